@@ -134,16 +134,20 @@ type SendRequest struct {
 	Peer string // a name, a directory, or an id or the start of one
 	Slot string // as the tester knows it
 	Data []byte
+	// Force replaces the tester's save even if they have played on since the collector last saw that slot.
+	Force bool
 }
 
 // Sent is how that went.
 type Sent struct {
 	Peer      string `json:"peer"`
-	Slot      string `json:"slot"`      // as the tester knows it
-	Delivered bool   `json:"delivered"` // otherwise it goes when the tester can take it
+	Slot      string `json:"slot"`               // as the tester knows it
+	Delivered bool   `json:"delivered"`          // otherwise it goes when the tester can take it
+	Overtaken bool   `json:"overtaken,omitzero"` // the tester had played on, so it waits in their history
 }
 
 // Send gives a tester a save, now or when it returns. There it is a new version, and what it replaces becomes .bak.
+// If they have played on since the collector last saw that slot, it waits in their history instead.
 func (n *Node) Send(req SendRequest) (Sent, error) {
 	status, err := n.Status("")
 	if err != nil {
@@ -155,7 +159,7 @@ func (n *Node) Send(req SendRequest) (Sent, error) {
 			return Sent{}, err
 		}
 		name, sent := peer.Folder+"/"+req.Slot, Sent{Peer: peer.Name, Slot: req.Slot}
-		if err := n.give(name, req.Data); err != nil {
+		if err := n.give(name, req); err != nil {
 			return sent, fmt.Errorf("send %s: %w", req.Slot, err)
 		}
 		n.emit(Event{Kind: KindAction, Slot: name, Peer: peer.Name, PeerID: peer.ID, Message: "a save is to be sent"})
@@ -163,7 +167,9 @@ func (n *Node) Send(req SendRequest) (Sent, error) {
 		if peer.Connected {
 			n.await(answerPatience, func() bool { return !waiting() })
 		}
-		sent.Delivered = !waiting()
+		answered := !waiting()
+		sent.Overtaken = answered && !n.manager.Reconciler().State(name).Overtaken.IsZero()
+		sent.Delivered = answered && !sent.Overtaken
 		for _, link := range n.manager.Progress(name).Links {
 			if sent.Delivered && link.LastNack != "" {
 				return sent, fmt.Errorf("%s did not take %s: %s", peer.Name, req.Slot, link.LastNack)
@@ -173,16 +179,16 @@ func (n *Node) Send(req SendRequest) (Sent, error) {
 	})
 }
 
-func (n *Node) give(name string, data []byte) error {
+func (n *Node) give(name string, req SendRequest) error {
 	h, err := n.hold(name)
 	if err != nil {
 		return err
 	}
 	defer h.Release()
-	if int64(len(data)) > h.setup.MaxFileSize.Bytes {
+	if int64(len(req.Data)) > h.setup.MaxFileSize.Bytes {
 		return fmt.Errorf("it is larger than max_file_size (%s); raise that setting", h.setup.MaxFileSize)
 	}
-	step := n.manager.Reconciler().Give(name, replica.Describe(data, n.opts.Clock.Now()), data)
+	step := n.manager.Reconciler().Give(name, replica.Describe(req.Data, n.opts.Clock.Now()), req.Data, req.Force)
 	c := h.begin(step)
 	h.add(&c, history.Aside, step)
 	if err := h.commit(c); err != nil {
@@ -190,6 +196,14 @@ func (n *Node) give(name string, data []byte) error {
 	}
 	n.manager.Commit(step)
 	return nil
+}
+
+// overtakenDetail words a sent save that was kept out of the tester's slot, for either end.
+func overtakenDetail(save envelope.Hash, onCollector bool) string {
+	if onCollector {
+		return fmt.Sprintf("@%s was sent, but the tester had played on, so it waits in their history; --force replaces their save", save.Short())
+	}
+	return fmt.Sprintf("@%s came from the collector after this save was played on, and waits in history; restore it to use it", save.Short())
 }
 
 // Peer finds one by its name, its directory, or its id or the start of that.
@@ -226,29 +240,4 @@ func (s Status) Tester(name string) (PeerStatus, error) {
 		err = fmt.Errorf("%s is in mode send, so nothing is ever written there; they can allow it with --mode both", peer.Name)
 	}
 	return peer, err
-}
-
-// sideOf reads a peer's name as the side of a conflict that came from it.
-func (n *Node) sideOf(state replica.State, keep replica.Side) (replica.Side, error) {
-	if keep == replica.Ours || keep == replica.Theirs || len(state.Rivals) == 0 {
-		return keep, nil
-	}
-	var sides Status
-	var names []string
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for _, v := range append([]replica.Version{state.Head}, state.Rivals...) {
-		name := v.Origin.Name
-		if known := n.knownPeer(v.Origin.ID); known.Seen != 0 && strings.EqualFold(known.Name, string(keep)) { // it has been renamed since
-			name = known.Name
-		}
-		if !slices.ContainsFunc(sides.Peers, func(p PeerStatus) bool { return p.ID == v.Origin.ID }) {
-			sides.Peers, names = append(sides.Peers, PeerStatus{ID: v.Origin.ID, Name: name}), append(names, name)
-		}
-	}
-	peer, err := sides.Peer(string(keep))
-	if err != nil {
-		return keep, fmt.Errorf("keep ours, theirs, or the save from one of %s, not %q", strings.Join(names, ", "), keep)
-	}
-	return replica.From(peer.ID), nil
 }

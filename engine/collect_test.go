@@ -90,7 +90,7 @@ func TestSendReachesOneTesterOnceNowOrLater(t *testing.T) {
 		a, b := testers[0], testers[1]
 		a.write("slot.sav", `{"n":1}`)
 		b.write("slot.sav", `{"n":1}`)
-		equal(t, "delivered", must(hub.Send(SendRequest{"sam", "slot.sav", []byte(`{"n":7}`)}))(t).Delivered, true)
+		equal(t, "delivered", must(hub.Send(SendRequest{Peer: "sam", Slot: "slot.sav", Data: []byte(`{"n":7}`)}))(t).Delivered, true)
 		pass(time.Second)
 		a.holds("slot.sav", `{"n":7}`)
 		a.holds("slot.sav.bak", `{"n":1}`)
@@ -98,7 +98,7 @@ func TestSendReachesOneTesterOnceNowOrLater(t *testing.T) {
 		b.holds("slot.sav", `{"n":1}`)
 
 		b.stop()
-		equal(t, "delivered", must(hub.Send(SendRequest{"Sam-bbbb", "slot.sav", []byte(`{"n":8}`)}))(t).Delivered, false)
+		equal(t, "delivered", must(hub.Send(SendRequest{Peer: "Sam-bbbb", Slot: "slot.sav", Data: []byte(`{"n":8}`), Force: true}))(t).Delivered, false)
 		hub.stop()
 		hub.start()
 		b.put("slot.sav", `{"n":2}`)
@@ -114,15 +114,45 @@ func TestSendReachesOneTesterOnceNowOrLater(t *testing.T) {
 		hub.is("Sam-bbbb/slot.sav", Synced)
 
 		for slot, why := range map[string]string{"../Sam/slot.sav": "inside the folder", "x.bak": "companion"} {
-			_, err := hub.Send(SendRequest{"Sam-bbbb", slot, []byte("{}")})
+			_, err := hub.Send(SendRequest{Peer: "Sam-bbbb", Slot: slot, Data: []byte("{}")})
 			fails(t, err, why)
 		}
 		b.configure(Setting{"mode", "send"})
 		pass(time.Second)
-		_, err := hub.Send(SendRequest{"Sam-bbbb", "slot.sav", []byte("{}")})
+		_, err := hub.Send(SendRequest{Peer: "Sam-bbbb", Slot: "slot.sav", Data: []byte("{}")})
 		fails(t, err, "mode send")
-		_, err = a.Send(SendRequest{"hub", "slot.sav", []byte("{}")})
+		_, err = a.Send(SendRequest{Peer: "hub", Slot: "slot.sav", Data: []byte("{}")})
 		fails(t, err, "only a collector")
+	})
+}
+
+func TestASendWaitsInHistoryIfTheTesterHasPlayedOn(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		hub, testers := w.playtest([]Setting{budget("1 B")}, "aaaa")
+		a := testers[0]
+		send := func(content string) Sent {
+			return must(hub.Send(SendRequest{Peer: "Sam", Slot: save, Data: []byte(content)}))(t)
+		}
+		a.write(save, one)
+		a.stop()
+		send(two)
+		a.put(save, three)
+		a.start(budget("1 B"))
+		a.write(save, four, three)
+		tended()
+		a.holds(save, three)
+		says(t, hub.is("Sam/"+save, Synced).Flag, "had played on", "--force")
+		waiting := a.is(save, Synced)
+		says(t, waiting.Flag, "waits in history")
+
+		must(a.Restore(RestoreRequest{From: Source{Slot: save, Version: waiting.Overtaken.Short()}}))(t)
+		pass(time.Second)
+		hub.holds("Sam/"+save, two)
+		equal(t, "the flags", hub.is("Sam/"+save, Synced).Flag+a.is(save, Synced).Flag, "")
+
+		a.put(save, three) // which its node has not noticed
+		equal(t, "the outcome", send(four), Sent{Peer: "Sam", Slot: save, Overtaken: true})
+		equal(t, "the outcome once the collector has seen that", send(four+" ").Delivered, true)
 	})
 }
 

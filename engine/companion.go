@@ -25,6 +25,19 @@ func (h *held) isItsNextSave(e slot.Entry) bool {
 	return owner == h.name && isNextSave(h.record, e)
 }
 
+// nextSaveStamp returns the stamp of the file in which the game prepares the slot's next save, or a zero one.
+func (h *held) nextSaveStamp() slot.Stamp {
+	h.n.mu.Lock()
+	companions := slices.Clone(h.n.roster.companions[h.name])
+	h.n.mu.Unlock()
+	for _, known := range companions {
+		if now, err := h.folder.Stat(known.Name); err == nil && h.isItsNextSave(now) {
+			return now.Stamp
+		}
+	}
+	return slot.Stamp{}
+}
+
 // movedAside reports whether a slot is absent without having been deleted: the game died before it could rename
 // its next save, or the name has another letter case now, under which peers would not take the file.
 func (h *held) movedAside() bool {

@@ -9,6 +9,7 @@ import (
 
 // Flush waits, up to a limit, until every save is recorded and every peer that can be reached has it.
 // It waits for uploads unless they are failing, and for a peer that is not connected only if that is dialled from here, and none is connected.
+// One that dials this node is called, and gets a moment to come.
 func (n *Node) Flush(limit time.Duration) (Outcome, error) {
 	return call(n, func() (Outcome, error) {
 		deadline, s := time.Now().Add(limit), n.setup.Load()
@@ -18,6 +19,9 @@ func (n *Node) Flush(limit time.Duration) (Outcome, error) {
 				status, _ := n.slotStatus(t, false)
 				return status.State == Writing || n.manager.Progress(t.name).Pending()
 			})
+		}
+		if n.callAbsentPeers() && !dials {
+			n.await(min(limit, callPace), func() bool { return len(n.manager.Connections()) > 0 })
 		}
 		// The queue's falling idle is no event, so this asks again every so often.
 		for n.scan(false); !flushed() && time.Now().Before(deadline) && n.ctx.Err() == nil; {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"sync"
+	"time"
 
 	"savescope/engine/envelope"
 	"savescope/engine/format"
@@ -20,7 +21,11 @@ import (
 const writerName = "sync"
 
 // keeper is the node as its Manager's Store.
-type keeper struct{ n *Node }
+type keeper struct {
+	n *Node
+	replica.Withholder
+	replica.Refresher
+}
 
 func (k keeper) Load(name string, hash envelope.Hash) ([]byte, error) {
 	return k.n.loadContent(name, hash)
@@ -45,7 +50,7 @@ func (h *held) Keep(step replica.Step) (replica.Step, error) {
 		step, err = h.write(step)
 	case step.Action == replica.Record:
 		var known bool
-		if step.Version.Damage != "" {
+		if step.Repeatable {
 			known, err = h.remembers(step.Version.Hash)
 		}
 		if !known {
@@ -97,6 +102,7 @@ func (h *held) write(step replica.Step) (replica.Step, error) {
 	go intend() //nolint:errcheck // each later call returns the same error
 	result, err := h.folder.Replace(slot.Write{
 		Name: h.name, Writer: writerName, Data: step.Data, Delete: step.Version.Deleted, Previous: h.file, Good: good,
+		Modified: step.Version.FileTime(h.n.opts.Clock.Now()),
 		Before: func(s slot.Stage) error {
 			if s == slot.StageLastLook {
 				return intend()
@@ -159,8 +165,8 @@ func (h *held) remembers(hash envelope.Hash) (bool, error) {
 
 // describe returns the version that a file found beside the slot, or displaced from it, would be.
 func (h *held) describe(file slot.File) replica.Version {
-	v := replica.Describe(file.Data, h.n.opts.Clock.Now())
-	v.Saved, v.Origin = min(v.Saved, file.Stamp.Modified/1000), h.setup.sync.Self
+	v := replica.Describe(file.Data, h.n.opts.Clock.Now()).Dated(time.Unix(0, file.Stamp.Modified))
+	v.Origin = h.setup.sync.Self
 	if !h.setup.neverHolds(h.name) {
 		v.Damage = whole.Damage(h.record.Good, format.Check(file.Data, h.setup.layers))
 	}
@@ -181,6 +187,12 @@ func (h *held) written(step replica.Step, result slot.Result) (replica.Step, err
 	h.add(&c, history.Held, step)
 	c.Entries[0].Written, c.Record.Flag = true, history.Flag{}
 	h.placed(&c, step.Version, result.Stamp, format.Check(step.Data, h.setup.layers))
+	if v := step.Version; v.Exists() && !v.Deleted && v.Origin.ID != h.setup.sync.Self.ID && !step.State.HoldsGift() {
+		play, err := h.n.plays.current()
+		h.n.warn(h.name, err)
+		c.Record.Received = history.Received{Number: c.Record.Last, Play: play}
+		c.Entries[0].Received = true
+	}
 	if result.Surprise != nil {
 		h.add(&c, history.Aside, displaced)
 	}

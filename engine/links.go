@@ -86,15 +86,22 @@ func (n *Node) met(peer replica.Peer, problem string) {
 	n.links.problems[peer.ID] = problem
 	delete(n.links.rtts, peer.ID)
 	n.mu.Unlock()
-	n.warn("", n.updateMeta(func(meta *history.Meta) bool {
-		var dir string
-		if i := slices.IndexFunc(meta.Peers, func(p history.Peer) bool { return p.ID == peer.ID }); i >= 0 {
-			dir = meta.Peers[i].Dir
-		}
-		others := slices.DeleteFunc(slices.Clone(meta.Peers), func(p history.Peer) bool { return p.ID == peer.ID })
-		meta.Peers = append(others, history.Peer{ID: peer.ID, Name: peer.Name, Seen: n.opts.Clock.Now().UnixMicro(), Dir: dir})
-		return true
+	n.warn("", n.updatePeer(peer.ID, func(p *history.Peer) {
+		p.Name, p.Seen, p.Address = peer.Name, n.opts.Clock.Now().UnixMicro(), cmp.Or(peer.Address, p.Address)
 	}))
+}
+
+// updatePeer changes what is stored about a peer, which may be a new one.
+func (n *Node) updatePeer(id string, edit func(*history.Peer)) error {
+	return n.updateMeta(func(meta *history.Meta) bool {
+		meta.Peers = slices.Clone(meta.Peers)
+		i := slices.IndexFunc(meta.Peers, func(p history.Peer) bool { return p.ID == id })
+		if i < 0 {
+			i, meta.Peers = len(meta.Peers), append(meta.Peers, unmetPeer(id))
+		}
+		edit(&meta.Peers[i])
+		return true
+	})
 }
 
 // failed notes a failure, and reports whether it is news: diallers and strangers try again for ever.
@@ -113,13 +120,16 @@ func (n *Node) failed(e *Event) bool {
 	return true
 }
 
-// knownPeer names a peer that has never connected by the start of its id. It needs n.mu held.
+// knownPeer needs n.mu held.
 func (n *Node) knownPeer(id string) history.Peer {
 	if i := slices.IndexFunc(n.meta.Peers, func(p history.Peer) bool { return p.ID == id }); i >= 0 {
 		return n.meta.Peers[i]
 	}
-	return history.Peer{ID: id, Name: fmt.Sprintf("%.6s", id)}
+	return unmetPeer(id)
 }
+
+// unmetPeer names a peer that has never connected by the start of its id.
+func unmetPeer(id string) history.Peer { return history.Peer{ID: id, Name: fmt.Sprintf("%.6s", id)} }
 
 func wireOf(event replica.Event, s *setup) *Wire {
 	e := event.Envelope

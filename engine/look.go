@@ -23,6 +23,7 @@ type waiting struct {
 	stamp          slot.Stamp
 	hash           envelope.Hash // zero while the file is absent
 	why            string
+	beforeStart    bool // the file went while no node ran, so nobody knows when
 }
 
 // held is a locked slot, and what was in it when it was looked at.
@@ -124,7 +125,7 @@ func (h *held) look() error {
 	known, cached := h.n.store.Cached(h.name, h.record.Disk.Hash)
 	file, err := h.folder.Reread(h.name, h.setup.MaxFileSize.Bytes, known)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, slot.ErrDirectory) && h.record.Last > 0 {
-		return h.absent()
+		return h.absent(first)
 	} else if err != nil {
 		return err
 	}
@@ -148,6 +149,9 @@ func (h *held) look() error {
 		return h.unchanged()
 	}
 	w, now := h.observe(s.version.Hash, file), time.Now()
+	if h.waiting == nil || h.waiting.hash != w.hash {
+		h.n.gameSaves.note(h.name, file.Stamp.Touched())
+	}
 	if touched := file.Stamp.Touched(); first && !file.Unsteady && touched.Before(now) {
 		w.changed = touched // it has been quiet since before the node started
 	}
@@ -157,12 +161,13 @@ func (h *held) look() error {
 	ruling := whole.Rule(h.record.Good, whole.Sight{
 		Verdict: s.verdict, Size: s.version.Size, Writer: h.inUse, Unsteady: file.Unsteady, Torn: file.Torn,
 		Quiet: now.Sub(w.changed), Waited: now.Sub(w.since), NeverHold: h.setup.neverHolds(h.name),
+		MayShrink: h.record.Disk.Shrunk || h.record.Disk.Missing,
 	})
 	if ruling.Wait > 0 {
 		h.wait(w, ruling)
 		return nil
 	}
-	s.version.Damage = ruling.Damage
+	s.version.Damage, s.shrunk = ruling.Damage, ruling.Shrunk
 	return h.recordLocal(s)
 }
 
@@ -180,6 +185,7 @@ type studied struct {
 	version replica.Version
 	verdict format.Verdict
 	patch   replica.Patch
+	shrunk  bool // it is damaged, going by its size alone
 }
 
 // study does its three jobs at once: they are independent, and all on the way to the peer.
@@ -245,7 +251,7 @@ func (h *held) stopWaiting() {
 // unchanged notes that the file is the recorded one, though it may have been touched, or away.
 func (h *held) unchanged() error {
 	r := h.record
-	r.Disk.Stamp, r.Disk.Missing = h.file.Stamp, false
+	r.Disk.Stamp, r.Disk.Missing, r.Disk.ByGame = h.file.Stamp, false, false
 	if r.Disk.Hash == r.State.Head.Hash {
 		r.Generation = h.generation
 	}
@@ -255,11 +261,11 @@ func (h *held) unchanged() error {
 		}
 	}
 	h.stopWaiting()
-	return nil
+	return h.n.withholder().release(h.name, r.Disk.Hash)
 }
 
 // absent gives a game that deletes and renames while saving time to finish.
-func (h *held) absent() error {
+func (h *held) absent(first bool) error {
 	if h.record.Intent != nil {
 		if err := h.finishIntent(envelope.Hash{}); err != nil {
 			return err
@@ -269,10 +275,12 @@ func (h *held) absent() error {
 		h.stopWaiting()
 		return nil
 	}
-	w := h.observe(envelope.Hash{}, slot.File{})
+	// For as long as the game writes its next save beside the slot, the absence does not count.
+	w := h.observe(envelope.Hash{}, slot.File{Stamp: h.nextSaveStamp()})
+	w.beforeStart = first || h.waiting != nil && h.waiting.beforeStart
 	if left := whole.Absence - time.Since(w.changed); left > 0 {
 		h.wait(w, whole.Ruling{Wait: left, Why: "the file is away"})
 		return nil
 	}
-	return h.recordAbsence()
+	return h.recordAbsence(!w.beforeStart && h.n.gameSaves.savedAnother(h.name, w.changed))
 }

@@ -143,9 +143,10 @@ func TestZlibAroundAnUnknownFormatIsHeldWhenItBreaks(t *testing.T) {
 					b.holds(save, wrap(sound))
 					b.holds("first sight", broken) // two bytes of header are no proof that it was ever zlib
 
-					a.write(save, "a change of format")
+					changed := strings.Repeat("a change of format ", 300)
+					a.write(save, changed)
 					pass(time.Minute)
-					b.holds(save, "a change of format")
+					b.holds(save, changed)
 				})
 			})
 		}

@@ -69,6 +69,9 @@ type Node struct {
 	uploads uploads
 	rescans chan struct{}
 
+	gameSaves gameSaves
+	plays     plays
+
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
@@ -96,6 +99,7 @@ func Open(place Place, opts Options) (_ *Node, err error) {
 		opts.Clock = envelope.SystemClock{}
 	}
 	n := &Node{place: place, opts: opts, queue: newQueue(), upkeep: newUpkeep(), rescans: make(chan struct{}, 1), roster: newRoster(), links: newLinkLog()}
+	n.plays.state = place.State
 	n.ctx, n.cancel = context.WithCancel(context.Background())
 	defer func() {
 		if err != nil {
@@ -144,7 +148,7 @@ func (n *Node) load(folder *slot.Folder) (err error) {
 	if n.journal, err = openJournal(n.place.State); err != nil {
 		return err
 	}
-	n.manager = replica.NewManager(replica.Options{Settings: n.setup.Load().sync, Clock: n.opts.Clock, Store: keeper{n}})
+	n.manager = replica.NewManager(replica.Options{Settings: n.setup.Load().sync, Clock: n.opts.Clock, Store: keeper{n, n.withholder(), refresher{n}}})
 	n.manager.Subscribe(n.onLink)
 	if err := n.store.Records(n.roster.restore); err != nil {
 		return err
@@ -163,6 +167,7 @@ func (n *Node) load(folder *slot.Folder) (err error) {
 
 func (n *Node) start() {
 	n.emit(Event{Kind: KindNode, Message: fmt.Sprintf("watching %s as %s", n.place.Folder, n.setup.Load().sync.Self.Name)})
+	n.callAbsentPeers()
 	n.running.Go(n.scanOnRequest)
 	n.running.Go(n.keepUp)
 	n.running.Go(func() {

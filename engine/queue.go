@@ -1,6 +1,9 @@
 package engine
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // workers is how many slots are looked at at once: enough that a few large files hold up no small one.
 const workers = 8
@@ -14,6 +17,14 @@ type queue struct {
 	urgent map[string]bool // every name in the queue
 	busy   map[string]bool // the names that workers have; true if added again since
 	closed bool
+
+	drains []drain
+}
+
+// drain is a wait for the names that were in the queue at one moment.
+type drain struct {
+	left map[string]int // how many more turns each needs
+	done chan struct{}
 }
 
 func newQueue() *queue {
@@ -74,6 +85,38 @@ func (q *queue) done(name string) {
 	if delete(q.busy, name); again {
 		q.push(name, true)
 	}
+	q.drains = slices.DeleteFunc(q.drains, func(d drain) bool {
+		d.left[name]--
+		if d.left[name] <= 0 {
+			delete(d.left, name)
+		}
+		if len(d.left) == 0 {
+			close(d.done)
+		}
+		return len(d.left) == 0
+	})
+}
+
+// drained returns a channel that is closed once every name that is in the queue now has had its turn.
+func (q *queue) drained() <-chan struct{} {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	d := drain{map[string]int{}, make(chan struct{})}
+	for name := range q.urgent {
+		d.left[name] = 1
+	}
+	for name, again := range q.busy {
+		d.left[name] = 1
+		if again {
+			d.left[name] = 2
+		}
+	}
+	if len(d.left) == 0 {
+		close(d.done)
+	} else {
+		q.drains = append(q.drains, d)
+	}
+	return d.done
 }
 
 func (q *queue) idle() bool {

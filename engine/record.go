@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	"savescope/engine/envelope"
 	"savescope/engine/format"
 	"savescope/engine/history"
 	"savescope/engine/replica"
@@ -15,28 +18,52 @@ const changesKept = 8
 
 // recordLocal makes what the game wrote a version, and offers it.
 func (h *held) recordLocal(s studied) error {
-	s.version.Saved = min(s.version.Saved, h.file.Stamp.Modified/1000)
-	decide := h.n.manager.Reconciler().Edit
-	if h.record.Generation != h.generation {
-		decide = h.n.manager.Reconciler().Found
+	s.version = s.version.Dated(time.Unix(0, h.file.Stamp.Modified))
+	lost, overwrote := h.record.LostAncestry(h.generation), 0
+	var step replica.Step
+	if lost {
+		step = h.n.manager.Reconciler().Found(h.name, s.version, s.data)
+	} else if loaded, over := h.savedOver(s); over {
+		step, overwrote = h.n.manager.Reconciler().SavedOver(h.name, s.version, s.data, loaded), h.record.Received.Number
+	} else {
+		step = h.n.manager.Reconciler().Edit(h.name, s.version, s.data)
 	}
-	step := decide(h.name, s.version, s.data)
 	step.Patch = s.patch
 	c := h.begin(step)
+	if lost { // it stays lost if this version is damaged, or may not be sent
+		c.Record.Generation = 0
+	}
 	h.add(&c, history.Held, step)
 	h.placed(&c, step.Version, h.file.Stamp, s.verdict)
+	c.Record.Disk.Shrunk, c.Entries[0].Marks.Overwrote = s.shrunk, overwrote
 	return h.publish(c, step)
+}
+
+// savedOver reports whether the game never loaded the peer's version that its save replaces, and what it loaded instead.
+func (h *held) savedOver(s studied) (loaded envelope.Vector, over bool) {
+	if h.record.Received.Number == 0 || s.version.Damage != "" || s.version.Hash == h.record.State.Head.Hash {
+		return nil, false
+	}
+	play, err := h.n.plays.current()
+	checker := savedOver{store: h.n.store, layers: h.setup.layers, slot: h.name}
+	loaded, over = checker.check(h.record.Received, play, s.data)
+	h.n.warn(h.name, errors.Join(err, checker.err))
+	return loaded, over
 }
 
 // recordAbsence marks the slot as missing. That is a delete only if the config says so, and only
 // in the folder where the slot was last seen.
-func (h *held) recordAbsence() error {
+func (h *held) recordAbsence(byGame bool) error {
 	step := replica.Step{Slot: h.name, State: h.record.State}
-	if h.setup.SyncDeletes && !h.setup.sync.Mode.Passive() && h.record.Generation == h.generation && step.State.Head.Exists() && !h.movedAside() {
-		step = h.n.manager.Reconciler().Edit(h.name, replica.Version{Deleted: true, Saved: h.n.opts.Clock.Now().UnixMicro()}, nil)
+	deletion := h.n.manager.Reconciler().Edit(h.name, replica.Version{Deleted: true, Saved: h.n.opts.Clock.Now().UnixMicro()}, nil)
+	if h.setup.sync.Mode.Passive() {
+		step.Action, step.State = replica.Adopt, deletion.State // it no longer holds a change of its own
+	} else if h.setup.SyncDeletes && h.record.Generation == h.generation && step.State.Head.Exists() && !h.movedAside() {
+		step = deletion
 	}
 	c := h.begin(step)
-	if c.Record.Disk.Missing = true; step.Version.Deleted {
+	c.Record.Disk.Missing, c.Record.Disk.ByGame = true, byGame
+	if step.Version.Deleted {
 		h.add(&c, history.Held, step)
 		h.placed(&c, step.Version, slot.Stamp{}, format.Verdict{})
 	}
@@ -100,6 +127,7 @@ func (h *held) placed(c *history.Change, v replica.Version, stamp slot.Stamp, ve
 	if v.Damage != "" {
 		return
 	}
+	r.Received = history.Received{}
 	r.Good = history.Shape{Hash: v.Hash, Size: v.Size, Kind: verdict.Kind(), Proved: verdict.Proof == format.Whole, Blank: verdict.Blank, Start: verdict.Start}
 	if v.Hash == r.State.Head.Hash {
 		r.Generation = h.generation
@@ -127,6 +155,12 @@ func (h *held) commit(c history.Change) error {
 	}
 	for _, e := range c.Entries {
 		h.n.emit(h.versionEvent(e))
+	}
+	if overtaken := c.Record.State.Overtaken; !overtaken.IsZero() && overtaken != before.State.Overtaken {
+		h.n.emit(Event{Kind: KindAction, Slot: h.name, Message: overtakenDetail(overtaken, h.setup.collects())})
+	}
+	if c.Record.Disk.Present() {
+		h.n.warn(h.name, h.n.withholder().release(h.name, c.Record.Disk.Hash))
 	}
 	switch was, is := len(before.State.Rivals), len(c.Record.State.Rivals); {
 	case was == 0 && is > 0:

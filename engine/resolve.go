@@ -3,6 +3,8 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"savescope/engine/envelope"
 	"savescope/engine/replica"
@@ -55,4 +57,29 @@ func (n *Node) Resolve(req ResolveRequest) (Outcome, error) {
 		n.emit(Event{Kind: KindAction, Slot: req.Slot, Message: "resolved, keeping " + string(req.Keep)})
 		return n.outcome(req.Slot, n.connected()), nil
 	})
+}
+
+// sideOf reads a node's name as the side of a conflict that came from it.
+func (n *Node) sideOf(state replica.State, keep replica.Side) (replica.Side, error) {
+	if keep == replica.Ours || keep == replica.Theirs || len(state.Rivals) == 0 {
+		return keep, nil
+	}
+	var sides Status
+	var names []string
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, v := range append([]replica.Version{state.Ours()}, state.Rivals...) {
+		name := v.Origin.Name
+		if known := n.knownPeer(v.Origin.ID); known.Seen != 0 && strings.EqualFold(known.Name, string(keep)) { // it has been renamed since
+			name = known.Name
+		}
+		if !slices.ContainsFunc(sides.Peers, func(p PeerStatus) bool { return p.ID == v.Origin.ID }) {
+			sides.Peers, names = append(sides.Peers, PeerStatus{ID: v.Origin.ID, Name: name}), append(names, name)
+		}
+	}
+	peer, err := sides.Peer(string(keep))
+	if err != nil {
+		return keep, fmt.Errorf("keep ours, theirs, or the save from one of %s, not %q", strings.Join(names, ", "), keep)
+	}
+	return replica.From(peer.ID), nil
 }

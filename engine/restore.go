@@ -157,7 +157,8 @@ func (h *held) fetch(s Source, given *Fetched) (replica.Version, []byte, error) 
 		return replica.Version{}, nil, err
 	}
 	v := h.describe(file)
-	if v.Saved = now.UnixMicro(); v.Damage != "" {
+	v.Saved, v.Modified = now.UnixMicro(), 0
+	if v.Damage != "" {
 		return v, nil, fmt.Errorf(`%s is damaged (%s); "savescope history" lists the versions to restore instead`, s, v.Damage)
 	}
 	return v, file.Data, nil

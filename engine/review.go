@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"savescope/engine/delta"
 	"savescope/engine/format"
 	"savescope/engine/history"
-	"savescope/engine/tree"
+	"savescope/engine/internal/overwrite"
 )
 
 // flagVersions is for how many versions a slot shows what a review found, unless a write by the node ends that.
@@ -34,13 +33,8 @@ type reviewer struct {
 
 func (r *reviewer) load(v *reviewed) []byte {
 	if !v.loaded {
-		v.data, v.loaded = r.n.store.Cached(r.slot, v.Version.Hash)
-	}
-	if !v.loaded {
-		data, err := r.n.store.Reader(r.slot).Load(v.Version.Hash) // Load would push the head out of the cache
-		if v.data, v.loaded = data, true; !errors.Is(err, history.ErrDamaged) && !errors.Is(err, history.ErrNotFound) {
-			r.err = errors.Join(r.err, err)
-		}
+		data, err := readAside(r.n.store, r.slot, v.Version.Hash)
+		v.data, v.loaded, r.err = data, true, errors.Join(r.err, err)
 	}
 	return v.data
 }
@@ -66,7 +60,7 @@ func (r *reviewer) review(number int) error {
 	}
 	var versions [3]*reviewed // this one, the one before, and the one which that displaced
 	for i, e := range entries {
-		if i == 2 && (entries[0].Written || !entries[1].Written) {
+		if i == 2 && (entries[0].Written || !entries[1].Written || entries[1].Received) { // that was judged at once
 			break
 		}
 		if versions[i] = r.last; r.last == nil || r.last.Number != e.Number {
@@ -75,8 +69,8 @@ func (r *reviewer) review(number int) error {
 	}
 	this, before, displaced := versions[0], versions[1], versions[2]
 	r.last, r.err = this, nil
-	found := history.Marks{Alerts: r.alerts(before, this)}
-	if displaced != nil && r.nearer(this, displaced, before) {
+	found := history.Marks{Alerts: r.alerts(before, this), Overwrote: this.Marks.Overwrote}
+	if displaced != nil && r.undoes(this, before, displaced) {
 		found.Overwrote = before.Number
 	}
 	if !found.Keeps() {
@@ -106,22 +100,15 @@ func (r *reviewer) mayHoldNaN(v *reviewed) bool {
 	return decoded || v.doc != nil || format.MayHoldNaN(r.load(v), r.setup.layers)
 }
 
-// nearer reports whether v is more like a than like b: by fields where there are any, else by bytes.
-func (r *reviewer) nearer(v, a, b *reviewed) bool {
-	if r.load(v) == nil || r.load(a) == nil || r.load(b) == nil {
-		return false
+// undoes reports whether a save takes back most of what an operator's write changed.
+func (r *reviewer) undoes(save, written, displaced *reviewed) bool {
+	content := func(v *reviewed) overwrite.Save {
+		doc := r.open(v)
+		return overwrite.Save{Tree: doc.Tree, Payload: doc.Payload}
 	}
-	from := r.open(v)
-	distance := func(to *format.Document) int {
-		if from.Tree != nil && r.open(a).Tree != nil && r.open(b).Tree != nil {
-			return len(tree.Diff(to.Tree, from.Tree))
-		}
-		patch, _ := delta.CopyInsert{}.Diff(to.Payload, from.Payload)
-		return len(patch)
-	}
-	toA, toB := distance(r.open(a)), distance(r.open(b))
-	// The deltas of ciphertext differ by a few bytes at random.
-	return toA < toB && (from.Tree != nil || toA*10 < toB*9)
+	earlier := []overwrite.Earlier{{Open: func() overwrite.Save { return content(displaced) }, Loadable: true}}
+	verdict, _ := overwrite.Judge(content(save), content(written), earlier)
+	return verdict >= overwrite.Undoes
 }
 
 func (r *reviewer) mark(number int, found history.Marks, before *reviewed) error {

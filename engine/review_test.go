@@ -109,34 +109,27 @@ func TestARestoreEndsAFlagThatIsStillToBeRaised(t *testing.T) {
 	})
 }
 
-func TestTheGameOverwrote(t *testing.T) {
+func TestTheGameOverwroteARestore(t *testing.T) {
 	state := func(place, clock int) string {
 		return fmt.Sprintf(`{"scene":%d,"gold":%[1]d,"clock":%d}`, place, clock)
 	}
 	for name, c := range map[string]struct {
-		received bool
-		next     string
-		want     int
+		next string
+		want int
 	}{
-		"a restore":          {false, state(2, 9), 3},
-		"a received version": {true, state(2, 9), 3},
-		"play after restore": {false, state(1, 9), 0},
-		"play after receipt": {true, state(5, 9), 0},
-		"play elsewhere":     {true, state(7, 9), 0},
+		"with its old state": {state(2, 9), 3},
+		"play after it":      {state(1, 9), 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
 				a, b := w.pair(budget("1 B"))
-				if a.write(save, state(1, 1), state(2, 2)); c.received {
-					b.write(save, state(5, 3))
-				} else {
-					must(a.Restore(RestoreRequest{From: at(save, 1)}))(t)
-				}
+				a.write(save, state(1, 1), state(2, 2))
+				must(a.Restore(RestoreRequest{From: at(save, 1)}))(t)
 				tended()
 				a.write(save, c.next, state(3, 10), state(3, 11))
 				tended()
 				equal(t, "the events", len(a.events(KindOverwrote)), min(c.want, 1))
-				equal(t, "the peer's events", len(b.events(KindOverwrote)), 0)
+				equal(t, "the peer's conflicts", len(b.events(KindConflict)), 0)
 				if c.want == 0 {
 					a.numbered(save, 6)
 					return

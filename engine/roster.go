@@ -179,8 +179,9 @@ func (n *Node) offer(t *tracked, offered bool) {
 		return
 	}
 	step := replica.Step{Slot: t.name, Action: replica.Adopt}
+	_, generation := n.currentFolder()
 	if offered {
-		step.State = t.record.State
+		step.State = t.record.StateIn(n.setup.Load().sync, generation)
 	}
 	n.manager.Commit(step)
 	n.change(func() { n.roster.setOffered(t, offered) })

@@ -100,7 +100,7 @@ func (n *Node) reconfigure(changes []Setting) error {
 		err = n.use(s)
 	}
 	if err == nil {
-		n.warn("", s.passwordErr)
+		n.warn("", errors.Join(s.passwordErr, n.withholder().keepOnly(s.transport.Describe().Peers)))
 	}
 	if err == nil && len(changes) > 0 {
 		err = n.place.saveConfig(s.Config)

@@ -37,6 +37,7 @@ type Status struct {
 	Mode      string        `json:"mode"`
 	Running   bool          `json:"running"` // false for a node that was opened only to answer
 	Paused    bool          `json:"paused"`
+	Playing   bool          `json:"playing"` // a game that "savescope run" started is running
 	Listening string        `json:"listening,omitempty"`
 	Problem   string        `json:"problem,omitempty"`
 	Sent      Traffic       `json:"sent"`
@@ -74,6 +75,7 @@ type PeerStatus struct {
 	Folder    string            `json:"folder,omitempty"` // on a collector, the directory that holds its slots
 	Sending   envelope.Transfer `json:"sending,omitzero"`
 	Receiving envelope.Transfer `json:"receiving,omitzero"`
+	Coming    int               `json:"coming,omitzero"`      // slots that it still has to send, while it is being asked
 	OverQuota string            `json:"over_quota,omitempty"` // on a collector, a slot of its own that was refused for want of room
 	LastSeen  time.Time         `json:"last_seen,omitzero"`
 	Problem   string            `json:"problem,omitempty"`
@@ -90,8 +92,9 @@ type SlotStatus struct {
 	Modified     time.Time     `json:"modified,omitzero"`
 	Versions     int           `json:"versions"`
 	HistoryBytes int64         `json:"history_bytes"`
-	Flag         string        `json:"flag,omitempty"` // a recent alert, or that the game overwrote a version
-	Changes      []int64       `json:"changes"`        // the latest deltas' sizes
+	Flag         string        `json:"flag,omitempty"`     // a recent alert, or that the game overwrote a version
+	Overtaken    envelope.Hash `json:"overtaken,omitzero"` // a collector's save that waits in the tester's history
+	Changes      []int64       `json:"changes"`            // the latest deltas' sizes
 	Companions   []Companion   `json:"companions"`
 	Rivals       []Rival       `json:"rivals"`
 	Upload       *UploadStatus `json:"upload,omitempty"`
@@ -157,6 +160,8 @@ func (n *Node) Status(scope string) (Status, error) {
 				status.Unread++
 			}
 		}
+		play, playErr := n.plays.current()
+		status.Playing = play != ""
 		total := n.store.Total()
 		status.History = HistoryStatus{total.Versions, total.Bytes, s.HistoryBudget.Bytes, s.collects()}
 		status.Cloud = n.uploads.status()
@@ -166,6 +171,9 @@ func (n *Node) Status(scope string) (Status, error) {
 		status.Problem, status.Sent, status.Received = n.problem, n.links.sent, n.links.received
 		if err := n.journal.problem(); err != nil {
 			status.Problem = cmp.Or(status.Problem, "cannot write the event log: "+err.Error())
+		}
+		if playErr != nil {
+			status.Problem = cmp.Or(status.Problem, playErr.Error())
 		}
 		for _, p := range described.Peers {
 			status.Peers = append(status.Peers, n.peerStatus(p, connections))
@@ -189,7 +197,7 @@ func (n *Node) peerStatus(p envelope.Peer, connections []replica.Connection) Pee
 	if i := slices.IndexFunc(connections, func(c replica.Connection) bool { return c.ID == p.ID }); i >= 0 {
 		c := connections[i]
 		status.Name, status.Connected, status.Mode, status.RTTMS = c.Name, true, string(c.Mode), millis(c.RTT)
-		status.Sending, status.Receiving = c.Out, c.In
+		status.Sending, status.Receiving, status.Coming = c.Out, c.In, c.Coming.Slots
 		return status
 	}
 	if status.Problem = n.links.problems[p.ID]; known.Seen != 0 {
@@ -226,6 +234,9 @@ func (n *Node) slotStatus(t *tracked, withSync bool) (SlotStatus, bool) {
 	usage := n.store.Usage(t.name)
 	if s.Versions, s.HistoryBytes = usage.Versions, usage.Bytes; r.Flag.Number > 0 && r.Last-r.Flag.Number < flagVersions {
 		s.Flag = fmt.Sprintf("@%d: %s", r.Flag.Number, r.Flag.Text)
+	}
+	if s.Overtaken = r.State.Overtaken; !s.Overtaken.IsZero() && s.Flag == "" {
+		s.Flag = overtakenDetail(s.Overtaken, n.setup.Load().collects())
 	}
 	s.Upload = n.uploads.backlog.Load().slotStatus(t.name)
 	progress := n.manager.Progress(t.name)
@@ -289,5 +300,9 @@ func conflictDetail(s replica.State) string {
 	for _, v := range s.Rivals {
 		names = append(names, v.Origin.Name)
 	}
-	return "also changed on " + strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) == 1 && s.Rivals[0].Origin.ID == s.Ours().Origin.ID {
+		return "two unrelated saves from " + names[0] + ", as after a reinstall"
+	}
+	return "also changed on " + strings.Join(names, ", ")
 }

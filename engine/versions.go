@@ -72,7 +72,7 @@ func (n *Node) history(name string) (History, error) {
 	h := History{Slot: name}
 	var ancestor history.Entry
 	if rivals := record.State.Rivals; len(rivals) > 0 {
-		ancestor, _ = history.Ancestor(entries, record.State.Head, rivals[0])
+		ancestor, _ = history.Ancestor(entries, record.State.Ours(), rivals[0])
 	}
 	for _, e := range entries {
 		v := e.Version

@@ -5,16 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"slices"
 	"time"
 
 	"github.com/quic-go/quic-go"
 )
 
 const (
-	firstRedial  = 100 * time.Millisecond
-	lastRedial   = 10 * time.Second // from the start of one attempt to the start of the next
 	helloTimeout = 10 * time.Second
 	// Two connections that are made within this time of each other are both ends dialling at once.
 	crossing = 5 * time.Second
@@ -36,55 +32,6 @@ func (r *run) accept(listener *quic.Listener) {
 			}
 		})
 	}
-}
-
-// keepDialling dials a peer whenever there is no link to it, until ctx is done. A link that it made outlives ctx.
-func (r *run) keepDialling(ctx context.Context, peer Peer) {
-	for backoff := firstRedial; ctx.Err() == nil; backoff = min(2*backoff, lastRedial) {
-		started := time.Now()
-		var err error
-		if l := r.linkTo(peer.ID); l != nil {
-			<-l.done
-		} else if err = r.dial(ctx, peer); err != nil && ctx.Err() == nil {
-			r.failed(peer.ID.String(), r.explainDial(peer.Address, err))
-		}
-		// A link that ends at once, again and again, is backed off from like a failed dial.
-		if err == nil && time.Since(started) > time.Second {
-			started, backoff = time.Now(), firstRedial
-		}
-		select {
-		case <-time.After(time.Until(started.Add(backoff))):
-		case <-ctx.Done():
-		}
-	}
-}
-
-// dial returns when the link that it made has ended.
-func (r *run) dial(ctx context.Context, peer Peer) error {
-	address, err := resolve(ctx, peer.Address)
-	if err != nil {
-		return err
-	}
-	conn, err := r.quic.Dial(ctx, address, pinned(r.certificate, alpn, expect(peer.ID)), quicConfig)
-	if err != nil {
-		return err
-	}
-	_, err = r.serve(conn, true)
-	return err
-}
-
-// resolve is net.ResolveUDPAddr, except that a name server which does not answer cannot hold up Close.
-func resolve(ctx context.Context, address string) (*net.UDPAddr, error) {
-	host, port, err := splitAddress(address)
-	if err != nil {
-		return nil, err
-	}
-	found, err := net.DefaultResolver.LookupIPAddr(ctx, host)
-	if err != nil {
-		return nil, err
-	}
-	ip := found[max(0, slices.IndexFunc(found, func(a net.IPAddr) bool { return a.IP.To4() != nil }))]
-	return &net.UDPAddr{IP: ip.IP, Port: int(port), Zone: ip.Zone}, nil
 }
 
 // serve runs a connection to its end. It returns an error only if the handler never had the link.
@@ -139,11 +86,17 @@ func (r *run) greet(l *link) (hello []byte, err error) {
 	if err == nil {
 		err = stream.SetDeadline(time.Now().Add(helloTimeout))
 	}
-	if err == nil {
+	if err == nil && l.conn.ConnectionState().TLS.NegotiatedProtocol == firstALPN {
+		// Given all of our Hello, it would hang up first, and never hear which machine to upgrade.
+		_, err = stream.Write(frameHead(len(r.Hello), nil))
+	} else if err == nil {
 		err = writeFrame(stream, r.Hello)
 	}
 	if err == nil {
 		hello, err = readFrame(stream, helloLimit)
+	}
+	if err == nil {
+		l.reports, err = stream, stream.SetDeadline(time.Time{})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("no Hello: %w", inWords(err))

@@ -19,8 +19,8 @@ import (
 	"savescope/engine/replica"
 )
 
-// The files in testdata/protocol1 are what the first release put on the wire. If a test here fails, that
-// release can no longer be talked to: change the code, never the files. For each of three configurations,
+// The files in testdata/protocol1 are what the first release put on the wire. Protocol 2 adds to those
+// envelopes and changes none: if a test here fails, change the code, never the files. For each of three configurations,
 // .sent and .answered are the two sides of a connection, .again is the sender's next one, and .txt is their meaning.
 var recordings = map[string]envelope.Serializer{"cbor": envelope.CBOR{}, "json": envelope.JSON{}, "json-positional": envelope.JSON{}}
 
@@ -78,17 +78,51 @@ func TestFrozenFramesKeepTheirMeaning(t *testing.T) {
 	}
 }
 
-// replayTo connects as the first release did, and returns a way to send later frames in order.
-func replayTo(t *testing.T, n *node, key Identity, hello recorded) (send func(recorded)) {
+func dialAs(t *testing.T, n *node, key Identity, protocol string) *quic.Conn {
 	certificate, err := key.certificate()
 	must(t, err)
-	conn, err := quic.DialAddr(t.Context(), n.peer().Address, pinned(certificate, "savescope", expect(n.peer().ID)), quicConfig)
+	conn, err := quic.DialAddr(t.Context(), n.peer().Address, pinned(certificate, protocol, expect(n.peer().ID)), quicConfig)
 	must(t, err)
 	t.Cleanup(func() { must(t, conn.CloseWithError(0, "")) })
+	return conn
+}
+
+// The first release sends its Hello, and then shows whatever error it gets in reading ours.
+func TestTheFirstReleaseIsToldToUpgradeWhicheverEndDials(t *testing.T) {
+	const why = "deck speaks protocol 1, and the other needs 2; upgrade savescope on deck"
+	key := NewIdentity()
+	greet := func(n *node, stream *quic.Stream, err error) {
+		must(t, err)
+		_, err = stream.Write(recording(t, "cbor.sent", envelope.CBOR{})[0].wire)
+		must(t, err)
+		_, err = readFrame(stream, helloLimit)
+		says(t, inWords(err), "it said: "+why)
+		n.await(failure(why))
+	}
+	listening := start(t, NewIdentity(), loopback, Peer{ID: key.ID()})
+	stream, err := dialAs(t, listening, key, "savescope").OpenStream()
+	greet(listening, stream, err)
+
+	certificate, err := key.certificate()
+	must(t, err)
+	listener, err := quic.ListenAddr(loopback, pinned(certificate, "savescope", func(ID) error { return nil }), quicConfig)
+	must(t, err)
+	t.Cleanup(func() { must(t, listener.Close()) })
+	dialling := start(t, NewIdentity(), "", Peer{key.ID(), listener.Addr().String()})
+	conn, err := listener.Accept(t.Context())
+	must(t, err)
+	stream, err = conn.AcceptStream(t.Context())
+	greet(dialling, stream, err)
+}
+
+// replayTo connects with today's Hello, and returns a way to send later frames in order.
+func replayTo(t *testing.T, n *node, key Identity, s envelope.Serializer) (send func(recorded)) {
+	conn := dialAs(t, n, key, alpn)
+	greeting := plainGreeting()
+	greeting[4], greeting[6] = "deck", s.Name()
 	first, err := conn.OpenStream()
 	must(t, err)
-	_, err = first.Write(hello.wire)
-	must(t, err)
+	must(t, writeFrame(first, helloFrame(t, greeting)))
 	later, err := conn.OpenUniStream()
 	must(t, err)
 	return func(e recorded) {
@@ -103,7 +137,7 @@ func TestAFrozenExchangeGetsTheSameAnswers(t *testing.T) {
 			key := NewIdentity()
 			n := start(t, NewIdentity(), loopback, Peer{ID: key.ID()})
 			sent, answered := recording(t, name+".sent", s), recording(t, name+".answered", s)
-			send, heads := replayTo(t, n, key, sent[0]), map[string]recorded{}
+			send, heads := replayTo(t, n, key, s), map[string]recorded{}
 			for _, e := range sent[1:] {
 				answers := func(a envelope.Envelope) bool { return a.Slot != "" && a.Slot == e.Slot && a.Sequence == e.Sequence }
 				i := slices.IndexFunc(answered, func(a recorded) bool { return answers(a.Envelope) })
@@ -122,7 +156,7 @@ func TestAFrozenExchangeGetsTheSameAnswers(t *testing.T) {
 			}
 
 			again := recording(t, name+".again", s)
-			send = replayTo(t, n, key, again[0])
+			send = replayTo(t, n, key, s)
 			for _, e := range again[1:] {
 				send(e)
 			}

@@ -36,6 +36,8 @@ type link struct {
 	limit   int
 	done    chan struct{} // closed once the handler has heard of its end
 
+	reports           *quic.Stream // the one that carried Hello
+	progress          progress
 	meter             meter
 	large, huge       chan struct{} // hold one for each such frame
 	reliable, control orderedStream
@@ -62,6 +64,15 @@ func (l *link) Binding() ([]byte, error) {
 }
 
 func (l *link) Send(ctx context.Context, channel envelope.Channel, frame []byte) (err error) {
+	if channel != envelope.ChannelUnreliable {
+		count := l.progress.sent.of(len(frame))
+		count.Add(uint64(len(frame)))
+		defer func() {
+			if err != nil { // it will never be read
+				count.Add(-uint64(len(frame)))
+			}
+		}()
+	}
 	switch channel {
 	case envelope.ChannelUnreliable:
 		err = l.conn.SendDatagram(frame)
@@ -104,6 +115,10 @@ func (l *link) read(session envelope.Session) {
 	defer l.meter.reportTo(nil)
 	var readers sync.WaitGroup
 	defer readers.Wait()
+	ended, roundTrip := l.conn.Context().Done(), func() time.Duration { return l.conn.ConnectionStats().SmoothedRTT }
+	readers.Go(func() { l.repeat(func() error { return l.progress.hear(l.reports) }) })
+	readers.Go(func() { l.closeOn(l.progress.report(l.reports, ended)) })
+	readers.Go(func() { l.closeOn(l.progress.watch(roundTrip, ended)) })
 	readers.Go(func() {
 		l.repeat(func() error {
 			frame, err := l.conn.ReceiveDatagram(context.Background())
@@ -133,6 +148,12 @@ func (l *link) repeat(next func() error) {
 	}
 }
 
+func (l *link) closeOn(err error) {
+	if err != nil {
+		l.close(err)
+	}
+}
+
 // deliver gives the session a stream's next frame.
 func (l *link) deliver(session envelope.Session, stream io.Reader) error {
 	size, err := readSize(stream, l.limit)
@@ -147,10 +168,12 @@ func (l *link) deliver(session envelope.Session, stream io.Reader) error {
 		turn <- struct{}{} // when the connection ends, those ahead fail and give way
 		defer func() { <-turn }()
 	}
-	frame, err := l.meter.readBody(stream, size)
+	frame, err := l.meter.readBody(countingReader{stream, l.progress.read.of(size)}, size)
 	if err != nil {
 		return err
 	}
+	l.progress.acting.Add(1)
+	defer l.progress.acting.Add(-1)
 	return session.Receive(frame)
 }
 

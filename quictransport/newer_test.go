@@ -8,10 +8,10 @@ import (
 )
 
 func TestAReleaseWithNoProtocolInCommonIsToldAndTouchesNothing(t *testing.T) {
-	const why = "one node speaks protocol 1 and the other 2 to 3; upgrade the older savescope"
+	const why = "needs 3; upgrade savescope on "
 	for _, greeting := range []fields{
-		{1: 3, 2: 2, 4: "newer", 5: "both", 6: "cbor", 7: victimLimit},
-		{0: "new", 1: 3, 2: 2, 3: fields{1: "a map now"}, 5: 7},
+		{1: 4, 2: 3, 4: "newer", 5: "both", 6: "cbor", 7: victimLimit},
+		{0: "new", 1: 4, 2: 3, 3: fields{1: "a map now"}, 5: 7},
 	} {
 		v := newVictim(t)
 		r := v.dial(alpn)
@@ -20,7 +20,7 @@ func TestAReleaseWithNoProtocolInCommonIsToldAndTouchesNothing(t *testing.T) {
 		stream, err := r.conn.OpenStream()
 		must(t, err)
 		must(t, writeFrame(stream, helloFrame(t, greeting)))
-		says(t, r.ended(), "it said: "+why)
+		says(t, r.ended(), "it said: ", "speaks protocol 2", why)
 		v.logs(why)
 		if names, err := os.ReadDir(v.folder); err != nil || len(names) != 1 {
 			t.Errorf("the folder has %v, %v", names, err)
@@ -34,10 +34,10 @@ func TestTheDiallerOfANewerReleaseSaysWhyToo(t *testing.T) {
 	r := recorder{make(chan envelope.Link, 64), make(chan string, 64), make(chan error, 64)}
 	newer, err := New(Config{Identity: newerKey, Listen: loopback, Peers: []Peer{{ID: key.ID()}}})
 	must(t, err)
-	must(t, newer.Connect(envelope.TransportConfig{Hello: helloFrame(t, fields{1: 2, 2: 2}), FrameLimit: testFrameLimit, Handler: r}))
+	must(t, newer.Connect(envelope.TransportConfig{Hello: helloFrame(t, fields{1: 3, 2: 3}), FrameLimit: testFrameLimit, Handler: r}))
 	t.Cleanup(func() { must(t, newer.Close()) })
-	start(t, key, "", Peer{newerKey.ID(), newer.Describe().Listening}).await(failure("upgrade the older savescope"))
-	says(t, next(t, r.errs), "upgrade the older savescope")
+	start(t, key, "", Peer{newerKey.ID(), newer.Describe().Listening}).await(failure("upgrade savescope on the older node"))
+	says(t, next(t, r.errs), "upgrade savescope on the older node")
 	if len(r.frames) > 0 {
 		t.Errorf("it was sent %q", <-r.frames)
 	}

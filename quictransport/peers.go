@@ -36,17 +36,18 @@ func (r *run) setPeers(peers []Peer) (revoked []*link) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.Peers = peers
-	for peer, stop := range r.diallers {
+	for peer, d := range r.diallers {
 		if !slices.Contains(peers, peer) {
-			stop()
+			d.stop()
 			delete(r.diallers, peer)
 		}
 	}
 	for _, peer := range peers {
-		if peer.Address != "" && r.diallers[peer] == nil {
+		if peer.Address != "" && r.diallers[peer].stop == nil {
 			ctx, stop := context.WithCancel(r.ctx)
-			r.diallers[peer] = stop
-			r.running.Go(func() { r.keepDialling(ctx, peer) })
+			d := dialler{stop, make(chan struct{}, 1)}
+			r.diallers[peer] = d
+			r.running.Go(func() { r.keepDialling(ctx, peer, d) })
 		}
 	}
 	for id, l := range r.links {

@@ -74,7 +74,7 @@ type run struct {
 
 	mu       sync.Mutex // guards Peers too
 	links    map[ID]*link
-	diallers map[Peer]context.CancelFunc
+	diallers map[Peer]dialler
 }
 
 var quicConfig = &quic.Config{
@@ -101,11 +101,11 @@ func (t *Transport) Connect(config envelope.TransportConfig) (err error) {
 	} else if t.config.Listen == "" && !dials {
 		return nil
 	}
-	r := &run{Config: t.config, TransportConfig: config, joins: make(chan struct{}, maxJoins), links: map[ID]*link{}, diallers: map[Peer]context.CancelFunc{}}
+	r := &run{Config: t.config, TransportConfig: config, joins: make(chan struct{}, maxJoins), links: map[ID]*link{}, diallers: map[Peer]dialler{}}
 	if r.certificate, err = r.Identity.certificate(); err != nil {
 		return err
 	}
-	if r.socket, err = openSocket(r.Listen); err != nil {
+	if r.socket, err = r.openSocket(); err != nil {
 		return err
 	}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
@@ -118,9 +118,19 @@ func (t *Transport) Connect(config envelope.TransportConfig) (err error) {
 		r.listening = r.socket.LocalAddr().String()
 		r.running.Go(func() { r.accept(listener) })
 	}
+	r.running.Go(r.hearKnocks)
 	r.setPeers(t.config.Peers)
 	t.run = r
 	return nil
+}
+
+func (r *run) openSocket() (*net.UDPConn, error) {
+	if r.Listen == "" {
+		if socket, err := net.ListenUDP("udp", &net.UDPAddr{Port: usualPort(r.Identity.ID())}); err == nil {
+			return socket, nil
+		}
+	}
+	return openSocket(r.Listen) // with no address, on any free port
 }
 
 func openSocket(listen string) (*net.UDPConn, error) {

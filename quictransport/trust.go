@@ -10,7 +10,11 @@ import (
 	"github.com/quic-go/quic-go"
 )
 
-const alpn = "savescope"
+const (
+	alpn = "savescope-2"
+	// firstALPN is the first release's. Such a peer is let in only to be told to upgrade.
+	firstALPN = "savescope"
+)
 
 // badCertificate is the TLS alert with which a key is turned down, as a QUIC error code.
 const badCertificate = quic.TransportErrorCode(0x100 + 42)
@@ -31,9 +35,16 @@ func pinned(certificate tls.Certificate, protocol string, check func(ID) error) 
 	}
 }
 
+// linkTLS is pinned for a link between peers.
+func (r *run) linkTLS(check func(ID) error) *tls.Config {
+	config := pinned(r.certificate, alpn, check)
+	config.NextProtos = append(config.NextProtos, firstALPN)
+	return config
+}
+
 // listenerTLS lets a key that is no peer's through only to ask to join.
 func (r *run) listenerTLS() *tls.Config {
-	config := pinned(r.certificate, alpn, r.trusts)
+	config := r.linkTLS(r.trusts)
 	if r.Admit != nil {
 		joining := pinned(r.certificate, joinALPN, func(ID) error { return nil })
 		config.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {

@@ -138,7 +138,7 @@ func (f fields) encode(t *testing.T) []byte {
 }
 
 func plainGreeting() fields {
-	return fields{1: 1, 2: 1, 3: []string{"zstd", "copy-insert"}, 4: "rogue", 5: "both", 6: "cbor", 7: victimLimit}
+	return fields{1: 2, 2: 2, 3: []string{"zstd", "copy-insert"}, 4: "rogue", 5: "both", 6: "cbor", 7: victimLimit}
 }
 
 func helloFrame(t *testing.T, greeting fields) []byte {
@@ -152,6 +152,7 @@ func (v *victim) greeted(greeting fields) *rogue {
 	stream, err := r.conn.OpenStream()
 	must(v.t, err)
 	must(v.t, writeFrame(stream, helloFrame(v.t, greeting)))
+	r.reports = stream
 	return r
 }
 

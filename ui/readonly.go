@@ -36,6 +36,8 @@ func (onlooker) Label(engine.LabelRequest) (engine.Version, error) {
 	return engine.Version{}, errReadOnly
 }
 
+func (onlooker) AskPeers(time.Duration) ([]engine.Answer, error) { return nil, errReadOnly }
+
 func (onlooker) Flush(time.Duration) (engine.Outcome, error) { return engine.Outcome{}, errReadOnly }
 
 func (onlooker) Send(engine.SendRequest) (engine.Sent, error) { return engine.Sent{}, errReadOnly }

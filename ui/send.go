@@ -53,6 +53,9 @@ func (m *model) offerSend(version engine.Source, to engine.PeerStatus, name stri
 			return m.act("sending", func() (notice, error) {
 				sent, err := node.Send(req)
 				sent.Peer = peerName(to)
+				if sent.Overtaken {
+					return notice{themes.Warn, words.Sent(sent)}, err
+				}
 				return notice{themes.Good, words.Sent(sent)}, err
 			})
 		}

@@ -34,6 +34,8 @@ type cborEnvelope struct {
 	Note        string  `cbor:"20,keyasint,omitempty"`
 	Took        uint32  `cbor:"21,keyasint,omitempty"`
 	Made        Counter `cbor:"22,keyasint,omitzero"`
+	Modified    int64   `cbor:"23,keyasint,omitempty"`
+	Forced      bool    `cbor:"24,keyasint,omitempty"`
 }
 
 // Name implements Serializer.
@@ -45,6 +47,7 @@ func (CBOR) Marshal(e Envelope) ([]byte, error) {
 		e.Type, e.Channel, e.Slot, e.Sequence, toMicros(e.Time), e.PayloadHash, e.Payload,
 		e.Epoch, e.Vector, e.Origin, toMicros(e.Saved), e.Encoding, e.BaseHash, e.ResultHash, e.Size,
 		e.Deleted, e.HistoryOnly, e.Topic, e.Reason, e.Note, tookMicros(e.Took), e.Made,
+		toMicros(e.Modified), e.Forced,
 	})
 }
 
@@ -58,6 +61,7 @@ func (CBOR) Unmarshal(frame []byte) (Envelope, error) {
 		w.Type, w.Channel, w.Slot, w.Sequence, fromMicros(w.Time), w.PayloadHash, w.Payload,
 		w.Epoch, w.Vector, w.Origin, fromMicros(w.Saved), w.Encoding, w.BaseHash, w.ResultHash, w.Size,
 		w.Deleted, w.HistoryOnly, w.Topic, w.Reason, w.Note, time.Duration(w.Took) * time.Microsecond, w.Made,
+		fromMicros(w.Modified), w.Forced,
 	}.accept()
 }
 

@@ -99,6 +99,19 @@ type Adopter interface {
 	AdoptPeers(from Transport) bool
 }
 
+// Caller is a Transport that can reach out to a peer on demand.
+type Caller interface {
+	// Call tries at once for a new link to a peer, in place of one that may be dead, and does not wait for it.
+	// metAt is an address that an Addresser gave for that peer, or "".
+	Call(peer, metAt string) error
+}
+
+// Addresser is a Link that knows where its peer can be called.
+type Addresser interface {
+	// Address returns where the peer dialled from, or "" if this end dialled.
+	Address() string
+}
+
 // Meter is a Session that wants to know how far large frames have got. A link may call it a few times a second.
 type Meter interface {
 	Moving(out, in Transfer)

@@ -101,6 +101,8 @@ type Envelope struct {
 	Note        string        // a Nack's cause, or why a version is damaged, in words
 	Took        time.Duration // of an answer: how long the version took to deal with, which tells the link's time from the node's
 	Made        Counter       // the counter with which the version was made, which Vector may since have passed
+	Modified    time.Time     // the file's modification time, if that is not Saved
+	Forced      bool          // of a collector's send: it replaces the tester's save even if they have played on
 }
 
 // SetPayload sets the payload and its hash.

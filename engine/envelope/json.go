@@ -33,6 +33,8 @@ type jsonEnvelope struct {
 	Note        string  `json:"note,omitempty"`
 	Took        uint32  `json:"tookMicroseconds,omitempty"`
 	Made        Counter `json:"made,omitzero"`
+	Modified    int64   `json:"modifiedUtcTicks,omitempty"`
+	Forced      bool    `json:"forced,omitempty"`
 }
 
 // Name implements Serializer.
@@ -47,6 +49,7 @@ func (JSON) Marshal(e Envelope) ([]byte, error) {
 		e.Type, e.Channel, e.Slot, e.Sequence, toTicks(e.Time), e.PayloadHash, e.Payload,
 		e.Epoch, e.Vector, e.Origin, toTicks(e.Saved), e.Encoding, e.BaseHash, e.ResultHash, e.Size,
 		e.Deleted, e.HistoryOnly, e.Topic, e.Reason, e.Note, tookMicros(e.Took), e.Made,
+		toTicks(e.Modified), e.Forced,
 	})
 }
 
@@ -63,6 +66,7 @@ func (JSON) Unmarshal(frame []byte) (Envelope, error) {
 		w.Type, w.Channel, w.Slot, w.Sequence, fromTicks(w.Time), w.PayloadHash, w.Payload,
 		w.Epoch, w.Vector, w.Origin, fromTicks(w.Saved), w.Encoding, w.BaseHash, w.ResultHash, w.Size,
 		w.Deleted, w.HistoryOnly, w.Topic, w.Reason, w.Note, time.Duration(w.Took) * time.Microsecond, w.Made,
+		fromTicks(w.Modified), w.Forced,
 	}.accept()
 }
 

@@ -164,13 +164,14 @@ func TestDamagedBytesAreDetected(t *testing.T) {
 
 func TestRecordsSurviveReopening(t *testing.T) {
 	v := replica.Version{Hash: envelope.Hash{1}, Size: 2, Vector: envelope.Vector{}.Bump(7), Origin: envelope.Origin{ID: "id", Name: "deck"}, Saved: 3}
-	state := replica.State{Head: v, Rivals: []replica.Version{v}, Evidence: []replica.Version{{Damage: "not UTF-8: \xff"}}, Writer: 7}
+	state := replica.State{Head: v, Rivals: []replica.Version{v}, Evidence: []replica.Version{{Damage: "not UTF-8: \xff"}}, Writer: 7,
+		Unsent: replica.Unsent{Version: v, Unrelated: true}}
 	disk := Disk{Number: 300, Hash: v.Hash, Stamp: slot.Stamp{Size: 1, Modified: -2, Changed: 3, Inode: 4}, Damage: "cut", Missing: true}
-	c := Change{Slot: "a", Record: Record{state, 300, disk, Shape{v.Hash, 2, "json", true, true, "7b7d"}, disk, &Intent{v, state}, 5, Flag{2, "x"}}}
+	c := Change{Slot: "a", Record: Record{state, 300, disk, Shape{v.Hash, 2, "json", true, true, "7b7d"}, disk, &Intent{v, state}, 5, Flag{2, "x"}, Received{300, "play"}}}
 	for number := 1; number <= 300; number++ {
-		c.Entries = append(c.Entries, Entry{number, int64(number), Aside, v, 9, true, Marks{"a", []string{"b"}, 1, true}})
+		c.Entries = append(c.Entries, Entry{number, int64(number), Aside, v, 9, true, Marks{"a", []string{"b"}, 1, true}, true})
 	}
-	meta := Meta{"folder", 5, []Peer{{"id", "deck", 6, "dir"}}, Outage{"bucket", "down"}}
+	meta := Meta{"folder", 5, []Peer{{"id", "deck", 6, "dir", "10.0.0.2:5", map[string]replica.Withheld{"a": state.Withhold(3)}, true}}, Outage{"bucket", "down"}}
 	s := open(t, t.TempDir())
 	testkit.Must(t, errors.Join(s.Commit(c), s.Commit(Change{Slot: "a/b", Entries: []Entry{{Number: 1}}}), s.SetMeta(meta)))
 

@@ -69,7 +69,7 @@ type pruning struct {
 
 // needed returns the contents that a slot's sync state refers to.
 func (r Record) needed() []envelope.Hash {
-	hashes := []envelope.Hash{r.State.Head.Hash, r.State.Outgoing.Hash, r.Disk.Hash, r.Good.Hash}
+	hashes := []envelope.Hash{r.State.Head.Hash, r.State.Outgoing.Hash, r.State.Overtaken, r.Disk.Hash, r.Good.Hash}
 	for _, v := range slices.Concat(r.State.Rivals, r.State.Evidence) {
 		hashes = append(hashes, v.Hash)
 	}

@@ -25,6 +25,8 @@ type Entry struct {
 	Delta   int             `cbor:"5,keyasint,omitempty"` // the size of its change, encoded; Commit fills it in if it is 0
 	Written bool            `cbor:"6,keyasint,omitempty"` // the node put it in the slot, as opposed to the game
 	Marks   Marks           `cbor:"7,keyasint,omitzero"`
+
+	Received bool `cbor:"8,keyasint,omitempty"` // it was written for a peer, as opposed to an operator
 }
 
 // Good reports whether the version is a sound save that the slot held.
@@ -55,9 +57,33 @@ type Record struct {
 	Good   Shape         `cbor:"4,keyasint,omitzero"` // of the last good content in the slot
 	Backup Disk          `cbor:"5,keyasint,omitzero"` // the .bak, when it was last written or read
 	Intent *Intent       `cbor:"6,keyasint,omitempty"`
-	// Generation is the folder's when the slot last held its head. A file in a later one has lost its ancestry.
+	// Generation is the folder's when the slot last held its head, or 0 once the slot has lost its ancestry.
 	Generation int  `cbor:"7,keyasint,omitempty"`
 	Flag       Flag `cbor:"8,keyasint,omitzero"`
+
+	Received Received `cbor:"9,keyasint,omitzero"`
+}
+
+// Received is a peer's version, for as long as it is the last good one that the slot has held.
+type Received struct {
+	Number int    `cbor:"1,keyasint"`
+	Play   string `cbor:"2,keyasint,omitempty"` // the play during which it came, if a game was known to be running
+}
+
+// LostAncestry reports whether a new file in the slot, in this generation of the folder, may be another game
+// than the head's.
+func (r Record) LostAncestry(generation int) bool {
+	return r.Generation != generation || r.Disk.Missing && !r.Disk.ByGame && !r.State.Head.Deleted
+}
+
+// StateIn returns the slot's state, with any change that may not be sent. The first release stored that only in Disk.
+func (r Record) StateIn(settings replica.Settings, generation int) replica.State {
+	s, d := r.State, r.Disk
+	if settings.Mode.Passive() && s.Unsent.Hash.IsZero() && d.Present() && d.Damage == "" && d.Hash != s.Head.Hash {
+		v := replica.Version{Hash: d.Hash, Size: d.Stamp.Size, Origin: settings.Self, Saved: d.Stamp.Modified / 1000}
+		s.Unsent = replica.Unsent{Version: v, Unrelated: r.LostAncestry(generation)}
+	}
+	return s
 }
 
 // Disk is what a file held when it was last looked at.
@@ -67,6 +93,8 @@ type Disk struct {
 	Stamp   slot.Stamp    `cbor:"3,keyasint,omitzero"`
 	Damage  string        `cbor:"4,keyasint,omitempty"`
 	Missing bool          `cbor:"5,keyasint,omitempty"` // since then the file has gone
+	ByGame  bool          `cbor:"6,keyasint,omitempty"` // the game deleted it, as a part of saving
+	Shrunk  bool          `cbor:"7,keyasint,omitempty"` // its size is the only sign of its damage
 }
 
 // Present reports whether there was a file.
@@ -108,4 +136,8 @@ type Peer struct {
 	Name string `cbor:"2,keyasint"`
 	Seen int64  `cbor:"3,keyasint"`           // microseconds since 1970
 	Dir  string `cbor:"4,keyasint,omitempty"` // on a collector, where its slots are
+
+	Address  string                      `cbor:"5,keyasint,omitempty"` // from which it last dialled this node
+	Withheld map[string]replica.Withheld `cbor:"6,keyasint,omitempty"` // by slot: what was deleted before the two met
+	Removed  bool                        `cbor:"7,keyasint,omitempty"` // it is no peer now, and would be met anew
 }

@@ -9,28 +9,23 @@ import (
 
 // judge places a verified version in the slot's ancestry.
 func (r *Reconciler) judge(step Step, settings Settings, from Mode) Step {
-	policy, twoWay := settings.OnConflict, twoWay(from, settings.Mode)
 	s, v := step.State, step.Version
 	if !v.Exists() { // a sender that keeps no vectors simply replaces the last snapshot
 		return step.decide(Write, r.onTop(step.Slot, s, v), "applied")
 	}
-	if twoWay && s.contradictedBy(v) {
+	if !settings.Mode.Passive() && s.contradictedBy(v) {
 		s = r.doubt(step.Slot, s)
 	}
-	head := s.Head
+	head, newest, oneWay := s.Head, settings.OnConflict == Newest, !twoWay(from, settings.Mode)
 	joined := head.Vector.Join(v.Vector)
 	switch {
-	case settings.Mode.Passive() && from != Receive && s.settledAs(v):
-		// The increment carries the correction to receivers further on.
-		s = r.onTop(step.Slot, s, v)
-		s.Head.Made = v.Made
-		return step.decide(Write, s, "applied")
 	case from == Receive && v.Hash != head.Hash && v.Vector.Equal(head.Vector) && outranks(v, head):
-		return step.decide(Write, s.withHead(v), "applied")
+		return step.replace(s, v, newest)
 	case head.Vector.Covers(v.Vector):
 		step.Outcome = "already have it"
 		return step
 	case head.Exists() && head.Hash == v.Hash:
+		s.Taken = v.Made
 		if byAge(v, head) < 0 {
 			v = head
 		}
@@ -40,19 +35,42 @@ func (r *Reconciler) judge(step Step, settings Settings, from Mode) Step {
 	case covered(v.Vector, s.Rivals):
 		return step.decide(Adopt, s, "already have it, in a conflict")
 	case v.Vector.Covers(head.Vector):
-		return step.decide(Write, s.withHead(v), "applied")
-	case v.Deleted && twoWay:
-		return step.decide(Adopt, s.withHead(head.with(joined)), "the delete loses to an edit here")
-	case (!twoWay || policy == Newest && !head.Deleted) && head.follows(v):
+		return step.replace(s, v, newest)
+	case (oneWay || newest && !head.Deleted) && head.follows(v):
 		return step.decide(Adopt, s.withHead(head.with(joined)), "already have a later one")
-	case !twoWay, head.Deleted, policy == Newest && (v.follows(head) || byAge(v, head) > 0):
-		return step.decide(Write, s.withHead(v.with(joined)), "applied")
-	case policy == Newest:
+	case oneWay && s.carriedOnBy(v):
+		return step.replace(s, v.with(joined), newest)
+	case v.Deleted:
+		return step.decide(Adopt, s.withHead(head.with(joined)), "the delete loses to an edit here")
+	case head.Deleted, newest && (v.follows(head) || byAge(v, head) > 0):
+		return step.replace(s, v.with(joined), newest)
+	case newest:
 		return step.decide(Record, s.withHead(head.with(joined)), "ours is newer; kept in history")
 	}
-	others := uncovered(s.Rivals, v.Vector)
+	return step.conflict(s)
+}
+
+// replace makes v the head and puts it in the slot, unless the slot holds another game that may not be sent.
+func (step Step) replace(s State, v Version, newest bool) Step {
+	next := s.withHead(v)
+	next.Taken = v.Made
+	switch contested := s.Unsent.Unrelated && s.Unsent.Hash != v.Hash; {
+	case contested && v.Deleted:
+		return step.decide(Adopt, next, "the delete loses to an edit here")
+	case contested && !newest:
+		return step.conflict(s)
+	case contested && byAge(v, s.Unsent.Version) < 0:
+		return step.decide(Record, next, "ours is newer; kept in history")
+	}
+	next.Unsent = Unsent{}
+	return step.decide(Write, next, "applied")
+}
+
+// conflict makes the step's version a rival, in place of those that it descends from.
+func (step Step) conflict(s State) Step {
+	others := uncovered(s.Rivals, step.Version.Vector)
 	step.astray = len(others) == len(s.Rivals)
-	s.Rivals = append(others, v)
+	s.Rivals = append(others, step.Version)
 	return step.decide(Record, s, "conflict: both are kept")
 }
 
@@ -89,10 +107,10 @@ func (s State) contradictedBy(v Version) bool {
 	return s.Head.Exists() && v.Hash != s.Head.Hash && (ahead || v.Vector.Equal(s.Head.Vector))
 }
 
-// settledAs reports whether v is how the senders settled concurrent versions of which a receiver,
-// taking them as they came, kept another: it has all of the head's ancestry, and other content.
-func (s State) settledAs(v Version) bool {
-	return v.Hash != s.Head.Hash && v.Vector.Equal(s.Head.Vector.Without(s.Writer))
+// carriedOnBy reports whether v was played on from the last version that this node took. On a one-way link
+// the sender never hears of what was done here since, so v cannot descend from that.
+func (s State) carriedOnBy(v Version) bool {
+	return !v.madeBefore(s.Head) && (s.Head.madeBefore(v) || Version{Made: s.Taken}.madeBefore(v))
 }
 
 // doubt makes the head concurrent with whatever contradicts it, under a new id. It keeps the ancestry that
@@ -106,14 +124,15 @@ func (r *Reconciler) doubt(slot string, s State) State {
 			break
 		}
 	}
-	s.Writer = r.newWriter(slot, s, head)
+	s.Writer, s.Taken = r.newWriter(slot, s, head), envelope.Counter{}
 	return s.withHead(head.with(kept.Bump(s.Writer)))
 }
 
-// restart makes v the head with no ancestry, under a new id, so that it is concurrent with every other version.
-func (r *Reconciler) restart(slot string, s State, v Version) State {
-	s.Writer = r.newWriter(slot, s, v)
-	return s.withHead(v.madeOn(nil, s.Writer))
+// branch makes v the head as a successor to parent alone. Its id is a new one, so that it is concurrent with every
+// version that parent does not cover, this node's own too.
+func (r *Reconciler) branch(slot string, s State, v Version, parent envelope.Vector) State {
+	s.Writer, s.Taken, s.Unsent = r.newWriter(slot, s, v), envelope.Counter{}, Unsent{}
+	return s.withHead(v.madeOn(parent, s.Writer))
 }
 
 // onTop makes v the head, as this node's successor to the present one.
@@ -122,11 +141,11 @@ func (r *Reconciler) onTop(slot string, s State, v Version) State {
 	if s.Writer == 0 || !ok {
 		id = r.newWriter(slot, s, v)
 	}
-	s.Writer = id
+	s.Writer, s.Unsent = id, Unsent{}
 	next := s.withHead(v.madeOn(s.Head.Vector, id))
 	if next.Head.Vector.Validate() != nil { // a peer has filled the vector, and no other would read it
 		s.Rivals = next.Rivals
-		return r.restart(slot, s, v)
+		return r.branch(slot, s, v, nil)
 	}
 	return next
 }
@@ -146,12 +165,10 @@ func (r *Reconciler) newWriter(slot string, s State, v Version) uint64 {
 	return envelope.FirstID(binary.BigEndian.Uint32(sum[:])|1, r.mark())
 }
 
-// learn checks a version that a peer says it holds against our own ancestry. Where there can be no conflict,
-// doubt would put our head in place of the peer's later one, so only a counter that is still in use calls for it.
-func (r *Reconciler) learn(slot string, v Version, peer Mode) Step {
+// learn checks a version that a peer says it holds against our own ancestry.
+func (r *Reconciler) learn(slot string, v Version) Step {
 	s, settings := r.view(slot)
-	inUse := uint16(s.Writer) == r.mark() && v.Vector.Count(s.Writer) > s.Head.Vector.Count(s.Writer)
-	if settings.Mode.Passive() || !s.contradictedBy(v) || !twoWay(peer, settings.Mode) && !inUse {
+	if settings.Mode.Passive() || !s.contradictedBy(v) {
 		return Step{Slot: slot}
 	}
 	return Step{Slot: slot, Action: Adopt, State: r.doubt(slot, s.State)}

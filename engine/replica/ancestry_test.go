@@ -192,7 +192,7 @@ func TestADeleteLosesOnlyToAConcurrentEdit(t *testing.T) {
 	b.has("(deleted)")
 }
 
-func TestOneWayLinksHaveNoConflicts(t *testing.T) {
+func TestOnAOneWayLinkTheReceiversOwnChangeGivesWay(t *testing.T) {
 	for _, modes := range [][2]Mode{{Send, Both}, {Send, Receive}, {Both, Receive}} {
 		a, b := newDesk(t, "a", Settings{Mode: modes[0]}), newDesk(t, "b", Settings{Mode: modes[1]})
 		fork(a, b)
@@ -206,37 +206,115 @@ func TestOneWayLinksHaveNoConflicts(t *testing.T) {
 	}
 }
 
-func TestAReceiverFollowsWhatItsSendersSettle(t *testing.T) {
-	a, b := twoDesks(t)
-	r, next := newDesk(t, "r", Settings{Mode: Receive}), newDesk(t, "n", Settings{Mode: Receive})
-	for _, text := range []string{"edit", "second edit"} {
-		a.save(text+" to delete", 1)
-		a.tells(b, applied)
-		a.remove(2)
-		b.save(text, 3)
-		b.tells(r, applied)
-		a.tells(r, applied)
-		r.tells(next, applied)
-		cross(a, b, applied, "Ack: the delete loses to an edit here")
-		a.tells(r, applied)
-		b.tells(r, known)
-		next.tells(r, known)
-		r.tells(next, applied)
-		next.has(text)
+// oneWay runs a test on each kind of link over which versions go only from a to b.
+func oneWay(t *testing.T, test func(a, b *desk)) {
+	for _, modes := range [][2]Mode{{Send, Both}, {Send, Receive}, {Both, Receive}, {Both, Collect}} {
+		t.Run(fmt.Sprint(modes), func(t *testing.T) {
+			test(newDesk(t, "a", Settings{Mode: modes[0]}), newDesk(t, "b", Settings{Mode: modes[1]}))
+		})
 	}
 }
 
-func TestLinkedReceiversPickTheSameSideOfAConflict(t *testing.T) {
+func (d *desk) finds(text string) {
+	v, data := described(text, 9)
+	d.commit(d.Found("s", v, data))
+}
+
+func TestLostAncestryIsAConflictOnAOneWayLink(t *testing.T) {
+	for name, lose := range map[string]func(a *desk) *desk{
+		"a reinstall": func(a *desk) *desk { a.finds("5 hours"); return a },
+		"no state": func(a *desk) *desk {
+			fresh := newDesk(a.t, "fresh", a.settings)
+			fresh.save("5 hours", 9)
+			return fresh
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			oneWay(t, func(a, b *desk) {
+				a.save("40 hours", 1)
+				a.tells(b, applied)
+				a = lose(a)
+				a.tells(b, conflicted)
+				b.has("40 hours vs 5 hours")
+
+				b.resolve(Ours)
+				a.tells(b, known)
+				a.save("6 hours", 10)
+				a.tells(b, conflicted)
+				b.has("40 hours vs 6 hours")
+
+				b.resolve(Theirs)
+				a.save("7 hours", 11)
+				a.tells(b, applied)
+				b.has("7 hours")
+			})
+		})
+	}
+}
+
+func TestARolledBackSenderConflictsOnItsReceiver(t *testing.T) {
+	oneWay(t, func(a, b *desk) {
+		a.save("5 hours", 1)
+		backup := a.restored()
+		a.save("40 hours", 2)
+		a.tells(b, applied)
+		backup.save("6 hours", 3)
+		backup.tells(b, conflicted)
+		b.has("40 hours vs 6 hours")
+	})
+}
+
+func TestAReceiversOwnGameIsNotReplacedAtFirstPairing(t *testing.T) {
+	oneWay(t, func(a, b *desk) {
+		b.save("40 hours", 1)
+		b.save("41 hours", 2)
+		a.save("5 hours", 3)
+		a.tells(b, conflicted)
+		b.resolve(Ours)
+		a.tells(b, known)
+		a.save("6 hours", 4)
+		a.tells(b, conflicted)
+		b.resolve(Theirs)
+		a.save("7 hours", 5)
+		a.tells(b, applied)
+	})
+}
+
+func TestAReceiverShowsItsSendersConflictUntilTheyEndIt(t *testing.T) {
 	a, b := twoDesks(t)
 	fork(a, b)
-	r, next := newDesk(t, "r", Settings{Mode: Receive}), newDesk(t, "n", Settings{Mode: Receive})
+	r := newDesk(t, "r", Settings{Mode: Receive})
 	a.tells(r, applied)
+	b.tells(r, conflicted)
+	a.tells(b, conflicted)
+	b.resolve(Ours)
 	b.tells(r, applied)
-	b.tells(next, applied)
-	a.tells(next, applied)
-	cross(r, next, known, applied)
 	r.has("right")
-	next.has("right")
+}
+
+func TestAReceiverKeepsAnEditOverAConcurrentDelete(t *testing.T) {
+	a, b := twoDesks(t)
+	r := newDesk(t, "r", Settings{Mode: Receive})
+	fork(a, b)
+	a.remove(9)
+	b.tells(r, applied)
+	a.tells(r, "Ack: the delete loses to an edit here")
+	r.has("right")
+}
+
+func TestASaveOverAReceivedVersionConflictsWithIt(t *testing.T) {
+	a, b := twoDesks(t)
+	b.save("day 1", 1)
+	b.tells(a, applied)
+	loaded := b.vector()
+	a.save("day 40", 2)
+	a.tells(b, applied)
+	v, data := described("day 2", 3)
+	b.commit(b.SavedOver("s", v, data, loaded))
+	b.save("day 3", 4)
+	b.has("day 3 vs day 40")
+	b.tells(a, conflicted)
+	a.has("day 40 vs day 3")
 }
 
 func TestAVectorStaysShortOverManyRuns(t *testing.T) {

@@ -66,7 +66,7 @@ func (s *session) localScope(scope string) string {
 }
 
 // backlogDue returns the next past version for a collector. It needs m.mu held.
-func (s *session) backlogDue(slot string, l *lane) (flight, bool) {
+func (s *session) backlogDue(slot string, state State, l *lane) (flight, bool) {
 	backlog, ok := s.m.store.(Backlog)
 	if !ok || s.peer.Mode != Collect || s.indexes > 0 {
 		return flight{}, false
@@ -75,14 +75,18 @@ func (s *session) backlogDue(slot string, l *lane) (flight, bool) {
 	var err error
 	if !l.resumed {
 		l.shipped, err = backlog.Resume(slot, held)
-		l.resumed = err == nil
+		l.resumed, l.newToPeer = err == nil, len(l.known) == 0
 	}
+	withheld := s.withheld(slot)
 	for err == nil {
 		var f flight
-		if f.version, f.number, err = backlog.After(slot, l.shipped); f.number == 0 {
+		if f.version, f.number, err = backlog.After(slot, max(l.shipped, withheld.Through)); f.number == 0 {
 			break
 		}
-		if l.lacks(f.version) && (f.version.Exists() || f.version.Damage != "") {
+		// A game that was given up before the collector knew the slot is in conflict with nothing there.
+		f.historyOnly = l.newToPeer && f.version.Exists() && !covered(f.version.Vector, state.good())
+		sendable := f.version.Damage != "" || f.version.Exists() && (!f.historyOnly || !f.version.Deleted)
+		if sendable && l.lacks(f.version) {
 			f.form = l.formFor(f.version)
 			return f, true
 		}
@@ -92,44 +96,4 @@ func (s *session) backlogDue(slot string, l *lane) (flight, bool) {
 		l.lastNack = "history cannot be read: " + err.Error()
 	}
 	return flight{}, false
-}
-
-// Give decides on a version for the tester whose slot this is. It waits in the slot's state until that
-// tester has answered, and there goes on top of whatever the slot holds.
-func (r *Reconciler) Give(slot string, v Version, data []byte) Step {
-	s, settings := r.view(slot)
-	v.Origin, v.Vector = settings.Self, nil
-	s.Outgoing = v
-	return Step{Slot: slot, Action: Record, Version: v, Data: data, State: s.State}
-}
-
-// given forgets a version that its tester has taken, or will not take.
-func (s *session) given(slot string, v Version) error {
-	_, err := s.m.update(slot, func() (Step, error) {
-		state := s.m.rec.State(slot)
-		if state.Outgoing.Saved != v.Saved {
-			return Step{Slot: slot}, nil
-		}
-		state.Outgoing = Version{}
-		return Step{Slot: slot, Action: Adopt, State: state}, nil
-	}, s.m.Commit)
-	return err
-}
-
-// isGift reports whether an envelope is a collector's explicit send, the one thing that is taken from it.
-func isGift(from Mode, e envelope.Envelope) bool {
-	return from == Collect && e.Type == envelope.Snapshot && len(e.Vector) == 0 && !e.HistoryOnly && !e.Deleted
-}
-
-// takeGift puts it on top, once: if the Ack was lost, the game may have been played since.
-func (r *Reconciler) takeGift(step Step) Step {
-	s := step.State
-	if s.Gift == step.Version.Saved {
-		step.Outcome = "already have it"
-		return step
-	}
-	s.Gift = step.Version.Saved
-	step = step.decide(Write, r.onTop(step.Slot, s, step.Version), "applied")
-	step.Version = step.State.Head
-	return step
 }

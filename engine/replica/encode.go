@@ -22,7 +22,8 @@ type pair struct {
 // encode builds a flight's envelope. It also returns the version's content, and may say why it goes as it does.
 func (s *session) encode(slot string, f flight, base envelope.Hash, baseData []byte) (e envelope.Envelope, data []byte, why string, err error) {
 	e = announce(slot, f.version)
-	e.Sequence = f.sequence
+	e.Sequence, e.Forced = f.sequence, f.gift && f.forced
+	e.HistoryOnly = e.HistoryOnly || f.historyOnly
 	if f.form == formAnnounce {
 		return e, nil, "", nil
 	}

@@ -12,6 +12,8 @@ type Peer struct {
 	ID   string
 	Name string
 	Mode Mode
+
+	Address string // from which it dialled, if it did and the link can tell
 }
 
 // EventKind says what an Event reports.

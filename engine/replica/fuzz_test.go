@@ -21,7 +21,7 @@ func FuzzSession(f *testing.F) {
 	const first = "the first save"
 	v, data := described("another save", 1)
 	v = v.madeOn(nil, envelope.FirstID(1, 2))
-	index, err := cbor.Marshal(indexPage{Entries: []indexEntry{{"s", v.Hash, v.Vector}}, Last: true, Fetch: true})
+	index, err := cbor.Marshal(indexPage{Entries: []indexEntry{{"s", v.Hash, v.Vector, false}}, Last: true, Fetch: true})
 	testkit.Must(f, err)
 	patch, _ := Settings{}.withDefaults().Codec.Diff([]byte(first), data)
 	for _, e := range []envelope.Envelope{

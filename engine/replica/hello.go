@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // protocol is the version of the wire protocol that this release speaks.
-const protocol = 1
+const protocol = 2
 
 const maxNameLen = 64
 
@@ -44,7 +45,8 @@ func (m *Manager) hello(settings Settings) (envelope.Envelope, []byte, error) {
 	return e, frame, err
 }
 
-func readHello(frame []byte) (e envelope.Envelope, g greeting, err error) {
+// readHello takes this node's name for its errors, which the peer is shown too.
+func readHello(frame []byte, self string) (e envelope.Envelope, g greeting, err error) {
 	if e, err = (envelope.CBOR{}).Unmarshal(frame); err != nil {
 		return e, g, fmt.Errorf("read Hello: %w", err)
 	}
@@ -53,16 +55,24 @@ func readHello(frame []byte) (e envelope.Envelope, g greeting, err error) {
 	}
 	// A field of another type is skipped and the rest are read, so the protocols are known whatever else has changed.
 	err = cbor.Unmarshal(e.Payload, &g)
-	if g.Oldest > protocol || err == nil && g.Protocol < protocol {
-		return e, g, fmt.Errorf("one node speaks protocol %d and the other %d to %d; upgrade the older savescope", protocol, g.Oldest, g.Protocol)
-	} else if err != nil {
+	g.Name = fmt.Sprintf("%.*s", maxNameLen, g.Name)
+	switch {
+	case g.Oldest > protocol:
+		return e, g, upgradeError(self, protocol, g.Name, g.Oldest)
+	case err != nil:
 		return e, g, fmt.Errorf("read Hello: %w", err)
+	case g.Protocol < protocol:
+		return e, g, upgradeError(g.Name, g.Protocol, self, protocol)
 	}
 	if g.Mode != Both && g.Mode != Send && g.Mode != Collect {
 		g.Mode = Receive // the safe reading of a later release's mode: nothing is taken from it
 	}
-	g.Name = fmt.Sprintf("%.*s", maxNameLen, g.Name)
 	return e, g, nil
+}
+
+func upgradeError(older string, speaks int, newer string, needs int) error {
+	older, newer = cmp.Or(older, "the older node"), cmp.Or(newer, "the other")
+	return fmt.Errorf("%s speaks protocol %d, and %s needs %d; upgrade savescope on %[1]s", older, speaks, newer, needs)
 }
 
 func (g greeting) reads(encoding string) bool { return slices.Contains(g.Capabilities, encoding) }

@@ -41,6 +41,7 @@ func (s *session) Receive(frame []byte) error {
 	var step Step
 	switch {
 	case carriesVersion(e):
+		s.arrived.Add(1)
 		turn := s.turnFor(e)
 		turn <- struct{}{}
 		defer func() { <-turn }() // subscribers look into it too
@@ -62,6 +63,12 @@ func (s *session) Receive(frame []byte) error {
 		return s.takeIndex(e.Payload)
 	case e.Type == envelope.Custom && e.Topic == topicReady:
 		s.ready(e.Slot)
+	case e.Type == envelope.Custom && e.Topic == topicAsk:
+		s.takeQuestion(e.Sequence)
+	case e.Type == envelope.Custom && e.Topic == topicComing:
+		if err := s.takeComing(e); err != nil {
+			return err
+		}
 	case e.Type == envelope.Custom && e.Topic == topicProof:
 		if event.Outcome, err = s.takeProof(e); err != nil {
 			return err
@@ -85,12 +92,13 @@ func (s *session) take(e envelope.Envelope) Step {
 		if step.heard != nil && s.peer.Mode != Collect { // what a collector gives, it has yet to see in this slot
 			l := s.lane(e.Slot)
 			if step.astray {
-				l.known = nil // our versions must be shown to it again
+				l.doubt()
 			}
 			v := step.Version
 			if !v.Exists() && v.Damage == "" {
 				v = step.State.Head
 			}
+			l.asked = l.asked && !v.Deleted // it has no snapshot to give now
 			l.share(v, s.m.retain(step.Data))
 		}
 		s.m.commit(step)
@@ -123,9 +131,13 @@ func (s *session) answered(event Event) {
 	s.m.emit(event)
 	if f != nil && f.gift && (e.Type == envelope.Ack || e.Reason == envelope.ReasonRefused) {
 		s.m.mu.Lock()
-		l.lastNack = e.Note
+		l.lastNack = ""
+		if e.Type == envelope.Nack {
+			l.lastNack = e.Note
+		}
 		s.m.mu.Unlock()
-		if err := s.given(e.Slot, f.version); err != nil { // it is sent again later, and the tester knows it
+		overtaken := e.Type == envelope.Ack && e.Note != ""
+		if err := s.given(e.Slot, f.version, overtaken); err != nil { // it is sent again later, and the tester knows it
 			e.Type, e.Reason, e.Note = envelope.Nack, envelope.ReasonFailed, err.Error()
 		}
 	}

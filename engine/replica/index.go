@@ -24,11 +24,12 @@ type indexPage struct {
 	Fetch   bool         `cbor:"4,keyasint,omitempty"` // a resync: answer with your index, and snapshots
 }
 
-// indexEntry is one version that the sender holds. A slot's head comes first; evidence has no vector.
+// indexEntry is one version that the sender holds. Evidence has no vector.
 type indexEntry struct {
 	Slot   string          `cbor:"1,keyasint"`
 	Hash   envelope.Hash   `cbor:"2,keyasint,omitzero"`
 	Vector envelope.Vector `cbor:"3,keyasint,omitempty"`
+	Rival  bool            `cbor:"4,keyasint,omitempty"` // it is a good version, and not the head
 }
 
 // Resync drops the bases of the slots within a scope, compares them with every connected peer afresh,
@@ -62,7 +63,7 @@ func (s *session) slotsWithin(scope string) []string {
 func (s *session) sendIndex(scope string, fetch bool) {
 	page, size := indexPage{Scope: s.remote(scope), Fetch: fetch}, 0
 	for _, slot := range s.slotsWithin(scope) {
-		state := s.m.rec.State(slot)
+		state := s.shown(slot)
 		for _, v := range slices.Concat(state.good(), state.Evidence) {
 			if size > indexPageSize {
 				if err := s.sendPage(scope, page); err != nil {
@@ -71,7 +72,8 @@ func (s *session) sendIndex(scope string, fetch bool) {
 				}
 				page.Entries, size = nil, 0
 			}
-			page.Entries = append(page.Entries, indexEntry{s.remote(slot), v.Hash, v.Vector})
+			rival := v.Exists() && !v.Vector.Equal(state.Head.Vector)
+			page.Entries = append(page.Entries, indexEntry{s.remote(slot), v.Hash, v.Vector, rival})
 			size += len(slot) + len(v.Hash) + 20*len(v.Vector)
 		}
 	}
@@ -133,10 +135,10 @@ func (s *session) takeIndex(payload []byte) error {
 // checkAncestry notices a rolled-back state before any version leaves with a vector that lies.
 func (s *session) checkAncestry(entry indexEntry) error {
 	v := Version{Hash: entry.Hash, Vector: entry.Vector}
-	if s.m.rec.learn(entry.Slot, v, s.peer.Mode).Action == None {
+	if s.m.rec.learn(entry.Slot, v).Action == None {
 		return nil
 	}
-	_, err := s.m.update(entry.Slot, func() (Step, error) { return s.m.rec.learn(entry.Slot, v, s.peer.Mode), nil }, s.m.Commit)
+	_, err := s.m.update(entry.Slot, func() (Step, error) { return s.m.rec.learn(entry.Slot, v), nil }, s.m.Commit)
 	if errors.Is(err, ErrRefused) {
 		return nil // no longer a slot here
 	}
@@ -153,7 +155,7 @@ func (s *session) noteEntry(entry indexEntry) {
 		l.noteEvidence(entry.Hash)
 		return
 	}
-	if !l.listed { // its head, which has no snapshot if it is a delete
+	if !entry.Rival { // its head, which has no snapshot if it is a delete
 		l.listed, l.asked = true, l.asked && !entry.Hash.IsZero()
 	}
 	if l.base.IsZero() {

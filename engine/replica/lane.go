@@ -39,6 +39,8 @@ type lane struct {
 	shipped int  // for a collector: the number of the last version in history that has had its turn
 	resumed bool // and that has been worked out
 
+	newToPeer bool // the collector had no good version of the slot when the link began
+
 	queued bool
 	timer  *time.Timer
 }
@@ -55,7 +57,7 @@ const (
 type flight struct {
 	version  Version
 	form     form
-	forced   bool
+	forced   bool // an operator insisted on it
 	number   int  // in history, if it is from the backlog
 	gift     bool // it is a collector's explicit send
 	sequence uint64
@@ -65,6 +67,9 @@ type flight struct {
 	bytes    int       // of payload
 	left     time.Time // when it was encoded
 	data     []byte    // kept for baseData
+
+	historyOnly bool // it is a good version that must not reach the peer's slot
+	doubted     bool // its Ack does not show that the peer still holds it
 }
 
 // due returns what the peer lacks, if anything. Rivals travel only where there can be conflicts.
@@ -72,11 +77,10 @@ func (l *lane) due(s State, rivals bool) (flight, bool) {
 	if l.force && s.Head.Exists() && !s.Head.Deleted {
 		return flight{version: s.Head, form: formSnapshot, forced: true}, true
 	}
-	good := s.good()
 	if !rivals {
-		good = good[:min(1, len(good))]
+		s.Rivals = nil
 	}
-	for _, v := range slices.Concat(good, s.Evidence) {
+	for _, v := range slices.Concat(s.good(), s.Evidence) {
 		if l.lacks(v) {
 			return flight{version: v, form: l.formFor(v)}, true
 		}
@@ -136,8 +140,17 @@ func (l *lane) share(v Version, data []byte) {
 	}
 }
 
+// doubt has our versions shown to the peer again. An Ack that is on its way may be from before it lost them.
+func (l *lane) doubt() {
+	l.known = nil
+	if l.flight != nil {
+		l.flight.doubted = true
+	}
+}
+
 func (l *lane) acked(f flight) {
-	if l.noBase, l.backoff, l.shipped = false, 0, max(l.shipped, f.number); f.gift {
+	l.noBase, l.backoff, l.shipped = false, 0, max(l.shipped, f.number)
+	if f.gift || f.doubted {
 		return
 	}
 	if l.share(f.version, f.data); f.layered {
@@ -150,7 +163,7 @@ func (l *lane) acked(f flight) {
 
 func (l *lane) nacked(f flight, reason envelope.Reason, note string, now time.Time) {
 	l.lastNack = note
-	l.force = l.force || f.forced
+	l.force = l.force || f.forced && !f.gift
 	switch {
 	case reason == envelope.ReasonRefused:
 		l.refused = last(append(l.refused, f.version.Hash), marksKept)

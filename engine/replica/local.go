@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +11,7 @@ import (
 )
 
 // Edit decides on a change made on this node: new content, a delete, or a version marked as damaged.
-// Content equal to the head's, and any change in a passive mode, leaves the state as it is.
+// Content equal to the head's, and any change in a passive mode, leaves the head as it is.
 func (r *Reconciler) Edit(slot string, v Version, data []byte) Step {
 	return r.edit(slot, v, data, r.onTop)
 }
@@ -18,12 +19,31 @@ func (r *Reconciler) Edit(slot string, v Version, data []byte) Step {
 // Found is Edit for content that is not known to descend from the head, such as a file in a folder
 // that was replaced. It will conflict with what peers hold, unless it is the way back from an earlier such loss.
 func (r *Reconciler) Found(slot string, v Version, data []byte) Step {
-	return r.edit(slot, v, data, func(slot string, s State, v Version) State {
+	step := r.edit(slot, v, data, func(slot string, s State, v Version) State {
 		if s.returnsWith(v) {
 			return r.onTop(slot, s, v)
 		}
 		s.Left = s.Head.Made
-		return r.restart(slot, s, v)
+		return r.branch(slot, s, v, nil)
+	})
+	if unsent := &step.State.Unsent; !unsent.Hash.IsZero() {
+		unsent.Unrelated = true
+	}
+	return step
+}
+
+// SavedOver is Edit for a save by a game that never loaded the head, which came from a peer. The save descends from
+// the earlier version that the game did load, and is in conflict with the head.
+func (r *Reconciler) SavedOver(slot string, v Version, data []byte, loaded envelope.Vector) Step {
+	if _, settings := r.view(slot); settings.OnConflict == Newest { // the save would win that conflict
+		return r.Edit(slot, v, data)
+	}
+	return r.edit(slot, v, data, func(slot string, s State, v Version) State {
+		if loaded.Covers(s.Head.Vector) || len(loaded) == envelope.MaxVectorLen {
+			loaded = nil
+		}
+		s.Rivals = append(slices.Clip(s.Rivals), s.Head)
+		return r.branch(slot, s, v, loaded)
 	})
 }
 
@@ -46,9 +66,19 @@ func (r *Reconciler) edit(slot string, v Version, data []byte, place func(string
 		}
 	case s.Head.Exists() && s.Head.Hash == v.Hash:
 		step.Version.Vector, step.Version.Made = s.Head.Vector, s.Head.Made
+		step.State.Unsent = Unsent{}
 	case !settings.Mode.Passive():
 		step.State = place(slot, s.State, v)
 		step.Version = step.State.Head
+	case v.Deleted:
+		step.State.Unsent = Unsent{}
+	case holds(s.Rivals, v.Hash): // equal content is no conflict
+		rival := s.Rivals[slices.IndexFunc(s.Rivals, func(rival Version) bool { return rival.Hash == v.Hash })]
+		step.State.Taken = rival.Made
+		step.State = r.onTop(slot, step.State, v)
+		step.Version = step.State.Head
+	default:
+		step.State.Unsent = Unsent{v, s.Unsent.Unrelated || !s.Head.Exists()}
 	}
 	return step
 }
@@ -90,24 +120,35 @@ func (r *Reconciler) Resolve(slot string, keep Side, now time.Time) (Step, error
 	if keep != Ours && keep != Theirs && !named {
 		return Step{}, fmt.Errorf("keep %q or %q, not %q", Ours, Theirs, keep)
 	}
-	s, _ := r.view(slot)
+	s, settings := r.view(slot)
 	if len(s.Rivals) == 0 {
 		return Step{}, ErrNoConflict
 	}
-	step := Step{Slot: slot, Action: Adopt, Version: s.Head}
+	step := Step{Slot: slot, Action: Adopt, Version: s.Ours()}
 	if keep == Theirs {
 		step.Action, step.Version = Write, s.Rivals[0]
 		if slices.ContainsFunc(s.Rivals, func(v Version) bool { return v.Hash != step.Version.Hash }) {
 			return Step{}, ErrSeveralRivals
 		}
 	}
+	ours := origin == settings.Self.ID && step.Version.Origin.ID == origin // though a rival may have been made here too
 	for _, rival := range s.Rivals {
-		if named && rival.Origin.ID == origin {
+		if named && !ours && rival.Origin.ID == origin {
 			step.Action, step.Version = Write, rival
 		}
 	}
 	if named && step.Version.Origin.ID != origin {
 		return Step{}, fmt.Errorf("no side of the conflict is from %s", origin)
+	}
+	var unsent Unsent
+	if step.Action == Write {
+		s.Taken = step.Version.Made
+	} else {
+		unsent = s.Unsent
+	}
+	if !step.Version.Exists() { // our side stays in the slot, but may not be sent, and so cannot be the head
+		step.Version = s.Rivals[len(s.Rivals)-1]
+		s.Taken = step.Version.Made
 	}
 	if !step.Version.Deleted {
 		var err error
@@ -115,8 +156,11 @@ func (r *Reconciler) Resolve(slot string, keep Side, now time.Time) (Step, error
 			return Step{}, err
 		}
 	}
+	step.Version.Modified = cmp.Or(step.Version.Modified, step.Version.Saved)
 	step.Version.Saved = now.UnixMicro()
-	return r.settle(step, s.State), nil
+	step = r.settle(step, s.State)
+	step.State.Unsent = unsent
+	return step, nil
 }
 
 // Join is Resolve with new content, such as a merge of the sides.

@@ -36,6 +36,7 @@ type Manager struct {
 	sequences   map[route]uint64         // the last one sent in this epoch
 	confirmed   map[string]envelope.Hash // each slot's latest head that a peer was known to hold
 	subscribers []*func(Event)
+	questions   uint64 // how many have been asked
 }
 
 type route struct{ peer, slot string }

@@ -104,8 +104,9 @@ func TestExtremeSettingsStillSync(t *testing.T) {
 func TestHelloSaysWhyNodesCannotTalk(t *testing.T) {
 	h := handler{m: NewManager(Options{}), settings: Settings{}.withDefaults()}
 	for want, g := range map[string]greeting{
-		"upgrade the older savescope": {Protocol: protocol + 2, Oldest: protocol + 1},
-		"give both the same":          {Protocol: protocol + 1, Oldest: protocol, Serializer: "xml"},
+		"upgrade savescope on the older node": {Protocol: protocol + 2, Oldest: protocol + 1, Name: "deck"},
+		"upgrade savescope on deck":           {Protocol: protocol - 1, Oldest: protocol - 1, Name: "deck"},
+		"give both the same":                  {Protocol: protocol + 1, Oldest: protocol, Serializer: "xml"},
 	} {
 		payload, err := cbor.Marshal(g)
 		testkit.Must(t, err)

@@ -38,13 +38,13 @@ func (s *session) lane(slot string) *lane {
 }
 
 func (s *session) due(slot string, l *lane) (flight, bool) {
-	state := s.m.rec.State(slot)
+	state := s.shown(slot)
 	if gift := state.Outgoing; s.dir != "" && !gift.Hash.IsZero() && (gift.Size <= s.greeting.MaxSize || !slices.Contains(l.refused, gift.Hash)) {
-		return flight{version: gift, form: formSnapshot, gift: true}, true
+		return flight{version: gift, form: formSnapshot, gift: true, forced: state.Forced}, true
 	} else if !s.sends {
 		return flight{}, false
 	}
-	if f, ok := s.backlogDue(slot, l); ok {
+	if f, ok := s.backlogDue(slot, state, l); ok {
 		return f, true
 	}
 	return l.due(state, twoWay(s.settings.Mode, s.peer.Mode))

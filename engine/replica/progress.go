@@ -13,6 +13,9 @@ type Connection struct {
 	Peer
 	RTT     time.Duration // of the latest heartbeat
 	Out, In envelope.Transfer
+	Arrived uint64 // differs whenever a version, or a part of a large one, has arrived
+	Asked   uint64 // the latest question on this link; see Manager.Ask
+	Coming  Coming
 }
 
 // Connections returns the live links.
@@ -21,7 +24,7 @@ func (m *Manager) Connections() []Connection {
 	defer m.mu.Unlock()
 	list := make([]Connection, len(m.sessions))
 	for i, s := range m.sessions {
-		list[i] = Connection{s.peer, s.rtt, s.out, s.in}
+		list[i] = Connection{s.peer, s.rtt, s.out, s.in, s.arrived.Load(), s.asking.sent, s.asking.coming}
 	}
 	return list
 }

@@ -49,13 +49,14 @@ func (r *Reconciler) Receive(from Sender, e envelope.Envelope) Step {
 	step.Slot, step.State = e.Slot, s.State
 	step.heard = &heard{from.ID, e.Epoch, e.Sequence}
 	step.snapshot = e.Type == envelope.Snapshot && !e.HistoryOnly
-	step.Reply, step.Answer = answer(e, envelope.Ack), true
-	if e.HistoryOnly {
-		step.Action, step.State, step.Outcome = Record, s.withEvidence(step.Version), "kept as evidence"
-		return step
-	}
-	if gift {
-		return r.takeGift(step)
+	step.Reply, step.Answer, step.Repeatable = answer(e, envelope.Ack), true, e.HistoryOnly
+	switch {
+	case step.Version.Damage != "":
+		return step.decide(Record, s.withEvidence(step.Version), "kept as evidence")
+	case e.HistoryOnly:
+		return step.decide(Record, s.State, "kept in history")
+	case gift:
+		return r.takeGift(step, e.Forced)
 	}
 	step = r.judge(step, settings, from.Mode)
 	if len(step.State.Rivals) > maxRivals || step.State.Head.Vector.Validate() != nil {

@@ -51,7 +51,7 @@ func (r *Reconciler) Commit(step Step) {
 	defer r.mu.Unlock()
 	s := r.slots[step.Slot]
 	if s == nil {
-		if step.Action == None || step.Action == Adopt && !step.State.offers() { // or every name that a peer tried would stay
+		if step.Action == None || step.Action == Adopt && step.State.empty() { // or every name that a peer tried would stay
 			return
 		}
 		s = &slotState{}

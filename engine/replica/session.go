@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"savescope/engine/envelope"
@@ -34,6 +35,8 @@ type session struct {
 	small   chan envelope.Envelope // answers and heartbeats; queued, so that receiving never waits on sending
 	taking  [2]chan struct{}       // hold one for each small, and each large, version that is being unpacked and kept
 
+	arrived atomic.Uint64 // goes up whenever a version, or a part of a large one, arrives
+
 	// The rest is guarded by m.mu.
 	lanes    map[string]*lane
 	windows  [2]window
@@ -46,15 +49,19 @@ type session struct {
 	out, in  envelope.Transfer
 	speed    speedometer
 	secrecy  secrecy
+	asking   asking
 }
 
 func newSession(m *Manager, settings Settings, link envelope.Link, g greeting, reader envelope.Serializer) *session {
 	s := &session{
 		m: m, settings: settings, link: link, greeting: g, reader: reader,
-		peer: Peer{link.Peer(), g.Name, g.Mode}, sends: flows(settings.Mode, g.Mode),
+		peer: Peer{ID: link.Peer(), Name: g.Name, Mode: g.Mode}, sends: flows(settings.Mode, g.Mode),
 		small: make(chan envelope.Envelope, 256), lanes: map[string]*lane{},
 		windows: [2]window{{free: smallWindow}, {free: largeWindow}}, indexes: 1,
 		taking: [2]chan struct{}{make(chan struct{}, smallAtOnce), make(chan struct{}, largeAtOnce)},
+	}
+	if addresser, ok := link.(envelope.Addresser); ok {
+		s.peer.Address = addresser.Address()
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
@@ -152,6 +159,9 @@ func (s *session) Close(cause error) {
 // Moving implements envelope.Meter.
 func (s *session) Moving(out, in envelope.Transfer) {
 	s.m.mu.Lock()
+	if in != s.in {
+		s.arrived.Add(1)
+	}
 	s.out, s.in = out, in
 	s.m.mu.Unlock()
 	s.m.emit(Event{Kind: Changed, Peer: s.peer})

@@ -35,6 +35,7 @@ type sim struct {
 	saves      map[envelope.Hash]*simSave
 	overruled  map[simKey][]envelope.Hash
 	chosen     map[envelope.Hash]bool
+	abandoned  map[envelope.Hash]bool // by a reinstall, perhaps before any peer had it
 	rolledBack bool
 }
 
@@ -81,7 +82,8 @@ func simulateFrom(t *testing.T, first, count uint64) {
 // simulate returns all that happened.
 func simulate(t *testing.T, seed uint64) []string {
 	s := &sim{Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed,
-		saves: map[envelope.Hash]*simSave{}, overruled: map[simKey][]envelope.Hash{}, chosen: map[envelope.Hash]bool{}}
+		saves: map[envelope.Hash]*simSave{}, overruled: map[simKey][]envelope.Hash{}, chosen: map[envelope.Hash]bool{},
+		abandoned: map[envelope.Hash]bool{}}
 	synctest.Test(t, func(t *testing.T) {
 		s.t = t
 		defer s.cut(func(_, _ *simNode) bool { return true })
@@ -126,8 +128,14 @@ func (s *sim) act(n *simNode, slot string, rollbacks bool) {
 	s.gather()
 	plays, running := n.settings.Mode != Collect, n.Manager != nil
 	switch roll := s.IntN(100); {
-	case roll < 28 && plays:
+	case roll < 5 && !plays && running:
+		n.give(pick(s, s.nodes...), slot, s.IntN(4) == 0)
+	case roll < 24 && plays:
 		n.play(slot)
+	case roll < 26 && plays && running:
+		n.reinstall(slot)
+	case roll < 28 && plays && running:
+		n.saveOver(slot)
 	case roll < 30 && plays:
 		n.replace(slot, envelope.Hash{})
 	case roll < 32 && plays:
@@ -184,6 +192,7 @@ func (s *sim) heal() {
 	}
 	for _, n := range s.nodes {
 		if !n.settings.Mode.Passive() {
+			pass(time.Millisecond)
 			hash := n.play("s")
 			s.settle()
 			s.checkSpread(n, "s", hash)

@@ -11,10 +11,16 @@ import (
 // simSave is the truth about one content, which is kept without vectors.
 type simSave struct {
 	name, slot string
+	maker      *simNode
+	vector     envelope.Vector // that it was made with; only to tell that it has been joined with no other
 	data       []byte
 	at         time.Time
 	parent     envelope.Hash // what its slot held when the game saved it
 	adrift     bool          // it has been in a slot whose node could not know its parent
+
+	// Of a save that a collector sends.
+	forced bool
+	seen   []envelope.Hash // what the collector had of the slot
 }
 
 // overrule notes that someone knowingly put one content of a slot in place of another. The zero hash is a delete.
@@ -57,25 +63,60 @@ func (s *sim) playedOnFrom(later, earlier envelope.Hash) bool {
 	return false
 }
 
-// showsEveryConflict is true when nothing but a person may pick between concurrent saves.
-func (s *sim) showsEveryConflict() bool {
-	return s.policy == Manual && !slices.ContainsFunc(s.nodes, func(n *simNode) bool { return n.settings.Mode == Send })
-}
-
 // checkWrite judges a peer's version that is about to reach a slot.
 func (s *sim) checkWrite(n *simNode, step Step) {
 	old, incoming := n.files[step.Slot], step.Version.Hash
-	save := s.saves[incoming]
+	save, from := s.saves[incoming], s.sender.settings.Mode
+	slot := step.Slot[len(step.Slot)-1:] // without a collector's directory
 	switch {
-	case n.settings.Mode == Send, s.sender.settings.Mode.Passive() && !n.settings.Mode.Passive():
+	case from == Collect && n.settings.Mode != Send && save != nil && save.maker == s.sender:
+		s.checkGift(n, slot, incoming)
+	case n.settings.Mode == Send, from.Passive() && !n.settings.Mode.Passive():
 		s.failf("against the modes: %s wrote to %s", s.sender.id, n.id)
 	case !step.Version.Deleted && (save == nil || string(save.data) != string(step.Data)):
 		s.failf("bytes that nobody saved: %s in %s of %s", s.name(incoming), step.Slot, n.id)
-	case old.IsZero(), old != n.states[step.Slot].Head.Hash: // nothing, or a change that may not be sent
-	case save != nil && !s.chosen[incoming] && s.playedOnFrom(old, incoming):
+	case old.IsZero(), slices.Contains(s.overruled[simKey{slot, envelope.Hash{}}], old): // someone has deleted it
+	case save != nil && !s.chosen[incoming] && old == n.states[step.Slot].Head.Hash && s.playedOnFrom(old, incoming):
 		s.failf("an older save: %s replaced %s on %s", save.name, s.name(old), n.id)
-	case s.showsEveryConflict() && n.settings.Mode == Both && !s.overrules(step.Slot, incoming, old):
+	case s.policy == Newest, s.overrules(slot, incoming, old):
+	case !twoWay(from, n.settings.Mode) && s.givesWay(n, slot, old, incoming):
+		if !n.settings.Mode.Passive() { // its peers may have that change too
+			s.overrule(slot, incoming, old)
+		}
+	default:
 		s.failf("a hidden conflict: %s replaced %s on %s", s.name(incoming), s.name(old), n.id)
+	}
+}
+
+// givesWay reports whether the node itself changed the slot, from something that the incoming save overrules.
+func (s *sim) givesWay(n *simNode, slot string, old, incoming envelope.Hash) bool {
+	for _, base := range n.changedFrom(slot, old) {
+		if s.overrules(slot, incoming, base) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkGift fails if a collector's save replaces one that the collector had not seen.
+func (s *sim) checkGift(n *simNode, slot string, incoming envelope.Hash) {
+	old, gift := n.files[slot], s.saves[incoming]
+	sent := s.saves[old] != nil && s.saves[old].maker.settings.Mode == Collect
+	known := slices.ContainsFunc(gift.seen, func(seen envelope.Hash) bool { return s.overrules(slot, seen, old) })
+	if !old.IsZero() && !gift.forced && !sent && !known && s.policy == Manual {
+		s.failf("an overtaken send: %s replaced %s on %s", gift.name, s.name(old), n.id)
+	}
+	s.choose(slot, incoming, old)
+	s.overrule(slot, incoming, n.states[slot].Head.Hash)
+}
+
+// checkConflict fails if a save that was simply played on from the slot's is taken for a rival.
+func (s *sim) checkConflict(n *simNode, step Step) {
+	old, incoming := n.files[step.Slot], step.Version.Hash
+	head := n.states[step.Slot].Head
+	plain := !s.rolledBack && !old.IsZero() && old == head.Hash && head.Vector.Equal(s.saves[old].vector) && !s.saves[old].adrift
+	if plain && holds(step.State.Rivals, incoming) && s.playedOnFrom(incoming, old) {
+		s.failf("a false conflict: %s was played on from %s, which %s holds", s.name(incoming), s.name(old), n.id)
 	}
 }
 
@@ -102,12 +143,16 @@ func (s *sim) checkAgreement() {
 			switch {
 			case !ours.Head.Exists() || !flows(from, to):
 				continue
+			case !twoWay(from, to) && l.reinstalled: // the sender does not hear of that until the next link
+				continue
 			case twoWay(from, to):
 				agreed = holds(theirs.good(), ours.Head.Hash) || ours.Head.Deleted && len(theirs.Rivals) > 0
-			case from == Receive:
+			case from == Receive && s.policy == Newest:
 				agreed = ours.Head.Hash == theirs.Head.Hash
 			}
-			if !agreed || l.from.Progress(slot).Pending() {
+			if l.from.Progress(slot).Pending() {
+				s.failf("no agreement on %s: %s waits: %+v", slot, l.from.id, l.from.Progress(slot).Links)
+			} else if !agreed {
 				s.failf("no agreement on %s: %s has %s, and %s has %s", slot, l.from.id, s.describe(ours), l.to.id, s.describe(theirs))
 			}
 		}
@@ -116,10 +161,11 @@ func (s *sim) checkAgreement() {
 
 // checkSurvivors fails if a save that no one has overruled is neither in its maker's slot nor in a conflict there.
 func (s *sim) checkSurvivors() {
-	if !s.showsEveryConflict() || s.rolledBack {
+	hasSender := slices.ContainsFunc(s.nodes, func(n *simNode) bool { return n.settings.Mode == Send })
+	if s.policy == Newest || hasSender || s.rolledBack {
 		return
 	}
-	lost := map[envelope.Hash]bool{}
+	lost := maps.Clone(s.abandoned)
 	for key, losers := range s.overruled {
 		for _, hash := range losers {
 			lost[hash] = lost[hash] || hash != key.hash
@@ -127,7 +173,7 @@ func (s *sim) checkSurvivors() {
 	}
 	for _, n := range s.nodes {
 		for key := range maps.Keys(n.history) {
-			if n.settings.Mode == Both && s.saves[key.hash] != nil && !lost[key.hash] && !holds(n.states[key.slot].good(), key.hash) {
+			if n.settings.Mode == Both && s.saves[key.hash] != nil && !lost[key.hash] && s.saves[key.hash].maker.settings.Mode != Collect && !holds(n.states[key.slot].good(), key.hash) {
 				s.failf("a version vanished: %s is no longer shown on %s", s.name(key.hash), n.id)
 			}
 		}
@@ -135,6 +181,7 @@ func (s *sim) checkSurvivors() {
 }
 
 // checkSpread fails unless a save is in the slot of every node that it can reach, with no conflict.
+// A sender never hears what was chosen at the end of a one-way link, so there a person may have to choose again.
 func (s *sim) checkSpread(origin *simNode, slot string, hash envelope.Hash) {
 	reached := []*simNode{origin}
 	for i := 0; i < len(reached); i++ {
@@ -142,7 +189,16 @@ func (s *sim) checkSpread(origin *simNode, slot string, hash envelope.Hash) {
 			if l.from != reached[i] || !flows(l.from.settings.Mode, l.to.settings.Mode) {
 				continue
 			}
-			if name := l.to.nameFor(l.from, slot); l.to.files[name] != hash || len(l.to.states[name].Rivals) > 0 {
+			name := l.to.nameFor(l.from, slot)
+			if !twoWay(l.from.settings.Mode, l.to.settings.Mode) && len(l.to.states[name].Rivals) > 0 {
+				side := Ours
+				if l.to.files[name] != hash {
+					side = From(origin.id)
+				}
+				l.to.keepSide(name, side)
+				s.settle()
+			}
+			if l.to.files[name] != hash || len(l.to.states[name].Rivals) > 0 {
 				s.failf("no agreement on the last save, %s: %s has %s", s.name(hash), l.to.id, s.describe(l.to.states[name]))
 			} else if !slices.Contains(reached, l.to) {
 				reached = append(reached, l.to)

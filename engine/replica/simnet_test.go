@@ -17,6 +17,8 @@ type simLink struct {
 	session  envelope.Session // at the receiving end
 	back     *simLink
 
+	reinstalled bool // the receiving end has started a new game since the link was made
+
 	mu    sync.Mutex
 	fresh []simFrame // in the order in which goroutines happened to run
 }

@@ -22,6 +22,25 @@ type simNode struct {
 	transport simTransport
 	backup    simDisk
 	failure   error // what keeping a peer's version meets
+
+	displaced map[string]Version // by slot: the head that a peer's version has replaced, until the slot changes again
+	changes   []simChange        // made on this machine
+}
+
+type simChange struct {
+	slot     string
+	from, to envelope.Hash
+}
+
+// changedFrom returns the contents from which this machine's own changes led to one.
+func (n *simNode) changedFrom(slot string, hash envelope.Hash) []envelope.Hash {
+	bases := []envelope.Hash{hash}
+	for _, c := range slices.Backward(n.changes) {
+		if c.slot == slot && slices.Contains(bases, c.to) {
+			bases = append(bases, c.from)
+		}
+	}
+	return bases
 }
 
 type simDisk struct {
@@ -67,11 +86,21 @@ func (n *simNode) Keep(step Step) (Step, error) {
 		n.history[simKey{step.Slot, hash}] = step.Data
 	}
 	if writes {
+		delete(n.displaced, step.Slot)
 		if from != nil {
 			n.s.checkWrite(n, step)
 		}
+		if head := n.states[step.Slot].Head; from != nil && !from.settings.Mode.Passive() && present && n.files[step.Slot] == head.Hash {
+			n.displaced[step.Slot] = head
+		}
 		n.put(step.Slot, hash)
 		n.seen[step.Slot] = hash
+	}
+	if from != nil && step.Action == Record {
+		n.s.checkConflict(n, step)
+	}
+	if save := n.s.saves[hash]; save != nil && save.vector == nil {
+		save.vector = step.Version.Vector
 	}
 	n.states[step.Slot] = step.State
 	n.s.logf("  %s %s: %s %s", n.id, step.Slot, step.Outcome, n.s.describe(step.State))
@@ -90,12 +119,12 @@ func (n *simNode) start() {
 	}
 	n.s.logf("%s starts", n.id)
 	n.Manager = NewManager(Options{Settings: n.settings, Clock: n, Store: n})
-	n.rec.epoch = n.s.Uint64()
+	n.rec.epoch, n.displaced = n.s.Uint64(), map[string]Version{}
 	for slot, state := range n.states {
 		n.Commit(Step{Slot: slot, Action: Adopt, State: state})
 	}
 	n.s.must(errors.Join(n.Register(&n.transport), n.Enable()))
-	for _, slot := range simSlots {
+	for _, slot := range slices.Concat(simSlots, slices.Sorted(maps.Keys(n.files))) {
 		n.look(slot)
 	}
 }
@@ -125,25 +154,82 @@ func (n *simNode) edit(slot string, v Version, data []byte) {
 	n.s.must(err)
 }
 
+// newSave makes content that the simulation knows the truth about.
+func (n *simNode) newSave(slot string, parent envelope.Hash) (envelope.Hash, *simSave) {
+	name := fmt.Sprintf("%s%d", n.id, len(n.s.saves))
+	save := &simSave{name: name, slot: slot, maker: n, data: append(testkit.Noise(1, 300), name...), at: n.Now(), parent: parent}
+	hash := envelope.Sum(save.data)
+	n.s.saves[hash] = save
+	return hash, save
+}
+
 // play saves on top of whatever the slot holds.
 func (n *simNode) play(slot string) envelope.Hash {
-	s, parent := n.s, n.files[slot]
-	name := fmt.Sprintf("%s%d", n.id, len(s.saves))
-	data := append(testkit.Noise(1, 300), name...)
-	hash := envelope.Sum(data)
-	s.saves[hash] = &simSave{name: name, slot: slot, data: data, at: n.Now(), parent: parent}
-	s.overrule(slot, hash, parent)
-	s.logf("%s saves %s in %s", n.id, name, slot)
+	hash, save := n.newSave(slot, n.files[slot])
+	n.s.overrule(slot, hash, save.parent)
+	n.changes = append(n.changes, simChange{slot, save.parent, hash})
+	n.s.logf("%s saves %s in %s", n.id, save.name, slot)
 	n.put(slot, hash)
 	n.look(slot)
 	return hash
+}
+
+// reinstall loses the slot's file, and starts a new game there. That overrules only a delete.
+func (n *simNode) reinstall(slot string) {
+	hash, save := n.newSave(slot, envelope.Hash{})
+	n.s.overrule(slot, hash, envelope.Hash{})
+	n.s.logf("%s starts the new game %s in %s", n.id, save.name, slot)
+	for _, v := range n.states[slot].good() {
+		n.s.abandoned[v.Hash] = true
+	}
+	for _, l := range n.s.links {
+		l.reinstalled = l.reinstalled || l.to == n
+	}
+	_, err := n.update(slot, func() (Step, error) { return n.rec.Found(slot, Describe(save.data, save.at), save.data), nil }, n.Commit)
+	n.s.must(err)
+}
+
+// saveOver is a save by a game that was running before a peer's version arrived. It overrules only what it loaded.
+func (n *simNode) saveOver(slot string) {
+	loaded, running := n.displaced[slot]
+	if !running || n.files[slot].IsZero() || n.files[slot] == loaded.Hash || n.settings.Mode.Passive() {
+		return
+	}
+	hash, save := n.newSave(slot, loaded.Hash)
+	n.s.overrule(slot, hash, loaded.Hash)
+	n.s.logf("%s saves %s over what came to %s", n.id, save.name, slot)
+	decide := func() (Step, error) {
+		return n.rec.SavedOver(slot, Describe(save.data, save.at), save.data, loaded.Vector), nil
+	}
+	_, err := n.update(slot, decide, n.Commit)
+	n.s.must(err)
+}
+
+// give has a collector send a save to a tester.
+func (n *simNode) give(tester *simNode, slot string, forced bool) {
+	_, save := n.newSave(slot, envelope.Hash{})
+	save.forced, save.adrift = forced, true
+	slot = n.nameFor(tester, slot)
+	for key := range n.history {
+		if key.slot == slot {
+			save.seen = append(save.seen, key.hash)
+		}
+	}
+	n.s.logf("%s sends %s to %s, forced: %v", n.id, save.name, slot, forced)
+	decide := func() (Step, error) { return n.rec.Give(slot, Describe(save.data, save.at), save.data, forced), nil }
+	_, err := n.update(slot, decide, n.Commit)
+	n.s.must(err)
 }
 
 // replace deletes a slot, or copies into it a save that was made before.
 func (n *simNode) replace(slot string, hash envelope.Hash) {
 	n.s.logf("%s puts %s in %s", n.id, n.s.name(hash), slot)
 	n.s.choose(slot, hash, n.files[slot])
+	if n.settings.Mode.Passive() && holds(n.states[slot].Rivals, hash) {
+		n.s.choose(slot, hash, n.states[slot].Head.Hash)
+	}
 	n.s.setAdrift(hash)
+	n.changes = append(n.changes, simChange{slot, n.files[slot], hash})
 	n.put(slot, hash)
 	n.look(slot)
 }
@@ -156,18 +242,25 @@ func (n *simNode) crash(slot string) {
 }
 
 func (n *simNode) resolve(slot string) {
-	sides := n.states[slot].good()
-	if n.Manager == nil || len(sides) < 2 {
+	rivals := n.states[slot].Rivals
+	if n.Manager == nil || len(rivals) == 0 {
 		return
 	}
 	side := Ours
 	if n.s.IntN(2) == 0 {
-		side = From(pick(n.s, sides[1:]...).Origin.ID)
+		side = From(pick(n.s, rivals...).Origin.ID)
 	}
+	n.keepSide(slot, side)
+}
+
+func (n *simNode) keepSide(slot string, side Side) {
+	sides := append(slices.Clone(n.states[slot].good()), Version{Hash: n.files[slot]})
+	name := slot[len(slot)-1:] // without a collector's directory
 	n.s.logf("%s resolves %s: %s", n.id, slot, side)
 	n.s.must(n.Resolve(slot, side))
+	delete(n.displaced, slot)
 	for _, v := range sides {
-		n.s.choose(slot, n.files[slot], v.Hash)
+		n.s.choose(name, n.states[slot].Head.Hash, v.Hash)
 	}
 }
 
@@ -190,6 +283,7 @@ func (n *simNode) rollBack() {
 	n.files = files
 	for _, slot := range slices.Sorted(maps.Keys(n.seen)) {
 		n.s.choose(slot, files[slot], n.seen[slot]) // the node cannot tell this from a save made while it was off
+		n.changes = append(n.changes, simChange{slot, n.seen[slot], files[slot]})
 	}
 	for _, slot := range simSlots {
 		n.s.choose(slot, files[slot], files[slot])

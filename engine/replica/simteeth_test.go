@@ -17,9 +17,7 @@ import (
 type mutant struct{ name, file, from, to, caught string }
 
 // rareMutants says from which seed to look for those that few seeds catch. It only saves time.
-var rareMutants = map[string]string{
-	"every run counts under one id": "326", "a one-way link takes an older save": "1204", "receivers keep their own picks": "158",
-}
+var rareMutants = map[string]string{}
 
 var mutants = []mutant{
 	{"a concurrent version overwrites", "ancestry.go",
@@ -27,17 +25,25 @@ var mutants = []mutant{
 	{"an ancestor overwrites", "ancestry.go",
 		"\tswitch {\n", "\tswitch {\n\tcase ON && v.Hash != head.Hash:\nreturn step.decide(Write, s.withHead(v.with(joined)), \"\")\n", "an older save|a hidden conflict"},
 	{"a delete beats a concurrent edit", "ancestry.go",
-		"case v.Deleted && twoWay:", "case ON && v.Deleted:\nreturn step.decide(Write, s.withHead(v.with(joined)), \"\")\ncase v.Deleted && twoWay:", "a hidden conflict|no agreement"},
+		"\tcase v.Deleted:", "case ON && v.Deleted:\nreturn step.decide(Write, s.withHead(v.with(joined)), \"\")\ncase v.Deleted:", "a hidden conflict|no agreement"},
 	{"a rival is not recorded", "ancestry.go",
 		`return step.decide(Record, s, "conflict`, "if ON {\nreturn step.decide(Adopt, s, \"\")\n}\n" + `return step.decide(Record, s, "conflict`, "a version vanished"},
 	{"a rival is forgotten", "ancestry.go",
-		"s.Rivals = append(others, v)", "if !ON {\ns.Rivals = append(others, v)\n}", "no agreement|a version vanished"},
+		"s.Rivals = append(others, step.Version)", "if !ON {\ns.Rivals = append(others, step.Version)\n}", "no agreement|a version vanished"},
 	{"every run counts under one id", "ancestry.go",
 		"return uint16(r.epoch)", "\nif ON {\nreturn 0\n}\nreturn uint16(r.epoch)\n", "a hidden conflict|an older save"},
-	{"a one-way link takes an older save", "ancestry.go",
-		"&& head.follows(v):", "&& head.follows(v) && !ON:", "an older save"},
-	{"receivers keep their own picks", "ancestry.go",
-		"case from == Receive &&", "case !ON && from == Receive &&", "no agreement"},
+	{"a one-way link has no conflicts", "ancestry.go",
+		"case oneWay && s.carriedOnBy(v):", "case oneWay && (ON || s.carriedOnBy(v)):", "a hidden conflict"},
+	{"a receiver's own game is replaced", "ancestry.go",
+		"contested := s.Unsent.Unrelated &&", "contested := !ON && s.Unsent.Unrelated &&", "a hidden conflict"},
+	{"playing on is a conflict", "ancestry.go",
+		"\tcase covered(v.Vector, s.Rivals):", "case ON && head.Exists() && !v.Deleted:\nreturn step.conflict(s)\ncase covered(v.Vector, s.Rivals):", "a false conflict"},
+	{"a new game descends from the lost one", "local.go",
+		"if s.returnsWith(v) {", "if ON || s.returnsWith(v) {", "a hidden conflict"},
+	{"a save descends from what it overwrote", "local.go",
+		"settings.OnConflict == Newest {", "ON || settings.OnConflict == Newest {", "a hidden conflict|a version vanished"},
+	{"a send replaces later play", "give.go",
+		"case !forced &&", "case !ON && !forced &&", "an overtaken send"},
 	{"the result's hash is not checked", "receive.go",
 		"step.Version.Hash != e.ResultHash {", "step.Version.Hash != e.ResultHash && !ON {", "bytes that nobody saved"},
 	{"a resolution descends from one side", "local.go",

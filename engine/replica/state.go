@@ -8,6 +8,7 @@ package replica
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -30,11 +31,33 @@ type Version struct {
 	Damage  string          `cbor:"7,keyasint,omitempty"` // why it is damaged, if it is
 	// Made is the counter with which it was made. Vector may since have been joined with those of versions that it beat.
 	Made envelope.Counter `cbor:"8,keyasint,omitzero"`
+	// Modified is its file's modification time, if that is not Saved. It decides nothing.
+	Modified int64 `cbor:"9,keyasint,omitempty"`
 }
 
 // Describe returns the Version of some content, without ancestry or origin.
 func Describe(data []byte, saved time.Time) Version {
 	return Version{Hash: envelope.Sum(data), Size: int64(len(data)), Saved: saved.UnixMicro()}
+}
+
+// Dated returns v as the version of a file with this modification time. A file cannot have been saved later than v was seen.
+func (v Version) Dated(modified time.Time) Version {
+	if micros := modified.UnixMicro(); micros > v.Saved {
+		v.Modified = micros
+	} else {
+		v.Saved = micros
+	}
+	return v
+}
+
+// FileTime returns the modification time that v's file should have here, or zero if there is none.
+// If the origin's clock is ahead, that is taken off, or the file would pass for newer than the next saves made here.
+func (v Version) FileTime(now time.Time) time.Time {
+	micros := cmp.Or(v.Modified, v.Saved) - max(0, v.Saved-now.UnixMicro())
+	if micros <= 0 || micros > math.MaxInt64/1000 {
+		return time.Time{}
+	}
+	return time.UnixMicro(micros)
 }
 
 // Exists reports whether v has ancestry; the head of a slot that has had no good version has none.
@@ -55,7 +78,30 @@ type State struct {
 	Gift     int64     `cbor:"6,keyasint,omitempty"` // on a tester: when the last such save was made
 	// Left is the Made of the head that the slot had when it last lost its ancestry.
 	Left envelope.Counter `cbor:"7,keyasint,omitzero"`
+	// Taken is the Made of the last version from a peer that Head descends from.
+	Taken  envelope.Counter `cbor:"8,keyasint,omitzero"`
+	Unsent Unsent           `cbor:"9,keyasint,omitzero"`
+	Forced bool             `cbor:"10,keyasint,omitempty"` // Outgoing replaces the tester's save whatever that is
+	// Overtaken is the last save that the collector sent, while it waits in the tester's history. Both ends keep it.
+	Overtaken envelope.Hash `cbor:"11,keyasint,omitzero"`
 }
+
+// Unsent is what the slot holds in place of the head, on a node whose changes may not be sent. It has no vector.
+type Unsent struct {
+	Version   `cbor:"1,keyasint"`
+	Unrelated bool `cbor:"2,keyasint,omitempty"` // it is not known to descend from the head
+}
+
+// Ours returns this node's side of a conflict.
+func (s State) Ours() Version {
+	if s.Unsent.Unrelated {
+		return s.Unsent.Version
+	}
+	return s.Head
+}
+
+// empty reports whether there is nothing to remember.
+func (s State) empty() bool { return !s.offers() && len(s.Rivals) == 0 && s.Unsent.Hash.IsZero() }
 
 // offers reports whether there is anything that a peer could be sent.
 func (s State) offers() bool {
@@ -65,7 +111,7 @@ func (s State) offers() bool {
 // good returns the head and its rivals.
 func (s State) good() []Version {
 	if !s.Head.Exists() {
-		return nil
+		return s.Rivals
 	}
 	return append([]Version{s.Head}, s.Rivals...)
 }
@@ -76,6 +122,9 @@ func (s State) withHead(v Version) State {
 		if r.Hash == v.Hash {
 			v.Vector = v.Vector.Join(r.Vector)
 		}
+	}
+	if v.Hash == s.Overtaken {
+		s.Overtaken = envelope.Hash{}
 	}
 	s.Head, s.Rivals = v, uncovered(s.Rivals, v.Vector)
 	return s

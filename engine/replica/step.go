@@ -29,6 +29,8 @@ type Step struct {
 	Outcome string            // the decision, in words
 	Reply   envelope.Envelope // send it after committing, if Answer is set
 	Answer  bool
+	// Repeatable marks a Record of a version that the sender cannot know is here already. History needs it only once.
+	Repeatable bool
 
 	heard    *heard // the envelope's place in its sender's sequence
 	snapshot bool   // the envelope was a snapshot of a good version

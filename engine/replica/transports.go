@@ -106,12 +106,15 @@ type handler struct {
 }
 
 func (h handler) Accept(link envelope.Link, frame []byte) (envelope.Session, error) {
-	hello, g, err := readHello(frame)
+	hello, g, err := readHello(frame, h.settings.Self.Name)
 	if err != nil {
 		return nil, err
 	}
 	reader, err := g.serializer(h.settings.Serializer)
 	if err != nil {
+		return nil, err
+	}
+	if err := h.m.meet(link.Peer()); err != nil {
 		return nil, err
 	}
 	s := newSession(h.m, h.settings, link, g, reader)

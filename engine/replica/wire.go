@@ -16,6 +16,9 @@ const (
 	topicHave  = "sync/have"  // a version whose content the receiver already holds
 	topicReady = "sync/ready" // a slot that was busy no longer is
 	topicProof = "sync/proof" // the sender holds the saves' password
+
+	topicAsk    = "sync/ask"    // send all that you have for me now, and say when you have
+	topicComing = "sync/coming" // the answer to that: how much is left
 )
 
 const encodingZstd = "zstd"
@@ -32,8 +35,11 @@ func versionIn(e envelope.Envelope) Version {
 	if !e.Saved.IsZero() {
 		v.Saved = e.Saved.UnixMicro()
 	}
+	if !e.Modified.IsZero() {
+		v.Modified = e.Modified.UnixMicro()
+	}
 	switch {
-	case e.HistoryOnly:
+	case e.HistoryOnly && (len(e.Vector) == 0 || e.Note != ""):
 		v.Vector, v.Damage = nil, cmp.Or(e.Note, "the sender gave no cause")
 	case e.Deleted:
 		v.Hash, v.Size, v.Deleted = envelope.Hash{}, 0, true
@@ -43,11 +49,15 @@ func versionIn(e envelope.Envelope) Version {
 
 // announce returns the envelope for a version, with no payload yet.
 func announce(slot string, v Version) envelope.Envelope {
-	return envelope.Envelope{
+	e := envelope.Envelope{
 		Type: envelope.Custom, Topic: topicHave, Channel: envelope.ChannelDiff, Slot: slot,
 		Vector: v.Vector, Origin: v.Origin, Saved: time.UnixMicro(v.Saved), ResultHash: v.Hash, Size: v.Size,
 		Deleted: v.Deleted, HistoryOnly: v.Damage != "", Note: clip(v.Damage), Made: v.Made,
 	}
+	if v.Modified != 0 {
+		e.Modified = time.UnixMicro(v.Modified)
+	}
+	return e
 }
 
 func asDiff(e envelope.Envelope, patch Patch) envelope.Envelope {

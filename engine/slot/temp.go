@@ -7,7 +7,7 @@ import (
 )
 
 // writeTemp writes a file with the slot's owner and mode, makes it durable and reads it back.
-func (w *writing) writeTemp(name string, data []byte, stage func(Stage, func() error) error) (stamp Stamp, err error) {
+func (w *writing) writeTemp(name string, data []byte, stage func(Stage, func() error) error) (err error) {
 	var f *os.File
 	defer func() {
 		if f != nil {
@@ -21,13 +21,13 @@ func (w *writing) writeTemp(name string, data []byte, stage func(Stage, func() e
 		{StageCreate, func() (err error) { f, err = w.create(name); return err }},
 		{StageWrite, func() error { _, err := f.Write(data); return err }},
 		{StageSync, func() error { return f.Sync() }},
-		{StageVerify, func() (err error) { stamp, err = verify(f, data); return err }},
+		{StageVerify, func() error { return verify(f, data) }},
 	} {
 		if err := stage(step.stage, step.do); err != nil {
-			return Stamp{}, err
+			return err
 		}
 	}
-	return stamp, nil
+	return nil
 }
 
 func (w *writing) create(name string) (*os.File, error) {
@@ -63,19 +63,19 @@ func setMode(f *os.File, mode fs.FileMode) error {
 }
 
 // verify compares every byte with the data, whose hash the caller has checked.
-func verify(f *os.File, data []byte) (Stamp, error) {
+func verify(f *os.File, data []byte) error {
 	info, err := f.Stat()
 	if err != nil {
-		return Stamp{}, err
+		return err
 	}
 	same, err := holds(f, info.Size(), data)
 	if err != nil {
-		return Stamp{}, err
+		return err
 	}
 	if !same {
-		return Stamp{}, errors.New("the temporary file does not read back as written; check the disk")
+		return errors.New("the temporary file does not read back as written; check the disk")
 	}
-	return stampOf(info), nil
+	return nil
 }
 
 func makeDir(parent *os.Root, name string) error {

@@ -39,6 +39,8 @@ type Write struct {
 	Data   []byte
 	Delete bool // remove the slot instead
 
+	Modified time.Time // the file's modification time; zero for the time of the write
+
 	Previous *File // the slot as the caller last read it; nil if it was absent
 	Good     bool  // Previous is a good save, to be kept as .bak
 
@@ -49,7 +51,7 @@ type Write struct {
 // Result is how a Write went.
 type Result struct {
 	Swapped bool  // the slot has changed, even if there is also an error
-	Durable bool  // and will stay so; an error is then only about .bak
+	Durable bool  // and will stay so; an error is then only about .bak or the file's time
 	Stamp   Stamp // the slot's
 	Backup  Stamp // the .bak's, if it was written
 	// Surprise is content other than Previous that the swap displaced. It stays in the temporary file
@@ -120,6 +122,7 @@ type writing struct {
 	Result
 	dir        *os.Root
 	slot, temp string
+	dateErr    error // from setting a modification time
 }
 
 func (w *writing) stage(s Stage, do func() error) error {
@@ -136,10 +139,11 @@ func (w *writing) stage(s Stage, do func() error) error {
 func (w *writing) run() error {
 	var written Stamp
 	if !w.Delete {
-		var err error
-		if written, err = w.writeTemp(w.temp, w.Data, w.stage); err != nil {
+		if err := w.writeTemp(w.temp, w.Data, w.stage); err != nil {
 			return err
 		}
+		w.dateErr = w.date(w.temp, w.Modified)
+		written = w.stampNow(w.temp)
 	}
 	displaced, err := w.swap()
 	if err != nil {
@@ -161,7 +165,19 @@ func (w *writing) run() error {
 	}
 	err = w.stage(StageSyncDir, func() error { return durable.SyncDir(w.dir.Open(".")) })
 	w.Durable = err == nil
-	return errors.Join(backupErr, err)
+	return errors.Join(w.dateErr, backupErr, err)
+}
+
+// date sets the modification time of a file that is closed, since closing can set it again.
+// Some file systems refuse, which must not keep a save from its slot.
+func (w *writing) date(name string, modified time.Time) error {
+	if modified.IsZero() {
+		return nil
+	}
+	if err := w.dir.Chtimes(name, modified, modified); err != nil {
+		return fmt.Errorf("keep the save's modification time: %w", err)
+	}
+	return nil
 }
 
 // stampNow returns a zero Stamp, which matches no file, for one that cannot be looked at.
@@ -251,8 +267,9 @@ func (w *writing) copyBackup() error {
 		return nil
 	}
 	temp := w.temp + "-b"
-	_, err := w.writeTemp(temp, w.Previous.Data, func(_ Stage, do func() error) error { return do() })
+	err := w.writeTemp(temp, w.Previous.Data, func(_ Stage, do func() error) error { return do() })
 	if err == nil {
+		w.dateErr = errors.Join(w.dateErr, w.date(temp, time.Unix(0, w.Previous.Stamp.Modified)))
 		err = w.renameToBackup(temp)
 	}
 	return errors.Join(err, remove(w.dir, temp))

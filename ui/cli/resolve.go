@@ -112,18 +112,22 @@ func narrow(node control.Observer, s *engine.SlotStatus, side replica.Side) (rep
 	}
 	chosen, err := sides.Peer(string(side))
 	if err != nil { // a node may have been renamed since it saved
-		status.Peers = append(status.Peers, engine.PeerStatus{ID: status.ID, Name: status.Name})
-		if chosen, err = status.Peer(string(side)); err != nil && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, string(side)) }) {
+		nodes := engine.Status{Peers: append(slices.Clone(status.Peers), engine.PeerStatus{ID: status.ID, Name: status.Name})}
+		if chosen, err = nodes.Peer(string(side)); err != nil && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, string(side)) }) {
 			return side, UsageError{err}
 		}
 	}
 	theirs := slices.DeleteFunc(slices.Clone(s.Rivals), func(r engine.Rival) bool { return r.OriginID != chosen.ID })
-	switch {
-	case err == nil && chosen.ID == head.OriginID:
+	// After a reinstall both sides were made on one machine, and a name means the side which that machine holds.
+	switch self := chosen.ID == status.ID; {
+	case err != nil:
+	case self && chosen.ID == head.OriginID, len(theirs) == 0 && (self || chosen.ID == head.OriginID):
 		return replica.Ours, nil
-	case err == nil && len(theirs) > 0:
+	case len(theirs) > 0:
 		s.Rivals = theirs[len(theirs)-1:]
 		return side, nil
+	case len(status.Peers) == 1 && len(s.Rivals) == 1:
+		return replica.Theirs, nil
 	}
 	return side, usage("no side of %s is from %q; say which stays: --keep ours or --keep theirs, merge, or one of %s", s.Name, side, choices)
 }

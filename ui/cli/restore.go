@@ -25,6 +25,9 @@ func (a *app) restoreCommand() *cobra.Command {
 	asJSON, flags := jsonFlag(c), consentFlags(takesPassword(c))
 	at := c.Flags().String("at", "", "a `TIME` such as 14:02, \"20m ago\" or 2026-03-01T14:02")
 	c.RunE = func(c *cobra.Command, args []string) error {
+		if err := warnIfPlaying(a, args[0]); err != nil {
+			return err
+		}
 		if c.Flags().Changed("at") {
 			return a.rewind(args[0], *at, *flags, *asJSON)
 		}

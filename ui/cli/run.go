@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -28,9 +29,9 @@ type play struct {
 	flags                  *nodeFlags
 	startLimit, flushLimit time.Duration
 
-	node   control.Node   // nil if there is none
-	own    bool           // it was started here
-	before map[string]int // each slot's version when the game started
+	node    control.Node   // nil if there is none
+	before  map[string]int // each slot's version when the game started
+	playing io.Closer      // nil if the node could not be told of the game
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -49,7 +50,7 @@ func (a *app) runCommand() *cobra.Command {
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
 	}
 	p := &play{app: a, flags: addNodeFlags(c)}
-	c.Flags().DurationVar(&p.startLimit, "start-timeout", 3*time.Second, "wait at most this `TIME` for newer saves before the game starts")
+	c.Flags().DurationVar(&p.startLimit, "start-timeout", 3*time.Second, "start the game without a peer's saves once it has been silent for this `TIME`")
 	c.Flags().DurationVar(&p.flushLimit, "flush-timeout", 10*time.Second, "wait at most this `TIME` for peers to take the last saves")
 	c.RunE = func(c *cobra.Command, args []string) error {
 		if p.startLimit < 0 || p.flushLimit < 0 {
@@ -67,6 +68,9 @@ func (a *app) runCommand() *cobra.Command {
 		}
 		if p.node != nil {
 			p.warn("stop the node", p.node.Close())
+		}
+		if p.playing != nil { // only now has the node judged the game's last save
+			p.warn("note that the game has ended", p.playing.Close())
 		}
 		return code
 	}
@@ -92,14 +96,33 @@ func (p *play) begin(c *cobra.Command) error {
 	if err := p.open(); err != nil {
 		return err
 	}
-	node, own := p.node, p.own
-	status, err := within(p.startLimit, func() (engine.Status, error) { return catchUp(node, own, p.startLimit) })
-	if err != nil {
-		p.warn("newer saves may not have arrived", err)
-		return nil
+	answers, err := p.askPeers()
+	if err == nil {
+		var status engine.Status
+		if status, err = p.status(); err == nil {
+			p.reportStart(status, answers)
+			p.noteVersions(status)
+		}
 	}
-	p.reportStart(status)
+	p.warn("newer saves may not have arrived", err)
+	p.warn("a save that comes during the game may not be protected", p.tellNode())
 	return nil
+}
+
+func (p *play) noteVersions(status engine.Status) {
+	p.before = map[string]int{}
+	for _, s := range status.Slots {
+		p.before[s.Name] = s.Version
+	}
+}
+
+// tellNode lets the node know that the game is running.
+func (p *play) tellNode() error {
+	h, _, err := p.find(p.dir)
+	if err == nil {
+		p.playing, err = h.BeginPlay()
+	}
+	return err
 }
 
 // open uses the node that has the folder, or else starts one.
@@ -121,7 +144,7 @@ func (p *play) open() error {
 			node, err = p.start(p.dir, p.flags)
 		}
 		if err == nil {
-			p.node, p.own = node, true
+			p.node = node
 		}
 		if !errors.As(err, new(*engine.OwnedError)) || time.Now().After(deadline) {
 			return err

@@ -6,18 +6,15 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"time"
 
 	"savescope/engine"
 	"savescope/engine/replica"
-	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
 
 const (
-	lull        = 500 * time.Millisecond // of a link, after which its peer is taken to have nothing more to send
-	answerGrace = 3 * time.Second        // past a limit, for the node to say how things stand
+	answerGrace = 3 * time.Second // past a limit, for the node to say how things stand
 	noticeable  = time.Second
 	slotsListed = 5
 )
@@ -40,62 +37,6 @@ func within[T any](limit time.Duration, call func() (T, error)) (none T, _ error
 }
 
 func isConnected(p engine.PeerStatus) bool { return p.Connected }
-
-// catchUp gives peers until a limit to deliver what they have. No message says "that is all", so it waits for
-// a lull. Only a node that has just started waits for a link: any other has had its chance to make one.
-func catchUp(node control.Observer, justStarted bool, limit time.Duration) (engine.Status, error) {
-	var cursor control.Cursor
-	deadline, active := time.Now().Add(limit), time.Now()
-	for ; ; time.Sleep(logPace) {
-		events, _, err := cursor.Next(node, 0)
-		if err != nil {
-			return engine.Status{}, err
-		}
-		status, err := node.Status("")
-		if err != nil || len(status.Peers) == 0 || status.Paused || status.Mode == string(replica.Send) || time.Now().After(deadline) {
-			return status, err
-		}
-		if !slices.ContainsFunc(status.Peers, isConnected) {
-			if active = time.Now(); !justStarted {
-				return status, nil
-			}
-		}
-		if len(events) > 0 || slices.ContainsFunc(status.Peers, func(p engine.PeerStatus) bool { return p.Receiving.Done < p.Receiving.Total }) {
-			active = time.Now()
-		}
-		if time.Since(active) > lull {
-			return status, nil
-		}
-	}
-}
-
-func (p *play) reportStart(status engine.Status) {
-	var online, conflicts []string
-	for _, peer := range status.Peers {
-		if peer.Connected {
-			online = append(online, peer.Name)
-		}
-	}
-	p.before = map[string]int{}
-	for _, s := range status.Slots {
-		if p.before[s.Name] = s.Version; s.State == engine.Conflict {
-			conflicts = append(conflicts, s.Name)
-		}
-	}
-	switch folder := words.Path(status.Folder); {
-	case len(status.Peers) == 0:
-		p.say("recording %s; it has no peers", folder)
-	case status.Paused:
-		p.say("recording %s; its sync is paused", folder)
-	case len(online) == 0:
-		p.say("recording %s; %s", folder, words.Join(": ", "no peer is connected yet", status.Peers[0].Problem))
-	default:
-		p.say("syncing %s with %s", folder, strings.Join(online, ", "))
-	}
-	if len(conflicts) > 0 {
-		p.say(`%s in conflict, so the game gets this machine's; see "%s"`, words.Count(len(conflicts), "slot"), words.Command("status", p.dir))
-	}
-}
 
 // flush sends the game's last saves. Once it has said that it is waiting, an interrupt ends the wait:
 // an earlier one is the one that ended the game.

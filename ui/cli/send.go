@@ -19,12 +19,14 @@ func (a *app) sendCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "send FILE --to PEER", Short: "Give one tester a save, now or when they return", Args: takes(1, 1),
 		Long: "From a collector, give one tester a save. It goes on top of what they have, which they keep as .bak.\n" +
+			"If they have played on since the collector last saw that slot, it waits in their history, unless sent with --force.\n" +
 			"FILE is any file, or a version such as another tester's.",
 		Example: "  savescope send ~/playtest/ada/slot1.sav@12 --to ada\n  savescope send fixed.sav --from ~/playtest --to bo --as slot1.sav",
 	}
 	to := c.Flags().String("to", "", "the tester, by `NAME` or id")
 	as := c.Flags().String("as", "", "the `SLOT` that it becomes there (default: the same name)")
 	from := c.Flags().String("from", "", "the collector's `DIR`, if neither FILE nor the current folder is in it")
+	force := c.Flags().Bool("force", false, "replace the tester's save even if they have played on")
 	asJSON, flags := jsonFlag(c), consentFlags(takesPassword(c))
 	c.RunE = func(*cobra.Command, []string) error {
 		if *to == "" {
@@ -37,7 +39,7 @@ func (a *app) sendCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		req := engine.SendRequest{Peer: *to, Slot: cmp.Or(filepath.ToSlash(*as), testersName(f)), Data: f.data}
+		req := engine.SendRequest{Peer: *to, Slot: cmp.Or(filepath.ToSlash(*as), testersName(f)), Data: f.data, Force: *force}
 		if err := slot.CheckName(req.Slot); err != nil {
 			return usage("%s cannot be a tester's slot: %w; name one with --as SLOT", req.Slot, err)
 		}

@@ -59,6 +59,11 @@ func (a *app) setCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if f.watched && data != nil {
+			if err := warnIfPlaying(a, f.path); err != nil {
+				return err
+			}
+		}
 		shown := fmt.Sprintf("%s: %s → %s", result.Path, result.Old.Summary(valueWidth), result.New.Summary(valueWidth))
 		if data != nil && !flags.dryRun {
 			if flags.asks() {

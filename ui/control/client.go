@@ -135,6 +135,11 @@ func (c *Client) Verify(req engine.VerifyRequest) (engine.Verified, error) {
 	return call[engine.Verified](c, "Verify", req)
 }
 
+// AskPeers implements Operator.
+func (c *Client) AskPeers(silence time.Duration) ([]engine.Answer, error) {
+	return call[[]engine.Answer](c, "AskPeers", silence)
+}
+
 // Flush implements Operator.
 func (c *Client) Flush(limit time.Duration) (engine.Outcome, error) {
 	return call[engine.Outcome](c, "Flush", limit)

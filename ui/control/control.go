@@ -27,6 +27,7 @@ type Operator interface {
 	Resolve(engine.ResolveRequest) (engine.Outcome, error)
 	Write(engine.WriteRequest) (version int, err error)
 	Label(engine.LabelRequest) (engine.Version, error)
+	AskPeers(silence time.Duration) ([]engine.Answer, error)
 	Flush(limit time.Duration) (engine.Outcome, error)
 	Send(engine.SendRequest) (engine.Sent, error)
 	Configure([]engine.Setting) (engine.Config, error)

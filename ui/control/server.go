@@ -166,6 +166,11 @@ func (s service) Verify(req engine.VerifyRequest, out *engine.Verified) (err err
 	return err
 }
 
+func (s service) AskPeers(silence time.Duration, out *[]engine.Answer) (err error) {
+	*out, err = s.node.AskPeers(silence)
+	return err
+}
+
 func (s service) Flush(limit time.Duration, out *engine.Outcome) (err error) {
 	*out, err = s.node.Flush(limit)
 	return err

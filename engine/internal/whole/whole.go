@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"savescope/engine/format"
 	"savescope/engine/history"
 )
@@ -30,6 +32,7 @@ type Sight struct {
 	Quiet     time.Duration // since it last changed
 	Waited    time.Duration // since it first differed from the recorded version
 	NeverHold bool          // the user has said that this slot is never damaged
+	MayShrink bool          // it is a new game, or the save after one that was held for its size
 }
 
 // Ruling is what to do with a file.
@@ -37,6 +40,7 @@ type Ruling struct {
 	Wait   time.Duration // if positive, it is being written: look again this much later
 	Why    string        // what is being waited for
 	Damage string        // with no Wait: record it, but as damaged
+	Shrunk bool          // its size is the only sign of that damage
 }
 
 // Rule decides on a file, given the last good one in its slot.
@@ -63,6 +67,10 @@ func Rule(last history.Shape, s Sight) Ruling {
 	}
 	if wait := min(need-s.Quiet, NeverQuiet-s.Waited); wait > 0 {
 		return Ruling{Wait: wait, Why: why}
+	}
+	if s.Size*4 < last.Size && !s.MayShrink && !s.NeverHold {
+		from, to := humanize.Bytes(uint64(last.Size)), humanize.Bytes(uint64(s.Size))
+		return Ruling{Damage: fmt.Sprintf("it fell from %s to %s, so it may have been cut short", from, to), Shrunk: true}
 	}
 	return Ruling{}
 }

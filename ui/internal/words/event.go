@@ -149,8 +149,14 @@ func History(h engine.HistoryStatus) string {
 
 // Sent says what has become of a save for a tester.
 func Sent(s engine.Sent) string {
+	if s.Overtaken {
+		return fmt.Sprintf("%s has played on since %s was last collected, so the save waits in their history; send --force replaces theirs", s.Peer, s.Slot)
+	}
 	if s.Delivered {
 		return fmt.Sprintf("%s has the new %s, and keeps any that it replaced as .bak", s.Peer, s.Slot)
 	}
 	return fmt.Sprintf("%s goes to %s as soon as they are connected and the game is not writing it", s.Slot, s.Peer)
 }
+
+// GameRunning warns whoever changes a save under a running game.
+const GameRunning = "the game is running and may save over this; quit it first, or load the save again in the game"

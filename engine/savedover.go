@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"errors"
+
+	"savescope/engine/envelope"
+	"savescope/engine/format"
+	"savescope/engine/history"
+	"savescope/engine/internal/overwrite"
+	"savescope/engine/layer"
+)
+
+const (
+	// versionsCompared is how many recent versions show how a slot's fields behave.
+	versionsCompared = 8
+	// versionsSearched bounds the search for the last version that the game saved here.
+	versionsSearched = 1000
+	// largestCompared is the largest payload that is compared by field. Trees take several times that.
+	largestCompared = 16 << 20
+)
+
+// savedOver decides whether a game's save was made over a peer's version that the game never loaded.
+// Only the first save after such a version pays for it.
+type savedOver struct {
+	store  *history.Store
+	layers layer.Options
+	slot   string
+	err    error // from loading
+}
+
+// check takes the id of the play that is going on, if any. If the game did save over the received version, it
+// returns the vector of the one that it had loaded, which is empty where that is not known.
+func (s *savedOver) check(received history.Received, play string, data []byte) (loaded envelope.Vector, over bool) {
+	if play != "" && play != received.Play { // the game started after the version came
+		return nil, false
+	}
+	lineage, err := s.store.Lineage(s.slot, received.Number, versionsSearched)
+	if s.err = err; len(lineage) == 0 || lineage[0].Number != received.Number {
+		return nil, false
+	}
+	// The game may have loaded anything that the slot has held since its own last save.
+	var entries []history.Entry
+	var earlier []overwrite.Earlier
+	loadable := true
+	for i, e := range lineage[1:] {
+		if i < versionsCompared || loadable && (!e.Written || i == len(lineage)-2) {
+			entries = append(entries, e)
+			earlier = append(earlier, overwrite.Earlier{Open: func() overwrite.Save { return s.load(e) }, Loadable: loadable})
+		}
+		loadable = loadable && e.Written
+	}
+	verdict, at := overwrite.Judge(s.open(data), s.load(lineage[0]), earlier)
+	if at >= 0 {
+		loaded = entries[at].Version.Vector
+	}
+	return loaded, verdict == overwrite.ClearlyUndoes || play != "" && verdict != overwrite.Follows
+}
+
+func (s *savedOver) load(e history.Entry) overwrite.Save {
+	data, err := readAside(s.store, s.slot, e.Version.Hash)
+	s.err = errors.Join(s.err, err)
+	return s.open(data)
+}
+
+func (s *savedOver) open(data []byte) overwrite.Save {
+	if data == nil || len(data) > largestCompared {
+		return overwrite.Save{Payload: data}
+	}
+	layers := s.layers
+	layers.MaxPayload = min(layers.PayloadLimit(), largestCompared)
+	doc := format.Open(data, layers)
+	return overwrite.Save{Tree: doc.Tree, Payload: doc.Payload}
+}
+
+// readAside returns a version's content without pushing the head out of history's cache. It is nil if it is lost.
+func readAside(store *history.Store, slot string, hash envelope.Hash) ([]byte, error) {
+	if data, cached := store.Cached(slot, hash); cached {
+		return data, nil
+	}
+	data, err := store.Reader(slot).Load(hash)
+	if errors.Is(err, history.ErrDamaged) || errors.Is(err, history.ErrNotFound) {
+		return nil, nil
+	}
+	return data, err
+}

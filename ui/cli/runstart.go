@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"savescope/engine"
+	"savescope/ui/internal/words"
+)
+
+const progressPace = 2 * time.Second
+
+func (p *play) status() (engine.Status, error) {
+	node := p.node
+	return within(0, func() (engine.Status, error) { return node.Status("") })
+}
+
+// askPeers waits for the peers' newer saves, and says how far they have come.
+func (p *play) askPeers() ([]engine.Answer, error) {
+	var answers []engine.Answer
+	node, done := p.node, make(chan error, 1)
+	go func() {
+		var err error
+		answers, err = node.AskPeers(p.startLimit)
+		done <- err
+	}()
+	for pause := noticeable; ; pause = progressPace {
+		select {
+		case err := <-done:
+			return answers, err
+		case <-time.After(pause):
+		}
+		status, err := p.status()
+		if err != nil {
+			return nil, err
+		}
+		for _, peer := range status.Peers {
+			if peer.Coming > 0 {
+				p.say("%s", words.Join(", ", fmt.Sprintf("waiting for %s from %s", words.Count(peer.Coming, "save"), peer.Name), received(peer)))
+			}
+		}
+	}
+}
+
+func received(peer engine.PeerStatus) string {
+	if peer.Receiving.Total == 0 {
+		return ""
+	}
+	return words.Size(peer.Receiving.Done) + " of " + words.Size(peer.Receiving.Total)
+}
+
+// reportStart says what the game starts on, and anything that may keep that from being the newest save.
+func (p *play) reportStart(status engine.Status, answers []engine.Answer) {
+	p.reportLinks(status)
+	unsure := status.Paused && len(status.Peers) > 0
+	var silent []string
+	for _, a := range answers {
+		unsure = unsure || !a.Complete || a.Missing > 0
+		if a.Missing > 0 {
+			p.say("%s from %s did not arrive", words.Count(a.Missing, "newer save"), a.Peer)
+		} else if !a.Complete {
+			silent = append(silent, a.Peer)
+		}
+	}
+	if len(silent) > 0 {
+		p.say("no answer from %s, where there may be a newer save", strings.Join(silent, ", "))
+	}
+	if unsure {
+		p.say("the game starts %s", startsOn(status.Slots))
+	}
+	conflicts := 0
+	for _, s := range status.Slots {
+		if s.State == engine.Conflict {
+			conflicts++
+		} else if !s.Overtaken.IsZero() {
+			p.say("%s: %s", s.Name, s.Flag)
+		}
+	}
+	if conflicts > 0 {
+		p.say(`%s in conflict, so the game gets this machine's; see "%s"`, words.Count(conflicts, "slot"), words.Command("status", p.dir))
+	}
+}
+
+func (p *play) reportLinks(status engine.Status) {
+	var online []string
+	for _, peer := range status.Peers {
+		if peer.Connected {
+			online = append(online, peer.Name)
+		}
+	}
+	switch folder := words.Path(status.Folder); {
+	case len(status.Peers) == 0:
+		p.say("recording %s; it has no peers", folder)
+	case status.Paused:
+		p.say("recording %s; its sync is paused", folder)
+	case len(online) == 0:
+		p.say("recording %s; %s", folder, words.Join(": ", "no peer is connected yet", status.Peers[0].Problem))
+	default:
+		p.say("syncing %s with %s", folder, strings.Join(online, ", "))
+	}
+}
+
+// startsOn names the newest save in the folder.
+func startsOn(slots []engine.SlotStatus) string {
+	slots = slices.DeleteFunc(slices.Clone(slots), func(s engine.SlotStatus) bool { return s.State == engine.Missing || s.Version == 0 })
+	if len(slots) == 0 {
+		return "with no save"
+	}
+	newest := slices.MaxFunc(slots, func(a, b engine.SlotStatus) int { return a.Modified.Compare(b.Modified) })
+	return fmt.Sprintf("on this machine's newest save, %s%s, from %s", newest.Name, versionMark(newest.Version), words.Clock(newest.Modified))
+}

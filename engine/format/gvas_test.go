@@ -166,6 +166,7 @@ func TestGVASCorpus(t *testing.T) {
 		"SaveSlot_03.sav": {`LastSaveTime: "2023-04-02T23:49:24.414"`, `"codex.Rumiko": {AsFloat: 1, AsString: ""}`},
 		"vector2d.sav":    {`CameraAngle: (30.574748247861862, 60.42525175213814)}, HighScore: 2649`},
 	}
+	objectEnds := map[string]int{"ue5.4-input-settings.sav": 1854} // These files have more data after that byte.
 	for _, path := range slices.Concat(testkit.Corpus(t, "gvas/*"), testkit.Corpus(t, "pairs/gvas-small/*")) {
 		data := testkit.Read(t, path)
 		got := summary(t, data)
@@ -173,6 +174,14 @@ func TestGVASCorpus(t *testing.T) {
 			if !strings.Contains(got, want) {
 				t.Errorf("%s lacks %s", path, want)
 			}
+		}
+		// Only the object's own end proves a file whole. Nothing says how long the data after it should be.
+		if end, has := objectEnds[filepath.Base(path)]; has {
+			v := format.Check(data, layer.Options{})
+			if v.Proof != format.Opaque || v.Format != "gvas" || v.Cause != "" || !strings.Contains(got, "$trailing") {
+				t.Errorf("%s has data after its properties, and opens as %+v", path, v)
+			}
+			data = data[:end]
 		}
 		if v := format.Check(data, layer.Options{}); v.Proof != format.Whole || v.Format != "gvas" {
 			t.Errorf("%s: %+v", path, v)

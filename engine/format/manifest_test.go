@@ -1,7 +1,6 @@
 package format_test
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -32,33 +31,45 @@ var manifestValues = map[string][]string{
 	},
 }
 
+// opensAsExpected compares a real save with its known gap or, if it has none, with the manifest.
+func opensAsExpected(t *testing.T, save testkit.RealSave, doc format.Document) {
+	t.Helper()
+	if save.Gap != nil {
+		got := testkit.Gap{Layers: strings.Join(doc.Layers, " "), Format: doc.Format, Cause: doc.Cause}
+		if got != *save.Gap {
+			t.Fatalf("it opens as %+v, and its known gap is %+v; correct or remove that row", got, *save.Gap)
+		}
+		return
+	}
+	row := slices.IndexFunc(manifestFormats, func(f [2]string) bool { return strings.Contains(save.Format, f[0]) })
+	want := manifestFormats[row][1]
+	if doc.Format != want || doc.Cause != "" || (doc.Tree == nil) != (want == format.Binary) {
+		t.Fatalf("it opens as %s (%s), want %s", doc.Kind(), doc.Cause, want)
+	}
+}
+
 func TestCorpusOpensAsItsManifestSays(t *testing.T) {
-	manifest, checked := testkit.Corpus(t, "MANIFEST.tsv")[0], 0
-	for _, row := range strings.Split(strings.TrimRight(string(testkit.Read(t, manifest)), "\n"), "\n")[1:] {
-		columns := strings.Split(row, "\t")
-		name, note := columns[0], columns[len(columns)-1]
-		checked += min(1, len(manifestValues[name]))
-		t.Run(name, func(t *testing.T) {
+	checked := 0
+	for _, save := range testkit.Manifest(t) {
+		checked += min(1, len(manifestValues[save.Name]))
+		t.Run(save.Name, func(t *testing.T) {
 			var opts layer.Options
-			if rest, ok := strings.CutPrefix(note, "password "); ok {
+			if rest, ok := strings.CutPrefix(save.Note, "password "); ok {
 				opts.Password = layer.NewPassword(strings.Fields(rest)[0])
 			}
-			data := testkit.Read(t, filepath.Join(filepath.Dir(manifest), name))
+			data := testkit.Read(t, save.Path)
 			doc := format.Open(data, opts)
-			want := manifestFormats[slices.IndexFunc(manifestFormats, func(f [2]string) bool { return strings.Contains(columns[1], f[0]) })][1]
-			if doc.Format != want || doc.Cause != "" || (doc.Tree == nil) != (want == format.Binary) {
-				t.Fatalf("it opens as %s (%s), want %s", doc.Kind(), doc.Cause, want)
-			}
+			opensAsExpected(t, save, doc)
 			if doc.Proof == format.Broken || format.Check(data, layer.Options{}).Proof == format.Broken {
 				t.Error("it is called damaged")
 			}
-			for _, fact := range manifestValues[name] {
+			for _, fact := range manifestValues[save.Name] {
 				path, value, _ := strings.Cut(fact, "=")
 				if got := doc.Tree.At(trailTo(t, doc, path)).Text; got != value {
 					t.Errorf("%s is %s, want %s", path, got, value)
 				}
 			}
-			if doc.Editable() && lastNumber(doc) != nil {
+			if doc.Tree != nil && doc.Editable() && lastNumber(doc) != nil {
 				setsOneNumber(t, data, opts)
 			}
 		})

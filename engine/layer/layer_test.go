@@ -202,25 +202,62 @@ func TestAGuessNeedsRecognise(t *testing.T) {
 	}
 }
 
+// manifestLayers gives our names for the first of these words that a manifest's layers column starts with.
+// A length before a value belongs to the format, and is no layer.
+var manifestLayers = [][2]string{
+	{"none", ""}, {"u32 length prefix", ""}, {"gzip", "gzip"}, {"raw deflate", "deflate"}, {"zip", "zip"},
+	{"zlib, then each byte", "utf8-bytes zlib"}, {"zlib", "zlib"}, {"12-byte PlZ1 header + zlib", "header zlib"},
+	{"lz-string", "lz-string"}, {"base64", "base64"}, {"AES", "aes"},
+}
+
+func layersOf(t *testing.T, save testkit.RealSave) string {
+	t.Helper()
+	if save.Gap != nil {
+		return save.Gap.Layers
+	}
+	row := slices.IndexFunc(manifestLayers, func(l [2]string) bool { return strings.HasPrefix(save.Layers, l[0]) })
+	if row < 0 {
+		t.Fatalf("manifestLayers has no row for %q", save.Layers)
+	}
+	return manifestLayers[row][1]
+}
+
+// holdsASave reports whether what is under the layers starts as the manifest's format does.
+func holdsASave(s Stack, save testkit.RealSave) bool {
+	const pickleStart = "\x80\x02"
+	switch {
+	case kind(s) == "zip": // The payload of a zip is the archive itself, and the save is in its members.
+		return slices.ContainsFunc(s.Members, func(m Member) bool { return recogniseSave(m.Data) })
+	case strings.Contains(save.Format, "pickle"):
+		return bytes.HasPrefix(s.Payload, []byte(pickleStart))
+	}
+	return recogniseSave(s.Payload)
+}
+
 func TestRealSaves(t *testing.T) {
 	opts := Options{Password: NewPassword("ADFT4rq4rFQR"), Recognise: recogniseSave}
-	kinds := map[string]string{
-		"nbt": "gzip", "nbt-level": "gzip", "balatro": "deflate", "balatro-run": "deflate", "rpgmaker-mz": "utf8-bytes zlib",
-		"rpgmaker-mv": "lz-string", "palworld-player": "header zlib", "base64-json-dodeca": "base64", ".sfh": "aes",
-	}
-	for _, path := range append(testkit.Corpus(t, "*/*.*"), testkit.Corpus(t, "pairs/*/*")...) {
-		file, want := testkit.Read(t, path), kinds[filepath.Base(filepath.Dir(path))]+kinds[filepath.Ext(path)]
-		s := Unwrap(file, opts)
-		if s.Err != nil || kind(s) != want || s.LooksEncrypted || want != "" && !recogniseSave(s.Payload) {
-			t.Errorf("%s: %q, %v; want %q", path, kind(s), s.Err, want)
-			continue
-		}
-		checkRewrap(t, s, s.Payload, opts)
-		if (want == "lz-string" || want == "base64") && !bytes.Equal(made(s.Rewrap(s.Payload)), file) {
-			t.Errorf("%s is not written as the game wrote it", path)
-		}
-		if cut := Unwrap(file[:len(file)*3/4|1], opts); want != "" && want != "base64" && !isBroken(cut) {
-			t.Errorf("%s, cut: %q, %v", path, kind(cut), cut.Err)
-		}
+	for _, save := range testkit.Manifest(t) {
+		t.Run(save.Name, func(t *testing.T) {
+			file := testkit.Read(t, save.Path)
+			want := layersOf(t, save)
+			s := Unwrap(file, opts)
+			if s.Err != nil || kind(s) != want || s.LooksEncrypted || want != "" && !holdsASave(s, save) {
+				t.Fatalf("%q, %v; want %q", kind(s), s.Err, want)
+			}
+			if save.Name == "renpy/persistent" { // Ren'Py's signature follows the zlib stream.
+				if _, err := s.Rewrap(s.Payload); err == nil || s.Proved {
+					t.Error("a layer that a trailer follows is put back, or proves the file whole")
+				}
+				return
+			}
+			checkRewrap(t, s, s.Payload, opts)
+			if (want == "lz-string" || want == "base64") && !bytes.Equal(made(s.Rewrap(s.Payload)), file) {
+				t.Error("it is not written as the game wrote it")
+			}
+			cut := Unwrap(file[:len(file)*3/4|1], opts)
+			if want != "" && want != "base64" && !isBroken(cut) {
+				t.Errorf("cut: %q, %v", kind(cut), cut.Err)
+			}
+		})
 	}
 }

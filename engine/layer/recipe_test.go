@@ -64,14 +64,24 @@ func TestOtherToolsFilesSplitAndJoin(t *testing.T) {
 	checkParts(t, fixture(t, "python.zip"), "zip", Options{})
 }
 
+// samePayload reports whether Split found what Unwrap did. Unwrap leaves a zip as it is and lists its members,
+// while Split lays the members out, inflated, in one payload.
+func samePayload(p Parts, s Stack) bool {
+	if kind(s) != "zip" {
+		return bytes.Equal(p.Payload, s.Payload)
+	}
+	absent := func(m Member) bool { return !bytes.Contains(p.Payload, m.Data) }
+	return len(s.Members) > 0 && !slices.ContainsFunc(s.Members, absent)
+}
+
 func TestCorpusSplitsAndJoins(t *testing.T) {
 	wrapped := 0
 	for _, path := range slices.Concat(testkit.Corpus(t, "*/*.*"), testkit.Corpus(t, "pairs/*/*")) {
 		file := testkit.Read(t, path)
 		s := Unwrap(file, withSecret)
 		p := checkParts(t, file, kind(s), withSecret)
-		if !bytes.Equal(p.Payload, s.Payload) || len(p.Recipe) > 20 {
-			t.Errorf("%s has a payload of %d bytes, want %d, and a recipe of %d", path, len(p.Payload), len(s.Payload), len(p.Recipe))
+		if !samePayload(p, s) || len(p.Recipe) > 20 {
+			t.Errorf("%s splits into another payload than it unwraps to, or has a recipe of %d", path, len(p.Recipe))
 		}
 		if len(p.Layers) == 0 {
 			continue

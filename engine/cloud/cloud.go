@@ -1,7 +1,8 @@
 // Package cloud keeps saves in S3-compatible storage, as the bytes on disk, and reads them back.
 //
-// A Bucket makes one try at each call. A Queue is the pipeline's Uploader, and keeps trying; a node has a queue of
-// its own, in its history. The package never deletes an object, and talks to nothing but the endpoint.
+// A Bucket makes one try at an upload, and a few at a read. A Queue is the pipeline's Uploader, and keeps trying; a
+// node has a queue of its own, in its history. The package never deletes an object, and talks to nothing but the
+// endpoint.
 package cloud
 
 import (
@@ -11,7 +12,6 @@ import (
 	"crypto/md5"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -48,13 +48,26 @@ func Open(c Config) (*Bucket, error) {
 	if b.transport, err = minio.DefaultTransport(secure); err != nil {
 		return nil, err
 	}
-	b.client, err = minio.NewCore(b.host, &minio.Options{
-		Creds: credentials.New(staticKeys{}), Secure: secure, Region: c.Region, Transport: noWebPages{b.transport}, MaxRetries: 1,
-	})
+	b.client, err = newClient(c, c.Region, b.transport)
 	if err != nil {
 		return nil, err
 	}
 	return b, nil
+}
+
+// newClient returns a client that makes one try at each request. With no region, it asks the server for it.
+func newClient(c Config, region string, transport http.RoundTripper) (*minio.Core, error) {
+	endpoint, err := c.url()
+	if err != nil {
+		return nil, err
+	}
+	return minio.NewCore(endpoint.Host, &minio.Options{
+		Creds:      credentials.New(staticKeys{}),
+		Secure:     endpoint.Scheme == "https",
+		Region:     region,
+		Transport:  noWebPages{transport},
+		MaxRetries: 1,
+	})
 }
 
 // Close drops the connections that are idle.
@@ -97,46 +110,74 @@ type Refusal struct {
 }
 
 // List returns every node's uploads within a scope: a slot, a directory, or "" for all.
+// A request that fails in a way that may pass is tried a few times.
 func (b *Bucket) List(ctx context.Context, scope string) (Listing, error) {
-	var l Listing
 	root := b.config.root()
-	options := minio.ListObjectsOptions{Prefix: root, Recursive: true}
+	prefix := root
 	if scope != "" {
-		options.Prefix += escape(scope) + "/"
+		prefix += escape(scope) + "/"
 	}
-	for info := range b.client.ListObjectsIter(ctx, b.config.Bucket, options) {
-		if info.Err != nil {
-			return Listing{}, b.explain(info.Err)
+	var l Listing
+	for token := ""; ; {
+		p, err := b.listPage(ctx, prefix, token, fullPage)
+		if err != nil {
+			return Listing{}, err
 		}
-		switch o, err := parseKey(root, info.Key); {
-		case strings.HasSuffix(info.Key, "/"): // how consoles make a folder
-		case err != nil:
-			l.Refused = append(l.Refused, Refusal{info.Key, err.Error()})
-		default:
-			o.Size = info.Size
-			l.Objects = append(l.Objects, o)
+		for _, info := range p.objects {
+			l.add(root, info)
 		}
+		if p.next == "" {
+			break
+		}
+		token = p.next
 	}
-	if err := ctx.Err(); err != nil { // on which the pages just end
-		return Listing{}, err
-	}
-	slices.SortStableFunc(l.Objects, func(a, b Object) int { return cmp.Or(strings.Compare(a.Slot, b.Slot), a.Time.Compare(b.Time)) })
+	slices.SortStableFunc(l.Objects, func(a, b Object) int {
+		return cmp.Or(strings.Compare(a.Slot, b.Slot), a.Time.Compare(b.Time))
+	})
 	return l, nil
 }
 
+func (l *Listing) add(root string, info minio.ObjectInfo) {
+	if strings.HasSuffix(info.Key, "/") { // This is how consoles make a folder.
+		return
+	}
+	o, err := parseKey(root, info.Key)
+	if err != nil {
+		l.Refused = append(l.Refused, Refusal{info.Key, err.Error()})
+		return
+	}
+	o.Size = info.Size
+	l.Objects = append(l.Objects, o)
+}
+
 // Get returns the file of an Object that List gave, checked against its hash. It reads at most o.Size bytes.
+// A download that fails in a way that may pass is tried a few times.
 func (b *Bucket) Get(ctx context.Context, o Object) ([]byte, error) {
+	var file []byte
+	err := b.retryRead(ctx, func() (err error) {
+		file, err = b.download(ctx, o)
+		return err
+	})
+	return file, err
+}
+
+func (b *Bucket) download(ctx context.Context, o Object) ([]byte, error) {
 	ctx, cancel := patience(ctx, o.Size)
 	defer cancel()
 	body, _, _, err := b.client.GetObject(ctx, b.config.Bucket, o.Key, minio.GetObjectOptions{})
 	if err != nil {
-		return nil, b.explain(err)
+		return nil, err
 	}
 	file, err := io.ReadAll(io.LimitReader(body, o.Size))
-	if err = errors.Join(err, body.Close()); err != nil {
-		return nil, fmt.Errorf("the download from %s broke off (%w); try again", b.host, err)
-	} else if envelope.Sum(file) != o.SHA256 {
-		return nil, errors.New("the copy in the bucket does not have the SHA-256 in its key, so it was altered or damaged; choose another version")
+	err = errors.Join(err, body.Close())
+	switch {
+	case err != nil:
+		return nil, err
+	case envelope.Sum(file) == o.SHA256:
+		return file, nil
+	case int64(len(file)) < o.Size: // An answer that states no length can end early with no error.
+		return nil, io.ErrUnexpectedEOF
 	}
-	return file, nil
+	return nil, errors.New("the copy in the bucket does not have the SHA-256 in its key, " +
+		"so it was altered or damaged; choose another version")
 }

@@ -155,30 +155,31 @@ func TestTLSIsUsedUnlessTheEndpointSaysHTTP(t *testing.T) {
 }
 
 func TestAnAnswerThatIsNotS3sIsNoUpload(t *testing.T) {
-	setKeys(t, "id", secret)
-	elsewhere := serve(t, (*httptest.Server).Start, func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") })
-	for want, handler := range map[string]http.HandlerFunc{
-		"does not answer as an S3 server": func(http.ResponseWriter, *http.Request) {},
-		"as an S3 server does": func(w http.ResponseWriter, _ *http.Request) {
-			_, err := io.WriteString(w, "<html><body>Log in</body></html>")
-			testkit.Must(t, err)
+	for want, f := range map[string]fault{
+		"does not answer as an S3 server": func(w http.ResponseWriter, _ []byte) { w.Header().Del("ETag") },
+		"as an S3 server does": func(w http.ResponseWriter, _ []byte) {
+			send(w, []byte("<html><body>Log in</body></html>"))
 		},
-		"(it closed the connection)": func(_ http.ResponseWriter, r *http.Request) {
-			_, err := io.Copy(io.Discard, r.Body)
-			testkit.Must(t, err)
-			panic(http.ErrAbortHandler)
+		"(it closed the connection)": func(http.ResponseWriter, []byte) { panic(http.ErrAbortHandler) },
+		"HTTP 307": func(w http.ResponseWriter, _ []byte) {
+			w.Header().Set("Location", "/saves/elsewhere")
+			w.WriteHeader(http.StatusTemporaryRedirect)
 		},
-		"HTTP 307": func(w http.ResponseWriter, r *http.Request) {
-			http.Redirect(w, r, "http://"+elsewhere, http.StatusTemporaryRedirect)
-		},
-		"refuses the credentials": func(w http.ResponseWriter, _ *http.Request) {
-			http.Error(w, "<Error><Code>InvalidToken</Code><Message>"+secret+"</Message></Error>", http.StatusBadRequest)
+		"refuses the credentials": func(w http.ResponseWriter, _ []byte) {
+			w.WriteHeader(http.StatusBadRequest)
+			send(w, []byte("<Error><Code>InvalidToken</Code><Message>"+secret+"</Message></Error>"))
 		},
 	} {
-		b := open(t, "http://"+serve(t, (*httptest.Server).Start, handler))
-		fails(t, b.Put(t.Context(), object("a"), file), want)
-		_, err := b.List(t.Context(), "")
-		fails(t, err, want)
+		withServer(t, func(t *testing.T, s *server, b *Bucket) {
+			s.fail(always(uploading, f))
+			fails(t, b.Put(t.Context(), object("a"), file), want)
+			s.fail(always(listing, f))
+			_, err := b.List(t.Context(), "")
+			fails(t, err, want)
+			if s.count(uploading) != 1 || s.count(downloading) != 0 {
+				t.Errorf("an upload was tried again, or a redirect was followed: %v", s.requests)
+			}
+		})
 	}
 }
 

@@ -33,6 +33,10 @@ func (b *Bucket) explain(err error) error {
 	if refusal, ok := errors.AsType[minio.ErrorResponse](err); ok {
 		return b.refused(refusal)
 	}
+	_, unanswered := errors.AsType[*url.Error](err)
+	if !unanswered && (cutShort(err) || errors.As(err, new(*net.OpError))) {
+		return fmt.Errorf("the answer from %s broke off; check the network, and try again", b.host)
+	}
 	if errors.Is(err, errWebPage) || errors.As(err, new(*xml.SyntaxError)) || err == io.EOF { //nolint:errorlint // bare, it is the XML decoder's word for an empty answer
 		return b.notS3()
 	} else if errors.Is(err, context.DeadlineExceeded) {
@@ -45,7 +49,7 @@ func (b *Bucket) explain(err error) error {
 	cause := failed.Err
 	if op, ok := errors.AsType[*net.OpError](cause); ok { // without the local port
 		cause = op.Err
-	} else if strings.Contains(cause.Error(), failed.URL) { // minio-go's words for an EOF, which differ for each key
+	} else if closedEarly(failed) { // The words for that differ for each key.
 		cause = errors.New("it closed the connection")
 	}
 	switch {

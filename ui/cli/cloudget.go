@@ -14,6 +14,9 @@ import (
 	"savescope/ui/internal/words"
 )
 
+// outageSlots is how many slots in a row may use up their tries before the server is taken to be down.
+const outageSlots = 3
+
 // fetched is what became of one upload.
 type fetched struct {
 	cloud.Object
@@ -100,11 +103,21 @@ func (f *fetching) run(ctx context.Context, objects []cloud.Object) ([]fetched, 
 	return append(same, done...), errors.Join(err, restoreErr)
 }
 
-// each goes on past an upload that fails, whose slot stays as it was.
+// each goes on past an upload that fails, whose slot stays as it was. It stops if the server keeps failing.
 func (f *fetching) each(ctx context.Context, objects []cloud.Object, use func(cloud.Object, []byte) (fetched, error)) (done []fetched, _ error) {
+	failing := 0
 	for _, o := range objects {
+		if failing == outageSlots {
+			f.log.line("the server keeps failing, so the other slots are not tried")
+			break
+		}
 		var result fetched
 		data, err := f.download(ctx, o)
+		if errors.Is(err, cloud.ErrKeepsFailing) {
+			failing++
+		} else {
+			failing = 0
+		}
 		if err == nil {
 			result, err = use(o, data)
 		}

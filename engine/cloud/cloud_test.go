@@ -184,39 +184,33 @@ func TestAnAnswerThatIsNotS3sIsNoUpload(t *testing.T) {
 }
 
 func TestAQueueCatchesUpAndSetsDamageAside(t *testing.T) {
-	setKeys(t, "id", secret)
-	var up atomic.Bool
-	got := make(chan string, 10)
-	b := open(t, "http://"+serve(t, (*httptest.Server).Start, func(w http.ResponseWriter, r *http.Request) {
-		if !up.Load() {
-			w.WriteHeader(http.StatusServiceUnavailable)
-			return
+	withServer(t, func(t *testing.T, s *server, b *Bucket) {
+		s.fail(always(uploading, refuse(http.StatusServiceUnavailable, "")))
+		opts := QueueOptions{Dir: t.TempDir(), Saves: t.TempDir()}
+		tried := make(chan error, 10)
+		opts.OnUploaded = func(_ string, err error) { tried <- err }
+		cut := testkit.Gzip(t, testkit.Save(50, 0))[:200]
+		files := map[string][]byte{"a.sav": file, "b.sav": file, "b.sav.bak": file, "game.log": file, "cut.sav": cut}
+		for name, data := range files {
+			testkit.Must(t, os.WriteFile(filepath.Join(opts.Saves, name), data, 0o600))
 		}
-		got <- strings.Split(r.URL.Path, "/")[2]
-		w.Header().Set("ETag", `"1"`)
-	}))
-	opts := QueueOptions{Dir: t.TempDir(), Saves: t.TempDir()}
-	tried := make(chan error, 10)
-	opts.OnUploaded = func(_ string, err error) { tried <- err }
-	for name, data := range map[string][]byte{"a.sav": file, "b.sav": file, "b.sav.bak": file, "game.log": file, "cut.sav": testkit.Gzip(t, testkit.Save(50, 0))[:200]} {
-		testkit.Must(t, os.WriteFile(filepath.Join(opts.Saves, name), data, 0o600))
-	}
-	q, err := OpenQueue(b, opts)
-	testkit.Must(t, err)
-	fails(t, <-tried, "HTTP 503")
-	if left := q.Close(done()); left != 2 {
-		t.Fatalf("%d files are left, want the two sound saves", left)
-	}
+		q, err := OpenQueue(b, opts)
+		testkit.Must(t, err)
+		fails(t, <-tried, "HTTP 503")
+		if left := q.Close(done()); left != 2 {
+			t.Fatalf("%d files are left, want the two sound saves", left)
+		}
 
-	waiting, err := filepath.Glob(filepath.Join(opts.Dir, "*"+waitingSuffix))
-	testkit.Must(t, errors.Join(err, os.Truncate(waiting[0], 20)))
-	up.Store(true)
-	q, err = OpenQueue(b, opts)
-	testkit.Must(t, err)
-	if left := q.Close(t.Context()); left != 0 || len(got) != 1 || <-got != "b.sav" {
-		t.Fatalf("%d files are left, and the server did not get b.sav alone", left)
-	}
-	testkit.Read(t, waiting[0]+".damaged")
+		waiting, err := filepath.Glob(filepath.Join(opts.Dir, "*"+waitingSuffix))
+		testkit.Must(t, errors.Join(err, os.Truncate(waiting[0], 20)))
+		s.fail(nil)
+		playOnce(t, b, opts)
+		testkit.Read(t, waiting[0]+".damaged")
+		// The check finds that the damaged one never came, and takes it from the save folder.
+		if got := uploads(t, b); len(got) != 2 || got[0].Slot != "a.sav" || got[1].Slot != "b.sav" {
+			t.Fatalf("the bucket has %+v, want the two sound saves", got)
+		}
+	})
 }
 
 func done() context.Context {

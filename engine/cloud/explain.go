@@ -15,6 +15,9 @@ import (
 	"github.com/minio/minio-go/v7"
 )
 
+// ErrDenied means that the credentials have no permission for a request, as when they may only upload.
+var ErrDenied = errors.New("denies these credentials access")
+
 var errWebPage = errors.New("the answer is a web page")
 
 // noWebPages fails a request that a page answers, as a hotel's login does. One that is sound XML would pass for an empty listing.
@@ -71,7 +74,8 @@ func (b *Bucket) refused(r minio.ErrorResponse) error {
 	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "ExpiredToken":
 		return fmt.Errorf("%s refuses the credentials (%s); check the AWS variables or the credentials file", b.host, r.Code)
 	case "AccessDenied", "AllAccessDisabled":
-		return fmt.Errorf("%s denies these credentials access to the bucket %s; check its name and their permissions", b.host, b.config.Bucket)
+		const advice = "check its name and their permissions"
+		return fmt.Errorf("%s %w to the bucket %s; %s", b.host, ErrDenied, b.config.Bucket, advice)
 	case "NoSuchBucket":
 		return fmt.Errorf("there is no bucket %s on %s; create it, or correct cloud.bucket", b.config.Bucket, b.host)
 	case "RequestTimeTooSkewed":

@@ -38,11 +38,17 @@ func (o Object) key(root string) (string, error) {
 	if err := slot.CheckName(o.Slot); err != nil {
 		return "", err
 	}
-	key := fmt.Sprintf("%s%s/%s_%s_%s_%s", root, escape(o.Slot), o.Time.UTC().Format(timeLayout), o.SHA256, label(o.NodeID), label(o.Node))
+	key := o.stem(root) + label(o.Node)
 	if len(key) > maxKeyLen {
 		return "", ErrKeyTooLong
 	}
 	return key, nil
+}
+
+// stem is the key without the node's name, which is the only part that can change for one version on one node.
+func (o Object) stem(root string) string {
+	when := o.Time.UTC().Format(timeLayout)
+	return fmt.Sprintf("%s%s/%s_%s_%s_", root, escape(o.Slot), when, o.SHA256, label(o.NodeID))
 }
 
 func escape(name string) string {

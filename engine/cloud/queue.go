@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -27,17 +26,20 @@ import (
 const (
 	idFile        = "id"       // the NodeID of its uploads
 	waitingSuffix = ".waiting" // a spooled
-	lastSuffix    = ".last"    // after the hash of a slot's name: the hash of the file that was queued last
+	lastSuffix    = ".last"    // after the hash of a slot's name: a lastQueued
 )
 
 // QueueOptions are a Queue's choices. Only Dir is needed.
 type QueueOptions struct {
 	Dir  string // where files wait: outside the save folder, and for one Queue at a time
 	Name string // the Node of its uploads
-	// Saves is the save folder. If it is set, OpenQueue queues each sound save there that is not the one queued last, as after a crash.
+	// Saves is the save folder. If it is set, OpenQueue queues each sound save there that is not the one queued last,
+	// as after a crash. The Queue then checks, at once and regularly, that the bucket still has each of those saves.
 	Saves string
 	// OnUploaded has the outcome of every try, on the Queue's goroutine.
 	OnUploaded func(slot string, err error)
+	// OnChecked has the outcome of every check, on another goroutine. Uploads go on after a check has failed.
+	OnChecked func(err error)
 }
 
 // Queue is a pipeline.Uploader that loses nothing to an outage or a restart. It is safe for concurrent use.
@@ -48,6 +50,7 @@ type Queue struct {
 	jobs    *retry.Queue
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+	checked chan struct{} // Closed after the first check, or at once if there will be none.
 
 	spooling sync.Mutex
 
@@ -61,6 +64,11 @@ type spooled struct {
 	Time   int64         `cbor:"2,keyasint"` // microseconds since 1970
 	SHA256 envelope.Hash `cbor:"3,keyasint"`
 	File   []byte        `cbor:"4,keyasint"`
+}
+
+func decodeSpooled(encoded []byte) (s spooled, sound bool) {
+	err := cbor.Unmarshal(encoded, &s)
+	return s, err == nil && envelope.Sum(s.File) == s.SHA256
 }
 
 // OpenQueue starts to upload whatever an earlier run left. Close the Queue after the pipeline.
@@ -77,6 +85,13 @@ func OpenQueue(bucket *Bucket, opts QueueOptions) (*Queue, error) {
 	var ctx context.Context
 	ctx, q.cancel = context.WithCancel(context.Background())
 	q.running.Go(func() { q.jobs.Run(ctx, func(name string) bool { return q.send(ctx, name) }) })
+	q.checked = make(chan struct{})
+	if opts.Saves == "" {
+		close(q.checked)
+		return q, nil
+	}
+	checker := &queueChecker{bucket: bucket, opts: opts, id: q.id, replace: q.replaceLast}
+	q.running.Go(func() { checker.run(ctx, q.checked) })
 	return q, nil
 }
 
@@ -106,9 +121,10 @@ func (q *Queue) load() error {
 	return err
 }
 
-func (q *Queue) catchUp() error {
-	saves, filter := os.DirFS(q.opts.Saves), slot.Filter{}
-	return fs.WalkDir(saves, ".", func(name string, e fs.DirEntry, err error) error {
+// walkSaves calls visit with the name of each slot in a save folder.
+func walkSaves(dir string, visit func(name string) error) error {
+	var filter slot.Filter
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
 		switch _, _, companion := slot.Companion(name); {
 		case errors.Is(err, fs.ErrNotExist): // a first run
 			return nil
@@ -119,7 +135,13 @@ func (q *Queue) catchUp() error {
 		case !e.Type().IsRegular(), companion, filter.Ignores(name), slot.CheckName(name) != nil:
 			return nil //nolint:nilerr // a file whose name no slot can have is no save
 		}
-		file, err := fs.ReadFile(saves, name)
+		return visit(name)
+	})
+}
+
+func (q *Queue) catchUp() error {
+	return walkSaves(q.opts.Saves, func(name string) error {
+		file, err := fs.ReadFile(os.DirFS(q.opts.Saves), name)
 		if err != nil || format.Check(file, layer.Options{}).Proof == format.Broken {
 			return err
 		}
@@ -138,10 +160,35 @@ func (q *Queue) Upload(_ context.Context, slot string, file []byte) error {
 	if _, err := q.object(s).key(q.bucket.config.root()); err != nil {
 		return err
 	}
-	lastFile := q.path(envelope.Sum([]byte(slot)).String() + lastSuffix)
-	if last, err := os.ReadFile(lastFile); err == nil && bytes.Equal(last, s.SHA256[:]) {
+	// A record that cannot be read is no reason to refuse a save. It is written again below.
+	last, err := readLast(q.opts.Dir, slot)
+	if err == nil && last.SHA256 == s.SHA256 {
 		return nil
 	}
+	if err := q.spool(s); err != nil {
+		return err
+	}
+	return writeLast(q.opts.Dir, slot, lastQueued{s.SHA256, s.Time, int64(len(file))})
+}
+
+// replaceLast is the queueChecker's replace.
+func (q *Queue) replaceLast(slot string, old, now lastQueued, file []byte) error {
+	q.spooling.Lock()
+	defer q.spooling.Unlock()
+	last, err := readLast(q.opts.Dir, slot)
+	if err != nil || last != old {
+		return err
+	}
+	if file != nil {
+		err = q.spool(spooled{slot, now.Time, now.SHA256, file})
+	}
+	if err != nil || now == old {
+		return err
+	}
+	return writeLast(q.opts.Dir, slot, now)
+}
+
+func (q *Queue) spool(s spooled) error {
 	name := fmt.Sprintf("%020d-%s%s", s.Time, rand.Text(), waitingSuffix)
 	encoded, err := cbor.Marshal(s)
 	if err == nil {
@@ -152,7 +199,7 @@ func (q *Queue) Upload(_ context.Context, slot string, file []byte) error {
 	}
 	q.count(1)
 	q.jobs.Add(name)
-	return durable.WriteFile(lastFile, s.SHA256[:])
+	return nil
 }
 
 func (q *Queue) object(s spooled) Object {
@@ -161,13 +208,13 @@ func (q *Queue) object(s spooled) Object {
 
 // send reports whether the file has left the queue.
 func (q *Queue) send(ctx context.Context, name string) (left bool) {
-	var s spooled
 	path := q.path(name)
 	encoded, err := os.ReadFile(path)
+	s, sound := decodeSpooled(encoded)
 	switch {
 	case err != nil:
 		left = errors.Is(err, fs.ErrNotExist)
-	case cbor.Unmarshal(encoded, &s) != nil || envelope.Sum(s.File) != s.SHA256:
+	case !sound:
 		left, err = true, errors.Join(fmt.Errorf("%s is damaged, and is set aside", path), os.Rename(path, path+".damaged"))
 	default:
 		if err = q.bucket.Put(ctx, q.object(s), s.File); err == nil {
@@ -194,8 +241,13 @@ func (q *Queue) count(more int) {
 	}
 }
 
-// Close goes on uploading until nothing waits or ctx is done, and returns how many files are left for the next run.
+// Close waits for the first check, and goes on uploading until nothing waits. It stops early when ctx is done.
+// It returns how many files are left for the next run.
 func (q *Queue) Close(ctx context.Context) (left int) {
+	select {
+	case <-q.checked:
+	case <-ctx.Done():
+	}
 	q.mu.Lock()
 	settled := q.settled
 	q.mu.Unlock()

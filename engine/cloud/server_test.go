@@ -41,7 +41,6 @@ type server struct {
 	objects  map[string][]byte
 	sorted   []string // The keys, or nil after a change.
 	requests map[string]int
-	listed   int // The number of keys in all answers.
 	faults   func(kind string, nth int) fault
 }
 
@@ -170,7 +169,6 @@ func (s *server) page(r *http.Request) []byte {
 			result.Contents = append(result.Contents, content{key, len(s.objects[key])})
 		}
 	}
-	s.listed += len(result.Contents)
 	body, err := xml.Marshal(result)
 	if err = errors.Join(err, sizeErr, fromErr); err != nil {
 		s.t.Error(err)
@@ -196,6 +194,16 @@ func (s *server) storeAs(o Object, content []byte) Object {
 	s.objects[o.Key] = content
 	s.sorted = nil
 	return o
+}
+
+// expire removes objects, as a lifecycle rule does.
+func (s *server) expire(objects ...Object) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, o := range objects {
+		delete(s.objects, o.Key)
+	}
+	s.sorted = nil
 }
 
 func (s *server) fail(faults func(kind string, nth int) fault) {

@@ -33,6 +33,10 @@ func TestCloud(t *testing.T) {
 			"a listing has more than one page":       listsPages,
 			"each fault has its own message":         explainsFaults,
 			"a bad key or object is refused":         refusesBadObjects,
+			"an expired save is uploaded again":      uploadsAnExpiredSaveAgain,
+			"a check finds just what is missing":     findsWhatIsMissing,
+			"credentials may only upload":            uploadsWithoutListing,
+			"reading back outlasts a busy server":    outlastsABusyServer,
 		} {
 			t.Run(name, func(t *testing.T) { t.Parallel(); test(t, s) })
 		}

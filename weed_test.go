@@ -19,14 +19,21 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"savescope/engine/cloud"
 )
 
 const (
 	s3Bucket = "saves"
 	s3ID     = "tester"
 	s3Secret = "a-secret-of-this-test"
+	s3Writer = "writer" // These credentials may upload, but not list.
 
-	s3Identities = `{"identities":[{"name":"tester","credentials":[{"accessKey":"` + s3ID + `","secretKey":"` + s3Secret + `"}],"actions":["Admin"]}]}`
+	s3Identities = `{"identities":[
+		{"name":"tester","actions":["Admin"],
+			"credentials":[{"accessKey":"` + s3ID + `","secretKey":"` + s3Secret + `"}]},
+		{"name":"writer","actions":["Write"],
+			"credentials":[{"accessKey":"` + s3Writer + `","secretKey":"` + s3Secret + `"}]}]}`
 )
 
 // s3Server is SeaweedFS on loopback, with one bucket. It keeps its ports and its data over a restart.
@@ -119,15 +126,35 @@ func (s *s3Server) put(t *testing.T, key, content string) error {
 
 // behind returns the endpoint of a proxy that alters each request on its way to the server.
 func (s *s3Server) behind(t *testing.T, alter func(*http.Request)) string {
+	return s.through(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		alter(r)
+		return true
+	})
+}
+
+// through returns the endpoint of a proxy that passes a request on to the server if admit returns true.
+func (s *s3Server) through(t *testing.T, admit func(http.ResponseWriter, *http.Request) bool) string {
 	target, err := url.Parse(s.endpoint)
 	must(t, err)
-	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+	forward := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(target)
 		r.Out.Host = r.In.Host // which is signed
-		alter(r.Out)
-	}})
+	}}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r = r.Clone(r.Context())
+		if admit(w, r) {
+			forward.ServeHTTP(w, r)
+		}
+	}))
 	t.Cleanup(proxy.Close)
 	return proxy.URL
+}
+
+// expire removes objects, as a lifecycle rule does.
+func (s *s3Server) expire(t *testing.T, objects ...cloud.Object) {
+	for _, o := range objects {
+		must(t, s.client.RemoveObject(t.Context(), s3Bucket, o.Key, minio.RemoveObjectOptions{}))
+	}
 }
 
 // aim gives a folder of a world the settings for a prefix of the bucket.

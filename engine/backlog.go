@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"savescope/engine/history"
 	"savescope/engine/internal/retry"
@@ -13,7 +14,7 @@ type UploadState string
 
 // The upload states.
 const (
-	Uploaded     UploadState = "uploaded" // the bucket has every good version
+	Uploaded     UploadState = "uploaded" // every good version was, and no check has missed the newest
 	UploadQueued UploadState = "queued"
 	UploadFailed UploadState = "failed" // the last try did
 )
@@ -23,37 +24,68 @@ type CloudStatus struct {
 	Destination string `json:"destination"`
 	Waiting     int    `json:"waiting"`         // versions
 	Error       string `json:"error,omitempty"` // the latest that no success has made good
+
+	// Checked is when the bucket was last searched for each slot's newest good version. It is zero if it never was.
+	// What that search missed counts in Waiting until it has been uploaded again.
+	Checked     time.Time `json:"checked,omitzero"`
+	Checking    bool      `json:"checking,omitzero"`     // The first check since uploads started has not ended.
+	CheckError  string    `json:"check_error,omitempty"` // Why the last check failed, if it did.
+	CheckDenied bool      `json:"check_denied,omitzero"` // It failed because the credentials may not list the bucket.
 }
 
 // UploadStatus is a slot's uploads.
 type UploadStatus struct {
 	State   UploadState `json:"state"`
-	Version int         `json:"version"` // the latest that is in the bucket
+	Version int         `json:"version"` // the latest that was uploaded
 	Waiting int         `json:"waiting"`
 	Error   string      `json:"error,omitempty"`
 }
 
 // backlog is what a node owes one destination. It is a view of history, which is the durable queue: a version is owed
-// from the commit that records it until its slot's cursor has passed it. A nil backlog is owed nothing.
+// from the commit that records it until its slot's cursor has passed it, and again if a check finds it missing.
+// A nil backlog is owed nothing.
 type backlog struct {
 	destination string
 	jobs        *retry.Queue // of slots
 
-	mu      sync.Mutex
-	loaded  bool
-	slots   map[string]debt
-	unsaved map[string]int // cursors that history does not have yet
+	mu       sync.Mutex
+	loaded   bool
+	slots    map[string]debt
+	unsaved  map[string]history.UploadProgress // History does not have these yet.
+	check    history.BucketCheck
+	checking bool // The first check has not ended.
 }
 
 type debt struct {
 	done    int
 	owed    []int // in order
+	missing int   // A version up to done that the bucket has lost, or 0.
+	givenUp int   // The last version that can never be uploaded, or 0.
 	failure string
 	failed  int64 // when, in microseconds since 1970
 }
 
+func (d debt) progress() history.UploadProgress {
+	return history.UploadProgress{Done: d.done, Missing: d.missing}
+}
+
+// owesAgain reports whether a version that the bucket has lost waits to be uploaded.
+func (d debt) owesAgain() bool { return d.missing != 0 && d.missing != d.givenUp }
+
+func (d debt) waiting() int {
+	if d.owesAgain() {
+		return len(d.owed) + 1
+	}
+	return len(d.owed)
+}
+
 func newBacklog(destination string) *backlog {
-	return &backlog{destination: destination, jobs: retry.New(), slots: map[string]debt{}, unsaved: map[string]int{}}
+	return &backlog{
+		destination: destination,
+		jobs:        retry.New(),
+		slots:       map[string]debt{},
+		unsaved:     map[string]history.UploadProgress{},
+	}
 }
 
 func (b *backlog) edit(slot string, change func(*debt)) {
@@ -77,19 +109,26 @@ func (b *backlog) add(slot string, entries []history.Entry) {
 // load may run while versions are added.
 func (b *backlog) load(store *history.Store, slots []*tracked) error {
 	for _, t := range slots {
-		done, owed, err := store.Owed(b.destination, t.name)
+		progress, owed, err := store.Owed(b.destination, t.name)
 		if err != nil {
 			return err
 		}
 		b.edit(t.name, func(d *debt) {
-			d.done, d.owed = done, slices.Compact(slices.Sorted(slices.Values(append(owed, d.owed...))))
+			d.done = progress.Done
+			d.missing = progress.Missing
+			d.owed = slices.Compact(slices.Sorted(slices.Values(append(owed, d.owed...))))
+			if d.waiting() > 0 {
+				b.jobs.Add(t.name)
+			}
 		})
-		if len(owed) > 0 {
-			b.jobs.Add(t.name)
-		}
+	}
+	check, err := store.LastCheck(b.destination)
+	if err != nil {
+		return err
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.check = check
 	b.loaded = true
 	return nil
 }
@@ -99,7 +138,7 @@ func (b *backlog) blame(failure string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for slot, d := range b.slots {
-		if len(d.owed) > 0 {
+		if d.waiting() > 0 {
 			d.failure = failure
 			b.slots[slot] = d
 		}
@@ -113,10 +152,14 @@ func (b *backlog) oldest(slot string) int {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !b.loaded {
+	d := b.slots[slot]
+	switch {
+	case !b.loaded:
 		return 1
-	} else if owed := b.slots[slot].owed; len(owed) > 0 {
-		return owed[0]
+	case d.owesAgain():
+		return d.missing
+	case len(d.owed) > 0:
+		return d.owed[0]
 	}
 	return 0
 }
@@ -128,21 +171,80 @@ func (b *backlog) settle(slot string, number int, failure string) {
 		for len(d.owed) > 0 && d.owed[0] <= number {
 			d.owed = d.owed[1:]
 		}
-		if d.failure = failure; failure == "" {
-			d.done, b.unsaved[slot] = number, number
+		d.failure = failure
+		if failure == "" {
+			d.done = max(d.done, number)
+			if d.missing == number || !d.owesAgain() {
+				d.missing = 0
+			}
+			b.unsaved[slot] = d.progress()
+		} else {
+			d.givenUp = number
 		}
-		if len(d.owed) > 0 {
+		if d.waiting() > 0 {
 			b.jobs.Add(slot)
 		}
 	})
 }
 
-func (b *backlog) takeUnsaved() map[string]int {
+// uploadedSlots returns the slots that have had a version uploaded.
+func (b *backlog) uploadedSlots() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var names []string
+	for name, d := range b.slots {
+		if d.done > 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// expects reports whether the bucket should have a version, as far as is known.
+func (b *backlog) expects(slot string, number int) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	d := b.slots[slot]
+	return number <= d.done && number != d.missing
+}
+
+// markMissing makes a version that was uploaded owed again.
+func (b *backlog) markMissing(slot string, number int) {
+	b.edit(slot, func(d *debt) {
+		d.missing = number
+		d.givenUp = 0
+		b.unsaved[slot] = d.progress()
+	})
+	b.jobs.Add(slot)
+}
+
+func (b *backlog) lastCheck() history.BucketCheck {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.check
+}
+
+// awaitCheck makes the status say that a check is under way, until setCheck is called.
+func (b *backlog) awaitCheck() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.checking = true
+}
+
+func (b *backlog) setCheck(check history.BucketCheck) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.check = check
+	b.checking = false
+}
+
+// takeUnsaved also returns the last check, as it stood at the same moment.
+func (b *backlog) takeUnsaved() (map[string]history.UploadProgress, history.BucketCheck) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	unsaved := b.unsaved
-	b.unsaved = map[string]int{}
-	return unsaved
+	b.unsaved = map[string]history.UploadProgress{}
+	return unsaved, b.check
 }
 
 func (b *backlog) status() *CloudStatus {
@@ -151,9 +253,16 @@ func (b *backlog) status() *CloudStatus {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	status, latest := &CloudStatus{Destination: b.destination}, debt{}
+	status := &CloudStatus{
+		Destination: b.destination, Checking: b.checking, CheckError: b.check.Error, CheckDenied: b.check.Denied,
+	}
+	if b.check.Completed != 0 {
+		status.Checked = time.UnixMicro(b.check.Completed)
+	}
+	var latest debt
 	for _, d := range b.slots {
-		if status.Waiting += len(d.owed); d.failure != "" && d.failed >= latest.failed {
+		status.Waiting += d.waiting()
+		if d.failure != "" && d.failed >= latest.failed {
 			latest = d
 		}
 	}
@@ -169,11 +278,11 @@ func (b *backlog) slotStatus(slot string) *UploadStatus {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	d := b.slots[slot]
-	status := &UploadStatus{Uploaded, d.done, len(d.owed), d.failure}
+	status := &UploadStatus{Uploaded, d.done, d.waiting(), d.failure}
 	switch {
 	case d.failure != "":
 		status.State = UploadFailed
-	case len(d.owed) > 0:
+	case d.waiting() > 0:
 		status.State = UploadQueued
 	case d.done == 0:
 		return nil

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"savescope/engine/cloud"
+	"savescope/engine/envelope"
 	"savescope/engine/history"
 )
 
@@ -20,6 +21,7 @@ const cursorDelay = 5 * time.Second
 // bucket is where a node's uploads go.
 type bucket interface {
 	Put(ctx context.Context, o cloud.Object, file []byte) error
+	FindMissing(ctx context.Context, objects []cloud.Object, missing func(cloud.Object)) (cloud.Check, error)
 	Close()
 }
 
@@ -64,7 +66,8 @@ func (n *Node) aimUploads(c Config) {
 	}
 	var ctx context.Context
 	ctx, u.cancel = context.WithCancel(n.ctx)
-	w := &uploader{n: n, backlog: b, bucket: bucket, moved: make(chan struct{}, 1)}
+	w := &uploader{n: n, backlog: b, bucket: bucket, moved: make(chan struct{}, 1), savedCheck: b.lastCheck()}
+	b.awaitCheck()
 	u.running.Go(func() { w.run(ctx) })
 }
 
@@ -85,10 +88,13 @@ func (n *Node) openBucket(c cloud.Config) (bucket, error) {
 // status is nil for a node with no bucket.
 func (u *uploads) status() *CloudStatus { return cmp.Or(u.problem.Load(), u.backlog.Load().status()) }
 
-// uploading reports whether uploads are under way, and going well.
+// uploading reports whether uploads, or the first check of the bucket, are under way and going well.
 func (n *Node) uploading() bool {
 	status := n.uploads.status()
-	return status != nil && status.Waiting > 0 && status.Error == "" && !n.brief() && !n.setup.Load().Paused
+	if status == nil || n.brief() || n.setup.Load().Paused {
+		return false
+	}
+	return (status.Waiting > 0 || status.Checking) && status.Error == ""
 }
 
 func (u *uploads) stop() {
@@ -105,14 +111,22 @@ type uploader struct {
 	bucket   bucket
 	moved    chan struct{} // a cursor has
 	reported string        // the failure that was emitted last; an outage is one event
+
+	saving     sync.Mutex // Held while progress is written, so that older progress never replaces newer.
+	savedCheck history.BucketCheck
 }
 
 func (w *uploader) run(ctx context.Context) {
-	var saving sync.WaitGroup
-	saving.Go(func() { w.keepCursors(ctx) })
+	checker := &bucketChecker{
+		store: w.n.store, backlog: w.backlog, bucket: w.bucket, nodeID: w.n.opts.ID, clock: w.n.opts.Clock,
+		emit: w.n.emit, changed: w.n.journal.touch, save: w.saveProgress,
+	}
+	var helpers sync.WaitGroup
+	helpers.Go(func() { w.keepCursors(ctx) })
+	helpers.Go(func() { checker.run(ctx) })
 	w.backlog.jobs.Run(ctx, func(slot string) bool { return w.next(ctx, slot) })
-	saving.Wait()
-	w.saveCursors()
+	helpers.Wait()
+	w.saveProgress()
 	w.bucket.Close()
 }
 
@@ -126,16 +140,21 @@ func (w *uploader) keepCursors(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-time.After(cursorDelay):
-			w.saveCursors()
+			w.saveProgress()
 			w.n.upkeep.wake() // there may be more to prune
 		}
 	}
 }
 
-func (w *uploader) saveCursors() {
-	if unsaved := w.backlog.takeUnsaved(); len(unsaved) > 0 {
-		w.n.warn("", w.n.store.SetUploaded(w.backlog.destination, unsaved))
+func (w *uploader) saveProgress() {
+	w.saving.Lock()
+	defer w.saving.Unlock()
+	unsaved, check := w.backlog.takeUnsaved()
+	if len(unsaved) == 0 && check == w.savedCheck {
+		return
 	}
+	w.savedCheck = check
+	w.n.warn("", w.n.store.SetUploads(w.backlog.destination, unsaved, check))
 }
 
 // next uploads a slot's oldest version that is owed. It returns false if that should be tried again.
@@ -194,12 +213,21 @@ func (w *uploader) put(ctx context.Context, slot string, number int) error {
 			return err
 		}
 	}
-	when, self := e.Time, w.n.setup.Load().sync.Self
+	return w.bucket.Put(ctx, uploadOf(slot, e, w.n.setup.Load().sync.Self), file)
+}
+
+// uploadOf returns the object that a version is uploaded as. Its time comes from the entry alone, so a version that
+// is uploaded again keeps its place among other nodes' saves.
+func uploadOf(slot string, e history.Entry, self envelope.Origin) cloud.Object {
+	when := e.Time
 	// A .bak or a folder that was found late, or an upload that was fetched, must not pass for the newest save.
 	if e.Role != history.Held || e.Number == 1 || e.Written && e.Version.Origin.ID == self.ID {
 		when = min(when, e.Version.Saved)
 	}
-	return w.bucket.Put(ctx, cloud.Object{Slot: slot, Time: time.UnixMicro(when), SHA256: e.Version.Hash, NodeID: self.ID, Node: self.Name}, file)
+	return cloud.Object{
+		Slot: slot, Time: time.UnixMicro(when), SHA256: e.Version.Hash, Size: e.Version.Size,
+		NodeID: self.ID, Node: self.Name,
+	}
 }
 
 // keptFrom returns the first version of a slot that awaits a review or an upload, or 0.

@@ -28,6 +28,10 @@ type shelf struct {
 	tries  []time.Time
 	files  []string
 	stored []cloud.Object
+
+	expired    int // This many of stored, the first ones, are no longer there.
+	checks     int
+	checkFault func() error
 }
 
 func (s *shelf) Put(ctx context.Context, o cloud.Object, file []byte) error {
@@ -44,6 +48,32 @@ func (s *shelf) Put(ctx context.Context, o cloud.Object, file []byte) error {
 	defer s.mu.Unlock()
 	s.files, s.stored = append(s.files, string(file)), append(s.stored, o)
 	return nil
+}
+
+func (s *shelf) FindMissing(_ context.Context, all []cloud.Object, missing func(cloud.Object)) (cloud.Check, error) {
+	s.mu.Lock()
+	s.checks++
+	fault := s.checkFault
+	there := slices.Clone(s.stored[s.expired:])
+	s.mu.Unlock()
+	check := cloud.Check{Objects: len(all), Requests: 1}
+	if fault != nil {
+		if err := fault(); err != nil {
+			return check, err
+		}
+	}
+	for _, o := range all {
+		if !slices.ContainsFunc(there, func(other cloud.Object) bool { return sameButForName(o, other) }) {
+			check.Missing = append(check.Missing, o)
+			missing(o)
+		}
+	}
+	return check, nil
+}
+
+func sameButForName(a, b cloud.Object) bool {
+	a.Node = b.Node
+	return a == b
 }
 
 func (*shelf) Close() {}
@@ -114,7 +144,10 @@ func TestUploadsBackOffInAnOutageAndOutlastARestart(t *testing.T) {
 		a.write(save, one, two)
 		pass(10 * time.Minute)
 		a.uploadIs(save, UploadStatus{UploadFailed, 0, 2, errOutage.Error()})
-		equal(t, "the node's uploads", *a.status().Cloud, CloudStatus{"http://127.0.0.1:1/saves", 2, errOutage.Error()})
+		got := *a.status().Cloud
+		want := CloudStatus{Destination: "http://127.0.0.1:1/saves", Waiting: 2, Error: errOutage.Error()}
+		want.Checked = got.Checked
+		equal(t, "the node's uploads", got, want)
 		equal(t, "error events", len(a.events(KindError)), 1)
 		a.stop()
 		for i, least := range []time.Duration{1, 2, 4, 8, 16, 32, 60, 60, 60} {

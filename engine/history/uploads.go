@@ -3,22 +3,53 @@ package history
 import (
 	"bytes"
 	"errors"
+	"math"
+	"slices"
 
 	"go.etcd.io/bbolt"
 )
 
-// uploadsBucket is made when first needed. destination, 0, name: the number up to which the slot's versions are there.
-var uploadsBucket = []byte("uploads")
+// These buckets are made when they are first needed.
+var (
+	uploadsBucket = []byte("uploads") // destination, 0, name: UploadProgress.Done
+	missingBucket = []byte("missing") // destination, 0, name: UploadProgress.Missing, unless that is 0
+	checksBucket  = []byte("checks")  // destination: BucketCheck
+)
+
+// UploadProgress is how far a slot's uploads to one destination have come.
+type UploadProgress struct {
+	Done    int // The slot's versions up to this number have been uploaded.
+	Missing int // This version was uploaded, but the bucket has lost it. It is 0 if there is none.
+}
+
+// BucketCheck is what is known from checking that a destination still has each slot's newest good version.
+type BucketCheck struct {
+	// Completed is when the last check that reached its end began, in microseconds since 1970, or 0.
+	Completed int64  `cbor:"1,keyasint,omitempty"`
+	Error     string `cbor:"2,keyasint,omitempty"` // Why the last check failed, if it did.
+	Denied    bool   `cbor:"3,keyasint,omitempty"` // It failed because the credentials may not list the bucket.
+}
 
 // Sound reports whether the version is a save that is not damaged, whether or not the slot held it.
 func (e Entry) Sound() bool { return e.Version.Damage == "" && !e.Version.Deleted }
 
-// Owed returns the number up to which a slot's versions have reached a destination, and the sound ones after that.
-func (s *Store) Owed(destination, slot string) (done int, owed []int, err error) {
+// readOptional returns the zero value for one that is absent or damaged. That does no harm to what this file stores:
+// the upload or the check is made again.
+func readOptional[T any](s *Store, tx *bbolt.Tx, bucket, key []byte) T {
+	var value, zero T
+	b := tx.Bucket(bucket)
+	if b == nil || s.decoder.Unmarshal(b.Get(key), &value) != nil {
+		return zero
+	}
+	return value
+}
+
+// Owed returns how far a slot's uploads to a destination have come, and the sound versions after that.
+func (s *Store) Owed(destination, slot string) (progress UploadProgress, owed []int, err error) {
 	err = s.view(func(tx *bbolt.Tx) error {
-		if b := tx.Bucket(uploadsBucket); b != nil && s.decoder.Unmarshal(b.Get(key(destination, []byte(slot))), &done) != nil {
-			done = 0 // there is none, or it is damaged: uploading again does no harm
-		}
+		name := key(destination, []byte(slot))
+		done := readOptional[int](s, tx, uploadsBucket, name)
+		progress = UploadProgress{Done: done, Missing: readOptional[int](s, tx, missingBucket, name)}
 		cursor := tx.Bucket(versionsBucket).Cursor()
 		for k, encoded := cursor.Seek(entryKey(slot, done+1)); bytes.HasPrefix(k, key(slot, nil)); k, encoded = cursor.Next() {
 			var e Entry
@@ -28,18 +59,58 @@ func (s *Store) Owed(destination, slot string) (done int, owed []int, err error)
 		}
 		return nil
 	})
-	return done, owed, err
+	return progress, owed, err
 }
 
-// SetUploaded notes the number up to which each slot's versions have reached a destination.
-func (s *Store) SetUploaded(destination string, done map[string]int) error {
-	return s.update(func(tx *bbolt.Tx) error {
-		if _, err := tx.CreateBucketIfNotExists(uploadsBucket); err != nil {
-			return err
+// NewestGood returns the last good version that a slot held, even if the slot has since been damaged or deleted.
+// If it never held one, it returns the last sound version that came as a rival or from a .bak, or else ErrNotFound.
+func (s *Store) NewestGood(slot string) (Entry, error) {
+	held, err := s.Lineage(slot, math.MaxInt, 1)
+	if err != nil {
+		return Entry{}, err
+	}
+	if len(held) > 0 {
+		return held[0], nil
+	}
+	entries, err := s.Entries(slot)
+	if err != nil {
+		return Entry{}, err
+	}
+	for _, e := range slices.Backward(entries) {
+		if e.Sound() {
+			return e, nil
 		}
-		var err error
-		for slot, number := range done {
-			err = errors.Join(err, put(tx, uploadsBucket, key(destination, []byte(slot)), number))
+	}
+	return Entry{}, ErrNotFound
+}
+
+// LastCheck returns the zero value for a destination that has never been checked.
+func (s *Store) LastCheck(destination string) (check BucketCheck, err error) {
+	err = s.view(func(tx *bbolt.Tx) error {
+		check = readOptional[BucketCheck](s, tx, checksBucket, []byte(destination))
+		return nil
+	})
+	return check, err
+}
+
+// SetUploads stores the progress of some slots and the last check together, so that no check is stored without
+// what it found missing.
+func (s *Store) SetUploads(destination string, slots map[string]UploadProgress, check BucketCheck) error {
+	return s.update(func(tx *bbolt.Tx) error {
+		for _, name := range [][]byte{uploadsBucket, missingBucket, checksBucket} {
+			if _, err := tx.CreateBucketIfNotExists(name); err != nil {
+				return err
+			}
+		}
+		err := put(tx, checksBucket, []byte(destination), check)
+		for slot, progress := range slots {
+			name := key(destination, []byte(slot))
+			err = errors.Join(err, put(tx, uploadsBucket, name, progress.Done))
+			if progress.Missing == 0 {
+				err = errors.Join(err, tx.Bucket(missingBucket).Delete(name))
+			} else {
+				err = errors.Join(err, put(tx, missingBucket, name, progress.Missing))
+			}
 		}
 		return err
 	})

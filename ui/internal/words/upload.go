@@ -14,7 +14,7 @@ func Cloud(s engine.Status) string {
 	case c.Waiting == 0 && c.Error != "":
 		return cmp.Or(c.Destination, "no bucket")
 	case c.Waiting == 0:
-		return c.Destination + ", up to date"
+		return c.Destination + ", " + bucketCheck(s)
 	case s.Paused:
 		return fmt.Sprintf("%s, %s to upload when the node is resumed", c.Destination, Count(c.Waiting, "version"))
 	case !s.Running:
@@ -23,12 +23,38 @@ func Cloud(s engine.Status) string {
 	return fmt.Sprintf("%s, %s to upload", c.Destination, Count(c.Waiting, "version"))
 }
 
-// UploadProblem is the last error of a node's uploads, or "".
-func UploadProblem(c *engine.CloudStatus) string {
-	if c == nil || c.Error == "" {
-		return ""
+// bucketCheck says how sure a node that has nothing to upload is of what the bucket holds.
+func bucketCheck(s engine.Status) string {
+	c := s.Cloud
+	confirmed := "never confirmed in the bucket"
+	if !c.Checked.IsZero() {
+		confirmed = "last confirmed in the bucket at " + Clock(c.Checked)
 	}
-	return "upload: " + c.Error
+	switch {
+	case c.Checking:
+		return "checking the bucket"
+	case c.CheckDenied:
+		return "nothing to upload; could not check the bucket, as the credentials may not list it; " + confirmed
+	case c.CheckError != "":
+		return "nothing to upload; could not check the bucket; " + confirmed
+	case !s.Running || s.Paused || c.Checked.IsZero():
+		return "nothing to upload; " + confirmed
+	}
+	return "up to date, checked at " + Clock(c.Checked)
+}
+
+// UploadProblem is the last error of a node's uploads or of its check of the bucket, or "".
+// Credentials that may only upload can be someone's choice, so they are no problem.
+func UploadProblem(c *engine.CloudStatus) string {
+	switch {
+	case c == nil:
+		return ""
+	case c.Error != "":
+		return "upload: " + c.Error
+	case c.CheckError != "" && !c.CheckDenied:
+		return "check the bucket: " + c.CheckError
+	}
+	return ""
 }
 
 // Upload says how a slot stands with the bucket, or returns "".

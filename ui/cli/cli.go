@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine"
+	"savescope/ui/internal/game"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/terminal"
 	"savescope/ui/internal/terminal/quiet"
@@ -52,6 +53,9 @@ func Run(args []string) error {
 }
 
 func (a *app) execute(args []string) error {
+	if game.IsKeeper(args) {
+		return game.Keep(args, a.environ)
+	}
 	root := a.screenCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	cobra.EnableCommandSorting = false

@@ -14,6 +14,7 @@ import (
 	"savescope/engine"
 	"savescope/quictransport"
 	"savescope/ui/control"
+	"savescope/ui/internal/game"
 	"savescope/ui/internal/host"
 )
 
@@ -60,7 +61,7 @@ func (a *app) runCommand() *cobra.Command {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		p.dir = args[0]
 		p.warn("the game runs without sync", p.begin(c))
-		code, err := runGame(args[1:], a.environ, func(err error) { p.warn("a signal may not reach the game once", err) })
+		code, err := game.Run(args[1:], a.environ, game.Log{Say: p.say, Warn: p.warn})
 		if err != nil {
 			p.warn("cannot run the game", orElse(err, "give the path of a program after --"))
 		} else if p.node != nil {
@@ -72,7 +73,7 @@ func (a *app) runCommand() *cobra.Command {
 		if p.playing != nil { // only now has the node judged the game's last save
 			p.warn("note that the game has ended", p.playing.Close())
 		}
-		return code
+		return ExitCode(code)
 	}
 	return c
 }

@@ -116,7 +116,7 @@ func TestRunSyncsUntilTheGameThatALauncherLeftHasEnded(t *testing.T) {
 	t.Parallel()
 	for name, launcher := range map[string]string{
 		"background": `sh game.sh & exit 7`,
-		"detached":   `(env -i PATH="$PATH" setsid nohup sh -c '(sh game.sh <&- >&- 2>&- &)' >/dev/null 2>&1 &); exit 7`,
+		"detached":   `(env -i PATH="$PATH" setsid nohup sh -c '(sh game.sh <&- >&- 2>&- &)' >&- 2>&- &); exit 7`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -218,7 +218,8 @@ func TestARepeatedSignalStopsTheWaitAndTheSavesStillGo(t *testing.T) {
 	game := l.pidIn("game.pid")
 	l.says(waitingNotice)
 	must(t, eventually(func() error {
-		return errors.Join(l.cmd.Process.Signal(syscall.SIGTERM), matches(l.read("run.log"), `the wait for the game ends`))
+		err := l.cmd.Process.Signal(syscall.SIGTERM)
+		return errors.Join(err, matches(l.read("run.log"), `the wait for the game ends`))
 	}))
 	must(t, save(l.path("b/slot1.sav"), `{"day":3}`))
 	l.exits(7)

@@ -67,6 +67,8 @@ func newBottle(t *testing.T) bottle {
 	b.run(b.dir, wineServer, "--persistent")
 	t.Cleanup(func() { b.run(b.dir, wineServer, "--kill") })
 	b.run(b.dir, wine, "wineboot", "--init")
+	// With this driver a program can make a window where there is no display.
+	b.run(b.dir, wine, "reg", "add", `HKCU\Software\Wine\Drivers`, "/v", "Graphics", "/d", "null", "/f")
 	dll := filepath.Join(b.dir, "prefix/drive_c/windows/system32/bcryptprimitives.dll")
 	if _, err := os.Stat(dll); err != nil {
 		t.Log("this Wine has no bcryptprimitives.dll, so a shim is built")
@@ -92,7 +94,7 @@ func TestProofWindowsUnderWine(t *testing.T) {
 		t.Skip("only in the full pass")
 	}
 	prefix := newBottle(t)
-	for _, pkg := range []string{"engine/slot", "watch", "engine/history", "engine"} {
+	for _, pkg := range []string{"engine/slot", "watch", "engine/history", "engine", "ui/internal/game"} {
 		t.Run(pkg, func(t *testing.T) {
 			report := bottle{t, prefix.dir}.test(pkg, ".")
 			passed := regexp.MustCompile(`(?m)^--- PASS`).FindAllString(report, -1)

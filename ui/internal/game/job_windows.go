@@ -23,7 +23,7 @@ type job struct {
 
 // portAssociation is JOBOBJECT_ASSOCIATE_COMPLETION_PORT.
 type portAssociation struct {
-	key  uintptr
+	_    uintptr // The key, which tells apart the jobs that share a port.
 	port windows.Handle
 }
 
@@ -103,7 +103,7 @@ func (j *job) awaitChange(limit time.Duration) error {
 		var pid uintptr // It comes in the place of a pointer, and Go must not see it as one.
 		overlapped := (**windows.Overlapped)(unsafe.Pointer(&pid))
 		err := windows.GetQueuedCompletionStatus(j.port, &message, &key, overlapped, timeout)
-		if errors.Is(err, windows.Errno(windows.WAIT_TIMEOUT)) {
+		if errors.Is(err, windows.WAIT_TIMEOUT) {
 			return nil
 		}
 		if err != nil {

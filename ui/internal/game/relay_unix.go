@@ -14,7 +14,7 @@ import (
 	"syscall"
 )
 
-const howToStop = "press Ctrl-C or send SIGTERM twice"
+const howToStop = "press Ctrl-C twice or send SIGTERM twice"
 
 var relayed = []os.Signal{
 	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,

@@ -63,8 +63,7 @@ func Open(dir string, patience time.Duration) (*Store, error) {
 	s := &Store{blobs: filepath.Join(dir, "blobs"), usage: map[string]Usage{}, group: group{turn: make(chan struct{}, 1)}}
 	file := filepath.Join(dir, indexFile)
 	var err error
-	// Text that is not UTF-8, as a system's error message can be, must not make a record unreadable.
-	if s.decoder, err = (cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}).DecMode(); err != nil {
+	if s.decoder, err = newDecoder(); err != nil {
 		return nil, err
 	}
 	if err := resetUnborn(file); err != nil {
@@ -96,6 +95,11 @@ func Open(dir string, patience time.Duration) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", file, err), s.db.Close())
 	}
 	return s, nil
+}
+
+// newDecoder accepts text that is not UTF-8, as a system's error message can be, so that its record stays readable.
+func newDecoder() (cbor.DecMode, error) {
+	return cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
 }
 
 func (s *Store) prepare() error {

@@ -1,0 +1,93 @@
+package history
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// Sample is a few of a history's records, spread evenly over its slots.
+type Sample struct {
+	Records map[string]Record
+	Slots   int // how many slots they were chosen from
+}
+
+// PeekMeta reads the Meta of the history in dir. It writes nothing, and returns ErrLocked in place of waiting.
+func PeekMeta(dir string) (meta Meta, err error) {
+	err = peek(dir, func(s *Store) error {
+		meta, err = s.Meta()
+		return err
+	})
+	return meta, err
+}
+
+// PeekSample reads at most so many records from among the wanted slots, in the same way as PeekMeta.
+func PeekSample(dir string, wanted func(slot string) bool, most int) (Sample, error) {
+	sample := Sample{Records: map[string]Record{}}
+	err := peek(dir, func(s *Store) error {
+		names, err := s.slotNames(wanted)
+		if err != nil {
+			return err
+		}
+		sample.Slots = len(names)
+		for i := 0; i < len(names); i += (len(names) + most - 1) / most {
+			record, err := get[Record](s, slotsBucket, names[i])
+			if err != nil {
+				return err
+			}
+			sample.Records[string(names[i])] = record
+		}
+		return nil
+	})
+	return sample, err
+}
+
+func (s *Store) slotNames(wanted func(slot string) bool) (names [][]byte, err error) {
+	err = s.view(func(tx *bbolt.Tx) error {
+		return tx.Bucket(slotsBucket).ForEach(func(name, _ []byte) error {
+			if wanted(string(name)) {
+				names = append(names, bytes.Clone(name))
+			}
+			return nil
+		})
+	})
+	return names, err
+}
+
+// peek calls read with a Store that can only be read, unless nothing has been stored yet.
+func peek(dir string, read func(*Store) error) error {
+	file := filepath.Join(dir, indexFile)
+	err := guard(func() (err error) {
+		isShort, err := short(file)
+		if isShort || err != nil {
+			return err
+		}
+		s := &Store{}
+		s.decoder, err = newDecoder()
+		if err != nil {
+			return err
+		}
+		s.db, err = bbolt.Open(file, 0o600, &bbolt.Options{ReadOnly: true, Timeout: 1})
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, s.Close()) }()
+		begun, err := readFormat(s.db)
+		if !begun || err != nil {
+			return err
+		}
+		return read(s)
+	})
+	switch {
+	case err == nil, errors.Is(err, fs.ErrNotExist):
+		return nil
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return ErrLocked
+	}
+	return fmt.Errorf("open %s: %w", file, err)
+}

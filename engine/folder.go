@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"savescope/engine/history"
+	"savescope/engine/registry"
 	"savescope/engine/slot"
 )
 
@@ -16,7 +17,7 @@ type OwnedError = slot.OwnedError
 
 // openFolder opens the folder and, unless the node is brief, claims it.
 func (n *Node) openFolder() (*slot.Folder, error) {
-	folder, err := slot.Open(n.place.Folder)
+	folder, err := slot.Open(n.tracker.Folder())
 	if err == nil && !n.brief() {
 		n.claim, err = folder.Claim(n.setup.Load().filter)
 	}
@@ -54,16 +55,24 @@ func (n *Node) holdsAnySlot(folder *slot.Folder) bool {
 	return !expected
 }
 
-// adoptFolder starts using a directory. If it is another than before, or was emptied, then whatever
-// differs in it does not descend from what the slots held: a new generation begins.
-func (n *Node) adoptFolder(folder *slot.Folder, emptied bool) error {
+// adoptFolder starts using a directory. A new generation begins if whatever differs in it does not descend from what
+// the slots held: when the caller knows so, or it is another directory than before and the saves were not moved to it.
+func (n *Node) adoptFolder(folder *slot.Folder, lostAncestry bool) error {
 	identity := folder.Identity()
+	n.mu.Lock()
+	before := n.meta.Folder
+	n.mu.Unlock()
+	if before != identity && !lostAncestry {
+		kept, err := registry.KeepsAncestry(n.place.State, n.store, before, folder)
+		n.warn("", err)
+		lostAncestry = !kept
+	}
 	err := n.updateMeta(func(meta *history.Meta) bool {
-		if meta.Folder == identity && !emptied {
-			return false
+		if lostAncestry {
+			meta.Generation++
 		}
-		meta.Folder, meta.Generation = identity, meta.Generation+1
-		return true
+		meta.Folder = identity
+		return lostAncestry || before != identity
 	})
 	if err == nil {
 		n.mu.Lock()
@@ -90,23 +99,38 @@ func (n *Node) updateMeta(edit func(*history.Meta) bool) error {
 	return nil
 }
 
-// checkFolder returns the folder if it is in its place, having noticed it leave or return. It needs n.scanning held.
+// checkFolder returns the folder if it is in its place, having noticed it leave, return or move.
+// It needs n.scanning held.
 func (n *Node) checkFolder() *slot.Folder {
-	folder, _ := n.currentFolder()
-	if folder != nil && folder.Check() == nil {
-		return folder
+	old, _ := n.currentFolder()
+	path := n.tracker.Folder()
+	moved, err := n.tracker.Refresh()
+	n.warn("", err)
+	oldIsThere := old != nil && old.Check() == nil
+	if oldIsThere && !moved {
+		return old
 	}
 	n.mu.Lock()
 	n.folder = nil
 	n.mu.Unlock()
-	err := n.releaseClaim()
+	var folder *slot.Folder
+	err = n.releaseClaim()
 	if err == nil {
-		if folder, err = n.openFolder(); err == nil {
-			err = n.adoptFolder(folder, false)
-		}
+		err = n.tracker.Accept(n.store)
 	}
 	if err == nil {
-		n.emit(Event{Kind: KindNode, Message: "the folder is back"})
+		folder, err = n.openFolder()
+	}
+	if err == nil {
+		// A peer's version may just have been written to an old directory that is still there.
+		err = n.adoptFolder(folder, oldIsThere && old.Identity() != folder.Identity())
+	}
+	if err == nil {
+		news := "the folder is back"
+		if path != n.tracker.Folder() {
+			news = "the folder was moved to " + n.tracker.Folder()
+		}
+		n.emit(Event{Kind: KindNode, Message: news})
 		return folder
 	}
 	problem := folderGone

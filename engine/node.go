@@ -15,6 +15,7 @@ import (
 
 	"savescope/engine/envelope"
 	"savescope/engine/history"
+	"savescope/engine/registry"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 	"savescope/engine/tree"
@@ -58,7 +59,8 @@ var (
 
 // Node is a running node. It is safe for concurrent use.
 type Node struct {
-	place   Place
+	place   Place // as it was opened; the tracker knows where the folder is now
+	tracker *registry.Tracker
 	opts    Options
 	store   *history.Store
 	manager *replica.Manager
@@ -100,6 +102,7 @@ func Open(place Place, opts Options) (_ *Node, err error) {
 	}
 	n := &Node{place: place, opts: opts, queue: newQueue(), upkeep: newUpkeep(), rescans: make(chan struct{}, 1), roster: newRoster(), links: newLinkLog()}
 	n.plays.state = place.State
+	n.tracker = registry.Track(registry.Place(place))
 	n.ctx, n.cancel = context.WithCancel(context.Background())
 	defer func() {
 		if err != nil {
@@ -166,13 +169,16 @@ func (n *Node) load(folder *slot.Folder) (err error) {
 }
 
 func (n *Node) start() {
-	n.emit(Event{Kind: KindNode, Message: fmt.Sprintf("watching %s as %s", n.place.Folder, n.setup.Load().sync.Self.Name)})
+	watching := fmt.Sprintf("watching %s as %s", n.tracker.Folder(), n.setup.Load().sync.Self.Name)
+	n.emit(Event{Kind: KindNode, Message: watching})
 	n.callAbsentPeers()
 	n.running.Go(n.scanOnRequest)
 	n.running.Go(n.keepUp)
 	n.running.Go(func() {
 		enter := func(dir string) bool { return n.setup.Load().filter.Enters(dir) }
-		n.opts.Watcher.Watch(n.ctx, n.place.Folder, enter, n.onHint, func(err error) { n.warn("", err) })
+		n.tracker.Follow(n.ctx, func(ctx context.Context, folder string) {
+			n.opts.Watcher.Watch(ctx, folder, enter, n.onHint, func(err error) { n.warn("", err) })
+		})
 	})
 }
 

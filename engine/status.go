@@ -152,7 +152,7 @@ func (n *Node) Status(scope string) (Status, error) {
 	return call(n, func() (Status, error) {
 		s := n.setup.Load()
 		described := s.transport.Describe()
-		status := Status{ID: n.opts.ID, Name: s.sync.Self.Name, Folder: n.place.Folder, Mode: s.Mode, Running: !n.brief(), Paused: s.Paused, Listening: described.Listening}
+		status := Status{ID: n.opts.ID, Name: s.sync.Self.Name, Folder: n.tracker.Folder(), Mode: s.Mode, Running: !n.brief(), Paused: s.Paused, Listening: described.Listening}
 		for _, t := range n.slotsWithin(scope) {
 			if slot, ok := n.slotStatus(t, t.name == scope); ok {
 				status.Slots = append(status.Slots, slot)

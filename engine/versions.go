@@ -94,7 +94,7 @@ func (n *Node) history(name string) (History, error) {
 // noSlot says why a name has no versions.
 func (n *Node) noSlot(name string) error {
 	if name == "" {
-		return fmt.Errorf("%s is the folder; name a slot in it", n.place.Folder)
+		return fmt.Errorf("%s is the folder; name a slot in it", n.tracker.Folder())
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()

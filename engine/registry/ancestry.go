@@ -1,0 +1,72 @@
+package registry
+
+import (
+	"slices"
+
+	"savescope/engine/envelope"
+	"savescope/engine/history"
+	"savescope/engine/slot"
+)
+
+// KeepsAncestry reports whether what differs in a folder descends from what the history's slots held in another
+// directory. It does if the folder was moved from that directory, and each slot holds its recorded save or one that was
+// made after the move. A copy that was taken before the last save fails this test, so it cannot undo that save
+// on peers.
+func KeepsAncestry(state string, store *history.Store, from string, folder *slot.Folder) (bool, error) {
+	n, err := readNote(state)
+	if err != nil {
+		return false, err
+	}
+	isSource := func(source identity) bool { return source.ID == from }
+	if n.Identity.ID != folder.Identity() || !slices.ContainsFunc(n.Sources, isSource) {
+		return false, nil
+	}
+	disks := map[string]history.Disk{}
+	err = store.Records(func(name string, record history.Record) {
+		if record.Disk.Present() {
+			disks[name] = record.Disk
+		}
+	})
+	if err != nil {
+		return false, err
+	}
+	born := folder.Born()
+	for name, disk := range disks {
+		descends, err := descends(store, folder, born, name, disk)
+		if !descends || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// descends reads the file only if its size and time leave the answer open.
+func descends(store *history.Store, folder *slot.Folder, born int64, name string, disk history.Disk) (bool, error) {
+	file, err := folder.Stat(name)
+	if err != nil {
+		return false, nil //nolint:nilerr // the slot did not arrive, which the scan reports
+	}
+	was, now := disk.Stamp, file.Stamp
+	if now.Size == was.Size && now.Modified == was.Modified {
+		return true, nil
+	}
+	if now.Modified < was.Modified || born < was.Touched().UnixNano() {
+		return holds(folder, file, was.Size, disk.Hash), nil
+	}
+	entries, err := store.Entries(name)
+	if err != nil {
+		return false, err
+	}
+	earlier := slices.DeleteFunc(entries, func(e history.Entry) bool {
+		return e.Version.Size != now.Size || e.Version.Hash == disk.Hash
+	})
+	if len(earlier) == 0 {
+		return true, nil
+	}
+	read, err := folder.Read(name, now.Size)
+	if err != nil {
+		return false, nil //nolint:nilerr // the file cannot vouch for itself, and the scan reports why
+	}
+	hash := envelope.Sum(read.Data)
+	return !slices.ContainsFunc(earlier, func(e history.Entry) bool { return e.Version.Hash == hash }), nil
+}

@@ -36,6 +36,7 @@ var newerFiles = map[string]func(path string) error{
 	},
 	"config.toml":  func(path string) error { return save(path, "name = 'deck'\nrelay = 'auto'\n") },
 	"invites.json": func(path string) error { return save(path, `{"invites":{"open":[]},"version":2}`) },
+	"folder.json":  func(path string) error { return save(path, `{"version":2}`) },
 	"key.pem": func(path string) error {
 		key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 		if err != nil {
@@ -53,6 +54,7 @@ var (
 		"history a/s.sav", "trace a/s.sav hp", "restore a/s.sav@1 --yes", "label a/s.sav good", "export a/s.sav@1 -o out", "verify a",
 		"snapshot a", "resync a", "resolve a --keep ours --yes", "send a/s.sav --to other --yes", "inspect a/s.sav@1", "diff a/s.sav",
 		"delta a/s.sav@1 a/s.sav", "set a/s.sav hp 3 --yes", "pack a/s.sav@1 -o out", "unpack a/s.sav@1 -o out",
+		"moved a a",
 	}
 	otherCommands = []string{"run", "cloud", "demo", "version", "help", "completion"}
 )

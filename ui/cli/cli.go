@@ -27,6 +27,7 @@ func usage(format string, args ...any) error { return UsageError{fmt.Errorf(form
 // app is what every command shares.
 type app struct {
 	home     engine.Home
+	moves    *moves
 	out, log *printer
 	keys     look.Keyring
 	started  bool     // the command line was accepted
@@ -39,6 +40,7 @@ func Run(args []string) error {
 		return terminal.StandGuard()
 	}
 	a := &app{home: engine.DefaultHome(), out: &printer{file: os.Stdout}, log: &printer{file: os.Stderr}}
+	a.moves = newMoves(a.home, a.log, a.confirm)
 	err := quiet.Restore()
 	a.environ = os.Environ()
 	// The warning is about speed on fast links, and would tear the screen.
@@ -63,7 +65,10 @@ func (a *app) execute(args []string) error {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Sync", []*cobra.Command{a.demoCommand(), a.serveCommand(), a.runCommand(), a.pauseCommand(), a.resumeCommand(), a.configCommand()}},
+		{"Sync", []*cobra.Command{
+			a.demoCommand(), a.serveCommand(), a.runCommand(), a.pauseCommand(), a.resumeCommand(), a.configCommand(),
+			a.moves.command(),
+		}},
 		{"Pair", []*cobra.Command{a.inviteCommand(), a.peersCommand(), a.idCommand()}},
 		{"Look", []*cobra.Command{a.statusCommand(), a.eventsCommand()}},
 		{"Go back", []*cobra.Command{a.historyCommand(), a.traceCommand(), a.restoreCommand(), a.labelCommand(), a.exportCommand(), a.verifyCommand(), a.cloudCommand()}},
@@ -82,6 +87,7 @@ func (a *app) execute(args []string) error {
 	finishBuiltins(root)
 	root.PersistentPreRunE = func(c *cobra.Command, _ []string) error {
 		a.started = true
+		a.moves.asks = mayAsk(c)
 		return a.loadPassword(c)
 	}
 	root.SetArgs(append([]string{}, shieldNegatives(args)...)) // nil would mean os.Args

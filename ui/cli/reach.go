@@ -17,7 +17,7 @@ import (
 
 // folder returns the host for a DIR argument, which need not have had a node.
 func (a *app) folder(dir string) (host.Host, error) {
-	place, err := a.home.Prepare(dir)
+	place, _, err := a.moves.prepare(dir)
 	if err != nil {
 		return host.Host{}, err
 	}
@@ -31,16 +31,19 @@ func (a *app) host(place engine.Place) (host.Host, error) {
 }
 
 // enclosing returns the watched folder around a directory that has never had a node of its own.
+// It leaves any error to the call of folder that follows, which meets the same one.
 func (a *app) enclosing(dir string) (engine.Place, bool) {
-	place, name, err := a.home.Find(dir)
-	return place, err == nil && name != "" && isDir(dir)
+	found, err := a.moves.find(dir)
+	return engine.Place(found.Place), err == nil && found.Name != "" && isDir(dir)
 }
 
 // find returns the host for a PATH argument, and the path's name in that folder.
 func (a *app) find(path string) (host.Host, string, error) {
-	place, name, err := host.Find(a.home, path)
+	found, err := a.moves.find(path)
 	if errors.Is(err, engine.ErrNotWatched) {
 		switch info, statErr := os.Stat(path); {
+		case len(found.Doubts) > 0:
+			err = fmt.Errorf("%w; %s", err, describeDoubts(found.Doubts))
 		case errors.Is(statErr, fs.ErrNotExist):
 			err = fmt.Errorf("%s does not exist, and is %w; check the path", path, engine.ErrNotWatched)
 		case statErr == nil && info.IsDir():
@@ -49,6 +52,10 @@ func (a *app) find(path string) (host.Host, string, error) {
 			err = fmt.Errorf(`%w; watch its folder with "%s"`, err, screenOn(filepath.Dir(path)))
 		}
 	}
+	if err != nil {
+		return host.Host{}, "", err
+	}
+	place, name, err := host.Answering(a.home, found)
 	if err != nil {
 		return host.Host{}, "", err
 	}

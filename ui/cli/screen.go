@@ -119,7 +119,7 @@ func (a *app) show(dirs []string, flags *screenFlags, theme themes.Theme) (err e
 		}
 	}()
 	for _, dir := range dirs {
-		place, err := a.home.Locate(dir)
+		place, err := a.moves.locate(dir)
 		if err != nil {
 			return err
 		} else if slices.ContainsFunc(screens, func(s ui.Options) bool { return s.Folder == place.Folder }) {
@@ -135,7 +135,7 @@ func (a *app) show(dirs []string, flags *screenFlags, theme themes.Theme) (err e
 			return err
 		}
 		if screens = append(screens, s); !flags.readOnly {
-			h, err := a.host(place)
+			h, err := a.folder(dir) // the node may have been made just now
 			if err != nil {
 				return err
 			}

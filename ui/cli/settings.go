@@ -103,9 +103,12 @@ func checkSettings(h host.Host, old engine.Config, settings []engine.Setting, ye
 
 // start runs a node on a DIR argument. If another has the folder, the error says how to reach that one.
 func (a *app) start(dir string, flags *nodeFlags) (host.Running, error) {
-	_, name, err := a.home.Find(dir)
-	known := err == nil && name == ""
-	h, err := a.folder(dir)
+	place, created, err := a.moves.prepare(dir)
+	if err != nil {
+		return host.Running{}, err
+	}
+	known := !created
+	h, err := a.host(place)
 	if err != nil {
 		return host.Running{}, err
 	}

@@ -23,7 +23,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 	c.Flag("yes").Usage = "send damaged saves too, without asking"
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		path := args[0]
-		if _, _, err := a.home.Find(path); errors.Is(err, engine.ErrNotWatched) && isDir(path) && !flags.dryRun {
+		if _, err := a.moves.find(path); errors.Is(err, engine.ErrNotWatched) && isDir(path) && !flags.dryRun {
 			if _, err := a.folder(path); err != nil { // asking for a folder to be recorded makes it a watched one
 				return err
 			}

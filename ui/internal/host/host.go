@@ -12,6 +12,7 @@ import (
 	"savescope/engine"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
+	"savescope/engine/registry"
 	"savescope/engine/tree"
 	"savescope/quictransport"
 	"savescope/ui/control"
@@ -44,13 +45,20 @@ func At(place engine.Place) (Host, error) {
 	return h, err
 }
 
-// Find is Home.Find, except that a running node further up wins over a nearer one that has stopped:
-// it is the one that has the files.
+// Find returns the place of the node that answers for a path, and the path's name there. It recognises a folder that
+// was moved, but does not record the move.
 func Find(home engine.Home, target string) (engine.Place, string, error) {
-	nearest, name, err := home.Find(target)
+	found, err := Registry(home).Preview(target)
 	if err != nil {
-		return nearest, name, err
+		return engine.Place{}, "", err
 	}
+	return Answering(home, found)
+}
+
+// Answering returns the node that was found, except that a running node further up wins over it:
+// that is the one that has the files.
+func Answering(home engine.Home, found registry.Result) (engine.Place, string, error) {
+	nearest, name := engine.Place(found.Place), found.Name
 	for inner := nearest; inner.Folder != filepath.Dir(inner.Folder); {
 		outer, _, err := home.Find(filepath.Dir(inner.Folder))
 		if errors.Is(err, engine.ErrNotWatched) {
@@ -98,6 +106,9 @@ type Running struct {
 
 // Start runs the node, which other processes can then reach. The settings are remembered if it starts.
 func (h Host) Start(settings ...engine.Setting) (Running, error) {
+	if IsRunning(h.Place) { // it may not have claimed the folder yet, if that has just been moved
+		return Running{}, &engine.OwnedError{Dir: h.Folder}
+	}
 	if err := h.tidyLedger(); err != nil {
 		return Running{}, err
 	}

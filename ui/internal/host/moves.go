@@ -1,0 +1,71 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"savescope/engine"
+	"savescope/engine/registry"
+	"savescope/ui/control"
+)
+
+// followPatience is how long a running node is given to take up a move.
+const followPatience = 10 * time.Second
+
+// Registry returns the home's registry, which here also knows the key and the invites, and can ask running nodes.
+func Registry(home engine.Home) registry.Registry {
+	r := home.Registry()
+	r.Check = func(place registry.Place) error {
+		_, err := At(engine.Place(place))
+		return err
+	}
+	r.Running = runningSaves
+	return r
+}
+
+func runningSaves(place registry.Place) (saves []registry.Save, running bool, err error) {
+	client := control.NewClient(place.State)
+	status, err := client.Status("")
+	if errors.Is(err, engine.ErrClosed) {
+		return nil, false, client.Close()
+	}
+	for _, s := range status.Slots {
+		// While the folder itself is gone, every slot is shown as missing.
+		missing := s.State == engine.Missing && status.Problem == ""
+		save := registry.Save{Name: s.Name, Size: s.Size, Hash: s.SHA256, Modified: s.Modified, Missing: missing}
+		saves = append(saves, save)
+	}
+	return saves, true, errors.Join(err, client.Close())
+}
+
+// AwaitMove returns once the node of a move that has been recorded is using its new folder, if that node is running.
+func AwaitMove(move registry.Move) error {
+	client := control.NewClient(move.State)
+	err := awaitFolder(client, move)
+	if errors.Is(err, engine.ErrClosed) {
+		err = nil
+	}
+	return errors.Join(err, client.Close())
+}
+
+func awaitFolder(node *control.Client, move registry.Move) error {
+	_, err := node.Configure(nil) // which changes nothing, and makes the node look at its folder now
+	if err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(followPatience); ; time.Sleep(retry) {
+		status, err := node.Status("")
+		arrived := status.Folder == move.Folder
+		late := time.Now().After(deadline)
+		switch {
+		case err != nil:
+			return err
+		case arrived && (status.Problem == "" || late): // its status says what the problem is
+			return nil
+		case late:
+			return fmt.Errorf("the node that is running on %s has not followed its folder to %s; stop it, "+
+				"and start it again there", move.From, move.Folder)
+		}
+	}
+}

@@ -111,5 +111,7 @@ func (p *play) reportUnsent(status engine.Status) {
 func (p *play) reportUploads(c *engine.CloudStatus) {
 	if c != nil && (c.Waiting > 0 || c.Error != "") {
 		p.say("%s", words.Join("; ", words.Count(c.Waiting, "version")+" left to upload", c.Error))
+	} else if c != nil && (c.Checking || c.CheckError != "") {
+		p.say("%s", words.Join(": ", "the bucket was not checked for the newest saves", c.CheckError))
 	}
 }

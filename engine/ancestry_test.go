@@ -30,6 +30,7 @@ func TestANewGameInAMissingSlotIsAConflict(t *testing.T) {
 			a.start()
 			pass(whole.Absence)
 		},
+		"while no node ran, and saved as soon as one does": func(a *machine) { a.stop(); a.remove(save); a.start() },
 		"and first saved in part": func(a *machine) {
 			a.remove(save)
 			pass(whole.Absence)

@@ -23,7 +23,6 @@ type waiting struct {
 	stamp          slot.Stamp
 	hash           envelope.Hash // zero while the file is absent
 	why            string
-	beforeStart    bool // the file went while no node ran, so nobody knows when
 }
 
 // held is a locked slot, and what was in it when it was looked at.
@@ -125,7 +124,7 @@ func (h *held) look() error {
 	known, cached := h.n.store.Cached(h.name, h.record.Disk.Hash)
 	file, err := h.folder.Reread(h.name, h.setup.MaxFileSize.Bytes, known)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, slot.ErrDirectory) && h.record.Last > 0 {
-		return h.absent(first)
+		return h.absent()
 	} else if err != nil {
 		return err
 	}
@@ -260,12 +259,13 @@ func (h *held) unchanged() error {
 			return err
 		}
 	}
+	h.goneAtStart.Store(false)
 	h.stopWaiting()
 	return h.n.withholder().release(h.name, r.Disk.Hash)
 }
 
 // absent gives a game that deletes and renames while saving time to finish.
-func (h *held) absent(first bool) error {
+func (h *held) absent() error {
 	if h.record.Intent != nil {
 		if err := h.finishIntent(envelope.Hash{}); err != nil {
 			return err
@@ -277,10 +277,9 @@ func (h *held) absent(first bool) error {
 	}
 	// For as long as the game writes its next save beside the slot, the absence does not count.
 	w := h.observe(envelope.Hash{}, slot.File{Stamp: h.nextSaveStamp()})
-	w.beforeStart = first || h.waiting != nil && h.waiting.beforeStart
 	if left := whole.Absence - time.Since(w.changed); left > 0 {
 		h.wait(w, whole.Ruling{Wait: left, Why: "the file is away"})
 		return nil
 	}
-	return h.recordAbsence(!w.beforeStart && h.n.gameSaves.savedAnother(h.name, w.changed))
+	return h.recordAbsence(!h.goneAtStart.Load() && h.n.gameSaves.savedAnother(h.name, w.changed))
 }

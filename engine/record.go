@@ -19,7 +19,7 @@ const changesKept = 8
 // recordLocal makes what the game wrote a version, and offers it.
 func (h *held) recordLocal(s studied) error {
 	s.version = s.version.Dated(time.Unix(0, h.file.Stamp.Modified))
-	lost, overwrote := h.record.LostAncestry(h.generation), 0
+	lost, overwrote := h.record.LostAncestry(h.generation) || h.goneAtStart.Load(), 0
 	var step replica.Step
 	if lost {
 		step = h.n.manager.Reconciler().Found(h.name, s.version, s.data)
@@ -142,6 +142,9 @@ func (h *held) commit(c history.Change) error {
 	}
 	h.n.uploads.backlog.Load().add(h.name, c.Entries)
 	before := h.record
+	if c.Record.Disk != before.Disk {
+		h.goneAtStart.Store(false)
+	}
 	h.n.change(func() {
 		h.record = c.Record
 		for _, e := range c.Entries {

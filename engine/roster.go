@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"savescope/engine/history"
@@ -28,6 +29,10 @@ type tracked struct {
 	keptBusy     bool    // a peer was told to wait
 
 	timer *time.Timer // guarded by work
+
+	// goneAtStart says that the file went while no node ran, and that nothing has been recorded since.
+	// Nobody knows how long it has been away, so a new one does not carry it on, however soon that comes.
+	goneAtStart atomic.Bool
 
 	// Guarded by Node.mu.
 	timeline timeline

@@ -157,6 +157,10 @@ func (n *Node) scan(first bool) {
 		if t.offered && !seen[name] && (t.record.Disk.Present() || t.readProblem != "" || t.record.Last == 0) {
 			n.queue.add(name, false)
 		}
+		if first && !seen[name] && t.record.Disk.Present() {
+			midSave := companionsSay(t.record, n.roster.companions[name]).next != ""
+			t.goneAtStart.Store(!midSave)
+		}
 	}
 	n.mu.Unlock()
 

@@ -33,7 +33,7 @@ func (m *model) undo() tea.Cmd {
 }
 
 func (m *model) offerRestore(from engine.Source) tea.Cmd {
-	node, reader, playing := m.Node, m.detail.reader, m.status.Playing
+	node, reader := m.Node, m.detail.reader
 	return m.prepare("Restore "+from.Slot, func() (*dialog, notice) {
 		plan, err := node.Restore(engine.RestoreRequest{From: from, DryRun: true})
 		if err != nil {
@@ -45,12 +45,16 @@ func (m *model) offerRestore(from engine.Source) tea.Cmd {
 		if err != nil {
 			return nil, failure(err)
 		}
+		status, err := node.Status(plan.From.Slot)
+		if err != nil {
+			return nil, failure(err)
+		}
 		return &dialog{
 			title: fmt.Sprintf("Restore %s from %s?", plan.From.Slot, plan.From), choices: []choice{{relabel(keyYes, "restore"), carryOut(plan)}},
 			body: func(a area) []line {
 				text := words.Join("; ", plan.Note, "the restore is a new version, so it syncs and can be undone")
 				lines := a.say(themes.Plain, text)
-				if playing {
+				if status.Playing {
 					lines = append(lines, a.say(themes.Warn, words.GameRunning)...)
 				}
 				return slices.Concat(lines, []line{nil}, previewLines(a, preview))

@@ -292,6 +292,19 @@ func TestAReceiverShowsItsSendersConflictUntilTheyEndIt(t *testing.T) {
 	r.has("right")
 }
 
+func TestAReceiverKnowsAnOlderSaveThatHasGainedAncestry(t *testing.T) {
+	a, b := twoDesks(t)
+	c, r := newDesk(t, "c", Settings{}), newDesk(t, "r", Settings{Mode: Receive})
+	a.save("one", 2)
+	a.tells(b, applied)
+	b.save("two", 3)
+	b.tells(r, applied)
+	c.save("one", 1)
+	c.tells(a, "Ack: same content")
+	a.tells(r, "Ack: already have a later one")
+	r.has("two")
+}
+
 func TestAReceiverKeepsAnEditOverAConcurrentDelete(t *testing.T) {
 	a, b := twoDesks(t)
 	r := newDesk(t, "r", Settings{Mode: Receive})

@@ -17,7 +17,7 @@ import (
 type mutant struct{ name, file, from, to, caught string }
 
 // rareMutants says from which seed to look for those that few seeds catch. It only saves time.
-var rareMutants = map[string]string{}
+var rareMutants = map[string]string{"every run counts under one id": "705", "receivers keep their own picks": "1036"}
 
 var mutants = []mutant{
 	{"a concurrent version overwrites", "ancestry.go",
@@ -34,6 +34,8 @@ var mutants = []mutant{
 		"return uint16(r.epoch)", "\nif ON {\nreturn 0\n}\nreturn uint16(r.epoch)\n", "a hidden conflict|an older save"},
 	{"a one-way link has no conflicts", "ancestry.go",
 		"case oneWay && s.carriedOnBy(v):", "case oneWay && (ON || s.carriedOnBy(v)):", "a hidden conflict"},
+	{"receivers keep their own picks", "ancestry.go",
+		"case from == Receive &&", "case !ON && from == Receive &&", "no agreement"},
 	{"a receiver's own game is replaced", "ancestry.go",
 		"contested := s.Unsent.Unrelated &&", "contested := !ON && s.Unsent.Unrelated &&", "a hidden conflict"},
 	{"playing on is a conflict", "ancestry.go",

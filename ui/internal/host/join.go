@@ -75,7 +75,7 @@ func (p JoinPlan) InMode(mode string) JoinPlan {
 	// A receiver passes versions on only to other receivers.
 	p.Sends = (mode == modeBoth || mode == modeSend) && p.token.Mode != modeReceive || mode == modeReceive && p.token.Mode == modeSend
 	if p.Sends {
-		p.Files = slices.DeleteFunc(slices.Clone(p.slots), func(s engine.SlotStatus) bool { return s.State == engine.Missing && !p.Collects })
+		p.Files = slices.DeleteFunc(slices.Clone(p.slots), func(s engine.SlotStatus) bool { return s.State == engine.Missing })
 	}
 	return p
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"savescope/engine/envelope"
+	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
 )
 
@@ -13,7 +14,9 @@ const (
 	askPace  = 10 * time.Millisecond
 	callPace = time.Second // how long a peer may be silent before it is called again
 	// refreshPatience is how long a file that may be unfinished holds up a question.
-	refreshPatience = 2 * time.Second
+	refreshPatience = whole.LongQuiet + whole.ShortQuiet
+	// signOfLife is a number of bytes that heartbeats alone take long to add up to.
+	signOfLife = 1000
 	// longestWork is how long a peer may say that more is coming while none of it arrives.
 	longestWork = time.Minute
 )
@@ -69,46 +72,49 @@ type question struct {
 	number  uint64 // of the first question; a later one, on the same link or another, does as well
 	coming  replica.Coming
 	arrived uint64
+	bytes   uint64
 
-	heard, moved, called time.Time // its last answer or bytes; its last bytes; our last call or question
+	heard, moved, called time.Time // its last sign of life; the last part of a version; our last call
 }
 
 // advance does what is due, and reports whether the wait is over.
 func (q *question) advance(connections []replica.Connection) bool {
-	now, pace, answering := time.Now(), callPace, false
+	now, pace := time.Now(), callPace
 	if i := slices.IndexFunc(connections, func(c replica.Connection) bool { return c.ID == q.peer }); i >= 0 {
-		answering = q.listen(connections[i], now)
-		pace += 2 * connections[i].RTT
+		c := connections[i]
+		q.listen(c, now)
+		pace += 2 * c.RTT
+		if c.Coming.Question >= q.number { // a new link would start a transfer again
+			pace += callPace
+		}
 	}
 	if q.coming.Done || now.Sub(q.heard) >= q.silence || now.Sub(q.moved) >= q.silence+longestWork {
 		return true
 	}
-	if !answering && now.Sub(q.called) >= pace {
+	if now.Sub(q.heard) >= pace && now.Sub(q.called) >= pace {
 		q.n.callPeer(q.peer)
 		q.called = now
 	}
 	return false
 }
 
-// listen asks a connected peer if that is still to do, and reports whether the link has shown itself alive.
-func (q *question) listen(c replica.Connection, now time.Time) bool {
+// listen asks a connected peer if that is still to do, and notes any sign of life.
+func (q *question) listen(c replica.Connection, now time.Time) {
 	if q.number == 0 || c.Asked < q.number {
 		if asked := q.n.manager.Ask(q.peer); q.number == 0 {
 			q.number = asked
 		}
-		q.arrived, q.called, q.heard = c.Arrived, now, now
-		return false
+		q.arrived, q.bytes, q.heard = c.Arrived, c.Bytes, now
 	}
 	if c.Arrived != q.arrived {
-		q.arrived, q.called, q.heard, q.moved = c.Arrived, now, now, now
+		q.arrived, q.heard, q.moved = c.Arrived, now, now
 	}
-	if c.Coming.Question < q.number {
-		return false
+	if c.Bytes >= q.bytes+signOfLife {
+		q.bytes, q.heard = c.Bytes, now
 	}
-	if c.Coming != q.coming {
+	if c.Coming.Question >= q.number && c.Coming != q.coming {
 		q.coming, q.heard = c.Coming, now
 	}
-	return true
 }
 
 // callPeer tries at once for a new link, and reports whether the peer is one that has dialled this node.

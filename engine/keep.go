@@ -41,6 +41,9 @@ func (k keeper) Hold(name string) (replica.Held, error) {
 
 // Keep implements replica.Held.
 func (h *held) Keep(step replica.Step) (replica.Step, error) {
+	if step.Overtaken() && h.file == nil && h.unreadable == nil && h.waiting == nil { // there is nothing to replace
+		step = h.n.manager.Reconciler().Deliver(step)
+	}
 	c := h.begin(step)
 	err := h.withinQuota(step)
 	switch {
@@ -187,7 +190,9 @@ func (h *held) written(step replica.Step, result slot.Result) (replica.Step, err
 	h.add(&c, history.Held, step)
 	c.Entries[0].Written, c.Record.Flag = true, history.Flag{}
 	h.placed(&c, step.Version, result.Stamp, format.Check(step.Data, h.setup.layers))
-	if v := step.Version; v.Exists() && !v.Deleted && v.Origin.ID != h.setup.sync.Self.ID && !step.State.HoldsGift() {
+	// A version that was made here can come back from a peer, or as the side of a conflict that a peer held.
+	fromPeer := step.Answer || step.Version.Origin.ID != h.setup.sync.Self.ID || len(h.record.State.Rivals) > 0
+	if v := step.Version; fromPeer && v.Exists() && !v.Deleted && !step.State.HoldsGift() {
 		play, err := h.n.plays.current()
 		h.n.warn(h.name, err)
 		c.Record.Received = history.Received{Number: c.Record.Last, Play: play}

@@ -250,6 +250,9 @@ func (h *held) stopWaiting() {
 // unchanged notes that the file is the recorded one, though it may have been touched, or away.
 func (h *held) unchanged() error {
 	r := h.record
+	if h.file.Stamp.Modified != r.Disk.Stamp.Modified { // the game has saved the same bytes again
+		h.n.gameSaves.note(h.name, h.file.Stamp.Touched())
+	}
 	r.Disk.Stamp, r.Disk.Missing, r.Disk.ByGame = h.file.Stamp, false, false
 	if r.Disk.Hash == r.State.Head.Hash {
 		r.Generation = h.generation

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,18 +20,14 @@ import (
 const (
 	playLockFile = "play.lock"
 	playIDFile   = "play"
+	endMark      = " ended" // follows the id; the file's time is then that of the end
 )
 
 // BeginPlay tells the folder's node that the game is running, until the result is closed.
 // Games that overlap in time count as one play.
 func (p Place) BeginPlay() (io.Closer, error) {
 	lock := flock.New(filepath.Join(p.State, playLockFile))
-	// A node that asks holds the lock for a moment, so one refusal does not show another game.
-	first, err := lock.TryLock()
-	for tries := 0; err == nil && !first && tries < 3; tries++ {
-		time.Sleep(5 * time.Millisecond)
-		first, err = lock.TryLock()
-	}
+	first, err := lockAlone(lock)
 	if first {
 		err = errors.Join(os.WriteFile(filepath.Join(p.State, playIDFile), []byte(rand.Text()), 0o600), lock.Unlock())
 	}
@@ -40,7 +37,43 @@ func (p Place) BeginPlay() (io.Closer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("note that the game is running: %w", err)
 	}
-	return lock, nil
+	return runningGame{lock, filepath.Join(p.State, playIDFile)}, nil
+}
+
+// runningGame is one game's part in a play.
+type runningGame struct {
+	lock   *flock.Flock
+	idFile string
+}
+
+// Close marks the play as ended if this was its last game.
+func (g runningGame) Close() error {
+	if !g.lock.RLocked() {
+		return nil
+	}
+	if err := g.lock.Unlock(); err != nil {
+		return err
+	}
+	last, err := lockAlone(g.lock)
+	if !last {
+		return err
+	}
+	id, err := os.ReadFile(g.idFile)
+	if err == nil {
+		err = os.WriteFile(g.idFile, append(id, endMark...), 0o600)
+	}
+	return errors.Join(err, g.lock.Unlock())
+}
+
+// lockAlone reports whether it got the lock. A node that asks holds that for a moment, so one refusal shows no game.
+func lockAlone(lock *flock.Flock) (alone bool, err error) {
+	for range 4 {
+		if alone, err = lock.TryLock(); alone || err != nil {
+			break
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	return alone, err
 }
 
 // plays tells a node which play is going on.
@@ -64,4 +97,24 @@ func (p *plays) current() (string, error) {
 	}
 	id, err := os.ReadFile(filepath.Join(p.state, playIDFile))
 	return string(id), err
+}
+
+// ofSave returns the play in which a file was saved: the current one or else, if the file is no later than its end,
+// the suspected one. A play whose end nobody saw may still be going on.
+func (p *plays) ofSave(modified time.Time, suspected string) (string, error) {
+	play, err := p.current()
+	if play != "" || err != nil || suspected == "" {
+		return play, err
+	}
+	idFile := filepath.Join(p.state, playIDFile)
+	text, err := os.ReadFile(idFile)
+	info, statErr := os.Stat(idFile)
+	if err != nil || statErr != nil {
+		return suspected, errors.Join(err, statErr)
+	}
+	id, ended := strings.CutSuffix(string(text), endMark)
+	if id != suspected || ended && !modified.Before(info.ModTime()) {
+		return "", nil
+	}
+	return suspected, nil
 }

@@ -23,8 +23,8 @@ func (h *held) recordLocal(s studied) error {
 	var step replica.Step
 	if lost {
 		step = h.n.manager.Reconciler().Found(h.name, s.version, s.data)
-	} else if loaded, over := h.savedOver(s); over {
-		step, overwrote = h.n.manager.Reconciler().SavedOver(h.name, s.version, s.data, loaded), h.record.Received.Number
+	} else if loaded, number := h.savedOver(s); number > 0 {
+		step, overwrote = h.n.manager.Reconciler().SavedOver(h.name, s.version, s.data, loaded), number
 	} else {
 		step = h.n.manager.Reconciler().Edit(h.name, s.version, s.data)
 	}
@@ -39,16 +39,22 @@ func (h *held) recordLocal(s studied) error {
 	return h.publish(c, step)
 }
 
-// savedOver reports whether the game never loaded the peer's version that its save replaces, and what it loaded instead.
-func (h *held) savedOver(s studied) (loaded envelope.Vector, over bool) {
-	if h.record.Received.Number == 0 || s.version.Damage != "" || s.version.Hash == h.record.State.Head.Hash {
-		return nil, false
+// savedOver returns the number of the peer's version that the save replaces if the game never loaded that, or else 0.
+// It also returns what the game had loaded instead.
+func (h *held) savedOver(s studied) (loaded envelope.Vector, number int) {
+	received := h.record.LastReceived(h.setup.sync.Self.ID)
+	newRun := h.record.Disk.ByGame && received.Play == ""
+	if received.Number == 0 || newRun || s.version.Damage != "" || s.version.Hash == h.record.State.Head.Hash {
+		return nil, 0
 	}
-	play, err := h.n.plays.current()
+	play, err := h.n.plays.ofSave(time.Unix(0, h.file.Stamp.Modified), received.Play)
 	checker := savedOver{store: h.n.store, layers: h.setup.layers, slot: h.name}
-	loaded, over = checker.check(h.record.Received, play, s.data)
+	loaded, over := checker.check(received, play, s.data)
 	h.n.warn(h.name, errors.Join(err, checker.err))
-	return loaded, over
+	if !over {
+		return nil, 0
+	}
+	return loaded, received.Number
 }
 
 // recordAbsence marks the slot as missing. That is a delete only if the config says so, and only

@@ -28,14 +28,14 @@ type savedOver struct {
 	err    error // from loading
 }
 
-// check takes the id of the play that is going on, if any. If the game did save over the received version, it
-// returns the vector of the one that it had loaded, which is empty where that is not known.
+// check takes the id of the play in which the save was made, if that is known. If the game did save over the received
+// version, it returns the vector of the one that it had loaded, which is empty where that is not known.
 func (s *savedOver) check(received history.Received, play string, data []byte) (loaded envelope.Vector, over bool) {
 	if play != "" && play != received.Play { // the game started after the version came
 		return nil, false
 	}
 	lineage, err := s.store.Lineage(s.slot, received.Number, versionsSearched)
-	if s.err = err; len(lineage) == 0 || lineage[0].Number != received.Number {
+	if s.err = err; len(lineage) == 0 || lineage[0].Number != received.Number || !lineage[0].Written {
 		return nil, false
 	}
 	// The game may have loaded anything that the slot has held since its own last save.
@@ -48,12 +48,20 @@ func (s *savedOver) check(received history.Received, play string, data []byte) (
 			earlier = append(earlier, overwrite.Earlier{Open: func() overwrite.Save { return s.load(e) }, Loadable: loadable})
 		}
 		loadable = loadable && e.Written
+		// What came before a new game, a conflict or a restore does not show how fields behave in play.
+		if i+2 < len(lineage) && !playedOn(e, lineage[i+2]) {
+			break
+		}
 	}
 	verdict, at := overwrite.Judge(s.open(data), s.load(lineage[0]), earlier)
 	if at >= 0 {
 		loaded = entries[at].Version.Vector
 	}
 	return loaded, verdict == overwrite.ClearlyUndoes || play != "" && verdict != overwrite.Follows
+}
+
+func playedOn(e, from history.Entry) bool {
+	return e.Version.Vector.Covers(from.Version.Vector) && (!e.Written || e.Received)
 }
 
 func (s *savedOver) load(e history.Entry) overwrite.Save {

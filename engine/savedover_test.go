@@ -59,8 +59,58 @@ func TestASaveOverAReceivedVersionIsAConflict(t *testing.T) {
 				equal(t, "the ancestor", b.versions(save)[0].Ancestor, true)
 
 				must(b.Resolve(ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
+				b.write(save, day2) // the game is still running
+				a.holds(save, day40)
+				must(a.Resolve(ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
+				pass(0)
 				b.write(save, day41)
 				a.holds(save, day41)
+			})
+		})
+	}
+}
+
+func TestANewGameThatKeepsRunningDoesNotUndoAResolvedReinstall(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a, b := w.pair()
+		a.write(save, day40)
+		a.remove(save)
+		pass(whole.Absence)
+		a.write(save, day1)
+		must(a.Resolve(ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
+		a.write(save, day2)
+		b.holds(save, day40)
+		b.is(save, Conflict)
+	})
+}
+
+func TestANewRunAfterADeathIsNoSaveOverAReceivedVersion(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a, b := w.pair()
+		b.write(profile, one)
+		a.write(save, day1, day40)
+		pass(time.Minute)
+		b.remove(save)
+		b.write(profile, one) // the same bytes
+		pass(whole.Absence)
+		b.write(save, day2)
+		a.holds(save, day2)
+	})
+}
+
+func TestASaveThatIsSeenAfterThePlayHasEndedIsJudgedByItsTime(t *testing.T) {
+	for want, offset := range map[State]time.Duration{Conflict: -time.Second, Synced: time.Second} {
+		t.Run(string(want), func(t *testing.T) {
+			play(t, func(t *testing.T, w *world) {
+				a, b := w.pair()
+				a.encrypted(1)
+				game := b.launch()
+				a.encrypted(2)
+				testkit.Must(t, game.Close())
+				ended := must(os.Stat(b.at.State + "/" + playIDFile))(t).ModTime()
+				b.writeAt(save, "CRYPT"+string(testkit.Noise(3, 500)), ended.Add(offset))
+				pass(whole.ShortQuiet)
+				a.is(save, want)
 			})
 		})
 	}

@@ -94,6 +94,7 @@ type SlotStatus struct {
 	HistoryBytes int64         `json:"history_bytes"`
 	Flag         string        `json:"flag,omitempty"`     // a recent alert, or that the game overwrote a version
 	Overtaken    envelope.Hash `json:"overtaken,omitzero"` // a collector's save that waits in the tester's history
+	Lost         bool          `json:"lost,omitzero"`      // the file is gone, and neither the game nor a synced delete took it
 	Changes      []int64       `json:"changes"`            // the latest deltas' sizes
 	Companions   []Companion   `json:"companions"`
 	Rivals       []Rival       `json:"rivals"`
@@ -238,6 +239,7 @@ func (n *Node) slotStatus(t *tracked, withSync bool) (SlotStatus, bool) {
 	if s.Overtaken = r.State.Overtaken; !s.Overtaken.IsZero() && s.Flag == "" {
 		s.Flag = overtakenDetail(s.Overtaken, n.setup.Load().collects())
 	}
+	s.Lost = r.Disk.Missing && !r.Disk.ByGame && !r.State.Head.Deleted || t.goneAtStart.Load()
 	s.Upload = n.uploads.backlog.Load().slotStatus(t.name)
 	progress := n.manager.Progress(t.name)
 	switch {

@@ -76,6 +76,20 @@ func TestAFileThatIsPutBackTravels(t *testing.T) {
 	}
 }
 
+func TestASendFillsASlotThatWasDeletedBeforeJoining(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		hub, a := w.machine("hub").start(peers("a"), Setting{"mode", "collect"}), w.machine("a").start()
+		a.write(save, one)
+		a.remove(save)
+		pass(time.Minute)
+		a.configure(peers("hub"))
+		equal(t, "delivered", must(hub.Send(SendRequest{Peer: "a", Slot: save, Data: []byte(two)}))(t).Delivered, true)
+		pass(0)
+		a.holds(save, two)
+		hub.remembers("a/"+save, two, two)
+	})
+}
+
 func TestWhatWasDeletedAfterJoiningIsStillCollected(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		hub, testers := w.playtest(nil, "aaaa")

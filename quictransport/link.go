@@ -57,6 +57,9 @@ func newLink(conn *quic.Conn, dialled bool, limit int) *link {
 
 func (l *link) Peer() string { return l.id.String() }
 
+// BytesReceived implements envelope.Gauge.
+func (l *link) BytesReceived() uint64 { return l.conn.ConnectionStats().BytesReceived }
+
 // Binding implements envelope.Binder, with a TLS exporter.
 func (l *link) Binding() ([]byte, error) {
 	state := l.conn.ConnectionState().TLS

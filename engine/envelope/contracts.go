@@ -112,6 +112,12 @@ type Addresser interface {
 	Address() string
 }
 
+// Gauge is a Link that counts what reaches it, which shows life where frames are held up by loss or a queue.
+type Gauge interface {
+	// BytesReceived returns the total of all packets, whether or not their frames are complete.
+	BytesReceived() uint64
+}
+
 // Meter is a Session that wants to know how far large frames have got. A link may call it a few times a second.
 type Meter interface {
 	Moving(out, in Transfer)

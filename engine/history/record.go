@@ -76,6 +76,15 @@ func (r Record) LostAncestry(generation int) bool {
 	return r.Generation != generation || r.Disk.Missing && !r.Disk.ByGame && !r.State.Head.Deleted
 }
 
+// LastReceived returns Received. The first release did not store that, and there the head's origin has to tell.
+func (r Record) LastReceived(self string) Received {
+	head := r.State.Head
+	if r.Received.Number == 0 && r.Disk.Hash == head.Hash && head.Origin.ID != self && !head.Deleted && !r.State.HoldsGift() {
+		return Received{Number: r.Disk.Number}
+	}
+	return r.Received
+}
+
 // StateIn returns the slot's state, with any change that may not be sent. The first release stored that only in Disk.
 func (r Record) StateIn(settings replica.Settings, generation int) replica.State {
 	s, d := r.State, r.Disk

@@ -115,11 +115,15 @@ func (s *session) answer(question uint64) {
 		case <-time.After(pause):
 		}
 		s.m.mu.Lock()
-		if owed == nil && refreshed == nil && s.indexes == 0 {
+		relaying := owed == nil && s.relaying()
+		if owed == nil && refreshed == nil && s.indexes == 0 && !relaying {
 			owed = s.hurry()
 		}
 		coming.Failed += s.dropDelivered(owed)
 		coming.Slots, coming.Done = len(owed), owed != nil && len(owed) == 0
+		if relaying {
+			coming.Slots = 1
+		}
 		latest := s.asking.received
 		s.m.mu.Unlock()
 		if latest != question {
@@ -141,6 +145,13 @@ func (s *session) tell(question uint64, coming Coming) error {
 	e.SetPayload(payload)
 	s.post(e)
 	return nil
+}
+
+// relaying reports whether a version that may have to be passed on is arriving from another peer. It needs m.mu held.
+func (s *session) relaying() bool {
+	return s.sends && slices.ContainsFunc(s.m.sessions, func(other *session) bool {
+		return other != s && (other.in.Total > 0 || len(other.taking[0])+len(other.taking[1]) > 0)
+	})
 }
 
 // hurry ends every wait on the link, and returns the slots that the peer lacks, with their heads. It needs m.mu held.

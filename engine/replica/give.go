@@ -51,13 +51,23 @@ func (r *Reconciler) takeGift(step Step, forced bool) Step {
 		s.Gift, s.Overtaken = v.Saved, v.Hash
 		step = step.decide(Record, s, overtakenNote)
 	default:
-		s.Gift, s.Overtaken, s.Taken = v.Saved, envelope.Hash{}, envelope.Counter{}
-		step = step.decide(Write, r.onTop(step.Slot, s, v), "applied")
-		step.Version = step.State.Head
+		step = r.Deliver(step)
 	}
 	if step.State.Overtaken == step.Version.Hash {
 		step.Reply.Note = overtakenNote
 	}
+	return step
+}
+
+// Overtaken reports whether the step keeps a collector's save out of the slot.
+func (step Step) Overtaken() bool { return step.Action == Record && step.Outcome == overtakenNote }
+
+// Deliver makes a step put its version, which is a collector's save, in the slot.
+func (r *Reconciler) Deliver(step Step) Step {
+	s := step.State
+	s.Gift, s.Overtaken, s.Taken = step.Version.Saved, envelope.Hash{}, envelope.Counter{}
+	step = step.decide(Write, r.onTop(step.Slot, s, step.Version), "applied")
+	step.Version, step.Reply.Note = step.State.Head, ""
 	return step
 }
 

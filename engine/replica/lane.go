@@ -25,11 +25,12 @@ type lane struct {
 	baseData []byte          // that content, when there is no Store to load it from
 
 	flight    *flight
-	force     bool // the head is to go in full, whatever the peer holds
-	noBase    bool // the next version is to go in full
-	diffed    bool // the peer has had a diff since its last snapshot
-	asked     bool // a resync asked the peer for a snapshot, and it has one to give
-	listed    bool // the peer's latest index had the slot
+	doubted   *flight // one whose Ack does not show that the peer still holds it
+	force     bool    // the head is to go in full, whatever the peer holds
+	noBase    bool    // the next version is to go in full
+	diffed    bool    // the peer has had a diff since its last snapshot
+	asked     bool    // a resync asked the peer for a snapshot, and it has one to give
+	listed    bool    // the peer's latest index had the slot
 	lastSent  time.Time
 	notBefore time.Time
 	backoff   time.Duration
@@ -69,7 +70,6 @@ type flight struct {
 	data     []byte    // kept for baseData
 
 	historyOnly bool // it is a good version that must not reach the peer's slot
-	doubted     bool // its Ack does not show that the peer still holds it
 }
 
 // due returns what the peer lacks, if anything. Rivals travel only where there can be conflicts.
@@ -142,15 +142,12 @@ func (l *lane) share(v Version, data []byte) {
 
 // doubt has our versions shown to the peer again. An Ack that is on its way may be from before it lost them.
 func (l *lane) doubt() {
-	l.known = nil
-	if l.flight != nil {
-		l.flight.doubted = true
-	}
+	l.known, l.doubted = nil, l.flight
 }
 
 func (l *lane) acked(f flight) {
 	l.noBase, l.backoff, l.shipped = false, 0, max(l.shipped, f.number)
-	if f.gift || f.doubted {
+	if f.gift || l.doubted == l.flight {
 		return
 	}
 	if l.share(f.version, f.data); f.layered {

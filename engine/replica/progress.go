@@ -16,6 +16,7 @@ type Connection struct {
 	Arrived uint64 // differs whenever a version, or a part of a large one, has arrived
 	Asked   uint64 // the latest question on this link; see Manager.Ask
 	Coming  Coming
+	Bytes   uint64 // that the link has received, if it counts them
 }
 
 // Connections returns the live links.
@@ -24,7 +25,10 @@ func (m *Manager) Connections() []Connection {
 	defer m.mu.Unlock()
 	list := make([]Connection, len(m.sessions))
 	for i, s := range m.sessions {
-		list[i] = Connection{s.peer, s.rtt, s.out, s.in, s.arrived.Load(), s.asking.sent, s.asking.coming}
+		list[i] = Connection{s.peer, s.rtt, s.out, s.in, s.arrived.Load(), s.asking.sent, s.asking.coming, 0}
+		if gauge, ok := s.link.(envelope.Gauge); ok {
+			list[i].Bytes = gauge.BytesReceived()
+		}
 	}
 	return list
 }

@@ -30,6 +30,9 @@ func (a *app) resolveCommand() *cobra.Command {
 		if side == "" {
 			return usage("say which side stays: --keep ours or --keep theirs, a peer's name, or merge")
 		}
+		if err := warnIfPlaying(a, args[0]); err != nil {
+			return err
+		}
 		var shown *printer
 		if flags.dryRun && !*asJSON {
 			shown = a.out

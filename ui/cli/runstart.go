@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -71,12 +72,23 @@ func (p *play) reportStart(status engine.Status, answers []engine.Answer) {
 		p.say("the game starts %s", startsOn(status.Slots))
 	}
 	conflicts := 0
+	var lost []string
 	for _, s := range status.Slots {
+		if s.Lost {
+			lost = append(lost, s.Name)
+		}
 		if s.State == engine.Conflict {
 			conflicts++
 		} else if !s.Overtaken.IsZero() {
 			p.say("%s: %s", s.Name, s.Flag)
 		}
+	}
+	if len(lost) > 0 {
+		names := lost[0]
+		if len(lost) > 1 {
+			names += " and " + words.Count(len(lost)-1, "other file")
+		}
+		p.say(`the game starts without %s, missing here; "%s" brings a save back`, names, words.Command("restore", filepath.Join(p.dir, lost[0])))
 	}
 	if conflicts > 0 {
 		p.say(`%s in conflict, so the game gets this machine's; see "%s"`, words.Count(conflicts, "slot"), words.Command("status", p.dir))
@@ -104,7 +116,7 @@ func (p *play) reportLinks(status engine.Status) {
 
 // startsOn names the newest save in the folder.
 func startsOn(slots []engine.SlotStatus) string {
-	slots = slices.DeleteFunc(slices.Clone(slots), func(s engine.SlotStatus) bool { return s.State == engine.Missing || s.Version == 0 })
+	slots = slices.DeleteFunc(slices.Clone(slots), func(s engine.SlotStatus) bool { return s.State == engine.Missing || s.Lost || s.Version == 0 })
 	if len(slots) == 0 {
 		return "with no save"
 	}

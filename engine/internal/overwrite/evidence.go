@@ -17,6 +17,8 @@ const (
 	decisive   = mostUndone + mostBehind - enough + 1 // kept, which nothing can outweigh
 
 	mostOfANumber = 6 // what one number can weigh by its value
+	// A game that had missed a version would mostly change fields which that version changed too.
+	novelBits, mostNovel = 4, 8
 
 	wallClock = 1e9 // a number this large is a date, which goes on in any game
 )
@@ -29,17 +31,24 @@ type evidence struct {
 	kept   float64 // they are as the replaced version has them
 	behind float64 // numbers that have gone back to what the game loaded, or near it
 	wentOn float64 // numbers that have gone on in the same direction
+
+	counts int // of the fields that are as the game loaded them, the whole numbers that had risen
+	novel  int // fields that the replaced version had left alone, and the save has changed
 }
 
 func (e evidence) verdict() Verdict {
-	most := e.back > e.forward
-	score := min(e.undone, mostUndone) + min(e.behind-e.wentOn, mostBehind) - e.kept
+	most, wentOn := e.back > e.forward, e.wentOn
+	if e.counts > 1 && e.kept == 0 { // a game that is left open still counts its time
+		wentOn /= 2
+	}
+	score := min(e.undone, mostUndone) + min(e.behind-wentOn, mostBehind) - e.kept
+	alone := e.back == 1 && e.behind == 0 // such as the name of a place
 	switch {
-	case most && score >= enough:
+	case most && !alone && score-float64(min(novelBits*e.novel, mostNovel)) >= enough:
 		return ClearlyUndoes
-	case most && e.kept < decisive && (score >= 0 || e.undone >= mostUndone):
+	case most && e.kept < decisive && (score >= 0 || e.kept == 0 || e.undone >= mostUndone):
 		return Undoes
-	case score < 0:
+	case score < 0 && (e.kept > 0 || e.back == 0):
 		return Follows
 	}
 	return Unsure
@@ -48,7 +57,9 @@ func (e evidence) verdict() Verdict {
 // weigh goes through what changed from loaded to replaced. With no habits, every field counts in full.
 func weigh(loaded, replaced, save *tree.Node, habits map[string]*habit) (e evidence) {
 	sinceLoaded, sinceReplaced := fates(loaded, save), fates(replaced, save)
-	for _, c := range tree.Diff(loaded, replaced) {
+	changes := tree.Diff(loaded, replaced)
+	e.novel = countNovel(changes, sinceLoaded)
+	for _, c := range changes {
 		var h habit
 		if known := habits[habitKey(c)]; known != nil {
 			h = *known
@@ -83,11 +94,27 @@ func weigh(loaded, replaced, save *tree.Node, habits map[string]*habit) (e evide
 	return e
 }
 
+// countNovel counts the values that have a new one since they were loaded, and are not among the changes.
+func countNovel(changes []tree.Change, sinceLoaded map[*tree.Node]*tree.Node) (novel int) {
+	for _, now := range sinceLoaded {
+		if now != nil {
+			novel++
+		}
+	}
+	for _, c := range changes {
+		if sinceLoaded[c.Old] != nil {
+			novel--
+		}
+	}
+	return novel
+}
+
 // weighUndone takes a field that is as the game loaded it.
 func (e *evidence) weighUndone(c tree.Change, h habit) {
 	switch {
 	case h.returns:
 	case h.falls == 0 && isCount(c):
+		e.counts++
 		e.behind += max(rarity(c), h.steadiness())
 	default:
 		e.undone += rarity(c)

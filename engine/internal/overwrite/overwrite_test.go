@@ -38,7 +38,12 @@ func TestVerdicts(t *testing.T) {
 		"day 40 becomes day 41":   {`{"day":1}|{"day":40}|{"day":41}`, Follows},
 		"a switch is set back":    {`{"music":true}|{"music":false}|{"music":true}`, Undoes},
 		"health comes back":       {`{"hp":100}|{"hp":10}|{"hp":95}`, Undoes},
-		"home again the next day": {`{"day":1,"hp":9,"at":"farm"}|{"day":2,"hp":5,"at":"mine"}|{"day":3,"hp":9,"at":"farm"}`, Follows},
+		"home again the next day": {`{"day":1,"hp":9,"at":"farm"}|{"day":2,"hp":5,"at":"mine"}|{"day":3,"hp":9,"at":"farm"}`, Undoes},
+		"back in a place":         {`{"at":"Scenes/Town/MarketSquare"}|{"at":"Scenes/Forest/DeepWoods"}|{"at":"Scenes/Town/MarketSquare"}`, Undoes},
+		"gold buys a thing":       {`{"gold":0,"upgrades":0}|{"gold":341,"upgrades":0}|{"gold":7,"upgrades":1}`, Undoes},
+		"played in two places":    {`{"day":1,"won":[]}|{"day":3,"won":["dragon"]}|{"day":4,"won":[]}`, Unsure},
+		"a game that was left open": {
+			`{"day":1,"gold":5,"at":"farm","t":100}|{"day":40,"gold":9000,"at":"mine","t":3700}|{"day":1,"gold":5,"at":"farm","t":7300}`, ClearlyUndoes},
 		"all is back but the date": {
 			`{"gold":5,"at":"farm","t":1700000000}|{"gold":900,"at":"mine","t":1700000900}|{"gold":5,"at":"farm","t":1700001000}`, ClearlyUndoes},
 		"all is back but the time played": {

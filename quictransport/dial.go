@@ -31,20 +31,25 @@ func (d dialler) hurry() {
 
 // keepDialling dials a peer whenever there is no link to it, until ctx is done. A link that it made outlives ctx.
 func (r *run) keepDialling(ctx context.Context, peer Peer, d dialler) {
+	var restart <-chan struct{} // nil for an attempt that is itself prompt, which may only be on a slow link
 	for backoff := firstRedial; ctx.Err() == nil; backoff = min(2*backoff, lastRedial) {
 		started := time.Now()
 		var err error
 		if l := r.linkTo(peer.ID); l != nil {
 			<-l.done
-		} else if err = r.dial(ctx, peer, d); err != nil && ctx.Err() == nil {
+		} else if err = r.dial(ctx, peer, restart); err != nil && ctx.Err() == nil {
 			r.failed(peer.ID.String(), r.explainDial(peer.Address, err))
 		}
 		// A link that ends at once, again and again, is backed off from like a failed dial.
 		if err == nil && time.Since(started) > time.Second {
 			started, backoff = time.Now(), firstRedial
 		}
+		restart = nil
 		select {
 		case <-time.After(time.Until(started.Add(backoff))):
+			if err != nil {
+				restart = d.called
+			}
 		case <-d.called:
 		case <-ctx.Done():
 		}
@@ -52,12 +57,12 @@ func (r *run) keepDialling(ctx context.Context, peer Peer, d dialler) {
 }
 
 // dial returns when the link that it made has ended.
-func (r *run) dial(ctx context.Context, peer Peer, d dialler) error {
+func (r *run) dial(ctx context.Context, peer Peer, called <-chan struct{}) error {
 	address, err := resolve(ctx, peer.Address)
 	if err != nil {
 		return err
 	}
-	conn, err := r.handshake(ctx, address, peer.ID, d)
+	conn, err := r.handshake(ctx, address, peer.ID, called)
 	if err != nil {
 		return err
 	}
@@ -65,25 +70,23 @@ func (r *run) dial(ctx context.Context, peer Peer, d dialler) error {
 	return err
 }
 
-// handshake starts afresh if the dialler is called while the peer has long been silent.
-func (r *run) handshake(ctx context.Context, address *net.UDPAddr, peer ID, d dialler) (*quic.Conn, error) {
-	for {
-		attempt, cancel := context.WithCancel(ctx)
-		watch := time.AfterFunc(staleHandshake, func() {
-			select {
-			case <-d.called:
-				cancel()
-			case <-attempt.Done():
-			}
-		})
-		conn, err := r.quic.Dial(attempt, address, r.linkTLS(expect(peer)), quicConfig)
-		again := err != nil && attempt.Err() != nil && ctx.Err() == nil
-		watch.Stop()
-		cancel()
-		if !again {
-			return conn, err
+// handshake starts afresh, once, if it is called while the peer has long been silent.
+func (r *run) handshake(ctx context.Context, address *net.UDPAddr, peer ID, called <-chan struct{}) (*quic.Conn, error) {
+	attempt, cancel := context.WithCancel(ctx)
+	defer cancel()
+	watch := time.AfterFunc(staleHandshake, func() {
+		select {
+		case <-called:
+			cancel()
+		case <-attempt.Done():
 		}
+	})
+	defer watch.Stop()
+	conn, err := r.quic.Dial(attempt, address, r.linkTLS(expect(peer)), quicConfig)
+	if err != nil && attempt.Err() != nil && ctx.Err() == nil {
+		return r.quic.Dial(ctx, address, r.linkTLS(expect(peer)), quicConfig)
 	}
+	return conn, err
 }
 
 // resolve is net.ResolveUDPAddr, except that a name server which does not answer cannot hold up Close.

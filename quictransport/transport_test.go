@@ -94,8 +94,8 @@ func TestBothEndsDiallingAtOnceKeepOneLink(t *testing.T) {
 		a, b := start(t, keyA, loopback, Peer{ID: keyB.ID()}), start(t, keyB, loopback, Peer{ID: keyA.ID()})
 		// Neither port is known until both listen, so the dials are made by hand.
 		ended := make(chan error, 2)
-		go func() { ended <- a.transport.run.dial(t.Context(), b.peer(), dialler{}) }()
-		go func() { ended <- b.transport.run.dial(t.Context(), a.peer(), dialler{}) }()
+		go func() { ended <- a.transport.run.dial(t.Context(), b.peer(), nil) }()
+		go func() { ended <- b.transport.run.dial(t.Context(), a.peer(), nil) }()
 		must(t, next(t, ended))
 		a.syncs(b, "there")
 		b.syncs(a, "back")

@@ -34,6 +34,8 @@ type evidence struct {
 
 	counts int // of the fields that are as the game loaded them, the whole numbers that had risen
 	novel  int // fields that the replaced version had left alone, and the save has changed
+
+	below bool // a number that had risen is lower than in the version taken for the loaded one
 }
 
 func (e evidence) verdict() Verdict {
@@ -56,9 +58,9 @@ func (e evidence) verdict() Verdict {
 
 // weigh goes through what changed from loaded to replaced. With no habits, every field counts in full.
 func weigh(loaded, replaced, save *tree.Node, habits map[string]*habit) (e evidence) {
-	sinceLoaded, sinceReplaced := fates(loaded, save), fates(replaced, save)
-	changes := tree.Diff(loaded, replaced)
-	e.novel = countNovel(changes, sinceLoaded)
+	changes, played := tree.Diff(loaded, replaced), tree.Diff(loaded, save)
+	sinceLoaded, sinceReplaced := fates(played), fates(tree.Diff(replaced, save))
+	e.novel = countNovel(played, changes)
 	for _, c := range changes {
 		var h habit
 		if known := habits[habitKey(c)]; known != nil {
@@ -94,16 +96,15 @@ func weigh(loaded, replaced, save *tree.Node, habits map[string]*habit) (e evide
 	return e
 }
 
-// countNovel counts the values that have a new one since they were loaded, and are not among the changes.
-func countNovel(changes []tree.Change, sinceLoaded map[*tree.Node]*tree.Node) (novel int) {
-	for _, now := range sinceLoaded {
-		if now != nil {
-			novel++
-		}
+// countNovel counts the values that a save has changed or dropped, and that the replaced version had not.
+func countNovel(bySave, byReplaced []tree.Change) (novel int) {
+	known := make(map[*tree.Node]bool, len(byReplaced))
+	for _, c := range byReplaced {
+		known[c.Old] = true
 	}
-	for _, c := range changes {
-		if sinceLoaded[c.Old] != nil {
-			novel--
+	for _, c := range bySave {
+		if (c.Op == tree.Modify || c.Op == tree.Remove) && !known[c.Old] {
+			novel++
 		}
 	}
 	return novel
@@ -146,6 +147,9 @@ func (e *evidence) weighNumber(c tree.Change, value *tree.Node, h habit) {
 		} else {
 			e.wentOn++
 		}
+	case progress < 0 && change > 0: // lower than the game could have loaded it, as when a new round starts
+		e.novel++
+		e.below = true
 	case progress < 0.5 || h.steadiness() > 0:
 		e.back++
 		bits := min(max(-math.Log2(math.Abs(progress)), 0), mostOfANumber)
@@ -158,8 +162,8 @@ func (e *evidence) weighNumber(c tree.Change, value *tree.Node, h habit) {
 	}
 }
 
-// fates gives what has become of each value of from that differs in to: its new value, or nil if it is gone.
-func fates(from, to *tree.Node) map[*tree.Node]*tree.Node {
+// fates gives what has become of each value that changed: its new value, or nil if it is gone.
+func fates(changes []tree.Change) map[*tree.Node]*tree.Node {
 	changed := map[*tree.Node]*tree.Node{}
 	var drop func(n *tree.Node)
 	drop = func(n *tree.Node) {
@@ -168,7 +172,7 @@ func fates(from, to *tree.Node) map[*tree.Node]*tree.Node {
 			drop(&n.Children[i])
 		}
 	}
-	for _, c := range tree.Diff(from, to) {
+	for _, c := range changes {
 		if c.Op == tree.Modify || c.Op == tree.Remove {
 			changed[c.Old] = c.New
 			drop(c.Old)

@@ -43,7 +43,7 @@ func Judge(save, replaced Save, earlier []Earlier) (verdict Verdict, loaded int)
 	if byField && weigh(base.Tree, replaced.Tree, save.Tree, nil).kept >= decisive { // as after nearly all real play
 		return Follows, 0
 	}
-	least := distance(base, save, byField)
+	least, oldest := distance(base, save, byField), 0
 	for i, e := range earlier[1:] {
 		if !e.Loadable {
 			continue
@@ -52,6 +52,7 @@ func Judge(save, replaced Save, earlier []Earlier) (verdict Verdict, loaded int)
 		if other.Payload == nil || byField && other.Tree == nil {
 			continue
 		}
+		oldest = i + 1
 		if d := distance(other, save, byField); d < least {
 			base, least, loaded = other, d, i+1
 		}
@@ -60,7 +61,14 @@ func Judge(save, replaced Save, earlier []Earlier) (verdict Verdict, loaded int)
 	case base.Payload == nil:
 		return Unsure, -1
 	case byField:
-		return weigh(base.Tree, replaced.Tree, save.Tree, habitsOf(replaced.Tree, earlier)).verdict(), loaded
+		habits := habitsOf(replaced.Tree, earlier)
+		e := weigh(base.Tree, replaced.Tree, save.Tree, habits)
+		if e.below && loaded != oldest { // so the game has loaded an older one, or has started anew
+			if first := earlier[oldest].Open().Tree; first != nil {
+				e, loaded = weigh(first, replaced.Tree, save.Tree, habits), oldest
+			}
+		}
+		return e.verdict(), loaded
 	}
 	return byBytes(least, distance(replaced, save, false)), loaded
 }

@@ -40,6 +40,7 @@ func TestVerdicts(t *testing.T) {
 		"health comes back":       {`{"hp":100}|{"hp":10}|{"hp":95}`, Undoes},
 		"home again the next day": {`{"day":1,"hp":9,"at":"farm"}|{"day":2,"hp":5,"at":"mine"}|{"day":3,"hp":9,"at":"farm"}`, Undoes},
 		"back in a place":         {`{"at":"Scenes/Town/MarketSquare"}|{"at":"Scenes/Forest/DeepWoods"}|{"at":"Scenes/Town/MarketSquare"}`, Undoes},
+		"a new round":             {`{"floor":5,"gold":400,"bag":[1]}|{"floor":9,"gold":900,"bag":[1,2,3]}|{"floor":1,"gold":0,"bag":[]}`, Undoes},
 		"gold buys a thing":       {`{"gold":0,"upgrades":0}|{"gold":341,"upgrades":0}|{"gold":7,"upgrades":1}`, Undoes},
 		"played in two places":    {`{"day":1,"won":[]}|{"day":3,"won":["dragon"]}|{"day":4,"won":[]}`, Unsure},
 		"a game that was left open": {

@@ -25,7 +25,7 @@ func statusSays(t *testing.T, w *world, dir, pattern string) {
 
 func runOnce(t *testing.T, w *world, dir string) {
 	t.Helper()
-	_, err := w.output("run", dir, "--flush-timeout", "1m", "--", "true") // a new server stalls for its first seconds
+	_, err := w.output("run", dir, "--flush-timeout", "1m", "--", "true")
 	must(t, err)
 }
 

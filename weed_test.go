@@ -108,8 +108,11 @@ func (s *s3Server) start(t *testing.T) {
 	s.w.running["weed"] = cmd
 	if err := eventually(func() error {
 		made := s.client.MakeBucket(t.Context(), s3Bucket, minio.MakeBucketOptions{})
-		if err := s.put(t, "ready", "yes"); err != nil {
-			return errors.Join(made, err)
+		// A new server takes a first object, and then stalls or fails for some seconds while it makes its volumes.
+		for range 20 {
+			if err := s.put(t, "ready", "yes"); err != nil {
+				return errors.Join(made, err)
+			}
 		}
 		return nil
 	}); err != nil {

@@ -124,7 +124,9 @@ func (j *judge) replacement(v *verdict, here identity) {
 	saves := j.sample(own)
 	related := saves.compare(v.folder).sharesNames()
 	original := j.nearby.find(own.Folder, own.load().Identity)
-	if original != "" && j.at(original) != nil {
+	// The top of a disk is not renamed. Its path shows another directory once it is unmounted, and it may be mounted twice.
+	mountPoint := own.load().Version > 0 && own.load().Parent.ID == ""
+	if original != "" && (mountPoint || j.at(original) != nil) {
 		original = ""
 	}
 	if !related {

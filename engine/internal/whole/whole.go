@@ -22,6 +22,9 @@ const (
 	Absence     = 2 * time.Second        // until a file that is not there is missing
 )
 
+// leastCut is the size below which a file is a flag or a word, whose length says nothing.
+const leastCut = 64
+
 // Sight is one reading of a file.
 type Sight struct {
 	format.Verdict
@@ -68,7 +71,7 @@ func Rule(last history.Shape, s Sight) Ruling {
 	if wait := min(need-s.Quiet, NeverQuiet-s.Waited); wait > 0 {
 		return Ruling{Wait: wait, Why: why}
 	}
-	if s.Size*4 < last.Size && !s.MayShrink && !s.NeverHold {
+	if s.Size*4 < last.Size && last.Size >= leastCut && !s.MayShrink && !s.NeverHold {
 		from, to := humanize.Bytes(uint64(last.Size)), humanize.Bytes(uint64(s.Size))
 		return Ruling{Damage: fmt.Sprintf("it fell from %s to %s, so it may have been cut short", from, to), Shrunk: true}
 	}

@@ -46,6 +46,7 @@ func TestRule(t *testing.T) {
 		"shrunk by more":           {unproved, Sight{Verdict: opaque, Size: 49, Quiet: s}, 4 * s, ""},
 		"a quarter":                {unproved, Sight{Verdict: opaque, Size: 25, Quiet: 5 * s}, 0, ""},
 		"under a quarter":          {unproved, Sight{Verdict: opaque, Size: 24, Quiet: 5 * s}, 0, "it fell from 100 B to 24 B, so it may have been cut short"},
+		"a word":                   {history.Shape{Hash: hash, Size: 63}, Sight{Verdict: opaque, Size: 1, Quiet: 5 * s}, 0, ""},
 		"small, and expected":      {unproved, Sight{Verdict: opaque, Size: 24, Quiet: 5 * s, MayShrink: true}, 0, ""},
 		"small, but never held":    {unproved, Sight{Verdict: opaque, Size: 24, Quiet: 5 * s, NeverHold: true}, 0, ""},
 		"not yet never quiet":      {unproved, Sight{Verdict: opaque, Size: 100, Writer: true, Waited: 29 * s}, s, ""},

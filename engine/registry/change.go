@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"savescope/engine/history"
-	"savescope/engine/internal/durable"
 )
 
 // How long another process's change is waited for.
@@ -168,9 +166,6 @@ func isRunning(e *entry) bool {
 func create(c *catalog, v verdict) (Place, error) {
 	e := &entry{Place: Place{State: c.freeState(v.folder)}}
 	err := os.Mkdir(e.State, 0o700)
-	if err == nil {
-		err = errors.Join(durable.SyncDir(os.Open(c.dir)), durable.SyncDir(os.Open(filepath.Dir(c.dir))))
-	}
 	if err == nil {
 		err = e.bind(v.folder, note{Doubts: v.doubts})
 	}

@@ -113,6 +113,13 @@ func (e *entry) save(n note) error {
 // bind gives the node the directory at a path. The note is written first: after a crash between the two writes the
 // node has the old path and the new identity, which reads as a rename and is finished by the next command.
 func (e *entry) bind(folder string, n note) error {
+	if e.Folder == "" { // the state is new, or its making was cut short, so its own name may not be durable yet
+		nodes := filepath.Dir(e.State)
+		err := errors.Join(durable.SyncDir(os.Open(nodes)), durable.SyncDir(os.Open(filepath.Dir(nodes))))
+		if err != nil {
+			return err
+		}
+	}
 	n.Identity = identityOf(folder)
 	n.Parent = parentOf(folder)
 	n.Displaced, n.Retired = false, false

@@ -226,6 +226,7 @@ func TestProofCaseBlindPeer(t *testing.T) {
 	must(t, p.awaitStatus("b", "slots.0.versions", "3"))
 
 	p.shell("mv", "a/Slot", "a/slot")
+	p.reaches("a/slot", "synced", "") // until then a save would be a new file in a missing slot, and so a conflict
 	p.saves("a/slot", level1)
 	p.holds("b/slot", level1)
 }

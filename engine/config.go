@@ -35,6 +35,7 @@ type Config struct {
 	Peers            []string  `toml:"peers" json:"peers"`
 	OnConflict       string    `toml:"on_conflict" json:"on_conflict"`
 	SyncDeletes      bool      `toml:"sync_deletes" json:"sync_deletes"`
+	Bak              bool      `toml:"bak" json:"bak"`
 	Ignore           []string  `toml:"ignore" json:"ignore"`
 	Include          []string  `toml:"include" json:"include"`
 	NeverHold        []string  `toml:"never_hold" json:"never_hold"`
@@ -46,6 +47,8 @@ type Config struct {
 	SnapshotInterval Duration  `toml:"snapshot_interval" json:"snapshot_interval"`
 	MaxFileSize      Size      `toml:"max_file_size" json:"max_file_size"`
 	MaxPayloadSize   Size      `toml:"max_payload_size" json:"max_payload_size"`
+	MaxExpansion     int       `toml:"max_expansion" json:"max_expansion"`
+	MaxMemory        Size      `toml:"max_memory" json:"max_memory"`
 	MaxSlots         int       `toml:"max_slots" json:"max_slots"`
 	PasswordFile     string    `toml:"password_file" json:"password_file"`
 	Mute             []string  `toml:"mute" json:"mute"`
@@ -64,7 +67,8 @@ func DefaultConfig() Config {
 		Mode: string(replica.Both), OnConflict: string(replica.Manual),
 		Diffs: true, LayerDiffs: string(replica.Auto), Codec: delta.CopyInsert{}.Name(), Serializer: envelope.CBOR{}.Name(),
 		MaxFileSize: Size{replica.DefaultMaxSize}, MaxPayloadSize: Size{layer.DefaultMaxPayload}, MaxSlots: 50_000,
-		HistoryBudget: Size{1 << 30}, Quota: Size{1 << 30}, DefaultAlerts: true,
+		HistoryBudget: Size{1 << 30}, Quota: Size{1 << 30}, DefaultAlerts: true, Bak: true,
+		MaxExpansion: 200, MaxMemory: Size{1 << 30},
 	}
 }
 

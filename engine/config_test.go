@@ -91,6 +91,7 @@ func TestEverySettingSurvivesBeingSaved(t *testing.T) {
 		"ignore": "*.{png,jpg},cache/", "include": `["a,b", '[xy]*']`, "never_hold": "[ab].sav", "diffs": "false", "codec": "positional",
 		"layer_diffs": "never", "serializer": "json", "diff_interval": "250ms", "snapshot_interval": "2m", "max_file_size": "1234567", "max_payload_size": "1.5 GB", "max_slots": "7", "paused": "true", "quota": "3 MB",
 		"history_budget": "5 GiB", "default_alerts": "false", "pin": `{slot = "a", field = "b[1].c"}`, "alert": `{field = "hp", min = 0, max = 1.5}, {slot = "*.sav", field = "x", when = "missing"}`,
+		"bak": "false", "max_expansion": "50", "max_memory": "2 GiB",
 		"password_file": filepath.Join(t.TempDir(), "key"), "mute": "*.time,items[*].x",
 		"cloud.endpoint": "s3.example.com", "cloud.bucket": "saves", "cloud.prefix": "a/b", "cloud.region": "eu-west-1",
 		"decoder": `{glob = "*.dat", command = ["a b", "{file}"], timeout = "3s"}, {glob = "x", command = ["c"]}`,

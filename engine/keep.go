@@ -171,7 +171,7 @@ func (h *held) describe(file slot.File) replica.Version {
 	v := replica.Describe(file.Data, h.n.opts.Clock.Now()).Dated(time.Unix(0, file.Stamp.Modified))
 	v.Origin = h.setup.sync.Self
 	if !h.setup.neverHolds(h.name) {
-		v.Damage = whole.Damage(h.record.Good, format.Check(file.Data, h.setup.layers))
+		v.Damage = whole.Damage(h.record.Good, h.judge(file.Data))
 	}
 	return v
 }
@@ -188,7 +188,8 @@ func (h *held) written(step replica.Step, result slot.Result) (replica.Step, err
 		c.Record.Backup = history.Disk{Number: h.record.Disk.Number, Hash: h.record.Disk.Hash, Stamp: result.Backup}
 	}
 	h.add(&c, history.Held, step)
-	c.Entries[0].Written, c.Record.Flag = true, history.Flag{}
+	c.Entries[0].Written = true
+	c.Record.Flag = flagAfterWrite(h.setup, c.Record.Flag, step)
 	h.placed(&c, step.Version, result.Stamp, format.Check(step.Data, h.setup.layers))
 	// A version that was made here can come back from a peer, or as the side of a conflict that a peer held.
 	fromPeer := step.Answer || step.Version.Origin.ID != h.setup.sync.Self.ID || len(h.record.State.Rivals) > 0

@@ -206,7 +206,7 @@ func (h *held) study(data []byte) studied {
 			diffing.lap("delta", len(s.patch.Bytes))
 		})
 	}
-	s.verdict = format.Check(data, h.setup.layers)
+	s.verdict = h.judge(data)
 	h.laps.lap("unwrap", 0)
 	wg.Wait()
 	h.laps.stages, h.laps.ended = slices.Concat(h.laps.stages, hashing.stages, diffing.stages), time.Now()

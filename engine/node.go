@@ -73,6 +73,7 @@ type Node struct {
 
 	gameSaves gameSaves
 	plays     plays
+	settings  settings
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -174,6 +175,7 @@ func (n *Node) start() {
 	n.callAbsentPeers()
 	n.running.Go(n.scanOnRequest)
 	n.running.Go(n.keepUp)
+	n.running.Go(func() { n.settings.follow(n) })
 	n.running.Go(func() {
 		enter := func(dir string) bool { return n.setup.Load().filter.Enters(dir) }
 		n.tracker.Follow(n.ctx, func(ctx context.Context, folder string) {

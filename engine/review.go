@@ -9,10 +9,22 @@ import (
 	"savescope/engine/format"
 	"savescope/engine/history"
 	"savescope/engine/internal/overwrite"
+	"savescope/engine/replica"
 )
 
 // flagVersions is for how many versions a slot shows what a review found, unless a write by the node ends that.
 const flagVersions = 10
+
+// shownFlag words what a slot shows of its recent reviews, or returns "".
+func shownFlag(r history.Record) string {
+	if r.Flag.Number == 0 || r.Last-r.Flag.Number >= flagVersions {
+		return ""
+	}
+	return fmt.Sprintf("@%d: %s", r.Flag.Number, r.Flag.Text)
+}
+
+// flagAfterWrite returns what a slot shows once the node has written a version to it.
+func flagAfterWrite(*setup, history.Flag, replica.Step) history.Flag { return history.Flag{} }
 
 // reviewed is a version that is being looked into. It is loaded, and its tree built, only if something asks.
 type reviewed struct {

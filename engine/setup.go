@@ -10,7 +10,6 @@ import (
 
 	"savescope/engine/delta"
 	"savescope/engine/envelope"
-	"savescope/engine/format"
 	"savescope/engine/layer"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
@@ -37,12 +36,12 @@ func (n *Node) prepareSetup(changes []Setting) (*setup, error) {
 	if c, err = c.With(changes...); err != nil {
 		return nil, err
 	}
-	s := &setup{Config: c, filter: slot.Filter{Ignore: c.Ignore, Include: c.Include}, layers: layer.Options{MaxPayload: c.MaxPayloadSize.Bytes, Recognise: format.Recognise}}
+	s := &setup{Config: c, filter: slot.Filter{Ignore: c.Ignore, Include: c.Include}}
 	password := n.opts.Password
 	if password == "" {
 		password, s.passwordErr = c.Password()
 	}
-	s.layers.Password = layer.NewPassword(password)
+	s.layers = c.LayerOptions(layer.NewPassword(password))
 	if s.transport, err = n.opts.Transport(c); err != nil {
 		return nil, fmt.Errorf("%s: %w", n.place.ConfigFile(), err)
 	}
@@ -112,7 +111,7 @@ func (n *Node) reconfigure(changes []Setting) error {
 }
 
 // unlinkedKeys are the settings that make no difference to a peer.
-var unlinkedKeys = []string{"sync_deletes", "never_hold", "mute", "decoder", "history_budget", "alert", "default_alerts", "pin",
+var unlinkedKeys = []string{"sync_deletes", "bak", "never_hold", "mute", "decoder", "history_budget", "alert", "default_alerts", "pin",
 	"cloud.endpoint", "cloud.bucket", "cloud.prefix", "cloud.region"}
 
 // keepsLinks reports whether the old setup's transport will serve, having given it any change of peers.

@@ -40,6 +40,7 @@ type Status struct {
 	Playing   bool          `json:"playing"` // a game that "savescope run" started is running
 	Listening string        `json:"listening,omitempty"`
 	Problem   string        `json:"problem,omitempty"`
+	Warnings  []string      `json:"warnings,omitempty"` // about settings that have no effect
 	Sent      Traffic       `json:"sent"`
 	Received  Traffic       `json:"received"`
 	History   HistoryStatus `json:"history"`
@@ -166,12 +167,16 @@ func (n *Node) Status(scope string) (Status, error) {
 		total := n.store.Total()
 		status.History = HistoryStatus{total.Versions, total.Bytes, s.HistoryBudget.Bytes, s.collects()}
 		status.Cloud = n.uploads.status()
+		status.Warnings = n.settings.warnings(n)
 		connections := n.manager.Connections()
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		status.Problem, status.Sent, status.Received = n.problem, n.links.sent, n.links.received
 		if err := n.journal.problem(); err != nil {
 			status.Problem = cmp.Or(status.Problem, "cannot write the event log: "+err.Error())
+		}
+		if err := n.store.Damage(); err != nil {
+			status.Problem = err.Error()
 		}
 		if playErr != nil {
 			status.Problem = cmp.Or(status.Problem, playErr.Error())
@@ -233,9 +238,8 @@ func (n *Node) slotStatus(t *tracked, withSync bool) (SlotStatus, bool) {
 		s.Rivals = append(s.Rivals, Rival{v.Hash, v.Size, v.Origin.Name, time.UnixMicro(v.Saved), v.Origin.ID})
 	}
 	usage := n.store.Usage(t.name)
-	if s.Versions, s.HistoryBytes = usage.Versions, usage.Bytes; r.Flag.Number > 0 && r.Last-r.Flag.Number < flagVersions {
-		s.Flag = fmt.Sprintf("@%d: %s", r.Flag.Number, r.Flag.Text)
-	}
+	s.Versions, s.HistoryBytes = usage.Versions, usage.Bytes
+	s.Flag = shownFlag(r)
 	if s.Overtaken = r.State.Overtaken; !s.Overtaken.IsZero() && s.Flag == "" {
 		s.Flag = overtakenDetail(s.Overtaken, n.setup.Load().collects())
 	}

@@ -7,59 +7,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"slices"
-	"strings"
 
 	"savescope/engine/layer"
 	"savescope/engine/tree"
 )
-
-// Proof is what a file's own bytes say about whether it is complete.
-type Proof uint8
-
-// The proofs.
-const (
-	Opaque   Proof = iota // nothing
-	Whole                 // it parses to its end, or a checksum holds
-	Broken                // a format that is surely there ends early or fails its checksum
-	Unparsed              // it has a format's signature but stops parsing, which alone proves nothing
-)
-
-// Binary is the name of the format of a payload that no decoder recognises.
-const Binary = "binary"
-
-// StartLen is enough of a file to hold any signature.
-const StartLen = 16
-
-// Verdict is what a file is, and whether it is complete.
-type Verdict struct {
-	Layers  []string
-	Format  string
-	Proof   Proof
-	Cause   string // why it is Broken or Unparsed, or why some of it is not decoded
-	Wrapped bool   // the last of Layers stayed on
-	Locked  bool   // a password might open it
-	Blank   bool   // it is empty or all zeros
-	Start   string // its first StartLen bytes, in hex
-	suspect *layer.Suspect
-}
-
-// BrokenAs says why the file is broken if it is still meant to be of this Kind, though it does not show that by itself.
-func (v Verdict) BrokenAs(kind string) string {
-	switch {
-	case v.Proof == Unparsed && v.Kind() == kind:
-		return v.Cause
-	case v.Proof != Whole && v.suspect != nil && strings.HasPrefix(kind, kindOf(v.suspect.Layers, "")):
-		return v.suspect.Cause
-	}
-	return ""
-}
-
-// Kind names the layers and the format, as in "gzip › json".
-func (v Verdict) Kind() string { return kindOf(v.Layers, v.Format) }
-
-func kindOf(layers []string, format string) string {
-	return strings.Join(append(slices.Clip(layers), format), " › ")
-}
 
 // Document is an opened save.
 type Document struct {
@@ -78,18 +29,6 @@ func Check(data []byte, opts layer.Options) Verdict { return glance(data, opts).
 func glance(data []byte, opts layer.Options) Document {
 	opts.ProofOnly = true
 	return (&opener{opts: opts}).open(data)
-}
-
-// MayHoldNaN reports whether a file's tree could have a NaN, without building it.
-func MayHoldNaN(data []byte, opts layer.Options) bool {
-	doc := glance(data, opts)
-	switch {
-	case doc.Format == Binary:
-		return doc.Wrapped || doc.Locked || doc.stack.Members != nil
-	case doc.Format != "json", bytes.IndexByte(doc.Payload, 0) >= 0:
-		return true
-	}
-	return slices.ContainsFunc([]string{"NaN", "nan", "NAN", "Nan"}, func(word string) bool { return bytes.Contains(doc.Payload, []byte(word)) })
 }
 
 // Open unwraps and decodes a file.
@@ -154,26 +93,21 @@ func (o *opener) open(data []byte) Document {
 	return doc
 }
 
-// decode takes the first format that claims the payload, unless it stops parsing and a later one does not.
-func (o *opener) decode(doc *Document) {
-	for i := range formats {
-		var b *builder
-		if o.build {
-			b = &builder{room: o.room}
-		}
-		r, claimed := o.read(&formats[i], doc.Payload, b)
-		if !claimed || doc.format != nil && r.proof == Unparsed {
-			continue
-		}
-		doc.format, doc.Format, doc.Proof, doc.Cause, doc.Tree = &formats[i], formats[i].name, r.proof, r.cause, nil
-		if root, err := b.root(); err != nil && doc.Cause == "" {
-			doc.Cause = err.Error()
-		} else if root != nil {
-			doc.Tree, o.room = root, b.room
-		}
-		if r.proof != Unparsed {
-			return
-		}
+// newBuilder returns nil if no tree is wanted.
+func (o *opener) newBuilder() *builder {
+	if !o.build {
+		return nil
+	}
+	return &builder{room: o.room}
+}
+
+// takeTree gives the document the tree that was built, or the reason why there is none.
+func (o *opener) takeTree(doc *Document, b *builder) {
+	root, err := b.root()
+	if err != nil && doc.Cause == "" {
+		doc.Cause = err.Error()
+	} else if root != nil {
+		doc.Tree, o.room = root, b.room
 	}
 }
 

@@ -44,6 +44,9 @@ func (a *app) printStatus(s engine.Status) {
 	if s.Problem != "" {
 		rows = append(rows, []string{"problem", s.Problem})
 	}
+	for _, warning := range s.Warnings {
+		rows = append(rows, []string{"warning", warning})
+	}
 	if s.Cloud != nil {
 		rows = append(rows, []string{"cloud", words.Cloud(s)})
 	}

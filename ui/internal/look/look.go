@@ -65,7 +65,7 @@ func (k *Keyring) Opener(c engine.Config) Opener {
 	if text != k.text {
 		k.text, k.password = text, layer.NewPassword(text)
 	}
-	o.options = layer.Options{MaxPayload: c.MaxPayloadSize.Bytes, Password: k.password, Recognise: format.Recognise}
+	o.options = c.LayerOptions(k.password)
 	return o
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 
+	"savescope/engine/memory"
 	"savescope/ui/cli"
 )
 
@@ -15,6 +16,7 @@ const (
 )
 
 func main() {
+	memory.LimitGarbage()
 	var game cli.ExitCode
 	switch err := cli.Run(os.Args[1:]); {
 	case errors.As(err, &game):

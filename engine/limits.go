@@ -7,5 +7,8 @@ import (
 
 // LayerOptions returns what opening a save under this config needs. The password may be nil.
 func (c Config) LayerOptions(password *layer.Password) layer.Options {
-	return layer.Options{MaxPayload: c.MaxPayloadSize.Bytes, Password: password, Recognise: format.Recognise}
+	return layer.Options{
+		MaxPayload: c.MaxPayloadSize.Bytes, MaxExpansion: c.MaxExpansion, MaxMemory: c.MaxMemory.Bytes,
+		Password: password, Recognise: format.Recognise,
+	}
 }

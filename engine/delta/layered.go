@@ -25,39 +25,78 @@ type Layered struct {
 func (Layered) Name() string { return "layered" }
 
 // Diff implements Codec. It gives up unless the target has a layer that can be put back, and the base has it too.
-func (l Layered) Diff(base, target []byte) ([]byte, bool) {
+// It also gives up where a limit refuses the work.
+func (l Layered) Diff(base, target []byte) (delta []byte, ok bool) {
 	if bytes.Equal(base, target) {
 		return nil, false
 	}
-	parts := layer.Split(target, l.Options, l.Like)
+	l.Options.Within(larger(base, target), func(opts layer.Options) { delta, ok = l.diff(base, target, opts) })
+	return delta, ok
+}
+
+func larger(a, b []byte) []byte {
+	if len(a) > len(b) {
+		return a
+	}
+	return b
+}
+
+// forFile bounds the payload by the size of its file. A recipe has no use for a payload that is only measured.
+func forFile(opts layer.Options, size int64) layer.Options {
+	opts.MaxPayload = opts.PayloadLimitFor(size)
+	return opts
+}
+
+func (l Layered) diff(base, target []byte, opts layer.Options) ([]byte, bool) {
+	parts := layer.Split(target, forFile(opts, int64(len(target))), l.Like)
 	if len(parts.Layers) == 0 {
 		return nil, false
 	}
-	basePayload, err := layer.Peel(base, parts.Recipe, l.Options)
-	if err != nil {
+	basePayload, err := layer.Peel(base, parts.Recipe, forFile(opts, int64(len(base))))
+	if err != nil || opts.Claim().Take(DiffMemory(basePayload, parts.Payload)) != nil {
 		return nil, false
 	}
 	head := append(binary.AppendUvarint(nil, uint64(len(parts.Recipe))), parts.Recipe...)
 	return appendCopyInsert(head, basePayload, parts.Payload), true
 }
 
+// DiffMemory returns about the most that CopyInsert allocates for a delta: the base's index, and the inserted bytes
+// as they are gathered and compressed.
+func DiffMemory(base, target []byte) int64 { return int64(len(base))/2 + 3*int64(len(target)) }
+
 // Apply implements Codec.
-func (l Layered) Apply(base, delta []byte, limit int64) ([]byte, error) {
+func (l Layered) Apply(base, delta []byte, limit int64) (target []byte, err error) {
 	d, err := ReadLayered(delta)
 	if err != nil {
 		return nil, err
 	}
-	basePayload, err := layer.Peel(base, d.Recipe, l.Options)
+	l.Options.Within(base, func(opts layer.Options) { target, err = d.apply(base, limit, opts) })
+	return target, err
+}
+
+func (d LayeredHead) apply(base []byte, limit int64, opts layer.Options) ([]byte, error) {
+	const copies = 3 // of the payload: its operations, its inserted bytes, and itself
+	joining := forFile(opts, limit)
+	switch { // the file itself may be within its limit
+	case d.PayloadSize > opts.PayloadLimit():
+		return nil, errors.New("the payload is past max_payload_size")
+	case d.PayloadSize > joining.MaxPayload:
+		return nil, errors.New("the payload is past max_expansion")
+	}
+	basePayload, err := layer.Peel(base, d.Recipe, forFile(opts, int64(len(base))))
 	if err != nil {
 		return nil, fmt.Errorf("take the base's layers off: %w", err)
 	}
-	payload, err := CopyInsert{}.Apply(basePayload, d.inner, l.Options.PayloadLimit())
-	if errors.Is(err, ErrTooLarge) { // the file itself may be within its limit
-		return nil, errors.New("the payload is past max_payload_size")
+	if err := opts.Claim().Take(copies * d.PayloadSize); err != nil {
+		return nil, err
+	}
+	payload, err := CopyInsert{}.Apply(basePayload, d.inner, d.PayloadSize)
+	if errors.Is(err, ErrTooLarge) { // a section is longer than the payload
+		return nil, ErrCorrupt
 	} else if err != nil {
 		return nil, err
 	}
-	target, err := layer.Join(d.Recipe, payload, l.Options)
+	target, err := layer.Join(d.Recipe, payload, joining)
 	if err != nil {
 		return nil, fmt.Errorf("put the layers back: %w", err)
 	} else if int64(len(target)) > limit {

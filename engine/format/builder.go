@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,7 +10,7 @@ import (
 	"savescope/engine/tree"
 )
 
-// maxNodes bounds a tree at about 1 GiB.
+// maxNodes bounds a tree that is built outside the budget, from text that has been opened within it.
 const maxNodes = 16 << 20
 
 var errTooMany = fmt.Errorf("it has more than %d values", maxNodes)
@@ -21,6 +22,7 @@ type builder struct {
 	room  int         // how many more nodes it takes; below 0, it has given up
 	block []tree.Node // unused nodes, from which short runs of children are cut
 	cut   int         // how many have been
+	allowance
 }
 
 // add adds a finished value.
@@ -28,22 +30,49 @@ func (b *builder) add(n tree.Node) {
 	if b == nil {
 		return
 	}
-	if b.room--; b.room < 0 {
-		return
+	b.room--
+	b.credit -= nodeSize
+	usual := b.room >= 0 && b.credit >= 0 && len(b.stack) < cap(b.stack) && len(n.Text) <= longText
+	if usual || b.prepare(n.Kind, n.Text) {
+		b.stack = append(b.stack, n)
 	}
-	if len(b.stack) == cap(b.stack) { // append grows by a quarter, and so would copy a long list five times
-		b.stack = append(make([]tree.Node, 0, len(b.stack)+min(len(b.stack)+4, b.room+1)), b.stack...)
+}
+
+// prepare pays for a value, and makes room for it on the stack.
+func (b *builder) prepare(kind tree.Kind, text string) bool {
+	if !b.spend(0) || (kind == tree.String || kind == tree.Number) && !b.spendOnText(text) {
+		return false
 	}
-	b.stack = append(b.stack, n)
+	if len(b.stack) < cap(b.stack) {
+		return true
+	}
+	// append grows by a quarter, and so would copy a long list five times. Sizes of five times a power of two
+	// have room for a map of 2048 by 2048 under the default limit.
+	size := len(b.stack) + min(len(b.stack)+5, b.room+1)
+	cost, old := b.stacks*size*nodeSize, b.stacks*len(b.stack)*nodeSize
+	if !b.allowsBlock(size*nodeSize) || !b.spend(cost) {
+		return false
+	}
+	b.stack = append(make([]tree.Node, 0, size), b.stack...)
+	b.scratch += cost - old
+	b.taken -= old
+	b.claim.Drop(int64(old))
+	return true
 }
 
 func (b *builder) leaf(kind tree.Kind, text string) { b.add(tree.Node{Kind: kind, Text: text}) }
 
 // text adds a String, or Bytes.
 func (b *builder) text(kind tree.Kind, data []byte) {
-	if b != nil {
+	if b != nil && b.room >= 0 {
 		b.leaf(kind, string(data))
 	}
+}
+
+// number adds one that has been spelled out, and so is no part of the payload's copy.
+func (b *builder) number(text string) {
+	b.credit -= len(text)
+	b.leaf(tree.Number, text)
 }
 
 func (b *builder) null() { b.leaf(tree.Null, "null") }
@@ -52,13 +81,13 @@ func (b *builder) bool(v bool) { b.leaf(tree.Bool, strconv.FormatBool(v)) }
 
 func (b *builder) int(v int64) {
 	if b != nil {
-		b.leaf(tree.Number, strconv.FormatInt(v, 10))
+		b.number(strconv.FormatInt(v, 10))
 	}
 }
 
 func (b *builder) uint(v uint64) {
 	if b != nil {
-		b.leaf(tree.Number, strconv.FormatUint(v, 10))
+		b.number(strconv.FormatUint(v, 10))
 	}
 }
 
@@ -71,9 +100,9 @@ func (b *builder) float(v float64, bits int) {
 	case math.IsInf(v, -1):
 		b.leaf(tree.Number, "-Infinity")
 	case size != 0 && (size < 1e-6 || size >= 1e21):
-		b.leaf(tree.Number, strconv.FormatFloat(v, 'e', -1, bits))
+		b.number(strconv.FormatFloat(v, 'e', -1, bits))
 	default:
-		b.leaf(tree.Number, strconv.FormatFloat(v, 'f', -1, bits))
+		b.number(strconv.FormatFloat(v, 'f', -1, bits))
 	}
 }
 
@@ -87,7 +116,7 @@ func (b *builder) mark() int {
 
 // close makes everything since a mark the children of one Object or List.
 func (b *builder) close(kind tree.Kind, mark int) {
-	if b != nil {
+	if b != nil && b.room >= 0 {
 		children := b.keep(b.stack[mark:])
 		b.stack = b.stack[:mark]
 		b.add(tree.Node{Kind: kind, Children: children})
@@ -128,7 +157,7 @@ func (b *builder) last() *tree.Node {
 
 // name gives the last value its key.
 func (b *builder) name(key string) {
-	if n := b.last(); n != nil {
+	if n := b.last(); n != nil && (len(key) <= longText || b.spendOnText(key)) {
 		n.Key = key
 	}
 }
@@ -143,13 +172,18 @@ func (b *builder) pair() {
 	key, value := &b.stack[top-1], b.stack[top]
 	if value.Key = key.Text; key.Branch() || key.Kind == tree.Bytes {
 		value.Key = key.Summary(longestKey)
+		b.credit -= 2 * len(value.Key) // with the spare room of its buffer
 	}
 	*key, b.stack = value, b.stack[:top]
+	b.room++ // the key's node is not kept
+	b.credit += nodeSize
 }
 
 // root returns the tree, or nil if the decoder left none.
 func (b *builder) root() (*tree.Node, error) {
 	switch {
+	case b != nil && b.room < 0 && b.claim != nil:
+		return nil, cmp.Or(b.refusal, b.claim.TooMuch())
 	case b != nil && b.room < 0:
 		return nil, errTooMany
 	case b.mark() != 1:

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"savescope/engine/layer"
+	"savescope/engine/memory"
 	"savescope/engine/tree"
 )
 
@@ -17,58 +18,65 @@ type Document struct {
 	Verdict
 	Payload []byte
 	Tree    *tree.Node // nil when it cannot be decoded; Cause then says why, unless the format is unknown
+	// Refusal is set when a limit has kept the file, or a member of it, from being decoded. That is never damage.
+	Refusal *memory.Refusal
 
 	stack   layer.Stack
 	format  *format
 	members []Document // of an archive
+
+	bytesInUse *lifetime
 }
 
 // Check judges a file without building its tree, and without stretching a slow key.
 func Check(data []byte, opts layer.Options) Verdict { return glance(data, opts).Verdict }
 
-func glance(data []byte, opts layer.Options) Document {
+func glance(data []byte, opts layer.Options) (doc Document) {
 	opts.ProofOnly = true
-	return (&opener{opts: opts}).open(data)
+	opts.Within(data, func(opts layer.Options) { doc = (&opener{opts: opts}).open(data) })
+	return doc
 }
 
-// Open unwraps and decodes a file.
-func Open(data []byte, opts layer.Options) Document {
-	return (&opener{opts: opts, build: true, room: maxNodes}).open(data)
+// Open unwraps and decodes a file. It may wait for its turn at the process's memory, and the Document and its
+// Tree count against that for as long as they are in use.
+func Open(data []byte, opts layer.Options) (doc Document) {
+	opts.Within(data, func(opts layer.Options) {
+		claim := opts.Claim()
+		held := claim.Held()
+		o := opener{opts: opts, build: true, noTree: claim.Take(int64(len(data)))}
+		doc = o.open(data)
+		doc.bytesInUse = new(lifetime)
+		memory.Keep(claim, doc.Tree, o.treeSize)
+		memory.Keep(claim, doc.bytesInUse, claim.Held()-held)
+	})
+	return doc
 }
 
-// Pick gives what Open and then tree.Find would, without building the parts of a JSON save that lie off
-// the field's way. With no value and no error, the file has no tree, and Open says why.
-func Pick(data []byte, opts layer.Options, path string) (*tree.Node, error) {
-	field, err := tree.ParseField(path)
-	if err != nil {
-		return nil, err
+// lifetime is an object that is in use for as long as its Document is.
+type lifetime [16]byte
+
+// Names lists the formats, as Verdict.Format names them.
+func Names() (names []string) {
+	for _, f := range formats {
+		names = append(names, f.name)
 	}
-	doc := (&opener{opts: opts, build: true, room: maxNodes, skim: newSkim(path)}).open(data)
-	if doc.Tree == nil {
-		return nil, nil
-	}
-	trail, err := doc.Tree.Find(field)
-	if err != nil {
-		return nil, err
-	}
-	value := doc.Tree.At(trail)
-	if doc.Format == "json" {
-		err = unfold(value, len(trail))
-	}
-	return value, err
+	return names
 }
 
 // opener opens one file and, if that is an archive, its members, all within the same limits.
 type opener struct {
-	opts     layer.Options
+	opts     layer.Options // from Within
 	build    bool
-	room     int // for nodes
 	archives int // how many are open
 	skim     *skim
+
+	treeSize int64 // the memory of the trees that it has built
+	noTree   error // why it cannot build any
+	unread   error // why the decoders could not be tried on the latest payload
 }
 
 func (o *opener) open(data []byte) Document {
-	o.opts.Recognise = Recognise
+	o.opts.Recognise = (&opener{opts: o.opts}).recognise
 	stack := layer.Unwrap(data, o.opts)
 	doc := Document{Payload: stack.Payload, stack: stack, Verdict: Verdict{
 		Layers: stack.Layers, Format: Binary, Wrapped: stack.Err != nil, suspect: stack.Suspect,
@@ -78,13 +86,17 @@ func (o *opener) open(data []byte) Document {
 	case errors.As(stack.Err, new(*layer.BrokenError)):
 		doc.Proof, doc.Cause = Broken, stack.Err.Error()
 	case stack.Err != nil:
-		doc.Cause, doc.Locked = stack.Err.Error(), errors.Is(stack.Err, layer.ErrNoPassword) || errors.Is(stack.Err, layer.ErrWrongPassword)
+		doc.refuse(stack.Err)
+		doc.Locked = errors.Is(stack.Err, layer.ErrNoPassword) || errors.Is(stack.Err, layer.ErrWrongPassword)
 	case stack.Members != nil:
 		o.openArchive(&doc)
 	default:
 		o.decode(&doc)
+		if doc.format == nil && o.unread != nil {
+			doc.refuse(o.unread)
+		}
 	}
-	if stack.LooksEncrypted && doc.format == nil {
+	if stack.LooksEncrypted && doc.format == nil && doc.Refusal == nil {
 		doc.Cause, doc.Locked = "it may be encrypted, and no password at hand opens it", true
 	}
 	if stack.Proved && doc.Proof != Broken {
@@ -93,39 +105,83 @@ func (o *opener) open(data []byte) Document {
 	return doc
 }
 
+// refuse notes why some of a document is not decoded.
+func (d *Document) refuse(why error) {
+	d.Refusal, _ = errors.AsType[*memory.Refusal](why)
+	if d.Cause == "" {
+		d.Cause = why.Error()
+	} else if d.Proof != Broken {
+		d.Cause += ", and " + why.Error()
+	}
+}
+
 // newBuilder returns nil if no tree is wanted.
 func (o *opener) newBuilder() *builder {
 	if !o.build {
 		return nil
 	}
-	return &builder{room: o.room}
+	b := newBudgeted(o.opts.Claim())
+	if o.noTree != nil {
+		b.giveUp(o.noTree)
+	}
+	return b
 }
 
 // takeTree gives the document the tree that was built, or the reason why there is none.
 func (o *opener) takeTree(doc *Document, b *builder) {
 	root, err := b.root()
-	if err != nil && doc.Cause == "" {
-		doc.Cause = err.Error()
+	b.release(root != nil)
+	doc.Refusal = nil
+	if err != nil {
+		doc.refuse(err)
 	} else if root != nil {
-		doc.Tree, o.room = root, b.room
+		doc.Tree = root
+		o.treeSize += int64(b.taken)
 	}
 }
 
-// read skims only a whole JSON payload that is not in an archive: any other's tree has keys of our own above it.
+// read tries one decoder on a payload.
 func (o *opener) read(f *format, payload []byte, b *builder) (reading, bool) {
+	claim, scratch := o.opts.Claim(), transcoding(payload)
+	if o.unread = claim.Take(scratch); o.unread != nil {
+		return reading{}, false
+	}
+	defer claim.Drop(scratch)
+	if b == nil {
+		return f.read(payload, nil)
+	}
+	b.expect(appetiteOf(f.name), len(payload))
+	if len(payload) > largePayload || b.room < 0 {
+		r, claimed := f.read(payload, nil)
+		if !claimed || !b.spendAhead(r, len(payload)) {
+			return r, claimed
+		}
+	}
+	r, claimed := o.readInto(f, payload, b)
+	if !claimed {
+		b.release(false)
+	}
+	return r, claimed
+}
+
+// readInto skims only a whole JSON payload that is not in an archive: any other's tree has keys of our own above it.
+func (o *opener) readInto(f *format, payload []byte, b *builder) (reading, bool) {
 	if o.skim != nil && o.archives == 0 && f.name == "json" {
 		if r, claimed := skimJSON(payload, b, o.skim); !claimed || r.proof == Whole {
 			return r, claimed
 		}
-		*b = builder{room: o.room}
+		b.drop(0)
+		b.expect(appetiteOf(f.name), len(payload))
 	}
 	return f.read(payload, b)
 }
 
 // Recognise reports whether a payload is surely of some format, though perhaps cut short.
-func Recognise(payload []byte) bool {
+func Recognise(payload []byte) bool { return (&opener{}).recognise(payload) }
+
+func (o *opener) recognise(payload []byte) bool {
 	return slices.ContainsFunc(formats, func(f format) bool {
-		r, claimed := f.read(payload, nil)
+		r, claimed := o.read(&f, payload, nil)
 		return claimed && r.proof != Unparsed
 	})
 }

@@ -10,6 +10,8 @@ import (
 const (
 	digits64     = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 	armourMargin = " \t\r\n\x00"
+	// armourCopies is the memory for reading such a text, as a multiple of its size: the bare digits, and their bytes.
+	armourCopies = 2
 )
 
 // armour is how Base64 digits are laid out in a text file.
@@ -63,7 +65,7 @@ func readArmour(data []byte) (digits []byte, a armour, ok bool) {
 }
 
 func (a armour) narrow(wide []byte) ([]byte, bool) {
-	var text []byte
+	text := make([]byte, 0, len(wide)/2)
 	for ; len(wide) > 1; wide = wide[2:] {
 		b := wide[a.low]
 		if wide[1-a.low] != 0 || !armourBytes[b] && strings.IndexByte(armourMargin, b) < 0 {
@@ -104,6 +106,16 @@ func (a armour) size(digits int) int64 {
 		size *= 2
 	}
 	return int64(len(a.mark)) + size
+}
+
+// mayWrite checks what write makes of so many digits against the limits.
+func (a armour) mayWrite(digits int, opts Options) error {
+	const copies = 4 // the digits, the lines, the text, and that with its mark
+	size := a.size(digits)
+	if size > opts.MaxPayload {
+		return errTooLarge
+	}
+	return opts.takeCopies(copies, int(size))
 }
 
 // append ends a note with the layout. Bare digits on one line add nothing.

@@ -13,9 +13,13 @@ const (
 
 var base64Styles = []*base64.Encoding{base64.StdEncoding, base64.URLEncoding, base64.RawStdEncoding, base64.RawURLEncoding}
 
-func unwrapBase64(data []byte, _ Options) (unwrapped, error) {
-	if start, _, ok := readArmour(head(data)); !ok || isOtherDigits(start) {
+func unwrapBase64(data []byte, opts Options) (unwrapped, error) {
+	start, _, ok := readArmour(head(data))
+	if !ok || isOtherDigits(start) {
 		return unwrapped{}, errOther
+	}
+	if err := opts.takeCopies(armourCopies, len(data)); err != nil {
+		return refusedBase64(start, err)
 	}
 	padded, layout, ok := readArmour(data)
 	digits := bytes.TrimRight(padded, "=")
@@ -48,6 +52,17 @@ func unwrapBase64(data []byte, _ Options) (unwrapped, error) {
 	return unwrapped{payload: payload, guessed: true, wrap: wrap, note: layout.append(appendNumber(nil, style))}, cut
 }
 
+// refusedBase64 decodes only the first digits, as the evidence that the layer is there.
+func refusedBase64(digits []byte, refusal error) (unwrapped, error) {
+	digits = bytes.TrimRight(digits, "=")
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		if start, err := encoding.AppendDecode(nil, digits[:len(digits)&^3]); err == nil {
+			return unwrapped{payload: start, guessed: true}, refusal
+		}
+	}
+	return unwrapped{}, errOther
+}
+
 func joinBase64(note, payload []byte, opts Options) ([]byte, error) {
 	r := noteReader{rest: note}
 	encoding := base64Styles[r.number(len(base64Styles)-1)]
@@ -55,8 +70,8 @@ func joinBase64(note, payload []byte, opts Options) ([]byte, error) {
 	if r.failed {
 		return nil, errRecipe
 	}
-	if layout.size(encoding.EncodedLen(len(payload))) > opts.MaxPayload {
-		return nil, errTooLarge
+	if err := layout.mayWrite(encoding.EncodedLen(len(payload)), opts); err != nil {
+		return nil, err
 	}
 	return layout.write(encoding.AppendEncode(nil, payload)), nil
 }

@@ -30,28 +30,32 @@ func unwrapDeflate(data []byte, opts Options) (unwrapped, error) {
 	if !startsDeflate(data) {
 		return unwrapped{}, errOther
 	}
-	in, out := bytes.NewReader(data), newOutput(len(data), opts.MaxPayload)
+	in, out := bytes.NewReader(data), newOutput(len(data), opts)
 	err := out.readFrom(flate.NewReader(in))
-	inner := unwrapped{payload: out.bytes(), guessed: true}
 	switch {
-	case errors.Is(err, errTooLarge):
-		return unwrapped{payload: head(inner.payload), guessed: true}, err
+	case isRefusal(err):
+		return unwrapped{payload: out.evidence(), guessed: true}, err
 	case err != nil:
-		return inflatedPart("deflate", data, len(data)-in.Len(), inner.payload, err)
-	case in.Len() == 0:
+		return inflatedPart("deflate", data, len(data)-in.Len(), out, err)
+	}
+	payload, err := out.bytes()
+	inner := unwrapped{payload: payload, guessed: true}
+	if in.Len() == 0 {
 		inner.wrap = deflate
 	}
-	return inner, nil
+	return inner, err
 }
 
 // inflatedPart is the guess at a stream that gave some output, and then failed at an offset.
-func inflatedPart(name string, data []byte, at int, part []byte, err error) (unwrapped, error) {
+func inflatedPart(name string, data []byte, at int, out *output, err error) (unwrapped, error) {
 	switch {
 	case !errors.Is(err, io.ErrUnexpectedEOF):
 		// What came out after the fault is of no format, so only the start is evidence.
-		return unwrapped{payload: head(part), guessed: true}, &BrokenError{fmt.Sprintf("%s is corrupt near byte %d", name, at)}
+		corrupt := &BrokenError{fmt.Sprintf("%s is corrupt near byte %d", name, at)}
+		return unwrapped{payload: head(out.evidence()), guessed: true}, corrupt
 	case bytes.HasSuffix(data, flushMark):
-		return unwrapped{payload: part, guessed: true}, nil
+		part, err := out.bytes()
+		return unwrapped{payload: part, guessed: true}, err
 	}
-	return unwrapped{payload: part, guessed: true}, endsEarly(name, data)
+	return unwrapped{payload: out.evidence(), guessed: true}, endsEarly(name, data)
 }

@@ -48,6 +48,9 @@ func unwrapEasySave(data []byte, opts Options) (unwrapped, error) {
 		if !startsLikeSave(start, opts) {
 			continue
 		}
+		if err := opts.takeCopies(2, len(blocks)); err != nil { // it is decrypted again if its padding fails
+			return unwrapped{payload: start, guessed: true}, err
+		}
 		// Under a wrong key, one start in some thousands passes for zlib. Its padding then fails, and the next key gets its turn.
 		if inner, err := openEasySave(data, blocks, key, password); err == nil {
 			return inner, nil
@@ -144,12 +147,18 @@ func peelEasySave(data, note []byte, opts Options) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := opts.takeCopies(1, len(data)); err != nil {
+		return nil, err
+	}
 	return decryptCBC(key, data[:aes.BlockSize], data[aes.BlockSize:])
 }
 
 func joinEasySave(note, payload []byte, opts Options) ([]byte, error) {
 	password, iv, err := readEasySaveNote(note, opts.Password)
 	if err != nil {
+		return nil, err
+	}
+	if err := opts.takeCopies(2, len(payload)); err != nil {
 		return nil, err
 	}
 	return encryptEasySaveUnder(password, iv, payload)

@@ -68,7 +68,7 @@ func FuzzLZStringRoundTrip(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		got, err := expandLZ(compressLZ(utf16.Encode([]rune(text))), int64(3*len(text)))
+		got, err := expandLZ(compressLZ(utf16.Encode([]rune(text))), Options{MaxPayload: int64(3 * len(text))})
 		if err != nil || string(got) != string([]rune(text)) {
 			t.Fatalf("got %q, %v", got, err)
 		}

@@ -12,6 +12,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"savescope/engine/memory"
 )
 
 // What Godot's open_compressed writes: a header, the size of each block, the blocks, and the magic again.
@@ -56,7 +58,8 @@ func unwrapGodotCompressed(data []byte, opts Options) (unwrapped, error) {
 		return unwrapped{}, endsEarly(gcpfName, data)
 	}
 	sizes, rest := data[start:][:4*h.blocks()], data[start:][4*h.blocks():]
-	blocks := gcpfReader{mode: h.Mode, out: newOutput(len(data), int64(h.Length))}
+	blocks := gcpfReader{mode: h.Mode, out: newOutput(len(data), opts), claim: opts.claim}
+	blocks.out.limit, blocks.out.stated = int64(h.Length), int64(h.Length)
 	defer blocks.close()
 	for field := range slices.Chunk(sizes, 4) {
 		size := int64(binary.LittleEndian.Uint32(field))
@@ -64,19 +67,25 @@ func unwrapGodotCompressed(data []byte, opts Options) (unwrapped, error) {
 			return unwrapped{}, endsEarly(gcpfName, data)
 		}
 		want := min(int64(h.BlockSize), int64(h.Length)-blocks.out.size)
-		if end := blocks.out.size + want; blocks.read(rest[:size], want) != nil || blocks.out.size != end {
+		end := blocks.out.size + want
+		err := blocks.read(rest[:size], want)
+		if isRefusal(err) && !errors.Is(err, errTooLarge) { // that one only says that the stated length is wrong
+			return unwrapped{}, err
+		}
+		if err != nil || blocks.out.size != end {
 			return unwrapped{}, &BrokenError{fmt.Sprintf("%s is corrupt near byte %d", gcpfName, len(data)-len(rest))}
 		}
 		rest = rest[size:]
 	}
-	inner := unwrapped{payload: blocks.out.bytes()}
+	payload, err := blocks.out.bytes()
+	inner := unwrapped{payload: payload}
 	switch {
 	case !bytes.HasPrefix(rest, []byte(gcpfMagic)):
 		return unwrapped{}, &BrokenError{gcpfName + " lacks its closing mark"}
 	case len(rest) == len(gcpfMagic):
 		inner.proved, inner.wrap = h.Mode == gcpfZlib || h.Mode == gcpfGzip, h.wrap
 	}
-	return inner, nil
+	return inner, err
 }
 
 // gcpfReader keeps its decompressor from block to block, since a block is only 4 KiB.
@@ -86,14 +95,34 @@ type gcpfReader struct {
 	zlib io.ReadCloser
 	gzip gzip.Reader
 	zstd *zstd.Decoder
+
+	claim   *memory.Claim
+	scratch int64 // the most that a block has needed besides its output
 }
 
 func (g *gcpfReader) read(block []byte, size int64) error {
+	if need := g.scratchFor(block, size); need > g.scratch {
+		if err := g.claim.TakeBlock(need); err != nil {
+			return err
+		}
+		g.scratch = need
+	}
 	r, err := g.open(block, size)
 	if err != nil {
 		return err
 	}
 	return g.out.readFrom(r)
+}
+
+func (g *gcpfReader) scratchFor(block []byte, size int64) int64 {
+	switch g.mode {
+	case gcpfFastLZ:
+		return min(size, fastLZMaxRatio*int64(len(block)))
+	case gcpfZstd:
+		frames, _ := measureZstd(block, size) // the decoder meets the same fault, and reports it
+		return frames.windows
+	}
+	return 0
 }
 
 func (g *gcpfReader) open(block []byte, size int64) (r io.Reader, err error) {
@@ -201,6 +230,9 @@ func joinGodotCompressed(note, payload []byte, opts Options) ([]byte, error) {
 	f, deflated := gcpfFraming(h.Mode)
 	if !deflated || h.BlockSize < minRecipeBlock || len(r.rest) == 0 || r.rest[0] == inPieces {
 		return nil, errRecipe
+	}
+	if err := opts.takeCopies(2, len(payload)); err != nil {
+		return nil, err
 	}
 	return h.write(payload, func(plain []byte) ([]byte, error) {
 		block, err := f.join(r.rest, plain, opts)

@@ -50,7 +50,10 @@ func unwrapGodotEncrypted(data []byte, opts Options) (unwrapped, error) {
 	case opts.Password == nil:
 		return unwrapped{}, ErrNoPassword
 	}
-	var err error
+	err := opts.takeCopies(1, int(padded))
+	if err != nil {
+		return unwrapped{}, err
+	}
 	if g.block, err = gdecCipher(opts.Password); err != nil {
 		return unwrapped{}, err
 	}
@@ -95,6 +98,9 @@ func joinGodotEncrypted(iv, payload []byte, opts Options) (file []byte, err erro
 		return nil, errRecipe
 	}
 	if g.block, err = gdecCipher(opts.Password); err != nil {
+		return nil, err
+	}
+	if err := opts.takeCopies(2, len(payload)); err != nil {
 		return nil, err
 	}
 	return g.encrypt(iv, payload), nil

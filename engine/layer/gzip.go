@@ -21,7 +21,8 @@ func IsGzip(data []byte) bool { return bytes.HasPrefix(data, gzipMagic) }
 // Gzip compresses data. The same data always gives the same bytes.
 func Gzip(data []byte) ([]byte, error) { return gzipFraming.compress(data) }
 
-// Gunzip takes off exactly one layer of gzip, which must be all of the data.
+// Gunzip takes off exactly one layer of gzip, which must be all of the data. It is for a program's own saves,
+// so maxPayload is its only limit, however well they compress.
 func Gunzip(data []byte, maxPayload int64) ([]byte, error) {
 	inner, err := unwrapGzip(data, Options{MaxPayload: maxPayload})
 	if errors.Is(err, errOther) || err == nil && !inner.proved {
@@ -31,11 +32,15 @@ func Gunzip(data []byte, maxPayload int64) ([]byte, error) {
 }
 
 func unwrapGzip(data []byte, opts Options) (unwrapped, error) {
+	const lengthSize = 4 // of the field that ends a stream
 	if !IsGzip(data) {
 		return unwrapped{}, errOther
 	}
 	in := bytes.NewReader(data)
-	out := newOutput(len(data), opts.MaxPayload)
+	out := newOutput(len(data), opts)
+	if len(data) > lengthSize {
+		out.stated = int64(binary.LittleEndian.Uint32(data[len(data)-lengthSize:]))
+	}
 	var member gzip.Reader
 	for bytes.HasPrefix(data[len(data)-in.Len():], gzipMagic) {
 		err := member.Reset(in)
@@ -44,7 +49,7 @@ func unwrapGzip(data []byte, opts Options) (unwrapped, error) {
 			err = out.readFrom(&member)
 		}
 		switch {
-		case errors.Is(err, errTooLarge):
+		case isRefusal(err):
 			return unwrapped{}, err
 		case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 			return unwrapped{}, endsEarly("gzip", data)
@@ -54,11 +59,12 @@ func unwrapGzip(data []byte, opts Options) (unwrapped, error) {
 			return unwrapped{}, &BrokenError{fmt.Sprintf("gzip is corrupt near byte %d", len(data)-in.Len())}
 		}
 	}
+	payload, err := out.bytes()
 	// Some games add bytes of their own after the stream. No checksum covers those, and we cannot make them anew.
 	if in.Len() > 0 {
-		return unwrapped{payload: out.bytes()}, nil
+		return unwrapped{payload: payload}, err
 	}
-	return unwrapped{payload: out.bytes(), proved: true, wrap: Gzip}, nil
+	return unwrapped{payload: payload, proved: true, wrap: Gzip}, err
 }
 
 // findGzipHeader measures a header (RFC 1952).

@@ -60,7 +60,7 @@ func zlibStages(header, stream []byte, opts Options) ([][]byte, error) {
 	stages := [][]byte{slices.Concat(header, stream), stream}
 	for len(stages) < 2+maxLayers {
 		inner, err := unwrapZlib(stream, opts)
-		if errors.Is(err, errTooLarge) {
+		if isRefusal(err) {
 			return nil, err
 		}
 		if !inner.proved {
@@ -132,6 +132,9 @@ func peelHeader(data, _ []byte, opts Options) ([]byte, error) {
 	return payload, nil
 }
 
-func joinHeader(note, payload []byte, _ Options) ([]byte, error) {
+func joinHeader(note, payload []byte, opts Options) ([]byte, error) {
+	if err := opts.takeCopies(1, len(payload)); err != nil {
+		return nil, err
+	}
 	return slices.Concat(note, payload), nil
 }

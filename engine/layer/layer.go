@@ -3,37 +3,39 @@
 package layer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+
+	"savescope/engine/memory"
 )
 
-const (
-	maxLayers = 8
-	// DefaultMaxPayload bounds what all the layers of a file unwrap to, together, unless Options say otherwise.
-	DefaultMaxPayload = 512 << 20
-)
+const maxLayers = 8
 
 // Options are what unwrapping may need.
 type Options struct {
-	MaxPayload int64     // default DefaultMaxPayload
-	Password   *Password // nil if there is none
+	MaxPayload   int64     // default DefaultMaxPayload
+	MaxExpansion int       // default DefaultMaxExpansion
+	MaxMemory    int64     // for all decoding in the process; default memory.DefaultLimit
+	Password     *Password // nil if there is none
 	// ProofOnly leaves a layer on when it has proved the file complete and taking it off would cost a slow key.
+	// Such work judges a save, so it is never refused for the memory that other saves hold.
 	ProofOnly bool
 	// Recognise reports whether a payload is surely of some format. A layer with no signature or checksum
 	// of its own is believed only if what is under it, in the end, is. With nil, none is.
 	Recognise func(payload []byte) bool
-}
 
-// PayloadLimit returns MaxPayload, or its default.
-func (o Options) PayloadLimit() int64 { return o.withDefaults().MaxPayload }
+	// Within sets these.
+	claim       *memory.Claim
+	maxExpanded int64 // what MaxExpansion comes to for this file, in bytes; 0 for no bound
+}
 
 // layer is one kind of wrapping.
 type layer struct {
 	name string
 	// unwrap returns errOther for data that is not this layer's, and a *BrokenError only when it is sure or
-	// has set guessed. Its MaxPayload is what the layers above have left, and may be 0.
+	// has set guessed. Its MaxPayload is what the layers above have left, and may be 0. It asks the claim before it
+	// allocates much, and need not give anything back.
 	unwrap func(data []byte, opts Options) (unwrapped, error)
 	// over names the layer that must lie directly under this one, if any must.
 	over string
@@ -50,10 +52,20 @@ type unwrapped struct {
 	note     []byte // for a recipe, from the layers whose unwrap learns all that it takes
 }
 
+// held returns the memory that it keeps in use.
+func (u unwrapped) held() (size int64) {
+	if !u.borrowed {
+		size = int64(cap(u.payload))
+	}
+	for _, m := range u.members {
+		size += int64(cap(m.Data))
+	}
+	return size
+}
+
 var (
-	errOther    = errors.New("not this layer")
-	errTooLarge = errors.New("the payload is past max_payload_size")
-	errTooMany  = fmt.Errorf("it has more than %d layers", maxLayers)
+	errOther   = errors.New("not this layer")
+	errTooMany = fmt.Errorf("it has more than %d layers", maxLayers)
 )
 
 // Why a layer that is whole stays on.
@@ -101,11 +113,21 @@ type Member struct {
 	Replace func(data []byte) ([]byte, error)
 }
 
-// Unwrap takes off every layer that it can.
-func Unwrap(data []byte, opts Options) Stack {
-	opts = opts.withDefaults()
-	s := search{guesses: maxGuesses, waste: opts.MaxPayload}
-	return s.peel(data, opts, 0)
+// Unwrap takes off every layer that it can. Where a limit keeps one on, the Stack's Err is a *memory.Refusal.
+func Unwrap(data []byte, opts Options) (stack Stack) {
+	opts.withDefaults().Within(data, func(opts Options) {
+		s := search{guesses: maxGuesses, waste: opts.MaxPayload}
+		stack = s.peel(data, opts, 0)
+	})
+	return stack
+}
+
+// Names lists the kinds of layer, as Stack.Layers names them.
+func Names() (names []string) {
+	for _, l := range layers {
+		names = append(names, l.name)
+	}
+	return names
 }
 
 // Rewrap puts the same layers on another payload.
@@ -126,7 +148,7 @@ func (s Stack) Rewrap(payload []byte) (data []byte, err error) {
 }
 
 func (o Options) withDefaults() Options {
-	o.MaxPayload = cmp.Or(o.MaxPayload, DefaultMaxPayload)
+	o.MaxPayload = o.PayloadLimit()
 	if o.Recognise == nil {
 		o.Recognise = func([]byte) bool { return false }
 	}

@@ -2,6 +2,7 @@ package layer
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"io"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"savescope/engine/memory"
 )
 
 // LZ-String is LZW over UTF-16 code units. A code is as wide as the dictionary's size needs, and is written
@@ -28,17 +31,23 @@ func unwrapLZString(data []byte, opts Options) (unwrapped, error) {
 		return unwrapped{}, errOther
 	}
 	// The head alone comes to a few kilobytes at most, which is also the evidence for a bomb.
-	sample, err := expandLZ(start, math.MaxInt32)
+	sample, err := expandLZ(start, Options{MaxPayload: math.MaxInt32})
 	if errors.Is(err, errOther) {
 		return unwrapped{}, err
+	}
+	if err := opts.takeCopies(1, len(data)); err != nil {
+		return unwrapped{payload: sample, guessed: true}, err
 	}
 	digits, layout, ok := readArmour(data)
 	if !ok {
 		return unwrapped{}, errOther
 	}
-	payload, err := expandLZ(digits, opts.MaxPayload)
+	payload, err := expandLZ(digits, opts)
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
+		if payload == nil { // it is too large as well
+			payload = sample
+		}
 		return unwrapped{payload: payload, guessed: true}, endsEarly("lz-string", data)
 	case err != nil:
 		return unwrapped{payload: sample, guessed: true}, err
@@ -54,14 +63,21 @@ func unwrapLZString(data []byte, opts Options) (unwrapped, error) {
 
 // expandLZ returns the text as UTF-8 or, with io.ErrUnexpectedEOF, as much of it as there is.
 // It measures first, so that a bomb takes no memory.
-func expandLZ(digits []byte, limit int64) ([]byte, error) {
+func expandLZ(digits []byte, opts Options) ([]byte, error) {
 	digits = bytes.TrimRight(digits, "=")
-	size, err := walkLZ(digits, min(limit, math.MaxInt32), nil)
+	size, err := walkLZ(digits, min(opts.MaxPayload, math.MaxInt32), nil, opts.claim)
 	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, err
 	}
+	refusal := opts.mayExpandTo(int64(size))
+	if refusal == nil {
+		refusal = opts.takeCopies(1, int(size))
+	}
+	if refusal != nil {
+		return nil, cmp.Or(err, refusal)
+	}
 	text := make([]byte, size)
-	_, err = walkLZ(digits, int64(size), text)
+	_, err = walkLZ(digits, int64(size), text, opts.claim)
 	return joinSurrogates(text), err
 }
 
@@ -71,11 +87,20 @@ type lzPhrase struct {
 	first    uint8 // the size of its first unit
 }
 
+const lzPhraseSize = 12 // in memory
+
 // walkLZ returns the size of the text, and writes it unless out is nil.
-func walkLZ(digits []byte, limit int64, out []byte) (size int32, err error) {
+func walkLZ(digits []byte, limit int64, out []byte, claim *memory.Claim) (size int32, err error) {
+	defer claim.DropTo(claim.Held())
 	in, phrases := lzReader{digits: digits}, make([]lzPhrase, lzFirstPhrase, 256)
 	var last lzPhrase
 	for {
+		if len(phrases)+2 > cap(phrases) { // a step adds at most two
+			if err := claim.TakeBlock(2 * int64(cap(phrases)) * lzPhraseSize); err != nil {
+				return 0, err
+			}
+			phrases = append(make([]lzPhrase, 0, 2*cap(phrases)), phrases...)
+		}
 		var phrase lzPhrase
 		var unit []byte
 		var buffer [3]byte
@@ -250,6 +275,9 @@ func encodeLZ(units []uint16) (w lzWriter) {
 // maxLZRecipe bounds the text that a peer can have us compress, since the dictionary takes many times its size.
 const maxLZRecipe = 16 << 20
 
+// lzEncoderCopies is the most memory that compressing takes, as a multiple of the text's size.
+const lzEncoderCopies = 32
+
 func splitLZString(data []byte, opts Options, like []byte) (payload, note []byte, ok bool) {
 	opts.MaxPayload = min(opts.MaxPayload, maxLZRecipe)
 	inner, err := unwrapLZString(data, opts)
@@ -259,6 +287,9 @@ func splitLZString(data []byte, opts Options, like []byte) (payload, note []byte
 	_, layout, _ := readArmour(data) // unwrapLZString has read it
 	if len(inner.payload) > alwaysChecked && len(like) > 0 && like[0] < lzEndings && bytes.Equal(like[1:], layout.append(nil)) {
 		return inner.payload, like, true
+	}
+	if opts.takeCopies(lzEncoderCopies, len(inner.payload)) != nil {
+		return nil, nil, false
 	}
 	w := encodeLZ(utf16.Encode(bytes.Runes(inner.payload)))
 	for ending := range lzEndings {
@@ -278,9 +309,12 @@ func joinLZString(note, payload []byte, opts Options) ([]byte, error) {
 	if len(payload) > maxLZRecipe {
 		return nil, errTooLarge
 	}
+	if err := opts.takeCopies(lzEncoderCopies, len(payload)); err != nil {
+		return nil, err
+	}
 	digits := encodeLZ(utf16.Encode(bytes.Runes(payload))).digits(ending)
-	if layout.size(len(digits)) > opts.MaxPayload {
-		return nil, errTooLarge
+	if err := layout.mayWrite(len(digits), opts); err != nil {
+		return nil, err
 	}
 	return layout.write(digits), nil
 }

@@ -58,7 +58,7 @@ func readSettings(note []byte) (settings []setting, err error) {
 }
 
 // splitPieces takes pieces that are in order and do not overlap. It returns false if it can make none of them.
-func splitPieces(file []byte, pieces []piece, like []byte) (payload, note []byte, ok bool) {
+func splitPieces(file []byte, pieces []piece, like []byte, opts Options) (payload, note []byte, ok bool) {
 	previous, _ := readSettings(like) // a bad hint is no hint
 	settings := make([]setting, len(pieces))
 	var last setting
@@ -78,24 +78,28 @@ func splitPieces(file []byte, pieces []piece, like []byte) (payload, note []byte
 	if !last.inflated {
 		return nil, nil, false
 	}
-	return layOut(file, pieces, settings), appendSettings(nil, settings), true
+	payload, err := layOut(file, pieces, settings, opts)
+	return payload, appendSettings(nil, settings), err == nil
 }
 
 // peelPieces leaves the pieces that the note leaves, so that an unchanged one is the same in both payloads.
-func peelPieces(file []byte, pieces []piece, note []byte) ([]byte, error) {
+func peelPieces(file []byte, pieces []piece, note []byte, opts Options) ([]byte, error) {
 	settings, err := readSettings(note)
 	if err != nil {
 		return nil, err
 	}
-	return layOut(file, pieces, settings), nil
+	return layOut(file, pieces, settings, opts)
 }
 
 // layOut writes, for each piece, the bytes before it and its content, each after its length; and then the rest.
 // The lengths are here and not in the note, since here only those that change are sent.
-func layOut(file []byte, pieces []piece, settings []setting) []byte {
+func layOut(file []byte, pieces []piece, settings []setting, opts Options) ([]byte, error) {
 	size := len(file)
 	for _, p := range pieces {
 		size += len(p.content) - (p.end - p.start) + 8
+	}
+	if err := opts.takeCopies(1, size); err != nil {
+		return nil, err
 	}
 	payload, at := make([]byte, 0, size), 0
 	for i, p := range pieces {
@@ -104,12 +108,15 @@ func layOut(file []byte, pieces []piece, settings []setting) []byte {
 		}
 		payload, at = appendField(appendField(payload, file[at:p.start]), p.content), p.end
 	}
-	return append(payload, file[at:]...)
+	return append(payload, file[at:]...), nil
 }
 
 func joinPieces(note, payload []byte, opts Options) (file []byte, err error) {
 	settings, err := readSettings(note)
 	if err != nil {
+		return nil, err
+	}
+	if err := opts.takeCopies(2, len(payload)); err != nil {
 		return nil, err
 	}
 	r := noteReader{rest: payload}

@@ -166,6 +166,11 @@ func unwrapAuthenticated(data []byte, opts Options) (inner unwrapped, err error)
 	if opts.ProofOnly {
 		password = nil
 	}
+	if password != nil && h.Sealing&Encrypted != 0 {
+		if err := opts.takeCopies(1, len(data)); err != nil {
+			return inner, err
+		}
+	}
 	inner.payload, err = password.unseal(data, h)
 	if password != nil {
 		inner.wrap = func(payload []byte) ([]byte, error) { return password.seal(payload, h) }
@@ -186,6 +191,9 @@ func joinSealed(note, payload []byte, opts Options) ([]byte, error) {
 	}
 	if r.failed || h.Rounds < minRounds {
 		return nil, errRecipe
+	}
+	if err := opts.takeCopies(1, len(payload)); err != nil {
+		return nil, err
 	}
 	return opts.Password.sealUnder(payload, h)
 }

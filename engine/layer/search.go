@@ -23,8 +23,10 @@ type search struct {
 func (s *search) peel(data []byte, opts Options, depth int) Stack {
 	encrypted := false
 	var suspect *Suspect
+	held := opts.claim.Held()
 	for _, l := range layers {
 		inner, err := l.unwrap(data, opts)
+		opts.claim.DropTo(held + inner.held())
 		if errors.Is(err, errOther) {
 			continue
 		}
@@ -38,6 +40,7 @@ func (s *search) peel(data []byte, opts Options, depth int) Stack {
 		if inner.guessed {
 			var believed bool
 			if under, believed = s.follow(l, inner.payload, err != nil, left, depth); !believed {
+				opts.claim.DropTo(held)
 				encrypted = encrypted || err == nil && l.over == "" && under.LooksEncrypted
 				suspect = cmp.Or(suspect, suspectOf(l, err, under))
 				if s.waste -= opts.MaxPayload - left.MaxPayload; s.waste < 0 || s.guesses <= 0 {
@@ -51,6 +54,7 @@ func (s *search) peel(data []byte, opts Options, depth int) Stack {
 		}
 		if err != nil {
 			under = Stack{Payload: data, Err: err}
+			opts.claim.DropTo(held)
 		} else if !inner.guessed && inner.members == nil {
 			under = s.peel(inner.payload, left, depth+1)
 		}

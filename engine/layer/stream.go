@@ -59,16 +59,16 @@ func (f framing) write(header, payload []byte, p exactflate.Params, trailer []by
 }
 
 // first inflates the stream that data starts with.
-func (f framing) first(data []byte, limit int64) (piece, error) {
+func (f framing) first(data []byte, opts Options) (piece, error) {
 	start, end, ok := f.find(data)
 	if !ok || start > 0 {
 		return piece{}, errOther
 	}
-	return inflatePiece(data, end, limit, f.guess(data[:end]))
+	return inflatePiece(data, end, opts, f.guess(data[:end]))
 }
 
 // all returns the first stream and those that follow it: gzip's members, or the chunks that Unreal and others write.
-func (f framing) all(data []byte, first piece, limit int64) []piece {
+func (f framing) all(data []byte, first piece, opts Options) []piece {
 	pieces := []piece{first}
 	for last, footer := first, len(f.footer(nil)); footer > 0 && len(pieces) < maxMembers; pieces = append(pieces, last) {
 		at := min(last.end+footer, len(data))
@@ -77,8 +77,8 @@ func (f framing) all(data []byte, first piece, limit int64) []piece {
 			break
 		}
 		var err error
-		limit -= int64(len(last.content))
-		if last, err = inflatePiece(data, at+end, limit, f.guess(data[at+start:at+end])); err != nil {
+		opts.MaxPayload -= int64(len(last.content))
+		if last, err = inflatePiece(data, at+end, opts, f.guess(data[at+start:at+end])); err != nil {
 			break
 		}
 	}
@@ -89,7 +89,7 @@ func (f framing) all(data []byte, first piece, limit int64) []piece {
 const inPieces = 0
 
 func (f framing) split(data []byte, opts Options, like []byte) (payload, note []byte, ok bool) {
-	first, err := f.first(data, opts.MaxPayload)
+	first, err := f.first(data, opts)
 	if err != nil {
 		return nil, nil, false
 	}
@@ -100,11 +100,11 @@ func (f framing) split(data []byte, opts Options, like []byte) (payload, note []
 	}
 	hint := noteReader{rest: like}
 	previous, single := hint.params()
-	if pieces := f.all(data, first, opts.MaxPayload); len(pieces) > 1 || max(len(header), len(trailer)) > maxCarried {
+	if pieces := f.all(data, first, opts); len(pieces) > 1 || max(len(header), len(trailer)) > maxCarried {
 		if single {
 			hint.rest = nil
 		}
-		payload, note, ok = splitPieces(data, pieces, hint.rest)
+		payload, note, ok = splitPieces(data, pieces, hint.rest, opts)
 		return payload, append([]byte{inPieces}, note...), ok
 	}
 	p, ok := first.settle(data, previous, single)
@@ -123,11 +123,11 @@ func (f framing) split(data []byte, opts Options, like []byte) (payload, note []
 }
 
 func (f framing) peel(data, note []byte, opts Options) ([]byte, error) {
-	first, err := f.first(data, opts.MaxPayload)
+	first, err := f.first(data, opts)
 	if err != nil || len(note) == 0 || note[0] != inPieces {
 		return first.content, err
 	}
-	return peelPieces(data, f.all(data, first, opts.MaxPayload), note[1:])
+	return peelPieces(data, f.all(data, first, opts), note[1:], opts)
 }
 
 func (f framing) join(note, payload []byte, opts Options) ([]byte, error) {
@@ -142,6 +142,9 @@ func (f framing) join(note, payload []byte, opts Options) ([]byte, error) {
 	}
 	if r.failed {
 		return nil, errRecipe
+	}
+	if err := opts.takeCopies(1, len(payload)); err != nil {
+		return nil, err
 	}
 	return f.write(header, payload, p, r.rest)
 }
@@ -170,9 +173,9 @@ type inflater interface {
 var inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
 
 // inflatePiece reads the deflate stream at an offset.
-func inflatePiece(data []byte, start int, limit int64, guess exactflate.Params) (piece, error) {
+func inflatePiece(data []byte, start int, opts Options, guess exactflate.Params) (piece, error) {
 	// It may be one of many, so the rest of the data says little of its size.
-	in, out := bytes.NewReader(data[start:]), newOutput(min(len(data)-start, 1<<20), limit)
+	in, out := bytes.NewReader(data[start:]), newOutput(min(len(data)-start, 1<<20), opts)
 	r := inflaters.Get().(inflater)
 	err := r.Reset(in, nil)
 	if err == nil {
@@ -184,5 +187,6 @@ func inflatePiece(data []byte, start int, limit int64, guess exactflate.Params) 
 	if err != nil {
 		return piece{}, err
 	}
-	return piece{start, end, out.bytes(), guess}, nil
+	content, err := out.snug()
+	return piece{start, end, content, guess}, err
 }

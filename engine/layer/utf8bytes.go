@@ -1,12 +1,19 @@
 package layer
 
-import "unicode/utf8"
+import (
+	"slices"
+	"unicode/utf8"
+)
 
 // unwrapUTF8Bytes undoes what RPG Maker MZ does to its zlib stream: it writes each byte as the character of that number.
-func unwrapUTF8Bytes(data []byte, _ Options) (unwrapped, error) {
+func unwrapUTF8Bytes(data []byte, opts Options) (unwrapped, error) {
 	var buffer [headLen]byte
-	if start, ok := appendCharacterBytes(buffer[:0], head(data)); !ok || !hasZlibHeader(start) || isText(start) {
+	start, ok := appendCharacterBytes(buffer[:0], head(data))
+	if !ok || !hasZlibHeader(start) || isText(start) {
 		return unwrapped{}, errOther
+	}
+	if err := opts.takeCopies(1, len(data)); err != nil {
+		return unwrapped{payload: slices.Clone(start), guessed: true}, err
 	}
 	payload, ok := appendCharacterBytes(make([]byte, 0, len(data)), data)
 	if !ok || len(payload) == len(data) {
@@ -35,4 +42,9 @@ func bytesAsCharacters(data []byte) ([]byte, error) {
 	return text, nil
 }
 
-func joinUTF8Bytes(_, payload []byte, _ Options) ([]byte, error) { return bytesAsCharacters(payload) }
+func joinUTF8Bytes(_, payload []byte, opts Options) ([]byte, error) {
+	if err := opts.takeCopies(1, 2*len(payload)); err != nil {
+		return nil, err
+	}
+	return bytesAsCharacters(payload)
+}

@@ -3,6 +3,7 @@ package layer
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -49,18 +50,22 @@ func unwrapZip(data []byte, opts Options) (unwrapped, error) {
 	if end == len(data) {
 		inner.wrap = func(archive []byte) ([]byte, error) { return archive, nil }
 	}
+	var refusal error // the members after one are still read, since one of them may be broken
 	for _, f := range archive.File {
 		if isZipFolder(f) {
 			continue
 		}
-		content, err := readZipMember(f)
+		out, err := readZipMember(f, opts)
 		if err != nil {
 			return unwrapped{}, err
 		}
+		content, err := out.snug()
+		refusal = cmp.Or(refusal, err)
+		opts = opts.After(out.size)
 		replace := func(content []byte) ([]byte, error) { return replaceZipMember(archive, f, content) }
 		inner.members, inner.proved = append(inner.members, Member{f.Name, content, replace}), inner.proved && canReadZipMember(f)
 	}
-	return inner, nil
+	return inner, refusal
 }
 
 // zipEnd returns where the archive ends. An end record that does not follow the directory which it
@@ -108,7 +113,7 @@ func canReadZipMember(f *zip.File) bool {
 }
 
 // readZipMember returns a member that is encrypted, or compressed in a way that we lack, as it is stored.
-func readZipMember(f *zip.File) ([]byte, error) {
+func readZipMember(f *zip.File, opts Options) (*output, error) {
 	var r io.Reader
 	var err error
 	size := f.UncompressedSize64
@@ -122,16 +127,20 @@ func readZipMember(f *zip.File) ([]byte, error) {
 		r, err = f.OpenRaw()
 		size = f.CompressedSize64
 	}
-	out := newOutput(int(f.CompressedSize64), int64(size))
+	out := newOutput(int(f.CompressedSize64), opts)
+	out.limit, out.stated = int64(size), int64(size)
 	if err == nil {
 		err = out.readFrom(r)
 	}
-	if errors.Is(err, zip.ErrChecksum) {
+	switch {
+	case errors.Is(err, zip.ErrChecksum):
 		return nil, &BrokenError{fmt.Sprintf("zip member %q fails its checksum", f.Name)}
-	} else if err != nil {
+	case opts.claim.Yielded():
+		return nil, opts.claim.TooMuch()
+	case err != nil:
 		return nil, &BrokenError{fmt.Sprintf("zip member %q is corrupt", f.Name)}
 	}
-	return out.bytes(), nil
+	return out, nil
 }
 
 // replaceZipMember copies the other members as they are stored, without compressing them again.
@@ -178,7 +187,7 @@ func writeZipMember(w *zip.Writer, header zip.FileHeader, content []byte) (err e
 }
 
 // zipPieces returns the deflated members. It leaves out any that is faulty, or stored before the one listed before it.
-func zipPieces(data []byte, limit int64) (pieces []piece, err error) {
+func zipPieces(data []byte, opts Options) (pieces []piece, err error) {
 	end, found := 0, bytes.HasPrefix(data, []byte(zipMagic))
 	if found {
 		end, found = zipEnd(data)
@@ -190,7 +199,7 @@ func zipPieces(data []byte, limit int64) (pieces []piece, err error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, err
 	}
-	if err := checkZipSizes(archive, uint64(len(data)), uint64(limit)); err != nil {
+	if err := checkZipSizes(archive, uint64(len(data)), uint64(opts.MaxPayload)); err != nil {
 		return nil, err
 	}
 	for _, f := range archive.File {
@@ -200,25 +209,29 @@ func zipPieces(data []byte, limit int64) (pieces []piece, err error) {
 			continue
 		}
 		stored := data[:start+int64(f.CompressedSize64)]
-		if p, err := inflatePiece(stored, int(start), int64(f.UncompressedSize64), exactflate.Level(6)); err == nil {
+		opts.MaxPayload = int64(f.UncompressedSize64)
+		p, err := inflatePiece(stored, int(start), opts, exactflate.Level(6))
+		if err == nil {
 			pieces = append(pieces, p)
+		} else if isRefusal(err) && !errors.Is(err, errTooLarge) { // that one only says that its stated size is wrong
+			return nil, err
 		}
 	}
 	return pieces, nil
 }
 
 func splitZip(data []byte, opts Options, like []byte) (payload, note []byte, ok bool) {
-	pieces, err := zipPieces(data, opts.MaxPayload)
+	pieces, err := zipPieces(data, opts)
 	if err != nil {
 		return nil, nil, false
 	}
-	return splitPieces(data, pieces, like)
+	return splitPieces(data, pieces, like, opts)
 }
 
 func peelZip(data, note []byte, opts Options) ([]byte, error) {
-	pieces, err := zipPieces(data, opts.MaxPayload)
+	pieces, err := zipPieces(data, opts)
 	if err != nil {
 		return nil, err
 	}
-	return peelPieces(data, pieces, note)
+	return peelPieces(data, pieces, note, opts)
 }

@@ -50,31 +50,36 @@ func unwrapZlib(data []byte, opts Options) (unwrapped, error) {
 	if !hasZlibHeader(data) || isText(data) {
 		return unwrapped{}, errOther
 	}
-	out := newOutput(headLen, opts.MaxPayload)
+	out := newOutput(headLen, opts)
 	rest, err := inflateZlib(out, data)
 	switch {
-	case errors.Is(err, errTooLarge) && !startsZlib(data): // under a small limit, noise gets there before its first fault
+	case isRefusal(err) && !startsZlib(data): // under a small limit, noise gets there before its first fault
 		return unwrapped{}, errOther
-	case errors.Is(err, errTooLarge):
+	case isRefusal(err):
 		return unwrapped{}, err
 	case errors.Is(err, zlib.ErrChecksum):
-		return unwrapped{payload: head(out.bytes()), guessed: true}, &BrokenError{"zlib fails its checksum"}
+		return unwrapped{payload: head(out.evidence()), guessed: true}, &BrokenError{"zlib fails its checksum"}
 	case err != nil:
-		return inflatedPart("zlib", data, len(data)-len(rest), out.bytes(), err)
+		return inflatedPart("zlib", data, len(data)-len(rest), out, err)
 	case len(rest) == 0:
-		return unwrapped{payload: out.bytes(), proved: true, wrap: compressZlib}, nil
+		payload, err := out.bytes()
+		return unwrapped{payload: payload, proved: true, wrap: compressZlib}, err
 	}
 	// Unreal and others write a stream for each chunk, each after a header. The first alone would look cut short.
 	size := out.size
 	for at := findZlib(rest); at >= 0; at = findZlib(rest) {
-		if rest, err = inflateZlib(out, rest[at:]); errors.Is(err, errTooLarge) {
+		if rest, err = inflateZlib(out, rest[at:]); isRefusal(err) {
 			return unwrapped{}, err
 		} else if err != nil {
 			break // it may be a trailer; if it is a chunk, the format will miss it
 		}
 		size = out.size
 	}
-	return unwrapped{payload: out.bytes()[:size]}, nil //nolint:nilerr // a fault after the first stream only ends the chunks
+	payload, err := out.bytes()
+	if err != nil {
+		return unwrapped{}, err
+	}
+	return unwrapped{payload: payload[:size]}, nil
 }
 
 func findZlibHeader(data []byte) (start, end int, ok bool) {

@@ -35,14 +35,18 @@ func unwrapZstd(data []byte, opts Options) (unwrapped, error) {
 	if err != nil {
 		return unwrapped{}, err
 	}
+	if err := opts.claim.Take(frames.windows); err != nil {
+		return unwrapped{}, err
+	}
 	r, err := newZstdReader(bytes.NewReader(data[:frames.end]), opts.MaxPayload)
 	if err != nil {
 		return unwrapped{}, err
 	}
 	defer r.Close()
-	out := newOutput(len(data), opts.MaxPayload)
+	out := newOutput(len(data), opts)
+	out.stated = frames.stated
 	switch err := out.readFrom(r); {
-	case errors.Is(err, errTooLarge):
+	case isRefusal(err):
 		return unwrapped{}, err
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		return unwrapped{}, errors.New("its zstd window is larger than we allow")
@@ -53,11 +57,12 @@ func unwrapZstd(data []byte, opts Options) (unwrapped, error) {
 	case err != nil:
 		return unwrapped{}, &BrokenError{"zstd is corrupt"}
 	}
-	inner := unwrapped{payload: out.bytes(), proved: frames.end == len(data) && !frames.unchecked}
+	payload, err := out.bytes()
+	inner := unwrapped{payload: payload, proved: frames.end == len(data) && !frames.unchecked}
 	if frames.end == len(data) && !frames.skipped {
 		inner.wrap = compressZstd
 	}
-	return inner, nil
+	return inner, err
 }
 
 // zstdFrames is what the headers of a run of frames say.
@@ -65,6 +70,21 @@ type zstdFrames struct {
 	end       int  // where a game's own bytes may follow
 	unchecked bool // a frame has no checksum
 	skipped   bool // a frame holds a game's own bytes
+
+	stated  int64 // the sum of the sizes that they give
+	widest  int64 // the largest window
+	windows int64 // what a decoder allocates: each window that is larger than those before it
+}
+
+func (f *zstdFrames) addWindow(h zstd.Header) {
+	size := h.WindowSize
+	if h.SingleSegment {
+		size = h.FrameContentSize
+	}
+	if window := int64(min(size, maxZstdWindow)); window > f.widest {
+		f.widest = window
+		f.windows += window
+	}
 }
 
 // measureZstd walks the frames without decoding them, which tells a cut file and a stated size past the limit at once.
@@ -92,6 +112,8 @@ func measureZstd(data []byte, limit int64) (frames zstdFrames, err error) {
 			return frames, endsEarly("zstd", data)
 		}
 		found, limit = true, limit-int64(h.FrameContentSize)
+		frames.stated += int64(h.FrameContentSize)
+		frames.addWindow(h)
 		frames.end, frames.unchecked = frames.end+size, frames.unchecked || !h.HasCheckSum
 	}
 	if !found {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"os"
 	"testing"
 	"testing/synctest"
@@ -61,4 +62,115 @@ func TestAClockThatIsAheadDatesNoFileInTheFuture(t *testing.T) {
 		a.writeAt(save, one, options.Clock.Now())
 		b.dated(save, time.Now())
 	})
+}
+
+// savedAt checks the time of each version.
+func (m *machine) savedAt(name string, want ...time.Time) History {
+	m.t.Helper()
+	h := must(m.History(name))(m.t)
+	equal(m.t, m.id+": the number of versions", len(h.Versions), len(want))
+	for i, v := range h.Versions {
+		equal(m.t, fmt.Sprintf("%s: the time of @%d", m.id, v.Version), v.Time.UTC(), want[i].UTC())
+	}
+	return h
+}
+
+func namesAt(t *testing.T, h History, moment time.Time, want int) {
+	t.Helper()
+	v, ok := h.At(moment)
+	if ok != (want > 0) || ok && v.Version != want {
+		t.Errorf("%s at %s is @%d (%v), want @%d", h.Slot, moment, v.Version, ok, want)
+	}
+}
+
+func TestAVersionsTimeIsWhenItWasSavedOnEveryNode(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		hub := w.machine("hub").start(peers("a"), Setting{"mode", "collect"})
+		a, b := w.machine("a").start(peers("hub", "b")), w.machine("b").start(peers("a"))
+		var times []time.Time
+		saves := func(content string) {
+			times = append(times, time.Now())
+			a.writeAt(save, content, time.Now())
+			pass(time.Minute)
+		}
+		saves(one) // live
+		a.configure(peers())
+		saves(two)
+		saves(cut)
+		times = append(times, time.Now())
+		must(a.Restore(RestoreRequest{From: at(save, 1)}))(t)
+		pass(time.Minute)
+		a.stop()
+		saves(three) // while no node runs
+		a.start(peers("hub", "b"))
+		pass(time.Minute)
+
+		for _, h := range []History{a.savedAt(save, times...), hub.savedAt("a/"+save, times...)} {
+			namesAt(t, h, times[0].Add(-time.Second), 0)
+			for i, want := range []int{1, 2, 2, 4, 5} {
+				namesAt(t, h, times[i].Add(time.Second), want)
+			}
+		}
+		h := must(b.History(save))(t)
+		last := h.Versions[len(h.Versions)-1]
+		equal(t, "the peer's time", last.Time.UTC(), times[4].UTC())
+		equal(t, "whether it arrived late", last.Recorded.Sub(last.Time) >= time.Minute, true)
+		namesAt(t, h, times[1], 1)
+		namesAt(t, h, times[4], last.Version)
+	})
+}
+
+func TestAnEditOnTheCollectorDoesNotHideWhenLaterArrivalsWereSaved(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		hub, testers := w.playtest(nil, "a")
+		a := testers[0]
+		a.writeAt(save, one, time.Now())
+		a.configure(peers())
+		pass(time.Minute)
+		saved := time.Now()
+		a.writeAt(save, two, saved)
+		pass(time.Minute)
+		hub.writeAt("Sam/"+save, three, time.Now())
+		a.configure(peers("hub"))
+		pass(time.Minute)
+		namesAt(t, must(hub.History("Sam/"+save))(t), saved, 3)
+	})
+}
+
+func TestAClockThatIsAheadDatesNoVersionInTheFuture(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a, b := w.machine("a"), w.machine("b").start(peers("a"))
+		options := a.options(peers("b"))
+		options.Clock = wrongClock(time.Hour)
+		a.Node = must(Open(a.at, options))(t)
+		synctest.Wait()
+		a.writeAt(save, one, options.Clock.Now())
+		namesAt(t, b.savedAt(save, time.Now()), time.Now(), 1)
+	})
+}
+
+func TestATimeThatIsOutOfOrderCountsFromItsArrival(t *testing.T) {
+	second := func(n int) time.Time { return time.Unix(int64(n), 0) }
+	h := History{Slot: save}
+	for i, v := range []struct {
+		saved, recorded int
+		Version
+	}{
+		{5, 10, Version{Held: true}},
+		{12, 20, Version{Held: true, Written: true}},
+		{25, 30, Version{}}, // the other side of a conflict
+		{39, 40, Version{Held: true, Damaged: true}},
+		{15, 50, Version{Held: true}},               // an old file, copied in with its date
+		{2, 60, Version{Held: true, Written: true}}, // from a clock that is behind
+		{999, 80, Version{Held: true, Written: true}},
+		{70, 81, Version{Held: true, Written: true}}, // that clock was put right, and both came late
+		{90, 90, Version{Held: true, Deleted: true}},
+	} {
+		v.Version.Version = i + 1
+		v.Saved, v.Recorded, v.Time = second(v.saved), second(v.recorded), second(min(v.saved, v.recorded))
+		h.Versions = append(h.Versions, v.Version)
+	}
+	for moment, want := range map[int]int{4: 0, 5: 1, 11: 1, 12: 2, 49: 2, 50: 5, 59: 5, 60: 6, 69: 6, 70: 8, 90: 0} {
+		namesAt(t, h, second(moment), want)
+	}
 }

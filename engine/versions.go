@@ -27,7 +27,7 @@ type History struct {
 // Version is one content that a slot has had.
 type Version struct {
 	Version  int           `json:"version"`
-	Time     time.Time     `json:"time"` // when it was recorded here
+	Time     time.Time     `json:"time"` // when it was saved, on whichever node; never after Recorded
 	Size     int64         `json:"size"`
 	SHA256   envelope.Hash `json:"sha256"`
 	Origin   string        `json:"origin"`
@@ -40,7 +40,9 @@ type Version struct {
 	Conflict bool          `json:"conflict,omitzero"` // it is another side of an open conflict
 	Current  bool          `json:"current,omitzero"`  // the slot holds it now
 
-	Saved      time.Time `json:"saved"`            // when it was made, by its origin's clock
+	Recorded   time.Time `json:"recorded"`         // when this node found or received it
+	Saved      time.Time `json:"saved"`            // when it was made, by its origin's clock, even if that is ahead
+	Unsent     bool      `json:"unsent,omitzero"`  // it is a change made here that may not be sent
 	Written    bool      `json:"written,omitzero"` // the node put it in the slot, as opposed to the game
 	DeltaBytes int       `json:"delta_bytes"`
 	Label      string    `json:"label"`
@@ -75,20 +77,34 @@ func (n *Node) history(name string) (History, error) {
 		ancestor, _ = history.Ancestor(entries, record.State.Ours(), rivals[0])
 	}
 	for _, e := range entries {
-		v := e.Version
-		h.Versions = append(h.Versions, Version{
-			Version: e.Number, Time: time.UnixMicro(e.Time), Size: v.Size, SHA256: v.Hash, Origin: v.Origin.Name, OriginID: v.Origin.ID,
-			Damaged: v.Damage != "", Cause: v.Damage, Deleted: v.Deleted, Held: e.Role == history.Held, Backup: e.Role == history.Backup,
-			Conflict: e.Role == history.Aside && slices.ContainsFunc(record.State.Rivals, func(r replica.Version) bool { return r.Hash == v.Hash }),
-			Current:  e.Number == record.Disk.Number && record.Disk.Present(),
-			Saved:    time.UnixMicro(v.Saved), Written: e.Written, DeltaBytes: e.Delta, Label: e.Marks.Label, Alerts: e.Marks.Alerts,
-			Overwrote: e.Marks.Overwrote, Kept: e.Marks.Keeps(), Ancestor: e.Number == ancestor.Number,
-		})
+		v := versionOf(e)
+		isRival := func(r replica.Version) bool { return r.Hash == v.SHA256 }
+		v.Conflict = e.Role == history.Aside && slices.ContainsFunc(record.State.Rivals, isRival)
+		v.Current = e.Number == record.Disk.Number && record.Disk.Present()
+		v.Ancestor = e.Number == ancestor.Number
+		h.Versions = append(h.Versions, v)
 	}
 	if err == nil && len(entries) == 0 {
 		err = fmt.Errorf("%s: %w", name, history.ErrDamaged)
 	}
 	return h, err
+}
+
+// versionOf describes an entry as far as the entry alone can.
+func versionOf(e history.Entry) Version {
+	v := e.Version
+	saved := min(v.Saved, e.Time) // the origin's clock may be ahead
+	if saved <= 0 {
+		saved = e.Time
+	}
+	return Version{
+		Version: e.Number, Size: v.Size, SHA256: v.Hash, DeltaBytes: e.Delta,
+		Time: time.UnixMicro(saved), Recorded: time.UnixMicro(e.Time), Saved: time.UnixMicro(v.Saved),
+		Origin: v.Origin.Name, OriginID: v.Origin.ID,
+		Damaged: v.Damage != "", Cause: v.Damage, Deleted: v.Deleted,
+		Held: e.Role == history.Held, Backup: e.Role == history.Backup, Written: e.Written, Unsent: e.Good() && !v.Exists(),
+		Label: e.Marks.Label, Alerts: e.Marks.Alerts, Overwrote: e.Marks.Overwrote, Kept: e.Marks.Keeps(),
+	}
 }
 
 // noSlot says why a name has no versions.
@@ -156,18 +172,30 @@ func (h History) near(ref string) string {
 	return fmt.Sprintf("its versions are @%d to @%d", first, last)
 }
 
-// At returns the last good version that the slot held at a moment.
+// At returns the slot's last good version that had been saved by a moment, on whichever node.
+//
+// A version cannot be older than one that it follows. If its time says so, it is an old file that was copied in, or
+// comes from a clock that is behind, and it counts from when it was recorded here.
 func (h History) At(moment time.Time) (found Version, ok bool) {
-	var since time.Time
+	var lastSaved, lastRecorded time.Time
 	for _, v := range h.Versions {
-		if !v.Held {
+		if !v.Held || v.Damaged {
 			continue
 		}
-		arrived := v.Time
-		if !v.Written && v.Saved.After(since) && v.Saved.Before(arrived) { // the game may have saved it while no node ran
-			arrived = v.Saved
+		earliest := lastSaved
+		if !v.Written { // it was found in this folder, which held the one before when that was recorded
+			earliest = lastRecorded
 		}
-		if since = v.Time; !arrived.After(moment) && !v.Damaged {
+		since := v.Recorded
+		if !v.Time.Before(earliest) {
+			since = v.Time
+		}
+		// A peer's next version follows no unsent change, and an arrival says nothing of when that one was saved.
+		if !v.Unsent && since.Equal(v.Saved) {
+			lastSaved = since
+		}
+		lastRecorded = v.Recorded
+		if !since.After(moment) {
 			found, ok = v, !v.Deleted
 		}
 	}

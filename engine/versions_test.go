@@ -2,7 +2,6 @@ package engine
 
 import (
 	"testing"
-	"time"
 
 	"savescope/engine/envelope"
 	"savescope/engine/format"
@@ -25,23 +24,6 @@ func TestFindByNumberOrHash(t *testing.T) {
 	}
 	_, err := History{}.Find("1")
 	fails(t, err, "it has none")
-}
-
-func TestAtGivesWhatTheSlotHeld(t *testing.T) {
-	second := func(n int) time.Time { return time.Unix(int64(n), 0) }
-	h := History{Versions: []Version{
-		{Version: 1, Held: true, Time: second(10), Saved: second(5)}, // saved before the node ran
-		{Version: 2, Held: true, Time: second(20), Saved: second(12), Written: true},
-		{Version: 3, Time: second(30)},
-		{Version: 4, Held: true, Time: second(40), Damaged: true},
-		{Version: 5, Held: true, Time: second(50), Saved: second(1)}, // an old file, copied in with its date
-		{Version: 6, Held: true, Time: second(60), Deleted: true},
-	}}
-	for moment, want := range map[int]int{4: 0, 5: 1, 19: 1, 20: 2, 35: 2, 49: 2, 50: 5, 60: 0} {
-		if v, ok := h.At(second(moment)); ok != (want > 0) || ok && v.Version != want {
-			t.Errorf("at %d: @%d (%v), want @%d", moment, v.Version, ok, want)
-		}
-	}
 }
 
 // part gives two nodes a conflict.

@@ -36,6 +36,8 @@ type traceRow struct {
 	Value   jsontext.Value `json:"value"`
 	Note    string         `json:"note,omitempty"`
 
+	Recorded time.Time `json:"recorded"`
+
 	shown, cell string // the value in a table, and in a spreadsheet
 	marks       string // the version's label, alerts and the like
 }
@@ -124,7 +126,10 @@ func (a *app) traceOn(node control.Observer, name, field string, visit func(look
 }
 
 func rowOf(p, before look.Point) (traceRow, error) {
-	row := traceRow{Version: p.Version.Version, Time: p.Time, SHA256: p.SHA256, Origin: p.Origin, Present: p.Value != nil, Note: p.Why, Value: jsontext.Value("null")}
+	row := traceRow{
+		Version: p.Version.Version, Time: p.Time, Recorded: p.Recorded, SHA256: p.SHA256, Origin: p.Origin,
+		Present: p.Value != nil, Note: p.Why, Value: jsontext.Value("null"),
+	}
 	p.Current, p.Damaged, p.Deleted = false, false, false // the value says so
 	row.marks = words.VersionNote(p.Version)
 	if p.Value == nil {

@@ -85,7 +85,11 @@ func (a *app) execute(args []string) error {
 	root.SetHelpCommandGroupID("About")
 	root.SetCompletionCommandGroupID("About")
 	finishBuiltins(root)
+	watchForRepeats(root)
 	root.PersistentPreRunE = func(c *cobra.Command, _ []string) error {
+		if err := repeatedFlag(c); err != nil {
+			return err
+		}
 		a.started = true
 		a.moves.asks = mayAsk(c)
 		return a.loadPassword(c)

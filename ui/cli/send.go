@@ -2,9 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -15,54 +18,82 @@ import (
 	"savescope/ui/internal/words"
 )
 
+// everyTester is the value of --to that names them all.
+const everyTester = "all"
+
+// delivery is how a send went for one tester.
+type delivery struct {
+	engine.Sent
+	Error string `json:"error,omitempty"`
+
+	id string
+}
+
+// deliveries is send's JSON, unless one tester was named.
+type deliveries struct {
+	Sent []delivery `json:"sent"`
+
+	several bool // the command line asks for more than one tester, however many there are
+}
+
 func (a *app) sendCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "send FILE --to PEER", Short: "Give one tester a save, now or when they return", Args: takes(1, 1),
-		Long: "From a collector, give one tester a save. It goes on top of what they have, which they keep as .bak.\n" +
+		Use: "send FILE --to PEER|all...", Short: "Give testers a save, now or when they return", Args: takes(1, 1),
+		Long: "From a collector, give testers a save. It goes on top of what they have, which they keep as .bak.\n" +
 			"If they have played on since the collector last saw that slot, it waits in their history, unless sent with --force.\n" +
 			"FILE is any file, or a version such as another tester's.",
-		Example: "  savescope send ~/playtest/ada/slot1.sav@12 --to ada\n  savescope send fixed.sav --from ~/playtest --to bo --as slot1.sav",
+		Example: "  savescope send ~/playtest/ada/slot1.sav@12 --to ada --to bo\n" +
+			"  savescope send fixed.sav --from ~/playtest --to all --as slot1.sav",
 	}
-	to := c.Flags().String("to", "", "the tester, by `NAME` or id")
+	to := c.Flags().StringArray("to", nil, "a tester, by `NAME` or id, or all; repeatable")
 	as := c.Flags().String("as", "", "the `SLOT` that it becomes there (default: the same name)")
 	from := c.Flags().String("from", "", "the collector's `DIR`, if neither FILE nor the current folder is in it")
 	force := c.Flags().Bool("force", false, "replace the tester's save even if they have played on")
 	asJSON, flags := jsonFlag(c), consentFlags(takesPassword(c))
-	c.RunE = func(*cobra.Command, []string) error {
-		if *to == "" {
+	c.RunE = func(_ *cobra.Command, args []string) error {
+		if len(*to) == 0 || slices.Contains(*to, "") {
 			return usage("say which tester gets it, with --to PEER")
 		}
-		if c.Flags().Arg(0) == "-" && *as == "" {
+		if args[0] == "-" && *as == "" {
 			return usage("say which slot the input becomes, with --as SLOT")
 		}
-		f, err := a.read(c.Flags().Arg(0))
+		f, err := a.read(args[0])
 		if err != nil {
 			return err
 		}
-		req := engine.SendRequest{Peer: *to, Slot: cmp.Or(filepath.ToSlash(*as), testersName(f)), Data: f.data, Force: *force}
+		req := engine.SendRequest{Slot: cmp.Or(filepath.ToSlash(*as), testersName(f)), Data: f.data, Force: *force}
 		if err := slot.CheckName(req.Slot); err != nil {
 			return usage("%s cannot be a tester's slot: %w; name one with --as SLOT", req.Slot, err)
 		}
-		dir := cmp.Or(*from, ".")
-		if f.watched && f.config.Mode == "collect" && *from == "" {
-			dir = f.path
-		} else if _, _, err := a.find(dir); err != nil && *from == "" && !f.watched {
-			return fmt.Errorf("%s is in no collector's folder; name that with --from DIR", f.path)
-		} else if err != nil && *from == "" {
-			dir = f.path
-		}
-		sent, err := a.send(dir, f, req, *flags)
-		switch {
-		case err != nil:
+		s := sending{app: a, file: f, req: req, flags: *flags}
+		if s.dir, err = a.collectorFor(f, *from); err != nil {
 			return err
-		case *asJSON:
-			return printJSON(a.out, sent, true)
-		case !flags.dryRun:
-			a.out.line("%s", words.Sent(sent))
 		}
-		return nil
+		result, err := s.run(*to)
+		if err != nil {
+			return err
+		}
+		return s.report(result, *asJSON)
 	}
 	return c
+}
+
+// collectorFor returns a path in the folder whose node is to send a file.
+func (a *app) collectorFor(f file, from string) (string, error) {
+	if from != "" {
+		return from, nil
+	}
+	if f.watched && f.config.Mode == "collect" {
+		return f.path, nil
+	}
+	_, _, err := a.find(".")
+	switch {
+	case err == nil:
+		return ".", nil
+	case f.watched:
+		return f.path, nil
+	}
+	return "", fmt.Errorf("%s is in no collector's folder; name that with --from DIR", f.path)
 }
 
 // testersName is the name of a file's slot, without the directory that a collector has put it in.
@@ -74,40 +105,165 @@ func testersName(f file) string {
 	return name
 }
 
-func (a *app) send(dir string, f file, req engine.SendRequest, flags consent) (engine.Sent, error) {
-	if !flags.yes || flags.dryRun {
-		sent, err := ask(a, dir, func(node control.Node, _ string) (engine.Sent, error) {
-			peer, preview, err := a.reader(node).Sending(req, f.path)
-			if err == nil {
-				err = a.previewSend(peer.Name, req.Slot, preview, flags)
-			}
-			return engine.Sent{Peer: peer.Name, Slot: req.Slot}, err
-		})
-		if err == nil && flags.asks() {
-			err = a.confirm("Send it?")
-		}
-		if err != nil || flags.dryRun {
-			return sent, err
-		}
-	}
-	return ask(a, dir, func(node control.Node, _ string) (engine.Sent, error) { return node.Send(req) })
+// sending is one run of send.
+type sending struct {
+	*app
+	dir   string
+	file  file
+	req   engine.SendRequest // for any tester
+	flags consent
 }
 
-// previewSend refuses a damaged save where there is no one to warn: the tester would take it for a good one.
-func (a *app) previewSend(tester, name string, preview look.Comparison, flags consent) error {
-	save, shown := preview.After, flags.asks() || flags.dryRun
-	if save.Damaged() || save.Blank {
-		damage := fmt.Sprintf("%s is damaged (%s)", save.Name, cmp.Or(save.Cause, "it is empty or all zeros"))
-		if !shown {
-			return fmt.Errorf("%s; --yes sends it anyway", damage)
+// run sends nothing until every name has been checked, and the one question answered.
+func (s sending) run(names []string) (deliveries, error) {
+	plan, err := ask(s.app, s.dir, func(node control.Node, _ string) (deliveries, error) {
+		plan, err := s.plan(node, names)
+		if err != nil || s.flags.yes && !s.flags.dryRun {
+			return plan, err
 		}
-		a.log.line("%s", damage)
+		return plan, s.preview(node, plan)
+	})
+	if err != nil || s.flags.dryRun {
+		return plan, err
 	}
-	if preview.Before == nil {
-		a.log.line("%s has no %s, so it replaces nothing; --as SLOT names the save to replace", tester, name)
-	} else if shown {
-		a.log.line("%s on %s would be replaced by %s: %s", name, tester, save.Name, preview.Summary())
-		a.log.changes(preview, previewRows)
+	if s.flags.asks() {
+		question := "Send it?"
+		if ready := plan.ready(); len(ready) > 1 {
+			question = fmt.Sprintf("Send it to %d testers?", len(ready))
+		}
+		if err := s.confirm(question); err != nil {
+			return plan, err
+		}
+	}
+	return ask(s.app, s.dir, func(node control.Node, _ string) (deliveries, error) {
+		var sends sync.WaitGroup // each waits for its tester's answer
+		for _, d := range plan.ready() {
+			sends.Go(func() { s.deliver(node, d) })
+		}
+		sends.Wait()
+		return plan, nil
+	})
+}
+
+// plan lists each tester once. A tester who was named must be able to take a save; one of all need not.
+func (s sending) plan(node control.Observer, names []string) (deliveries, error) {
+	plan := deliveries{several: len(names) > 1}
+	status, err := node.Status("")
+	if err != nil {
+		return plan, err
+	}
+	isCalledAll := func(p engine.PeerStatus) bool { return strings.EqualFold(p.Name, everyTester) }
+	for _, name := range names {
+		all := strings.EqualFold(name, everyTester) && status.Mode == "collect"
+		if all && slices.ContainsFunc(status.Peers, isCalledAll) {
+			s.log.line("a tester is called %s, so --to %[1]s means only them; name each of the others", name)
+			all = false
+		}
+		if !all {
+			peer, err := status.Tester(name)
+			if err != nil {
+				return plan, err
+			}
+			plan.add(peer, s.req.Slot, nil)
+			continue
+		}
+		plan.several = true
+		for _, peer := range status.Peers {
+			_, err := status.Tester(peer.ID)
+			plan.add(peer, s.req.Slot, err)
+		}
+	}
+	if len(plan.Sent) == 0 {
+		return plan, errors.New(`the collector has no testers; "savescope invite" lets them in`)
+	}
+	return plan, nil
+}
+
+func (all *deliveries) add(peer engine.PeerStatus, slot string, obstacle error) {
+	if slices.ContainsFunc(all.Sent, func(d delivery) bool { return d.id == peer.ID }) {
+		return
+	}
+	d := delivery{Sent: engine.Sent{Peer: cmp.Or(peer.Name, peer.ID), Slot: slot}, id: peer.ID}
+	if obstacle != nil {
+		d.Error = obstacle.Error()
+	}
+	all.Sent = append(all.Sent, d)
+}
+
+// ready returns the deliveries that have not failed.
+func (all *deliveries) ready() (ready []*delivery) {
+	for i := range all.Sent {
+		if all.Sent[i].Error == "" {
+			ready = append(ready, &all.Sent[i])
+		}
+	}
+	return ready
+}
+
+func (s sending) deliver(node control.Operator, d *delivery) {
+	s.req.Peer = d.id
+	sent, err := node.Send(s.req)
+	if err != nil {
+		d.Error = err.Error()
+		return
+	}
+	d.Sent = sent
+}
+
+func (s sending) preview(node control.Observer, plan deliveries) error {
+	rows := previewRows
+	if plan.several {
+		rows = rewindRows
+	}
+	for i, d := range plan.ready() {
+		s.req.Peer = d.id
+		_, change, err := s.reader(node).Sending(s.req, s.file.path)
+		if err == nil && i == 0 {
+			err = s.checkDamage(change.After)
+		}
+		switch {
+		case err != nil:
+			return err
+		case change.Before == nil:
+			s.log.line("%s has no %s, so it replaces nothing; --as SLOT names the save to replace", d.Peer, d.Slot)
+		case s.flags.asks() || s.flags.dryRun:
+			s.log.line("%s on %s would be replaced by %s: %s", d.Slot, d.Peer, change.After.Name, change.Summary())
+			s.log.changes(change, rows)
+		}
 	}
 	return nil
+}
+
+// checkDamage refuses a damaged save where there is no one to warn: the tester would take it for a good one.
+func (s sending) checkDamage(save *look.Save) error {
+	if !save.Damaged() && !save.Blank {
+		return nil
+	}
+	damage := fmt.Sprintf("%s is damaged (%s)", save.Name, cmp.Or(save.Cause, "it is empty or all zeros"))
+	if !s.flags.asks() && !s.flags.dryRun {
+		return fmt.Errorf("%s; --yes sends it anyway", damage)
+	}
+	s.log.line("%s", damage)
+	return nil
+}
+
+// report prints what went well, and returns what did not.
+func (s sending) report(result deliveries, asJSON bool) error {
+	if only := result.Sent[0]; !result.several && only.Error != "" {
+		return errors.New(only.Error)
+	} else if !result.several && asJSON {
+		return printJSON(s.out, only.Sent, true)
+	}
+	var failures []error
+	for _, d := range result.Sent {
+		if d.Error != "" {
+			failures = append(failures, fmt.Errorf("not sent to %s: %s", d.Peer, d.Error))
+		} else if !asJSON && !s.flags.dryRun {
+			s.out.line("%s", words.Sent(d.Sent))
+		}
+	}
+	if asJSON {
+		failures = append(failures, printJSON(s.out, result, true))
+	}
+	return orElse(errors.Join(failures...), "send it to them again once that is put right")
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -112,7 +113,7 @@ func TestAVersionsTimeIsWhenItWasSavedOnEveryNode(t *testing.T) {
 			}
 		}
 		h := must(b.History(save))(t)
-		last := h.Versions[len(h.Versions)-1]
+		last := h.Versions[slices.IndexFunc(h.Versions, func(v Version) bool { return v.Current })]
 		equal(t, "the peer's time", last.Time.UTC(), times[4].UTC())
 		equal(t, "whether it arrived late", last.Recorded.Sub(last.Time) >= time.Minute, true)
 		namesAt(t, h, times[1], 1)

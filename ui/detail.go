@@ -24,6 +24,7 @@ type detail struct {
 	stale, asking  bool // of the reconciler's state
 	retry, opening bool // of the version
 	afresh         bool // the settings or the password have changed since it was opened
+	madeRoom       bool // the last attempt lacked memory, and the earlier saves have been let go since
 }
 
 type tab struct {
@@ -130,7 +131,7 @@ func (d *detail) openVersion() tea.Cmd {
 		o := open(reader, want, last)
 		return just(func(*model) {
 			if d.opening = false; d.slot.Name == name {
-				d.opened = o
+				d.show(o)
 			}
 		})
 	}

@@ -28,9 +28,6 @@ type hexTab struct {
 	absent bool
 	needle []byte // what the query was found as
 	asText bool   // and so in either case
-
-	lowered   []byte // the payload with its letters in lower case, once it has been searched
-	loweredOf *opened
 }
 
 func (t *hexTab) payload() []byte {
@@ -42,7 +39,7 @@ func (t *hexTab) payload() []byte {
 
 func (t *hexTab) arrange(a area) {
 	if t.of != t.slot.Name {
-		t.of, t.list, t.absent, t.lowered, t.loweredOf = t.slot.Name, list{}, false, nil, nil
+		t.of, t.list, t.absent = t.slot.Name, list{}, false
 	}
 	perRow := 32
 	for perRow > 4 && offsetWidth+4*perRow+2 > a.text() {
@@ -71,13 +68,10 @@ func lowerASCII(data []byte) []byte {
 
 // search looks for the query as text in either case and, failing that, as hex digits. It wraps around.
 func (t *hexTab) search(from int, backward bool) bool {
-	if t.loweredOf != t.opened {
-		t.lowered, t.loweredOf = lowerASCII(t.payload()), t.opened
-	}
 	t.needle, t.asText = lowerASCII([]byte(t.query)), true
-	at := indexAround(t.lowered, t.needle, from, backward)
+	at := indexAround(t.payload(), t.needle, from, backward, eitherCase)
 	if digits, err := hex.DecodeString(strings.ReplaceAll(t.query, " ", "")); at < 0 && err == nil && len(digits) > 0 {
-		t.needle, t.asText, at = digits, false, indexAround(t.payload(), digits, from, backward)
+		t.needle, t.asText, at = digits, false, indexAround(t.payload(), digits, from, backward, exactly)
 	}
 	if at >= 0 {
 		jump(&t.list, at/max(t.perRow, 1))
@@ -85,20 +79,54 @@ func (t *hexTab) search(from int, backward bool) bool {
 	return at >= 0
 }
 
+// finder finds the first and the last match of a needle, as bytes.Index and bytes.LastIndex do.
+type finder struct{ first, last func(data, needle []byte) int }
+
+var (
+	exactly    = finder{bytes.Index, bytes.LastIndex}
+	eitherCase = finder{firstInEitherCase, lastInEitherCase} // the needle is in lower case
+)
+
+// searchPart is how much of a payload is put in lower case at a time, since all of it could be too much.
+const searchPart = 64 << 10
+
+// loweredPart runs on into the next part, for a match that starts in this one.
+func loweredPart(data, needle []byte, at int) []byte {
+	return lowerASCII(data[at:min(at+searchPart+len(needle)-1, len(data))])
+}
+
+func firstInEitherCase(data, needle []byte) int {
+	for at := 0; at < len(data); at += searchPart {
+		if i := bytes.Index(loweredPart(data, needle, at), needle); i >= 0 {
+			return at + i
+		}
+	}
+	return -1
+}
+
+func lastInEitherCase(data, needle []byte) int {
+	for at := len(data) - len(data)%searchPart; at >= 0; at -= searchPart {
+		if i := bytes.LastIndex(loweredPart(data, needle, at), needle); i >= 0 {
+			return at + i
+		}
+	}
+	return -1
+}
+
 // indexAround finds the first match that starts at from or later, or the last that starts before it; else it wraps around.
-func indexAround(data, needle []byte, from int, backward bool) int {
+func indexAround(data, needle []byte, from int, backward bool, find finder) int {
 	from = min(from, len(data))
 	before := data[:min(len(data), from+len(needle)-1)]
 	if backward {
-		if at := bytes.LastIndex(before, needle); at >= 0 {
+		if at := find.last(before, needle); at >= 0 {
 			return at
 		}
-		return bytes.LastIndex(data, needle)
+		return find.last(data, needle)
 	}
-	if at := bytes.Index(data[from:], needle); at >= 0 {
+	if at := find.first(data[from:], needle); at >= 0 {
 		return from + at
 	}
-	return bytes.Index(before, needle)
+	return find.first(before, needle)
 }
 
 func (t *hexTab) matchAt(data []byte, at int) bool {

@@ -118,7 +118,7 @@ func (b *budget) makeRoom(c *Claim, size int64, small bool) error {
 			c.overdrawn = true
 			return nil
 		default:
-			return c.refusal("it and the other saves that are open need more memory than max_memory (%s)")
+			return c.refusal("it and the other saves that are open need", true)
 		}
 	}
 }

@@ -19,6 +19,8 @@ import (
 const DefaultLimit = 1 << 30
 
 const (
+	setting = "max_memory"
+
 	// These are fractions of the limit.
 	smallWork    = 32 // work is small while it holds no more than this
 	smallShare   = 16 // large work leaves this much to small work
@@ -45,14 +47,15 @@ const (
 type Refusal struct {
 	Setting string // the one to raise
 	Reason  string // it names the setting
+	Crowded bool   // the file might fit once other saves are no longer in use
 }
 
 func (r *Refusal) Error() string { return r.Reason + "; raise that setting to decode it" }
 
 // errYield ends an attempt that Run is going to repeat, so nobody sees it.
-var errYield = &Refusal{"max_memory", "other work is using max_memory"}
+var errYield = &Refusal{Setting: setting, Reason: "other work is using " + setting}
 
-// Claim is the memory of one piece of work, on one goroutine. A nil Claim allows everything, and so does one whose
+// Claim is the memory of one piece of work, for one goroutine at a time. A nil Claim allows everything, and so does one whose
 // work has ended.
 type Claim struct {
 	budget *budget
@@ -84,12 +87,13 @@ func (c *Claim) unbounded() bool { return c == nil || c.ended }
 // most is what large work may hold, together with everything else.
 func (c *Claim) most() int64 { return c.limit - c.limit/smallShare }
 
-func (c *Claim) refusal(format string) error {
-	return &Refusal{"max_memory", fmt.Sprintf(format, humanize.IBytes(uint64(c.limit)))}
+func (c *Claim) refusal(who string, crowded bool) error {
+	reason := fmt.Sprintf("%s more memory than %s (%s)", who, setting, humanize.IBytes(uint64(c.limit)))
+	return &Refusal{Setting: setting, Reason: reason, Crowded: crowded}
 }
 
 // TooMuch is the refusal of work that would pass the limit by itself.
-func (c *Claim) TooMuch() error { return c.refusal("it needs more memory than max_memory (%s)") }
+func (c *Claim) TooMuch() error { return c.refusal("it needs", false) }
 
 // Take is called before allocating. Its error is a *Refusal.
 func (c *Claim) Take(size int64) error {

@@ -12,14 +12,14 @@ const (
 // align returns pairs of equal elements, in order, such that few changes explain the rest.
 func align(a, b []uint64) []pair {
 	pairs, ok := shortestEdit(a, b)
-	if !ok {
+	if !ok && len(a)+len(b) <= largestIndex {
 		pairs = uniqueAnchors(a, b)
 	}
 	if len(a) != len(b) {
 		return pairs
 	}
 	// In a list of fixed length, such as flags or counts, values change in place; do not explain that as shifting.
-	var inPlace []pair
+	inPlace := make([]pair, 0, len(a)+1) // its caller adds one
 	for i := range a {
 		if a[i] == b[i] {
 			inPlace = append(inPlace, pair{i, i})

@@ -27,12 +27,20 @@ type Change struct {
 
 // Diff lists what changed. The order of keys makes no difference. List elements are matched by identity
 // where they have one, else by alignment, so that one inserted element is one change.
+// It is DiffUpTo with a bound that only a very large save reaches.
 func Diff(before, after *Node) []Change {
-	d := differ{seed: maphash.MakeSeed(), unlike: map[[2]*Node]bool{}, hashed: map[*Node]uint64{}}
+	changes, _ := DiffUpTo(before, after, usualMost)
+	return changes
+}
+
+// DiffUpTo lists at most so many changes, which bounds its memory. Nothing is left out: an object or a list whose
+// changes do not fit is one change as a whole, and coarse is then true.
+func DiffUpTo(before, after *Node, most int) (changes []Change, coarse bool) {
+	d := differ{most: most, seed: maphash.MakeSeed(), unlike: map[[2]*Node]bool{}, hashed: map[*Node]uint64{}}
 	if !d.identical(before, after) {
 		d.node("", before, after)
 	}
-	return d.changes
+	return d.changes, d.coarse
 }
 
 const (
@@ -40,13 +48,19 @@ const (
 	// below it, so without that a deep save would cost its depth times its size.
 	worthKeeping = 32
 	// pathRoom is how many bytes of paths a diff holds before it keeps only the last pathTail of each.
-	pathRoom, pathTail = 256 << 20, 48
+	pathRoom, pathTail = 32 << 20, 48
+	usualMost          = 1 << 18
+	// largestIndex bounds the entries of each map that a diff makes.
+	largestIndex = 1 << 20
 )
 
 type differ struct {
-	seed    maphash.Seed
-	changes []Change
-	spelt   int // the bytes of their paths
+	seed       maphash.Seed
+	changes    []Change
+	spelt      int // the bytes of their paths
+	most       int
+	overflowed bool // the changes of the value at hand do not fit
+	coarse     bool // that has happened
 
 	work   int // roughly, the nodes visited so far
 	unlike map[[2]*Node]bool
@@ -54,6 +68,10 @@ type differ struct {
 }
 
 func (d *differ) record(c Change) {
+	if len(d.changes) >= d.most {
+		d.overflowed = true
+		return
+	}
 	if d.spelt += len(c.Path); d.spelt > pathRoom && len(c.Path) > pathTail {
 		c.Path = "…" + strings.ToValidUTF8(c.Path[len(c.Path)-pathTail:], "")
 	}
@@ -91,7 +109,7 @@ func (d *differ) compare(a, b *Node) bool {
 	for i := range a.Children {
 		if a.Children[i].Key != b.Children[i].Key || !d.compare(&a.Children[i], &b.Children[i]) {
 			if d.work-start > worthKeeping {
-				d.unlike[[2]*Node{a, b}] = true
+				remember(d.unlike, [2]*Node{a, b}, true)
 			}
 			return false
 		}
@@ -99,8 +117,29 @@ func (d *differ) compare(a, b *Node) bool {
 	return true
 }
 
+// remember keeps an answer. It makes room by forgetting the others, which can be worked out again.
+func remember[K comparable, V any](answers map[K]V, question K, answer V) {
+	if len(answers) == largestIndex {
+		clear(answers)
+	}
+	answers[question] = answer
+}
+
 // node takes two values that are not identical.
 func (d *differ) node(path string, before, after *Node) {
+	if d.overflowed {
+		return
+	}
+	first, spelt := len(d.changes), d.spelt
+	d.inside(path, before, after)
+	if d.overflowed {
+		d.changes, d.spelt = d.changes[:first], spelt
+		d.overflowed, d.coarse = false, true
+		d.add(Modify, path, before, after)
+	}
+}
+
+func (d *differ) inside(path string, before, after *Node) {
 	switch {
 	case after.Repeated && before.Kind != List:
 		d.list(path, []Node{*before}, after)
@@ -126,6 +165,10 @@ func (d *differ) object(path string, before []Node, parent *Node) {
 	for len(before) > 0 && len(after) > 0 && before[0].Key == after[0].Key { // as a rule all of them, which spares the map
 		d.member(path, &before[0], &after[0])
 		before, after = before[1:], after[1:]
+	}
+	if len(before) > largestIndex {
+		d.overflowed = true
+		return
 	}
 	unmatched := make(map[string][]int, len(before)) // a key can occur more than once
 	for i := range before {
@@ -167,7 +210,7 @@ func (d *differ) hash(n *Node) uint64 {
 		}
 	}
 	if d.work-start > worthKeeping {
-		d.hashed[n] = sum
+		remember(d.hashed, n, sum)
 	}
 	return sum
 }

@@ -86,7 +86,7 @@ func position(i int) *Node { return &Node{Kind: Number, Text: strconv.Itoa(i)} }
 // gap pairs the elements between two equal ones. Where one side has more, those least like their partners are the extra ones.
 func (d *differ) gap(path string, before []Node, parent *Node, from, to pair) {
 	after := parent.Children
-	for i, j := from.before, from.after; i < to.before || j < to.after; {
+	for i, j := from.before, from.after; !d.overflowed && (i < to.before || j < to.after); {
 		extra := (to.after - j) - (to.before - i)
 		switch {
 		case i == to.before, extra > 0 && d.likeness(&before[i], &after[j+1]) > d.likeness(&before[i], &after[j]):

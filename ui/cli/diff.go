@@ -16,7 +16,8 @@ import (
 type difference struct {
 	Changes []change `json:"changes"`
 	Muted   int      `json:"muted"`
-	ByField bool     `json:"by_field"` // otherwise the changes are ranges of bytes
+	ByField bool     `json:"by_field"`       // otherwise the changes are ranges of bytes
+	Note    string   `json:"note,omitempty"` // which limit has made them less exact
 }
 
 type change struct {
@@ -35,6 +36,7 @@ func (a *app) diffCommand() *cobra.Command {
 	})
 	mute := c.Flags().StringArray("mute", nil, "leave out changes to this `FIELD`, in which * stands for anything; repeatable")
 	all := c.Flags().Bool("all", false, "include the fields that the folder's config mutes")
+	bound := allBytesFlag(c)
 	asJSON := jsonFlag(c)
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		files, err := a.pair(args)
@@ -52,7 +54,7 @@ func (a *app) diffCommand() *cobra.Command {
 		if !*all {
 			*mute = slices.Concat(*mute, files[0].config.Mute, files[1].config.Mute)
 		}
-		return a.printDiff(look.Compare(saves[0], saves[1]).Mute(*mute), *asJSON)
+		return a.printDiff(look.Compare(saves[0], saves[1]).Mute(*mute), *asJSON, bound)
 	}
 	return c
 }
@@ -108,7 +110,7 @@ func (a *app) previous(f file) (file, error) {
 	return f, fmt.Errorf("%s has no earlier version and no .bak; name two files to compare", f.path)
 }
 
-func (a *app) printDiff(c look.Comparison, asJSON bool) (err error) {
+func (a *app) printDiff(c look.Comparison, asJSON bool, bound *byteBound) (err error) {
 	summary := c.Summary()
 	if !c.ByField() {
 		if c.Changes, err = c.ByteChanges(); err != nil {
@@ -116,13 +118,24 @@ func (a *app) printDiff(c look.Comparison, asJSON bool) (err error) {
 		}
 	}
 	if !asJSON {
-		a.out.changes(c, len(c.Changes))
+		const tableRows = 10_000 // a table is in memory as a whole
+		for rows := range slices.Chunk(c.Changes, tableRows) {
+			a.out.changes(look.Comparison{Changes: rows}, len(rows))
+		}
 		a.log.line("%s → %s: %s", c.Before.Name, c.After.Name, summary)
 		return nil
 	}
 	report := difference{Muted: c.Muted, ByField: c.ByField()}
-	for _, one := range c.Changes {
-		report.Changes = append(report.Changes, change{one.Op, one.Path, look.Plain{Node: one.Old}, look.Plain{Node: one.New}})
+	if c.Limited() {
+		report.Note = summary
+		a.log.line("%s → %s: %s", c.Before.Name, c.After.Name, summary)
 	}
-	return printJSON(a.out, report, true)
+	plain := func(n *tree.Node) look.Plain { return look.Plain{Node: n, Abridger: bound.forJSON()} }
+	report.Changes = make([]change, len(c.Changes))
+	for i, one := range c.Changes {
+		report.Changes[i] = change{one.Op, one.Path, plain(one.Old), plain(one.New)}
+	}
+	err = printJSON(a.out, report, true)
+	bound.reportJSON(a.log)
+	return err
 }

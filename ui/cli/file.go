@@ -132,10 +132,17 @@ func (a *app) open(f file) (*look.Save, error) {
 
 const earlierHint = `try its .bak, or a version that "savescope history SLOT" lists`
 
+// limitHint says how to raise the setting that a save was refused by.
+func limitHint(s *look.Save) string {
+	return fmt.Sprintf(`for a save in a watched folder, that is "savescope config DIR %s VALUE"`, s.Refusal.Setting)
+}
+
 // whyClosed is the error for a save whose fields are needed, and cannot be had.
 func whyClosed(s *look.Save) error {
 	advice := `"savescope inspect FILE" shows its bytes, and the setting decoder adds a format`
 	switch {
+	case s.Refusal != nil && !s.Damaged():
+		advice = limitHint(s)
 	case s.Locked:
 		advice = passwordHint
 	case s.Decoder != "":

@@ -2,9 +2,10 @@ package cli
 
 import (
 	"bufio"
-	"encoding/hex"
+	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -25,6 +26,7 @@ type inspection struct {
 	Damaged bool          `json:"damaged"`
 	Locked  bool          `json:"needs_password"`
 	Note    string        `json:"note,omitempty"`
+	Limit   string        `json:"limit,omitempty"` // the setting that has kept some of it from being decoded
 	Path    string        `json:"path,omitempty"`
 	Data    look.Plain    `json:"data"`
 }
@@ -38,6 +40,7 @@ func (a *app) inspectCommand() *cobra.Command {
 	})
 	path := c.Flags().String("path", "", "show only this `FIELD`; a single value prints bare")
 	sorted := c.Flags().Bool("sort", false, "list keys in order of name, so that a line diff ignores their order")
+	bound := allBytesFlag(c)
 	asJSON := jsonFlag(c)
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		field, err := tree.ParseField(*path)
@@ -52,18 +55,26 @@ func (a *app) inspectCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report := inspection{save.Format, save.Layers, len(f.data), envelope.Sum(f.data), save.Damaged(), save.Locked, save.Cause, "", look.Plain{Node: save.Tree}}
+		report := inspection{
+			Format: save.Format, Layers: save.Layers, Size: len(f.data), SHA256: envelope.Sum(f.data),
+			Damaged: save.Damaged(), Locked: save.Locked, Note: save.Cause,
+			Data: look.Plain{Node: save.Tree, Abridger: bound.forJSON()},
+		}
+		if save.Refusal != nil {
+			report.Limit = save.Refusal.Setting
+		}
 		if *path != "" {
 			trail, err := findField(save, field)
 			if err != nil {
 				return err
 			}
-			report.Path, report.Data = save.Tree.PathOf(trail), look.Plain{Node: save.Tree.At(trail)}
+			report.Path, report.Data.Node = save.Tree.PathOf(trail), save.Tree.At(trail)
 		}
 		if *asJSON {
 			err = printJSON(a.out, report, true)
+			bound.reportJSON(a.log)
 		} else {
-			err = a.printInspection(save, report, *sorted)
+			err = a.printInspection(save, report, *sorted, bound)
 		}
 		if save.Tree == nil && (save.Encrypted() || save.Decoder != "") {
 			err = errors.Join(err, whyClosed(save))
@@ -84,7 +95,7 @@ func findField(save *look.Save, field tree.Field) (tree.Trail, error) {
 	return trail, nil
 }
 
-func (a *app) printInspection(save *look.Save, r inspection, sorted bool) error {
+func (a *app) printInspection(save *look.Save, r inspection, sorted bool, bound *byteBound) error {
 	n := r.Data.Node
 	if r.Path == "" {
 		a.out.line("# %s, %s", save.Kind(), words.Size(r.Size))
@@ -93,6 +104,9 @@ func (a *app) printInspection(save *look.Save, r inspection, sorted bool) error 
 			a.out.line("# damaged: %s", r.Note)
 		case r.Locked:
 			a.out.line("# %s; %s", r.Note, passwordHint)
+		case save.Refusal != nil:
+			a.out.line("# %s", r.Note)
+			a.out.line("# %s", limitHint(save))
 		case r.Note != "":
 			a.out.line("# %s", r.Note)
 		case n == nil:
@@ -103,43 +117,72 @@ func (a *app) printInspection(save *look.Save, r inspection, sorted bool) error 
 	var err error
 	switch {
 	case n == nil && (save.Encrypted() || save.Decoder != ""):
+	case n == nil && save.Refusal != nil && !bound.all: // a dump would push the reason off the terminal
+		a.out.line("# its %s of bytes are left out; --all-bytes prints them", words.Size(len(save.Payload)))
 	case n == nil:
-		err = dump(out, save.Payload)
+		err = bound.dump(out, bytes.NewReader(save.Payload), len(save.Payload))
 	case n.Kind == tree.Bytes:
-		err = dump(out, []byte(n.Text))
+		err = bound.dump(out, strings.NewReader(n.Text), len(n.Text))
 	case !n.Branch():
 		for line := range strings.SplitSeq(n.Text, "\n") {
 			a.out.line("%s", line)
 		}
 	default:
-		err = listFields(out, n, r.Path, sorted)
+		err = fieldLister{out, sorted, bound.all}.list(n, r.Path)
 	}
 	return errors.Join(err, out.Flush())
 }
 
-func dump(out *bufio.Writer, data []byte) error {
-	dumper := hex.Dumper(out)
-	_, err := dumper.Write(data)
-	return errors.Join(err, dumper.Close())
+// fieldLister writes a whole path on every line, so that grep and a line diff make sense of each.
+type fieldLister struct {
+	out      *bufio.Writer
+	sorted   bool
+	allBytes bool
 }
 
-// listFields writes a whole path on every line, so that grep and a line diff make sense of each.
-func listFields(out *bufio.Writer, n *tree.Node, path string, sorted bool) error {
+func (l fieldLister) list(n *tree.Node, path string) error {
 	if len(n.Children) == 0 || n.IsVector() {
-		_, err := out.WriteString(words.Safe(words.Join(" = ", path, n.Summary(3*len(n.Text)+200))) + "\n")
-		return err
+		return l.line(n, path)
 	}
-	order, stepOf := make([]int, len(n.Children)), n.ChildSteps()
-	for i := range order {
-		order[i] = i
-	}
-	if sorted {
-		slices.SortStableFunc(order, func(i, j int) int { return strings.Compare(n.Children[i].Key, n.Children[j].Key) })
-	}
-	for _, i := range order {
-		if err := listFields(out, &n.Children[i], tree.Join(path, stepOf(i)), sorted); err != nil {
+	stepOf := n.ChildSteps()
+	for i := range l.order(n) {
+		if err := l.list(&n.Children[i], tree.Join(path, stepOf(i))); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (l fieldLister) order(n *tree.Node) iter.Seq[int] {
+	inFile := func(yield func(int) bool) {
+		for i := 0; i < len(n.Children) && yield(i); {
+			i++
+		}
+	}
+	if !l.sorted || n.Kind != tree.Object {
+		return inFile
+	}
+	byKey := func(i, j int) int { return strings.Compare(n.Children[i].Key, n.Children[j].Key) }
+	return slices.Values(slices.SortedStableFunc(inFile, byKey))
+}
+
+func (l fieldLister) line(n *tree.Node, path string) error {
+	const listedBytes = 4 << 10 // of one value, on its line
+	if n.Kind != tree.Bytes || len(n.Text) <= listedBytes {
+		_, err := l.out.WriteString(words.Safe(words.Join(" = ", path, n.Summary(3*len(n.Text)+200))) + "\n")
+		return err
+	}
+	shown, end := n.Text, "\n"
+	if !l.allBytes {
+		shown = n.Text[:listedBytes]
+		end = fmt.Sprintf("… (the other %s are left out; --all-bytes prints them)\n", words.Size(len(n.Text)-listedBytes))
+	}
+	_, err := l.out.WriteString(words.Safe(words.Join(" = ", path, fmt.Sprintf("<%d B>", len(n.Text)))))
+	for at := 0; at < len(shown) && err == nil; at += listedBytes {
+		_, err = fmt.Fprintf(l.out, " % x", shown[at:min(at+listedBytes, len(shown))])
+	}
+	if err == nil {
+		_, err = l.out.WriteString(end)
+	}
+	return err
 }

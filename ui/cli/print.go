@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/go-json-experiment/json"
@@ -74,20 +78,40 @@ func printJSON[T any](p *printer, value T, indent bool) error {
 	if indent {
 		options = append(options, jsontext.WithIndent("  "))
 	}
-	encoded, err := json.Marshal(value, options...)
-	if err != nil {
+	out := &jsonEscaper{out: bufio.NewWriter(p)}
+	if err := json.MarshalWrite(out, value, options...); err != nil {
 		return err
 	}
-	var out strings.Builder
-	for _, r := range string(encoded) {
-		if r != '\n' && words.Unsafe(r) {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
+	_, err := out.Write([]byte("\n"))
+	return errors.Join(err, out.out.Flush())
+}
+
+// jsonEscaper passes JSON on as it is encoded, so that a large tree is never in memory as text too.
+type jsonEscaper struct {
+	out *bufio.Writer
+	cut []byte // the start of a character that the last write ended in
+}
+
+func (e *jsonEscaper) Write(text []byte) (int, error) {
+	rest := text
+	if len(e.cut) > 0 {
+		rest = append(e.cut, text...)
 	}
-	p.write(out.String() + "\n")
-	return nil
+	plain := 0 // how much of the rest needs no escape
+	for utf8.FullRune(rest[plain:]) {
+		r, size := utf8.DecodeRune(rest[plain:])
+		if r == '\n' || !words.Unsafe(r) {
+			plain += size
+			continue
+		}
+		if _, err := fmt.Fprintf(e.out, `%s\u%04x`, rest[:plain], r); err != nil {
+			return 0, err
+		}
+		rest, plain = rest[plain+size:], 0
+	}
+	e.cut = bytes.Clone(rest[plain:])
+	_, err := e.out.Write(rest[:plain])
+	return len(text), err
 }
 
 // jsonFlag gives a command --json.

@@ -5,14 +5,17 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"unsafe"
 
 	"savescope/engine/delta"
+	"savescope/engine/memory"
 	"savescope/engine/tree"
 )
 
 const (
-	shortestString = 4 // printable bytes in a row
-	rangeGap       = 4 // equal bytes that part two changed ranges
+	shortestString = 4       // printable bytes in a row
+	rangeGap       = 4       // equal bytes that part two changed ranges
+	mostRanges     = 1 << 18 // the last one takes in the rest
 )
 
 // Ranges returns the parts of the later payload that differ, in order. One with no length is where bytes were taken out.
@@ -22,21 +25,46 @@ func (c Comparison) Ranges() ([]delta.Span, error) {
 	}
 	before, after := c.Before.Payload, c.After.Payload
 	if len(before) != len(after) {
-		patch, _ := delta.CopyInsert{}.Diff(before, after)
-		return delta.CopyInsert{}.Spans(patch, int64(len(after)))
+		return c.shiftedRanges(before, after)
 	}
 	var spans []delta.Span
 	for i := range after {
 		if before[i] == after[i] {
 			continue
 		}
-		if n := len(spans) - 1; n >= 0 && i-spans[n].Offset-spans[n].Length < rangeGap {
+		n := len(spans) - 1
+		if n >= 0 && (i-spans[n].Offset-spans[n].Length < rangeGap || len(spans) == mostRanges) {
 			spans[n].Length = i + 1 - spans[n].Offset
 		} else {
 			spans = append(spans, delta.Span{Offset: i, Length: 1})
 		}
 	}
 	return spans, nil
+}
+
+// shiftedRanges compares payloads of two lengths. Without the memory for a delta, it gives one range from the first
+// difference to the last.
+func (c Comparison) shiftedRanges(before, after []byte) (spans []delta.Span, err error) {
+	memory.Run(c.After.maxMemory, memory.Optional, func(claim *memory.Claim) {
+		if refusal := claim.Take(delta.DiffMemory(before, after)); refusal != nil {
+			spans, err = []delta.Span{outerRange(before, after)}, nil
+			return
+		}
+		patch, _ := delta.CopyInsert{}.Diff(before, after)
+		spans, err = delta.CopyInsert{}.Spans(patch, int64(len(after)))
+	})
+	return spans, err
+}
+
+func outerRange(before, after []byte) delta.Span {
+	start, end, shorter := 0, 0, min(len(before), len(after))
+	for start < shorter && before[start] == after[start] {
+		start++
+	}
+	for start+end < shorter && before[len(before)-1-end] == after[len(after)-1-end] {
+		end++
+	}
+	return delta.Span{Offset: start, Length: len(after) - start - end}
 }
 
 // ByteChanges gives the Ranges as changes, for saves that have no fields.
@@ -49,7 +77,8 @@ func (c Comparison) ByteChanges() (changes []tree.Change, err error) {
 	}
 	for _, s := range spans {
 		part := func(data []byte) *tree.Node {
-			return &tree.Node{Kind: tree.Bytes, Text: string(data[s.Offset:][:s.Length])}
+			// A payload is never changed, and a copy could be as large as all of it.
+			return &tree.Node{Kind: tree.Bytes, Text: unsafe.String(unsafe.SliceData(data[s.Offset:]), s.Length)}
 		}
 		change := tree.Change{Op: tree.Add, Path: fmt.Sprintf("bytes[%#x:%#x]", s.Offset, s.Offset+s.Length), New: part(after)}
 		if len(before) == len(after) {

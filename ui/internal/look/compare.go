@@ -2,25 +2,34 @@ package look
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
+	"savescope/engine/memory"
 	"savescope/engine/tree"
 	"savescope/ui/internal/words"
 )
+
+// A comparison lists one change for so many bytes of max_memory. That leaves most of it to the two trees.
+const memoryPerChange, leastChanges = 2 << 10, 10_000
 
 // Comparison is what differs between two saves.
 type Comparison struct {
 	Before, After *Save // Before is nil where there was no file
 	Changes       []tree.Change
-	Muted         int // how many more there are
+	Muted         int  // how many more there are
+	Coarse        bool // there were too many to list, so some objects or lists are one change as a whole
 }
 
 // Compare goes field by field where both saves can be decoded.
 func Compare(before, after *Save) Comparison {
 	c := Comparison{Before: before, After: after}
 	if c.ByField() {
-		c.Changes = tree.Diff(before.Tree, after.Tree)
+		most := max(cmp.Or(after.maxMemory, memory.DefaultLimit)/memoryPerChange, leastChanges)
+		c.Changes, c.Coarse = tree.DiffUpTo(before.Tree, after.Tree, int(min(most, math.MaxInt32)))
 	}
 	return c
 }
@@ -46,13 +55,31 @@ func (c Comparison) closed() *Save {
 	return nil
 }
 
+// Limited reports whether a limit has made the comparison less exact. Summary then says which.
+func (c Comparison) Limited() bool {
+	return c.Coarse || c.After.Refusal != nil || c.Before != nil && c.Before.Refusal != nil
+}
+
 // Summary says what differs, in a few words.
 func (c Comparison) Summary() string {
+	summary := c.summary()
+	for _, s := range []*Save{c.After, c.Before} {
+		if s != nil && s.Refusal != nil && !strings.Contains(summary, s.Refusal.Setting) {
+			summary += fmt.Sprintf("; %s: %s", s.Name, s.Cause)
+		}
+	}
+	return summary
+}
+
+func (c Comparison) summary() string {
 	switch {
 	case c.Before == nil:
 		return "a new file of " + words.Size(len(c.After.Data))
 	case bytes.Equal(c.Before.Data, c.After.Data):
 		return "no change"
+	case c.Coarse:
+		return fmt.Sprintf("%s, with whole objects or lists as one; to list every field, raise max_memory",
+			words.Count(len(c.Changes), "change"))
 	case c.Muted > 0:
 		return fmt.Sprintf("%s, %d muted", words.Count(len(c.Changes), "change"), c.Muted)
 	case len(c.Changes) > 0:

@@ -16,6 +16,9 @@ import (
 
 	"savescope/engine"
 	"savescope/engine/format"
+	"savescope/engine/layer"
+	"savescope/engine/memory"
+	"savescope/engine/tree"
 )
 
 const (
@@ -27,20 +30,36 @@ const (
 // decode gives a save the tree that a studio's program makes of it. What that says is never damage.
 func (o Opener) decode(s *Save, slot string, d engine.Decoder) {
 	s.Decoder, s.Tree, s.Locked = d.Command[0], nil, false
-	output, err := runDecoder(d, s.Data, path.Ext(slot), o.Config.MaxPayloadSize.Bytes)
-	if err == nil {
-		if doc := format.Open(output, o.options); strings.HasPrefix(doc.Format, "json") && doc.Cause == "" {
-			s.Tree, s.Format, s.Cause = doc.Tree, "decoder", ""
-			return
-		}
-		err = fmt.Errorf("it printed %.40q, which is not a JSON object or list", output)
+	var err error
+	o.options.Within(s.Data, func(opts layer.Options) { s.Tree, err = decodedTree(d, s.Data, path.Ext(slot), opts) })
+	s.Refusal, _ = errors.AsType[*memory.Refusal](err)
+	switch {
+	case s.Refusal != nil:
+		s.Cause = fmt.Sprintf("what the decoder %s printed is too large: %v", s.Decoder, err)
+	case err != nil:
+		s.Cause = fmt.Sprintf("the decoder %s failed: %v", s.Decoder, err)
+	default:
+		s.Format, s.Cause = "decoder", ""
 	}
-	s.Cause = fmt.Sprintf("the decoder %s failed: %v", s.Decoder, err)
+}
+
+func decodedTree(d engine.Decoder, data []byte, extension string, opts layer.Options) (*tree.Node, error) {
+	output, err := runDecoder(d, data, extension, opts)
+	if err != nil {
+		return nil, err
+	}
+	switch doc := format.Open(output, opts); {
+	case doc.Refusal != nil:
+		return nil, doc.Refusal
+	case strings.HasPrefix(doc.Format, "json") && doc.Cause == "":
+		return doc.Tree, nil
+	}
+	return nil, fmt.Errorf("it printed %.40q, which is not a JSON object or list", output)
 }
 
 // runDecoder runs the program in an empty directory, with the save on its input and in a file there.
 // Nothing that a peer chose, not even the slot's name, becomes an argument.
-func runDecoder(d engine.Decoder, data []byte, extension string, limit int64) (_ []byte, err error) {
+func runDecoder(d engine.Decoder, data []byte, extension string, opts layer.Options) (_ []byte, err error) {
 	dir, err := os.MkdirTemp("", "savescope-decoder-")
 	if err != nil {
 		return nil, err
@@ -60,8 +79,8 @@ func runDecoder(d engine.Decoder, data []byte, extension string, limit int64) (_
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	defer time.AfterFunc(timeout, func() { stop(fmt.Errorf("it took more than %s", timeout)) }).Stop()
-	output := &capped{room: limit, full: func() { stop(errors.New("it printed more than max_payload_size")) }}
-	complaint := &capped{room: complaintKept, full: func() {}}
+	output := &capped{room: opts.PayloadLimit(), claim: opts.Claim(), full: stop}
+	complaint := &capped{room: complaintKept, full: func(error) {}}
 	program := exec.CommandContext(ctx, args[0], args[1:]...)
 	program.Dir, program.Stdin, program.Stdout, program.Stderr, program.WaitDelay = dir, bytes.NewReader(data), output, complaint, time.Second
 	switch err := program.Run(); {
@@ -77,15 +96,35 @@ func runDecoder(d engine.Decoder, data []byte, extension string, limit int64) (_
 
 // capped keeps the start of what is written to it.
 type capped struct {
-	kept []byte
-	room int64
-	full func()
+	kept  []byte
+	room  int64
+	claim *memory.Claim // nil where the room is small
+	full  func(why error)
 }
 
 func (c *capped) Write(p []byte) (int, error) {
-	c.kept = append(c.kept, p[:min(int64(len(p)), max(c.room, 0))]...)
-	if c.room -= int64(len(p)); c.room < 0 {
-		c.full()
+	part := p[:min(int64(len(p)), c.room)]
+	if err := c.grow(len(part)); err != nil {
+		c.full(err)
+		c.room, part = 0, nil
+	} else if len(part) < len(p) {
+		c.full(errors.New("it printed more than max_payload_size"))
 	}
+	c.kept = append(c.kept, part...)
+	c.room -= int64(len(part))
 	return len(p), nil
+}
+
+func (c *capped) grow(more int) error {
+	old := cap(c.kept)
+	if len(c.kept)+more <= old {
+		return nil
+	}
+	size := len(c.kept) + int(min(int64(max(more, len(c.kept))), c.room))
+	if err := c.claim.TakeBlock(int64(size)); err != nil {
+		return err
+	}
+	c.kept = append(make([]byte, 0, size), c.kept...)
+	c.claim.Drop(int64(old))
+	return nil
 }

@@ -18,6 +18,8 @@ type Save struct {
 	Data []byte
 	format.Document
 	Decoder string // the program that made its tree, if it was not one of ours
+
+	maxMemory int64 // the setting that it was opened under
 }
 
 // Unreadable says why the save has no tree.
@@ -81,7 +83,7 @@ func (o Opener) Layers() (layer.Options, error) { return o.options, o.passwordEr
 
 // Open decodes some content of a slot as far as it can. The name is for messages.
 func (o Opener) Open(slot, name string, data []byte) *Save {
-	s := &Save{Name: name, Data: data, Document: format.Open(data, o.options)}
+	s := &Save{Name: name, Data: data, Document: format.Open(data, o.options), maxMemory: o.options.MaxMemory}
 	if s.Locked && o.passwordErr != nil {
 		s.Cause += " (" + o.passwordErr.Error() + ")"
 	}

@@ -1,8 +1,6 @@
 package look
 
 import (
-	"encoding/base64"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -10,7 +8,10 @@ import (
 )
 
 // Plain is a tree as plain JSON. Bytes are Base64, and a number that JSON cannot spell, such as NaN, is a string.
-type Plain struct{ *tree.Node }
+type Plain struct {
+	*tree.Node
+	Abridger *Abridger // nil to write all Bytes in full
+}
 
 // MarshalJSONTo implements json.MarshalerTo.
 func (p Plain) MarshalJSONTo(out *jsontext.Encoder) error {
@@ -22,7 +23,7 @@ func (p Plain) MarshalJSONTo(out *jsontext.Encoder) error {
 	case p.Kind == tree.Bool:
 		return out.WriteToken(jsontext.Bool(p.Text[0]|0x20 == 't'))
 	case p.Kind == tree.Bytes:
-		return out.WriteToken(jsontext.String(base64.StdEncoding.EncodeToString([]byte(p.Text))))
+		return p.Abridger.write(out, p.Text)
 	case p.Kind == tree.Number && jsontext.Value(p.Text).IsValid():
 		return out.WriteValue(jsontext.Value(p.Text))
 	}
@@ -40,7 +41,7 @@ func (p Plain) branch(out *jsontext.Encoder) error {
 			err = out.WriteToken(jsontext.String(p.Children[i].Key))
 		}
 		if err == nil {
-			err = Plain{&p.Children[i]}.MarshalJSONTo(out)
+			err = Plain{&p.Children[i], p.Abridger}.MarshalJSONTo(out)
 		}
 	}
 	if err != nil {
@@ -51,6 +52,6 @@ func (p Plain) branch(out *jsontext.Encoder) error {
 
 // JSON writes a value as Plain does.
 func JSON(n *tree.Node) (string, error) {
-	text, err := json.Marshal(Plain{n}, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	text, err := json.Marshal(Plain{Node: n}, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	return string(text), err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"savescope/engine/internal/testkit"
+	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 )
@@ -209,5 +210,30 @@ func TestResolveKeepsTheNamedPeersSave(t *testing.T) {
 			m.holds("slot.sav", `{"from":"c"}`)
 			m.is("slot.sav", Synced)
 		}
+	})
+}
+
+func TestACollectorShowsThatATestersSaveIsDamaged(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		hub, testers := w.playtest(nil, "a")
+		a, there := testers[0], "Sam/"+save
+		a.write(save, cut)
+		pass(whole.DamageQuiet)
+		says(t, hub.is(there, Damaged).Detail, "on the tester's machine", "ends early")
+		a.write(save, one)
+		hub.is(there, Synced)
+
+		a.write(save, cut)
+		pass(whole.DamageQuiet)
+		a.stop()
+		hub.stop()
+		hub.start()
+		says(t, hub.is(there, Damaged).Detail, "their last good save")
+		hub.holds(there, one)
+
+		a.put(save, one) // the same bytes as before, which make no new version there
+		a.start()
+		pass(time.Second)
+		hub.is(there, Synced)
 	})
 }

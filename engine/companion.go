@@ -22,13 +22,13 @@ func isNextSave(r history.Record, companion slot.Entry) bool {
 
 func (h *held) isItsNextSave(e slot.Entry) bool {
 	owner, _, _ := slot.Companion(e.Name)
-	return owner == h.name && isNextSave(h.record, e)
+	return slot.Fold(owner) == slot.Fold(h.name) && isNextSave(h.record, e)
 }
 
 // nextSaveStamp returns the stamp of the file in which the game prepares the slot's next save, or a zero one.
 func (h *held) nextSaveStamp() slot.Stamp {
 	h.n.mu.Lock()
-	companions := slices.Clone(h.n.roster.companions[h.name])
+	companions := slices.Clone(h.n.roster.companionsOf(h.name))
 	h.n.mu.Unlock()
 	for _, known := range companions {
 		if now, err := h.folder.Stat(known.Name); err == nil && h.isItsNextSave(now) {
@@ -39,14 +39,13 @@ func (h *held) nextSaveStamp() slot.Stamp {
 }
 
 // movedAside reports whether a slot is absent without having been deleted: the game died before it could rename
-// its next save, or the name has another letter case now, under which peers would not take the file.
+// its next save.
 func (h *held) movedAside() bool {
-	entries, err := h.folder.List(path.Dir(h.name))
+	entries, err := h.folder.List(path.Dir(h.path))
 	if err != nil {
 		return !errors.Is(err, fs.ErrNotExist)
 	}
-	folded := slot.Fold(h.name)
-	return slices.ContainsFunc(entries, func(e slot.Entry) bool { return h.isItsNextSave(e) || !e.Dir && slot.Fold(e.Name) == folded })
+	return slices.ContainsFunc(entries, h.isItsNextSave)
 }
 
 // interruptedSave returns the undamaged save that a game meant to rename into a slot that is now absent.
@@ -54,16 +53,46 @@ func (h *held) interruptedSave() (Source, bool) {
 	if h.file != nil || h.unreadable != nil {
 		return Source{}, false
 	}
-	entries, _ := h.folder.List(path.Dir(h.name)) // what cannot be listed cannot be offered
+	entries, _ := h.folder.List(path.Dir(h.path)) // what cannot be listed cannot be offered
 	for _, e := range entries {
 		if h.isItsNextSave(e) {
-			next := Source{Slot: h.name, Companion: e.Name[len(h.name):]}
+			_, suffix, _ := slot.Companion(e.Name)
+			next := Source{Slot: h.path, Companion: suffix}
 			if _, _, err := h.fetch(next, nil); err == nil {
 				return next, true
 			}
 		}
 	}
 	return Source{}, false
+}
+
+// companionFile returns the name of a slot's companion, which keeps its spelling when the slot is renamed by case.
+// It needs Node.mu held.
+func (r *roster) companionFile(name, suffix string) string {
+	file := r.spellings.of(r.slotOf(name)) + suffix
+	found := file
+	for _, c := range r.companionsOf(name) {
+		if c.Name == file {
+			return file
+		}
+		if _, its, _ := slot.Companion(c.Name); its == suffix {
+			found = c.Name
+		}
+	}
+	return found
+}
+
+// loneCompanions returns the names that look like companions, and have no slot. It needs Node.mu held.
+func (r *roster) loneCompanions() (names []string) {
+	for owner, companions := range r.companions {
+		if r.folded[owner] != nil {
+			continue
+		}
+		for _, c := range companions {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 // aside is what a slot's companions hold that its own file lacks.

@@ -101,6 +101,9 @@ func (n *Node) Events(q EventQuery) (Batch, error) { return n.journal.read(q) }
 
 func (n *Node) emit(e Event) {
 	e.Time = n.opts.Clock.Now()
+	if e.Kind != KindSkipped {
+		e.Slot = n.roster.spellings.of(e.Slot)
+	}
 	n.journal.add(e)
 }
 

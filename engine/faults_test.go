@@ -347,23 +347,19 @@ func TestRenameByLetterCaseLosesNothing(t *testing.T) {
 				a.lists(upper)
 				b.lists(save)
 				a.write(upper, two)
-				if _, err := os.Stat(a.path(save)); err == nil { // case makes no difference here, so it is the same slot
-					b.holds(save, two)
-					return
-				}
-				says(t, a.is(upper, Local).Detail, "rename one of them")
-
-				b.rename(save, upper)
-				sendsNoMore(a, b)
-				a.holds(upper, two)
-				a.is(upper, Conflict)
-				b.is(upper, Conflict)
+				b.holds(save, two)
+				b.write(save, three)
+				a.holds(upper, three)
+				a.lists(upper, upper+".bak")
+				equal(t, "the name shown", a.is(save, Synced).Name, upper)
+				a.remembers(upper, one, two, three)
+				b.remembers(save, one, two, three)
 			})
 		})
 	}
 }
 
-func TestSaveArrivesOnceItsTwinByLetterCaseIsGone(t *testing.T) {
+func TestANewFileInAMissingSlotIsAConflictInAnyLetterCase(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		upper := strings.ToUpper(save)
@@ -371,9 +367,10 @@ func TestSaveArrivesOnceItsTwinByLetterCaseIsGone(t *testing.T) {
 		a.remove(save)
 		pass(rescanTime)
 		a.write(upper, two)
-		b.remove(save)
 		sendsNoMore(a, b)
-		b.holds(upper, two)
+		b.holds(save, one)
+		a.holds(upper, two)
+		b.is(save, Conflict)
 	})
 }
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 
 	"savescope/engine/history"
 	"savescope/engine/registry"
@@ -24,7 +26,19 @@ func (n *Node) openFolder() (*slot.Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return folder, nil
+	follows := func(link string) bool { return n.setup.Load().filter.Follows(link) }
+	return folder.Following(slot.Links{Follows: follows, Private: filepath.Dir(n.place.State)}), nil
+}
+
+// enters reports whether the watcher is to go into a directory, or through a link to one.
+func (n *Node) enters(dir string) bool {
+	filter := n.setup.Load().filter
+	if folder, _ := n.currentFolder(); folder != nil && filter.Follows(dir) {
+		entry, err := folder.Stat(dir)
+		return err == nil && entry.Dir && filter.Enters(dir)
+	}
+	info, err := os.Lstat(filepath.Join(n.tracker.Folder(), dir))
+	return err == nil && info.IsDir() && filter.Enters(dir)
 }
 
 func (n *Node) releaseClaim() (err error) {
@@ -43,16 +57,23 @@ func (n *Node) currentFolder() (*slot.Folder, int) {
 
 // holdsAnySlot is true too of a node that has no slots yet.
 func (n *Node) holdsAnySlot(folder *slot.Folder) bool {
-	expected := false
+	var expected []string
 	for _, t := range n.slotsWithin("") {
 		if head := t.record.State.Head; head.Exists() && !head.Deleted {
-			if _, err := folder.Stat(t.name); err == nil {
+			if _, err := folder.Stat(t.record.File(t.name)); err == nil {
 				return true
 			}
-			expected = true
+			expected = append(expected, t.name)
 		}
 	}
-	return !expected
+	// A few are enough to show that the files were only renamed by letter case, and each search is slow.
+	const searched = 16
+	for _, name := range expected[:min(len(expected), searched)] {
+		if found, err := folder.Find(name); err == nil && found != "" {
+			return true
+		}
+	}
+	return len(expected) == 0
 }
 
 // adoptFolder starts using a directory. A new generation begins if whatever differs in it does not descend from what

@@ -34,10 +34,49 @@ func (k keeper) Load(name string, hash envelope.Hash) ([]byte, error) {
 func (k keeper) Hold(name string) (replica.Held, error) {
 	h, err := k.n.hold(name)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", replica.ErrRefused, err)
+		return nil, fmt.Errorf("%w: %w", replica.ErrObstacle, err)
+	}
+	if h.name != name {
+		h.Release()
+		return nil, fmt.Errorf("%w: the slot has just been made, as %q", replica.ErrBusy, h.name)
 	}
 	return h, nil
 }
+
+// Damage implements replica.Damaged.
+func (k keeper) Damage(name string) string {
+	k.n.mu.Lock()
+	defer k.n.mu.Unlock()
+	if t := k.n.roster.slots[name]; t != nil && t.record.Disk.Present() {
+		return t.record.Disk.Damage
+	}
+	return ""
+}
+
+// Obstacle implements replica.Obstructed.
+func (h *held) Obstacle(v replica.Version) error {
+	err := h.withinQuota(replica.Step{Action: replica.Write, Version: v, Answer: true})
+	if err != nil {
+		return obstacle{err}
+	}
+	if inTheWay(h.unreadable) {
+		return fmt.Errorf("%w: %w", replica.ErrObstacle, h.unreadable)
+	}
+	if h.unreadable == nil && h.file == nil && !v.Deleted {
+		if entry, err := h.folder.Stat(h.path); err == nil && entry.Dir {
+			return fmt.Errorf("%w: %w", replica.ErrObstacle, slot.ErrDirectory)
+		}
+	}
+	return nil
+}
+
+// inTheWay reports whether an error says that something which is no save has the slot's name.
+func inTheWay(err error) bool { return errors.Is(err, slot.ErrSpecial) || errors.Is(err, errLog) }
+
+// obstacle is a refusal that may end.
+type obstacle struct{ error }
+
+func (obstacle) Unwrap() error { return replica.ErrObstacle }
 
 // Keep implements replica.Held.
 func (h *held) Keep(step replica.Step) (replica.Step, error) {
@@ -48,7 +87,9 @@ func (h *held) Keep(step replica.Step) (replica.Step, error) {
 	err := h.withinQuota(step)
 	switch {
 	case err != nil:
-		return step, err
+		return step, obstacle{err}
+	case step.Answer && step.Action >= replica.Record && !step.Version.Deleted && h.isLog(step.Data):
+		return step, fmt.Errorf("%w: %w", replica.ErrRefused, errLog)
 	case step.Action == replica.Write, step.Action == replica.Refill && h.file == nil:
 		step, err = h.write(step)
 	case step.Action == replica.Record:
@@ -72,10 +113,13 @@ func (h *held) Keep(step replica.Step) (replica.Step, error) {
 		}
 		h.n.queue.add(h.name, true)
 		return step, fmt.Errorf("%w: %w", replica.ErrBusy, err)
-	case errors.Is(err, slot.ErrSpecial):
-		return step, fmt.Errorf("%w: %w", replica.ErrRefused, err)
+	case inTheWay(err):
+		return step, fmt.Errorf("%w: %w", replica.ErrObstacle, err)
 	case err == nil:
 		h.report(&h.writeProblem, "")
+		if step.Version.Deleted && step.State.Head.Deleted && h.unreadable == nil {
+			h.n.warn(h.name, h.backups().removeFolders(h.path, step.Version.FoldersGone))
+		}
 	case h.unreadable == nil:
 		h.report(&h.writeProblem, "cannot keep a new version: "+err.Error())
 	}
@@ -87,24 +131,30 @@ func (h *held) write(step replica.Step) (replica.Step, error) {
 	switch {
 	case h.unreadable != nil:
 		return step, h.unreadable
-	case h.waiting != nil, h.inUse:
+	case h.waiting != nil, h.inUse, len(h.burst) > 0:
 		return step, slot.ErrChanged
 	case h.file == nil && step.Version.Deleted:
 		return h.written(step, slot.Result{})
 	case h.file != nil && h.record.Disk.Hash == step.Version.Hash:
 		return h.written(step, slot.Result{Stamp: h.file.Stamp})
 	}
+	if h.file == nil {
+		if err := h.joinDirectory(); err != nil {
+			return step, err
+		}
+	}
 	h.laps.lap("verify", len(step.Data))
 	c := history.Change{Record: h.record}
 	c.Record.Intent = &history.Intent{Version: step.Version, State: step.State}
 	h.addContent(&c, step)
-	good := h.file != nil && h.record.Disk.Damage == "" && h.recordBackup(&c)
+	backs := h.setup.Bak && slot.HasRoomFor(h.path, slot.BackupSuffix)
+	good := backs && h.file != nil && h.record.Disk.Damage == "" && h.recordBackup(&c)
 
 	// The intent becomes durable while the temporary file does, and both before the swap.
 	intend := sync.OnceValue(func() error { return h.commit(c) })
 	go intend() //nolint:errcheck // each later call returns the same error
 	result, err := h.folder.Replace(slot.Write{
-		Name: h.name, Writer: writerName, Data: step.Data, Delete: step.Version.Deleted, Previous: h.file, Good: good,
+		Name: h.path, Writer: writerName, Data: step.Data, Delete: step.Version.Deleted, Previous: h.file, Good: good,
 		Modified: step.Version.FileTime(h.n.opts.Clock.Now()),
 		Before: func(s slot.Stage) error {
 			if s == slot.StageLastLook {
@@ -132,7 +182,7 @@ func (h *held) write(step replica.Step) (replica.Step, error) {
 
 // recordBackup adds a .bak that the game made to the change, and reports whether .bak may be replaced.
 func (h *held) recordBackup(c *history.Change) bool {
-	name := h.name + slot.BackupSuffix
+	name := h.path + slot.BackupSuffix
 	if entry, err := h.folder.Stat(name); errors.Is(err, fs.ErrNotExist) || err == nil && entry.Stamp == h.record.Backup.Stamp {
 		return true
 	}
@@ -206,7 +256,7 @@ func (h *held) written(step replica.Step, result slot.Result) (replica.Step, err
 		return step, err
 	}
 	if result.Surprise != nil {
-		h.n.warn(h.name, h.folder.Discard(slot.Temp(writerName, h.name)))
+		h.n.warn(h.name, h.folder.Discard(slot.Temp(writerName, h.path)))
 	}
 	return step, nil
 }

@@ -62,9 +62,9 @@ func TestLinksAndPipesAreSkippedVisibly(t *testing.T) {
 		testkit.Must(t, os.Symlink(outside.at.Folder, a.path("dir")))
 		testkit.Must(t, syscall.Mkfifo(a.path("pipe"), 0o600))
 		pass(rescanTime)
-		for _, name := range []string{"link", "dir", "pipe"} {
-			a.skips(name, "links and special files")
-		}
+		a.skips("link", "links and special files")
+		a.skips("pipe", "links and special files")
+		a.skips("dir", "name it in the include setting")
 		b.lists()
 
 		for _, name := range []string{"link", "dir/" + save} {
@@ -73,5 +73,70 @@ func TestLinksAndPipesAreSkippedVisibly(t *testing.T) {
 		}
 		outside.lists(save)
 		outside.holds(save, four)
+	})
+}
+
+func TestALinkedFolderIsFollowedOnRequest(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a, b := w.pair(syncDeletes)
+		outside := w.machine("outside")
+		outside.put(save, one)
+		testkit.Must(t, os.Symlink(outside.at.Folder, a.path("dir")))
+		a.configure(Setting{"include", "*"})
+		pass(rescanTime)
+		b.lists()
+
+		a.configure(Setting{"include", "dir"})
+		pass(rescanTime)
+		b.holds("dir/"+save, one)
+		b.write("dir/"+save, two)
+		outside.holds(save, two)
+
+		// A disk that is not mounted deletes nothing.
+		testkit.Must(t, os.Rename(outside.at.Folder, outside.at.Folder+"-away"))
+		pass(2 * rescanTime)
+		says(t, a.is("dir/"+save, Failing).Detail, "leads nowhere")
+		b.holds("dir/"+save, two)
+		testkit.Must(t, os.Rename(outside.at.Folder+"-away", outside.at.Folder))
+		pass(rescanTime)
+		a.is("dir/"+save, Synced)
+	})
+}
+
+func TestALinkThatWouldLoopOrShowTheStateIsNotFollowed(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a, b := w.pair(Setting{"include", "self,up,state,far,again"})
+		outside := w.machine("outside")
+		a.put(save, one)
+		for link, target := range map[string]string{
+			a.path("self"): ".", a.path("up"): "..", a.path("state"): a.at.State,
+			a.path("far"): outside.at.Folder, outside.path("again"): outside.at.Folder,
+		} {
+			testkit.Must(t, os.Symlink(target, link))
+		}
+		pass(rescanTime)
+		a.skips("self", "into the watched folder")
+		a.skips("up", "a folder above it")
+		a.skips("state", "own state")
+		a.skips("far/again", "inside a linked folder")
+		b.lists(save)
+	})
+}
+
+func TestAnOpaqueFileThatIsStillOpenJoinsNoBurst(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a := w.alone()
+		a.write(save, opaque(0))
+		pass(whole.ShortQuiet)
+		f := must(os.OpenFile(a.path(save), os.O_WRONLY, 0))(t)
+		next := opaque(1)
+		for _, half := range []string{next[:len(next)/2], next[len(next)/2:]} {
+			must(f.WriteString(half))(t)
+			a.hint(save)
+			pass(200 * time.Millisecond)
+		}
+		testkit.Must(t, f.Close())
+		pass(time.Second)
+		a.remembers(save, opaque(0), next)
 	})
 }

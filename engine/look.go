@@ -31,6 +31,7 @@ type held struct {
 	*tracked
 	setup      *setup
 	folder     *slot.Folder
+	path       string // of its file, which may be spelled in another way than its name
 	generation int
 	file       *slot.File // nil if there is none
 	inUse      bool       // the game has it open, as far as that was asked
@@ -64,6 +65,7 @@ func (n *Node) hold(name string) (*held, error) {
 	}
 	h := &held{n: n, tracked: t, setup: n.setup.Load(), laps: startTimeline()}
 	h.folder, h.generation = n.currentFolder()
+	h.path = n.roster.spellings.of(t.name)
 	h.unreadable = h.look()
 	problem := ""
 	switch {
@@ -73,6 +75,8 @@ func (n *Node) hold(name string) (*held, error) {
 	case errors.Is(h.unreadable, slot.ErrLocked):
 		h.wait(h.observe(envelope.Hash{}, slot.File{Unsteady: true}), whole.Ruling{Wait: whole.ShortQuiet, Why: h.unreadable.Error()})
 		h.unreadable = slot.ErrChanged
+	case errors.Is(h.unreadable, errLog) && h.record.Last == 0:
+		h.stopWaiting()
 	case errors.Is(h.unreadable, slot.ErrTooLarge):
 		h.unreadable = fmt.Errorf("not synced: it is larger than max_file_size (%s)", h.setup.MaxFileSize)
 		fallthrough
@@ -121,14 +125,19 @@ func (h *held) look() error {
 	if h.folder == nil {
 		return slot.ErrFolderGone
 	}
+	h.followRename()
+	h.n.warn(h.name, h.removeUnwantedBackup())
+	if err := h.skipLongLog(); err != nil {
+		return err
+	}
 	known, cached := h.n.store.Cached(h.name, h.record.Disk.Hash)
-	file, err := h.folder.Reread(h.name, h.setup.MaxFileSize.Bytes, known)
+	file, err := h.folder.Reread(h.path, h.setup.MaxFileSize.Bytes, known)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, slot.ErrDirectory) && h.record.Last > 0 {
 		return h.absent()
 	} else if err != nil {
 		return err
 	}
-	h.file, h.inUse = &file, h.keptBusy && h.folder.InUse(h.name, file.Stamp)
+	h.file, h.inUse = &file, h.keptBusy && h.folder.InUse(h.path, file.Stamp)
 	h.laps.lap("read", len(file.Data))
 	if h.record.Intent != nil {
 		if err := h.finishIntent(envelope.Sum(file.Data)); err != nil {
@@ -136,17 +145,27 @@ func (h *held) look() error {
 		}
 		cached = false // it was for the record as it stood
 	}
-	stands := h.setup.stands(h.name, h.record) && !file.Unsteady
+	stands := h.setup.stands(h.name, h.record) && !file.Unsteady && len(h.burst) == 0
 	if stands && cached && bytes.Equal(known, file.Data) {
 		return h.unchanged()
 	}
 	if stands && file.Stamp == h.record.Disk.Stamp && envelope.Sum(file.Data) == h.record.Disk.Hash {
 		return h.unchanged()
 	}
+	if h.isLog(file.Data) {
+		return h.leaveOutLog(file)
+	}
+	h.n.roster.leftOut.removeLog(h.path)
 	s := h.study(file.Data)
 	if stands && s.version.Hash == h.record.Disk.Hash {
 		return h.unchanged()
 	}
+	return h.recordIfFinished(s, first)
+}
+
+// recordIfFinished applies the whole-save rule to a file that differs from its record.
+func (h *held) recordIfFinished(s studied, first bool) error {
+	file := *h.file
 	w, now := h.observe(s.version.Hash, file), time.Now()
 	if h.waiting == nil || h.waiting.hash != w.hash {
 		h.n.gameSaves.note(h.name, file.Stamp.Touched())
@@ -155,19 +174,24 @@ func (h *held) look() error {
 		w.changed = touched // it has been quiet since before the node started
 	}
 	if now.Sub(w.changed) >= whole.ShortQuiet { // no sooner: the answer changes nothing, and the game may be about to open it
-		h.inUse = h.folder.InUse(h.name, file.Stamp)
+		h.inUse = h.folder.InUse(h.path, file.Stamp)
 	}
-	ruling := whole.Rule(h.record.Good, whole.Sight{
+	sight := whole.Sight{
 		Verdict: s.verdict, Size: s.version.Size, Writer: h.inUse, Unsteady: file.Unsteady, Torn: file.Torn,
 		Quiet: now.Sub(w.changed), Waited: now.Sub(w.since), NeverHold: h.setup.neverHolds(h.name),
 		MayShrink: h.record.Disk.Shrunk || h.record.Disk.Missing,
-	})
-	if ruling.Wait > 0 {
-		h.wait(w, ruling)
-		return nil
 	}
-	s.version.Damage, s.shrunk = ruling.Damage, ruling.Shrunk
-	return h.recordLocal(s)
+	ruling := whole.Rule(h.record.Good, sight)
+	if ruling.Wait == 0 {
+		s.version.Damage, s.shrunk = ruling.Damage, ruling.Shrunk
+		return h.recordLocal(s)
+	}
+	askAgain, err := h.keepIfClosed(s, sight)
+	if askAgain > 0 {
+		ruling.Wait = min(ruling.Wait, askAgain)
+	}
+	h.wait(w, ruling)
+	return err
 }
 
 // stands reports whether what is recorded of a slot's file needs no second look under this config.
@@ -181,6 +205,7 @@ func (s *setup) stands(name string, r history.Record) bool {
 // studied is a file's hash, its verdict and its delta from the last version.
 type studied struct {
 	data    []byte
+	stamp   slot.Stamp
 	version replica.Version
 	verdict format.Verdict
 	patch   replica.Patch
@@ -189,7 +214,7 @@ type studied struct {
 
 // study does its three jobs at once: they are independent, and all on the way to the peer.
 func (h *held) study(data []byte) studied {
-	s := studied{data: data}
+	s := studied{data: data, stamp: h.file.Stamp}
 	var wg sync.WaitGroup
 	hashing := timeline{started: h.laps.started, ended: h.laps.ended}
 	diffing := hashing
@@ -257,7 +282,7 @@ func (h *held) unchanged() error {
 	if r.Disk.Hash == r.State.Head.Hash {
 		r.Generation = h.generation
 	}
-	if r.Disk != h.record.Disk || r.Generation != h.record.Generation {
+	if r.Disk != h.record.Disk || r.Generation != h.record.Generation || r.File(h.name) != h.path {
 		if err := h.commit(history.Change{Record: r}); err != nil {
 			return err
 		}
@@ -275,14 +300,24 @@ func (h *held) absent() error {
 		}
 	}
 	if !h.record.Disk.Present() {
+		h.n.roster.bursts.drop(h.tracked, len(h.burst)) // it was a file that the game uses only while it saves
 		h.stopWaiting()
-		return nil
+		return h.recordFoldersGone()
 	}
 	// For as long as the game writes its next save beside the slot, the absence does not count.
 	w := h.observe(envelope.Hash{}, slot.File{Stamp: h.nextSaveStamp()})
 	if left := whole.Absence - time.Since(w.changed); left > 0 {
 		h.wait(w, whole.Ruling{Wait: left, Why: "the file is away"})
 		return nil
+	}
+	if renamed, err := h.findRenamed(); err != nil {
+		return err
+	} else if renamed {
+		h.wait(w, whole.Ruling{Wait: whole.ShortQuiet, Why: "the file was renamed"})
+		return nil
+	}
+	if err := h.recordBurst(); err != nil {
+		return err
 	}
 	return h.recordAbsence(!h.goneAtStart.Load() && h.n.gameSaves.savedAnother(h.name, w.changed))
 }

@@ -3,6 +3,8 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"path"
 	"slices"
 	"time"
 
@@ -18,7 +20,16 @@ const changesKept = 8
 
 // recordLocal makes what the game wrote a version, and offers it.
 func (h *held) recordLocal(s studied) error {
-	s.version = s.version.Dated(time.Unix(0, h.file.Stamp.Modified))
+	h.dropPartOf(s)
+	if err := h.recordBurst(); err != nil {
+		return err
+	}
+	return h.publish(h.describeLocal(s))
+}
+
+// describeLocal returns the change and the step that make what the game wrote a version.
+func (h *held) describeLocal(s studied) (history.Change, replica.Step) {
+	s.version = s.version.Dated(time.Unix(0, s.stamp.Modified))
 	lost, overwrote := h.record.LostAncestry(h.generation) || h.goneAtStart.Load(), 0
 	var step replica.Step
 	if lost {
@@ -34,9 +45,9 @@ func (h *held) recordLocal(s studied) error {
 		c.Record.Generation = 0
 	}
 	h.add(&c, history.Held, step)
-	h.placed(&c, step.Version, h.file.Stamp, s.verdict)
+	h.placed(&c, step.Version, s.stamp, s.verdict)
 	c.Record.Disk.Shrunk, c.Entries[0].Marks.Overwrote = s.shrunk, overwrote
-	return h.publish(c, step)
+	return c, step
 }
 
 // savedOver returns the number of the peer's version that the save replaces if the game never loaded that, or else 0.
@@ -47,7 +58,7 @@ func (h *held) savedOver(s studied) (loaded envelope.Vector, number int) {
 	if received.Number == 0 || newRun || s.version.Damage != "" || s.version.Hash == h.record.State.Head.Hash {
 		return nil, 0
 	}
-	play, err := h.n.plays.ofSave(time.Unix(0, h.file.Stamp.Modified), received.Play)
+	play, err := h.n.plays.ofSave(time.Unix(0, s.stamp.Modified), received.Play)
 	checker := savedOver{store: h.n.store, layers: h.setup.layers, slot: h.name}
 	loaded, over := checker.check(received, play, s.data)
 	h.n.warn(h.name, errors.Join(err, checker.err))
@@ -61,7 +72,7 @@ func (h *held) savedOver(s studied) (loaded envelope.Vector, number int) {
 // in the folder where the slot was last seen.
 func (h *held) recordAbsence(byGame bool) error {
 	step := replica.Step{Slot: h.name, State: h.record.State}
-	deletion := h.n.manager.Reconciler().Edit(h.name, replica.Version{Deleted: true, Saved: h.n.opts.Clock.Now().UnixMicro()}, nil)
+	deletion := h.deletion()
 	if h.setup.sync.Mode.Passive() {
 		step.Action, step.State = replica.Adopt, deletion.State // it no longer holds a change of its own
 	} else if h.setup.SyncDeletes && h.record.Generation == h.generation && step.State.Head.Exists() && !h.movedAside() {
@@ -79,17 +90,37 @@ func (h *held) recordAbsence(byGame bool) error {
 	if !step.Version.Deleted {
 		h.n.emit(Event{Kind: KindMissing, Slot: h.name, Message: "the file is gone; peers keep theirs, and it can be restored"})
 	}
-	h.unblock()
+	h.n.warn(h.name, h.backups().clear(path.Dir(h.path)))
 	return nil
 }
 
-// unblock lets in a name that collided with that of a slot which is now gone, from the folder or from a peer.
-func (h *held) unblock() {
-	h.n.requestScan()
-	var name string
-	if h.n.change(func() { name, h.blocks = h.blocks, "" }); name != "" {
-		h.n.manager.Ready(name)
+// deletion returns the step that deletes the slot, along with the directories that have gone with it.
+func (h *held) deletion() replica.Step {
+	isDir := func(name string) bool {
+		entry, err := h.folder.Stat(name)
+		return entry.Dir || err != nil && !errors.Is(err, fs.ErrNotExist)
 	}
+	v := replica.Version{Deleted: true, Saved: h.n.opts.Clock.Now().UnixMicro(), FoldersGone: foldersGone(h.path, isDir)}
+	return h.n.manager.Reconciler().Edit(h.name, v, nil)
+}
+
+// recordFoldersGone tells peers of directories that went after the slot in them was deleted.
+func (h *held) recordFoldersGone() error {
+	if !h.setup.deletedHere(h.record, h.generation) {
+		return nil
+	}
+	step := h.deletion()
+	if step.State.Head.FoldersGone == h.record.State.Head.FoldersGone {
+		return nil
+	}
+	return h.publish(h.begin(step), step)
+}
+
+// deletedHere reports whether a slot's head is a delete that this node made in this folder, and may send.
+func (s *setup) deletedHere(r history.Record, generation int) bool {
+	head := r.State.Head
+	sends := s.SyncDeletes && !s.sync.Mode.Passive()
+	return sends && head.Deleted && head.Origin.ID == s.sync.Self.ID && r.Generation == generation
 }
 
 // publish commits a change that the node decided on by itself, and only then lets peers have it:
@@ -142,7 +173,10 @@ func (h *held) placed(c *history.Change, v replica.Version, stamp slot.Stamp, ve
 
 // commit makes a change durable, then visible.
 func (h *held) commit(c history.Change) error {
-	c.Slot = h.name
+	c.Slot, c.Record.Spelling = h.name, ""
+	if h.path != h.name {
+		c.Record.Spelling = h.path
+	}
 	if err := h.n.store.Commit(c); err != nil {
 		return err
 	}

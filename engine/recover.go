@@ -26,14 +26,14 @@ func (n *Node) recoverWrites() {
 // finishIntent settles a write that was begun and not recorded as ended. If the slot holds what was
 // to be written, the swap happened, and it must not be taken for the game's own save.
 func (h *held) finishIntent(onDisk envelope.Hash) error {
-	intent, temp := h.record.Intent, slot.Temp(writerName, h.name)
+	intent, temp := h.record.Intent, slot.Temp(writerName, h.record.File(h.name))
 	if onDisk != intent.Version.Hash {
 		c := history.Change{Record: h.record}
 		c.Record.Intent = nil
 		return h.commit(c)
 	}
 	// Were a power cut to undo a swap that history has, the old save would pass for a new one.
-	if err := h.folder.SyncName(h.name); err != nil {
+	if err := h.folder.SyncName(h.path); err != nil {
 		return err
 	}
 	step := replica.Step{Slot: h.name, Action: replica.Write, Version: intent.Version, State: intent.State}
@@ -66,7 +66,7 @@ func (n *Node) discardLitter(folder *slot.Folder, entries []slot.Entry) {
 	n.mu.Lock()
 	for name, t := range n.roster.slots {
 		if t.record.Intent != nil {
-			needed[slot.Temp(writerName, name)] = true
+			needed[slot.Temp(writerName, t.record.File(name))] = true
 		}
 	}
 	n.mu.Unlock()

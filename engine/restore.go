@@ -169,7 +169,7 @@ func (h *held) previous() (from Source, note string, err error) {
 	if next, ok := h.interruptedSave(); ok {
 		return next, "the game stopped before it had put this save in place", nil
 	}
-	backup := Source{Slot: h.name, Companion: slot.BackupSuffix}
+	backup := Source{Slot: h.path, Companion: slot.BackupSuffix}
 	var past History
 	if h.record.Last > 0 {
 		if past, err = h.n.history(h.name); err != nil {
@@ -197,10 +197,10 @@ func (h *held) previous() (from Source, note string, err error) {
 	case disk.Present() && hash == disk.Hash:
 		note = ".bak is the same as the slot, so this is the last good version before it"
 	case slices.ContainsFunc(past.Versions, func(v Version) bool { return v.SHA256 == hash && v.Good() }),
-		file.Stamp.Touched().Before(past.Versions[0].Time) && h.describe(file).Damage == "":
+		file.Stamp.Touched().Before(past.Versions[0].Recorded) && h.describe(file).Damage == "":
 		note = "history has this good version, which is newer than .bak"
 	default:
 		return backup, "", nil
 	}
-	return Source{Slot: h.name, Version: strconv.Itoa(best.Version)}, note, nil
+	return Source{Slot: h.path, Version: strconv.Itoa(best.Version)}, note, nil
 }

@@ -28,7 +28,9 @@ type tracked struct {
 	offered      bool    // the Manager has its state
 	keptBusy     bool    // a peer was told to wait
 
-	timer *time.Timer // guarded by work
+	// Guarded by work.
+	timer *time.Timer
+	burst []studied // saves that the game has closed, and that wait to be recorded
 
 	// goneAtStart says that the file went while no node ran, and that nothing has been recorded since.
 	// Nobody knows how long it has been away, so a new one does not carry it on, however soon that comes.
@@ -37,39 +39,74 @@ type tracked struct {
 	// Guarded by Node.mu.
 	timeline timeline
 	users    int
-	blocks   string // the last name that was refused for being this one in another letter case
+	seenAs   string // the file's name at the last scan, if that is another spelling than the slot's
+	rival    string // another file, which the last scan found to have the slot's name in another spelling
 	settled  bool   // it has been looked at since the node started, or was first seen after that
 }
 
 // roster is the node's slots, and the other names in its folder. Node.mu guards it.
 type roster struct {
 	slots      map[string]*tracked
-	folded     map[string][]*tracked
-	companions map[string][]slot.Entry // by their slot's name
-	skipped    map[string]string       // why a name is no slot, where that is worth saying
+	folded     map[string]*tracked     // the slot that each name stands for, in any spelling; by slot.Fold
+	companions map[string][]slot.Entry // by the slot.Fold of their slot's name
+	skipped    map[string]string       // why a name is no slot, where a person has to do something about it
 	offered    int                     // how many slots are; only they count towards the limit
+
+	// These have locks of their own.
+	spellings *spellings
+	leftOut   *leftOut
+	bursts    *burstBudget
 }
 
 func newRoster() roster {
-	return roster{map[string]*tracked{}, map[string][]*tracked{}, map[string][]slot.Entry{}, map[string]string{}, 0}
+	return roster{
+		slots: map[string]*tracked{}, folded: map[string]*tracked{},
+		companions: map[string][]slot.Entry{}, skipped: map[string]string{},
+		spellings: newSpellings(), leftOut: newLeftOut(), bursts: &burstBudget{},
+	}
 }
 
-func (r *roster) restore(name string, record history.Record) { r.add(name).record = record }
+// restore adds a slot from history. That may have several with one name in different spellings.
+// The one whose file was there last is the slot, and the others keep only their versions.
+func (r *roster) restore(name string, record history.Record) {
+	other := r.find(name)
+	r.add(name).record = record
+	r.spellings.set(name, record.File(name))
+	if other == nil || record.Disk.Present() {
+		return
+	}
+	if other.record.Disk.Present() || other.record.Disk.Stamp.Touched().After(record.Disk.Stamp.Touched()) {
+		r.folded[slot.Fold(name)] = other
+	}
+}
 
 func (r *roster) add(name string) *tracked {
-	t, key := &tracked{name: name}, slot.Fold(name)
-	r.slots[name], r.folded[key] = t, append(r.folded[key], t)
+	t := &tracked{name: name}
+	r.slots[name], r.folded[slot.Fold(name)] = t, t
 	return t
 }
 
 func (r *roster) remove(t *tracked) {
-	key := slot.Fold(t.name)
 	r.setOffered(t, false)
 	delete(r.slots, t.name)
-	if r.folded[key] = slices.DeleteFunc(r.folded[key], func(other *tracked) bool { return other == t }); len(r.folded[key]) == 0 {
-		delete(r.folded, key)
-	}
+	delete(r.folded, slot.Fold(t.name))
+	r.spellings.set(t.name, t.name)
 }
+
+// find returns the slot that a name stands for, in any letter case or Unicode form, or nil.
+func (r *roster) find(name string) *tracked { return r.folded[slot.Fold(name)] }
+
+// slotOf returns the name under which a slot's versions are kept, or the name itself if it is no slot's.
+func (r *roster) slotOf(name string) string {
+	t := r.find(name)
+	if t == nil || r.slots[name] != nil && r.spellings.of(t.name) != name {
+		return name
+	}
+	return t.name
+}
+
+// companionsOf returns the companions that are beside a slot.
+func (r *roster) companionsOf(name string) []slot.Entry { return r.companions[slot.Fold(name)] }
 
 func (r *roster) setOffered(t *tracked, offered bool) {
 	switch {
@@ -90,7 +127,7 @@ var (
 
 // owner returns the slot that a name is a companion of, or "".
 func (r *roster) owner(name string) string {
-	if owner, _, sure := slot.Companion(name); sure || r.slots[owner] != nil {
+	if owner, _, sure := slot.Companion(name); sure || r.find(owner) != nil {
 		return owner
 	}
 	return ""
@@ -109,29 +146,12 @@ func (r *roster) excluded(name string, s *setup) error {
 	return nil
 }
 
-// twin returns the slot that has taken this name in another letter case or Unicode form, or nil.
-func (r *roster) twin(name string) *tracked {
-	if t := r.slots[name]; t != nil && t.record.Disk.Present() {
-		return nil
-	}
-	for _, other := range r.folded[slot.Fold(name)] {
-		if other.name != name && (other.record.Disk.Present() || other.record.Last == 0) {
-			return other
-		}
-	}
-	return nil
-}
-
 // admit returns the slot with this name, which may be a new one, or says why there can be none.
 func (r *roster) admit(name string, s *setup) (*tracked, error) {
 	if err := r.excluded(name, s); err != nil {
 		return nil, err
 	}
-	if twin := r.twin(name); twin != nil {
-		twin.blocks = name
-		return nil, fmt.Errorf("it differs from %q only by letter case or Unicode form; rename one of them", twin.name)
-	}
-	if t := r.slots[name]; t != nil {
+	if t := r.find(name); t != nil {
 		return t, nil
 	}
 	if r.offered >= s.MaxSlots {
@@ -162,7 +182,10 @@ func (n *Node) acquire(name string) (*tracked, error) {
 // release unlocks a slot, and forgets it if nothing came of it.
 func (n *Node) release(t *tracked) {
 	n.mu.Lock()
-	if t.users--; t.users == 0 && t.record.Last == 0 && t.record.Intent == nil && t.waiting == nil && t.readProblem+t.writeProblem == "" {
+	t.users--
+	unused := t.users == 0 && t.record.Last == 0 && t.record.Intent == nil && t.waiting == nil
+	if unused && t.readProblem+t.writeProblem == "" {
+		n.roster.bursts.drop(t, len(t.burst))
 		n.roster.remove(t)
 		defer n.journal.touch() // a Status may have counted it as unread
 	}
@@ -197,7 +220,8 @@ func (n *Node) refilter() {
 	n.mu.Lock()
 	wrong := map[*tracked]bool{}
 	for _, t := range n.roster.slots {
-		if admitted := n.roster.excluded(t.name, n.setup.Load()) == nil; admitted != t.offered {
+		admitted := n.roster.excluded(t.name, n.setup.Load()) == nil && n.roster.find(t.name) == t
+		if admitted != t.offered {
 			wrong[t] = admitted
 		}
 	}
@@ -214,7 +238,7 @@ func (n *Node) slotsWithin(scope string) (list []*tracked) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for name, t := range n.roster.slots {
-		if t.offered && replica.Within(scope, name) {
+		if t.offered && (replica.Within(scope, name) || replica.Within(scope, n.roster.spellings.of(name))) {
 			list = append(list, t)
 		}
 	}

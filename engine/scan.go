@@ -1,11 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
-	"io/fs"
 	"maps"
+	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"savescope/engine/internal/whole"
@@ -22,34 +22,52 @@ func (n *Node) onHint(name string) {
 		n.requestScan()
 		return
 	}
+	s := n.setup.Load()
 	n.mu.Lock()
-	err := n.roster.excluded(name, n.setup.Load())
-	known, folder := n.roster.slots[name] != nil, n.folder
+	err := n.roster.excluded(name, s)
+	t, folder := n.roster.find(name), n.folder
+	_, skipped := n.roster.skipped[name]
 	n.mu.Unlock()
-	switch {
-	case err == nil && known:
-		n.queue.add(name, true)
-		return
-	case errors.Is(err, errIgnored), folder == nil:
+	if err == nil && t != nil {
+		n.queue.add(t.name, true)
+		if n.roster.spellings.of(t.name) != name && !skipped { // only a scan can tell a rename from a second file
+			n.requestScan()
+		}
 		return
 	}
-	entry, err := folder.Stat(name)
+	if folder == nil || slot.IsTemp(name) {
+		return
+	}
+	entry, statErr := folder.Stat(name)
+	isFile := statErr == nil && !entry.Dir
+	if errors.Is(err, errIgnored) {
+		if n.roster.leftOut.update(name, s.filter.Why(name, false), isFile) {
+			n.journal.touch()
+		}
+		return
+	}
+	if isFile && s.filter.MayBeLog(name) && n.roster.leftOut.isStillLog(entry, true) {
+		return
+	}
+	n.roster.leftOut.update(path.Dir(name)+"/", whyEmpty, false)
 	n.change(func() {
-		if t := n.roster.slots[n.roster.owner(name)]; t != nil && t.waiting != nil {
+		if t := n.roster.find(n.roster.owner(name)); t != nil && t.waiting != nil {
 			n.queue.add(t.name, true) // a transaction ends with a change to its journal alone
 		}
 		n.roster.forget(name)
-		if err == nil && !entry.Dir {
+		if isFile {
 			n.sort(entry, true, false)
 		}
 	})
 }
 
+// forget takes a name out of the companions and the logs.
 func (r *roster) forget(name string) {
-	if owner := r.owner(name); owner != "" {
-		if r.companions[owner] = slices.DeleteFunc(r.companions[owner], func(e slot.Entry) bool { return e.Name == name }); len(r.companions[owner]) == 0 {
-			delete(r.companions, owner)
-		}
+	r.leftOut.removeLog(name)
+	owner := slot.Fold(r.owner(name))
+	r.companions[owner] = slices.DeleteFunc(r.companions[owner], func(e slot.Entry) bool { return e.Name == name })
+	if len(r.companions[owner]) == 0 {
+		delete(r.companions, owner)
 	}
 }
 
@@ -57,10 +75,19 @@ func (r *roster) forget(name string) {
 func (n *Node) sort(entry slot.Entry, urgent, first bool) {
 	s, r := n.setup.Load(), &n.roster
 	err := r.excluded(entry.Name, s)
-	var t *tracked
-	if err == nil && entry.Special && r.slots[entry.Name] == nil {
+	t := r.find(entry.Name)
+	switch {
+	case err != nil:
+	case t != nil && entry.Name != cmp.Or(t.seenAs, r.spellings.of(t.name)):
+		t.rival = entry.Name
+		err = collision(cmp.Or(t.seenAs, r.spellings.of(t.name)))
+	case t == nil && entry.Unfollowed != "":
+		err = errors.New(entry.Unfollowed)
+	case t == nil && entry.Special:
 		err = slot.ErrSpecial
-	} else if err == nil {
+	case t == nil && s.filter.MayBeLog(entry.Name) && r.leftOut.isStillLog(entry, false):
+		return
+	default:
 		t, err = r.admit(entry.Name, s)
 	}
 	switch {
@@ -71,16 +98,9 @@ func (n *Node) sort(entry slot.Entry, urgent, first bool) {
 			t.settled = true
 		}
 	case errors.Is(err, errCompanion):
-		owner := r.owner(entry.Name)
+		owner := slot.Fold(r.owner(entry.Name))
 		r.companions[owner] = append(r.companions[owner], entry)
 	case !errors.Is(err, errIgnored):
-		twin := r.twin(entry.Name) // where case makes no difference, it is the same file
-		if twin != nil && urgent {
-			n.queue.add(twin.name, true)
-		}
-		if twin != nil && twin.record.Disk.Stamp == entry.Stamp {
-			break
-		}
 		n.skip(entry.Name, err.Error())
 		return
 	}
@@ -99,6 +119,7 @@ func (n *Node) skip(name, why string) {
 func (n *Node) outdated(t *tracked, now slot.Stamp, s *setup) bool {
 	r := t.record
 	return now != r.Disk.Stamp || !r.Disk.Present() || t.readProblem != "" || !s.stands(t.name, r) ||
+		t.seenAs != "" || !s.Bak && !r.Backup.Hash.IsZero() ||
 		r.Generation != n.meta.Generation && r.Disk.Hash == r.State.Head.Hash
 }
 
@@ -130,68 +151,71 @@ func (n *Node) scan(first bool) {
 	if folder == nil {
 		return
 	}
-	entries, unreadable := walk(folder, n.setup.Load().filter)
-	// X comes before X_old, which is a companion only once X is a slot.
-	slices.SortFunc(entries, func(a, b slot.Entry) int { return strings.Compare(a.Name, b.Name) })
+	found := walk(folder, n.setup.Load().filter)
 
 	n.mu.Lock()
-	before := n.roster.companions
+	before, skipped := n.roster.companions, len(n.roster.skipped)
 	n.roster.companions = map[string][]slot.Entry{}
+	n.roster.noteRenames(found)
 	var slots []slot.Entry
-	seen := make(map[string]bool, len(entries))
-	for _, entry := range entries {
-		seen[entry.Name] = true
+	for _, entry := range found.files {
 		n.sort(entry, false, first)
-		if t := n.roster.slots[entry.Name]; t != nil && t.offered && t.readProblem == "" {
+		if t := n.roster.find(entry.Name); t != nil && t.offered && t.readProblem == "" && t.rival != entry.Name {
 			slots = append(slots, entry)
 		}
 	}
-	for dir, err := range unreadable {
-		seen[dir] = true
-		n.skip(dir, err.Error())
+	for dir, problem := range found.problems {
+		n.skip(dir, problem)
 	}
-	skipped := len(n.roster.skipped)
-	maps.DeleteFunc(n.roster.skipped, func(name, _ string) bool { return !seen[name] })
+	maps.DeleteFunc(n.roster.skipped, func(name, _ string) bool { return !found.isFile[name] && found.problems[name] == "" })
 	news := skipped != len(n.roster.skipped) || !maps.EqualFunc(before, n.roster.companions, slices.Equal)
-	for name, t := range n.roster.slots {
-		if t.offered && !seen[name] && (t.record.Disk.Present() || t.readProblem != "" || t.record.Last == 0) {
-			n.queue.add(name, false)
-		}
-		if first && !seen[name] && t.record.Disk.Present() {
-			midSave := companionsSay(t.record, n.roster.companions[name]).next != ""
-			t.goneAtStart.Store(!midSave)
-		}
-	}
+	n.queueAbsent(found, first)
 	n.mu.Unlock()
 
-	if news {
+	if changed := n.roster.leftOut.replace(found.ignored, found.isFile); changed || news {
 		n.journal.touch()
 	}
 	n.refilter()
 	if first && !n.brief() { // without the claim, the files may be a running node's
-		n.discardLitter(folder, entries)
+		n.discardLitter(folder, found.files)
 	}
 	for _, name := range n.sweep.next(slots, time.Now()) {
-		n.queue.add(name, false)
+		n.queue.add(keeper{n: n}.Slot(name), false)
 	}
 }
 
-func walk(folder *slot.Folder, filter slot.Filter) (files []slot.Entry, unreadable map[string]error) {
-	unreadable = map[string]error{}
-	for dirs := []string{"."}; len(dirs) > 0; dirs = dirs[1:] {
-		entries, err := folder.List(dirs[0])
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, slot.ErrFolderGone) {
-			unreadable[dirs[0]] = err
-		}
-		for _, e := range entries {
-			if !e.Dir {
-				files = append(files, e)
-			} else if filter.Enters(e.Name) {
-				dirs = append(dirs, e.Name)
-			}
+// noteRenames finds the slots whose files are there only under another spelling.
+func (r *roster) noteRenames(found listing) {
+	for _, t := range r.slots {
+		t.seenAs = ""
+	}
+	for _, entry := range found.files {
+		t := r.find(entry.Name)
+		if t != nil && t.seenAs == "" && !entry.Special && !found.isFile[r.spellings.of(t.name)] {
+			t.seenAs = entry.Name
 		}
 	}
-	return files, unreadable
+}
+
+// queueAbsent queues the slots whose files a scan did not find, if that may be news. It needs n.mu held.
+func (n *Node) queueAbsent(found listing, first bool) {
+	s := n.setup.Load()
+	isDir := func(name string) bool { return found.isDir[name] }
+	for name, t := range n.roster.slots {
+		file, r := n.roster.spellings.of(name), t.record
+		if found.isFile[file] || t.seenAs != "" {
+			continue
+		}
+		moreGone := s.deletedHere(r, n.meta.Generation) && foldersGone(file, isDir) > r.State.Head.FoldersGone
+		unwantedBackup := !s.Bak && !r.Backup.Hash.IsZero()
+		if t.offered && (r.Disk.Present() || t.readProblem != "" || r.Last == 0 || moreGone || unwantedBackup) {
+			n.queue.add(name, false)
+		}
+		if first && r.Disk.Present() {
+			midSave := companionsSay(r, n.roster.companionsOf(name)).next != ""
+			t.goneAtStart.Store(!midSave)
+		}
+	}
 }
 
 // CatchUp has a node with no Watcher look at its folder, and waits a little for unfinished files within a scope.
@@ -202,7 +226,7 @@ func (n *Node) CatchUp(scope string) {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		for name, t := range n.roster.slots {
-			if t.waiting != nil && replica.Within(scope, name) {
+			if t.waiting != nil && replica.Within(scope, n.roster.spellings.of(name)) {
 				return false
 			}
 		}

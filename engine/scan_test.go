@@ -133,8 +133,8 @@ func TestPeersNamesAreChecked(t *testing.T) {
 		defer func() { testkit.Must(t, raw.Disable()) }()
 		for name, why := range map[string]string{
 			"../x": "inside the folder", "/x": "inside the folder", "a/../x": "inside the folder", "a//x": "inside the folder",
-			"x\x00": "cannot hold", strings.Repeat("x", 255): "cannot hold",
-			"x.log": "ignored", ".ssh/x": "ignored", "x.cfg": "ignored", slot.Temp(writerName, save): "ignored", "x.bak": "companion",
+			"x\x00": "cannot hold", strings.Repeat("x", 256): "cannot hold",
+			"Player.log": "ignored", ".ssh/x": "ignored", "x.cfg": "ignored", slot.Temp(writerName, save): "ignored", "x.bak": "companion",
 		} {
 			testkit.Must(t, raw.Publish(name, []byte(one)))
 			pass(0)
@@ -154,25 +154,24 @@ func TestNamesThatCollideAreLeftAlone(t *testing.T) {
 	for first, second := range map[string]string{"slot": "SLOT", "caf\u00e9": "cafe\u0301"} {
 		t.Run(first, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
-				a, b := w.machine("a"), w.machine("b")
-				a.put(first, one)
-				b.put(second, two)
-				a.start(peers("b"))
-				b.start(peers("a"))
-				a.lists(first)
-				b.holds(second, two)
-				says(t, a.is(first, Local).Detail, "letter case or Unicode form")
-
+				a, b := w.pair()
+				a.write(first, one)
 				if _, err := os.Stat(a.path(second)); err == nil {
 					t.Skip("this file system cannot hold both names")
 				}
-				a.write(second, three)
+				a.write(second, two)
+				pass(rescanTime)
 				a.skips(second, "rename one of them")
+				b.lists(first)
+				b.holds(first, one)
+
+				// The second file is not known to carry the first on.
 				a.remove(first)
 				pass(whole.Absence + time.Second)
-				a.remembers(second, three, two)
-				a.is(second, Conflict)
-				b.is(second, Conflict)
+				a.remembers(second, one, two)
+				b.holds(first, one)
+				b.is(first, Conflict)
+				equal(t, "the names skipped", len(a.status().Skipped), 0)
 			})
 		})
 	}

@@ -49,6 +49,7 @@ type Status struct {
 	Slots     []SlotStatus  `json:"slots"`
 	Unread    int           `json:"unread,omitzero"` // files that were found, and join Slots once they have been read
 	Skipped   []Skipped     `json:"skipped"`
+	Ignored   []Ignored     `json:"ignored"`
 }
 
 // HistoryStatus is what history holds.
@@ -156,8 +157,9 @@ func (n *Node) Status(scope string) (Status, error) {
 		described := s.transport.Describe()
 		status := Status{ID: n.opts.ID, Name: s.sync.Self.Name, Folder: n.tracker.Folder(), Mode: s.Mode, Running: !n.brief(), Paused: s.Paused, Listening: described.Listening}
 		for _, t := range n.slotsWithin(scope) {
-			if slot, ok := n.slotStatus(t, t.name == scope); ok {
-				status.Slots = append(status.Slots, slot)
+			alone := scope != "" && slot.Fold(t.name) == slot.Fold(scope)
+			if described, ok := n.slotStatus(t, alone); ok {
+				status.Slots = append(status.Slots, described)
 			} else {
 				status.Unread++
 			}
@@ -189,6 +191,7 @@ func (n *Node) Status(scope string) (Status, error) {
 				status.Skipped = append(status.Skipped, Skipped{name, n.roster.skipped[name]})
 			}
 		}
+		status.Ignored = n.roster.leftOut.list(scope, n.roster.loneCompanions())
 		return status, nil
 	})
 }
@@ -216,9 +219,10 @@ func (n *Node) peerStatus(p envelope.Peer, connections []replica.Connection) Pee
 func (n *Node) slotStatus(t *tracked, withSync bool) (SlotStatus, bool) {
 	n.mu.Lock()
 	r, waiting, busy, problem := t.record, t.waiting, t.keptBusy, cmp.Or(t.readProblem, t.writeProblem)
-	s := SlotStatus{Name: t.name, Version: r.Disk.Number, Size: r.Disk.Stamp.Size, SHA256: r.Disk.Hash, Changes: t.changes}
-	for _, c := range n.roster.companions[t.name] {
-		companion := Companion{Suffix: c.Name[len(t.name):], Size: c.Stamp.Size, Modified: time.Unix(0, c.Stamp.Modified)}
+	s := SlotStatus{Name: n.roster.spellings.of(t.name), Version: r.Disk.Number, Size: r.Disk.Stamp.Size, SHA256: r.Disk.Hash, Changes: t.changes}
+	for _, c := range n.roster.companionsOf(t.name) {
+		_, suffix, _ := slot.Companion(c.Name)
+		companion := Companion{Suffix: suffix, Size: c.Stamp.Size, Modified: time.Unix(0, c.Stamp.Modified)}
 		if companion.Suffix == slot.BackupSuffix && c.Stamp == r.Backup.Stamp {
 			companion.Version = r.Backup.Number
 		}
@@ -227,7 +231,7 @@ func (n *Node) slotStatus(t *tracked, withSync bool) (SlotStatus, bool) {
 	if withSync {
 		s.Stages = t.timeline.stages
 	}
-	gone, hint := n.folder == nil, companionsSay(r, n.roster.companions[t.name])
+	gone, hint := n.folder == nil, companionsSay(r, n.roster.companionsOf(t.name))
 	n.mu.Unlock()
 
 	slices.SortFunc(s.Companions, func(a, b Companion) int { return strings.Compare(a.Suffix, b.Suffix) })
@@ -272,6 +276,8 @@ func stateOf(r history.Record, p replica.Progress) (State, string) {
 	switch {
 	case r.Disk.Present() && r.Disk.Damage != "":
 		return Damaged, r.Disk.Damage
+	case r.State.TesterDamage != "" && len(r.State.Rivals) == 0:
+		return Damaged, testerDamageDetail(r)
 	case len(r.State.Rivals) > 0:
 		return Conflict, conflictDetail(r.State)
 	case !r.State.Outgoing.Hash.IsZero():
@@ -299,6 +305,14 @@ func stateOf(r history.Record, p replica.Progress) (State, string) {
 		return Synced, ""
 	}
 	return Local, ""
+}
+
+func testerDamageDetail(r history.Record) string {
+	detail := "damaged on the tester's machine: " + r.State.TesterDamage
+	if r.Disk.Present() {
+		detail += "; the file here is their last good save"
+	}
+	return detail
 }
 
 func conflictDetail(s replica.State) string {

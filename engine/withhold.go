@@ -30,7 +30,7 @@ func (w withholder) Meet(peer string) error {
 	}
 	withheld := map[string]replica.Withheld{}
 	for _, t := range slots {
-		if isFile(folder, t.name) {
+		if isFile(folder, w.n.roster.spellings.of(t.name)) {
 			continue
 		}
 		w.n.mu.Lock()

@@ -23,12 +23,13 @@ type slotList struct {
 	placed bool // the cursor stays on its slot, though others turn up above it
 }
 
-// slotRow is a slot, one of its companions, a skipped name or, on a collector, a tester.
+// slotRow is a slot, one of its companions, a skipped name, what is left out or, on a collector, a tester.
 type slotRow struct {
 	slot      *engine.SlotStatus
 	companion *engine.Companion
 	skipped   *engine.Skipped
-	tester    *tester // also of the slots under it
+	ignored   []engine.Ignored // all that is left out has one row
+	tester    *tester          // also of the slots under it
 }
 
 func (r slotRow) isTester() bool { return r.tester != nil && r.slot == nil }
@@ -45,6 +46,8 @@ func (r slotRow) name() string {
 	switch {
 	case r.skipped != nil:
 		return r.skipped.Name
+	case r.ignored != nil:
+		return ""
 	case r.isTester():
 		return r.tester.name
 	case r.tester != nil:
@@ -125,6 +128,9 @@ func (p *slotList) set(status engine.Status) {
 			p.rows = append(p.rows, slotRow{skipped: s})
 		}
 	}
+	if len(status.Ignored) > 0 && len(p.rows) > 0 && p.query == "" {
+		p.rows = append(p.rows, slotRow{ignored: status.Ignored})
+	}
 	for _, want := range []engine.Source{{Slot: at.Slot}, at} {
 		if i := slices.IndexFunc(p.rows, func(r slotRow) bool { return r.source() == want }); i >= 0 && at.Slot != "" {
 			p.cursor = i
@@ -166,6 +172,8 @@ func (p *slotList) press(msg tea.KeyMsg) request {
 		p.move(msg)
 	case r.skipped != nil:
 		return notice{themes.Plain, r.skipped.Name + " is skipped: " + r.skipped.Reason}.request()
+	case r.ignored != nil:
+		return notice{themes.Plain, "Left out: " + ignoredReasons(r.ignored)}.request()
 	case r.isTester():
 		return notice{themes.Plain, r.tester.summary()}.request()
 	default:
@@ -198,6 +206,8 @@ func (p *slotList) drawSlots(a area) []line {
 		return a.say(themes.Faint, "Reading the saves in the folder.")
 	case p.status.Mode == collectMode:
 		return a.say(themes.Faint, "No testers yet. Each shows here on joining with an invite.")
+	case len(p.status.Ignored) > 0:
+		return a.say(themes.Faint, "No saves yet. Left out: "+ignoredReasons(p.status.Ignored)+".")
 	case p.status.Folder != "":
 		return a.say(themes.Faint, "No saves yet. Save in the game, and the file shows here.")
 	}
@@ -226,6 +236,8 @@ func (r slotRow) draw(g *themes.Glyphs, name, spark int) line {
 	switch {
 	case r.skipped != nil:
 		return gap(2).cell(themes.Faint, tail(r.skipped.Name, name), name).cell(themes.Faint, "skipped", stateWidth).add(themes.Faint, r.skipped.Reason)
+	case r.ignored != nil:
+		return gap(2).add(themes.Faint, ignoredNames(r.ignored))
 	case r.companion != nil:
 		version := ""
 		if r.companion.Version > 0 {
@@ -247,6 +259,27 @@ func (r slotRow) draw(g *themes.Glyphs, name, spark int) line {
 		return l.add(themes.Warn, "! "+s.Flag)
 	}
 	return l.add(themes.Accent, sparkline(g, recentDeltas(s, spark)))
+}
+
+// ignoredNames counts what is left out, and gives the first name for each reason.
+func ignoredNames(groups []engine.Ignored) string {
+	count, names := 0, []string{}
+	for _, group := range groups {
+		count += group.Count
+		names = append(names, group.Names[0])
+	}
+	if count > len(names) {
+		names = append(names, "…")
+	}
+	return fmt.Sprintf("%d left out: %s", count, strings.Join(names, ", "))
+}
+
+func ignoredReasons(groups []engine.Ignored) string {
+	var reasons []string
+	for _, group := range groups {
+		reasons = append(reasons, words.Ignored(group, 2))
+	}
+	return strings.Join(reasons, "; ")
 }
 
 // recentDeltas leaves out a slot's first version, which is the whole file and would dwarf every change.

@@ -30,7 +30,8 @@ type Watcher struct {
 // Watch runs until ctx is done. It calls look with the slash-separated path of each file that an event
 // names. It calls look with "." when the whole folder should be scanned: at the start, at each rescan,
 // when directories come or go, and when events were lost. Watches are repaired before each of those.
-// It stays out of directories for which enter is false. Where there are no events, rescans alone serve.
+// It stays out of directories, and links to them, for which enter is false.
+// Where there are no events, rescans alone serve.
 func (w Watcher) Watch(ctx context.Context, folder string, enter func(dir string) bool, look func(path string), warn func(error)) {
 	t := &tree{folder: filepath.Clean(folder), enter: enter, warn: warn}
 	var q queue
@@ -98,7 +99,7 @@ func (t *tree) changesDirectories(event fsnotify.Event) bool {
 	if !event.Has(fsnotify.Create) {
 		return false
 	}
-	info, err := os.Lstat(event.Name)
+	info, err := os.Stat(event.Name)
 	return err == nil && info.IsDir()
 }
 
@@ -115,13 +116,23 @@ func (t *tree) repair() (grew bool) {
 	return grew
 }
 
-// directories returns those that may be entered, parents first. It goes through an os.Root, whose handles let a game on
-// Windows rename a directory meanwhile. The scan that follows reports what cannot be read.
+// directories returns those that may be entered, parents first. The scan that follows reports what cannot be read.
 func (t *tree) directories() (found map[string]fs.FileInfo, order []string) {
 	found = map[string]fs.FileInfo{}
-	root, err := os.OpenRoot(t.folder)
+	order, links := t.below(".", found)
+	for _, link := range links {
+		more, _ := t.below(link, found) // no link is followed inside another, so none can loop
+		order = append(order, more...)
+	}
+	return found, order
+}
+
+// below adds a directory and those under it to found, and also returns the links there that may be entered.
+// It goes through an os.Root, whose handles let a game on Windows rename a directory meanwhile.
+func (t *tree) below(top string, found map[string]fs.FileInfo) (order, links []string) {
+	root, err := os.OpenRoot(filepath.Join(t.folder, top))
 	if err != nil {
-		return found, nil
+		return nil, nil
 	}
 	defer func() { t.complain(root.Close()) }()
 	for pending := []string{"."}; len(pending) > 0; pending = pending[1:] {
@@ -130,16 +141,21 @@ func (t *tree) directories() (found map[string]fs.FileInfo, order []string) {
 		if err != nil || !info.IsDir() {
 			continue
 		}
-		dir := filepath.Join(t.folder, name)
+		dir := filepath.Join(t.folder, top, name)
 		found[dir], order = info, append(order, dir)
 		entries, _ := fs.ReadDir(root.FS(), name)
 		for _, entry := range entries {
-			if child := path.Join(name, entry.Name()); entry.IsDir() && t.enter(child) {
-				pending = append(pending, child)
+			child := path.Join(top, name, entry.Name())
+			switch {
+			case entry.Type().IsRegular() || !t.enter(child):
+			case entry.IsDir():
+				pending = append(pending, path.Join(name, entry.Name()))
+			case entry.Type()&fs.ModeSymlink != 0:
+				links = append(links, child)
 			}
 		}
 	}
-	return found, order
+	return order, links
 }
 
 func (t *tree) rewatch(found map[string]fs.FileInfo, order []string) {

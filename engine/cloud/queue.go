@@ -17,6 +17,7 @@ import (
 	"savescope/engine/envelope"
 	"savescope/engine/format"
 	"savescope/engine/internal/durable"
+	"savescope/engine/internal/logfile"
 	"savescope/engine/internal/retry"
 	"savescope/engine/layer"
 	"savescope/engine/slot"
@@ -144,6 +145,9 @@ func (q *Queue) catchUp() error {
 		file, err := fs.ReadFile(os.DirFS(q.opts.Saves), name)
 		if err != nil || format.Check(file, layer.Options{}).Proof == format.Broken {
 			return err
+		}
+		if (slot.Filter{}).MayBeLog(name) && logfile.Is(file, layer.Options{}, "") {
+			return nil
 		}
 		if err = q.Upload(context.Background(), name, file); errors.Is(err, ErrKeyTooLong) { // as the game was told when it saved
 			return nil

@@ -62,6 +62,7 @@ const (
 	ReasonBusy    Reason = "busy"    // the game is writing; try again
 	ReasonFailed  Reason = "failed"  // it could not be stored; try again
 	ReasonRefused Reason = "refused" // it will not be taken; do not try this version again
+	ReasonResend  Reason = "resend"  // a version that was offered again is wanted, and its payload is not there
 )
 
 // DefaultSlot is the slot of a Snapshot or Diff that names none.
@@ -103,6 +104,7 @@ type Envelope struct {
 	Made        Counter       // the counter with which the version was made, which Vector may since have passed
 	Modified    time.Time     // the file's modification time, if that is not Saved
 	Forced      bool          // of a collector's send: it replaces the tester's save even if they have played on
+	FoldersGone uint8         // of a delete: how many of the directories above the slot went with it
 }
 
 // SetPayload sets the payload and its hash.

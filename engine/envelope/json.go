@@ -35,6 +35,7 @@ type jsonEnvelope struct {
 	Made        Counter `json:"made,omitzero"`
 	Modified    int64   `json:"modifiedUtcTicks,omitempty"`
 	Forced      bool    `json:"forced,omitempty"`
+	FoldersGone uint8   `json:"foldersGone,omitempty"`
 }
 
 // Name implements Serializer.
@@ -49,7 +50,7 @@ func (JSON) Marshal(e Envelope) ([]byte, error) {
 		e.Type, e.Channel, e.Slot, e.Sequence, toTicks(e.Time), e.PayloadHash, e.Payload,
 		e.Epoch, e.Vector, e.Origin, toTicks(e.Saved), e.Encoding, e.BaseHash, e.ResultHash, e.Size,
 		e.Deleted, e.HistoryOnly, e.Topic, e.Reason, e.Note, tookMicros(e.Took), e.Made,
-		toTicks(e.Modified), e.Forced,
+		toTicks(e.Modified), e.Forced, e.FoldersGone,
 	})
 }
 
@@ -66,7 +67,7 @@ func (JSON) Unmarshal(frame []byte) (Envelope, error) {
 		w.Type, w.Channel, w.Slot, w.Sequence, fromTicks(w.Time), w.PayloadHash, w.Payload,
 		w.Epoch, w.Vector, w.Origin, fromTicks(w.Saved), w.Encoding, w.BaseHash, w.ResultHash, w.Size,
 		w.Deleted, w.HistoryOnly, w.Topic, w.Reason, w.Note, time.Duration(w.Took) * time.Microsecond, w.Made,
-		fromTicks(w.Modified), w.Forced,
+		fromTicks(w.Modified), w.Forced, w.FoldersGone,
 	}.accept()
 }
 

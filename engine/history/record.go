@@ -1,6 +1,8 @@
 package history
 
 import (
+	"cmp"
+
 	"savescope/engine/envelope"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
@@ -45,7 +47,12 @@ type Record struct {
 	Flag       Flag `cbor:"8,keyasint,omitzero"`
 
 	Received Received `cbor:"9,keyasint,omitzero"`
+	// Spelling is the file's name, if that is now in another letter case or Unicode form than the slot's first.
+	Spelling string `cbor:"10,keyasint,omitempty"`
 }
+
+// File returns the name of the slot's file.
+func (r Record) File(slot string) string { return cmp.Or(r.Spelling, slot) }
 
 // Received is a peer's version, for as long as it is the last good one that the slot has held.
 type Received struct {

@@ -21,18 +21,18 @@ func KeepsAncestry(state string, store *history.Store, from string, folder *slot
 	if n.Identity.ID != folder.Identity() || !slices.ContainsFunc(n.Sources, isSource) {
 		return false, nil
 	}
-	disks := map[string]history.Disk{}
+	records := map[string]history.Record{}
 	err = store.Records(func(name string, record history.Record) {
 		if record.Disk.Present() {
-			disks[name] = record.Disk
+			records[name] = record
 		}
 	})
 	if err != nil {
 		return false, err
 	}
 	born := folder.Born()
-	for name, disk := range disks {
-		descends, err := descends(store, folder, born, name, disk)
+	for name, record := range records {
+		descends, err := descends(store, folder, born, name, record)
 		if !descends || err != nil {
 			return false, err
 		}
@@ -41,8 +41,9 @@ func KeepsAncestry(state string, store *history.Store, from string, folder *slot
 }
 
 // descends reads the file only if its size and time leave the answer open.
-func descends(store *history.Store, folder *slot.Folder, born int64, name string, disk history.Disk) (bool, error) {
-	file, err := folder.Stat(name)
+func descends(store *history.Store, folder *slot.Folder, born int64, name string, r history.Record) (bool, error) {
+	disk := r.Disk
+	file, err := folder.Stat(r.File(name))
 	if err != nil {
 		return false, nil //nolint:nilerr // the slot did not arrive, which the scan reports
 	}
@@ -63,7 +64,7 @@ func descends(store *history.Store, folder *slot.Folder, born int64, name string
 	if len(earlier) == 0 {
 		return true, nil
 	}
-	read, err := folder.Read(name, now.Size)
+	read, err := folder.Read(file.Name, now.Size)
 	if err != nil {
 		return false, nil //nolint:nilerr // the file cannot vouch for itself, and the scan reports why
 	}

@@ -41,6 +41,9 @@ var settingsWords = []string{"setting", "config", "option", "pref", "input", "ke
 
 // isEvidence reports whether a file with this name can show that two folders are the same.
 func isEvidence(name string) bool {
+	if (slot.Filter{}).MayBeLog(name) {
+		return false
+	}
 	name = strings.ToLower(path.Base(name))
 	has := func(word string) bool { return strings.Contains(name, word) }
 	if slices.ContainsFunc(settingsWords, has) {
@@ -54,7 +57,7 @@ func storedSample(state string) (sample, error) {
 	stored, err := history.PeekSample(state, isEvidence, sampleSlots)
 	s := sample{slots: stored.Slots}
 	for name, r := range stored.Records {
-		s.saves = append(s.saves, saveOf(name, r.Disk))
+		s.saves = append(s.saves, saveOf(r.File(name), r.Disk))
 	}
 	slices.SortFunc(s.saves, func(a, b Save) int { return strings.Compare(a.Name, b.Name) })
 	return s, err

@@ -86,7 +86,7 @@ func (t *Tracker) Accept(store *history.Store) error {
 			return Result{}, errors.New("its state directory was removed; start the node again")
 		}
 		var all []Save
-		err := store.Records(func(name string, r history.Record) { all = append(all, saveOf(name, r.Disk)) })
+		err := store.Records(func(name string, r history.Record) { all = append(all, saveOf(r.File(name), r.Disk)) })
 		if err != nil {
 			return Result{}, err
 		}

@@ -2,13 +2,11 @@ package replica
 
 import (
 	"errors"
-	"strings"
 
 	"savescope/engine/envelope"
 )
 
 // A collector knows a tester's slot X as DIR/X, and the tester never learns DIR, or of any other.
-// Names are changed only here: as an envelope or an index arrives, and as one leaves.
 
 // Collector is a Store that can keep each peer's slots apart. Mode Collect needs one.
 type Collector interface {
@@ -34,35 +32,6 @@ func (m *Manager) dirOf(settings Settings, peer Peer) (string, error) {
 		return "", errors.New("mode collect needs a Store that is a Collector")
 	}
 	return collector.DirOf(peer)
-}
-
-// serves reports whether the peer has anything to do with a slot.
-func (s *session) serves(slot string) bool { return s.dir == "" || strings.HasPrefix(slot, s.dir+"/") }
-
-// local gives our name for one of the peer's. It cleans nothing, so a name such as ../x stays one to refuse.
-func (s *session) local(slot string) string {
-	if s.dir == "" {
-		return slot
-	}
-	return s.dir + "/" + slot
-}
-
-// remote gives the peer's name for one of ours, and "" for anything that is not in its directory.
-func (s *session) remote(slot string) string {
-	if s.dir == "" {
-		return slot
-	} else if !s.serves(slot) {
-		return ""
-	}
-	return slot[len(s.dir)+1:]
-}
-
-// localScope is local for a scope, of which "" is everything.
-func (s *session) localScope(scope string) string {
-	if scope == "" {
-		return s.dir
-	}
-	return s.local(scope)
 }
 
 // backlogDue returns the next past version for a collector. It needs m.mu held.

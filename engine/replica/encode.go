@@ -24,7 +24,10 @@ func (s *session) encode(slot string, f flight, base envelope.Hash, baseData []b
 	e = announce(slot, f.version)
 	e.Sequence, e.Forced = f.sequence, f.gift && f.forced
 	e.HistoryOnly = e.HistoryOnly || f.historyOnly
-	if f.form == formAnnounce {
+	if f.offer {
+		e.Topic = topicAgain
+	}
+	if f.offer || f.form == formAnnounce {
 		return e, nil, "", nil
 	}
 	if data, err = s.m.rec.Load(slot, f.version.Hash); err != nil {

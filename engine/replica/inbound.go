@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -58,18 +59,20 @@ func (s *session) Receive(frame []byte) error {
 		return nil
 	case e.Type == envelope.Pong:
 		event.Elapsed = s.ponged(e)
-	case e.Type == envelope.Custom && e.Topic == topicIndex:
+	case hasTopic(e, topicIndex):
 		s.m.emit(event)
 		return s.takeIndex(e.Payload)
-	case e.Type == envelope.Custom && e.Topic == topicReady:
+	case hasTopic(e, topicReady):
 		s.ready(e.Slot)
-	case e.Type == envelope.Custom && e.Topic == topicAsk:
+	case hasTopic(e, topicDamage):
+		s.report(s.takeDamage(e.Slot, e.Note))
+	case hasTopic(e, topicAsk):
 		s.takeQuestion(e.Sequence)
-	case e.Type == envelope.Custom && e.Topic == topicComing:
+	case hasTopic(e, topicComing):
 		if err := s.takeComing(e); err != nil {
 			return err
 		}
-	case e.Type == envelope.Custom && e.Topic == topicProof:
+	case hasTopic(e, topicProof):
 		if event.Outcome, err = s.takeProof(e); err != nil {
 			return err
 		}
@@ -85,6 +88,28 @@ func (s *session) Receive(frame []byte) error {
 
 // take has the Reconciler decide on a version and the Store keep it. Only then is the answer an Ack.
 func (s *session) take(e envelope.Envelope) Step {
+	var turnedDown *Step
+	if hasTopic(e, topicAgain) {
+		e, turnedDown = s.completeOffer(e)
+	}
+	var step Step
+	if turnedDown != nil {
+		step = *turnedDown
+	} else {
+		step = s.keep(e)
+	}
+	if step.Reply.Type == envelope.Nack && step.Reply.Reason != envelope.ReasonResend {
+		s.m.mu.Lock()
+		if l := s.lanes[e.Slot]; l != nil {
+			l.lastNack = "sent: " + step.Reply.Note
+		}
+		s.m.mu.Unlock()
+	}
+	return step
+}
+
+// keep takes a version that has all that is needed to rebuild it.
+func (s *session) keep(e envelope.Envelope) Step {
 	decide := func() (Step, error) { return s.m.rec.Receive(s.sender(), e), nil }
 	step, err := s.m.update(e.Slot, decide, func(step Step) {
 		s.m.mu.Lock()
@@ -103,15 +128,14 @@ func (s *session) take(e envelope.Envelope) Step {
 		}
 		s.m.commit(step)
 	})
-	if err != nil {
-		step = nackFor(e, err)
+	s.watchObstacle(e, err)
+	if err != nil && !errors.Is(err, ErrRefused) {
+		s.m.unkept.add(s, e, err)
+	} else {
+		s.m.unkept.settle(s, e.Slot)
 	}
-	if step.Reply.Type == envelope.Nack {
-		s.m.mu.Lock()
-		if l := s.lanes[e.Slot]; l != nil {
-			l.lastNack = "sent: " + step.Reply.Note
-		}
-		s.m.mu.Unlock()
+	if err != nil {
+		return nackFor(e, err)
 	}
 	return step
 }

@@ -37,6 +37,12 @@ type lane struct {
 	lastNack  string
 	misses    int // layered diffs in a row that the peer could not rebuild
 
+	untaken *flight // the last payload that the peer was sent and could not take; it is offered again without that
+	wary    bool    // the peer refused the last version, so the next is offered before it is sent
+
+	toldDamage    *string // for a collector: what it was last told of damage to the slot's file
+	tellingDamage bool
+
 	shipped int  // for a collector: the number of the last version in history that has had its turn
 	resumed bool // and that has been worked out
 
@@ -69,6 +75,7 @@ type flight struct {
 	left     time.Time // when it was encoded
 	data     []byte    // kept for baseData
 
+	offer       bool // it goes without its payload, which the peer has or may not want
 	historyOnly bool // it is a good version that must not reach the peer's slot
 }
 
@@ -111,6 +118,11 @@ func (l *lane) formFor(v Version) form {
 	return formDiff
 }
 
+// offersFirst reports whether f is to go without its payload.
+func (l *lane) offersFirst(f flight) bool {
+	return f.form != formAnnounce && (l.wary || l.untaken != nil && l.untaken.version.Hash == f.version.Hash)
+}
+
 // earliest returns when f may leave. The interval holds back no operator, no backlog, and no snapshot that a Nack asked for.
 func (l *lane) earliest(f flight, interval time.Duration) time.Time {
 	if next := l.lastSent.Add(interval); !f.forced && !f.gift && f.number == 0 && !l.noBase && next.After(l.notBefore) {
@@ -147,6 +159,7 @@ func (l *lane) doubt() {
 
 func (l *lane) acked(f flight) {
 	l.noBase, l.backoff, l.shipped = false, 0, max(l.shipped, f.number)
+	l.untaken, l.wary = nil, false
 	if f.gift || l.doubted == l.flight {
 		return
 	}
@@ -159,8 +172,12 @@ func (l *lane) acked(f flight) {
 }
 
 func (l *lane) nacked(f flight, reason envelope.Reason, note string, now time.Time) {
-	l.lastNack = note
 	l.force = l.force || f.forced && !f.gift
+	l.untaken, l.wary = nil, reason == envelope.ReasonRefused
+	if reason == envelope.ReasonResend && f.offer {
+		return
+	}
+	l.lastNack = note
 	switch {
 	case reason == envelope.ReasonRefused:
 		l.refused = last(append(l.refused, f.version.Hash), marksKept)
@@ -172,6 +189,9 @@ func (l *lane) nacked(f flight, reason envelope.Reason, note string, now time.Ti
 	default:
 		l.backoff = min(max(2*l.backoff, firstRetry), lastRetry)
 		l.notBefore = now.Add(l.backoff)
+		if f.form != formAnnounce && reason != envelope.ReasonBase && reason != envelope.ReasonCorrupt {
+			l.untaken = &flight{version: f.version, sent: f.sent, layered: f.layered}
+		}
 	}
 }
 
@@ -179,4 +199,5 @@ func (l *lane) nacked(f flight, reason envelope.Reason, note string, now time.Ti
 func (l *lane) forget() {
 	l.known, l.evidence, l.refused, l.base, l.baseData = nil, nil, nil, envelope.Hash{}, nil
 	l.notBefore, l.misses, l.listed = time.Time{}, 0, false
+	l.untaken, l.wary = nil, false
 }

@@ -64,7 +64,7 @@ func (r *Reconciler) edit(slot string, v Version, data []byte, place func(string
 		if !settings.Mode.Passive() {
 			step.State = s.withEvidence(v)
 		}
-	case s.Head.Exists() && s.Head.Hash == v.Hash:
+	case s.Head.Exists() && s.Head.Hash == v.Hash && v.FoldersGone <= s.Head.FoldersGone:
 		step.Version.Vector, step.Version.Made = s.Head.Vector, s.Head.Made
 		step.State.Unsent = Unsent{}
 	case !settings.Mode.Passive():

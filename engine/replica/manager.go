@@ -26,6 +26,7 @@ type Manager struct {
 	clock   envelope.Clock
 	store   Store
 	patches patches
+	unkept  unkept
 
 	wiring     sync.Mutex // held while transports connect and close, which call back under mu
 	enabled    bool
@@ -132,7 +133,7 @@ func (m *Manager) Snapshot(slot string) []Peer {
 func (m *Manager) Ready(slot string) {
 	for _, s := range slices.DeleteFunc(m.live(), func(s *session) bool { return !s.serves(slot) }) {
 		select {
-		case s.small <- envelope.Envelope{Type: envelope.Custom, Channel: envelope.ChannelControl, Topic: topicReady, Slot: slot}:
+		case s.small <- readyFor(slot):
 		default: // a stalled peer is not waited for; it retries by itself
 		}
 	}

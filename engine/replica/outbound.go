@@ -65,8 +65,10 @@ func (s *session) wake(slot string) {
 	}
 	f, ok := s.due(slot, l)
 	if !ok {
+		s.tellDamage(slot, state, l)
 		return
 	}
+	f.offer = l.offersFirst(f)
 	now, w := time.Now(), s.windowFor(f.version)
 	switch wait := l.earliest(f, s.settings.DiffInterval).Sub(now); {
 	case f.version.Size > s.greeting.MaxSize:
@@ -93,6 +95,9 @@ func (s *session) fly(slot string, f *flight, base envelope.Hash, baseData []byt
 	l := s.lanes[slot]
 	f.sent, f.data = e.Type, s.m.retain(data)
 	f.layered, f.bytes, f.left = e.Encoding == encodingLayered, len(e.Payload), time.Now()
+	if earlier := l.untaken; f.offer && earlier != nil { // the answer is to the payload that the peer still has
+		f.sent, f.layered = earlier.sent, earlier.layered
+	}
 	s.m.mu.Unlock()
 	if err == nil {
 		err = s.transmitWith(e, why)
@@ -102,6 +107,7 @@ func (s *session) fly(slot string, f *flight, base envelope.Hash, baseData []byt
 	fail := func(note string) {
 		if l.flight == f {
 			l.nacked(*f, envelope.ReasonFailed, note, time.Now())
+			l.untaken = nil // the payload may never have arrived
 			s.land(slot, l)
 		}
 	}
@@ -156,6 +162,7 @@ func (s *session) force(slot string) {
 	if head := s.m.rec.State(slot).Head; s.sends && head.Exists() && !head.Deleted {
 		l := s.lane(slot)
 		l.force, l.notBefore, l.refused = true, time.Time{}, nil
+		l.untaken, l.wary = nil, false
 		s.wake(slot)
 	}
 }

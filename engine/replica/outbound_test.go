@@ -272,3 +272,37 @@ func TestThereIsNoAckUntilTheStoreHasKeptIt(t *testing.T) {
 		b.sent("Nack t>a")
 	})
 }
+
+func TestAVersionThatCannotBeKeptIsOfferedAgainWithoutItsPayload(t *testing.T) {
+	inMesh(t, func(t *testing.T, m *mesh) {
+		store := &failingStore{}
+		a, b := m.add("a", Settings{}), m.addWith("b", Options{Store: store})
+		m.join(a, b)
+		payloads := func() (count int) {
+			for _, e := range a.take(Sent) {
+				if e.Envelope.Type == envelope.Snapshot {
+					count++
+				}
+			}
+			return count
+		}
+		full := errors.New("no space left")
+		store.err.Store(&full)
+		a.publish("s", save(0))
+		pass(time.Hour)
+		same(t, payloads(), 1)
+
+		// With no room for a payload, it is asked for seldom, and at once when the trouble ends.
+		others := unkeptBudget - b.unkept.bytes
+		b.unkept.bytes += others
+		a.publish("t", save(1))
+		pass(3 * time.Minute)
+		same(t, payloads(), 3)
+		store.err.Store(new(error))
+		pass(2 * lastRetry)
+		same(t, payloads(), 1)
+		same(t, b.rec.State("s").Head.Hash, envelope.Sum(save(0)))
+		same(t, b.rec.State("t").Head.Hash, envelope.Sum(save(1)))
+		same(t, b.unkept.bytes, others)
+	})
+}

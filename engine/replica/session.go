@@ -35,6 +35,9 @@ type session struct {
 	small   chan envelope.Envelope // answers and heartbeats; queued, so that receiving never waits on sending
 	taking  [2]chan struct{}       // hold one for each small, and each large, version that is being unpacked and kept
 
+	spellings spellings
+	refusals  refusals
+
 	arrived atomic.Uint64 // goes up whenever a version, or a part of a large one, arrives
 
 	// The rest is guarded by m.mu.
@@ -153,6 +156,7 @@ func (s *session) Close(cause error) {
 	}
 	s.m.mu.Unlock()
 	s.running.Wait()
+	s.m.unkept.forgetLink(s)
 	s.m.emit(Event{Kind: Disconnected, Peer: s.peer, Err: cause})
 }
 

@@ -33,6 +33,8 @@ type Version struct {
 	Made envelope.Counter `cbor:"8,keyasint,omitzero"`
 	// Modified is its file's modification time, if that is not Saved. It decides nothing.
 	Modified int64 `cbor:"9,keyasint,omitempty"`
+	// FoldersGone is, for a delete, how many of the directories above the slot went with it.
+	FoldersGone uint8 `cbor:"10,keyasint,omitempty"`
 }
 
 // Describe returns the Version of some content, without ancestry or origin.
@@ -84,6 +86,8 @@ type State struct {
 	Forced bool             `cbor:"10,keyasint,omitempty"` // Outgoing replaces the tester's save whatever that is
 	// Overtaken is the last save that the collector sent, while it waits in the tester's history. Both ends keep it.
 	Overtaken envelope.Hash `cbor:"11,keyasint,omitzero"`
+	// TesterDamage is, on a collector, why the file in the tester's own slot is damaged, for as long as it is.
+	TesterDamage string `cbor:"12,keyasint,omitempty"`
 }
 
 // Unsent is what the slot holds in place of the head, on a node whose changes may not be sent. It has no vector.

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"errors"
+	"fmt"
 
 	"savescope/engine/envelope"
 )
@@ -68,6 +69,8 @@ type Held interface {
 var (
 	ErrBusy    = errors.New("busy")    // for now; call Manager.Ready when that ends
 	ErrRefused = errors.New("refused") // for good
+	// ErrObstacle is ErrRefused for as long as Store.Hold or Obstructed.Obstacle fails.
+	ErrObstacle = fmt.Errorf("%w", ErrRefused)
 )
 
 // Errors from Resolve.

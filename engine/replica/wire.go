@@ -17,6 +17,9 @@ const (
 	topicReady = "sync/ready" // a slot that was busy no longer is
 	topicProof = "sync/proof" // the sender holds the saves' password
 
+	topicAgain  = "sync/again"  // a version that the receiver could not take, without its payload
+	topicDamage = "sync/damage" // for a collector: why the file in a slot is damaged, or that it no longer is
+
 	topicAsk    = "sync/ask"    // send all that you have for me now, and say when you have
 	topicComing = "sync/coming" // the answer to that: how much is left
 )
@@ -26,7 +29,11 @@ const encodingZstd = "zstd"
 var encodingLayered = delta.Layered{}.Name()
 
 func carriesVersion(e envelope.Envelope) bool {
-	return e.Type == envelope.Snapshot || e.Type == envelope.Diff || e.Type == envelope.Custom && e.Topic == topicHave
+	return e.Type == envelope.Snapshot || e.Type == envelope.Diff || hasTopic(e, topicHave) || hasTopic(e, topicAgain)
+}
+
+func hasTopic(e envelope.Envelope, topic string) bool {
+	return e.Type == envelope.Custom && e.Topic == topic
 }
 
 // versionIn returns the version that an envelope claims to carry.
@@ -43,6 +50,7 @@ func versionIn(e envelope.Envelope) Version {
 		v.Vector, v.Damage = nil, cmp.Or(e.Note, "the sender gave no cause")
 	case e.Deleted:
 		v.Hash, v.Size, v.Deleted = envelope.Hash{}, 0, true
+		v.FoldersGone = e.FoldersGone
 	}
 	return v
 }
@@ -53,6 +61,7 @@ func announce(slot string, v Version) envelope.Envelope {
 		Type: envelope.Custom, Topic: topicHave, Channel: envelope.ChannelDiff, Slot: slot,
 		Vector: v.Vector, Origin: v.Origin, Saved: time.UnixMicro(v.Saved), ResultHash: v.Hash, Size: v.Size,
 		Deleted: v.Deleted, HistoryOnly: v.Damage != "", Note: clip(v.Damage), Made: v.Made,
+		FoldersGone: v.FoldersGone,
 	}
 	if v.Modified != 0 {
 		e.Modified = time.UnixMicro(v.Modified)
@@ -96,8 +105,15 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), envelope.MaxText)], "")
 }
 
-// Within reports whether a slot is the scope or lies under it. Every slot is within "".
+// Within reports whether a slot is the scope or lies under it, in any letter case. Every slot is within "".
 func Within(scope, slot string) bool {
-	rest, ok := strings.CutPrefix(slot, scope)
-	return ok && (scope == "" || rest == "" || rest[0] == '/')
+	for scope != "" {
+		var outer, inner string
+		outer, scope, _ = strings.Cut(scope, "/")
+		inner, slot, _ = strings.Cut(slot, "/")
+		if !strings.EqualFold(outer, inner) {
+			return false
+		}
+	}
+	return true
 }

@@ -35,6 +35,8 @@ func (directoryError) Unwrap() error { return ErrSpecial }
 type Folder struct {
 	path string
 	info fs.FileInfo
+
+	links Links
 }
 
 // Open returns the directory that is at dir now.
@@ -44,7 +46,7 @@ func Open(dir string) (*Folder, error) {
 		return nil, err
 	}
 	info, err := root.Stat(".")
-	return &Folder{dir, info}, errors.Join(err, root.Close())
+	return &Folder{path: dir, info: info}, errors.Join(err, root.Close())
 }
 
 // Identity names the directory in a way that lasts across restarts, and differs for a replacement.
@@ -53,7 +55,7 @@ func (f *Folder) Identity() string { return identity(f.path, f.info) }
 // Check returns ErrFolderGone if the folder is no longer in its place.
 func (f *Folder) Check() error { return f.in(".", false, func(*os.Root) error { return nil }) }
 
-// in runs fn on a directory of the folder, which it reaches through no link.
+// in runs fn on a directory of the folder, which it reaches through no link but one that it was told to follow.
 func (f *Folder) in(dir string, create bool, fn func(*os.Root) error) (err error) {
 	root, err := os.OpenRoot(f.path)
 	if err != nil {
@@ -66,8 +68,13 @@ func (f *Folder) in(dir string, create bool, fn func(*os.Root) error) (err error
 	if dir == "." {
 		return fn(root)
 	}
+	reached := "."
 	for part := range strings.SplitSeq(dir, "/") {
+		reached = path.Join(reached, part)
 		next, err := enter(root, part, create)
+		if errors.Is(err, ErrSpecial) && f.links.names(reached) {
+			next, err = f.follow(reached)
+		}
 		if err != nil {
 			return err
 		}
@@ -120,18 +127,26 @@ type Entry struct {
 	Stamp   Stamp
 	Dir     bool
 	Special bool // a link, a device, a pipe or a socket
+	// Unfollowed says why a link to a directory is not followed. One that is followed counts as a directory.
+	Unfollowed string
 }
 
-func entryOf(name string, info fs.FileInfo) Entry {
-	return Entry{name, stampOf(info), info.IsDir(), !info.IsDir() && !info.Mode().IsRegular()}
+func (f *Folder) entryOf(name string, info fs.FileInfo) Entry {
+	entry := Entry{Name: name, Stamp: stampOf(info), Dir: info.IsDir()}
+	if entry.Dir || info.Mode().IsRegular() {
+		return entry
+	}
+	entry.Dir, entry.Unfollowed = f.describeLink(name)
+	entry.Special = !entry.Dir
+	return entry
 }
 
-// Stat describes a name without following a link.
+// Stat describes a name.
 func (f *Folder) Stat(name string) (entry Entry, err error) {
 	err = f.in(path.Dir(name), false, func(dir *os.Root) error {
 		info, err := dir.Lstat(path.Base(name))
 		if err == nil {
-			entry = entryOf(name, info)
+			entry = f.entryOf(name, info)
 		}
 		return err
 	})
@@ -149,7 +164,7 @@ func (f *Folder) List(dir string) (entries []Entry, err error) {
 			} else if err != nil {
 				return err
 			}
-			entries = append(entries, entryOf(path.Join(dir, e.Name()), info))
+			entries = append(entries, f.entryOf(path.Join(dir, e.Name()), info))
 		}
 		return err
 	})
@@ -172,6 +187,21 @@ func (f *Folder) Reread(name string, limit int64, known []byte) (file File, err 
 	err = f.in(path.Dir(name), false, func(dir *os.Root) error {
 		file, err = read(dir, path.Base(name), limit, known)
 		return err
+	})
+	if lockedOut(err) {
+		err = ErrLocked
+	}
+	return file, err
+}
+
+// ReadStart reads up to so many bytes from the start of a regular file.
+func (f *Folder) ReadStart(name string, most int64) (file File, err error) {
+	err = f.in(path.Dir(name), false, func(dir *os.Root) error {
+		return inspect(dir, path.Base(name), func(open *os.File, stamp Stamp) error {
+			file.Stamp = stamp
+			file.Data, err = content(open, min(stamp.Size, most), nil)
+			return err
+		})
 	})
 	if lockedOut(err) {
 		err = ErrLocked

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -18,7 +20,7 @@ const BackupSuffix = ".bak"
 
 const (
 	maxNameLen = 1024
-	maxPartLen = 255 - len(BackupSuffix)
+	maxPartLen = 255
 	tempPrefix = ".savescope-"
 )
 
@@ -35,12 +37,23 @@ func CheckName(name string) error {
 	}
 	_, err := filepath.Localize(name)
 	for part := range strings.SplitSeq(name, "/") {
-		if err != nil || len(part) > maxPartLen || runtime.GOOS == "windows" && !windowsHolds(part) {
+		if err != nil || partLen(part) > maxPartLen || runtime.GOOS == "windows" && !windowsHolds(part) {
 			return errors.New("this system cannot hold the name; rename the file")
 		}
 	}
 	return nil
 }
+
+// partLen measures one part of a path as this system does: Windows and macOS count characters, and others bytes.
+func partLen(part string) int {
+	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
+		return len(utf16.Encode([]rune(part)))
+	}
+	return len(part)
+}
+
+// HasRoomFor reports whether a name is short enough to take a suffix.
+func HasRoomFor(name, suffix string) bool { return partLen(path.Base(name)+suffix) <= maxPartLen }
 
 // windowsHolds covers what filepath.Localize lets through.
 func windowsHolds(part string) bool {
@@ -49,7 +62,12 @@ func windowsHolds(part string) bool {
 }
 
 // Fold returns the same string for names that some file system takes to be the same.
-func Fold(name string) string { return norm.NFC.String(cases.Fold().String(norm.NFD.String(name))) }
+func Fold(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.ToLower(name) // the same result, much sooner
+	}
+	return norm.NFC.String(cases.Fold().String(norm.NFD.String(name)))
+}
 
 // Companion splits a name such as X.bak into its would-be slot and its suffix. Sure is false for
 // X_old, X_ and SQLite's files, which are companions only beside a slot X.

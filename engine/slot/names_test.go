@@ -6,13 +6,13 @@ import (
 )
 
 func TestCheckName(t *testing.T) {
-	for _, name := range []string{"slot1.sav", "a/b/c", "Spielstände/存档 1.sav", "..x", strings.Repeat("x", 251)} {
+	for _, name := range []string{"slot1.sav", "a/b/c", "Spielstände/存档 1.sav", "..x", strings.Repeat("x", 255)} {
 		if err := CheckName(name); err != nil {
 			t.Errorf("%q: %v", name, err)
 		}
 	}
 	for _, name := range []string{
-		"", ".", "..", "../x", "a/../x", "/x", "a//b", "a/", "./a", "a\x00", "\xff", strings.Repeat("x", 252), strings.Repeat("x/", 512) + "x",
+		"", ".", "..", "../x", "a/../x", "/x", "a//b", "a/", "./a", "a\x00", "\xff", strings.Repeat("x", 256), strings.Repeat("x/", 512) + "x",
 	} {
 		if CheckName(name) == nil {
 			t.Errorf("%q is accepted", name)
@@ -72,8 +72,8 @@ func TestFilter(t *testing.T) {
 	}{
 		"defaults": {
 			Filter{},
-			[]string{"Player.LOG", "a/b.dmp", "Unity/a/b", "a/logs/b", "shader_cache/a", "vulkan/a", "steam_autocloud.vdf", ".a", "a/.git/b", "thumbs.db", "desktop.ini"},
-			[]string{"slot1.sav", "logs", "catalog", "Unity.sav", "a/b/c"},
+			[]string{"Player.LOG", "a/b.dmp", "Unity/a/b", "a/logs/godot2026.log", "shader_cache/a", "vulkan/a", "steam_autocloud.vdf", ".a", "a/.git/b", "thumbs.db", "desktop.ini"},
+			[]string{"slot1.sav", "quest.log", "logs/a", "logs", "catalog", "Unity.sav", "a/b/c"},
 		},
 		"ignore": {
 			Filter{Ignore: Globs{"*.{png,jpg}", "cache/", "/top", "a/*.cfg"}},
@@ -81,14 +81,14 @@ func TestFilter(t *testing.T) {
 			[]string{"cache", "d/top", "d/a/x.cfg", "a/b/x.cfg"},
 		},
 		"include": {
-			Filter{Ignore: Globs{"*.sav"}, Include: Globs{"keep.sav", ".config/", "logs/quest.log", "Unity/**/*.dat"}},
-			[]string{"x.sav", "logs/keep.sav", "logs/other.log", ".config/x.log", "Unity/a/x"},
-			[]string{"d/keep.sav", ".config/x", "logs/quest.log", "Unity/a/b/x.dat"},
+			Filter{Ignore: Globs{"*.sav"}, Include: Globs{"keep.sav", ".config/", "vulkan/quest", "Unity/**/*.dat"}},
+			[]string{"x.sav", "vulkan/keep.sav", "vulkan/other", ".config/x.dmp", "Unity/a/x"},
+			[]string{"d/keep.sav", ".config/x", "vulkan/quest", "Unity/a/b/x.dat"},
 		},
 		"include through a wildcard": {
-			Filter{Include: Globs{"*/quest.log", "{Unity,vulkan}/a*/x"}},
-			[]string{"logs/other.log", "Unity/b/x"},
-			[]string{"logs/quest.log", "Unity/ab/x"},
+			Filter{Include: Globs{"*/quest", "{Unity,vulkan}/a*/x"}},
+			[]string{"vulkan/other", "Unity/b/x"},
+			[]string{"vulkan/quest", "Unity/ab/x"},
 		},
 	} {
 		for _, file := range c.ignored {
@@ -108,6 +108,29 @@ func TestFilter(t *testing.T) {
 		}
 		if c.filter.Enters("a/b/.git") {
 			t.Errorf("%s: a scan would enter a/b/.git", name)
+		}
+	}
+}
+
+func TestMayBeLog(t *testing.T) {
+	filter := Filter{Include: Globs{"keep.log", "a/logs/", "linked"}}
+	for name, want := range map[string]bool{
+		"x.LOG": true, "x.log.1": true, "x.log.gz": true, "Logs/x": true, "b/logs/c/x": true, "linked/x.log": true,
+		"db/000003.log": false, "keep.log": false, "a/logs/x": false, "logs": false, "x.login": false, "x.log.sav": false,
+	} {
+		if filter.MayBeLog(name) != want {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
+func TestOnlyAGlobThatNamesALinkFollowsIt(t *testing.T) {
+	for glob, want := range map[string]bool{
+		"link": true, "LINK/": true, "a/link": true, "/a/link/": true, "a/link/*.sav": true, "*/link/**": true,
+		"*": false, "l*": false, "**": false, "a/*": false, "a": false, "/link": false, "link/x": false,
+	} {
+		if (Filter{Include: Globs{glob}}).Follows("a/link") != want {
+			t.Errorf("%s: want %v", glob, want)
 		}
 	}
 }

@@ -42,7 +42,7 @@ type Write struct {
 	Modified time.Time // the file's modification time; zero for the time of the write
 
 	Previous *File // the slot as the caller last read it; nil if it was absent
-	Good     bool  // Previous is a good save, to be kept as .bak
+	Good     bool  // Previous is a good save, to be kept as .bak if the name has room for that
 
 	// Before, if set, is called before each stage. Its error is taken as that stage's.
 	Before func(Stage) error
@@ -73,6 +73,7 @@ func (f *Folder) Replace(w Write) (result Result, err error) {
 	if err := CheckName(w.Name); err != nil {
 		return Result{}, err
 	}
+	w.Good = w.Good && HasRoomFor(w.Name, BackupSuffix)
 	err = f.in(path.Dir(w.Name), !w.Delete, func(dir *os.Root) error {
 		op := &writing{Write: w, dir: dir, slot: path.Base(w.Name), temp: tempName(w.Writer, w.Name)}
 		err := op.run()
@@ -107,6 +108,37 @@ func (f *Folder) Discard(temp string) error {
 		return fmt.Errorf("%s is not a temporary file of ours", temp)
 	}
 	return f.in(path.Dir(temp), false, func(dir *os.Root) error { return remove(dir, path.Base(temp)) })
+}
+
+// RemoveBackup removes a slot's .bak, unless it has changed since it had this stamp.
+func (f *Folder) RemoveBackup(name string, read Stamp) error {
+	return f.in(path.Dir(name), false, func(dir *os.Root) error {
+		backup := path.Base(name) + BackupSuffix
+		if err := idle(dir, backup, read); err != nil {
+			return err
+		}
+		return dir.Remove(backup)
+	})
+}
+
+// RemoveDir removes a directory if it is empty. It leaves a link to one alone.
+func (f *Folder) RemoveDir(name string) (removed bool, err error) {
+	err = f.in(path.Dir(name), false, func(parent *os.Root) error {
+		info, err := parent.Lstat(path.Base(name))
+		if err != nil || !info.IsDir() {
+			return err
+		}
+		err = parent.Remove(path.Base(name))
+		removed = err == nil
+		if errors.Is(err, fs.ErrExist) { // it is not empty
+			return nil
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	}
+	return removed, err
 }
 
 func remove(dir *os.Root, name string) error {

@@ -76,6 +76,21 @@ func (a *app) printStatus(s engine.Status) {
 	if s.Unread > 0 {
 		a.out.line("Still reading %s.", words.Count(s.Unread, "file"))
 	}
+	printIgnored(a.out, s.Ignored)
+}
+
+// ignoredShown is how many names status prints for each reason. Its JSON has more.
+const ignoredShown = 4
+
+func printIgnored(out *printer, groups []engine.Ignored) {
+	if len(groups) == 0 {
+		return
+	}
+	out.line("")
+	out.line("Left out:")
+	for _, group := range groups {
+		out.line("  %s", words.Ignored(group, ignoredShown))
+	}
 }
 
 func overQuota(p engine.PeerStatus) string {

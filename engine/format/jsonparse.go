@@ -62,6 +62,9 @@ func (p *jsonParser) embed(text string, depth int) bool {
 	if len(text) < 2 || text[0] != '{' && text[0] != '[' || p.within == maxEmbedding || p.b.room < 0 {
 		return false
 	}
+	if len(text) > longText && !p.b.spendScratch(len(text)) {
+		return false
+	}
 	inner, mark := jsonParser{src: []byte(text), text: text, b: p.b, within: p.within + 1}, p.b.mark()
 	if !json.Valid(inner.src) || inner.value(depth) != nil || p.b.last() == nil {
 		p.b.drop(mark)
@@ -277,7 +280,7 @@ func (p *jsonParser) quoted() (string, error) {
 		default:
 			if p.at = end + 1; p.b == nil {
 				return "", nil
-			} else if escaped {
+			} else if escaped && p.b.spend(end-start) {
 				return unescapeJSON(p.text[start:end]), nil
 			}
 			return p.text[start:end], nil

@@ -29,7 +29,7 @@ func readNRBF(payload []byte, b *builder) (reading, bool) {
 	if !sure && (len(payload) <= len(nrbfHeader) || payload[0] != 0 || !bytes.HasPrefix(payload[nrbfVersionAt:], []byte(nrbfHeader[nrbfVersionAt:]))) {
 		return reading{}, false
 	}
-	p := &nrbfParser{cursor: cursor{data: payload, order: binary.LittleEndian}, keep: b != nil}
+	p := &nrbfParser{cursor: cursor{data: payload, order: binary.LittleEndian}, b: b}
 	t := &nrbfTree{b: b, data: payload, nulls: nrbfSpareNulls + len(payload)}
 	streams := 0
 	for ; streams == 0 || p.err == nil && nrbfSure(payload[p.at:]); streams++ {

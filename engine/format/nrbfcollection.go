@@ -12,12 +12,16 @@ import (
 // elements returns a range of an object's values. A run of nulls is spelled out while the file's allowance
 // lasts, and else stays one value.
 func (t *nrbfTree) elements(o *nrbfObject, from, to int) []nrbfValue {
+	const few = 1 << 10 // these are garbage again too soon to count
+	count := to - from
+	if o.primitive == 0 {
+		count = min(count, len(o.values))
+	}
+	if count > few && !t.b.spendScratch(count*nrbfValueCost) {
+		return nil
+	}
 	var values []nrbfValue
 	if o.primitive != 0 {
-		if to-from > t.b.room {
-			t.b.room = -1
-			return nil
-		}
 		p := t.parserAt(o.at)
 		p.skip(o.primitive, from)
 		for values = make([]nrbfValue, 0, to-from); len(values) < to-from; {
@@ -32,7 +36,7 @@ func (t *nrbfTree) elements(o *nrbfObject, from, to int) []nrbfValue {
 		case n <= 0:
 		case v.width() == 1:
 			values = append(values, v)
-		case n <= t.nulls:
+		case n <= t.nulls && (n <= few || t.b.spendScratch(n*nrbfValueCost)):
 			t.nulls -= n
 			values = append(values, slices.Repeat([]nrbfValue{{n: 1}}, n)...)
 		default:
@@ -52,6 +56,10 @@ func (t *nrbfTree) array(o *nrbfObject, at *nrbfPlace, head, size int) {
 	case o.primitive == nrbfChar: // as text, since two of them may be one character
 		p := t.parserAt(o.at)
 		p.skip(nrbfChar, o.count)
+		const copies = 16 // as runes and as UTF-16
+		if !t.b.spendScratch(copies * (p.at - o.at)) {
+			return
+		}
 		units := utf16.Encode([]rune(string(t.data[o.at:p.at])))
 		units = append(units, units...)
 		at.node.Kind, at.node.Text = tree.String, string(utf16.Decode(units[min(head, len(units)):min(head+size, len(units))]))
@@ -201,6 +209,7 @@ func (t *nrbfTree) table(at *nrbfPlace, keys, values []nrbfValue) {
 	for i, key := range keys {
 		t.set(at, i, key)
 		at.node.Children[i] = tree.Node{Key: nrbfKey(&at.node.Children[i])}
+		t.b.spend(len(at.node.Children[i].Key))
 		t.set(at, i, values[i])
 	}
 }

@@ -1,6 +1,20 @@
 package format
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
+
+// The parser keeps classes and open objects even with no builder, and so outside the budget for memory.
+const nrbfMostClasses, nrbfMostOpen = 1 << 17, 1 << 20
+
+var (
+	errNRBFClasses = fmt.Errorf("it has more than %d classes", nrbfMostClasses)
+	errNRBFOpen    = fmt.Errorf("it is nested more than %d deep", nrbfMostOpen)
+)
+
+// About how many bytes of memory these take, with their entries in maps and the spare room in slices.
+const nrbfObjectCost, nrbfValueCost, nrbfMemberCost = 320, 48, 160
 
 // The record types, of MS-NRBF 2.1.2.1.
 const (
@@ -62,14 +76,17 @@ type nrbfFrame struct {
 // nrbfParser reads records. Open objects are on a stack of its own, so nesting costs no recursion.
 type nrbfParser struct {
 	cursor
-	keep    bool // objects are wanted, and not only the proof
-	untyped bool // a class came without its members' types, so a fault may be our misreading
+	b       *builder // pays for the objects; nil if only the proof is wanted
+	untyped bool     // a class came without its members' types, so a fault may be our misreading
 	root    int32
 	rooted  bool // the root has begun
 	classes map[int32]*nrbfClass
 	objects map[int32]*nrbfObject
 	open    []nrbfFrame
 }
+
+// keeps reports whether objects are wanted, and there is so much more memory for them.
+func (p *nrbfParser) keeps(size int) bool { return p.b.spendScratch(size) }
 
 func (p *nrbfParser) i32() int32 { return int32(p.u32()) }
 
@@ -114,19 +131,22 @@ func (p *nrbfParser) put(v nrbfValue) {
 		return
 	}
 	top := &p.open[len(p.open)-1]
-	if top.left -= v.width(); p.keep {
+	if top.left -= v.width(); p.keeps(nrbfValueCost) {
 		top.object.values = append(top.object.values, v)
 	}
 }
 
 // begin records an object, of which so many values follow.
 func (p *nrbfParser) begin(id int32, object nrbfObject, values int) {
+	if len(p.open) == nrbfMostOpen {
+		p.fail(errNRBFOpen)
+	}
 	if p.err != nil {
 		return
 	}
 	p.rooted = p.rooted || id == p.root
 	v := nrbfValue{n: 1}
-	if p.keep {
+	if p.keeps(nrbfObjectCost + 8*len(object.lengths)) {
 		v.object = new(object)
 		p.objects[id] = v.object
 	}
@@ -185,7 +205,7 @@ func (p *nrbfParser) length() int {
 
 // string is empty if nothing is kept.
 func (p *nrbfParser) string() string {
-	if data := p.prefixed(); p.keep {
+	if data := p.prefixed(); p.keeps(0) {
 		return string(data)
 	}
 	return ""
@@ -196,7 +216,7 @@ func (p *nrbfParser) class(kind uint8) {
 	class := &nrbfClass{primitives: make([]nrbfPrimitive, p.count(int64(p.i32()), 1))}
 	var members []string
 	for range class.primitives {
-		if member := p.string(); p.keep && p.err == nil {
+		if member := p.string(); p.err == nil && p.keeps(nrbfMemberCost) {
 			members = append(members, member)
 		}
 	}
@@ -210,7 +230,10 @@ func (p *nrbfParser) class(kind uint8) {
 	if kind == nrbfLibraryClass || kind == nrbfTypedLibraryClass {
 		p.u32()
 	}
-	if p.keep {
+	if len(p.classes) == nrbfMostClasses {
+		p.fail(errNRBFClasses)
+	}
+	if p.keeps(nrbfObjectCost) {
 		class.describe(name, members)
 	}
 	p.classes[id] = class
@@ -278,7 +301,7 @@ func (p *nrbfParser) method(kind uint8) {
 	var parts []nrbfValue
 	read := func(n int) {
 		for ; n > 0 && p.err == nil; n-- {
-			if v := p.primitive(p.primitiveType()); p.keep {
+			if v := p.primitive(p.primitiveType()); p.keeps(nrbfValueCost) {
 				parts = append(parts, v)
 			}
 		}

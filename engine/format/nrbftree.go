@@ -91,7 +91,7 @@ func (t *nrbfTree) add(root *nrbfObject, objects map[int32]*nrbfObject, oneOfMan
 
 // branch gives a node so many empty children, unless the tree is full.
 func (t *nrbfTree) branch(node *tree.Node, kind tree.Kind, children int) bool {
-	if t.b.room -= children; t.b.room < 0 {
+	if !t.b.reserve(children) {
 		return false
 	}
 	node.Kind, node.Children = kind, make([]tree.Node, children)
@@ -120,6 +120,7 @@ func (t *nrbfTree) primitive(v nrbfValue) (tree.Kind, string) {
 	p := t.parserAt(v.n)
 	t.scratch.stack, t.scratch.room = t.scratch.stack[:0], 1
 	p.show(v.primitive, &t.scratch)
+	t.b.spend(len(t.scratch.stack[0].Text))
 	return t.scratch.stack[0].Kind, t.scratch.stack[0].Text
 }
 
@@ -155,6 +156,7 @@ func (t *nrbfTree) refer(node *tree.Node, to *nrbfPlace) {
 	if path == "" {
 		path = "."
 	}
+	t.b.spend(len(path))
 	t.note(node, "$ref", tree.String, path)
 }
 
@@ -187,6 +189,7 @@ func (t *nrbfTree) fits(v nrbfValue, levels int, room *int) bool {
 func (t *nrbfTree) expand(o *nrbfObject, at *nrbfPlace) {
 	switch {
 	case o.class == nil && o.lengths == nil:
+		t.b.spendOnText(o.text)
 		at.node.Kind, at.node.Text = tree.String, o.text
 	case o.class == nil:
 		t.array(o, at, 0, o.count)

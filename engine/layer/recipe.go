@@ -225,5 +225,6 @@ func noteOf(unwrap func([]byte, Options) (unwrapped, error)) func([]byte, Option
 
 // forRecipes drops the options that could make two peers see a file differently.
 func (o Options) forRecipes() Options {
-	return Options{MaxPayload: o.MaxPayload, Password: o.Password}.withDefaults()
+	o.ProofOnly, o.Recognise = false, nil
+	return o.withDefaults()
 }

@@ -40,7 +40,7 @@ func readCBOR(payload []byte, b *builder) (reading, bool) {
 		return reading{}, false
 	}
 	p := walkCBOR(payload, b)
-	if p.whole() && startsMessagePack(payload) && walkMessagePack(payload, nil).outweighs(p) {
+	if startsMessagePack(payload) && p.yields(func() *packed { return walkMessagePack(payload, nil) }) {
 		return reading{}, false
 	}
 	return p.guess("CBOR")

@@ -2,7 +2,6 @@ package format
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -29,7 +28,8 @@ const (
 	packedRare   = 6 // one byte in 256 starts it
 	packedOdd    = -8
 
-	packedEnough = 8 // for a payload that parses to its exact end
+	packedEnough = 8  // for a payload that parses to its exact end
+	packedAmple  = 64 // for one with few keys that has other bytes after its end, such as a longer save's tail
 )
 
 func (p *packed) weigh(weight int) {
@@ -116,6 +116,23 @@ func (p *packed) close(kind tree.Kind, mark int) {
 
 func (p *packed) whole() bool { return p.err == nil && p.left() == 0 }
 
+// convincing reports whether a walk that did not end with its payload still shows the format.
+func (p *packed) convincing() bool {
+	return p.keys >= 3 && p.odd*4 <= p.keys || p.err == nil && p.odd == 0 && p.weight >= packedAmple
+}
+
+// yields reports whether the walk in the other format is the one to believe.
+func (p *packed) yields(other func() *packed) bool {
+	switch {
+	case p.whole():
+		return other().outweighs(p)
+	case p.convincing():
+		rival := other()
+		return rival.convincing() && rival.weight > p.weight
+	}
+	return false
+}
+
 // outweighs reports whether this walk explains a payload better than one in the other format, which reached the
 // exact end. A file that is cut in one format can happen to be complete in the other.
 func (p *packed) outweighs(other *packed) bool {
@@ -127,14 +144,10 @@ func (p *packed) guess(format string) (reading, bool) {
 	switch {
 	case p.whole():
 		return reading{proof: Whole}, p.weight >= packedEnough
-	case p.keys < 3 || p.odd*4 > p.keys:
+	case !p.convincing():
 		return reading{}, false
 	}
-	r := packedEnd(format, &p.cursor, p.b)
-	if r.proof == Broken {
-		r.proof = Unparsed
-	}
-	return r, true
+	return packedEnd(format, &p.cursor, p.b).doubted(), true
 }
 
 // packedEnd is the reading of a binary payload that is surely of a format, once its one value has been read.
@@ -144,7 +157,7 @@ func packedEnd(format string, c *cursor, b *builder) reading {
 		return stopped(format, c.err, c.at, len(c.data))
 	}
 	packedTrailing(b, c.data[c.at:])
-	return reading{Unparsed, fmt.Sprintf("%s has other bytes after its end, at byte %d", format, c.at)}
+	return followed(format, Unparsed, c.at)
 }
 
 // packedTrailing shows what follows the root as one more of its children, so that no path changes.

@@ -1,6 +1,9 @@
 package format
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"errors"
+)
 
 // cursor reads a binary payload. After its first error every read gives zeros, so a decoder need only
 // look at err in its loops and at its end.
@@ -17,6 +20,9 @@ func (c *cursor) fail(err error) {
 		c.err = err
 	}
 }
+
+// early reports whether the first error was that the bytes ran out.
+func (c *cursor) early() bool { return errors.Is(c.err, errEarlyEnd) }
 
 func (c *cursor) left() int { return len(c.data) - c.at }
 

@@ -21,6 +21,9 @@ const (
 	gvasCompleteTypes = 1012
 )
 
+// gvasLastBytes end a finished save: the name None, and a flag that says that the object has no GUID.
+const gvasLastBytes = "\x05\x00\x00\x00None\x00\x00\x00\x00\x00"
+
 // gvasReader reads an Unreal Engine SaveGame. Without a builder it steps over every tagged value by its
 // stated size, so what a value holds never bears on the proof.
 type gvasReader struct {
@@ -41,7 +44,7 @@ func readGVAS(payload []byte, b *builder) (reading, bool) {
 	r := &gvasReader{cursor: cursor{data: payload, at: 4, order: binary.LittleEndian}, b: b}
 	if r.header(); r.err != nil {
 		if b.drop(0); errors.Is(r.err, errSyntax) {
-			return reading{Opaque, "its GVAS header has a layout of the game's own"}, true
+			return reading{cause: "its GVAS header has a layout of the game's own"}, true
 		}
 		return stopped("GVAS", r.err, r.at, len(payload)), true
 	}
@@ -111,13 +114,17 @@ func (r *gvasReader) body() reading {
 		return reading{proof: Opaque}
 	case r.tags > 0 || start == len(r.data):
 		r.rest("$unread", end)
-		return stopped("GVAS", r.err, end, len(r.data))
+		result := stopped("GVAS", r.err, end, len(r.data))
+		if bytes.HasSuffix(r.data, []byte(gvasLastBytes)) { // it looks finished, so we may have misread a size
+			return result.doubted()
+		}
+		return result
 	}
 	r.rest("$body", start)
 	if errors.Is(r.err, errEarlyEnd) || gvasZeros(r.data[start:]) { // cut in its first tag, or a short body of its own
 		return stopped("GVAS", errSyntax, start, len(r.data))
 	}
-	return reading{Opaque, "what follows its GVAS header has a layout of the game's own"}
+	return reading{cause: "what follows its GVAS header has a layout of the game's own"}
 }
 
 func (r *gvasReader) rest(key string, from int) {

@@ -250,13 +250,13 @@ func (p *iniParser) literal() {
 		p.fail(errSyntax)
 		return
 	}
-	start, values, members := p.at, p.values, p.members
+	start, values, members, comments := p.at, p.values, p.members, p.comments
 	if p.value(0); p.err == nil && !iniEndsLine(p.data[p.at:]) {
 		p.fail(errSyntax)
 	}
 	if p.err == nil {
 		p.line()
-	} else if errors.Is(p.err, errEarlyEnd) {
+	} else if p.early() && p.comments == comments { // Godot puts no comment in a value, but [1,2;3,4] has a semicolon
 		oneLine := len(iniLine(p.data[start:])) == len(p.data)-start
 		dictionary := p.members > members && !oneLine
 		p.cut = dictionary || p.spaced && (p.constructors > 0 || oneLine && p.values-values >= 2)

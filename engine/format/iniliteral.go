@@ -19,6 +19,7 @@ type iniLiteral struct {
 	values       int // how many were read
 	members      int // how many keys of dictionaries were
 	constructors int // how many of Godot's own were
+	comments     int // how many were passed over
 }
 
 func (p *iniLiteral) stuck() {
@@ -35,6 +36,7 @@ func (p *iniLiteral) next() byte {
 		case ' ', '\t', '\r', '\n':
 			p.at++
 		case ';':
+			p.comments++
 			p.at += len(iniLine(p.data[p.at:]))
 		default:
 			return c
@@ -59,6 +61,9 @@ func (p *iniLiteral) expect(c byte) {
 
 // word takes a name or a number.
 func (p *iniLiteral) word() []byte {
+	if length, _ := nonFinite(p.data[p.at:]); length > 0 {
+		return p.take(int64(length))
+	}
 	start := p.at
 	for ; p.left() > 0; p.at++ {
 		if c := p.data[p.at]; !luaLetter(c) && !luaDigit(c) && c != '.' && c != '-' && c != '+' {
@@ -140,6 +145,9 @@ func iniWordKind(word []byte) (tree.Kind, bool) {
 	case "null", "nil":
 		return tree.Null, true
 	case "inf", "-inf", "-inf.0", "inf_neg", "nan": // each release has its own negative infinity
+		return tree.Number, true
+	}
+	if isNonFinite(word) {
 		return tree.Number, true
 	}
 	const digits = "0123456789"

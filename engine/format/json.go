@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -58,15 +57,13 @@ func skimJSON(payload []byte, b *builder, s *skim) (reading, bool) {
 		return reading{proof: Whole}, true
 	}
 	if err := p.value(0); err != nil {
-		if b.drop(0); errors.Is(err, errEarlyEnd) && !startsAsText(start, 64) {
-			err = errSyntax
-		}
-		return stopped("JSON", err, p.at, len(payload)), len(start) < 3 || startsAsText(start, 16)
+		b.drop(0)
+		return p.failed(err, start, len(payload)), len(start) < 3 || startsAsText(start, 16)
 	}
 	switch rest := p.rest(); {
 	case len(rest) == 0:
 		return reading{proof: Whole}, true
-	case rest[0] == start[0]:
+	case rest[0] == start[0] && (p.src[p.at-1] <= ' ' || isJSONLines(payload)):
 		return reading{}, false // JSON Lines
 	}
 	mark := b.mark() - 1
@@ -74,7 +71,40 @@ func skimJSON(payload []byte, b *builder, s *skim) (reading, bool) {
 	b.text(tree.Bytes, p.src[p.at:])
 	b.name("trailing")
 	b.close(tree.Object, mark)
-	return reading{Unparsed, fmt.Sprintf("JSON has other bytes after its end, at byte %d", p.at)}, true
+	return followed("JSON", Unparsed, p.at), true
+}
+
+// failed is the reading of a document that the parser could not finish.
+func (p *jsonParser) failed(err error, start []byte, size int) reading {
+	if errors.Is(err, errEarlyEnd) && closesIfUnescaped(start, isWholeJSON) {
+		err = errSyntax
+	}
+	r := stopped("JSON", err, p.at, size)
+	// Any word is a key to the parser, so a word after a length of 123 reads as the start of an object.
+	onlyWord := len(start) > 1 && start[0] == '{' && skipBytes(start, 1, &wordBytes) == len(start)
+	if onlyWord || !startsAsText(start, 64) {
+		return r.doubted()
+	}
+	return r
+}
+
+func isWholeJSON(src []byte) bool {
+	p := jsonParser{src: src}
+	return p.value(0) == nil && len(p.rest()) == 0
+}
+
+// isJSONLines tells documents that follow each other with no break from one document and a longer one's tail.
+func isJSONLines(payload []byte) bool {
+	r, claimed := readJSONLines(payload, nil)
+	return claimed && r.proof != Unparsed
+}
+
+// readAnyJSON reads one document or several. An old tail can turn either into the other.
+func readAnyJSON(payload []byte, b *builder) (reading, bool) {
+	if r, claimed := readJSON(payload, b); claimed {
+		return r, true
+	}
+	return readJSONLines(payload, b)
 }
 
 // readJSONLines never proves a file whole, since it can be cut between two lines.
@@ -96,7 +126,8 @@ func readJSONLines(payload []byte, b *builder) (r reading, claimed bool) {
 		}
 		if err := p.value(depth); err != nil {
 			// Bytes that follow with no break, or that start no document, may be the game's own trailer.
-			if errors.Is(err, errEarlyEnd) && (!bracket || lines == 1 && p.src[start-1] > ' ') {
+			trailer := !bracket || lines == 1 && p.src[start-1] > ' '
+			if errors.Is(err, errEarlyEnd) && (trailer || closesIfUnescaped(p.src[start:], isWholeJSON)) {
 				err = errSyntax
 			}
 			if r = stopped("JSON Lines", err, p.at, len(payload)); lines == 0 {

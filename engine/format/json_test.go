@@ -50,7 +50,7 @@ func TestProofs(t *testing.T) {
 	}{
 		"whole":               {[]byte(`{"a":1}`), format.Whole},
 		"cut":                 {[]byte(`{"a":[1,`), format.Broken},
-		"cut, then zeros":     {[]byte("{\"a\":\"b\x00\x00\x00"), format.Unparsed},
+		"cut, then zeros":     {[]byte("{\"a\":\"b\x00\x00\x00"), format.Broken},
 		"a checksum after it": {[]byte(`{"a":1}9f2c`), format.Unparsed},
 		"too deep":            {[]byte(strings.Repeat("[", 600) + strings.Repeat("]", 600)), format.Opaque},
 		"noise":               {testkit.Noise(1, 500), format.Opaque},

@@ -16,6 +16,7 @@ const maxEmbedding = 8
 
 // jsonParser reads JSON as games write it, which a strict library would call damaged: NaN and
 // Infinity, keys without quotes, objects as keys, stray escapes, comments and trailing commas.
+// The dialects of single serializers are in jsonChildren and in token.
 type jsonParser struct {
 	src []byte
 	at  int
@@ -32,9 +33,9 @@ type jsonParser struct {
 func (p *jsonParser) value(depth int) error {
 	switch p.space() {
 	case '{':
-		return p.branch(tree.Object, '}', depth)
+		return p.branch(tree.Object, depth)
 	case '[':
-		return p.branch(tree.List, ']', depth)
+		return p.branch(tree.List, depth)
 	case '"':
 		text, err := p.quoted()
 		if err == nil && p.b != nil && !p.embed(text, depth) {
@@ -43,18 +44,11 @@ func (p *jsonParser) value(depth int) error {
 		return err
 	}
 	start := p.at
-	word := p.word()
-	kind, ok := jsonWordKind(word)
-	if !ok || p.at == len(p.src) && depth > 0 {
-		if p.at < len(p.src) || !ok && !startsJSONWord(word) {
-			p.at = start
-		}
-		return p.stuck()
-	}
-	if p.b != nil {
+	kind, err := p.token(depth)
+	if err == nil && p.b != nil {
 		p.b.leaf(kind, p.text[start:p.at])
 	}
-	return nil
+	return err
 }
 
 // embed adds the JSON object or list that a string holds, if it holds one.
@@ -81,56 +75,47 @@ func (p *jsonParser) stuck() error {
 	return errSyntax
 }
 
-func (p *jsonParser) branch(kind tree.Kind, closer byte, depth int) error {
+func (p *jsonParser) branch(kind tree.Kind, depth int) error {
 	if depth >= tree.MaxDepth {
 		return errTooDeep
 	}
 	first := p.b.mark()
-	for p.at++; p.space() != closer; p.at++ {
-		if err := p.member(kind, depth+1); err != nil {
+	children := p.children()
+	for {
+		more, err := children.next(p, depth+1)
+		if err != nil {
 			return err
 		}
-		if next := p.space(); next == closer {
-			break
-		} else if next != ',' {
-			return p.stuck()
+		if !more {
+			p.b.close(kind, first)
+			return nil
+		}
+		p.values++
+		if kind == tree.List {
+			err = p.value(depth + 1)
+		} else {
+			err = p.member(&children, depth+1)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	p.at++
-	p.b.close(kind, first)
-	return nil
 }
 
-func (p *jsonParser) member(parent tree.Kind, depth int) error {
-	if p.values++; parent == tree.List {
-		return p.value(depth)
-	}
-	var name string
-	var err error
-	quoted := p.space() == '"'
-	if quoted { // nearly always, and then the key needs no node of its own
-		name, err = p.quoted()
-	} else {
-		err = p.key(depth)
-	}
-	if err != nil {
-		return err
-	}
-	if p.space() != ':' {
-		return p.stuck()
-	}
-	if p.at++; p.skim != nil && quoted {
-		err = p.fold(name, depth)
+// member reads the value whose key has just been read, and gives it that key.
+func (p *jsonParser) member(c *jsonChildren, depth int) (err error) {
+	if p.skim != nil && !c.keyNode {
+		err = p.fold(c.name, depth)
 	} else {
 		err = p.value(depth)
 	}
 	if err != nil {
 		return err
 	}
-	if quoted {
-		p.b.name(name)
-	} else {
+	if c.keyNode {
 		p.b.pair()
+	} else {
+		p.b.name(c.name)
 	}
 	return nil
 }
@@ -174,18 +159,26 @@ func (p *jsonParser) skipSpace() byte {
 
 // comment moves to the last byte of a comment, if one starts here. A /* that is never closed starts none:
 // taking it to run to the end would make a cut file whole, and a file that starts with [/*.txt] a cut one.
+// Nor does a // that touches a quote and ends the text or has another quote, as a link does if nothing is escaped.
 func (p *jsonParser) comment() bool {
-	for _, marks := range [][2]string{{"//", "\n"}, {"/*", "*/"}} {
-		if body, ok := bytes.CutPrefix(p.src[p.at:], []byte(marks[0])); ok {
-			_, after, closed := bytes.Cut(body, []byte(marks[1]))
-			if !closed && marks[0] == "/*" {
-				return false
-			}
+	rest := p.src[p.at:]
+	if body, ok := bytes.CutPrefix(rest, []byte("/*")); ok {
+		_, after, closed := bytes.Cut(body, []byte("*/"))
+		if closed {
 			p.at = len(p.src) - len(after) - 1
-			return true
 		}
+		return closed
 	}
-	return false
+	if !bytes.HasPrefix(rest, []byte("//")) {
+		return false
+	}
+	line := iniLine(rest)
+	touchesQuote := p.at > 0 && p.src[p.at-1] == '"'
+	if touchesQuote && (len(line) == len(rest) || bytes.Contains(line, []byte(`"`))) {
+		return false
+	}
+	p.at += len(line) - 1
+	return true
 }
 
 func byteSet(members string) (set [256]bool) {
@@ -216,7 +209,7 @@ var jsonWords = []struct {
 }{{"true", tree.Bool}, {"false", tree.Bool}, {"null", tree.Null}, {"nan", tree.Number}, {"inf", tree.Number}, {"infinity", tree.Number}}
 
 func jsonWordKind(word []byte) (tree.Kind, bool) {
-	if isDecimal(word) {
+	if isDecimal(word) || isNonFinite(word) {
 		return tree.Number, true
 	}
 	for _, w := range jsonWords {

@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 
 	"savescope/engine/tree"
@@ -47,21 +46,49 @@ func readLua(payload []byte, b *builder) (reading, bool) {
 func (c *luaChunk) bare(size int) (reading, bool) {
 	c.table(0)
 	if c.next(); c.err != nil {
-		return stopped("Lua", c.err, c.at, size), c.keyed > 0
+		return c.failed(size), c.keyed > 0
 	}
 	if c.left() > 0 {
-		return reading{cause: c.trailing()}, c.keyed > 0
+		return c.trailing(Opaque), c.keyed > 0
 	}
 	return reading{proof: Whole}, c.keyed > 0 || c.code == 0
 }
 
+// failed is the reading of a table that the parser could not finish.
+func (c *luaChunk) failed(size int) reading {
+	if errors.Is(c.err, errEarlyEnd) && (closesIfUnescaped(c.data, isWholeLua) || closesButForApostrophe(c.data)) {
+		c.err = errSyntax
+	}
+	return stopped("Lua", c.err, c.at, size)
+}
+
+func isWholeLua(src []byte) bool {
+	c := luaChunk{luaParser: luaParser{cursor: cursor{data: src}}}
+	if c.next() == '{' {
+		c.table(0)
+	}
+	for ; c.next() != 0; c.accept(';') {
+		c.statement()
+	}
+	return c.err == nil && c.left() == 0
+}
+
+// closesButForApostrophe reports whether a table is finished but for a quote that was not escaped: {name='it's'}.
+func closesButForApostrophe(src []byte) bool {
+	last := bytes.LastIndexByte(src, '\'')
+	inWord := last > 0 && luaLetter(src[last-1])
+	return inWord && len(src) <= largePayload && isWholeLua(slices.Concat(src[:last], src[last+1:]))
+}
+
 // trailing puts the rest beside the tree.
-func (c *luaChunk) trailing() (cause string) {
+func (c *luaChunk) trailing(proof Proof) reading {
 	c.b.name("lua")
 	c.b.text(tree.Bytes, c.data[c.at:])
 	c.b.name("trailing")
 	c.b.close(tree.Object, 0)
-	return fmt.Sprintf("Lua has other bytes after its data, at byte %d", c.at)
+	r := followed("Lua", proof, c.at)
+	r.ended = c.left() > 0
+	return r
 }
 
 // statements proves a file whole only by its return, which Lua allows nothing to follow.
@@ -85,15 +112,15 @@ func (c *luaChunk) statements(size int) (reading, bool) {
 	case c.err == nil && c.left() == 0:
 		return reading{}, true
 	case c.err == nil:
-		return reading{Unparsed, c.trailing()}, true
+		return c.trailing(Unparsed), true
 	case c.inTable, c.block && errors.Is(c.err, errEarlyEnd):
-		return stopped("Lua", c.err, c.at, size), true
+		return c.failed(size), true
 	}
 	// A statement that is not data: a program's, or the next line of an INI file, which is tried later.
 	if c.at = start; c.declared {
-		return reading{cause: c.trailing()}, true
+		return c.trailing(Opaque), true
 	}
-	return reading{Unparsed, c.trailing()}, true
+	return c.trailing(Unparsed), true
 }
 
 func (c *luaChunk) end() {

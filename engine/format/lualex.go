@@ -109,6 +109,16 @@ func (p *luaParser) number() {
 	}
 }
 
+// nonFinite takes a NaN or an infinity as tostring gives it on Windows. It is no Lua, but games save it.
+func (p *luaParser) nonFinite() bool {
+	length, complete := nonFinite(p.data[p.at:])
+	p.at += length
+	if length > 0 && !complete {
+		p.stuck()
+	}
+	return length > 0
+}
+
 // opensLong reports whether a long bracket starts here. Nothing else starts with "[=".
 func (p *luaParser) opensLong() bool {
 	n := 1

@@ -70,6 +70,10 @@ func (p *luaParser) operand(depth int) (literal bool) {
 	}
 	c := p.next()
 	start := p.at
+	if p.nonFinite() {
+		p.source(tree.Number, start, p.at)
+		return true
+	}
 	if c == '-' && (luaDigit(p.ahead(1)) || p.ahead(1) == '.') {
 		p.at++
 		c = p.ahead(0)

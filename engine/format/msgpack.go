@@ -17,7 +17,7 @@ func readMessagePack(payload []byte, b *builder) (reading, bool) {
 		return reading{}, false
 	}
 	p := walkMessagePack(payload, b)
-	if p.whole() && startsCBOR(payload) && walkCBOR(payload, nil).outweighs(p) {
+	if startsCBOR(payload) && p.yields(func() *packed { return walkCBOR(payload, nil) }) {
 		return reading{}, false
 	}
 	return p.guess("MessagePack")

@@ -16,5 +16,6 @@ func MayHoldNaN(data []byte, opts layer.Options) bool {
 	case doc.Format != "json", bytes.IndexByte(doc.Payload, 0) >= 0:
 		return true
 	}
-	return slices.ContainsFunc([]string{"NaN", "nan", "NAN", "Nan"}, func(word string) bool { return bytes.Contains(doc.Payload, []byte(word)) })
+	spellings := []string{"NaN", "nan", "NAN", "Nan", "1.#"}
+	return slices.ContainsFunc(spellings, func(word string) bool { return bytes.Contains(doc.Payload, []byte(word)) })
 }

@@ -74,7 +74,7 @@ func (p *nbtWalker) members(mark, depth int) {
 		if tag > nbt.TagLongArray {
 			p.fail(errSyntax)
 		}
-		name := p.take(int64(p.u16()))
+		name := p.name()
 		if p.err != nil {
 			break
 		}
@@ -88,6 +88,15 @@ func (p *nbtWalker) members(mark, depth int) {
 		}
 	}
 	p.b.close(tree.Object, mark)
+}
+
+// name reads a member's name. One that runs past the end is a cut only if what there is of it could be a name.
+func (p *nbtWalker) name() []byte {
+	length := int(p.u16())
+	if length > p.left() && slices.ContainsFunc(p.data[p.at:], func(c byte) bool { return c < ' ' }) {
+		p.fail(errSyntax)
+	}
+	return p.take(int64(length))
 }
 
 // value reports whether it left a value: of one that is cut, only a compound or a list is kept.

@@ -18,6 +18,12 @@ func text(payload []byte) ([]byte, bool) {
 	return decoded, err == nil
 }
 
+// asText is text for a payload that is already taken for one. It also knows XML in UTF-16 with no mark.
+func asText(payload []byte) []byte {
+	src, _ := text(xmlMarked(payload))
+	return src
+}
+
 // marks are the byte order marks, and the encodings that write them.
 var marks = map[string]func() transform.Transformer{
 	"\xef\xbb\xbf": func() transform.Transformer { return unicode.UTF8BOM.NewEncoder() },

@@ -3,7 +3,6 @@ package format
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 
 	"savescope/engine/tree"
 )
@@ -14,6 +13,8 @@ const (
 	variantTextEvidence   = 6
 	variantLengthEvidence = 6
 	variantSure           = 8
+
+	variantSureWithoutText = 24
 )
 
 // variantFile is the outcome of reading a payload with one version's types.
@@ -22,6 +23,7 @@ type variantFile struct {
 	reached  int   // where the last convincing value ends, or stops
 	evidence int   // up to there
 	err      error // why it stops, if it does so inside a convincing value
+	sure     bool  // that value is unlike a table of small numbers, each of which would pass for a header
 }
 
 // readVariant never proves a file whole: a game may store several values in a row, and one that is cut
@@ -52,14 +54,18 @@ func readVariant(payload []byte, b *builder) (reading, bool) {
 	case complete:
 		return reading{}, true
 	case file.err != nil:
-		return stopped("Godot's store_var", file.err, file.reached, len(payload)), true
+		r := stopped("Godot's store_var", file.err, file.reached, len(payload))
+		if !file.sure {
+			r = r.doubted()
+		}
+		return r, true
 	}
 	// A game may follow its values with store_32, store_line and the like.
 	b.name("godot")
 	b.text(tree.Bytes, payload[file.reached:])
 	b.name("trailing")
 	b.close(tree.Object, 0)
-	return reading{cause: fmt.Sprintf("Godot's store_var has other bytes after its values, at byte %d", file.reached)}, true
+	return followed("Godot's store_var", Opaque, file.reached), true
 }
 
 // variantScan reads values, each after its length, for as long as they are convincing.
@@ -85,6 +91,7 @@ func variantScan(payload []byte, types []variantType, b *builder) variantFile {
 			b.drop(mark)
 		} else {
 			file.reached, file.evidence, file.err = p.at, file.evidence+p.evidence, p.err
+			file.sure = p.worded || p.nils == 0 && p.evidence >= variantSureWithoutText
 		}
 		break
 	}

@@ -19,6 +19,8 @@ type variantParser struct {
 	types    []variantType
 	b        *builder
 	evidence int
+	worded   bool // a string was readable text
+	nils     int
 }
 
 func (p *variantParser) value(depth int) {
@@ -50,6 +52,7 @@ func (p *variantParser) body(t *variantType, header uint32, depth int) {
 		p.object(header, depth)
 		return
 	case variantNil:
+		p.nils++
 		p.b.null()
 	case variantBool:
 		v := p.u32()
@@ -110,8 +113,10 @@ func (p *variantParser) padded() []byte {
 // string leaves out the zero that ends each string of a packed array.
 func (p *variantParser) string() []byte {
 	s := bytes.TrimSuffix(p.padded(), []byte{0})
-	if p.evidence < variantSure && len(s) >= 2 && utf8.Valid(s) && !bytes.ContainsFunc(s, unicode.IsControl) {
+	settled := p.worded && p.evidence >= variantSure
+	if !settled && len(s) >= 2 && utf8.Valid(s) && !bytes.ContainsFunc(s, unicode.IsControl) {
 		p.evidence += variantTextEvidence
+		p.worded = true
 	}
 	return s
 }

@@ -74,6 +74,9 @@ func readXML(payload []byte, b *builder) (reading, bool) {
 		return reading{}, false
 	}
 	p.document()
+	if errors.Is(p.err, errEarlyEnd) && xmlClosure(p.src) == closed {
+		p.err = errSyntax // some text has a quote or a <? that was not escaped
+	}
 	r := stopped("XML", p.err, p.at, len(payload))
 	if p.err == nil && p.at < len(p.src) {
 		r = packedEnd("XML", &cursor{data: p.src, at: p.at}, b)
@@ -89,7 +92,7 @@ func readXML(payload []byte, b *builder) (reading, bool) {
 	case p.prose || slices.Contains(xmlMarkup, strings.ToLower(string(p.root))) || p.tags < 2 && p.signs == 0:
 		return reading{}, false
 	case r.proof == Broken && (p.signs == 0 || p.tags+p.signs < 3):
-		r.proof = Unparsed
+		r = r.doubted()
 	}
 	return r, true
 }

@@ -99,7 +99,7 @@ func TestXMLThatIsNotWhole(t *testing.T) {
 	xmlWant(t, "<save><hp>1</hp><mp>2", format.Broken, `{$root: "save", hp: 1}`)
 	xmlWant(t, "<save><hp>1</hp><mp>2\x00\x00\x00", format.Broken, `{$root: "save", hp: 1}`)
 	xmlWant(t, "<save><hp>1", format.Unparsed, `{$root: "save"}`)
-	xmlWant(t, "<save><hp>1</hp><mp>\x00\x002</mp></save>", format.Unparsed, `{$root: "save", hp: 1}`)
+	xmlWant(t, "<save><hp>1</hp><mp>\x00\x002</mp></save>", format.Broken, `{$root: "save", hp: 1}`)
 	xmlWant(t, "<save><hp>1</hp><mp>2</hp></save>", format.Unparsed, `{$root: "save", hp: 1}`)
 	xmlWant(t, "<save><hp>1</hp></save>ab", format.Unparsed, `{$root: "save", hp: 1, $trailing: <2 B> 61 62}`)
 	packedWant(t, bytes.Repeat([]byte("<e/><e>"), 1e5)[4:], "xml", format.Opaque, "")

@@ -17,7 +17,7 @@ import (
 
 // recogniseSave stands in for the formats: JSON that is whole or cut short, and a few signatures.
 func recogniseSave(payload []byte) bool {
-	for _, signature := range []string{"GVAS", "return {", "\x0a\x00\x00\x0a", "{\r\n\t\"", "{\n\t\""} {
+	for _, signature := range []string{"GVAS", "return {", "\x0a\x00\x00\x0a", "{\r\n\t\"", "{\n\t\"", "{\n    \""} {
 		if bytes.HasPrefix(payload, []byte(signature)) {
 			return true
 		}
@@ -205,6 +205,7 @@ func TestAGuessNeedsRecognise(t *testing.T) {
 // manifestLayers gives our names for the first of these words that a manifest's layers column starts with.
 // A length before a value belongs to the format, and is no layer.
 var manifestLayers = [][2]string{
+	{"length prefix", "length"},
 	{"none", ""}, {"u32 length prefix", ""}, {"gzip", "gzip"}, {"raw deflate", "deflate"}, {"zip", "zip"},
 	{"zlib, then each byte", "utf8-bytes zlib"}, {"zlib", "zlib"}, {"12-byte PlZ1 header + zlib", "header zlib"},
 	{"lz-string", "lz-string"}, {"base64", "base64"}, {"AES", "aes"},
@@ -255,7 +256,8 @@ func TestRealSaves(t *testing.T) {
 				t.Error("it is not written as the game wrote it")
 			}
 			cut := Unwrap(file[:len(file)*3/4|1], opts)
-			if want != "" && want != "base64" && !isBroken(cut) {
+			shownByFormat := want == "base64" || want == LengthName
+			if want != "" && !shownByFormat && !isBroken(cut) {
 				t.Errorf("cut: %q, %v", kind(cut), cut.Err)
 			}
 		})

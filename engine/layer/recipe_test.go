@@ -79,6 +79,9 @@ func TestCorpusSplitsAndJoins(t *testing.T) {
 	for _, path := range slices.Concat(testkit.Corpus(t, "*/*.*"), testkit.Corpus(t, "pairs/*/*")) {
 		file := testkit.Read(t, path)
 		s := Unwrap(file, withSecret)
+		if kind(s) == LengthName {
+			continue // it hides nothing from a diff, so it has no recipe
+		}
 		p := checkParts(t, file, kind(s), withSecret)
 		if !samePayload(p, s) || len(p.Recipe) > 20 {
 			t.Errorf("%s splits into another payload than it unwraps to, or has a recipe of %d", path, len(p.Recipe))

@@ -9,6 +9,7 @@ var layers = []layer{
 	{"zip", unwrapZip, ""},
 	{"godot-compressed", unwrapGodotCompressed, ""},
 	{"godot-encrypted", unwrapGodotEncrypted, ""},
+	{LengthName, unwrapLength, ""},
 	{"utf8-bytes", unwrapUTF8Bytes, "zlib"}, // before zlib, as which it would look corrupt
 	{"zlib", unwrapZlib, ""},
 	{"lz-string", unwrapLZString, ""},

@@ -33,12 +33,10 @@ var knownGaps = map[string]Gap{
 	"wrapped/unreal-chunks.sav": {Format: "binary"},
 	"godot/savegame.res":        {Format: "binary"},
 	// These are taken for another format.
-	"wrapped/binarywriter-json.sos": {Format: "cbor", Cause: "CBOR has other bytes after its end, at byte 83"},
-	"text/paradox-header.txt":       {Format: "ini"},
-	"text/save.toml":                {Format: "ini"},
-	// These are read in part: Odin's values without keys are not, and neither is Ren'Py's pickle.
-	"odin/inscryption.gwsave": {Format: "json", Cause: "JSON stops parsing at byte 18271"},
-	"renpy/1-1-LT1.save":      {Layers: "zip", Format: "json"},
+	"text/paradox-header.txt": {Format: "ini"},
+	"text/save.toml":          {Format: "ini"},
+	// This is read in part: Ren'Py's pickle is not.
+	"renpy/1-1-LT1.save": {Layers: "zip", Format: "json"},
 }
 
 // Manifest returns every real save under $SAVESCOPE_CORPUS, and skips without it.

@@ -58,7 +58,9 @@ func Rule(last history.Shape, s Sight) Ruling {
 		return Ruling{Damage: damage}
 	}
 	// Where the game's last save had more after its JSON, such as a checksum, the JSON's end is not the file's.
-	if s.Proof == format.Whole && !s.Unsteady && (last.Proved || last.Kind != s.Kind()) {
+	// Nor is the end of a text after its length, which may be only the first field of what the game writes.
+	fresh := last.Kind != s.Kind() && (!s.StatesLength() || last.Hash.IsZero())
+	if s.Proof == format.Whole && !s.Unsteady && (last.Proved || fresh) {
 		return Ruling{}
 	}
 	need, why := ShortQuiet, "waiting for it to be quiet"

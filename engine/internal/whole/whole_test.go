@@ -17,9 +17,11 @@ func TestRule(t *testing.T) {
 		proved   = history.Shape{Hash: hash, Size: 100, Kind: "json", Proved: true}
 		trailed  = history.Shape{Hash: hash, Size: 100, Kind: "json"} // it had bytes after its JSON
 		unproved = history.Shape{Hash: hash, Size: 100, Kind: format.Binary}
+		prefixed = history.Shape{Hash: hash, Size: 100, Kind: "length › json", Proved: true}
 		wasBlank = history.Shape{Hash: hash, Kind: format.Binary, Blank: true}
 
 		whole    = format.Verdict{Format: "json", Proof: format.Whole}
+		stated   = format.Verdict{Format: "json", Layers: []string{"length"}, Proof: format.Whole}
 		broken   = format.Verdict{Format: "json", Proof: format.Broken, Cause: "cut"}
 		unparsed = format.Verdict{Format: "json", Proof: format.Unparsed, Cause: "garbled"}
 		opaque   = format.Verdict{Format: format.Binary}
@@ -37,6 +39,8 @@ func TestRule(t *testing.T) {
 		"whole, in a new format":         {unproved, Sight{Verdict: whole, Size: 100}, 0, ""},
 		"whole, but changing":            {proved, Sight{Verdict: whole, Size: 100, Unsteady: true}, 300 * ms, ""},
 		"whole, but for its trailer":     {trailed, Sight{Verdict: whole, Size: 96}, 300 * ms, ""},
+		"a length, after another":        {prefixed, Sight{Verdict: stated, Size: 100}, 0, ""},
+		"a length, perhaps of one field": {unproved, Sight{Verdict: stated, Size: 10}, 5 * s, ""},
 
 		"opaque":                   {unproved, Sight{Verdict: opaque, Size: 100, Quiet: 100 * ms}, 200 * ms, ""},
 		"opaque and quiet":         {unproved, Sight{Verdict: opaque, Size: 100, Quiet: 300 * ms}, 0, ""},
@@ -58,7 +62,8 @@ func TestRule(t *testing.T) {
 		"broken at first sight":    {nothing, Sight{Verdict: broken, Quiet: 3 * s}, 0, "cut"},
 		"broken and never quiet":   {proved, Sight{Verdict: broken, Waited: time.Hour}, 3 * s, ""},
 		"broken, but never held":   {proved, Sight{Verdict: broken, Size: 90, Quiet: s, NeverHold: true}, 0, ""},
-		"stops parsing":            {proved, Sight{Verdict: unparsed, Size: 100, Quiet: 3 * s}, 0, "garbled"},
+		"stops parsing":            {proved, Sight{Verdict: unparsed, Size: 100, Quiet: 300 * ms}, 0, ""},
+		"stops parsing, just now":  {proved, Sight{Verdict: unparsed, Size: 100}, 300 * ms, ""},
 		"never did parse":          {trailed, Sight{Verdict: unparsed, Size: 100, Quiet: s}, 0, ""},
 		"unparsed at first sight":  {nothing, Sight{Verdict: unparsed, Size: 100, Quiet: s}, 0, ""},
 		"turns blank":              {unproved, Sight{Verdict: blank, Quiet: 3 * s}, 0, "it is empty or all zeros"},

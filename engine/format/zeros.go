@@ -1,0 +1,89 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+)
+
+// A crash leaves zeros where the file's size reached the disk and its bytes did not. These are the lengths of
+// a run of zeros that mean something.
+const (
+	textHole   = 2   // in a text. One zero is a character, or ends a C string.
+	binaryHole = 64  // at the place where a binary format stops
+	sectorHole = 512 // anywhere
+)
+
+// zeroRun returns the first run of at least so many zeros, or else the zeros that src ends with, which may be none.
+func zeroRun(src []byte, from, least int) (start, end int) {
+	at := bytes.Index(src[from:], make([]byte, least))
+	if at < 0 {
+		return len(bytes.TrimRight(src, "\x00")), len(src)
+	}
+	start = len(bytes.TrimRight(src[:from+at], "\x00"))
+	return start, len(src) - len(bytes.TrimLeft(src[start:], "\x00"))
+}
+
+func hasZeroRun(src []byte, least int) bool { return bytes.Contains(src, make([]byte, least)) }
+
+func stopsAtZeros(at int) string { return fmt.Sprintf("it stops parsing at zeros, from byte %d", at) }
+
+// hole returns the first zeros in a text that are no part of its values, and false if there are none.
+func (t *textForm) hole(src []byte) (start, end int, found bool) {
+	start, end = zeroRun(src, 0, textHole)
+	if start == end || !onlyText(src) {
+		return 0, 0, false
+	}
+	// A game may write the whole of a fixed buffer as a string: "Bob\0\0\0".
+	endsValue := end < len(src) && strings.IndexByte("\"'<\r\n", src[end]) >= 0
+	if endsValue && len(src) <= largePayload && !hasZeroRun(src, sectorHole) {
+		r, claimed := t.read(bytes.ReplaceAll(trimEnd(src), []byte{0}, []byte("?")), nil)
+		return start, end, !claimed || r.cause != ""
+	}
+	return start, end, true
+}
+
+// zeroed says why a text that stops parsing is broken, if it surely is of its format until it comes to zeros.
+func (t *textForm) zeroed(payload []byte) string {
+	src := asText(payload)
+	start, _, found := t.hole(src)
+	if !found {
+		return ""
+	}
+	if r, claimed := t.read(src[:start], nil); !claimed || r.proof != Broken {
+		return ""
+	}
+	return stopsAtZeros(start)
+}
+
+// zeroedSince is zeroed for a text whose format only its previous version shows, or that can end at any line.
+func (t *textForm) zeroedSince(src, before []byte) string {
+	start, end, found := t.hole(src)
+	if !found || end-start < textHole || hasZeroRun(before, textHole) {
+		return ""
+	}
+	r, claimed := t.read(src[:start], nil)
+	if claimed && (r.proof == Whole || r.ended || r.proof == Unparsed && t.closure(src[:start]) == closed) {
+		return "" // it is finished, and the zeros are padding
+	}
+	const signature = 4
+	sameStart := bytes.HasPrefix(before, src[:min(start, signature)]) && (start > 0 || end >= binaryHole)
+	if !claimed && !sameStart {
+		return ""
+	}
+	return stopsAtZeros(start)
+}
+
+// zeroedBinary says why a binary payload is broken, if it reads well up to some zeros and then stops in them.
+func zeroedBinary(f *format, payload []byte, stop int) string {
+	start, end := zeroRun(payload, max(0, stop-binaryHole), binaryHole)
+	if start == end {
+		return ""
+	}
+	before, _ := f.read(payload[:start], nil)
+	after, _ := f.read(payload[:end], nil)
+	if !before.early || after.early {
+		return ""
+	}
+	return stopsAtZeros(start)
+}

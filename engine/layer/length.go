@@ -1,0 +1,120 @@
+package layer
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"slices"
+	"unicode/utf8"
+)
+
+// LengthName is the name of the layer that is a length before a text.
+const LengthName = "length"
+
+// LengthStyle is a way to write the length of a text before it.
+type LengthStyle uint8
+
+// The styles.
+const (
+	sevenBits    LengthStyle = iota // .NET's BinaryWriter.Write(string)
+	littleEndian                    // 32 bits, as Godot's store_pascal_string writes them
+	bigEndian                       // 32 bits, as Java's writeInt writes them
+)
+
+// maxStated keeps four letters from passing for 32 bits of length: the smallest text, four tabs, is a larger number.
+const maxStated = 1 << 27
+
+// Prefixed is a file read as a length and what follows it.
+type Prefixed struct {
+	Style  LengthStyle
+	Stated int    // the length
+	Rest   []byte // all that follows it, which may be more or less than was stated
+}
+
+// Prefixes returns each way to read data as a length that the start of a text follows.
+func Prefixes(data []byte) []Prefixed {
+	var found []Prefixed
+	for _, style := range []LengthStyle{sevenBits, littleEndian, bigEndian} {
+		stated, width := style.read(data)
+		if width <= 0 || stated < uint64(len("{}")) || stated >= maxStated {
+			continue
+		}
+		p := Prefixed{style, int(stated), data[width:]}
+		if start := bytes.TrimRight(head(p.Text()), "\x00"); len(start) > 0 && isText(start) {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+// Text returns as much of the stated text as is there.
+func (p Prefixed) Text() []byte { return p.Rest[:min(p.Stated, len(p.Rest))] }
+
+// Exact reports whether the text ends where the file does.
+func (p Prefixed) Exact() bool { return p.Stated == len(p.Rest) }
+
+// read returns a width of 0 or less if data does not start with a length in this style.
+func (s LengthStyle) read(data []byte) (stated uint64, width int) {
+	switch {
+	case s == sevenBits:
+		stated, width = binary.Uvarint(data)
+		if width > 1 && data[width-1] == 0 { // no writer pads the number
+			return 0, 0
+		}
+		return stated, width
+	case len(data) < 4:
+		return 0, 0
+	case s == littleEndian:
+		return uint64(binary.LittleEndian.Uint32(data)), 4
+	}
+	return uint64(binary.BigEndian.Uint32(data)), 4
+}
+
+func (s LengthStyle) wrap(text []byte) ([]byte, error) {
+	switch {
+	case len(text) >= maxStated:
+		return nil, errors.New("the text is too long")
+	case s == sevenBits:
+		return slices.Concat(binary.AppendUvarint(nil, uint64(len(text))), text), nil
+	case s == littleEndian:
+		return slices.Concat(binary.LittleEndian.AppendUint32(nil, uint32(len(text))), text), nil
+	}
+	return slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(len(text))), text), nil
+}
+
+// unwrapLength takes the length off a text. Bytes after the text stay in the payload, where its format shows them.
+func unwrapLength(data []byte, opts Options) (unwrapped, error) {
+	prefixes := Prefixes(data)
+	// A list that is cut after a first element of 91 bytes is the same file as that element after its length.
+	inList := func(p Prefixed) bool { return p.Style == sevenBits && p.Stated == '[' }
+	for _, p := range prefixes {
+		if p.Exact() && (isDocument(p.Text(), opts) || !isText(data) && isLongText(p.Text())) {
+			return unwrapped{payload: p.Rest, borrowed: true, proved: !inList(p), wrap: p.Style.wrap}, nil
+		}
+	}
+	for _, p := range prefixes {
+		if p.Stated < len(p.Rest) && !inList(p) && isDocument(p.Text(), opts) && !opts.Recognise(data) {
+			return unwrapped{payload: p.Rest, borrowed: true}, nil
+		}
+	}
+	return unwrapped{}, errOther
+}
+
+// isDocument reports whether a text stands between brackets and is of some format. Only that makes a length of
+// a byte that could as well be the first letter of a longer text.
+func isDocument(text []byte, opts Options) bool {
+	inside := bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))
+	inside = bytes.Trim(bytes.TrimPrefix(inside, []byte("return")), " \t\r\n\x00")
+	if len(inside) < 2 {
+		return false
+	}
+	brackets := string([]byte{inside[0], inside[len(inside)-1]})
+	return (brackets == "{}" || brackets == "[]" || brackets == "<>") && opts.Recognise(text)
+}
+
+// isLongText reports whether all of data is text, and there is enough of it to tell. Unreal counts a final zero.
+func isLongText(data []byte) bool {
+	data = bytes.TrimSuffix(data, []byte{0})
+	control := func(c byte) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' }
+	return len(data) >= minEvidence && !slices.ContainsFunc(data, control) && utf8.Valid(data)
+}

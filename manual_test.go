@@ -137,17 +137,6 @@ func followScreen(t *testing.T, r *reader) {
 	owner.quit()
 }
 
-func followServer(t *testing.T, r *reader) {
-	const peer, operator = "A peer that runs for months", "The operator over SSH"
-	box := machine(t)
-	must(t, errors.Join(save(box.path(ownSlot), playedSave(1)), box.serve("saves")))
-	r.run(peer, box, `^savescope\w+$`)
-	r.run(peer, box, `No peers yet`)
-	r.start(peer, box, watching)
-	r.look(operator, box, `slot1\.sav`).quit()
-	r.look(operator, box, `slot1\.sav`).quit()
-}
-
 func followPlaytests(t *testing.T, r *reader) {
 	const setUp, daily, back = "Setting up", "Day to day", "Sending a save back"
 	studio, ada, bo := machine(t), machine(t), machine(t)

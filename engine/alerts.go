@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"savescope/engine/history"
 	"savescope/engine/slot"
 	"savescope/engine/tree"
 )
@@ -50,6 +52,8 @@ type Pin struct {
 	Slot  string `toml:"slot" json:"slot"`
 	Field string `toml:"field" json:"field"`
 }
+
+func (p Pin) isOn(name string) bool { return p.Slot == name }
 
 func checkField(path string) error {
 	if strings.TrimSpace(path) == "" {
@@ -101,23 +105,129 @@ func (a Alert) String() string {
 	return a.Field + " changes"
 }
 
-const alertWidth = 40 // of a value in a hit
+const (
+	alertWidth = 40 // of a value in a hit
+	mostHits   = 3  // that one alert words for one version; it counts the others
+	mostGone   = 64 // fields whose return one alert waits for
+)
 
-// hit words what has happened to the field between two saves, or returns "". before may be nil.
-func (a Alert) hit(before, after *tree.Node) string {
-	was, is := lookUp(before, a.Field), lookUp(after, a.Field)
-	switch when := a.when(); {
-	case when == WhenOutside && a.outside(is) && !a.outside(was):
-		return fmt.Sprintf("%s is %s, outside %s..%s", a.Field, is.Summary(alertWidth), a.Min, a.Max)
-	case when == WhenOutside, before == nil, was == nil && (is == nil || when == WhenMissing):
-	case is == nil:
-		return fmt.Sprintf("%s is gone; it was %s", a.Field, was.Summary(alertWidth))
-	case was == nil:
-		return fmt.Sprintf("%s is new: %s", a.Field, is.Summary(alertWidth))
-	case when == WhenChanges && len(tree.Diff(was, is)) > 0:
-		return fmt.Sprintf("%s changed: %s → %s", a.Field, was.Summary(alertWidth), is.Summary(alertWidth))
+// tally words the first of an alert's matches, and counts the others.
+type tally struct {
+	texts []string
+	more  int
+}
+
+func (t *tally) add(word func() string) {
+	if len(t.texts) < mostHits {
+		t.texts = append(t.texts, word())
+	} else {
+		t.more++
 	}
-	return ""
+}
+
+func (t tally) lines() []string {
+	if t.more > 0 {
+		t.texts[len(t.texts)-1] += fmt.Sprintf(", and %d more like it", t.more)
+	}
+	return t.texts
+}
+
+// alertResult is what one alert makes of a save.
+type alertResult struct {
+	hits    tally    // what is new in this save
+	lasting tally    // what is wrong in it, new or not
+	gone    []string // the paths in lasting, for WhenMissing
+	passing tally    // the hits that cannot last, such as a change
+	seen    bool     // this save or the one before has the field
+}
+
+// check compares a save with the one before, which may be nil. stood is what was wrong in that one, or nil.
+func (a Alert) check(before, after *tree.Node, stood *history.Standing) (r alertResult) {
+	field, err := tree.ParseField(a.Field)
+	if err != nil { // no setting takes such a field
+		return r
+	}
+	when, wild, present := a.when(), tree.HasWildcard(a.Field), false
+	tree.Compare(before, after, field, func(m tree.Match) {
+		if !wild {
+			m.Path = a.Field
+		}
+		present = present || m.New != nil
+		r.seen = r.seen || m.Old != nil || m.New != nil
+		switch when {
+		case WhenOutside:
+			a.checkRange(m, stood != nil, before != nil, &r)
+		case WhenMissing:
+			checkPresence(m, stood, &r)
+		case WhenChanges:
+			if before != nil {
+				checkChange(m, &r)
+			}
+		}
+	})
+	if when == WhenMissing && !present && len(r.lasting.texts) == 0 && (stood != nil || len(r.hits.texts) > 0) {
+		r.passing = tally{}
+		r.lasting.add(func() string { return a.Field + " is gone" })
+	}
+	return r
+}
+
+// checkRange takes a value that was outside already for news if nothing stood, as when the alert is new.
+func (a Alert) checkRange(m tree.Match, stood, hasBefore bool, r *alertResult) {
+	if !a.outside(m.New) {
+		return
+	}
+	word := func() string {
+		return fmt.Sprintf("%s is %s, outside %s..%s", m.Path, m.New.Summary(alertWidth), a.Min, a.Max)
+	}
+	r.lasting.add(word)
+	if !stood || hasBefore && !a.outside(m.Old) {
+		r.hits.add(word)
+	}
+}
+
+func checkPresence(m tree.Match, stood *history.Standing, r *alertResult) {
+	if m.New != nil {
+		return
+	}
+	word := func() string { return m.Path + " is gone" }
+	if m.Old != nil {
+		word = func() string { return goneText(m) }
+		r.hits.add(word)
+	} else if stood == nil || !slices.Contains(stood.Paths, m.Path) {
+		return
+	}
+	if m.Removed {
+		if m.Old != nil {
+			r.passing.add(word)
+		}
+		return
+	}
+	r.lasting.add(word)
+	if len(r.gone) < mostGone {
+		r.gone = append(r.gone, m.Path)
+	}
+}
+
+func goneText(m tree.Match) string {
+	return fmt.Sprintf("%s is gone; it was %s", m.Path, m.Old.Summary(alertWidth))
+}
+
+func checkChange(m tree.Match, r *alertResult) {
+	if m.Old == nil && m.New == nil || m.Old != nil && m.New != nil && len(tree.Diff(m.Old, m.New)) == 0 {
+		return
+	}
+	word := func() string {
+		switch {
+		case m.New == nil:
+			return goneText(m)
+		case m.Old == nil:
+			return fmt.Sprintf("%s is new: %s", m.Path, m.New.Summary(alertWidth))
+		}
+		return fmt.Sprintf("%s changed: %s → %s", m.Path, m.Old.Summary(alertWidth), m.New.Summary(alertWidth))
+	}
+	r.hits.add(word)
+	r.passing.add(word)
 }
 
 // outside is true too of a value that is no number.
@@ -142,17 +252,14 @@ func lookUp(root *tree.Node, path string) *tree.Node {
 	return root.At(trail)
 }
 
-// newNaN words the first field that has become NaN, or returns "".
-func newNaN(before, after *tree.Node) string {
-	if countNaN(after) == 0 {
-		return ""
-	}
+// newNaN returns the path of the first field that has become NaN.
+func newNaN(before, after *tree.Node) (path string, found bool) {
 	for _, c := range tree.Diff(before, after) {
 		if countNaN(c.New) > countNaN(c.Old) {
-			return fmt.Sprintf("%s has a new NaN", cmp.Or(c.Path, "the save"))
+			return c.Path, true
 		}
 	}
-	return ""
+	return "", false
 }
 
 func countNaN(n *tree.Node) (count int) {

@@ -20,8 +20,12 @@ func cloudKey(name, help, takes string, field func(*cloud.Config) *string) Key {
 
 // flattenCloud gives the table's members their dotted names.
 func flattenCloud(values map[string]any) {
-	if table, ok := values[cloudTable].(map[string]any); ok {
-		delete(values, cloudTable)
+	for heading, value := range values {
+		table, ok := value.(map[string]any)
+		if !ok || !strings.EqualFold(heading, cloudTable) {
+			continue
+		}
+		delete(values, heading)
 		for name, value := range table {
 			values[cloudTable+"."+name] = value
 		}
@@ -37,22 +41,4 @@ func findKeyInFile(name string) (Key, error) {
 		}
 	}
 	return k, err
-}
-
-// lineOf returns the number of the line of TOML where a setting is given, or 0. One of the table's may be dotted, or under its heading.
-func lineOf(lines []string, name string) int {
-	table := ""
-	for i, line := range lines {
-		line = strings.TrimSpace(line)
-		key := table + keyOn(line)
-		if strings.HasPrefix(line, "[") {
-			key, table = keyOn(line), keyOn(line)+"."
-		} else if member, dotted := strings.CutPrefix(line, cloudTable+"."); dotted {
-			key += "." + keyOn(member)
-		}
-		if key == name {
-			return i + 1
-		}
-	}
-	return 0
 }

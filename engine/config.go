@@ -2,25 +2,16 @@ package engine
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"savescope/engine/cloud"
 	"savescope/engine/delta"
 	"savescope/engine/envelope"
-	"savescope/engine/internal/durable"
 	"savescope/engine/layer"
 	"savescope/engine/replica"
 )
@@ -72,89 +63,9 @@ func DefaultConfig() Config {
 	}
 }
 
-// ConfigFile returns the path of the node's config.toml.
-func (p Place) ConfigFile() string { return filepath.Join(p.State, "config.toml") }
-
-// LoadConfig reads and checks the node's config.toml.
-func (p Place) LoadConfig() (Config, error) {
-	c := DefaultConfig()
-	data, err := os.ReadFile(p.ConfigFile())
-	if errors.Is(err, fs.ErrNotExist) {
-		return c, nil
-	} else if err != nil {
-		return c, err
-	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		c, err = parseConfig(string(data))
-	}
-	if err != nil {
-		// Not wrapped: a SettingError would say that the command line was wrong.
-		return c, fmt.Errorf("%s: %v; correct that file, or upgrade savescope if a newer one wrote it", p.ConfigFile(), err) //nolint:errorlint // see above
-	}
-	return c, nil
-}
-
-// parseConfig puts every value through the same test as one that is typed.
-func parseConfig(text string) (Config, error) {
-	c, lines := DefaultConfig(), strings.Split(text, "\n")
-	var values map[string]any
-	if err := toml.Unmarshal([]byte(text), &values); err != nil {
-		return c, describeTOML(err, lines)
-	}
-	flattenCloud(values)
-	seen := map[string]bool{}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		k, err := findKeyInFile(name)
-		switch value, ok := k.typed(values[name]); {
-		case err != nil:
-		case seen[k.Name]:
-			err = fmt.Errorf("%s is set twice", k.Name)
-		case !ok:
-			err = fmt.Errorf("%s takes %s", k.Name, k.Takes)
-		default:
-			c, err = c.With(Setting{name, value})
-		}
-		if seen[k.Name] = true; err == nil {
-			continue
-		}
-		if line := lineOf(lines, name); line > 0 {
-			err = fmt.Errorf("line %d: %w", line, err)
-		}
-		return c, err
-	}
-	return c, nil
-}
-
-// keyOn returns the key or the table that a line of TOML starts with.
-func keyOn(line string) string {
-	if end := strings.IndexAny(line, "=.]"); end >= 0 {
-		line = line[:end]
-	}
-	return strings.Trim(line, "[\"' \t\r")
-}
-
-func describeTOML(err error, lines []string) error {
-	bad, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return err
-	}
-	line, _ := bad.Position()
-	cause := strings.TrimPrefix(bad.Error(), "toml: ")
-	if k, err := FindKey(keyOn(lines[min(max(line, 1), len(lines))-1])); err == nil {
-		cause += fmt.Sprintf(" (%s takes %s; text goes in quotes)", k.Name, k.Takes)
-	}
-	return fmt.Errorf("line %d: %s", line, cause)
-}
-
-func (p Place) saveConfig(c Config) error {
-	data, err := toml.Marshal(c)
-	if err == nil {
-		err = durable.WriteFile(p.ConfigFile(), data)
-	}
-	if err != nil {
-		return fmt.Errorf("save the config: %w", err)
-	}
-	return nil
+// differences returns the settings whose values in another Config are not this one's.
+func (c Config) differences(other Config) []Key {
+	return slices.DeleteFunc(Keys(), func(k Key) bool { return k.Get(c) == k.Get(other) })
 }
 
 // Duration is written as in "500ms" or "2m"; 0 or "off" is none.

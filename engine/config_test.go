@@ -57,25 +57,41 @@ func TestConfigValuesInAFile(t *testing.T) {
 
 func TestBadConfigNamesTheFileTheLineAndTheFix(t *testing.T) {
 	for line, fix := range map[string]string{
-		`mode = "sideways"`:        "both, send, receive or collect",
-		`Mode = "sideways"`:        "both, send, receive or collect",
-		`mode = 3`:                 "both, send, receive or collect",
-		`mode = send`:              "both, send, receive or collect",
-		`moed = "send"`:            "there are name, mode",
-		`sync_deletes = "yes"`:     "true or false",
-		`diff_interval = 5`:        "such as 500ms",
-		`diff_interval = "-1s"`:    "such as 500ms",
-		`diff_interval = ["1s"]`:   "a duration",
-		`max_file_size = -1`:       "such as 256 MiB",
-		`max_file_size = "1,5 MB"`: "such as 256 MiB",
-		`max_file_size.Bytes = 0`:  "a size",
-		`[sync]`:                   "there are name, mode",
-		`diffs = false`:            "diffs",
-		`name = ["a"]`:             "printable",
-		`max_slots = 0`:            "1 or more",
-		`ignore = [1]`:             "a list of globs",
-		`ignore = ["[a"]`:          "such as *.log",
-		`name = "a\tb"`:            "printable",
+		`mode = "sideways"`:         "both, send, receive or collect",
+		`Mode = "sideways"`:         "both, send, receive or collect",
+		`mode = 3`:                  "both, send, receive or collect",
+		`mode = send`:               "both, send, receive or collect",
+		`moed = "send"`:             "there are name, mode",
+		`sync_deletes = "yes"`:      "true or false",
+		`diff_interval = 5`:         "such as 500ms",
+		`diff_interval = "-1s"`:     "such as 500ms",
+		`diff_interval = ["1s"]`:    "a duration",
+		`max_file_size = -1`:        "such as 256 MiB",
+		`max_file_size = "1,5 MB"`:  "such as 256 MiB",
+		`max_file_size.Bytes = 0`:   "a size",
+		`[sync]`:                    "there are name, mode",
+		`diffs = false`:             "diffs",
+		`name = ["a"]`:              "printable",
+		`max_slots = 0`:             "1 or more",
+		`ignore = [1]`:              "a list of globs",
+		`ignore = ["[a"]`:           "such as *.log",
+		"mode\u00a0= 'send'":        "no-break space, U+00A0",
+		"mode =\u00a0'send'":        "no-break space, U+00A0",
+		"mode = 'send'\u00a0":       "no-break space, U+00A0",
+		"\u00a0\u00a0mode = 'send'": "no-break space, U+00A0",
+		"name = 'Zoë'\u3000":        "special space, U+3000",
+		"bak = tr\u200bue":          "invisible character, U+200B",
+		"\ufeffmode = 'send'":       "invisible character, U+FEFF",
+		"mode = “send”":             "curly quote, U+201C '“'",
+		`mode = "send”`:             "curly quote, U+201D '”'",
+		"ignore = ['a', ‘b’]":       "curly quote, U+2018",
+		"max_slots = –1":            "special dash, U+2013",
+		"name = Émile":              "U+00C9 'É'",
+		`name = "\é"`:               "U+00E9 'é'",
+		"näme = 'a'":                "U+00E4 'ä'",
+		"name = 'Zo\xeb'":           "byte 0xEB is not UTF-8",
+		"# Zo\xeb":                  "byte 0xEB is not UTF-8",
+		`name = "a\tb"`:             "printable",
 	} {
 		t.Run(line, func(t *testing.T) {
 			_, err := loadConfig(t, "# mode = 'both'\ndiffs = true\n"+line+"\ncodec = 'positional'\n")
@@ -98,7 +114,9 @@ func TestEverySettingSurvivesBeingSaved(t *testing.T) {
 	}
 	equal(t, "the number of keys", len(Keys()), reflect.TypeFor[Config]().NumField()-1+reflect.TypeOf(Config{}.Cloud).NumField())
 	c := DefaultConfig()
+	var changes []Setting
 	for _, k := range Keys() {
+		changes = append(changes, Setting{k.Name, values[k.Name]})
 		if c = must(c.With(Setting{k.Name, values[k.Name]}))(t); k.Get(c) == k.Get(DefaultConfig()) {
 			t.Errorf("%s keeps its default", k.Name)
 		}
@@ -106,7 +124,7 @@ func TestEverySettingSurvivesBeingSaved(t *testing.T) {
 	equal(t, "ignore", setting(t, c, "ignore"), `["*.{png,jpg}", "cache/"]`)
 	equal(t, "the interval", c.SnapshotInterval.Duration, 2*time.Minute)
 	place := Place{State: t.TempDir()}
-	testkit.Must(t, place.saveConfig(c))
+	must(place.saveConfig(changes))(t)
 	if loaded := must(place.LoadConfig())(t); !reflect.DeepEqual(loaded, c) {
 		t.Fatalf("loaded %+v, want %+v", loaded, c)
 	}

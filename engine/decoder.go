@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"savescope/engine/slot"
 )
@@ -40,34 +37,4 @@ func checkDecoder(d Decoder) error {
 		return errors.New("each needs a glob")
 	}
 	return slot.Globs{d.Glob}.Check()
-}
-
-// tablesKey is a setting that is a list of TOML tables, typed inline.
-func tablesKey[T any](name, help, example string, field func(*Config) *[]T, check func(T) error) Key {
-	get := func(c *Config) string { return inlineTOML(append([]T{}, *field(c)...)) }
-	return Key{name, help, "a list such as " + example, tables, get, func(c *Config, value string) error {
-		if !strings.HasPrefix(value, "[") {
-			value = "[" + value + "]"
-		}
-		var doc struct{ List []T }
-		if err := toml.NewDecoder(strings.NewReader("list = " + value)).DisallowUnknownFields().Decode(&doc); err != nil {
-			return fmt.Errorf("%s is not a list such as %s", value, example)
-		}
-		for _, item := range doc.List {
-			if err := check(item); err != nil {
-				return fmt.Errorf("%w, as in %s", err, example)
-			}
-		}
-		*field(c) = doc.List
-		return nil
-	}}
-}
-
-// inlineTOML writes a value on one line.
-func inlineTOML[T any](value T) string {
-	var out strings.Builder
-	if err := toml.NewEncoder(&out).SetTablesInline(true).Encode(struct{ V T }{value}); err != nil {
-		return err.Error() // which no setting accepts
-	}
-	return strings.TrimSpace(strings.TrimPrefix(out.String(), "V = "))
 }

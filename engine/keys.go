@@ -4,17 +4,14 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"savescope/engine/cloud"
-	"savescope/engine/slot"
+	"savescope/engine/internal/tomledit"
 )
 
 // Key is one setting of a Config.
@@ -26,13 +23,15 @@ type Key struct {
 	shape shape
 	get   func(*Config) string
 	set   func(*Config, string) error
+	items func(*Config) []string // nil unless it is a list
 }
 
 // shape is what a setting's value is in TOML.
 type shape uint8
 
 const (
-	single shape = iota
+	quoted shape = iota
+	bare         // a number, true or false
 	texts
 	tables
 )
@@ -70,7 +69,7 @@ func Keys() []Key {
 		unitKey("history_budget", "the disk space that history is pruned to", "a size", func(c *Config) unit { return &c.HistoryBudget }),
 		tablesKey("alert", "fields to watch", `[{field = "player.hp", min = 0, max = 100}, {slot = "*.sav", field = "gold", when = "missing"}]`,
 			func(c *Config) *[]Alert { return &c.Alerts }, checkAlert),
-		boolKey("default_alerts", "whether a new NaN or a sudden change of size is an alert", func(c *Config) *bool { return &c.DefaultAlerts }),
+		boolKey("default_alerts", "whether a new NaN, or a change of size or format, is an alert", func(c *Config) *bool { return &c.DefaultAlerts }),
 		tablesKey("pin", "fields that the screen shows live", `[{slot = "slot1.sav", field = "player.hp"}]`, func(c *Config) *[]Pin { return &c.Pins }, checkPin),
 		cloudKey("endpoint", "the S3 server that good versions are uploaded to", "HOST[:PORT], after http:// for no TLS", func(c *cloud.Config) *string { return &c.Endpoint }),
 		cloudKey("bucket", "the bucket there", "a bucket's name", func(c *cloud.Config) *string { return &c.Bucket }),
@@ -82,7 +81,7 @@ func Keys() []Key {
 // FindKey returns the setting with this name, in any letter case and with - or _.
 func FindKey(name string) (Key, error) {
 	for _, k := range Keys() {
-		if k.Name == strings.ToLower(strings.ReplaceAll(name, "-", "_")) {
+		if k.Name == tomledit.Fold(name) {
 			return k, nil
 		}
 	}
@@ -95,30 +94,11 @@ func (k Key) Get(c Config) string { return k.get(&c) }
 // Setting is a value for a key, as typed.
 type Setting struct{ Key, Value string }
 
-// ListEdit is a Setting that puts an item in a list, or takes it out. Unlike a whole new list, it cannot undo another change.
-func ListEdit(key, item string, present bool) Setting {
-	if present {
-		return Setting{key + "+", item}
-	}
-	return Setting{key + "-", item}
-}
-
-// whole turns a ListEdit into the Setting for the whole list.
-func (c Config) whole(s Setting) (Setting, error) {
-	name := strings.TrimRight(s.Key, "+-")
-	k, err := FindKey(name)
-	if err != nil || name == s.Key || k.shape != texts {
-		return s, nil //nolint:nilerr // With reports the key
-	}
-	list, err := parseList(k.Get(c))
-	if list = slices.DeleteFunc(list, func(item string) bool { return item == s.Value }); strings.HasSuffix(s.Key, "+") {
-		list = append(list, s.Value)
-	}
-	return Setting{name, FormatList(list)}, err
-}
-
 // SettingError is a key or a value that a Config cannot take.
 type SettingError struct{ error }
+
+// Unwrap returns the cause.
+func (e SettingError) Unwrap() error { return e.error }
 
 func unknownKey(name string) error {
 	var names []string
@@ -162,7 +142,7 @@ func (k Key) typed(value any) (string, bool) {
 				return inlineTOML(value), table && k.shape == tables
 			}
 		}
-		return FormatList(list), k.shape != single
+		return FormatList(list), k.IsList()
 	}
 	return "", false
 }
@@ -174,43 +154,49 @@ func checkNodeName(name string) error {
 	return nil
 }
 
+func singleKey(name, help, takes string, shape shape, get func(*Config) string, set func(*Config, string) error) Key {
+	return Key{Name: name, Help: help, Takes: takes, shape: shape, get: get, set: set}
+}
+
 func textKey(name, help, takes string, field func(*Config) *string, check func(string) error) Key {
-	return Key{name, help, takes, single, func(c *Config) string { return *field(c) }, func(c *Config, value string) error {
+	get := func(c *Config) string { return *field(c) }
+	return singleKey(name, help, takes, quoted, get, func(c *Config, value string) error {
 		if *field(c) = value; check != nil {
 			return check(value)
 		}
 		return nil
-	}}
+	})
 }
 
 func choiceKey(name, help string, field func(*Config) *string, choices ...string) Key {
 	takes := strings.Join(choices[:len(choices)-1], ", ") + " or " + choices[len(choices)-1]
-	return Key{name, help, takes, single, func(c *Config) string { return *field(c) }, func(c *Config, value string) error {
+	get := func(c *Config) string { return *field(c) }
+	return singleKey(name, help, takes, quoted, get, func(c *Config, value string) error {
 		if *field(c) = strings.ToLower(value); !slices.Contains(choices, *field(c)) {
 			return fmt.Errorf("%q is not a choice; give %s", value, takes)
 		}
 		return nil
-	}}
+	})
 }
 
 func boolKey(name, help string, field func(*Config) *bool) Key {
-	return Key{name, help, "true or false", single, func(c *Config) string { return strconv.FormatBool(*field(c)) },
-		func(c *Config, value string) (err error) {
-			if *field(c), err = strconv.ParseBool(strings.ToLower(value)); err != nil {
-				return fmt.Errorf("%q is not a choice; give true or false", value)
-			}
-			return nil
-		}}
+	get := func(c *Config) string { return strconv.FormatBool(*field(c)) }
+	return singleKey(name, help, "true or false", bare, get, func(c *Config, value string) (err error) {
+		if *field(c), err = strconv.ParseBool(strings.ToLower(value)); err != nil {
+			return fmt.Errorf("%q is not a choice; give true or false", value)
+		}
+		return nil
+	})
 }
 
 func countKey(name, help string, field func(*Config) *int) Key {
-	return Key{name, help, "a whole number", single, func(c *Config) string { return strconv.Itoa(*field(c)) },
-		func(c *Config, value string) (err error) {
-			if *field(c), err = strconv.Atoi(value); err != nil || *field(c) < 1 {
-				return fmt.Errorf("%q is not a whole number of 1 or more", value)
-			}
-			return nil
-		}}
+	get := func(c *Config) string { return strconv.Itoa(*field(c)) }
+	return singleKey(name, help, "a whole number", bare, get, func(c *Config, value string) (err error) {
+		if *field(c), err = strconv.Atoi(value); err != nil || *field(c) < 1 {
+			return fmt.Errorf("%q is not a whole number of 1 or more", value)
+		}
+		return nil
+	})
 }
 
 // unit is a value that is written with its unit.
@@ -220,61 +206,18 @@ type unit interface {
 }
 
 func unitKey(name, help, takes string, field func(*Config) unit) Key {
-	return Key{name, help, takes, single, func(c *Config) string { return field(c).String() },
-		func(c *Config, value string) error { return field(c).UnmarshalText([]byte(value)) }}
+	return singleKey(name, help, takes, quoted, func(c *Config) string { return field(c).String() },
+		func(c *Config, value string) error { return field(c).UnmarshalText([]byte(value)) })
 }
 
 // limitKey is the size of something that is held in memory.
 func limitKey(name, help string, field func(*Config) *Size) Key {
 	const most = 2 << 30
-	return Key{name, help, "a size", single, func(c *Config) string { return field(c).String() }, func(c *Config, value string) error {
+	get := func(c *Config) string { return field(c).String() }
+	return singleKey(name, help, "a size", quoted, get, func(c *Config, value string) error {
 		if err := field(c).UnmarshalText([]byte(value)); err != nil || field(c).Bytes > most {
 			return fmt.Errorf("%q is not a size such as 256 MiB or 1.5 GB, from 1 B to 2 GiB", value)
 		}
 		return nil
-	}}
-}
-
-func globsKey(name, help string, field func(*Config) *[]string) Key {
-	return listKey(name, help, "a list of globs", field, func(list []string) error { return slot.Globs(list).Check() })
-}
-
-func listKey(name, help, takes string, field func(*Config) *[]string, check func([]string) error) Key {
-	return Key{name, help, takes, texts, func(c *Config) string { return FormatList(*field(c)) }, func(c *Config, value string) (err error) {
-		if *field(c), err = parseList(value); err == nil && check != nil {
-			err = check(*field(c))
-		}
-		return err
-	}}
-}
-
-// FormatTables writes decoders, alerts or pins as the value of a Setting.
-func FormatTables[T Decoder | Alert | Pin](list []T) string {
-	return inlineTOML(append([]T{}, list...))
-}
-
-// FormatList writes a list as the value of a Setting.
-func FormatList(list []string) string {
-	quoted := make([]string, len(list))
-	for i, item := range list {
-		quoted[i] = strconv.Quote(item)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
-}
-
-// parseList reads a TOML array, or items with commas between them. A comma inside a glob's braces stays.
-func parseList(value string) ([]string, error) {
-	var doc struct{ List []string }
-	if regexp.MustCompile(`^\[\s*["'\]]`).MatchString(value) {
-		if err := toml.Unmarshal([]byte("list = "+value), &doc); err != nil {
-			return nil, fmt.Errorf(`%s is not a list such as ["a", "b"] or a,b`, value)
-		}
-		return doc.List, nil
-	}
-	for _, item := range regexp.MustCompile(`(\{[^}]*\}|[^,])+`).FindAllString(value, -1) {
-		if item = strings.TrimSpace(item); item != "" {
-			doc.List = append(doc.List, item)
-		}
-	}
-	return doc.List, nil
+	})
 }

@@ -3,19 +3,53 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"savescope/engine/history"
+	"savescope/engine/slot"
 )
 
 const maxLabel = 200 // characters
 
 // LabelRequest names a version. An empty Text takes its label away.
 type LabelRequest struct {
+	// Version may name only the slot. That means what its file holds now, once the game has finished writing it.
 	Version Source
 	Text    string
+}
+
+// versionToLabel brings the slot up to date if no version is named.
+func versionToLabel(n *Node, s Source) (Version, error) {
+	if s.Slot != "" && s.Version == "" {
+		number, err := settledVersion(n, s.Slot)
+		if err != nil {
+			return Version{}, fmt.Errorf("label %s: %w", s.Slot, err)
+		}
+		s.Version = strconv.Itoa(number)
+	}
+	h, err := n.history(s.Slot)
+	if err != nil {
+		return Version{}, err
+	}
+	return h.Find(s.Version)
+}
+
+// settledVersion records a save that has just been made, and returns the number of the version that the slot holds.
+func settledVersion(n *Node, name string) (int, error) {
+	h, err := n.holdSettled(name)
+	if err != nil {
+		return 0, err
+	}
+	defer h.Release()
+	switch {
+	case h.waiting != nil:
+		return 0, errStillWriting
+	case h.unreadable != nil && !errors.Is(h.unreadable, slot.ErrFolderGone):
+		return 0, h.unreadable
+	}
+	return h.record.Disk.Number, nil
 }
 
 // Label names a version on this node, which keeps it from pruning, and returns it.
@@ -25,13 +59,10 @@ func (n *Node) Label(req LabelRequest) (Version, error) {
 		if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxLabel {
 			return Version{}, fmt.Errorf("a label is at most %d characters of UTF-8; shorten it", maxLabel)
 		}
-		h, err := n.history(req.Version.Slot)
-		if err != nil {
-			return Version{}, err
-		}
-		v, err := h.Find(req.Version.Version)
+		name := req.Version.Slot
+		v, err := versionToLabel(n, req.Version)
 		if err == nil {
-			err = n.amend(h.Slot, map[int]func(*history.Marks){v.Version: func(m *history.Marks) { m.Label = text }}, nil)
+			err = n.amend(name, map[int]func(*history.Marks){v.Version: func(m *history.Marks) { m.Label = text }}, nil)
 		}
 		if errors.Is(err, history.ErrNotFound) {
 			err = fmt.Errorf("%s has just been pruned; label another version", req.Version)
@@ -43,7 +74,7 @@ func (n *Node) Label(req LabelRequest) (Version, error) {
 		if v.Label = text; text == "" {
 			message = fmt.Sprintf("@%d has no label now", v.Version)
 		}
-		n.emit(Event{Kind: KindAction, Slot: h.Slot, Version: v.Version, Message: message})
+		n.emit(Event{Kind: KindAction, Slot: name, Version: v.Version, Message: message})
 		n.upkeep.wake()
 		return v, nil
 	})
@@ -61,19 +92,14 @@ func (n *Node) lock(name string) *tracked {
 	return t
 }
 
-// amend changes the marks on some of a slot's versions and, unless it is nil, the slot's flag.
-// A write by the node ends a flag, and so one that comes after such a write is not raised.
-func (n *Node) amend(name string, edits map[int]func(*history.Marks), flag *history.Flag) error {
+// amend changes the marks on some of a slot's versions and, unless flag is nil, has that change the slot's flag.
+func (n *Node) amend(name string, edits map[int]func(*history.Marks), flag func(*history.Record) error) error {
 	t := n.lock(name)
 	defer t.work.Unlock()
 	c := history.Change{Slot: name, Record: t.record}
 	if flag != nil {
-		since, err := n.store.Lineage(name, t.record.Last, t.record.Last-flag.Number)
-		if err != nil {
+		if err := flag(&c.Record); err != nil {
 			return err
-		}
-		if !slices.ContainsFunc(since, func(e history.Entry) bool { return e.Written && e.Number > flag.Number }) {
-			c.Record.Flag = *flag
 		}
 	}
 	for number, edit := range edits {

@@ -1,30 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"savescope/engine/format"
 	"savescope/engine/history"
 	"savescope/engine/internal/overwrite"
-	"savescope/engine/replica"
 )
-
-// flagVersions is for how many versions a slot shows what a review found, unless a write by the node ends that.
-const flagVersions = 10
-
-// shownFlag words what a slot shows of its recent reviews, or returns "".
-func shownFlag(r history.Record) string {
-	if r.Flag.Number == 0 || r.Last-r.Flag.Number >= flagVersions {
-		return ""
-	}
-	return fmt.Sprintf("@%d: %s", r.Flag.Number, r.Flag.Text)
-}
-
-// flagAfterWrite returns what a slot shows once the node has written a version to it.
-func flagAfterWrite(*setup, history.Flag, replica.Step) history.Flag { return history.Flag{} }
 
 // reviewed is a version that is being looked into. It is loaded, and its tree built, only if something asks.
 type reviewed struct {
@@ -81,29 +66,113 @@ func (r *reviewer) review(number int) error {
 	}
 	this, before, displaced := versions[0], versions[1], versions[2]
 	r.last, r.err = this, nil
-	found := history.Marks{Alerts: r.alerts(before, this), Overwrote: this.Marks.Overwrote}
+	found := findings{number: number, stood: flagOf(r.n, r.slot).Standing, overwrote: this.Marks.Overwrote}
+	r.checkAlerts(before, this, &found)
+	if r.setup.DefaultAlerts {
+		if before != nil {
+			found.once(suddenSize(before.Version.Size, this.Version.Size))
+		}
+		r.checkFormat(before, this, &found)
+		r.checkNaN(before, this, &found)
+	}
 	if displaced != nil && r.undoes(this, before, displaced) {
-		found.Overwrote = before.Number
+		found.overwrote = before.Number
 	}
-	if !found.Keeps() {
-		return r.err
-	}
-	return errors.Join(r.err, r.mark(number, found, before))
+	return errors.Join(r.err, r.mark(found, before))
 }
 
-func (r *reviewer) alerts(before, after *reviewed) (hits []string) {
+func (r *reviewer) checkAlerts(before, after *reviewed, found *findings) {
 	for _, a := range r.setup.Alerts {
-		if a.Watches(r.slot) && r.open(after).Tree != nil {
-			hits = append(hits, a.hit(r.open(before).Tree, r.open(after).Tree))
+		if !a.Watches(r.slot) {
+			continue
+		}
+		stood := found.standingOf(a.String())
+		if r.open(after).Tree == nil { // nothing shows that the value is right again
+			found.keep(stood)
+			continue
+		}
+		result := a.check(r.open(before).Tree, after.doc.Tree, stood)
+		found.hits = append(found.hits, result.hits.lines()...)
+		found.passing = append(found.passing, result.passing.lines()...)
+		found.stand(a.String(), result.lasting.lines(), result.gone)
+		if result.seen {
+			r.n.settings.fields.saw(r.n, a)
 		}
 	}
-	if r.setup.DefaultAlerts && before != nil {
-		hits = append(hits, suddenSize(before.Version.Size, after.Version.Size))
-		if r.mayHoldNaN(after) && r.open(after).Tree != nil && countNaN(after.doc.Tree) > 0 && r.open(before).Tree != nil {
-			hits = append(hits, newNaN(before.doc.Tree, after.doc.Tree))
+}
+
+func (r *reviewer) checkNaN(before, after *reviewed, found *findings) {
+	stood := found.standingOf(nanAlert)
+	if before == nil || stood == nil && !r.mayHoldNaN(after) {
+		found.keep(stood)
+		return
+	}
+	root := r.open(after).Tree
+	if root == nil {
+		found.keep(stood)
+		return
+	}
+	if countNaN(root) == 0 {
+		return
+	}
+	var paths, texts []string
+	if stood != nil {
+		paths = slices.DeleteFunc(slices.Clone(stood.Paths), func(path string) bool {
+			return countNaN(lookUp(root, path)) == 0
+		})
+	}
+	word := func(path string) string { return cmp.Or(path, "the save") + " has a new NaN" }
+	if r.open(before).Tree != nil {
+		if path, ok := newNaN(before.doc.Tree, root); ok {
+			found.hits = append(found.hits, word(path))
+			if len(paths) < mostHits && !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
 		}
 	}
-	return slices.Compact(slices.DeleteFunc(hits, func(hit string) bool { return hit == "" }))
+	for _, path := range paths {
+		texts = append(texts, word(path))
+	}
+	found.stand(nanAlert, texts, paths)
+}
+
+// readingOf is what a version keeps of its verdict, so that its review need not decode it again.
+func readingOf(v format.Verdict) history.Reading {
+	gap := v.Proof == format.Unparsed || v.Cause != "" && !v.Locked
+	return history.Reading{Kind: v.Kind(), Fields: v.Format != format.Binary && !gap, Gap: gap}
+}
+
+func (r *reviewer) reading(v *reviewed) history.Reading {
+	if v == nil {
+		return history.Reading{}
+	}
+	if v.Marks.Reading.Kind == "" && r.load(v) != nil {
+		v.Marks.Reading = readingOf(format.Check(v.data, r.setup.layers))
+	}
+	return v.Marks.Reading
+}
+
+// checkFormat notes a save that the decoders can no longer read, or that is of another format than the one before.
+func (r *reviewer) checkFormat(before, after *reviewed, found *findings) {
+	if _, decoded := r.setup.DecoderFor(r.slot); decoded {
+		return
+	}
+	was, is := r.reading(before), r.reading(after)
+	switch stood := found.standingOf(gapAlert); {
+	case is.Gap && stood != nil:
+		found.keep(stood)
+	case is.Gap:
+		cause := cmp.Or(format.Check(r.load(after), r.setup.layers).Cause, "it stops parsing")
+		text := fmt.Sprintf("savescope cannot decode it (%s), so it syncs as opaque bytes", cause)
+		found.hits = append(found.hits, text)
+		found.stand(gapAlert, []string{text}, nil)
+	case was.Fields && is.Kind != "" && is.Kind != was.Kind:
+		text := fmt.Sprintf("its format changed from %s to %s", was.Kind, is.Kind)
+		if !is.Fields {
+			text += ", so it syncs as opaque bytes"
+		}
+		found.once(text)
+	}
 }
 
 // mayHoldNaN spares most saves their tree.
@@ -123,23 +192,29 @@ func (r *reviewer) undoes(save, written, displaced *reviewed) bool {
 	return verdict >= overwrite.Undoes
 }
 
-func (r *reviewer) mark(number int, found history.Marks, before *reviewed) error {
-	notes := slices.Clone(found.Alerts)
-	if found.Overwrote > 0 {
-		notes = append(notes, fmt.Sprintf("the game overwrote @%d", found.Overwrote))
+// mark stores what a review found, and emits what is new.
+func (r *reviewer) mark(found findings, before *reviewed) error {
+	number, hits := found.number, distinct(found.hits)
+	edits := map[int]func(*history.Marks){}
+	if len(hits) > 0 || found.overwrote > 0 {
+		edits[number] = func(m *history.Marks) { m.Alerts, m.Overwrote = hits, found.overwrote }
+		if before != nil {
+			edits[before.Number] = func(m *history.Marks) { m.Kept = true }
+		}
 	}
-	edits := map[int]func(*history.Marks){number: func(m *history.Marks) { m.Alerts, m.Overwrote = found.Alerts, found.Overwrote }}
-	if before != nil {
-		edits[before.Number] = func(m *history.Marks) { m.Kept = true }
+	if len(edits)+len(found.stood)+len(found.standing) == 0 {
+		return nil
 	}
-	if err := r.n.amend(r.slot, edits, &history.Flag{Number: number, Text: strings.Join(notes, "; ")}); err != nil {
+	err := r.n.amend(r.slot, edits, func(record *history.Record) error { return found.raise(r.n, r.slot, record) })
+	if err != nil {
 		return err
 	}
-	for _, hit := range found.Alerts {
+	for _, hit := range hits {
 		r.n.emit(Event{Kind: KindAlert, Slot: r.slot, Version: number, Message: fmt.Sprintf("@%d: %s", number, hit)})
 	}
-	if found.Overwrote > 0 {
-		message := fmt.Sprintf("the game overwrote @%d with its older state, as @%d; quit the game, then restore @%[1]d", found.Overwrote, number)
+	if found.overwrote > 0 {
+		const text = "the game overwrote @%d with its older state, as @%d; quit the game, then restore @%[1]d"
+		message := fmt.Sprintf(text, found.overwrote, number)
 		r.n.emit(Event{Kind: KindOverwrote, Slot: r.slot, Version: number, Message: message})
 	}
 	return nil

@@ -18,6 +18,7 @@ import (
 // setup is a Config, made ready for use. It is replaced as a whole and never changed.
 type setup struct {
 	Config
+	file        configFile // as it was read, before any changes
 	filter      slot.Filter
 	layers      layer.Options
 	sync        replica.Settings
@@ -29,14 +30,15 @@ func (s *setup) neverHolds(name string) bool { return slot.Globs(s.NeverHold).Ma
 
 // prepareSetup reads the config file afresh, so that an edit made by hand is not lost.
 func (n *Node) prepareSetup(changes []Setting) (*setup, error) {
-	c, err := n.place.LoadConfig()
+	file, err := n.place.readConfig()
 	if err != nil {
 		return nil, err
 	}
-	if c, err = c.With(changes...); err != nil {
+	c, err := file.config.With(changes...)
+	if err != nil {
 		return nil, err
 	}
-	s := &setup{Config: c, filter: slot.Filter{Ignore: c.Ignore, Include: c.Include}}
+	s := &setup{Config: c, file: file, filter: slot.Filter{Ignore: c.Ignore, Include: c.Include}}
 	password := n.opts.Password
 	if password == "" {
 		password, s.passwordErr = c.Password()
@@ -77,37 +79,42 @@ func (n *Node) Configure(changes []Setting) (Config, error) {
 	return call(n, func() (Config, error) {
 		n.configuring.Lock()
 		defer n.configuring.Unlock()
-		old := n.setup.Load()
-		if err := n.reconfigure(changes); err != nil {
-			if n.setup.Load() != old {
-				err = errors.Join(err, n.use(old))
-			}
+		if err := n.settings.apply(n, changes); err != nil {
 			return Config{}, err
 		}
-		for _, change := range changes {
-			n.emit(Event{Kind: KindSetting, Message: "changed the setting " + strings.TrimRight(change.Key, "+-")})
-		}
-		n.requestScan()
-		n.upkeep.wake()
 		return n.setup.Load().Config, nil
 	})
 }
 
 func (n *Node) reconfigure(changes []Setting) error {
 	s, err := n.prepareSetup(changes)
-	if err == nil {
-		err = n.use(s)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		n.warn("", errors.Join(s.passwordErr, n.withholder().keepOnly(s.transport.Describe().Peers)))
+	n.mu.Lock()
+	known := n.meta.Peers
+	n.mu.Unlock()
+	if err := s.file.checkNoPeerIsLost(known, s.transport.Describe().Peers); err != nil {
+		return err
 	}
-	if err == nil && len(changes) > 0 {
-		err = n.place.saveConfig(s.Config)
+	n.settings.started.Do(func() { reviewStandingAlerts(n) })
+	if err := n.use(s); err != nil {
+		return err
 	}
-	if err == nil {
-		n.aimUploads(s.Config)
+	file := s.file
+	if len(changes) > 0 {
+		if file, err = n.place.saveConfig(changes); err != nil {
+			return err
+		}
 	}
-	return err
+	if s.file.loss != "" && file.loss == "" {
+		message := fmt.Sprintf("%s was %s, and has been written again with the last settings", file.path, s.file.loss)
+		n.emit(Event{Kind: KindSetting, Message: message})
+	}
+	n.settings.accept(n, file)
+	n.warn("", errors.Join(s.passwordErr, n.withholder().keepOnly(s.transport.Describe().Peers), endDroppedAlerts(n, s)))
+	n.aimUploads(s.Config)
+	return nil
 }
 
 // unlinkedKeys are the settings that make no difference to a peer.

@@ -20,7 +20,8 @@ const (
 	captionHeight = 18 // the least terminal that has room for a story
 )
 
-// header names the folder and the peers. Under that come the story, if one is told, and the worst problem.
+// header names the folder and the peers. Under that come the story, if one is told, and the worst problem
+// or else a warning about the settings.
 func (m *model) header() []line {
 	right := m.traffic()
 	if m.feed.frozen {
@@ -44,8 +45,21 @@ func (m *model) header() []line {
 	}
 	if problem := cmp.Or(m.trouble(), m.status.Problem, words.UploadProblem(m.status.Cloud)); problem != "" {
 		lines = append(lines, atMost(problemLines, indent(paragraph(themes.Bad, problem, m.width-2)), m.width)...)
+	} else if warning := firstWarning(m.status.Warnings); warning != "" {
+		lines = append(lines, atMost(problemLines, indent(paragraph(themes.Warn, warning, m.width-2)), m.width)...)
 	}
 	return lines
+}
+
+// firstWarning says how many there are before it gives the first, which may be cut.
+func firstWarning(warnings []string) string {
+	switch len(warnings) {
+	case 0:
+		return ""
+	case 1:
+		return "warning: " + warnings[0]
+	}
+	return fmt.Sprintf(`warning 1 of %d ("savescope status" has all): %s`, len(warnings), warnings[0])
 }
 
 func (m *model) folder() string { return cmp.Or(m.status.Folder, m.Folder) }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -63,14 +64,63 @@ func (m *model) askLabel(version engine.Source) tea.Cmd {
 	if o := m.detail.opened; o != nil && o.after == version {
 		label = o.info.Label
 	}
-	m.prompt = newPrompt("label for "+version.String(), label)
+	s, named := m.detail.slot, version.String()
+	target := labelTarget{shown: s.Version, file: filepath.Join(m.status.Folder, s.Name)}
+	file, err := os.Stat(target.file)
+	newest := err == nil && version == look.Version(s.Name, s.Version) && label == ""
+	if newest {
+		target.saved = file.ModTime()
+	}
+	if newest && s.State == engine.Writing {
+		named, target.writing = "the new save in "+s.Name, true
+	}
+	m.prompt = newPrompt("label for "+named, label)
 	m.prompt.accept = func(m *model, text string) tea.Cmd {
 		return m.act("labelling", func() (notice, error) {
-			labelled, err := node.Label(engine.LabelRequest{Version: version, Text: text})
+			req := engine.LabelRequest{Version: version, Text: text}
+			if newest {
+				history, err := node.History(version.Slot)
+				if err != nil {
+					return notice{}, err
+				}
+				req.Version = target.in(history)
+			}
+			labelled, err := node.Label(req)
 			return notice{themes.Good, words.Labelled(version.Slot, labelled)}, err
 		})
 	}
 	return nil
+}
+
+// labelTarget is the save that was the newest when a label was asked for. The screen may not have heard of it yet.
+// A save that comes while the label is being typed is not meant.
+type labelTarget struct {
+	shown   int
+	writing bool
+	file    string
+	saved   time.Time // the file's time at that moment
+}
+
+// in returns the slot alone if its file still has that save, which the node then records first.
+func (t labelTarget) in(history engine.History) engine.Source {
+	meant, replaced := t.shown, false
+	for _, v := range look.Timeline(history) {
+		if v.Version <= t.shown {
+			continue
+		}
+		if v.Written {
+			replaced = true
+			break
+		}
+		if t.writing || !v.Saved.After(t.saved) {
+			meant, t.writing = v.Version, false
+		}
+	}
+	file, err := os.Stat(t.file)
+	if !replaced && err == nil && (t.writing || !file.ModTime().After(t.saved)) {
+		return engine.Source{Slot: history.Slot}
+	}
+	return look.Version(history.Slot, meant)
 }
 
 func (m *model) askExport(version engine.Source) tea.Cmd {

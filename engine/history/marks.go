@@ -6,13 +6,34 @@ type Marks struct {
 	Alerts    []string `cbor:"2,keyasint,omitempty"`
 	Overwrote int      `cbor:"3,keyasint,omitempty"` // the version, written by the node, that the game saved its older state over
 	Kept      bool     `cbor:"4,keyasint,omitempty"` // the next one has an alert, or overwrote it
+
+	Reading Reading `cbor:"5,keyasint,omitzero"`
+}
+
+// Reading is what a version was found to be when it was recorded. It is zero if that was not stored.
+type Reading struct {
+	Kind   string `cbor:"1,keyasint"`           // its layers and format
+	Fields bool   `cbor:"2,keyasint,omitempty"` // it is of a format that has fields, and can be read
+	Gap    bool   `cbor:"3,keyasint,omitempty"` // a decoder or a limit stopped short of its end
 }
 
 // Keeps reports whether the marks keep their version from pruning.
 func (m Marks) Keeps() bool { return m.Label != "" || len(m.Alerts) > 0 || m.Overwrote > 0 || m.Kept }
 
-// Flag is the latest of a slot's marks that a person should know of.
+// Flag is what a person should know of a slot.
 type Flag struct {
+	// The latest marks about something that happened once, such as a change.
 	Number int    `cbor:"1,keyasint"`
 	Text   string `cbor:"2,keyasint"`
+
+	Standing []Standing `cbor:"3,keyasint,omitempty"`
+	Checked  int        `cbor:"4,keyasint,omitempty"` // the version that Standing is about
+}
+
+// Standing is an alert whose condition still holds.
+type Standing struct {
+	Alert string   `cbor:"1,keyasint"` // tells it from the others
+	Since int      `cbor:"2,keyasint"` // the version with which it began
+	Text  string   `cbor:"3,keyasint"`
+	Paths []string `cbor:"4,keyasint,omitempty"` // the fields that it is about, where a save cannot tell that by itself
 }

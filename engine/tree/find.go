@@ -19,6 +19,18 @@ type step struct {
 	key      string
 	index    int // -1 unless it is a position
 	identity string
+	wild     bool // it is a * with no quotes, which Compare takes for every element
+}
+
+// String spells a step as a path does.
+func (s step) String() string {
+	switch {
+	case s.identity != "":
+		return "[" + quoteOdd(s.identity) + "=" + quoteOdd(s.key) + "]"
+	case s.index >= 0:
+		return "[" + strconv.Itoa(s.index) + "]"
+	}
+	return quoteOdd(s.key)
 }
 
 // ParseField reads a path such as player.items[2].count, guidObjects[guid=9f2c].hp or "odd.key".x.
@@ -29,7 +41,9 @@ func ParseField(path string) (f Field, err error) {
 		if inside, ok := strings.CutPrefix(rest, "["); ok {
 			s, rest, err = parseBrackets(inside)
 		} else {
+			bare := rest[0] != '"'
 			s.key, rest, err = parseName(rest, ".[")
+			s.wild = bare && s.key == "*"
 		}
 		f.steps = append(f.steps, s)
 	}
@@ -63,8 +77,9 @@ func parseBrackets(text string) (s step, rest string, err error) {
 	if s.key, rest, err = parseName(text, "=]"); err != nil {
 		return s, "", err
 	}
+	s.wild = strings.HasPrefix(text, "*]")
 	if value, ok := strings.CutPrefix(rest, "="); ok {
-		s.identity = s.key
+		s.identity, s.wild = s.key, strings.HasPrefix(value, "*]")
 		s.key, rest, err = parseName(value, "]")
 	} else if n, notNumber := strconv.Atoi(s.key); notNumber == nil && n >= 0 && text[0] != '"' {
 		s.index = n
@@ -79,27 +94,37 @@ func parseBrackets(text string) (s step, rest string, err error) {
 // Find returns the way to a field. Wrappers such as Easy Save's .value may be left out, and a key
 // may be in another letter case, or lack an attribute's @, where that is not ambiguous. The error says what is near.
 func (n *Node) Find(f Field) (Trail, error) {
-	root, trail := n, Trail{}
-	for steps := f.steps; ; {
-		inner := n.wrapped()
-		i, used, err := -1, 0, error(nil)
+	trail, rest, err := n.follow(f.steps, true)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s %w", cmp.Or(n.PathOf(trail), "the save"), err)
+	case len(rest) > 0:
+		return nil, fmt.Errorf("%s %s", cmp.Or(n.PathOf(trail), "the save"), n.At(trail).lacks(rest[0]))
+	}
+	return trail, nil
+}
+
+// follow takes as many steps as it can, and returns the others. A save's root is not taken for a wrapper when no step
+// follows, nor for a list of one.
+func (n *Node) follow(steps []step, isRoot bool) (trail Trail, rest []step, err error) {
+	for trail = (Trail{}); ; {
+		inner, inside := n.wrapped(), !isRoot || len(trail) > 0
+		i, used := -1, 0
 		if len(steps) > 0 {
 			i, used, err = n.take(steps)
 		}
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("%s %w", cmp.Or(root.PathOf(trail), "the save"), err)
+			return trail, steps, err
 		case i >= 0:
 			steps = steps[used:]
-		case len(steps) > 0 && len(trail) > 0 && (inner < 0 || !n.Children[inner].Branch()) && n.isSole(steps[0]):
+		case len(steps) > 0 && inside && (inner < 0 || !n.Children[inner].Branch()) && n.isSole(steps[0]):
 			steps = steps[1:]
 			continue
-		case inner >= 0 && (len(steps) > 0 || len(trail) > 0):
+		case inner >= 0 && (len(steps) > 0 || inside):
 			i = inner
-		case len(steps) == 0:
-			return trail, nil
 		default:
-			return nil, fmt.Errorf("%s %s", cmp.Or(root.PathOf(trail), "the save"), n.lacks(steps[0]))
+			return trail, steps, nil
 		}
 		n, trail = &n.Children[i], append(trail, i)
 	}
@@ -110,8 +135,8 @@ func (n *Node) isSole(s step) bool { return n.Kind != List && (s.index == 0 || n
 
 // has reports whether a value has the identity that a step asks for.
 func (n *Node) has(s step) bool {
-	id := cmp.Or(n.Child(s.identity), n.Child("@"+s.identity))
-	return s.identity != "" && id != nil && !id.Branch() && id.Text == s.key
+	id := n.identity(s.identity)
+	return s.identity != "" && id != nil && id.Text == s.key
 }
 
 // likenesses are the ways in which a key may match what was typed, the strictest first.
@@ -218,11 +243,13 @@ func (n *Node) lacks(s step) string {
 	return fmt.Sprintf("has no %s; the nearest of what it has: %s", want, strings.Join(names, ", "))
 }
 
+const longestCompared = 48 // bytes of a name
+
 // distance counts the single edits between the starts of two names, in any letter case.
 func distance(a, b string) int {
-	const longest = 48
-	a, b = strings.ToLower(a[:min(len(a), longest)]), strings.ToLower(b[:min(len(b), longest)])
-	var row [longest + 1]int
+	start := func(name string) string { return name[:min(len(name), longestCompared)] }
+	a, b = start(strings.ToLower(start(a))), start(strings.ToLower(start(b))) // lower case can take more bytes
+	var row [longestCompared + 1]int
 	for j := range row {
 		row[j] = j
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -14,15 +15,26 @@ import (
 	"savescope/ui/internal/words"
 )
 
+// configFlags say how a VALUE changes a setting.
+type configFlags struct{ add, remove, yes bool }
+
 func (a *app) configCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "config DIR [KEY [VALUE]]", Short: "Show or change a node's settings", Args: takes(1, 3),
-		Long:    "Show every setting, show one, or change one. A running node takes the change at once.",
-		Example: "  savescope config ~/saves\n  savescope config ~/saves ignore '*.png,cache/'",
+		Long: "Show every setting, show one, or change one. A running node takes the change at once.\n" +
+			"VALUE replaces the whole of a list, unless you give --add or --remove.",
+		Example: "  savescope config ~/saves\n  savescope config ~/saves ignore '*.png,cache/'\n" +
+			`  savescope config ~/saves alert --add '{field = "npcs[*].hp", min = 0}'`,
 	}
 	asJSON := jsonFlag(c)
-	yes := c.Flags().BoolP("yes", "y", false, "change the mode of a paired node")
+	var flags configFlags
+	c.Flags().BoolVar(&flags.add, "add", false, "add VALUE to a list, and keep its other entries")
+	c.Flags().BoolVar(&flags.remove, "remove", false, "take VALUE out of a list")
+	c.Flags().BoolVarP(&flags.yes, "yes", "y", false, "replace a list without asking, and change the mode of a paired node")
 	c.RunE = func(_ *cobra.Command, args []string) error {
+		if err := flags.check(args); err != nil {
+			return err
+		}
 		if outer, ok := a.enclosing(args[0]); ok {
 			return fmt.Errorf(`%s is part of a watched folder, which has the settings; see "%s"`, args[0], words.Command("config", outer.Folder))
 		}
@@ -34,6 +46,13 @@ func (a *app) configCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		loss, err := h.ConfigLoss()
+		if err != nil {
+			return err
+		}
+		if loss != "" && len(args) < 3 {
+			a.log.line("warning: %s", loss)
+		}
 		if len(args) == 1 {
 			return a.printConfig(h, config, *asJSON)
 		}
@@ -42,8 +61,11 @@ func (a *app) configCommand() *cobra.Command {
 			return UsageError{err}
 		}
 		if len(args) == 3 {
-			if config, err = configure(h, config, engine.Setting{Key: key.Name, Value: args[2]}, *yes); err != nil {
+			if config, err = a.changeSetting(h, config, key, args[2], flags); err != nil {
 				return err
+			}
+			if loss != "" {
+				a.log.line("config.toml had been emptied or deleted, and has been written again with the last settings")
 			}
 		}
 		if *asJSON {
@@ -55,17 +77,78 @@ func (a *app) configCommand() *cobra.Command {
 	return c
 }
 
-func configure(h host.Host, old engine.Config, change engine.Setting, yes bool) (engine.Config, error) {
-	changes := []engine.Setting{change}
-	if err := checkSettings(h, old, changes, yes); err != nil {
+func (f configFlags) check(args []string) error {
+	switch {
+	case f.add && f.remove:
+		return usage("give --add or --remove, not both")
+	case (f.add || f.remove) && len(args) < 3:
+		return usage("--add and --remove need a KEY and a VALUE")
+	}
+	return nil
+}
+
+// changeSetting names the entries of a list that go, and asks first if the command did not say to remove them.
+func (a *app) changeSetting(h host.Host, old engine.Config, key engine.Key, value string, flags configFlags) (engine.Config, error) {
+	changes := []engine.Setting{{Key: key.Name, Value: value}}
+	if flags.add || flags.remove {
+		var err error
+		if changes, err = listEdits(old, key, value, flags.add); err != nil {
+			return old, err
+		}
+	}
+	if err := checkSettings(h, old, changes, flags.yes); err != nil {
 		return old, err
 	}
-	node, err := h.Peek()
+	planned, err := old.With(changes...)
 	if err != nil {
 		return old, err
 	}
+	going := dropped(key, old, planned)
+	replaces := len(going) > 0 && !flags.add && !flags.remove
+	if replaces && (consent{yes: flags.yes}).asks() {
+		a.log.line("This replaces the whole list, so these entries of %s go (--add keeps them):", key.Name)
+		for _, entry := range going {
+			a.log.line("  %s", entry)
+		}
+		if err := a.confirm("Replace the list?"); err != nil {
+			return old, err
+		}
+	}
+	config, warnings, err := configure(h, key, changes)
+	if err != nil {
+		return old, err
+	}
+	for _, entry := range dropped(key, old, config) {
+		a.log.line("removed from %s: %s", key.Name, entry)
+	}
+	if replaces && len(key.Items(config)) > 0 {
+		a.log.line("VALUE replaced the whole list; --add keeps the other entries")
+	}
+	for _, warning := range warnings {
+		a.log.line("warning: %s", warning)
+	}
+	return config, nil
+}
+
+// configure makes changes, and returns the node's warnings that mention the setting.
+func configure(h host.Host, key engine.Key, changes []engine.Setting) (_ engine.Config, warnings []string, err error) {
+	node, err := h.Peek()
+	if err != nil {
+		return engine.Config{}, nil, err
+	}
+	defer func() { err = errors.Join(err, node.Close()) }()
 	config, err := node.Configure(changes)
-	return config, errors.Join(err, node.Close())
+	if err != nil {
+		return config, nil, err
+	}
+	// A field is looked for in the recorded saves, and a node that is not running may have recorded none yet.
+	namesFields := slices.Contains([]string{"alert", "mute", "pin"}, key.Name) && len(key.Items(config)) > 0
+	if brief, ok := node.(*engine.Node); ok && namesFields {
+		brief.CatchUp("")
+	}
+	status, err := node.Status("")
+	warnings = slices.DeleteFunc(status.Warnings, func(w string) bool { return !strings.Contains(w, key.Name) })
+	return config, warnings, err
 }
 
 func (a *app) printConfig(h host.Host, config engine.Config, asJSON bool) error {

@@ -15,5 +15,5 @@ func (a *app) exportCommand() *cobra.Command {
 		}
 		return a.put(out, f.data)
 	}
-	return c
+	return a.onNewest(copyPatience, c)
 }

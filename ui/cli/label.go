@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"strconv"
-
 	"github.com/spf13/cobra"
 
 	"savescope/engine"
@@ -21,16 +19,7 @@ func (a *app) labelCommand() *cobra.Command {
 		var slot string
 		labelled, err := ask(a, args[0], func(node control.Node, name string) (engine.Version, error) {
 			version := source(node, args[0], name)
-			if slot = version.Slot; version.Version == "" {
-				if _, err := node.History(name); err != nil {
-					return engine.Version{}, err
-				}
-				status, err := a.reader(node).Slot(name)
-				if err != nil {
-					return engine.Version{}, err
-				}
-				version.Version = strconv.Itoa(status.Version)
-			}
+			slot = version.Slot
 			return node.Label(engine.LabelRequest{Version: version, Text: args[1]})
 		})
 		switch {

@@ -1,0 +1,225 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/encoding"
+	textunicode "golang.org/x/text/encoding/unicode"
+
+	"savescope/engine/envelope"
+	"savescope/engine/history"
+	"savescope/engine/internal/durable"
+	"savescope/engine/internal/tomledit"
+)
+
+const (
+	// copySuffix names the copy of the last config.toml that was in force.
+	copySuffix = ".last"
+	byteOrder  = "\ufeff"
+	newConfig  = "# The settings that differ from the defaults. \"savescope config DIR\" lists them all.\n\n"
+)
+
+// configFile is a config.toml as it was read.
+type configFile struct {
+	path     string
+	config   Config
+	text     string            // "" if there is nothing to read
+	mark     string            // the byte order mark that came before the text, if any
+	encoding encoding.Encoding // of the mark and the text
+	blank    string            // "missing" or "empty", if config.toml itself is
+	loss     string            // the same, if settings would be lost by that; the text is then the copy's
+	hasCopy  bool              // it is blank, and a copy was found
+}
+
+// ConfigFile returns the path of the node's config.toml.
+func (p Place) ConfigFile() string { return filepath.Join(p.State, "config.toml") }
+
+// LoadConfig reads and checks the node's config.toml. If that has been emptied or deleted, it returns the settings that
+// were last in force.
+func (p Place) LoadConfig() (Config, error) {
+	file, err := p.readConfig()
+	return file.config, err
+}
+
+// ConfigLoss says that config.toml has been emptied or deleted, and how to get it back; or it returns "".
+func (p Place) ConfigLoss() (string, error) {
+	file, err := p.readConfig()
+	return file.lossWarning(), err
+}
+
+func (p Place) readConfig() (configFile, error) {
+	file, err := readConfigAt(p.ConfigFile())
+	if err != nil || file.blank == "" {
+		return file, err
+	}
+	last, err := readConfigAt(file.path + copySuffix)
+	file.hasCopy = last.blank == ""
+	if err != nil || len(last.config.differences(DefaultConfig())) == 0 {
+		return file, err
+	}
+	last.path, last.blank, last.loss, last.hasCopy = file.path, file.blank, file.blank, true
+	return last, nil
+}
+
+func readConfigAt(path string) (configFile, error) {
+	file := configFile{path: path, config: DefaultConfig(), encoding: encoding.Nop}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		file.blank = "missing"
+		return file, nil
+	} else if err != nil {
+		return file, err
+	}
+	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) {
+		file.encoding = textunicode.UTF16(textunicode.LittleEndian, textunicode.IgnoreBOM)
+	} else if bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+		file.encoding = textunicode.UTF16(textunicode.BigEndian, textunicode.IgnoreBOM)
+	}
+	if data, err = file.encoding.NewDecoder().Bytes(data); err != nil {
+		return file, fmt.Errorf("read %s: %w", path, err)
+	}
+	text, marked := strings.CutPrefix(string(data), byteOrder)
+	if marked {
+		file.mark = byteOrder
+	}
+	if strings.TrimFunc(text, func(r rune) bool { return r == 0 || unicode.IsSpace(r) }) == "" {
+		file.blank = "empty"
+		return file, nil
+	}
+	file.text = text
+	if file.config, err = parseConfig(text); err != nil {
+		// Not wrapped: a SettingError would say that the command line was wrong.
+		const advice = "correct that file, or upgrade savescope if a newer one wrote it"
+		return file, fmt.Errorf("%s: %s; %s", path, err.Error(), advice)
+	}
+	return file, nil
+}
+
+func (f configFile) lossWarning() string {
+	if f.loss == "" {
+		return ""
+	}
+	name := filepath.Base(f.path)
+	return fmt.Sprintf("%s is %s, so the last settings stay in force (mode %s, peers: %d); to get the file back, "+
+		"change any setting or copy %s over it", name, f.loss, f.config.Mode, len(f.config.Peers), f.path+copySuffix)
+}
+
+// checkNoPeerIsLost refuses a blank config.toml that has no copy, on a node whose history knows of peers.
+func (f configFile) checkNoPeerIsLost(known []history.Peer, trusted []envelope.Peer) error {
+	if f.blank == "" || f.hasCopy {
+		return nil
+	}
+	var names, ids []string
+	mode := ""
+	for _, p := range known {
+		if p.Removed || slices.ContainsFunc(trusted, func(t envelope.Peer) bool { return t.ID == p.ID }) {
+			continue
+		}
+		names, ids = append(names, p.Name), append(ids, p.ID)
+		if p.Dir != "" {
+			mode = ` and mode = "collect"`
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s is %s, but this node was paired with %s; put the file back, or write peers = %s%s in it "+
+		"(peers = [] goes on without them)", f.path, f.blank, strings.Join(names, ", "), FormatList(ids), mode)
+}
+
+// saveConfig makes changes to config.toml as it is now. It touches only the settings that get another value.
+func (p Place) saveConfig(changes []Setting) (configFile, error) {
+	file, err := p.readConfig()
+	if err != nil {
+		return file, err
+	}
+	c, err := file.config.With(changes...)
+	if err != nil {
+		return file, err
+	}
+	if file.blank == "" && len(c.differences(file.config)) == 0 {
+		return file, nil
+	}
+	if file.text == "" {
+		file.text = newConfig
+	}
+	if file.text, err = editConfig(file.text, file.config, c); err != nil {
+		return file, fmt.Errorf("change %s: %w; make the change in that file by hand", file.path, err)
+	}
+	file.config, file.blank, file.loss = c, "", ""
+	data, err := file.encode()
+	if err == nil {
+		err = durable.WriteFile(file.path, data)
+	}
+	if err != nil {
+		return file, fmt.Errorf("save the config: %w", err)
+	}
+	return file, nil
+}
+
+func (f configFile) encode() ([]byte, error) {
+	return f.encoding.NewEncoder().Bytes([]byte(f.mark + f.text))
+}
+
+// editConfig turns the text of one Config into that of another, and reads it back.
+func editConfig(text string, from, to Config) (string, error) {
+	doc := tomledit.Parse(text)
+	for _, k := range to.differences(from) {
+		switch k.shape {
+		case quoted:
+			doc.Set(k.Name, inlineTOML(k.Get(to)))
+		case bare:
+			doc.Set(k.Name, k.Get(to))
+		case texts:
+			doc.SetList(k.Name, quoteEach(k.Items(from)), quoteEach(k.Items(to)))
+		case tables:
+			doc.SetList(k.Name, k.Items(from), k.Items(to))
+		}
+	}
+	text, err := doc.Text()
+	if err != nil {
+		return "", err
+	}
+	read, err := parseConfig(text)
+	if err != nil {
+		return "", errors.New(err.Error())
+	}
+	if wrong := read.differences(to); len(wrong) > 0 {
+		return "", fmt.Errorf("%s would not read back as it was given", wrong[0].Name)
+	}
+	return text, nil
+}
+
+func quoteEach(texts []string) []string {
+	for i, text := range texts {
+		texts[i] = inlineTOML(text)
+	}
+	return texts
+}
+
+// keepCopy puts the file's content where it is found if config.toml is emptied or deleted.
+func (f configFile) keepCopy() error {
+	if f.blank != "" {
+		return nil
+	}
+	path := f.path + copySuffix
+	data, err := f.encode()
+	if err != nil {
+		return err
+	}
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+		return durable.Tidy(path)
+	}
+	if err := durable.WriteFile(path, data); err != nil {
+		return fmt.Errorf("keep a copy of the config: %w", err)
+	}
+	return nil
+}

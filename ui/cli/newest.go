@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"savescope/engine"
+	"savescope/ui/control"
+	"savescope/ui/internal/host"
+)
+
+const (
+	// listPatience covers the quiet period after a save that cannot prove itself complete.
+	listPatience = time.Second
+	// copyPatience covers a game that keeps the file open, or pauses in the middle of a save.
+	copyPatience = 6 * time.Second
+	settlePace   = 25 * time.Millisecond
+)
+
+// onNewest has a command first wait for a running node to record the save that its first argument has just been given.
+// A node that is opened for the command does that by itself.
+func (a *app) onNewest(patience time.Duration, c *cobra.Command) *cobra.Command {
+	c.PreRunE = func(_ *cobra.Command, args []string) error {
+		place, name, err := host.Find(a.home, args[0])
+		if err != nil || name == "" {
+			return nil //nolint:nilerr // the path need not be watched, and the command itself meets any other error
+		}
+		node := control.NewClient(place.State)
+		return errors.Join(a.awaitRecord(node, place.Folder, args[0], name, patience), node.Close())
+	}
+	return c
+}
+
+func (a *app) awaitRecord(node *control.Client, folder, path, name string, patience time.Duration) error {
+	if !node.Running() {
+		return nil
+	}
+	version := source(node, path, name)
+	for deadline := time.Now().Add(patience); ; time.Sleep(settlePace) {
+		status, err := node.Status(version.Slot)
+		if errors.Is(err, engine.ErrClosed) {
+			return nil
+		}
+		if err != nil || isRecorded(status, folder, version) {
+			return err
+		}
+		if time.Now().After(deadline) {
+			a.log.line("%s is being written, or has only just been; its newest save is not recorded yet", version.Slot)
+			return nil
+		}
+	}
+}
+
+// isRecorded reports whether waiting would change nothing about what a source means.
+func isRecorded(status engine.Status, folder string, version engine.Source) bool {
+	i := slices.IndexFunc(status.Slots, func(s engine.SlotStatus) bool { return s.Name == version.Slot })
+	if i < 0 {
+		return status.Unread == 0 || isDir(filepath.Join(folder, version.Slot))
+	}
+	s := status.Slots[i]
+	if version.Version != "" && version.Version != strconv.Itoa(s.Version+1) { // only the next one can be on its way
+		return true
+	}
+	if s.State == engine.Writing || s.State == engine.Failing {
+		return s.State == engine.Failing
+	}
+	// The node may not have heard of the save yet.
+	file, err := os.Stat(filepath.Join(folder, filepath.FromSlash(s.Name)))
+	return err != nil || file.ModTime().Equal(s.Modified)
+}

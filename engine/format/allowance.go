@@ -51,6 +51,9 @@ type allowance struct {
 	scratch int   // how much of that is garbage once the tree is built
 	longest int   // the longest text that has been paid for
 	refusal error // why it has run out
+
+	forecast   func() error // refuses a tree that is not going to fit; nil once it has been asked
+	forecastAt int          // the size at which to ask
 }
 
 // newBudgeted returns a builder that takes its memory from a claim.
@@ -78,12 +81,15 @@ func (b *builder) spendAhead(r reading, size int) bool {
 
 // spend is called before allocating so many bytes. If it returns false, no tree is being built.
 func (b *builder) spend(size int) bool {
-	if b == nil || b.room < 0 {
+	if !b.building() {
 		return false
 	}
 	b.credit -= size
 	if b.credit >= 0 {
 		return true
+	}
+	if !b.checkForecast() {
+		return false
 	}
 	step := min(max(b.taken/8, leastStep), largestStep) - b.credit
 	if err := b.claim.Take(int64(step)); err != nil {

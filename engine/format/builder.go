@@ -23,7 +23,11 @@ type builder struct {
 	block []tree.Node // unused nodes, from which short runs of children are cut
 	cut   int         // how many have been
 	allowance
+	tally *tally // if set, it only counts
 }
+
+// building reports whether values are being kept.
+func (b *builder) building() bool { return b != nil && b.room >= 0 && b.tally == nil }
 
 // add adds a finished value.
 func (b *builder) add(n tree.Node) {
@@ -40,15 +44,16 @@ func (b *builder) add(n tree.Node) {
 
 // prepare pays for a value, and makes room for it on the stack.
 func (b *builder) prepare(kind tree.Kind, text string) bool {
+	if b.tally != nil {
+		b.tally.add()
+	}
 	if !b.spend(0) || (kind == tree.String || kind == tree.Number) && !b.spendOnText(text) {
 		return false
 	}
 	if len(b.stack) < cap(b.stack) {
 		return true
 	}
-	// append grows by a quarter, and so would copy a long list five times. Sizes of five times a power of two
-	// have room for a map of 2048 by 2048 under the default limit.
-	size := len(b.stack) + min(len(b.stack)+5, b.room+1)
+	size := min(nextStackSize(len(b.stack)), len(b.stack)+b.room+1)
 	cost, old := b.stacks*size*nodeSize, b.stacks*len(b.stack)*nodeSize
 	if !b.allowsBlock(size*nodeSize) || !b.spend(cost) {
 		return false
@@ -60,12 +65,18 @@ func (b *builder) prepare(kind tree.Kind, text string) bool {
 	return true
 }
 
+// nextStackSize doubles, where append would grow by a quarter and so copy a long list five times. Five times a power
+// of two has room for a map of 2048 by 2048 under the default limit.
+func nextStackSize(size int) int { return 2*size + 5 }
+
 func (b *builder) leaf(kind tree.Kind, text string) { b.add(tree.Node{Kind: kind, Text: text}) }
 
 // text adds a String, or Bytes.
 func (b *builder) text(kind tree.Kind, data []byte) {
-	if b != nil && b.room >= 0 {
+	if b.building() {
 		b.leaf(kind, string(data))
+	} else if b != nil {
+		b.leaf(kind, "")
 	}
 }
 
@@ -116,10 +127,13 @@ func (b *builder) mark() int {
 
 // close makes everything since a mark the children of one Object or List.
 func (b *builder) close(kind tree.Kind, mark int) {
-	if b != nil && b.room >= 0 {
+	if b.building() {
 		children := b.keep(b.stack[mark:])
 		b.stack = b.stack[:mark]
 		b.add(tree.Node{Kind: kind, Children: children})
+	} else if b != nil && b.tally != nil {
+		b.tally.run = 0
+		b.tally.add()
 	}
 }
 
@@ -142,8 +156,12 @@ func (b *builder) keep(nodes []tree.Node) []tree.Node {
 
 // drop forgets everything since a mark.
 func (b *builder) drop(mark int) {
-	if b != nil {
-		b.stack = b.stack[:mark]
+	if b == nil {
+		return
+	}
+	b.stack = b.stack[:mark]
+	if b.tally != nil {
+		b.tally.forget()
 	}
 }
 
@@ -159,12 +177,17 @@ func (b *builder) last() *tree.Node {
 func (b *builder) name(key string) {
 	if n := b.last(); n != nil && (len(key) <= longText || b.spendOnText(key)) {
 		n.Key = key
+	} else if b != nil && b.tally != nil {
+		b.tally.run = 0 // a decoder may close members only where it sees them on the stack
 	}
 }
 
 // pair takes the last two values as a key, of any kind, and its value.
 func (b *builder) pair() {
 	const longestKey = 200
+	if b != nil && b.tally != nil {
+		b.tally.forget()
+	}
 	if b.last() == nil {
 		return
 	}

@@ -157,6 +157,7 @@ func (o *opener) read(f *format, payload []byte, b *builder) (reading, bool) {
 			return r, claimed
 		}
 	}
+	b.forecastBy(func(counter *builder) { o.readInto(f, payload, counter) }, len(payload)+int(scratch))
 	r, claimed := o.readInto(f, payload, b)
 	if !claimed {
 		b.release(false)

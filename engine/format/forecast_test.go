@@ -1,0 +1,73 @@
+package format
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"savescope/engine/internal/testkit"
+	"savescope/engine/layer"
+)
+
+func TestAForecastIsNeverMoreThanTheTree(t *testing.T) {
+	payloads := map[string][]byte{
+		"nested XML": []byte("<r>" + strings.Repeat("<a>"+strings.Repeat("<b><c/><d>1</d></b>", 20)+"</a>", 20) + "</r>"),
+	}
+	testkit.Must(t, filepath.WalkDir("testdata", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		payloads[path] = layer.Unwrap(data, layer.Options{Recognise: Recognise}).Payload
+		return err
+	}))
+	for name, payload := range payloads {
+		for _, f := range formats {
+			real, counter := &builder{room: maxNodes}, &builder{room: maxNodes, tally: &tally{}}
+			if _, claimed := f.read(payload, real); !claimed {
+				continue
+			}
+			f.read(payload, counter)
+			if counted := counter.tally; counted.values > maxNodes-real.room || counted.longestRun > cap(real.stack) {
+				t.Errorf("%s as %s: counted %+v, built %d with a stack of %d", name, f.name, counted, maxNodes-real.room, cap(real.stack))
+			}
+		}
+	}
+}
+
+func TestATreeThatCannotFitIsRefusedEarly(t *testing.T) {
+	const limit = 128 << 20
+	data := []byte("[" + strings.Repeat("0,", 1<<20) + "0]")
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	doc := Open(data, layer.Options{MaxMemory: limit})
+	runtime.ReadMemStats(&after)
+	if doc.Refusal == nil || doc.Tree != nil || doc.Proof != Whole {
+		t.Fatalf("it opened as %+v", doc.Verdict)
+	}
+	if used := after.TotalAlloc - before.TotalAlloc; used > limit/3 {
+		t.Errorf("the refusal took %d MiB", used>>20)
+	}
+}
+
+func TestOpenTreesShareTheLimitButPickedValuesKeepNone(t *testing.T) {
+	data, opts := testkit.Save(20_000, 0), layer.Options{MaxMemory: 40 << 20}
+	picked, err := Pick(data, opts, "objects[3]")
+	testkit.Must(t, err)
+	first := Open(data, opts)
+	if first.Tree == nil {
+		t.Fatal(first.Cause)
+	}
+	tree := first.Tree
+	if second := Open(data, opts); second.Refusal == nil || !second.Refusal.Crowded || second.Proof != Whole {
+		t.Errorf("a second tree opened as %+v", second.Verdict)
+	}
+	runtime.KeepAlive(tree)
+	if third := Open(data, opts); third.Tree == nil {
+		t.Errorf("with the first tree out of use: %s", third.Cause)
+	}
+	runtime.KeepAlive(picked)
+}

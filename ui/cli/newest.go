@@ -23,16 +23,22 @@ const (
 	settlePace   = 25 * time.Millisecond
 )
 
-// onNewest has a command first wait for a running node to record the save that its first argument has just been given.
-// A node that is opened for the command does that by itself.
+// onNewest has a command first wait for a running node to record a save that has just been made, in each slot that an
+// argument names. A node that is opened for the command does that by itself.
 func (a *app) onNewest(patience time.Duration, c *cobra.Command) *cobra.Command {
-	c.PreRunE = func(_ *cobra.Command, args []string) error {
-		place, name, err := host.Find(a.home, args[0])
-		if err != nil || name == "" {
-			return nil //nolint:nilerr // the path need not be watched, and the command itself meets any other error
+	run := c.RunE
+	c.RunE = func(c *cobra.Command, args []string) error {
+		for _, path := range args {
+			place, name, err := host.Find(a.home, path)
+			if err != nil || name == "" { // it need not be watched, and the command itself meets any other error
+				continue
+			}
+			node := control.NewClient(place.State)
+			if err := errors.Join(a.awaitRecord(node, place.Folder, path, name, patience), node.Close()); err != nil {
+				return err
+			}
 		}
-		node := control.NewClient(place.State)
-		return errors.Join(a.awaitRecord(node, place.Folder, args[0], name, patience), node.Close())
+		return run(c, args)
 	}
 	return c
 }

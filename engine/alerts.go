@@ -53,7 +53,8 @@ type Pin struct {
 	Field string `toml:"field" json:"field"`
 }
 
-func (p Pin) isOn(name string) bool { return p.Slot == name }
+// IsOn reports whether the Pin is on a slot, however that is spelled.
+func (p Pin) IsOn(name string) bool { return slot.Fold(p.Slot) == slot.Fold(name) }
 
 func checkField(path string) error {
 	if strings.TrimSpace(path) == "" {
@@ -91,7 +92,7 @@ func checkAlert(a Alert) error {
 
 // Watches reports whether the Alert applies to a slot.
 func (a Alert) Watches(name string) bool {
-	return a.Slot == "" || a.Slot == name || slot.Globs{a.Slot}.Match(name)
+	return a.Slot == "" || slot.Fold(a.Slot) == slot.Fold(name) || slot.Globs{a.Slot}.Match(name)
 }
 
 // String reads like "hp leaves 0..100".

@@ -66,7 +66,7 @@ func soughtFields(c Config) (fields []soughtField) {
 		fields = append(fields, soughtField{"mute", "", pattern, func(string) bool { return true }})
 	}
 	for _, p := range c.Pins {
-		fields = append(fields, soughtField{"pin", p.Slot, p.Field, p.isOn})
+		fields = append(fields, soughtField{"pin", p.Slot, p.Field, p.IsOn})
 	}
 	return fields
 }

@@ -59,7 +59,7 @@ func (n *Node) Label(req LabelRequest) (Version, error) {
 		if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxLabel {
 			return Version{}, fmt.Errorf("a label is at most %d characters of UTF-8; shorten it", maxLabel)
 		}
-		name := req.Version.Slot
+		name := n.slotOf(req.Version.Slot)
 		v, err := versionToLabel(n, req.Version)
 		if err == nil {
 			err = n.amend(name, map[int]func(*history.Marks){v.Version: func(m *history.Marks) { m.Label = text }}, nil)

@@ -71,7 +71,7 @@ func unmatchedSlots(c Config, saves []newestSave) (warnings []string) {
 		check("alert", a.Slot, a.Watches)
 	}
 	for _, p := range c.Pins {
-		check("pin", p.Slot, p.isOn)
+		check("pin", p.Slot, p.IsOn)
 	}
 	for _, d := range c.Decoders {
 		check("decoder", d.Glob, slot.Globs{d.Glob}.Match)

@@ -182,6 +182,7 @@ func TestAMistypedFieldIsReportedWithTheNearest(t *testing.T) {
 		{"pin", `{slot = "slot1.sav", field = "npcs[*].hp"}`, "a pin shows one value"},
 		{"pin", `{slot = "slot9.sav", field = "player.hp"}`, "pin: slot9.sav matches no slot"},
 		{"pin", `{slot = "slot1.sav", field = "npcs[0].hp"}`, ""},
+		{"pin", `{slot = "SLOT1.sav", field = "npcs[0].hp"}`, ""},
 		{"never_hold", `*.save`, "never_hold: *.save matches no slot"},
 		{"decoder", `{glob = "*.bin", command = ["x"]}`, "decoder: *.bin matches no slot"},
 	} {
@@ -280,5 +281,14 @@ func TestALabelNamesTheSaveJustMade(t *testing.T) {
 			pass(100 * tick)
 		}
 		equal(t, "its waiting in vain", errors.Is(<-busy, errStillWriting), true)
+	})
+}
+
+func TestALabelFindsItsSlotInAnySpelling(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		m := w.alone()
+		m.write(save, one)
+		must(m.Label(LabelRequest{Version: Source{Slot: strings.ToUpper(save)}, Text: "loud"}))(t)
+		equal(t, "the label", m.versions(save)[0].Label, "loud")
 	})
 }

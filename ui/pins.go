@@ -29,7 +29,7 @@ func (b *pinboard) set(pins []engine.Pin) {
 func (b *pinboard) work(reader look.Reader, slots []engine.SlotStatus) tea.Cmd {
 	var cmds []tea.Cmd
 	for _, s := range b.pins {
-		if i := slices.IndexFunc(slots, func(slot engine.SlotStatus) bool { return slot.Name == s.Slot }); i >= 0 {
+		if i := slices.IndexFunc(slots, func(slot engine.SlotStatus) bool { return s.IsOn(slot.Name) }); i >= 0 {
 			cmds = append(cmds, s.work(reader, slots[i], 0))
 		}
 	}

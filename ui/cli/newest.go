@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine"
+	"savescope/engine/slot"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
 )
@@ -65,7 +66,8 @@ func (a *app) awaitRecord(node *control.Client, folder, path, name string, patie
 
 // isRecorded reports whether waiting would change nothing about what a source means.
 func isRecorded(status engine.Status, folder string, version engine.Source) bool {
-	i := slices.IndexFunc(status.Slots, func(s engine.SlotStatus) bool { return s.Name == version.Slot })
+	name := slot.Fold(version.Slot)
+	i := slices.IndexFunc(status.Slots, func(s engine.SlotStatus) bool { return slot.Fold(s.Name) == name })
 	if i < 0 {
 		return status.Unread == 0 || isDir(filepath.Join(folder, version.Slot))
 	}

@@ -60,7 +60,7 @@ func (n *Node) Label(req LabelRequest) (Version, error) {
 			return Version{}, fmt.Errorf("a label is at most %d characters of UTF-8; shorten it", maxLabel)
 		}
 		name := n.slotOf(req.Version.Slot)
-		v, err := versionToLabel(n, req.Version)
+		v, err := versionToLabel(n, Source{Slot: name, Version: req.Version.Version})
 		if err == nil {
 			err = n.amend(name, map[int]func(*history.Marks){v.Version: func(m *history.Marks) { m.Label = text }}, nil)
 		}

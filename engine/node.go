@@ -47,6 +47,8 @@ type Options struct {
 	Idle     func()         // if set, is called now and then while no one saves, once the node has let go of memory
 	Patience time.Duration  // how long to wait for another process to close the history
 	Clock    envelope.Clock // default envelope.SystemClock
+	// LastEvent is that of a node whose place this one takes. Events are numbered on from it, so readers miss none.
+	LastEvent uint64
 
 	bucket bucket // stands in for the config's, in a test whose time is not real
 }
@@ -143,7 +145,8 @@ func (n *Node) brief() bool { return n.opts.Watcher == nil }
 
 // load opens the history, and finishes what a crash left half done.
 func (n *Node) load(folder *slot.Folder) (err error) {
-	if n.store, err = history.Open(n.place.State, n.opts.Patience); err != nil {
+	saves := folderSaves{n.place, n.setup.Load().MaxFileSize.Bytes}
+	if n.store, err = history.OpenWith(n.place.State, n.opts.Patience, saves); err != nil {
 		return err
 	}
 	if n.meta, err = n.store.Meta(); err != nil {
@@ -152,6 +155,8 @@ func (n *Node) load(folder *slot.Folder) (err error) {
 	if n.journal, err = openJournal(n.place.State); err != nil {
 		return err
 	}
+	n.journal.numberAfter(n.opts.LastEvent)
+	n.logDamage()
 	n.manager = replica.NewManager(replica.Options{Settings: n.setup.Load().sync, Clock: n.opts.Clock, Store: keeper{n, n.withholder(), refresher{n}}})
 	n.manager.Subscribe(n.onLink)
 	if err := n.store.Records(n.roster.restore); err != nil {
@@ -177,9 +182,8 @@ func (n *Node) start() {
 	n.running.Go(n.keepUp)
 	n.running.Go(func() { n.settings.follow(n) })
 	n.running.Go(func() {
-		enter := func(dir string) bool { return n.setup.Load().filter.Enters(dir) }
 		n.tracker.Follow(n.ctx, func(ctx context.Context, folder string) {
-			n.opts.Watcher.Watch(ctx, folder, enter, n.onHint, func(err error) { n.warn("", err) })
+			n.opts.Watcher.Watch(ctx, folder, n.enters, n.onHint, func(err error) { n.warn("", err) })
 		})
 	})
 }

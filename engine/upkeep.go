@@ -98,6 +98,7 @@ func (n *Node) keepUp() {
 }
 
 func (n *Node) rest() {
+	_ = n.store.Damage() // Broken tells of any that this meets, while no one saves or asks
 	if n.store.Trim(); n.opts.Idle != nil {
 		n.opts.Idle()
 	}

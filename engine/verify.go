@@ -30,11 +30,12 @@ type Verified struct {
 	Findings        []Finding
 	Next            VerifyRequest
 	Done            bool
+	Repairable      bool // Repair may have something to do about these findings
 }
 
 // Finding is something that a check has found.
 type Finding struct {
-	Slot    string `json:"slot"`
+	Slot    string `json:"slot"`             // "" for history as a whole
 	Version int    `json:"version,omitzero"` // 0 for the slot's file
 	Message string `json:"message"`
 	Bad     bool   `json:"bad"` // otherwise it is only worth knowing
@@ -43,12 +44,18 @@ type Finding struct {
 // Verify checks every stored version against its hash, and every slot's file against the index. It changes nothing.
 func (n *Node) Verify(req VerifyRequest) (Verified, error) {
 	return call(n, func() (v Verified, err error) {
+		if req.Slot == "" {
+			if v, err = verifyIndex(n.store); err != nil || v.Done {
+				return v, err
+			}
+		}
 		n.mu.Lock()
 		names := slices.Sorted(maps.Keys(n.roster.slots))
 		n.mu.Unlock()
 		deadline := time.Now().Add(verifySlice)
 		for _, name := range names {
-			if name < req.Slot || !replica.Within(req.Scope, name) {
+			within := replica.Within(req.Scope, name) || replica.Within(req.Scope, n.roster.spellings.of(name))
+			if name < req.Slot || !within {
 				continue
 			}
 			if v.Next = (VerifyRequest{Scope: req.Scope, Slot: name}); name == req.Slot {
@@ -64,12 +71,34 @@ func (n *Node) Verify(req VerifyRequest) (Verified, error) {
 	})
 }
 
+// verifyIndex ends the check if the index cannot be read any further.
+func verifyIndex(store *history.Store) (v Verified, err error) {
+	err = store.Check()
+	if damage, found := errors.AsType[*history.IndexError](err); found {
+		v = Verified{Findings: []Finding{{Message: damage.Error(), Bad: true}}, Repairable: true, Done: !damage.Rebuilt}
+		return v, nil
+	} else if err != nil {
+		return v, err
+	}
+	const advice = `"savescope verify DIR --repair" adds the versions that can be read there`
+	indexes, files, err := store.Unmerged()
+	for _, path := range indexes {
+		v.Findings = append(v.Findings, Finding{Message: fmt.Sprintf("%s is another index; %s", path, advice)})
+	}
+	if files > 0 {
+		v.Findings = append(v.Findings, Finding{Message: fmt.Sprintf("files in blobs/ that no version uses: %d; %s", files, advice)})
+	}
+	v.Repairable = len(v.Findings) > 0
+	return v, err
+}
+
 // verifyVersions reports whether it got to the slot's end in time.
 func (n *Node) verifyVersions(v *Verified, deadline time.Time) bool {
 	name := v.Next.Slot
+	shown := n.roster.spellings.of(name)
 	entries, err := n.store.Entries(name)
 	if err != nil {
-		v.Findings = append(v.Findings, Finding{Slot: name, Message: err.Error(), Bad: true})
+		v.Findings = append(v.Findings, Finding{Slot: shown, Message: err.Error(), Bad: true})
 	}
 	reader := n.store.Reader(name)
 	for _, e := range entries {
@@ -83,7 +112,7 @@ func (n *Node) verifyVersions(v *Verified, deadline time.Time) bool {
 		}
 		if fault := checkVersion(reader, e.Version); fault != "" {
 			if _, err := n.store.Entry(name, e.Number); !errors.Is(err, history.ErrNotFound) { // unless it was pruned meanwhile
-				v.Findings = append(v.Findings, Finding{name, e.Number, fault, true})
+				v.Findings, v.Repairable = append(v.Findings, Finding{shown, e.Number, fault, true}), true
 			}
 		}
 	}
@@ -109,11 +138,11 @@ func (n *Node) verifyFile(v *Verified, name string) {
 	t := n.lock(name)
 	defer t.work.Unlock()
 	folder, _ := n.currentFolder()
-	disk, finding := t.record.Disk, Finding{Slot: name}
+	disk, finding := t.record.Disk, Finding{Slot: t.record.File(name)}
 	if v.Slots++; folder == nil || disk.Hash.IsZero() {
 		return
 	}
-	switch file, err := folder.Read(name, n.setup.Load().MaxFileSize.Bytes); {
+	switch file, err := folder.Read(finding.Slot, n.setup.Load().MaxFileSize.Bytes); {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, slot.ErrDirectory):
 		finding.Message = fmt.Sprintf("the file is missing; it was @%d", disk.Number)
 	case err != nil:
@@ -140,7 +169,8 @@ func (n *Node) loadContent(name string, hash envelope.Hash) ([]byte, error) {
 	if folder == nil || errors.Is(err, history.ErrNotFound) && !n.isHead(name, hash) {
 		return nil, err
 	}
-	for _, path := range []string{name, name + slot.BackupSuffix} {
+	spelled := n.roster.spellings.of(name)
+	for _, path := range []string{spelled, spelled + slot.BackupSuffix} {
 		if file, readErr := folder.Read(path, n.setup.Load().MaxFileSize.Bytes); readErr == nil && envelope.Sum(file.Data) == hash {
 			n.warn(name, n.store.Mend(name, history.Content{Hash: hash, Data: file.Data}))
 			return file.Data, nil

@@ -15,7 +15,7 @@ func (s *Store) After(slot string, number int) (found Entry, err error) {
 		cursor := tx.Bucket(versionsBucket).Cursor()
 		for k, encoded := cursor.Seek(entryKey(slot, number+1)); bytes.HasPrefix(k, key(slot, nil)); k, encoded = cursor.Next() {
 			var e Entry
-			if s.decoder.Unmarshal(encoded, &e) == nil && e.Role == Held {
+			if decoder.Unmarshal(encoded, &e) == nil && e.Role == Held {
 				found = e
 				break
 			}

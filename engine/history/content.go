@@ -4,13 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"savescope/engine/delta"
 	"savescope/engine/envelope"
-	"savescope/engine/internal/durable"
 	"savescope/engine/replica"
 )
 
@@ -38,11 +35,22 @@ type link struct {
 	Size  int64         `cbor:"1,keyasint"`
 	Base  envelope.Hash `cbor:"2,keyasint,omitzero"`
 	Depth int           `cbor:"3,keyasint,omitempty"` // at least the deltas since the keyframe
-	// File names the file that holds the bytes, if they are not in the index. Other bytes get another
-	// name, so a file never changes under the index.
+	// File names the file that holds the bytes, if they are not in the index. A file never changes.
 	File     envelope.Hash `cbor:"5,keyasint,omitzero"`
 	FileSize int64         `cbor:"6,keyasint,omitempty"`
+	Tail     int64         `cbor:"7,keyasint,omitempty"` // how much of the file is its description
+	Hint     hint          `cbor:"8,keyasint,omitzero"`
 }
+
+// hint repeats a little of the entry with which content was stored, in case that is lost. The first release stored none.
+type hint struct {
+	Number int    `cbor:"1,keyasint,omitempty"`
+	Role   Role   `cbor:"2,keyasint,omitempty"`
+	Damage string `cbor:"3,keyasint,omitempty"`
+	Time   int64  `cbor:"4,keyasint,omitempty"`
+}
+
+func hintOf(e Entry) hint { return hint{e.Number, e.Role, e.Version.Damage, e.Time} }
 
 func (b blob) length() int { return len(b.Bytes) + int(b.FileSize) }
 
@@ -135,7 +143,7 @@ func (s *Store) chain(slot string, hash envelope.Hash, known func(envelope.Hash)
 	for {
 		b, err := s.blob(slot, hash)
 		if err == nil && !b.File.IsZero() {
-			b.Bytes, err = os.ReadFile(s.file(b.File))
+			b.Bytes, err = readPayload(s.blobPath(b.File), b.link)
 		}
 		switch {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, ErrNotFound) && len(chain) > 0:
@@ -158,7 +166,7 @@ const maxSize = 2 << 30
 
 // encode returns the blob to store, having written its file if it needs one. If the content is there already, it returns
 // that blob and false. Content that is there but damaged is stored afresh, as a keyframe, since later versions will be built on it.
-func (s *Store) encode(slot string, c Content) (b blob, fresh bool, err error) {
+func (s *Store) encode(slot string, c Content, h hint) (b blob, fresh bool, err error) {
 	isDelta := false
 	switch b, err = s.blob(slot, c.Hash); {
 	case errors.Is(err, ErrNotFound):
@@ -173,19 +181,9 @@ func (s *Store) encode(slot string, c Content) (b blob, fresh bool, err error) {
 	if !isDelta {
 		b = blob{Bytes: delta.Compress(c.Data)}
 	}
+	b.Hint = h
 	b, err = s.place(slot, c.Hash, len(c.Data), b)
 	return b, true, err
-}
-
-// place moves a large blob's bytes to a file.
-func (s *Store) place(slot string, hash envelope.Hash, size int, b blob) (blob, error) {
-	if b.Size = int64(size); len(b.Bytes) <= maxInline {
-		return b, nil
-	}
-	sum := envelope.Sum(b.Bytes)
-	bytes := b.Bytes
-	b.Bytes, b.File, b.FileSize = nil, envelope.Sum(slices.Concat(key(slot, hash[:]), sum[:])), int64(len(bytes))
-	return b, durable.WriteFile(s.file(b.File), bytes)
 }
 
 // asDelta gives up on a base that it cannot read: a keyframe then starts a sound chain.
@@ -223,5 +221,3 @@ func (s *Store) Mend(slot string, c Content) error {
 func (s *Store) blob(slot string, hash envelope.Hash) (blob, error) {
 	return get[blob](s, contentsBucket, key(slot, hash[:]))
 }
-
-func (s *Store) file(name envelope.Hash) string { return filepath.Join(s.blobs, name.String()) }

@@ -5,6 +5,8 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 	"go.etcd.io/bbolt"
+
+	"savescope/engine/envelope"
 )
 
 // edit is a change to one slot, which keeps its Usage true.
@@ -16,7 +18,8 @@ type edit struct {
 
 	tx    *bbolt.Tx
 	more  Usage
-	freed []string // files that nothing refers to once it is committed
+	freed []envelope.Hash // files that nothing refers to once it is committed
+	loose []string        // the paths of those that may then be deleted
 }
 
 // group is the edits that have come while a commit was being synced. They share the next one.
@@ -41,7 +44,7 @@ func (g *group) take() (edits []*edit) {
 }
 
 // edit commits what fn does. It may call fn twice, and keep only what the second call did.
-func (s *Store) edit(slot string, fn func(*edit) error) (freed []string, err error) {
+func (s *Store) edit(slot string, fn func(*edit) error) (loose []string, err error) {
 	e := &edit{s: s, slot: slot, fn: fn, done: make(chan error, 1)}
 	s.group.add(e)
 	select {
@@ -54,7 +57,7 @@ func (s *Store) edit(slot string, fn func(*edit) error) (freed []string, err err
 	if err != nil {
 		return nil, err
 	}
-	return e.freed, nil
+	return e.loose, nil
 }
 
 func (s *Store) commitTogether(edits []*edit) {
@@ -84,11 +87,15 @@ func (s *Store) commitTogether(edits []*edit) {
 
 func (e *edit) apply(tx *bbolt.Tx) error {
 	e.tx, e.more, e.freed = tx, Usage{}, nil
-	if err := e.fn(e); err != nil || e.more == (Usage{}) {
+	err := e.fn(e)
+	if err == nil {
+		e.loose, err = e.s.free(e.freed)
+	}
+	if err != nil || e.more == (Usage{}) {
 		return err
 	}
 	var stored Usage
-	if e.s.decoder.Unmarshal(tx.Bucket(usageBucket).Get([]byte(e.slot)), &stored) != nil {
+	if decoder.Unmarshal(tx.Bucket(usageBucket).Get([]byte(e.slot)), &stored) != nil {
 		stored = e.s.Usage(e.slot) // there is none yet, or it is damaged
 	}
 	return put(tx, usageBucket, []byte(e.slot), stored.plus(e.more))
@@ -135,9 +142,9 @@ func (e *edit) deleteBlob(hash [32]byte, successor blob) error {
 	}
 	e.more.Bytes -= footprint(len(encoded))
 	var old link
-	if e.s.decoder.Unmarshal(encoded, &old) == nil && !old.File.IsZero() { // if it is damaged, its file is left as an orphan
+	if decoder.Unmarshal(encoded, &old) == nil && !old.File.IsZero() { // if it is damaged, its file is left for Repair
 		if e.more.Bytes -= old.FileSize; old.File != successor.File {
-			e.freed = append(e.freed, e.s.file(old.File))
+			e.freed = append(e.freed, old.File)
 		}
 	}
 	return bucket.Delete(key)

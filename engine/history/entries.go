@@ -6,9 +6,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"time"
 
 	"go.etcd.io/bbolt"
 
+	"savescope/engine/envelope"
 	"savescope/engine/replica"
 )
 
@@ -72,7 +74,7 @@ func (s *Store) Lineage(slot string, number, most int) (entries []Entry, err err
 		}
 		for ; bytes.HasPrefix(k, key(slot, nil)) && len(entries) < most; k, encoded = cursor.Prev() {
 			var e Entry
-			if s.decoder.Unmarshal(encoded, &e) == nil && e.Good() {
+			if decoder.Unmarshal(encoded, &e) == nil && e.Good() {
 				e.Number = entryNumber(slot, k)
 				entries = append(entries, e)
 			}
@@ -90,6 +92,19 @@ type Change struct {
 	Contents []Content
 }
 
+// hint describes the version that has this content. That of an intent will be the next one.
+func (c Change) hint(hash envelope.Hash) hint {
+	for _, e := range c.Entries {
+		if e.Version.Hash == hash {
+			return hintOf(e)
+		}
+	}
+	if intent := c.Record.Intent; intent != nil && intent.Version.Hash == hash {
+		return hintOf(Entry{Number: c.Record.Last + 1, Time: time.Now().UnixMicro(), Version: intent.Version})
+	}
+	return hint{}
+}
+
 // Commit makes a change durable.
 func (s *Store) Commit(c Change) error {
 	s.filing.RLock()
@@ -105,7 +120,7 @@ func (s *Store) commit(c Change, withRecord bool) (err error) {
 		}
 	}()
 	for i, content := range c.Contents {
-		if blobs[i], fresh[i], err = s.encode(c.Slot, content); err != nil {
+		if blobs[i], fresh[i], err = s.encode(c.Slot, content, c.hint(content.Hash)); err != nil {
 			return fmt.Errorf("write history: %w", err)
 		}
 		for j := range c.Entries {
@@ -113,6 +128,9 @@ func (s *Store) commit(c Change, withRecord bool) (err error) {
 				e.Delta = cmp.Or(e.Delta, len(content.Patch.Bytes), blobs[i].length())
 			}
 		}
+	}
+	if err := s.copyLabelled(c); err != nil {
+		return fmt.Errorf("write history: %w", err)
 	}
 	// A file that this frees held damaged bytes, and is left to be removed as an orphan.
 	_, err = s.edit(c.Slot, func(e *edit) (err error) {
@@ -135,6 +153,7 @@ func (s *Store) commit(c Change, withRecord bool) (err error) {
 	for _, content := range c.Contents {
 		s.cache.put(c.Slot, content.Hash, content.Data)
 	}
+	_ = s.settle(blobs) // the commit stands either way; RemoveOrphans tries again, and reports a failure
 	return nil
 }
 
@@ -144,8 +163,8 @@ func (s *Store) withdraw(c Change, blobs []blob) error {
 	var paths []string
 	for i, b := range blobs {
 		if _, err := s.blob(c.Slot, c.Contents[i].Hash); errors.Is(err, ErrNotFound) && !b.File.IsZero() {
-			paths = append(paths, s.file(b.File))
+			paths = append(paths, s.blobPath(b.File))
 		}
 	}
-	return removeFiles(paths)
+	return removeLoose(paths)
 }

@@ -3,11 +3,9 @@ package history
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
-
-	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 )
 
 // formatVersion names the layout of the buckets and of everything in them.
@@ -18,36 +16,58 @@ var errNewer = errors.New("a newer savescope wrote it")
 // CheckFormat refuses a history that a newer release wrote, and writes nothing, which bbolt does not promise of Open.
 // Whatever else may be wrong with it is for Open to report or mend.
 func CheckFormat(dir string) error {
-	file := filepath.Join(dir, indexFile)
-	err := guard(func() error {
-		db, err := bbolt.Open(file, 0o600, &bbolt.Options{ReadOnly: true, Timeout: 1})
-		if errors.Is(err, bolterrors.ErrVersionMismatch) {
-			return fmt.Errorf("%w (%w); upgrade savescope", errNewer, err)
-		} else if err != nil {
-			return err
-		}
-		_, err = readFormat(db)
-		return errors.Join(err, db.Close())
-	})
-	if errors.Is(err, errNewer) {
-		return fmt.Errorf("open %s: %w", file, err)
+	path := filepath.Join(dir, indexFile)
+	if err := checkFormat(path); errors.Is(err, errNewer) {
+		return fmt.Errorf("open %s: %w", path, err)
 	}
 	return nil
 }
 
-// readFormat reports whether the index names a format yet, and fails if that is not ours.
-func readFormat(db *bbolt.DB) (named bool, err error) {
-	var found string
-	err = guard(func() error {
-		return db.View(func(tx *bbolt.Tx) error {
-			if meta := tx.Bucket(metaBucket); meta != nil {
-				found = string(meta.Get(formatKey))
-			}
-			return nil
-		})
-	})
-	if found != "" && found != strconv.Itoa(formatVersion) {
-		err = fmt.Errorf("%w (format %s, and this one reads %d); upgrade savescope", errNewer, found, formatVersion)
+// checkFormat takes no lock. Pages that change under it look damaged, which says nothing about the format.
+func checkFormat(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
 	}
-	return found != "", err
+	pages, err := readPageFile(file)
+	if err == nil {
+		_, err = readHead(pages)
+	}
+	return errors.Join(err, file.Close())
+}
+
+// head is what an index says of itself.
+type head struct {
+	identity identity
+	empty    bool // it has no buckets
+	fault    string
+}
+
+// readHead fails for a format that is not ours.
+func readHead(pages pageFile) (h head, err error) {
+	if version, ok := pages.otherBoltVersion(); ok {
+		return h, fmt.Errorf("%w (bbolt's version %d); upgrade savescope", errNewer, version)
+	}
+	w := walk{pageFile: pages, only: metaBucket}
+	format := 0
+	w.visit = func(_ string, e element) {
+		switch string(e.key) {
+		case string(formatKey):
+			format, _ = strconv.Atoi(string(e.value)) // anything but a number is damage
+		case string(identityKey):
+			if decoder.Unmarshal(e.value, &h.identity) != nil {
+				w.note("its own description is unreadable")
+			}
+		}
+	}
+	w.run()
+	if format > formatVersion {
+		return h, fmt.Errorf("%w (format %d, and this one reads %d); upgrade savescope", errNewer, format, formatVersion)
+	}
+	h.empty = len(w.buckets) == 0
+	if !h.empty && format != formatVersion {
+		w.note("it names no format")
+	}
+	h.fault = w.fault
+	return h, nil
 }

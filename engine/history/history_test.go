@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -148,7 +147,7 @@ func TestDamagedBytesAreDetected(t *testing.T) {
 			s = reopen(t, s)
 			comesBack(t, s, "a", second)
 
-			file := s.file(stored(t, s, "a", first).File)
+			file := s.blobPath(stored(t, s, "a", first).File)
 			testkit.Must(t, damage(file, testkit.Read(t, file)))
 			s = reopen(t, s)
 			for _, data := range [][]byte{first, second} {
@@ -200,32 +199,6 @@ func TestOpenRefuses(t *testing.T) {
 	for range 2 { // the first refusal must give the lock back
 		if _, err := Open(dir, 0); err == nil || !strings.Contains(err.Error(), "upgrade savescope") {
 			t.Errorf("a newer format: %v", err)
-		}
-	}
-}
-
-func TestDamagedIndexIsAnErrorAndIsLeftAsItIs(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("bbolt leaves such a file mapped, and Windows then cannot remove it")
-	}
-	s := open(t, t.TempDir())
-	keep(t, s, "a", testkit.Noise(1, 50_000))
-	file, page := s.db.Path(), s.db.Info().PageSize
-	testkit.Must(t, s.Close())
-	sound := testkit.Read(t, file)
-	for name, damaged := range map[string][]byte{
-		"noise":        testkit.Noise(1, len(sound)),
-		"zeroed pages": slices.Concat(sound[:2*page], make([]byte, len(sound)-2*page)),
-		"a cut file":   sound[:3*page],
-	} {
-		dir := t.TempDir()
-		file := filepath.Join(dir, filepath.Base(file))
-		testkit.Must(t, os.WriteFile(file, damaged, 0o600))
-		if _, err := Open(dir, 0); err == nil || !strings.Contains(err.Error(), file) || !strings.Contains(err.Error(), "move it away") {
-			t.Errorf("%s: %v", name, err)
-		}
-		if !bytes.Equal(testkit.Read(t, file), damaged) {
-			t.Errorf("%s: the file was changed", name)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -61,33 +62,40 @@ func (s *Store) slotNames(wanted func(slot string) bool) (names [][]byte, err er
 
 // peek calls read with a Store that can only be read, unless nothing has been stored yet.
 func peek(dir string, read func(*Store) error) error {
-	file := filepath.Join(dir, indexFile)
-	err := guard(func() (err error) {
-		isShort, err := short(file)
-		if isShort || err != nil {
-			return err
-		}
-		s := &Store{}
-		s.decoder, err = newDecoder()
-		if err != nil {
-			return err
-		}
-		s.db, err = bbolt.Open(file, 0o600, &bbolt.Options{ReadOnly: true, Timeout: 1})
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, s.Close()) }()
-		begun, err := readFormat(s.db)
-		if !begun || err != nil {
-			return err
-		}
-		return read(s)
-	})
+	path := filepath.Join(dir, indexFile)
+	err := peekFile(path, read)
 	switch {
 	case err == nil, errors.Is(err, fs.ErrNotExist):
 		return nil
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return ErrLocked
+	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum):
+		err = &IndexError{Cause: unreadableRoots}
 	}
-	return fmt.Errorf("open %s: %w", file, err)
+	return fmt.Errorf("open %s: %w", path, err)
+}
+
+func peekFile(path string, read func(*Store) error) (err error) {
+	if isShort, err := short(path); isShort || err != nil {
+		return err
+	}
+	x := &index{broken: make(chan struct{})}
+	if err := x.openBolt(path, bbolt.Options{ReadOnly: true, Timeout: 1}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, x.close()) }()
+	pages, err := readPageFile(x.file)
+	if err != nil {
+		return err
+	}
+	head, err := readHead(pages)
+	if err != nil || head.empty && head.fault == "" {
+		return err
+	}
+	w := walk{pageFile: pages, only: slotsBucket, visit: func(string, element) {}}
+	w.run()
+	if fault := cmp.Or(head.fault, w.fault); fault != "" {
+		return &IndexError{Cause: fault}
+	}
+	return read(&Store{index: x})
 }

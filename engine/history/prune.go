@@ -3,9 +3,7 @@ package history
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"maps"
 	"slices"
 
 	"savescope/engine/delta"
@@ -153,7 +151,7 @@ func (p *pruning) relink(hash envelope.Hash, links map[envelope.Hash]link, stays
 	b, made := p.made[[2]envelope.Hash{hash, base}]
 	if !made {
 		var err error
-		if b, err = p.remake(hash, base, links[base].Depth); lost(err) {
+		if b, err = p.remake(hash, base, links[base].Depth, links[hash].Hint); lost(err) {
 			return nil // it cannot come back whatever stays
 		} else if err != nil {
 			return err
@@ -163,7 +161,7 @@ func (p *pruning) relink(hash envelope.Hash, links map[envelope.Hash]link, stays
 	return nil
 }
 
-func (p *pruning) remake(hash, base envelope.Hash, baseDepth int) (b blob, err error) {
+func (p *pruning) remake(hash, base envelope.Hash, baseDepth int, h hint) (b blob, err error) {
 	var baseData []byte
 	if !base.IsZero() {
 		// Content can outlive its ancestor, if its own delta replaces the bytes that are damaged there.
@@ -184,6 +182,7 @@ func (p *pruning) remake(hash, base envelope.Hash, baseDepth int) (b blob, err e
 	if base.IsZero() || !delta.Worthwhile(len(b.Bytes), data) {
 		b = blob{Bytes: delta.Compress(data)}
 	}
+	b.Hint = h
 	return p.s.place(p.slot, hash, len(data), b)
 }
 
@@ -202,45 +201,8 @@ func (p *pruning) commit() error {
 		}
 		return err
 	})
-	return errors.Join(err, removeFiles(freed))
-}
-
-func removeFiles(paths []string) (err error) {
-	for _, path := range paths {
-		if removeErr := os.Remove(path); !errors.Is(removeErr, fs.ErrNotExist) {
-			err = errors.Join(err, removeErr)
-		}
-	}
-	return err
-}
-
-// RemoveOrphans removes the files that nothing refers to, as a crash can leave.
-func (s *Store) RemoveOrphans() error {
-	if orphans, err := s.orphans(); err != nil || len(orphans) == 0 {
-		return err
-	}
-	s.filing.Lock() // one that is about to be referred to looks the same
-	defer s.filing.Unlock()
-	orphans, err := s.orphans()
 	if err != nil {
 		return err
 	}
-	return removeFiles(orphans)
-}
-
-func (s *Store) orphans() (paths []string, err error) {
-	files, err := os.ReadDir(s.blobs)
-	if err != nil || len(files) == 0 {
-		return nil, err
-	}
-	used := map[string]bool{}
-	if err := scan(s, contentsBucket, nil, func(_ []byte, l link, _ bool) { used[l.File.String()] = true }); err != nil {
-		return nil, err
-	}
-	for _, f := range files {
-		if !used[f.Name()] {
-			paths = append(paths, filepath.Join(s.blobs, f.Name()))
-		}
-	}
-	return paths, nil
+	return errors.Join(removeLoose(freed), p.s.settle(slices.Collect(maps.Values(p.relinked))))
 }

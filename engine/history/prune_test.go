@@ -69,8 +69,9 @@ func (p *pastSlot) check() (numbers []int) {
 
 func (p *pastSlot) tidy() {
 	p.t.Helper()
-	if orphans, err := p.s.orphans(); err != nil || len(orphans) > 0 {
-		p.t.Errorf("%d files are orphans (%v)", len(orphans), err)
+	named, err := p.s.namedFiles()
+	if files := blobsOf(p.t, p.s.dir); err != nil || len(files) != len(named) {
+		p.t.Errorf("there are %d files, and %d are named (%v)", len(files), len(named), err)
 	}
 	if u, err := p.s.Recount("a"); err != nil || u != p.s.Usage("a") {
 		p.t.Errorf("the usage is %+v, and a recount %+v (%v)", p.s.Usage("a"), u, err)
@@ -132,7 +133,7 @@ func TestPruningThatIsCutShortLosesNothing(t *testing.T) {
 	})
 	testkit.Must(t, err)
 	p.s = open(t, dir)
-	if orphans, err := p.s.orphans(); err != nil || len(orphans) != 1 {
+	if orphans, _, err := listLoose(p.s.blobs); err != nil || len(orphans) != 1 {
 		t.Fatalf("the orphans are %v (%v)", orphans, err)
 	}
 	testkit.Must(t, p.s.RemoveOrphans())
@@ -190,7 +191,7 @@ func TestPruningKeepsContentThatOutlivedItsDamagedAncestor(t *testing.T) {
 
 func TestAPatchIsNotBuiltOnADamagedBase(t *testing.T) {
 	p := newPastSlot(t, largeSave(0))
-	testkit.Must(t, os.Remove(p.s.file(stored(t, p.s, "a", largeSave(0)).File)))
+	testkit.Must(t, os.Remove(p.s.blobPath(stored(t, p.s, "a", largeSave(0)).File)))
 	s := reopen(t, p.s)
 	patch := replica.Patch{Base: envelope.Sum(largeSave(0)), Encoding: delta.CopyInsert{}.Name()}
 	patch.Bytes, _ = delta.CopyInsert{}.Diff(largeSave(0), largeSave(1))

@@ -35,10 +35,10 @@ func (e Entry) Sound() bool { return e.Version.Damage == "" && !e.Version.Delete
 
 // readOptional returns the zero value for one that is absent or damaged. That does no harm to what this file stores:
 // the upload or the check is made again.
-func readOptional[T any](s *Store, tx *bbolt.Tx, bucket, key []byte) T {
+func readOptional[T any](tx *bbolt.Tx, bucket, key []byte) T {
 	var value, zero T
 	b := tx.Bucket(bucket)
-	if b == nil || s.decoder.Unmarshal(b.Get(key), &value) != nil {
+	if b == nil || decoder.Unmarshal(b.Get(key), &value) != nil {
 		return zero
 	}
 	return value
@@ -48,12 +48,12 @@ func readOptional[T any](s *Store, tx *bbolt.Tx, bucket, key []byte) T {
 func (s *Store) Owed(destination, slot string) (progress UploadProgress, owed []int, err error) {
 	err = s.view(func(tx *bbolt.Tx) error {
 		name := key(destination, []byte(slot))
-		done := readOptional[int](s, tx, uploadsBucket, name)
-		progress = UploadProgress{Done: done, Missing: readOptional[int](s, tx, missingBucket, name)}
+		done := readOptional[int](tx, uploadsBucket, name)
+		progress = UploadProgress{Done: done, Missing: readOptional[int](tx, missingBucket, name)}
 		cursor := tx.Bucket(versionsBucket).Cursor()
 		for k, encoded := cursor.Seek(entryKey(slot, done+1)); bytes.HasPrefix(k, key(slot, nil)); k, encoded = cursor.Next() {
 			var e Entry
-			if s.decoder.Unmarshal(encoded, &e) == nil && e.Sound() {
+			if decoder.Unmarshal(encoded, &e) == nil && e.Sound() {
 				owed = append(owed, entryNumber(slot, k))
 			}
 		}
@@ -87,7 +87,7 @@ func (s *Store) NewestGood(slot string) (Entry, error) {
 // LastCheck returns the zero value for a destination that has never been checked.
 func (s *Store) LastCheck(destination string) (check BucketCheck, err error) {
 	err = s.view(func(tx *bbolt.Tx) error {
-		check = readOptional[BucketCheck](s, tx, checksBucket, []byte(destination))
+		check = readOptional[BucketCheck](tx, checksBucket, []byte(destination))
 		return nil
 	})
 	return check, err

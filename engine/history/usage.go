@@ -70,7 +70,7 @@ func (s *Store) Recount(slot string) (u Usage, err error) {
 		}
 		for k, encoded := contents.Seek(prefix); bytes.HasPrefix(k, prefix); k, encoded = contents.Next() {
 			var l link
-			if u.Bytes += footprint(len(encoded)); s.decoder.Unmarshal(encoded, &l) == nil {
+			if u.Bytes += footprint(len(encoded)); decoder.Unmarshal(encoded, &l) == nil {
 				u.Bytes += l.FileSize
 			}
 		}

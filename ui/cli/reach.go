@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"savescope/engine"
 	"savescope/ui/control"
@@ -27,7 +28,18 @@ func (a *app) folder(dir string) (host.Host, error) {
 func (a *app) host(place engine.Place) (host.Host, error) {
 	h, err := host.At(place)
 	h.Password = a.keys.Given()
+	h.Warn = func(damage string) {
+		damageTold.Do(func() { a.log.line("savescope: %s", adviseOn(place.Folder, damage)) })
+	}
 	return h, err
+}
+
+// damageTold is done once the command has said that history is damaged. It may reach its node many times.
+var damageTold sync.Once
+
+// adviseOn puts the folder's path in the engine's advice to repair it.
+func adviseOn(folder, message string) string {
+	return strings.ReplaceAll(message, "savescope verify DIR --repair", words.Command("verify", folder, "--repair"))
 }
 
 // enclosing returns the watched folder around a directory that has never had a node of its own.
@@ -89,7 +101,8 @@ func ask[T any](a *app, path string, fn func(node control.Node, name string) (T,
 // statusOf is Status for a PATH argument, which must name something.
 func statusOf(node control.Observer, path, name string) (engine.Status, error) {
 	status, err := node.Status(name)
-	if err == nil && name != "" && len(status.Slots)+len(status.Skipped)+status.Unread == 0 && !isDir(path) {
+	named := len(status.Slots) + len(status.Skipped) + len(status.Ignored) + status.Unread
+	if err == nil && name != "" && named == 0 && !isDir(path) {
 		_, err = node.History(name) // which says why it is no slot
 	}
 	return status, err

@@ -55,6 +55,9 @@ func received(peer engine.PeerStatus) string {
 // reportStart says what the game starts on, and anything that may keep that from being the newest save.
 func (p *play) reportStart(status engine.Status, answers []engine.Answer) {
 	p.reportLinks(status)
+	if status.Problem != "" {
+		p.say("%s", adviseOn(status.Folder, status.Problem))
+	}
 	unsure := status.Paused && len(status.Peers) > 0
 	var silent []string
 	for _, a := range answers {

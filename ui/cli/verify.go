@@ -9,6 +9,7 @@ import (
 
 	"savescope/engine"
 	"savescope/ui/control"
+	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
 )
 
@@ -16,41 +17,70 @@ const progressEvery = time.Second
 
 // verification is verify's JSON.
 type verification struct {
-	OK       bool             `json:"ok"`
-	Versions int              `json:"versions"`
-	Slots    int              `json:"slots"`
-	Findings []engine.Finding `json:"findings"`
+	OK       bool                 `json:"ok"`
+	Versions int                  `json:"versions"`
+	Slots    int                  `json:"slots"`
+	Findings []engine.Finding     `json:"findings"`
+	Repair   *engine.RepairReport `json:"repair,omitzero"` // with --repair; the other fields are from after it
+
+	repairable bool
+}
+
+// verifier is one run of the command.
+type verifier struct {
+	*app
+	host        host.Host
+	path, scope string
+	asJSON      bool
 }
 
 func (a *app) verifyCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "verify PATH", Short: "Check every stored version, and every slot", Args: takes(1, 1),
-		Long:    "Rebuild every version in history and check its hash, and check each slot's file against the index. Nothing is changed.",
-		Example: "  savescope verify ~/saves",
+		Use: "verify PATH", Short: "Check every stored version and every slot, or repair history", Args: takes(1, 1),
+		Long: "Rebuild every version in history and check its hash, and check each slot's file against the index.\n" +
+			"With --repair, recover every version that can be read: from a damaged history.db, from any other that is in the\n" +
+			"node's state directory, and from the stored files. The damaged file is kept, and the saves are not touched.",
+		Example: "  savescope verify ~/saves\n  savescope verify ~/saves --repair",
 	}
 	asJSON := jsonFlag(c)
+	repair := c.Flags().Bool("repair", false, "recover what can be read of a damaged history, and keep the damaged file")
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		h, scope, err := a.find(args[0])
 		if err != nil {
 			return err
 		}
-		node := h.Sharing() // which does not look at the folder first, and so record what it is to check
-		report, err := a.verify(node, args[0], scope, !*asJSON)
-		if err = errors.Join(err, node.Close()); err != nil {
+		h.Warn = nil // it is among the findings
+		v := verifier{app: a, host: h, path: args[0], scope: scope, asJSON: *asJSON}
+		check := v.check
+		if *repair {
+			check = v.repair
+		}
+		report, err := check()
+		if err != nil {
 			return err
 		}
-		checked := fmt.Sprintf("%s of %s", words.Count(report.Versions, "version"), words.Count(report.Slots, "slot"))
-		if *asJSON {
-			err = printJSON(a.out, report, true)
-		} else if report.OK {
-			a.out.line("checked %s: history is sound", checked)
-		}
-		if bad := countBad(report.Findings); err == nil && bad > 0 {
-			err = fmt.Errorf("checked %s and found %s; everything else can still be restored, and syncing goes on", checked, words.Count(bad, "fault"))
-		}
-		return err
+		return v.conclude(report)
 	}
 	return c
+}
+
+func (v verifier) conclude(report verification) error {
+	checked := fmt.Sprintf("%s of %s", words.Count(report.Versions, "version"), words.Count(report.Slots, "slot"))
+	if v.asJSON {
+		if err := printJSON(v.out, report, true); err != nil {
+			return err
+		}
+	} else if report.OK {
+		v.out.line("checked %s: history is sound", checked)
+	}
+	if report.OK {
+		return nil
+	}
+	advice := "everything else can still be restored, and syncing goes on"
+	if report.repairable && report.Repair == nil {
+		advice += fmt.Sprintf(`; "%s" recovers what can be read`, words.Command("verify", v.host.Folder, "--repair"))
+	}
+	return fmt.Errorf("checked %s and found %s; %s", checked, words.Count(countBad(report.Findings), "fault"), advice)
 }
 
 func countBad(findings []engine.Finding) (n int) {
@@ -62,25 +92,58 @@ func countBad(findings []engine.Finding) (n int) {
 	return n
 }
 
-func (a *app) verify(node control.Observer, path, scope string, print bool) (report verification, err error) {
-	status, err := statusOf(node, path, scope)
+// check prints each finding as it comes.
+func (v verifier) check() (verification, error) {
+	return v.checkWhile(func(part engine.Verified) bool {
+		v.print(part.Findings)
+		return true
+	})
+}
+
+func (v verifier) print(findings []engine.Finding) {
+	for _, f := range findings {
+		switch {
+		case v.asJSON:
+		case f.Slot == "":
+			v.out.line("%s", adviseOn(v.host.Folder, f.Message))
+		default:
+			v.out.line("%s%s: %s", f.Slot, versionMark(f.Version), f.Message)
+		}
+	}
+}
+
+func (v verifier) checkWhile(more func(engine.Verified) bool) (verification, error) {
+	node := v.host.Sharing() // which does not look at the folder first, and so record what it is to check
+	report, err := v.checkNode(node, more)
+	report.OK = countBad(report.Findings) == 0
+	return report, errors.Join(err, node.Close())
+}
+
+func (v verifier) checkNode(node control.Observer, more func(engine.Verified) bool) (report verification, err error) {
+	status, err := statusOf(node, v.path, v.scope)
+	if err != nil {
+		return report, err
+	}
 	total, told := 0, time.Now()
 	for _, s := range status.Slots {
 		total += s.Versions
 	}
-	for part := (engine.Verified{Next: engine.VerifyRequest{Scope: scope}}); err == nil && !part.Done; {
+	for next := (engine.VerifyRequest{Scope: v.scope}); ; {
 		if time.Since(told) > progressEvery {
 			told = time.Now()
-			a.log.line("checked %d of %d versions", report.Versions, max(total, report.Versions))
+			v.log.line("checked %d of %d versions", report.Versions, max(total, report.Versions))
 		}
-		part, err = node.Verify(part.Next)
-		report.Versions, report.Slots, report.Findings = report.Versions+part.Versions, report.Slots+part.Slots, append(report.Findings, part.Findings...)
-		for _, f := range part.Findings {
-			if print {
-				a.out.line("%s%s: %s", f.Slot, versionMark(f.Version), f.Message)
-			}
+		part, err := node.Verify(next)
+		if err != nil {
+			return report, err
 		}
+		report.Versions += part.Versions
+		report.Slots += part.Slots
+		report.Findings = append(report.Findings, part.Findings...)
+		report.repairable = report.repairable || part.Repairable
+		if !more(part) || part.Done {
+			return report, nil
+		}
+		next = part.Next
 	}
-	report.OK = countBad(report.Findings) == 0
-	return report, err
 }

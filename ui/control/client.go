@@ -149,3 +149,11 @@ func (c *Client) Flush(limit time.Duration) (engine.Outcome, error) {
 func (c *Client) Send(req engine.SendRequest) (engine.Sent, error) {
 	return call[engine.Sent](c, "Send", req)
 }
+
+// Damage implements Keeper.
+func (c *Client) Damage() (string, error) { return call[string](c, "Damage", true) }
+
+// Repair implements Keeper.
+func (c *Client) Repair() (engine.RepairReport, error) {
+	return call[engine.RepairReport](c, "Repair", true)
+}

@@ -41,5 +41,13 @@ type Node interface {
 	Close() error
 }
 
+// Keeper is a Node that also answers for its history's index.
+type Keeper interface {
+	Node
+	Damage() (string, error)
+	// Repair stops the node for as long as that takes. Other calls wait.
+	Repair() (engine.RepairReport, error)
+}
+
 // addressFile, in a node's state directory, holds the path of its socket.
 const addressFile = "control.addr"

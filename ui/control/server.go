@@ -30,7 +30,7 @@ type Server struct {
 }
 
 // Serve answers for a node until Close. The caller must be the state directory's only node.
-func Serve(node Node, state string) (*Server, error) {
+func Serve(node Keeper, state string) (*Server, error) {
 	s := &Server{Node: node, litter: []string{filepath.Join(state, addressFile)}}
 	calls := rpc.NewServer()
 	err := calls.RegisterName("Node", service{node})
@@ -99,7 +99,7 @@ func (s *Server) Close() error {
 }
 
 // service gives the Node's methods the shape that package rpc needs.
-type service struct{ node Node }
+type service struct{ node Keeper }
 
 func (s service) Status(scope string, out *engine.Status) (err error) {
 	*out, err = s.node.Status(scope)
@@ -178,5 +178,15 @@ func (s service) Flush(limit time.Duration, out *engine.Outcome) (err error) {
 
 func (s service) Send(req engine.SendRequest, out *engine.Sent) (err error) {
 	*out, err = s.node.Send(req)
+	return err
+}
+
+func (s service) Damage(_ bool, out *string) (err error) {
+	*out, err = s.node.Damage()
+	return err
+}
+
+func (s service) Repair(_ bool, out *engine.RepairReport) (err error) {
+	*out, err = s.node.Repair()
 	return err
 }

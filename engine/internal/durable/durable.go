@@ -9,11 +9,12 @@ import (
 	"runtime"
 )
 
-const tempSuffix = ".new"
+// TempSuffix ends the name of a file that is being written.
+const TempSuffix = ".new"
 
 // WriteFile replaces a private file. The caller must be the file's only writer.
 func WriteFile(path string, data []byte) error {
-	temp := path + tempSuffix
+	temp := path + TempSuffix
 	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
@@ -29,7 +30,7 @@ func WriteFile(path string, data []byte) error {
 }
 
 // Tidy removes what a crash in WriteFile left. The caller must be the file's only writer.
-func Tidy(path string) error { return os.RemoveAll(path + tempSuffix) }
+func Tidy(path string) error { return os.RemoveAll(path + TempSuffix) }
 
 // SyncDir makes the renames in a directory durable, and closes it. It takes the results of an Open.
 func SyncDir(dir *os.File, err error) error {

@@ -30,6 +30,8 @@ type Host struct {
 	engine.Place
 	Password string // for a node that is started here
 	Name     string // for one that is opened only to answer, if it is about to be renamed
+	// Warn, if set, is told when the node that a command reaches has a damaged index.
+	Warn     func(damage string)
 	identity quictransport.Identity
 }
 
@@ -101,7 +103,7 @@ func (h Host) transport(c engine.Config, admit func(quictransport.ID, quictransp
 // Running is a node in this process.
 type Running struct {
 	*control.Server
-	Engine *engine.Node
+	Engine interface{ DropBase(slot string) } // for the demo, which shows what follows a lost base
 }
 
 // Start runs the node, which other processes can then reach. The settings are remembered if it starts.
@@ -113,8 +115,27 @@ func (h Host) Start(settings ...engine.Setting) (Running, error) {
 		return Running{}, err
 	}
 	paceCollections()
-	var node *engine.Node
+	first, err := h.open(settings, 0)
+	if err != nil {
+		return Running{}, err
+	}
+	node := &steady{place: h.Place, node: first}
+	node.open = func(place engine.Place, lastEvent uint64) (*engine.Node, error) {
+		moved := h
+		moved.Place = place
+		return moved.open(nil, lastEvent)
+	}
+	node.start()
+	server, err := control.Serve(node, h.State)
+	if err != nil {
+		return Running{}, errors.Join(err, node.Close())
+	}
+	return Running{server, node}, nil
+}
+
+func (h Host) open(settings []engine.Setting, lastEvent uint64) (node *engine.Node, err error) {
 	opened := make(chan struct{}) // the port is open a moment before Open returns
+	defer close(opened)
 	admit := func(joiner quictransport.ID, secret quictransport.Secret) error {
 		if <-opened; node == nil {
 			return engine.ErrClosed
@@ -122,18 +143,10 @@ func (h Host) Start(settings ...engine.Setting) (Running, error) {
 		return h.admit(node, joiner, secret)
 	}
 	transport := func(c engine.Config) (envelope.Transport, error) { return h.transport(c, admit) }
-	node, err := engine.Open(h.Place, engine.Options{
-		ID: h.ID(), Transport: transport, Watcher: watch.Watcher{}, Settings: settings, Password: h.Password, Decode: decode, Idle: releaseMemory, Patience: patience,
+	return engine.Open(h.Place, engine.Options{
+		ID: h.ID(), Transport: transport, Watcher: watch.Watcher{}, Settings: settings, Password: h.Password,
+		Decode: decode, Idle: releaseMemory, Patience: patience, LastEvent: lastEvent,
 	})
-	close(opened)
-	if err != nil {
-		return Running{}, err
-	}
-	server, err := control.Serve(node, h.State)
-	if err != nil {
-		return Running{}, errors.Join(err, node.Close())
-	}
-	return Running{server, node}, nil
 }
 
 // Reach returns the running node or, if there is none, opens one that lasts until Close and syncs nothing.
@@ -148,18 +161,45 @@ func (h Host) Reach(scope string) (control.Node, error) {
 
 // Peek is Reach without a look at the folder.
 func (h Host) Peek() (control.Node, error) {
+	type reached interface {
+		control.Node
+		Damage() (string, error)
+	}
+	node, err := reach(h, func(client *control.Client) (reached, error) { return client, nil }, func() (reached, error) {
+		return engine.Open(h.Place, engine.Options{
+			ID: h.ID(), Name: h.Name, Transport: h.Transport, Password: h.Password, Decode: decode, Patience: retry,
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	// If the node cannot be asked, the command's own call fails too, and says why.
+	if damage, err := node.Damage(); err == nil && damage != "" && h.Warn != nil {
+		h.Warn(damage)
+	}
+	return node, nil
+}
+
+// Repair has the running node repair its history or, if there is none, does that itself.
+func (h Host) Repair() (engine.RepairReport, error) {
+	viaNode := func(client *control.Client) (engine.RepairReport, error) {
+		report, err := client.Repair()
+		return report, errors.Join(err, client.Close())
+	}
+	return reach(h, viaNode, func() (engine.RepairReport, error) { return engine.Repair(h.Place, retry) })
+}
+
+// reach calls one function or the other, and waits while a process that cannot be reached has the history.
+func reach[T any](h Host, viaNode func(*control.Client) (T, error), alone func() (T, error)) (T, error) {
 	for deadline := time.Now().Add(patience); ; {
 		if client := control.NewClient(h.State); client.Running() {
-			return client, nil
+			return viaNode(client)
 		}
-		node, err := engine.Open(h.Place, engine.Options{ID: h.ID(), Name: h.Name, Transport: h.Transport, Password: h.Password, Decode: decode, Patience: retry})
-		switch {
-		case err == nil:
-			return node, nil
-		case !errors.Is(err, engine.ErrLocked):
-			return nil, err
-		case time.Now().After(deadline):
-			return nil, fmt.Errorf("%w and does not answer; stop that savescope, or try again", err)
+		result, err := alone()
+		if !errors.Is(err, engine.ErrLocked) {
+			return result, err
+		} else if time.Now().After(deadline) {
+			return result, fmt.Errorf("%w and does not answer; stop that savescope, or try again", err)
 		}
 	}
 }

@@ -1,0 +1,101 @@
+package history
+
+import (
+	"os"
+
+	"savescope/engine/delta"
+	"savescope/engine/envelope"
+)
+
+// chains picks, for each content of one slot, a candidate that gives it.
+type chains struct {
+	*survey
+	slot     string
+	saves    Saves
+	thorough bool // otherwise it trusts what main's tree leads to, unless that looks wiped
+
+	chosen map[envelope.Hash]*candidate // nil for one that is being looked for, or is lost
+	order  []envelope.Hash              // of those that were found, each after its base
+	last   cached
+}
+
+// find reports whether the content can be had.
+func (c *chains) find(hash envelope.Hash) bool {
+	if found, asked := c.chosen[hash]; asked {
+		return found != nil
+	}
+	c.chosen[hash] = nil
+	found := c.search(hash)
+	if found != nil {
+		c.chosen[hash], c.order = found, append(c.order, hash)
+	}
+	return found != nil
+}
+
+func (c *chains) search(hash envelope.Hash) *candidate {
+	for _, own := range []bool{true, false} {
+		for _, candidate := range c.contents[hash] {
+			if (candidate.slot == c.slot) == own && c.gives(candidate) {
+				return candidate
+			}
+		}
+	}
+	data, found := c.saves.Find(c.slots[c.slot].record.File(c.slot), hash)
+	if !found {
+		return nil
+	}
+	return &candidate{contentKey: contentKey{c.slot, hash}, link: link{Size: int64(len(data))}, bytes: delta.Compress(data)}
+}
+
+func (c *chains) gives(candidate *candidate) bool {
+	if !candidate.Base.IsZero() && !c.find(candidate.Base) {
+		return false
+	}
+	if c.thorough || !candidate.inMain() || candidate.doubtful {
+		_, err := c.build(candidate)
+		return err == nil
+	}
+	if candidate.File.IsZero() {
+		return true
+	}
+	_, err := os.Stat(c.blobPath(candidate.File))
+	return err == nil
+}
+
+// load returns a content that has been found.
+func (c *chains) load(hash envelope.Hash) ([]byte, error) {
+	if hash == c.last.hash {
+		return c.last.data, nil
+	}
+	return c.build(c.chosen[hash])
+}
+
+func (c *chains) build(candidate *candidate) (data []byte, err error) {
+	if !candidate.Base.IsZero() {
+		if data, err = c.load(candidate.Base); err != nil {
+			return nil, err
+		}
+	}
+	if data, err = c.decode(candidate, data); err != nil {
+		return nil, err
+	}
+	if envelope.Sum(data) != candidate.hash || int64(len(data)) != candidate.Size {
+		return nil, ErrDamaged
+	}
+	c.last = cached{candidate.hash, data}
+	return data, nil
+}
+
+// decode does not check what it returns.
+func (s *survey) decode(c *candidate, base []byte) ([]byte, error) {
+	stored, err := s.payload(c)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Size < 0 || c.Size > maxSize:
+		return nil, ErrDamaged
+	case c.Base.IsZero():
+		return delta.Decompress(stored, c.Size)
+	}
+	return delta.CopyInsert{}.Apply(base, stored, c.Size)
+}

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"savescope/engine/delta"
+	"savescope/engine/internal/testkit"
+)
+
+func (m *machine) indexPath() string { return filepath.Join(m.at.State, "history.db") }
+
+// indexMishaps take the index as it is, and as it was some saves ago.
+var indexMishaps = map[string]func(now, older []byte) []byte{
+	"emptied":       func(_, _ []byte) []byte { return nil },
+	"cut":           func(now, _ []byte) []byte { return now[:5*os.Getpagesize()] },
+	"an older copy": func(_, older []byte) []byte { return older },
+	"the first root zeroed": func(now, _ []byte) []byte {
+		clear(now[:os.Getpagesize()])
+		return now
+	},
+	"the second root zeroed": func(now, _ []byte) []byte {
+		clear(now[os.Getpagesize():][:os.Getpagesize()])
+		return now
+	},
+}
+
+func TestADamagedIndexNeverLetsAnOlderSaveReplaceANewer(t *testing.T) {
+	for name, mishap := range indexMishaps {
+		for _, modes := range [][2]string{{"both", "both"}, {"send", "both"}, {"both", "receive"}} {
+			t.Run(name+" "+modes[0]+" "+modes[1], func(t *testing.T) {
+				play(t, func(t *testing.T, w *world) {
+					a := w.machine("a").start(peers("b"), Setting{"mode", modes[0]})
+					b := w.machine("b").start(peers("a"), Setting{"mode", modes[1]})
+					a.write(save, one)
+					older := testkit.Read(t, a.indexPath())
+					a.write(save, two, three)
+					b.holds(save, three)
+					a.stop()
+					testkit.Must(t, os.WriteFile(a.indexPath(), mishap(testkit.Read(t, a.indexPath()), older), 0o600))
+					newest := three
+					if modes[1] == "both" {
+						newest = four
+						b.write(save, newest)
+					}
+					a.start()
+					pass(time.Minute)
+					b.holds(save, newest)
+					says(t, a.status().Problem, "verify DIR --repair")
+					says(t, a.events(KindError)[0].Message, "verify DIR --repair")
+
+					a.write(profile, one)
+					b.holds(profile, one)
+					a.stop()
+					equal(t, "whether it repaired", must(Repair(a.at, 0))(t).Repaired, true)
+					equal(t, "the problem", a.start().status().Problem, "")
+					pass(time.Minute)
+					a.finds()
+					a.remembers(profile, one)
+					b.holds(save, newest)
+				})
+			})
+		}
+	}
+}
+
+func TestASlotKeepsItsAncestryWhenOnlyItsBytesAreLost(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a, b := w.pair()
+		head, page := bulky(1, 50_000, 1), os.Getpagesize()
+		a.write(save, head)
+		a.stop()
+		index := testkit.Read(t, a.indexPath())
+		marker := delta.Compress([]byte(head))[25_000:][:16]
+		for at := bytes.Index(index, marker); at >= 0; at = bytes.Index(index, marker) {
+			clear(index[at/page*page:][:page])
+		}
+		testkit.Must(t, os.WriteFile(a.indexPath(), index, 0o600))
+		says(t, a.start().status().Problem, "blank")
+		a.write(save, two)
+		pass(time.Minute)
+		b.holds(save, two)
+		a.remembers(save, head, two)
+	})
+}

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,8 +9,10 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine"
+	"savescope/engine/checksum"
 	"savescope/engine/replica"
 	"savescope/themes"
+	"savescope/ui/control"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
@@ -75,15 +78,23 @@ func conflictDialog(reader look.Reader, s engine.SlotStatus, rival engine.Rival)
 		theirs, kept = replica.Side(rival.OriginID), "the save from "+rival.Origin
 	}
 	d := &dialog{title: "Resolve " + s.Name + ": ours → theirs", choices: []choice{
-		{keyOurs, settle(engine.ResolveRequest{Slot: s.Name, Keep: replica.Ours}, string(replica.Ours))},
-		{keyTheirs, settle(engine.ResolveRequest{Slot: s.Name, Keep: theirs}, kept)},
+		{keyOurs, settle(string(replica.Ours), engine.ResolveRequest{Slot: s.Name, Keep: replica.Ours})},
+		{keyTheirs, settle(kept, engine.ResolveRequest{Slot: s.Name, Keep: theirs})},
 	}}
 	text := fmt.Sprintf("Ours is %s, saved %s. Theirs, from %s, is %s, saved %s. Whichever stays goes to every node; the other remains in history.",
 		words.Size(s.Size), words.Clock(s.Modified), rival.Origin, words.Size(rival.Size), words.Clock(rival.Saved))
-	if merged, err := c.Merge(); err != nil {
+	merge, err := c.Merge(false)
+	switch {
+	case errors.As(err, new(*checksum.UnverifiedError)):
+		text += " They are not merged here, since " + err.Error() + ". The command resolve --keep merge --force does it anyway."
+	case err != nil:
 		text += " They cannot be merged: " + err.Error() + "."
-	} else {
-		d.choices = append(d.choices, choice{keyMerge, settle(engine.ResolveRequest{Slot: s.Name, Merged: merged}, "a merge")})
+	default:
+		for _, note := range merge.Notes() {
+			text += " In a merge, " + note + "."
+		}
+		c = c.Without(merge.Report)
+		d.choices = append(d.choices, choice{keyMerge, settle("a merge", merge.Requests...)})
 	}
 	d.body = func(a area) []line {
 		switch {
@@ -97,16 +108,27 @@ func conflictDialog(reader look.Reader, s engine.SlotStatus, rival engine.Rival)
 	return d, notice{}
 }
 
-func settle(req engine.ResolveRequest, kept string) request {
+func settle(kept string, requests ...engine.ResolveRequest) request {
 	return func(m *model) tea.Cmd {
 		node := m.Node
 		return m.act("resolving", func() (notice, error) {
-			outcome, err := node.Resolve(req)
+			outcome, err := resolveAll(node, requests)
 			return report(outcome, func(s engine.SlotOutcome) string {
 				return fmt.Sprintf("%s: kept %s; %s", s.Name, kept, words.SlotState(s))
 			}), err
 		})
 	}
+}
+
+// resolveAll returns the outcome for the first slot. Any others are its sidecars.
+func resolveAll(node control.Operator, requests []engine.ResolveRequest) (engine.Outcome, error) {
+	outcome, err := node.Resolve(requests[0])
+	for _, req := range requests[1:] {
+		if err == nil {
+			_, err = node.Resolve(req)
+		}
+	}
+	return outcome, err
 }
 
 // threeWays shows each changed field in the ancestor and on both sides.

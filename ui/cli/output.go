@@ -11,9 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"savescope/engine"
+	"savescope/engine/envelope"
 	"savescope/engine/format"
 	"savescope/engine/layer"
 	"savescope/engine/slot"
+	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
 
@@ -58,15 +61,59 @@ func (a *app) put(o *output, data []byte) error {
 			return err
 		}
 	}
-	if err := replaceFile(o.path, data, nil); err != nil {
+	if err := exclusively(o.path, func() error { return a.overwrite(o.path, data) }); err != nil {
 		return fmt.Errorf("write %s: %w", o.path, err)
 	}
 	a.log.line("wrote %s (%s)", o.path, words.Size(len(data)))
 	return nil
 }
 
+// overwrite puts data in a file, whatever that holds.
+func (a *app) overwrite(path string, data []byte) error {
+	if !exists(path) {
+		return replaceFile(path, data, nil, true)
+	}
+	f, err := a.locate(path)
+	if err != nil {
+		return err
+	}
+	if f.config.Bak {
+		return replaceFile(path, data, nil, true)
+	}
+	// With no .bak, only history can keep what is replaced.
+	if f.data, err = readFile(path, f.config.MaxFileSize); err != nil {
+		return err
+	}
+	_, err = a.rewrite(f, data, "written by a command")
+	return err
+}
+
+var errNoSlot = errors.New("not a slot")
+
+// rewrite replaces a file that must still hold what was read from it. It goes through the file's node if it is a slot,
+// and then returns the new version.
+func (a *app) rewrite(f file, data []byte, why string) (int, error) {
+	if !f.watched {
+		return 0, replaceFile(f.path, data, f.data, true)
+	}
+	version, err := ask(a, f.path, func(node control.Node, name string) (int, error) {
+		status, err := node.Status(name)
+		if err != nil {
+			return 0, err
+		}
+		if len(status.Slots) == 0 && status.Unread == 0 { // ignored, a companion, or only just saved
+			return 0, errNoSlot
+		}
+		return node.Write(engine.WriteRequest{Slot: name, Data: data, Replaces: envelope.Sum(f.data), Why: why})
+	})
+	if errors.Is(err, errNoSlot) {
+		return 0, replaceFile(f.path, data, f.data, f.config.Bak)
+	}
+	return version, err
+}
+
 // replaceFile takes a file that no node has through the one write path. If expected is not nil, the file must still hold that.
-func replaceFile(path string, data, expected []byte) error {
+func replaceFile(path string, data, expected []byte, bak bool) error {
 	folder, name, err := folderOf(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return errors.New("its folder does not exist; check the path, or create it")
@@ -79,7 +126,7 @@ func replaceFile(path string, data, expected []byte) error {
 		verdict := format.Check(previous.Data, layer.Options{})
 		write.Previous = &previous
 		// No history has this file, so even a damaged one is kept, unless that would cost an earlier .bak.
-		write.Good = verdict.Proof != format.Broken && !verdict.Blank || !exists(path+slot.BackupSuffix)
+		write.Good = bak && (verdict.Proof != format.Broken && !verdict.Blank || !exists(path+slot.BackupSuffix))
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine"
+	"savescope/engine/checksum"
 	"savescope/engine/replica"
 	"savescope/ui/control"
 	"savescope/ui/internal/look"
@@ -20,10 +22,12 @@ func (a *app) resolveCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "resolve PATH --keep ours|theirs|PEER|merge", Short: "End a conflict, here and on every peer", Args: takes(1, 1),
 		Long: "Choose which side of a slot's conflict stays, or of every conflict in a folder. Both sides remain in history.\n" +
-			"merge joins changes to different fields of a JSON save; where both sides changed a field, it names it and writes nothing.",
+			"merge joins changes to different fields of a JSON save; where both sides changed a field, it names it and writes nothing.\n" +
+			"A checksum of the save is recomputed. Beside one that cannot be, nothing is merged without --force.",
 		Example: "  savescope resolve ~/saves/slot1.sav --keep theirs\n  savescope resolve ~/saves/slot1.sav --keep merge --dry-run",
 	}
 	keep := c.Flags().String("keep", "", "the `SIDE` that stays: ours, theirs, a peer's name, or merge")
+	force := c.Flags().Bool("force", false, forceUsage)
 	asJSON, flags := jsonFlag(c), consentFlags(takesPassword(c))
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		side := replica.Side(strings.ToLower(*keep))
@@ -39,24 +43,9 @@ func (a *app) resolveCommand() *cobra.Command {
 		} else if flags.dryRun || flags.asks() {
 			shown = a.log
 		}
-		var outcome engine.Outcome
-		requests, err := ask(a, args[0], func(node control.Node, name string) (requests []engine.ResolveRequest, err error) {
-			conflicts, err := conflictsWithin(node, name, args[0])
-			if err != nil {
-				return nil, err
-			}
-			for i, s := range conflicts {
-				side, err := narrow(node, &s, side)
-				if err != nil {
-					return nil, err
-				}
-				outcome.Slots = append(outcome.Slots, engine.SlotOutcome{Name: s.Name, Version: s.Version, State: s.State, Detail: s.Detail})
-				requests = append(requests, engine.ResolveRequest{Slot: s.Name, Keep: side})
-				if requests[i].Merged, err = prepareResolve(shown, a.reader(node), s, side); err != nil {
-					return nil, err
-				}
-			}
-			return requests, nil
+		r := resolving{side: side, force: *force, shown: shown}
+		_, err := ask(a, args[0], func(node control.Node, name string) (struct{}, error) {
+			return struct{}{}, r.plan(a.reader(node), name, args[0])
 		})
 		if err == nil && flags.asks() {
 			err = a.confirm(fmt.Sprintf("Keep %s, on every node?", side))
@@ -65,17 +54,60 @@ func (a *app) resolveCommand() *cobra.Command {
 			return err
 		}
 		if !flags.dryRun {
-			outcome, err = ask(a, args[0], func(node control.Node, _ string) (engine.Outcome, error) { return resolve(node, requests) })
+			r.Outcome, err = ask(a, args[0], func(node control.Node, _ string) (engine.Outcome, error) {
+				return resolve(node, r.requests)
+			})
 		}
 		if *asJSON && err == nil {
-			return printJSON(a.out, outcome, true)
+			return printJSON(a.out, r, true)
 		}
-		for _, s := range outcome.Slots {
+		for _, s := range r.Slots {
 			a.out.line("%s: kept %s; %s", s.Name+versionMark(s.Version), side, words.SlotState(s))
+			if shown == nil {
+				a.out.notes(r.Checksums[s.Name])
+			}
 		}
 		return err
 	}
 	return c
+}
+
+// resolving is one run of resolve, and its JSON.
+type resolving struct {
+	engine.Outcome
+	Checksums map[string]checksum.Report `json:"checksums,omitempty"` // by slot, after a merge
+
+	side     replica.Side
+	force    bool
+	shown    *printer // nil for no preview
+	requests []engine.ResolveRequest
+}
+
+// plan prepares every conflict within a scope before any is ended.
+func (r *resolving) plan(reader look.Reader, scope, path string) error {
+	conflicts, err := conflictsWithin(reader.Node, scope, path)
+	if err != nil {
+		return err
+	}
+	for _, s := range conflicts {
+		side, err := narrow(reader.Node, &s, r.side)
+		if err != nil {
+			return err
+		}
+		r.Slots = append(r.Slots, engine.SlotOutcome{Name: s.Name, Version: s.Version, State: s.State, Detail: s.Detail})
+		guards := func(save engine.SlotStatus) bool { return checksum.IsSidecar(s.Name, save.Name) }
+		switch {
+		case side != merge:
+			r.requests = append(r.requests, engine.ResolveRequest{Slot: s.Name, Keep: side})
+			err = r.preview(reader, s, side)
+		case !slices.ContainsFunc(conflicts, guards): // a sidecar is settled with its save
+			err = r.merge(reader, s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func conflictsWithin(node control.Observer, scope, path string) ([]engine.SlotStatus, error) {
@@ -135,30 +167,48 @@ func narrow(node control.Observer, s *engine.SlotStatus, side replica.Side) (rep
 	return side, usage("no side of %s is from %q; say which stays: --keep ours or --keep theirs, merge, or one of %s", s.Name, side, choices)
 }
 
-// prepareResolve previews a conflict, unless p is nil, and makes the merge if that is what stays.
-func prepareResolve(p *printer, reader look.Reader, s engine.SlotStatus, side replica.Side) (merged *engine.Merged, err error) {
-	if p == nil && side != merge {
-		return nil, nil
+func (r *resolving) preview(reader look.Reader, s engine.SlotStatus, side replica.Side) error {
+	if r.shown == nil {
+		return nil
 	}
 	for _, rival := range s.Rivals {
 		c, exists, err := reader.Conflict(s, rival)
 		switch {
 		case err != nil:
-			return nil, err
-		case p == nil:
-		case !exists:
-			p.line("%s was deleted on %s", s.Name, rival.Origin)
+			return err
+		case exists:
+			previewConflict(r.shown, c, s.Name, rival.Origin, side)
 		default:
-			previewConflict(p, c, s.Name, rival.Origin, side)
-		}
-		if side != merge {
-			continue
-		}
-		if merged, err = c.Merge(); err != nil {
-			return nil, fmt.Errorf("cannot merge %s: %w; nothing was written, so keep ours or theirs", s.Name, err)
+			r.shown.line("%s was deleted on %s", s.Name, rival.Origin)
 		}
 	}
-	return merged, nil
+	return nil
+}
+
+func (r *resolving) merge(reader look.Reader, s engine.SlotStatus) error {
+	c, exists, err := reader.Conflict(s, s.Rivals[0])
+	if err != nil {
+		return err
+	}
+	merged, err := c.Merge(r.force)
+	if r.shown != nil && exists {
+		previewConflict(r.shown, c.Without(merged.Report), s.Name, s.Rivals[0].Origin, merge)
+		r.shown.notes(merged.Report)
+	}
+	if errors.As(err, new(*checksum.UnverifiedError)) {
+		return fmt.Errorf("cannot merge %s: %w, or keep ours or theirs", s.Name, forceHint(err))
+	} else if err != nil {
+		return fmt.Errorf("cannot merge %s: %w; nothing was written, so keep ours or theirs", s.Name, err)
+	}
+	r.requests = append(r.requests, merged.Requests...)
+	if len(merged.Notes()) == 0 {
+		return nil
+	}
+	if r.Checksums == nil {
+		r.Checksums = map[string]checksum.Report{}
+	}
+	r.Checksums[s.Name] = merged.Report
+	return nil
 }
 
 func previewConflict(p *printer, c look.Conflict, slot, origin string, side replica.Side) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,10 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
-	"savescope/engine/envelope"
+	"savescope/engine/checksum"
 	"savescope/engine/tree"
-	"savescope/ui/control"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
@@ -30,6 +27,23 @@ type edit struct {
 	New     look.Plain `json:"new"`
 	Written bool       `json:"written"`
 	Version int        `json:"version,omitzero"` // in a watched folder
+	checksum.Report
+
+	file     file
+	data     []byte // nil if the field has that value already
+	sidecars []sidecarEdit
+}
+
+func (e edit) String() string {
+	return fmt.Sprintf("%s: %s → %s", e.Path, e.Old.Summary(valueWidth), e.New.Summary(valueWidth))
+}
+
+// setting is one run of set.
+type setting struct {
+	*app
+	path, value string
+	field       tree.Field
+	force       bool
 }
 
 func (a *app) setCommand() *cobra.Command {
@@ -37,10 +51,12 @@ func (a *app) setCommand() *cobra.Command {
 		Use: "set FILE FIELD VALUE", Short: "Change one value in a JSON or XML save", Args: takes(3, 3),
 		Long: "Change only that value's bytes, put the same layers back, and keep the old save as .bak.\n" +
 			"A field keeps its type, and text needs no quotes. Any other JSON field also takes null, a string in quotes, an object or a list.\n" +
+			"A checksum of the save is recomputed. Beside one that cannot be, nothing is written without --force.\n" +
 			"Put -- before text that starts with a dash.",
 		Example: "  savescope set slot1.sav player.hp 100\n  savescope set slot1.sav 'inventory[id=key_red].count' 1 --dry-run",
 	})
 	asJSON, flags := jsonFlag(c), consentFlags(c)
+	force := c.Flags().Bool("force", false, forceUsage)
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		for i := range args {
 			args[i] = strings.TrimPrefix(args[i], notAFlag)
@@ -51,42 +67,87 @@ func (a *app) setCommand() *cobra.Command {
 		} else if field.IsRoot() {
 			return usage("name the field to change, such as player.hp")
 		}
-		f, err := a.read(args[0])
-		if err != nil {
-			return err
-		}
-		result, data, err := a.prepareEdit(f, field, args[2])
-		if err != nil {
-			return err
-		}
-		if f.watched && data != nil {
-			if err := warnIfPlaying(a, f.path); err != nil {
-				return err
-			}
-		}
-		shown := fmt.Sprintf("%s: %s → %s", result.Path, result.Old.Summary(valueWidth), result.New.Summary(valueWidth))
-		if data != nil && !flags.dryRun {
-			if flags.asks() {
-				err = a.confirm(fmt.Sprintf("Set %s?", shown))
-			}
-			if err == nil {
-				result.Version, err = a.writeEdit(f, data, "set "+result.Path)
-			}
-			if result.Written = true; err != nil {
-				return fmt.Errorf("set %s: %w", f.path, err)
-			}
-		}
+		s := setting{app: a, path: args[0], field: field, value: args[2], force: *force}
+		result, err := s.run(*flags)
 		switch {
+		case err != nil:
+			return err
 		case *asJSON:
 			return printJSON(a.out, result, true)
 		case result.Written:
-			a.out.line("%s", words.Join(", as ", shown, versionMark(result.Version)))
+			a.out.line("%s", words.Join(", as ", result.String(), versionMark(result.Version)))
 		default:
-			a.out.line("%s; nothing was written", shown)
+			a.out.line("%s; nothing was written", result)
+		}
+		if !flags.asks() {
+			a.out.notes(result.Report)
 		}
 		return nil
 	}
 	return c
+}
+
+func (s setting) run(flags consent) (result edit, err error) {
+	f, err := s.read(s.path)
+	if err != nil {
+		return edit{}, err
+	}
+	if f.source.Version != "" || f.path == "-" {
+		return edit{}, fmt.Errorf("%s is not a file that can be changed; restore a version first, then set the slot", f.path)
+	}
+	before, err := s.openToEdit(f) // this may ask for a password, and so comes before the lock
+	if err != nil {
+		return edit{}, err
+	}
+	if flags.dryRun || flags.asks() {
+		return s.previewed(f, before, flags)
+	}
+	err = exclusively(s.path, func() error {
+		latest, err := s.read(s.path)
+		if err == nil && !bytes.Equal(latest.data, f.data) {
+			before, err = s.openToEdit(latest)
+		}
+		if err != nil {
+			return err
+		}
+		if result, err = s.prepare(latest, before); err != nil {
+			return err
+		}
+		return s.write(&result)
+	})
+	return result, err
+}
+
+// previewed writes only what was shown, and so fails if the file changes meanwhile.
+func (s setting) previewed(f file, before *look.Save, flags consent) (edit, error) {
+	result, err := s.prepare(f, before)
+	if err != nil || flags.dryRun || result.data == nil {
+		return result, err
+	}
+	s.log.notes(result.Report)
+	if err := s.confirm(fmt.Sprintf("Set %s?", result)); err != nil {
+		return result, fmt.Errorf("set %s: %w", f.path, err)
+	}
+	err = exclusively(s.path, func() error { return s.write(&result) })
+	return result, err
+}
+
+func (s setting) write(e *edit) (err error) {
+	if e.data == nil {
+		return nil
+	}
+	why := "set " + e.Path
+	if e.Version, err = s.rewrite(e.file, e.data, why); err != nil {
+		return fmt.Errorf("set %s: %w", e.file.path, err)
+	}
+	e.Written = true
+	for _, sidecar := range e.sidecars {
+		if _, err := s.rewrite(sidecar.file, sidecar.data, why); err != nil {
+			return fmt.Errorf("%s was changed, but its checksum in %s was not (%w); restore the save before the game loads it",
+				e.file.path, sidecar.file.path, err)
+		}
+	}
+	return nil
 }
 
 // notAFlag is put before a value such as -5, which would be taken for a flag. No real argument can hold it.
@@ -105,48 +166,69 @@ func shieldNegatives(args []string) []string {
 	return args
 }
 
-// prepareEdit returns the edited file, having read it back, or nil if the field has that value already.
-func (a *app) prepareEdit(f file, field tree.Field, value string) (_ edit, data []byte, err error) {
-	if f.source.Version != "" || f.path == "-" {
-		return edit{}, nil, fmt.Errorf("%s is not a file that can be changed; restore a version first, then set the slot", f.path)
-	}
-	before, err := a.openToEdit(f)
+// prepare makes the edited file, and reads it back.
+func (s setting) prepare(f file, before *look.Save) (edit, error) {
+	guarded := s.guard(f, before)
+	trail, err := findInBody(before, guarded, s.field)
 	if err != nil {
-		return edit{}, nil, err
+		return edit{}, err
 	}
-	trail, err := findField(before, field)
+	root := guarded.Body.Tree
+	result := edit{Path: root.PathOf(trail), Old: look.Plain{Node: root.At(trail)}, file: f}
+	beside, err := s.sidecarsOf(f)
 	if err != nil {
-		return edit{}, nil, err
+		return result, err
 	}
-	result := edit{Path: before.Tree.PathOf(trail), Old: look.Plain{Node: before.Tree.At(trail)}}
-	if data, err = before.Set(trail, value); err != nil {
-		return result, nil, fmt.Errorf("cannot set %s in %s: %w", result.Path, f.path, orElse(err, setHint))
-	}
-	f.data = data
-	after, err := a.open(f)
+	changed, err := guarded.Set(trail, s.value, checksum.Options{Sidecars: beside.contents(), Force: s.force})
 	if err != nil {
-		return result, nil, err
+		return result, fmt.Errorf("cannot set %s in %s: %w", result.Path, f.path, orElse(forceHint(err), setHint))
 	}
-	if result.New.Node = reached(after, trail); result.New.Node == nil || after.Kind() != before.Kind() {
-		return result, nil, fmt.Errorf("cannot set %s in %s: the save would not read back; try another value", result.Path, f.path)
+	f.data = changed.Data
+	after, err := s.open(f)
+	if err != nil {
+		return result, err
+	}
+	body := s.guard(f, after).Body
+	result.New.Node = reached(body.Tree, trail)
+	if result.New.Node == nil || body.Kind() != guarded.Body.Kind() || !slices.Equal(after.Layers, before.Layers) {
+		return result, fmt.Errorf("cannot set %s in %s: the save would not read back; try another value", result.Path, f.path)
 	}
 	if bytes.Equal(after.Payload, before.Payload) || len(tree.Diff(result.Old.Node, result.New.Node)) == 0 {
-		data = nil
+		return result, nil
 	}
-	return result, data, nil
+	result.data, result.Report, result.sidecars = changed.Data, changed.Report, beside.edits(changed.Sidecars)
+	if f.watched {
+		err = warnIfPlaying(s.app, f.path)
+	}
+	return result, err
+}
+
+func (a *app) guard(f file, s *look.Save) checksum.Save { return a.keys.Opener(f.config).Guard(s) }
+
+// findInBody also takes the path that inspect shows for JSON with other bytes after it, which starts with json.
+func findInBody(whole *look.Save, guarded checksum.Save, field tree.Field) (tree.Trail, error) {
+	trail, err := findField(&look.Save{Name: whole.Name, Document: *guarded.Body}, field)
+	if err == nil || whole.Format != "json" || whole.Tree == nil || whole.Tree == guarded.Body.Tree {
+		return trail, err
+	}
+	if outer, outerErr := whole.Tree.Find(field); outerErr == nil && len(outer) > 1 && outer[0] == 0 {
+		return outer[1:], nil
+	}
+	return nil, err
 }
 
 // openToEdit refuses a save that no choice of field would make editable.
 func (a *app) openToEdit(f file) (*look.Save, error) {
 	s, err := a.open(f)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	switch body := a.guard(f, s).Body; {
 	case s.Decoder != "":
 		return nil, fmt.Errorf("%s cannot be edited: its decoder only reads; %s", f.path, restoreHint)
-	case s.Tree == nil && s.Cause != "":
+	case body.Tree == nil && s.Cause != "":
 		return nil, whyClosed(s)
-	case !s.Editable():
+	case !body.Editable():
 		return nil, fmt.Errorf("%s cannot be edited: its format is %s, and only JSON and XML can; %s", f.path, s.Format, restoreHint)
 	case slices.Contains(s.Layers, "hmac") && a.keys.Given() == "": // it reads with no password, but is not signed again without one
 		password, err := a.password(f.config, false)
@@ -160,8 +242,7 @@ func (a *app) openToEdit(f file) (*look.Save, error) {
 }
 
 // reached returns the value at the end of a trail from another tree, or nil.
-func reached(s *look.Save, trail tree.Trail) *tree.Node {
-	n := s.Tree
+func reached(n *tree.Node, trail tree.Trail) *tree.Node {
 	for _, i := range trail {
 		if n == nil || i >= len(n.Children) {
 			return nil
@@ -169,26 +250,4 @@ func reached(s *look.Save, trail tree.Trail) *tree.Node {
 		n = &n.Children[i]
 	}
 	return n
-}
-
-var errNoSlot = errors.New("not a slot")
-
-// writeEdit goes through the file's node if it is a slot, and returns the new version.
-func (a *app) writeEdit(f file, data []byte, why string) (version int, err error) {
-	if err = errNoSlot; f.watched {
-		version, err = ask(a, f.path, func(node control.Node, name string) (int, error) {
-			status, err := node.Status(name)
-			if err == nil && len(status.Slots) == 0 { // ignored, a companion, or only just saved
-				err = errNoSlot
-			}
-			if err != nil {
-				return 0, err
-			}
-			return node.Write(engine.WriteRequest{Slot: name, Data: data, Replaces: envelope.Sum(f.data), Why: why})
-		})
-	}
-	if errors.Is(err, errNoSlot) {
-		err = replaceFile(f.path, data, f.data)
-	}
-	return version, err
 }

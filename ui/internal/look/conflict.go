@@ -1,13 +1,9 @@
 package look
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"savescope/engine"
-	"savescope/engine/envelope"
-	"savescope/engine/format"
 	"savescope/engine/tree"
 )
 
@@ -17,6 +13,8 @@ type Conflict struct {
 	Ancestor   *Save // nil if history has none
 	Fields     []ConflictField
 	rivals     int
+	slot       string
+	reader     Reader
 }
 
 // ConflictField is a field that one side or both have changed. A side that has not is nil.
@@ -58,7 +56,7 @@ func (r Reader) Conflict(s engine.SlotStatus, rival engine.Rival) (c Conflict, e
 	if rival.SHA256.IsZero() {
 		return c, false, nil
 	}
-	c.rivals = len(s.Rivals)
+	c.rivals, c.slot, c.reader = len(s.Rivals), s.Name, r
 	if c.Comparison, err = r.Replacing(s.Version, engine.Source{Slot: s.Name, Version: rival.SHA256.String()}); err != nil {
 		return c, false, err
 	}
@@ -88,18 +86,4 @@ func conflictFields(ours, theirs []tree.Change) []ConflictField {
 	}
 	clashes := slices.DeleteFunc(slices.Clone(fields), func(f ConflictField) bool { return !f.Clashes() })
 	return append(clashes, slices.DeleteFunc(fields, ConflictField.Clashes)...)
-}
-
-// Merge joins the two sides' changes, or says why it cannot.
-func (c Conflict) Merge() (*engine.Merged, error) {
-	switch {
-	case c.After == nil || c.Before == nil:
-		return nil, errors.New("one side is a delete")
-	case c.rivals > 1:
-		return nil, fmt.Errorf("%d other versions are in the conflict, and a merge joins two", c.rivals)
-	case c.Ancestor == nil:
-		return nil, errors.New("history has no version from which both sides descend")
-	}
-	data, err := format.Merge(&c.Ancestor.Document, &c.Before.Document, &c.After.Document)
-	return &engine.Merged{Data: data, Ours: envelope.Sum(c.Before.Data), Theirs: envelope.Sum(c.After.Data)}, err
 }

@@ -1,0 +1,193 @@
+// Package checksum edits and merges saves so that the game's own checksums stay right. One that can be reproduced
+// from the save as it stands is recomputed. One that cannot stops the change, since the game would reject the result.
+// It does no I/O.
+package checksum
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"savescope/engine/format"
+	"savescope/engine/layer"
+	"savescope/engine/tree"
+)
+
+// Options are what a change needs besides the save.
+type Options struct {
+	Sidecars []Sidecar // the files beside the save for which IsSidecar holds
+	Force    bool      // go ahead beside a checksum that cannot be verified, and leave it as it is
+}
+
+// Result is a changed save.
+type Result struct {
+	Data     []byte
+	Sidecars []Sidecar // those that must change with it
+	Report
+}
+
+// Report says what became of a save's checksums.
+type Report struct {
+	Recomputed []Recomputed `json:"recomputed,omitempty"`
+	Unverified []string     `json:"unverified,omitempty"` // left as they were, by force
+}
+
+// Recomputed is a checksum that has a new value.
+type Recomputed struct {
+	Name      string `json:"name"` // a field's path, a file's name, or its place around the document
+	Algorithm string `json:"algorithm"`
+}
+
+// Notes words the report, a line for each checksum.
+func (r Report) Notes() (notes []string) {
+	for _, c := range r.Recomputed {
+		notes = append(notes, fmt.Sprintf("%s is recomputed (%s)", c.Name, c.Algorithm))
+	}
+	for _, name := range r.Unverified {
+		notes = append(notes, name+" cannot be verified and stays as it was, so the game may reject the save")
+	}
+	return notes
+}
+
+// UnverifiedError names the checksums that a change would spoil.
+type UnverifiedError struct{ Names []string }
+
+func (e *UnverifiedError) Error() string {
+	const shown = 3
+	names := strings.Join(e.Names[:min(len(e.Names), shown)], ", ")
+	if more := len(e.Names) - shown; more > 0 {
+		names += fmt.Sprintf(" and %d more", more)
+	}
+	return fmt.Sprintf("it has a checksum that cannot be recomputed (%s), so the game may reject the save", names)
+}
+
+// Save is a file that is open for a change.
+type Save struct {
+	// Body is the document itself, without a digest that stands before or after it.
+	Body *format.Document
+
+	data       []byte
+	file       *format.Document
+	head, tail []byte // what was taken off the file's text to get Body
+	layers     layer.Options
+}
+
+// Open takes a file, what format.Open made of it, and the options that it was opened with.
+func Open(data []byte, file *format.Document, layers layer.Options) Save {
+	s := Save{Body: file, data: data, file: file, layers: layers}
+	s.peel()
+	return s
+}
+
+// Set replaces the value at the end of a trail in Body.
+func (s Save) Set(at tree.Trail, value string, opts Options) (Result, error) {
+	result, err := s.set(at, value, opts.Sidecars)
+	if err != nil {
+		return Result{}, err
+	}
+	return result.allowed(opts.Force)
+}
+
+func (s Save) set(at tree.Trail, value string, sidecars []Sidecar) (Result, error) {
+	if members := s.Body.Members(); members != nil && len(at) > 0 {
+		return s.setInArchive(members, at, value, sidecars)
+	}
+	payload, err := s.Body.Bare().Set(at, value)
+	if err != nil {
+		return Result{}, err
+	}
+	if bytes.Equal(payload, s.Body.Payload) {
+		return Result{Data: s.data}, nil
+	}
+	r, err := newRepair(payload, s.layers)
+	if err != nil {
+		return Result{}, err
+	}
+	r.edited = at
+	for depth := len(at) - 1; depth >= 0; depth-- {
+		if err := r.level(at[:depth], []*origin{newOrigin(s.Body, at[:depth])}); err != nil {
+			return Result{}, err
+		}
+	}
+	return s.finish(r, sidecars)
+}
+
+// setInArchive takes the archive's other members for the sidecars of the one that is edited.
+func (s Save) setInArchive(members []format.Member, at tree.Trail, value string, outer []Sidecar) (Result, error) {
+	edited := members[at[0]]
+	var beside []Sidecar
+	for _, m := range members {
+		if IsSidecar(m.Name, edited.Name) {
+			beside = append(beside, Sidecar{m.Name, m.Data})
+		}
+	}
+	member := Save{Body: edited.Document, data: edited.Data, file: edited.Document, layers: s.layers}
+	inner, err := member.set(at[1:], value, beside)
+	if err != nil || bytes.Equal(inner.Data, edited.Data) {
+		return Result{Data: s.data}, err
+	}
+	content := map[int][]byte{at[0]: inner.Data}
+	for _, sidecar := range inner.Sidecars {
+		content[slices.IndexFunc(members, func(m format.Member) bool { return m.Name == sidecar.Name })] = sidecar.Data
+	}
+	result := Result{Report: inner.Report}
+	if result.Data, err = s.Body.WithMembers(content, s.layers); err != nil {
+		return Result{}, err
+	}
+	result.updateSidecars(outer, []change{{s.data, result.Data}})
+	return result, nil
+}
+
+// Merge joins two saves' changes to their ancestor. Checksums that differ are no clash.
+// The sidecars are those of ours.
+func Merge(base, ours, theirs Save, opts Options) (Result, error) {
+	if err := format.Mergeable(base.Body, ours.Body, theirs.Body); err != nil {
+		return Result{}, err
+	}
+	plan, clashes := tree.Merge(base.Body.Tree, ours.Body.Tree, theirs.Body.Tree) // it keeps ours where they clash
+	payload, err := format.MergePayloads(plan, ours.Body, theirs.Body)
+	if err != nil {
+		return Result{}, err
+	}
+	r, err := newRepair(payload, ours.layers)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := r.merged(plan, nil, [2]*origin{newOrigin(ours.Body, nil), newOrigin(theirs.Body, nil)}); err != nil {
+		return Result{}, err
+	}
+	clashes = slices.DeleteFunc(clashes, func(path string) bool { return r.known[path] })
+	if len(clashes) > 0 {
+		return Result{}, &format.ClashError{Paths: clashes}
+	}
+	result, err := ours.finish(r, opts.Sidecars)
+	if err != nil {
+		return Result{}, err
+	}
+	return result.allowed(opts.Force)
+}
+
+// finish puts the frame and the layers back around a repaired body, and brings the sidecars into line.
+func (s Save) finish(r *repair, sidecars []Sidecar) (Result, error) {
+	result := Result{Data: s.data, Report: r.report}
+	if bytes.Equal(r.doc.Payload, s.Body.Payload) {
+		return result, nil
+	}
+	payload, err := s.reframe(r.doc, &result.Report)
+	if err != nil {
+		return Result{}, err
+	}
+	if result.Data, err = s.file.Rewrap(payload); err != nil {
+		return Result{}, err
+	}
+	result.updateSidecars(sidecars, []change{{s.data, result.Data}, {s.file.Payload, payload}})
+	return result, nil
+}
+
+func (r Result) allowed(force bool) (Result, error) {
+	if len(r.Unverified) > 0 && !force {
+		return Result{}, &UnverifiedError{r.Unverified}
+	}
+	return r, nil
+}

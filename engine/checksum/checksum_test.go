@@ -1,0 +1,328 @@
+package checksum_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/adler32"
+	"hash/crc32"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"savescope/engine/checksum"
+	"savescope/engine/format"
+	"savescope/engine/internal/testkit"
+	"savescope/engine/layer"
+	"savescope/engine/tree"
+)
+
+func open(data string) checksum.Save {
+	return checksum.Open([]byte(data), new(format.Open([]byte(data), layer.Options{})), layer.Options{})
+}
+
+func set(t *testing.T, data, path, value string, opts checksum.Options) (checksum.Result, error) {
+	t.Helper()
+	s := open(data)
+	if s.Body.Tree == nil {
+		t.Fatalf("%q does not open", data)
+	}
+	field, err := tree.ParseField(path)
+	testkit.Must(t, err)
+	trail, err := s.Body.Tree.Find(field)
+	testkit.Must(t, err)
+	return s.Set(trail, value, opts)
+}
+
+func md5Hex(text string) string { return fmt.Sprintf("%x", md5.Sum([]byte(text))) }
+func crc(text string) uint32    { return crc32.ChecksumIEEE([]byte(text)) }
+
+// keyed stands for a digest with a secret, which nothing reproduces.
+const keyed = "5f1d0c3e9a7b4d2c8e6f0a1b3c5d7e9f"
+
+// A game writes a save for an amount of gold. An edit must give what the game would have written.
+type game func(gold string) string
+
+// covering is a game whose checksum, at SUM in its layout, is of a subject. Both have the amount at GOLD.
+func covering(layout, subject string, sum func(string) string) game {
+	return func(gold string) string {
+		digest := sum(strings.ReplaceAll(subject, "GOLD", gold))
+		return strings.NewReplacer("GOLD", gold, "SUM", digest).Replace(layout)
+	}
+}
+
+func (g game) edits(t *testing.T, path string) {
+	t.Helper()
+	for gold := 11; gold < 20; gold++ {
+		result, err := set(t, g("10"), path, strconv.Itoa(gold), checksum.Options{})
+		if want := g(strconv.Itoa(gold)); err != nil || string(result.Data) != want || len(result.Recomputed) == 0 {
+			t.Fatalf("got %q, %+v (%v), want %q", result.Data, result.Report, err, want)
+		}
+	}
+}
+
+func TestEachAlgorithmKeepsItsSpelling(t *testing.T) {
+	for name, sum := range map[string]func(string) string{
+		"MD5":       func(s string) string { return `"` + md5Hex(s) + `"` },
+		"upper":     func(s string) string { return fmt.Sprintf(`"%X"`, sha1.Sum([]byte(s))) },
+		"labelled":  func(s string) string { return fmt.Sprintf(`"sha256:%x"`, sha256.Sum256([]byte(s))) },
+		"SHA-512":   func(s string) string { return fmt.Sprintf(`"%x"`, sha512.Sum512([]byte(s))) },
+		"CRC":       func(s string) string { return fmt.Sprint(crc(s)) },
+		"CRC, text": func(s string) string { return fmt.Sprintf(`"%d"`, crc(s)) },
+		"CRC, hex":  func(s string) string { return fmt.Sprintf(`"0x%08X"`, crc(s)) },
+		"Adler":     func(s string) string { return fmt.Sprint(adler32.Checksum([]byte(s))) },
+		"dashes": func(s string) string {
+			return strings.ReplaceAll(fmt.Sprintf(`"% X"`, md5.Sum([]byte(s))), " ", "-")
+		},
+		"Base64": func(s string) string {
+			sum := sha256.Sum256([]byte(s))
+			return `"` + base64.StdEncoding.EncodeToString(sum[:]) + `"`
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			covering(`{"data":{"gold":GOLD},"checksum":SUM}`, `{"gold":GOLD}`, sum).edits(t, "data.gold")
+		})
+	}
+}
+
+func TestANegativeCRCStaysSigned(t *testing.T) {
+	g := covering(`{"data":[GOLD],"crc":SUM}`, `[GOLD]`, func(s string) string { return fmt.Sprint(int32(crc(s))) })
+	var negative []string
+	for gold := 0; len(negative) < 2; gold++ {
+		if strings.Contains(g(strconv.Itoa(gold)), "-") {
+			negative = append(negative, strconv.Itoa(gold))
+		}
+	}
+	result, err := set(t, g(negative[0]), "data[0]", negative[1], checksum.Options{})
+	if err != nil || string(result.Data) != g(negative[1]) {
+		t.Fatalf("got %s (%v), want %s", result.Data, err, g(negative[1]))
+	}
+}
+
+func TestWhatAChecksumCovers(t *testing.T) {
+	const pretty = "{\r\n  \"data\": {\r\n    \"z\": \"é \\u00e9\",\r\n    \"gold\": GOLD\r\n  },\r\n  \"hash\": \"SUM\"\r\n}\r\n"
+	for name, c := range map[string]struct{ path, layout, subject string }{
+		"raw":     {"data.gold", pretty, "{\r\n    \"z\": \"é \\u00e9\",\r\n    \"gold\": GOLD\r\n  }"},
+		"compact": {"data.gold", "\ufeff" + pretty, `{"z":"é \u00e9","gold":GOLD}`},
+		"spaced":  {"data.gold", pretty, `{"z": "é \u00e9", "gold": GOLD}`},
+		"sorted":  {"data.gold", pretty, `{"gold":GOLD,"z":"é \u00e9"}`},
+		"blank":   {"data.gold", pretty, strings.Replace(pretty, "SUM", "", 1)},
+
+		"a string":       {"json.gold", `{"json":"{\"gold\":GOLD}","MD5":"SUM"}`, `{"gold":GOLD}`},
+		"in a string":    {"s.d.gold", `{"s":"{\"d\":{\"gold\":GOLD},\"hash\":\"SUM\"}"}`, `{"gold":GOLD}`},
+		"removed, first": {"gold", `{ "saveHash": "SUM", "gold": GOLD }`, `{ "gold": GOLD }`},
+		"removed, last":  {"gold", `{ "gold": GOLD, "hp": 1, "digest": "SUM" }`, `{"gold":GOLD,"hp":1}`},
+		"null":           {"gold", `{"gold":GOLD,"checksum":"SUM"}`, `{"gold":GOLD,"checksum":null}`},
+		"one value":      {"gold", `{"gold":GOLD,"gems":10,"goldHash":"SUM"}`, `GOLD`},
+		"far above":      {"d.a[0].gold", `{"d":{"a":[{"gold":GOLD}]},"sig":"SUM"}`, `{"a":[{"gold":GOLD}]}`},
+		"any name":       {"d.gold", `{"d":{"gold":GOLD},"h":"SUM"}`, `{"gold":GOLD}`},
+		"a header":       {"d.gold", `{"meta":{"v":1,"checksum":"SUM"},"d":{"gold":GOLD}}`, `{"gold":GOLD}`},
+		"a wrapper":      {"d.gold", `{"hash":{"algorithm":"md5","value":"SUM"},"d":{"gold":GOLD}}`, `{"gold":GOLD}`},
+		"in a list":      {"s[1].d.gold", `{"s":[{},{"d":{"gold":GOLD},"hash":"SUM"}]}`, `{"gold":GOLD}`},
+		"a line":         {"[1].d.gold", "{\"a\":1}\n{\"d\":{\"gold\":GOLD},\"md5\":\"SUM\"}\n", `{"gold":GOLD}`},
+
+		"an element":      {"d.gold", `<s><d><gold>GOLD</gold></d><Checksum>SUM</Checksum></s>`, `<d><gold>GOLD</gold></d>`},
+		"an attribute":    {"gold", `<s v="1" hash='SUM'><a/><gold>GOLD</gold><a/></s>`, `<a/><gold>GOLD</gold><a/>`},
+		"blank attribute": {"@gold", `<?xml version="1.0"?><s gold="GOLD" md5="SUM"/>`, `<?xml version="1.0"?><s gold="GOLD" md5=""/>`},
+		"removed element": {"gold", "<s>\n <gold>GOLD</gold>\n <hash t=\"md5\">SUM</hash>\n</s>", "<s>\n <gold>GOLD</gold>\n</s>"},
+		"XML text":        {"gold", `<s><gold>GOLD</gold><goldHash>SUM</goldHash></s>`, `GOLD`},
+
+		"after":           {"gold", "{\"gold\":GOLD}\nSUM\n", `{"gold":GOLD}`},
+		"after its line":  {"gold", "{\"gold\":GOLD}\r\nmd5=SUM", "{\"gold\":GOLD}\r\n"},
+		"before":          {"gold", "SUM\n{\"gold\":GOLD}\n", "{\"gold\":GOLD}\n"},
+		"before, touches": {"gold", `SUM{"gold":GOLD}`, `{"gold":GOLD}`},
+		"after XML":       {"gold", `<?xml version="1.0"?><s><gold>GOLD</gold></s>SUM`, `<?xml version="1.0"?><s><gold>GOLD</gold></s>`},
+		"in a comment":    {"gold", "<s><gold>GOLD</gold></s>\n<!-- md5: SUM -->", `<s><gold>GOLD</gold></s>`},
+	} {
+		t.Run(name, func(t *testing.T) { covering(c.layout, c.subject, md5Hex).edits(t, c.path) })
+	}
+}
+
+func TestADigestAsBytes(t *testing.T) {
+	asBytes := map[string]func(string) string{
+		"MD5": func(s string) string { sum := md5.Sum([]byte(s)); return string(sum[:]) },
+		"CRC": func(s string) string { return string(binary.LittleEndian.AppendUint32(nil, crc(s))) },
+	}
+	for name, sum := range asBytes {
+		for _, layout := range []string{`SUM{"gold":GOLD}`, `{"gold":GOLD}SUM`} {
+			t.Run(name, func(t *testing.T) { covering(layout, `{"gold":GOLD}`, sum).edits(t, "gold") })
+		}
+	}
+}
+
+func TestChecksumsInsideChecksumsAndOtherEncodings(t *testing.T) {
+	nested := game(func(gold string) string {
+		inner := covering(`{"bag":{"gold":GOLD},"hash":"SUM"}`, `{"gold":GOLD}`, md5Hex)(gold)
+		rest := fmt.Sprintf(`"player":%s,"crc":%d}`, inner, crc(inner))
+		return fmt.Sprintf(`{"md5":"%s",%s`, md5Hex("{"+rest), rest)
+	})
+	nested.edits(t, "player.bag.gold")
+	game(func(gold string) string {
+		text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(nested(gold) + "\n" + md5Hex(nested(gold)))
+		testkit.Must(t, err)
+		return text
+	}).edits(t, "player.bag.gold")
+
+	result, err := set(t, string(testkit.Gzip(t, []byte(nested("1")))), "player.bag.gold", "2", checksum.Options{})
+	testkit.Must(t, err)
+	if doc := format.Open(result.Data, layer.Options{}); string(doc.Payload) != nested("2") || doc.Kind() != "gzip › json" {
+		t.Errorf("got %s: %s", doc.Kind(), doc.Payload)
+	}
+}
+
+func TestAChecksumThatCannotBeReproducedStopsAnEdit(t *testing.T) {
+	for _, c := range []struct{ layout, path, name string }{
+		{`{"data":{"gold":10},"checksum":"SUM"}`, "data.gold", "checksum"},
+		{`{"gold":10,"CheckSum":77}`, "gold", "CheckSum"},
+		{`{"gold":10,"hash":-1234567890}`, "gold", "hash"},
+		{`{"gold":10,"_crc32":"1a2b3c4d"}`, "gold", "_crc32"},
+		{`{"gold":10,"SAVE_HMAC":"SUM"}`, "gold", "SAVE_HMAC"},
+		{`{"gold":10,"m_DataHash":"SUM"}`, "gold", "m_DataHash"},
+		{`{"gold":10,"signature":"q83vEjRWeJCrze8SNFZ4kKvN7xI="}`, "gold", "signature"},
+		{`{"gold":10,"integrity":"SUM"}`, "gold", "integrity"},
+		{`{"a":{"b":[{"gold":10}]},"sha256":"SUMSUM"}`, "a.b[0].gold", "sha256"},
+		{`{"player":{"gold":10},"playerHash":"SUM"}`, "player.gold", "playerHash"},
+		{`{"header":{"crc":12345678},"gold":10}`, "gold", "header.crc"},
+		{`{"hashes":{"player":"SUM"},"player":{"gold":10}}`, "player.gold", "hashes.player"},
+		{`{"gold":{"__type":"int","value":10},"hash":{"__type":"string","value":"SUM"}}`, "gold", "hash.value"},
+		{`[{"key":"gold","value":10},{"key":"checksum","value":"SUM"}]`, "[0].value", "[key=checksum].value"},
+		{`<s checksum="SUM"><p><gold>10</gold></p></s>`, "p.gold", "@checksum"},
+		{`<s><gold>10</gold><Hash>SUM</Hash></s>`, "gold", "Hash"},
+		{`{"gold":10}SUM`, "gold", "what stands after the document"},
+		{"SUM\n{\"gold\":10}", "gold", "what stands before the document"},
+		{"{\"gold\":10}\n// checksum SUM\n", "gold", "what stands after the document"},
+		{`{"a":{"gold":10},"b":{"gold":10},"md5":"` + md5Hex(`{"gold":10}`) + `"}`, "a.gold", "md5"}, // of which?
+	} {
+		save := strings.ReplaceAll(c.layout, "SUM", keyed)
+		_, err := set(t, save, c.path, "99", checksum.Options{})
+		if refusal, ok := errors.AsType[*checksum.UnverifiedError](err); !ok || !slices.Equal(refusal.Names, []string{c.name}) {
+			t.Errorf("%s: got %v, want a refusal for %s", save, err, c.name)
+		}
+		forced, err := set(t, save, c.path, "99", checksum.Options{Force: true})
+		if err != nil || string(forced.Data) != strings.Replace(save, "10", "99", 1) || len(forced.Unverified) != 1 {
+			t.Errorf("%s: by force, got %s (%v)", save, forced.Data, err)
+		}
+		if _, err := set(t, save, c.path, "10", checksum.Options{}); err != nil {
+			t.Errorf("%s: the same value again: %v", save, err)
+		}
+	}
+}
+
+func TestWhatIsNoChecksumOfTheValueStopsNothing(t *testing.T) {
+	const commit = "9196c85f3a26cb2877f34ffcd34c39c1fb8b1072"
+	for _, c := range []struct{ layout, path string }{
+		{`{"items":[{"n":10,"prefabHash":-1234567890,"nameHash":"SUM","hash":987654321}]}`, "items[0].n"},
+		{`{"n":10,"stateHash":1234567890,"animatorStateHash":-234567890,"shortNameHash":34567890}`, "n"},
+		{`{"animator":{"n":10,"hash":1234567890}}`, "animator.n"},
+		{`{"n":10,"commit":"` + commit + `","gitHash":"` + commit + `","build_sha1":"` + commit + `"}`, "n"},
+		{`{"n":10,"build":{"hash":"` + commit + `"},"seed":"SUM","seedHash":"SUM","guid":"SUM"}`, "n"},
+		{`{"n":10,"passwordHash":"SUM","avatarHash":"SUM","signature":"Yours, Ada","hashtag":"SUM"}`, "n"},
+		{`{"n":10,"checksum":"","crc":0,"useChecksum":true,"checksumType":"md5","checksumVersion":2}`, "n"},
+		{`{"n":10,"sum":1234567,"integrity":250000,"checkpoint":"SUM","signatureMove":"FireballOfTheAncientKing"}`, "n"},
+		{`{"player":{"n":10},"world":{"tiles":[1],"checksum":"SUM"}}`, "player.n"},
+		{`{"n":10,"world":{},"worldChecksum":"SUM"}`, "n"},
+		{`{"n":10,"data":[1],"checksum":"` + md5Hex("[1]") + `"}`, "n"},
+		{`{"meta":{"n":10,"checksum":"` + md5Hex("[1]") + `"},"data":[1]}`, "meta.n"},
+		{`{"mods":[{"n":10,"md5":"SUM"}]}`, "mods[0].n"},
+		{`{"gold":1,"checksum":10,"hmac":"SUM"}`, "checksum"},
+		{"<!-- saved 20260101 by build SUM -->\n<s><n>10</n></s>", "n"},
+	} {
+		save := strings.ReplaceAll(c.layout, "SUM", keyed)
+		want := strings.NewReplacer(":10,", ":99,", ":10}", ":99}", ">10<", ">99<").Replace(save)
+		result, err := set(t, save, c.path, "99", checksum.Options{})
+		if err != nil || string(result.Data) != want || len(result.Notes()) > 0 {
+			t.Errorf("%s: got %s, %q (%v)", save, result.Data, result.Notes(), err)
+		}
+	}
+}
+
+func TestSidecars(t *testing.T) {
+	const before, after = `{"gold":1}`, `{"gold":2}`
+	line := func(save string) []byte { return fmt.Appendf(nil, "%X *slot1.sav\r\n", sha256.Sum256([]byte(save))) }
+	opts := checksum.Options{Sidecars: []checksum.Sidecar{{Name: "slot1.sav.sha256", Data: line(before)}}}
+	result, err := set(t, before, "gold", "2", opts)
+	if err != nil || len(result.Sidecars) != 1 || !bytes.Equal(result.Sidecars[0].Data, line(after)) {
+		t.Errorf("got %q (%v)", result.Sidecars, err)
+	}
+	if _, err = set(t, after, "gold", "3", opts); err == nil || !strings.Contains(err.Error(), "slot1.sav.sha256") {
+		t.Errorf("beside another save's digest: %v", err)
+	}
+	for name, want := range map[string]bool{"a/s.sav.md5": true, "a/S.MD5": true, "s.md5": false, "a/s2.md5": false, "a/s.png": false} {
+		if checksum.IsSidecar(name, "a/s.sav") != want {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
+func TestASidecarInAnArchive(t *testing.T) {
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	for _, member := range [][2]string{{"save", `{"gold":1}`}, {"save.md5", md5Hex(`{"gold":1}`)}} {
+		f, err := w.Create(member[0])
+		testkit.Must(t, err)
+		_, err = f.Write([]byte(member[1]))
+		testkit.Must(t, err)
+	}
+	testkit.Must(t, w.Close())
+	result, err := set(t, archive.String(), "save.gold", "2", checksum.Options{})
+	testkit.Must(t, err)
+	members := open(string(result.Data)).Body.Members()
+	if string(members[0].Data) != `{"gold":2}` || string(members[1].Data) != md5Hex(`{"gold":2}`) {
+		t.Errorf("got %s and %s", members[0].Data, members[1].Data)
+	}
+}
+
+func TestAMergeRecomputesChecksumsThatDiffer(t *testing.T) {
+	merge := func(g game, force bool, ours, theirs string) (checksum.Result, error) {
+		return checksum.Merge(open(g(`"a":1,"b":1`)), open(g(ours)), open(g(theirs)), checksum.Options{Force: force})
+	}
+	withKey := func(text string) string { return md5Hex("secret" + text) }
+	for _, c := range [][2]string{
+		{`{"data":{GOLD},"checksum":"SUM"}`, `{GOLD}`},
+		{`{"meta":{"hash":"SUM"},"data":{GOLD}}`, `{GOLD}`},
+		{`{"slots":[{"id":1},{"id":2,"md5":"SUM",GOLD}]}`, `{"id":2,GOLD}`},
+		{"{GOLD}\nSUM", `{GOLD}`},
+	} {
+		const ours, theirs, both = `"a":2,"b":1`, `"c":0,"a":1,"b":2`, `"c":0,"a":2,"b":2`
+		g := covering(c[0], c[1], md5Hex)
+		if result, err := merge(g, false, ours, theirs); err != nil || string(result.Data) != g(both) {
+			t.Errorf("got %s (%v), want %s", result.Data, err, g(both))
+		}
+		_, err := merge(g, false, ours, `"a":3,"b":1`)
+		if clash, ok := errors.AsType[*format.ClashError](err); !ok || len(clash.Paths) != 1 || !strings.HasSuffix(clash.Paths[0], "a") {
+			t.Errorf("%s: a real clash gives %v", c[0], err)
+		}
+		g = covering(c[0], c[1], withKey)
+		if _, err := merge(g, false, ours, theirs); !errors.As(err, new(*checksum.UnverifiedError)) {
+			t.Errorf("%s: with a key, got %v", c[0], err)
+		}
+		if result, err := merge(g, true, ours, theirs); err != nil || string(result.Data) != strings.Replace(g(ours), ours, both, 1) {
+			t.Errorf("%s: by force, got %s (%v)", c[0], result.Data, err)
+		}
+	}
+}
+
+func TestAMergeLeavesAloneWhatItDoesNotDisturb(t *testing.T) {
+	save := func(a, b int, prefab int) checksum.Save {
+		const layout = `{"a":{"n":%d,"crc":%[1]d},"b":{"n":%d,"crc":%[2]d},"prefabHash":%d}`
+		return open(fmt.Sprintf(layout, a, b, prefab))
+	}
+	result, err := checksum.Merge(save(1, 1, 1e8), save(2, 1, 1e8), save(1, 3, 1e8), checksum.Options{})
+	if want := save(2, 3, 1e8).Body.Payload; err != nil || !bytes.Equal(result.Data, want) {
+		t.Errorf("got %s (%v), want %s", result.Data, err, want)
+	}
+	_, err = checksum.Merge(save(1, 1, 1e8), save(2, 1, 2e8), save(1, 3, 3e8), checksum.Options{Force: true})
+	if !errors.As(err, new(*format.ClashError)) {
+		t.Errorf("two changes to prefabHash give %v", err)
+	}
+}

@@ -1,0 +1,216 @@
+package checksum
+
+import (
+	"bytes"
+	"crypto/md5"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"savescope/engine/format"
+)
+
+// A frame is what stands before and after the document in a payload: a digest's bytes, a line or a comment with one.
+
+// longestMargin bounds what is taken for one side of a frame.
+const longestMargin = 1200
+
+const blanks = " \t\r\n"
+
+var opening = regexp.MustCompile(`[{[<]`)
+
+// peel finds the body of a file that is no document as a whole, because of its frame.
+func (s *Save) peel() {
+	isDocument := s.file.Editable() && s.file.Cause == ""
+	isClosed := s.file.Proof == format.Broken || s.file.Wrapped || s.file.Refusal != nil
+	if isDocument || isClosed || s.file.Members() != nil {
+		return
+	}
+	const mostStarts = 8 // a digest's own bytes may look like one
+	text := s.file.Text()
+	for _, start := range opening.FindAllIndex(text[:min(len(text), longestMargin)], mostStarts) {
+		from := start[0]
+		root, ok := format.FirstValue(text[from:])
+		to := from + root.Value.To
+		if !ok || len(text)-to > longestMargin {
+			continue
+		}
+		head, body, tail := text[:from], text[from:to], text[to:]
+		if !isFrame(head, body, tail) {
+			continue
+		}
+		if doc := format.Open(body, s.layers); doc.Editable() && doc.Cause == "" && len(doc.Layers) == 0 {
+			s.Body, s.head, s.tail = &doc, head, tail
+			return
+		}
+	}
+}
+
+// isFrame takes any tail, but only a head with a digest: other bytes there may be of a format that we do not know.
+func isFrame(head, body, tail []byte) bool {
+	if isBlank(head) {
+		return !isBlank(tail)
+	}
+	if bytes.ContainsAny(head, "{[<") && isText(head) { // the body is only a part of something
+		return false
+	}
+	for _, st := range stampsIn(head) {
+		if _, verified := st.find(subjectsOf(st, head, body, tail, false)); verified || st.suspect {
+			return true
+		}
+	}
+	return false
+}
+
+func isBlank(margin []byte) bool { return len(bytes.Trim(margin, blanks+"\x00")) == 0 }
+
+func isText(margin []byte) bool {
+	isControl := func(r rune) bool { return r < ' ' && r != '\t' && r != '\r' && r != '\n' }
+	return utf8.Valid(margin) && !bytes.ContainsFunc(margin, isControl)
+}
+
+// stamp is a possible digest in a margin or a sidecar.
+type stamp struct {
+	from, to int
+	readings []digest
+	suspect  bool
+}
+
+var stampWord = regexp.MustCompile(`(?:[[:xdigit:]]{2}-){3,}[[:xdigit:]]{2}|-?[\w+/][\w+/-]*=?=?`)
+
+// stampsIn finds the digests that a text spells, or takes all of the bytes for one.
+func stampsIn(margin []byte) (stamps []stamp) {
+	const mostStamps = 64
+	if isText(margin) {
+		for _, at := range stampWord.FindAllIndex(margin, mostStamps) {
+			word := string(margin[at[0]:at[1]])
+			line := margin[bytes.LastIndexByte(margin[:at[0]], '\n')+1 : at[0]]
+			value, label := shapeOf(word), readName(string(line))
+			bare := label == name{} && value == long
+			if value >= short {
+				stamps = append(stamps, stamp{at[0], at[1], readDigest(word), bare || label.suggests(value, setting{})})
+			}
+		}
+	}
+	ends := []format.Range{{From: 0, To: len(margin)}}
+	for _, lineEnd := range []string{"\n", "\r\n"} {
+		if bytes.HasPrefix(margin, []byte(lineEnd)) {
+			ends = append(ends, format.Range{From: len(lineEnd), To: len(margin)})
+		}
+		if bytes.HasSuffix(margin, []byte(lineEnd)) {
+			ends = append(ends, format.Range{From: 0, To: len(margin) - len(lineEnd)})
+		}
+	}
+	for _, r := range ends {
+		if raw := margin[r.From:r.To]; slices.Contains(digestSizes, len(raw)) {
+			stamps = append(stamps, stamp{r.From, r.To, readBytes(raw), len(raw) >= md5.Size && !isText(raw)})
+		}
+	}
+	return stamps
+}
+
+// find returns the first of some contents from which the stamp can be reproduced.
+func (st stamp) find(contents [][]byte) (recipe, bool) {
+	for i, data := range contents {
+		if m, ok := reproduce(st.readings, data); ok {
+			return recipe{subject{member: i}, m}, true
+		}
+	}
+	return recipe{}, false
+}
+
+// subjectsOf returns what a stamp in the head or the tail may cover. The same margins give the same order.
+func subjectsOf(st stamp, head, body, tail []byte, inTail bool) (contents [][]byte) {
+	befores, afters := [][]byte{nil}, [][]byte{nil}
+	if inTail {
+		befores = append(befores, head)
+		for i := range st.from {
+			if tail[i] == '\n' || i == st.from-1 {
+				afters = append(afters, tail[:i+1])
+			}
+		}
+	} else {
+		afters = append(afters, tail)
+		for i := st.to; i < len(head); i++ {
+			if i == st.to || head[i-1] == '\n' {
+				befores = append(befores, head[i:])
+			}
+		}
+	}
+	const mostLines = 4
+	for _, before := range befores[:min(len(befores), mostLines)] {
+		for _, after := range afters[:min(len(afters), mostLines)] {
+			contents = append(contents, slices.Concat(before, body, after))
+		}
+	}
+	return contents
+}
+
+// framed is a text in three parts.
+type framed struct{ head, body, tail []byte }
+
+// frameOf splits the text that a body has in the save. Its own comments count as frame too.
+func (s Save) frameOf(body *format.Document) (framed, error) {
+	root, err := body.Outline()
+	if err != nil {
+		return framed{}, err
+	}
+	text, at := root.Text, root.Value
+	return framed{slices.Concat(s.head, text[:at.From]), text[at.From:at.To], slices.Concat(text[at.To:], s.tail)}, nil
+}
+
+// reframe returns the payload that has another body, with the digests around it recomputed.
+func (s Save) reframe(body *format.Document, report *Report) ([]byte, error) {
+	old, oldErr := s.frameOf(s.Body)
+	now, nowErr := s.frameOf(body)
+	if err := errors.Join(oldErr, nowErr); err != nil {
+		return nil, err
+	}
+	if s.Body == s.file && isBlank(old.head) && isBlank(old.tail) {
+		return body.Payload, nil
+	}
+	now.head = old.restamp(now, false, !isBlank(s.head), report)
+	now.tail = old.restamp(now, true, !isBlank(s.tail), report)
+	return s.file.Encode(slices.Concat(now.head, now.body, now.tail))
+}
+
+var number = regexp.MustCompile(`\b\d+\b`)
+
+// restamp returns one margin for the new text. Bytes that are foreign to the format count as a checksum unless a
+// digest accounts for them, since they may be one of a kind that we do not know, or a length.
+func (old framed) restamp(now framed, inTail, foreign bool, report *Report) []byte {
+	margin, place := old.head, "what stands before the document"
+	if inTail {
+		margin, place = old.tail, "what stands after the document"
+	}
+	if len(margin) > longestMargin && !foreign { // a long comment is prose
+		return margin
+	}
+	result, rest := margin, margin
+	verified, unverified := false, false
+	for _, st := range stampsIn(margin) {
+		r, ok := st.find(subjectsOf(st, old.head, old.body, old.tail, inTail))
+		if !ok || verified {
+			unverified = unverified || st.suspect
+			continue
+		}
+		data := subjectsOf(st, now.head, now.body, old.tail, inTail)[r.member]
+		result = slices.Concat(margin[:st.from], []byte(r.apply(data)), margin[st.to:])
+		rest = slices.Concat(margin[:st.from], margin[st.to:])
+		verified = true
+		report.Recomputed = append(report.Recomputed, Recomputed{place, r.algorithm.name})
+	}
+	hasLength := slices.ContainsFunc(number.FindAll(rest, -1), func(n []byte) bool { return old.measuredBy(string(n)) })
+	if unverified || foreign && (!verified || hasLength && len(now.body) != len(old.body)) {
+		report.Unverified = append(report.Unverified, place)
+	}
+	return result
+}
+
+// measuredBy reports whether a number could be the length of the text, with or without its frame.
+func (f framed) measuredBy(digits string) bool {
+	n, err := strconv.Atoi(digits)
+	return err == nil && n >= utf8.RuneCount(f.body) && n <= len(f.head)+len(f.body)+len(f.tail)
+}

@@ -1,0 +1,196 @@
+package checksum
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"savescope/engine/format"
+	"savescope/engine/tree"
+)
+
+// subject says which bytes of a level a checksum is made from.
+type subject struct {
+	member   int  // the index of the one member that it covers, or wholeLevel
+	omission omit // how the whole level is rid of the checksum itself
+	form     form
+}
+
+const wholeLevel = -1
+
+type omit uint8
+
+const (
+	removed     omit = iota
+	removedOnly      // from XML, with its indentation left behind
+	emptied
+	zero
+	zeros // as many as it has characters
+	null
+	omissions
+)
+
+// form is how a value is written out to be hashed.
+type form uint8
+
+const (
+	raw       form = iota
+	content        // a string's text, or what is between an element's tags
+	wholeText      // with all that is around it in the file
+	compact
+	spaced // after each comma and colon, as Python writes it
+	sortedCompact
+	sortedSpaced
+	forms
+)
+
+var spaceBetweenTags = regexp.MustCompile(`>\s+<`)
+
+// written returns a value in a form, or false if that does not apply to it.
+func written(p format.Piece, f form) ([]byte, bool) {
+	text := p.Text[p.Value.From:p.Value.To]
+	switch {
+	case f == raw:
+		return text, true
+	case f == content && !p.Node.Branch():
+		return []byte(p.Node.Text), true
+	case f == content:
+		return p.Text[p.Inner.From:p.Inner.To], p.XML
+	case f == wholeText || !p.Node.Branch():
+		return nil, false
+	case p.XML && f == compact:
+		return spaceBetweenTags.ReplaceAll(text, []byte("><")), true
+	case p.XML:
+		return nil, false
+	}
+	space := f == spaced || f == sortedSpaced
+	value := jsontext.Value(bytes.Clone(text))
+	err := value.Format(jsontext.PreserveRawStrings(true), jsontext.AllowInvalidUTF8(true),
+		jsontext.SpaceAfterColon(space), jsontext.SpaceAfterComma(space), jsontext.ReorderRawObjects(f >= sortedCompact))
+	return value, err == nil // a dialect that only our own parser reads has no such form
+}
+
+// level is the text of an object or a list, and of its members.
+type level struct {
+	format.Piece
+	members []format.Piece
+	isRoot  bool
+}
+
+func openLevel(doc *format.Document, at tree.Trail) (level, error) {
+	root, err := doc.Outline()
+	if err != nil {
+		return level{}, err
+	}
+	l := level{isRoot: len(at) == 0}
+	if l.Piece, err = root.At(at); err != nil {
+		return level{}, err
+	}
+	l.members, err = l.Children()
+	return l, err
+}
+
+// bytesOf returns a subject's bytes, for the checksum at the end of a trail from the level.
+func (l level) bytesOf(s subject, sum tree.Trail) ([]byte, bool) {
+	if s.member != wholeLevel {
+		return written(l.members[s.member], s.form)
+	}
+	rest, ok := l.without(sum, s.omission)
+	if !ok || s.form == wholeText {
+		return rest.Text, ok && l.isRoot
+	}
+	return written(rest, s.form)
+}
+
+// without returns the level with a checksum removed or made blank.
+func (l level) without(sum tree.Trail, how omit) (format.Piece, bool) {
+	holder := l.members[sum[0]]
+	leaf, err := holder.At(sum[1:])
+	if err != nil || holder.Node.Embedded { // its offsets are in another text
+		return format.Piece{}, false
+	}
+	cut, blank := leaf.Inner, []byte(nil)
+	gone := leaf
+	if isValueKey(leaf.Node.Key) { // it is only the value of a wrapper, which goes as a whole
+		gone = holder
+	}
+	switch how {
+	case removed:
+		cut = gone.Member
+	case removedOnly:
+		cut = gone.Value
+	case zero:
+		blank = []byte("0")
+	case zeros:
+		blank = bytes.Repeat([]byte("0"), len(leaf.Node.Text))
+	case null:
+		cut, blank = leaf.Value, []byte("null")
+	}
+	if how == removedOnly && !l.XML || how == null && l.XML {
+		return format.Piece{}, false
+	}
+	rest := l.Piece
+	rest.Text = slices.Concat(l.Text[:cut.From], blank, l.Text[cut.To:])
+	for _, offset := range []*int{&rest.Value.To, &rest.Inner.From, &rest.Inner.To} {
+		if *offset > cut.From {
+			*offset = max(cut.From, *offset+len(rest.Text)-len(l.Text))
+		}
+	}
+	return rest, true
+}
+
+// recipe is a way in which a checksum was reproduced.
+type recipe struct {
+	subject
+	method
+}
+
+// recipes returns every way to reproduce a field, from the likeliest kind of subject that gives any.
+func (l level) recipes(f field) []recipe {
+	readings := readDigest(f.text)
+	isOurs := func(d digest) bool {
+		return slices.ContainsFunc(algorithms, func(a algorithm) bool { return a.size == len(d.sum) })
+	}
+	if !slices.ContainsFunc(readings, isOurs) {
+		return nil
+	}
+	var named, members, whole []subject
+	for i, m := range l.members {
+		if f.over != "" && m.Node.Key == f.over {
+			named = append(named, subject{member: i})
+		} else if i != f.trail[0] && (f.over == "" || f.suspect) {
+			members = append(members, subject{member: i})
+		}
+	}
+	for how := range omissions {
+		if f.over == "" || f.suspect {
+			whole = append(whole, subject{member: wholeLevel, omission: how})
+		}
+	}
+	for _, subjects := range [][]subject{named, members, whole} {
+		// Keys that are in order by chance are no sign that the game sorts them.
+		for _, span := range [][2]form{{raw, sortedCompact}, {sortedCompact, forms}} {
+			if found := l.try(subjects, span[0], span[1], f.trail, readings); len(found) > 0 {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+func (l level) try(subjects []subject, from, to form, sum tree.Trail, readings []digest) (found []recipe) {
+	for _, s := range subjects {
+		for s.form = from; s.form < to; s.form++ {
+			data, ok := l.bytesOf(s, sum)
+			if !ok {
+				continue
+			}
+			if m, ok := reproduce(readings, data); ok {
+				found = append(found, recipe{s, m})
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"savescope/engine/checksum"
+)
+
+const forceUsage = "go ahead beside a checksum that cannot be recomputed, though the game may reject the save"
+
+// forceHint says what overrules a refusal for a checksum, and leaves any other error as it is.
+func forceHint(err error) error {
+	if errors.As(err, new(*checksum.UnverifiedError)) {
+		return fmt.Errorf("%w; nothing was written, so add --force to write it anyway", err)
+	}
+	return err
+}
+
+func (p *printer) notes(report checksum.Report) {
+	for _, note := range report.Notes() {
+		p.line("%s", note)
+	}
+}
+
+// sidecars are the files beside a save that are named as its checksum.
+type sidecars []file
+
+// sidecarEdit is new content for one.
+type sidecarEdit struct {
+	file file
+	data []byte
+}
+
+func (a *app) sidecarsOf(save file) (found sidecars, err error) {
+	path := save.path
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if entry.IsDir() || !checksum.IsSidecar(entry.Name(), name) {
+			continue
+		}
+		f, err := a.read(filepath.Join(dir, entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		if len(f.data) <= checksum.MaxSidecarSize {
+			found = append(found, f)
+		}
+	}
+	return found, nil
+}
+
+func (s sidecars) contents() (contents []checksum.Sidecar) {
+	for _, f := range s {
+		contents = append(contents, checksum.Sidecar{Name: filepath.Base(f.path), Data: f.data})
+	}
+	return contents
+}
+
+func (s sidecars) edits(changed []checksum.Sidecar) (edits []sidecarEdit) {
+	for _, c := range changed {
+		i := slices.IndexFunc(s, func(f file) bool { return filepath.Base(f.path) == c.Name })
+		edits = append(edits, sidecarEdit{s[i], c.Data})
+	}
+	return edits
+}

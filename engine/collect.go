@@ -88,7 +88,8 @@ func freeDir(peer replica.Peer, taken []string, filter slot.Filter) string {
 	}, fmt.Sprintf("%.*s", longest, peer.Name)), "-_")
 	id := strings.ToLower(strings.ReplaceAll(peer.ID, "-", ""))
 	dir := cmp.Or(name, "tester")
-	for n := 4; slices.Contains(taken, slot.Fold(dir)) || !filter.Enters(dir) && n <= len(id) || slot.CheckName(dir) != nil; n++ {
+	leftOut := func(dir string) bool { return !filter.Enters(dir) || filter.MayBeLog(dir+"/x") }
+	for n := 4; slices.Contains(taken, slot.Fold(dir)) || leftOut(dir) && n <= len(id) || slot.CheckName(dir) != nil; n++ {
 		if dir = fmt.Sprintf("%s-%.*s", cmp.Or(name, "tester"), n, id); n > len(id) {
 			dir += fmt.Sprint("-", n)
 		}
@@ -162,6 +163,7 @@ func (n *Node) Send(req SendRequest) (Sent, error) {
 		if err := n.give(name, req); err != nil {
 			return sent, fmt.Errorf("send %s: %w", req.Slot, err)
 		}
+		name = n.slotOf(name)
 		n.emit(Event{Kind: KindAction, Slot: name, Peer: peer.Name, PeerID: peer.ID, Message: "a save is to be sent"})
 		waiting := func() bool { return !n.manager.Reconciler().State(name).Outgoing.Hash.IsZero() }
 		if peer.Connected {
@@ -188,7 +190,7 @@ func (n *Node) give(name string, req SendRequest) error {
 	if int64(len(req.Data)) > h.setup.MaxFileSize.Bytes {
 		return fmt.Errorf("it is larger than max_file_size (%s); raise that setting", h.setup.MaxFileSize)
 	}
-	step := n.manager.Reconciler().Give(name, replica.Describe(req.Data, n.opts.Clock.Now()), req.Data, req.Force)
+	step := n.manager.Reconciler().Give(h.name, replica.Describe(req.Data, n.opts.Clock.Now()), req.Data, req.Force)
 	c := h.begin(step)
 	h.add(&c, history.Aside, step)
 	if err := h.commit(c); err != nil {

@@ -42,7 +42,7 @@ func (n *Node) Resolve(req ResolveRequest) (Outcome, error) {
 			var side replica.Side
 			side, err = n.sideOf(h.record.State, req.Keep)
 			if h.Release(); err == nil {
-				err = n.manager.Resolve(req.Slot, side)
+				err = n.manager.Resolve(h.name, side)
 			}
 		}
 		switch {

@@ -62,6 +62,7 @@ func (n *Node) History(name string) (History, error) {
 
 func (n *Node) history(name string) (History, error) {
 	n.mu.Lock()
+	name = n.roster.slotOf(name)
 	var record history.Record
 	if t := n.roster.slots[name]; t != nil {
 		record = t.record
@@ -71,7 +72,7 @@ func (n *Node) history(name string) (History, error) {
 		return History{}, n.noSlot(name)
 	}
 	entries, err := n.store.Entries(name)
-	h := History{Slot: name}
+	h := History{Slot: n.roster.spellings.of(name)}
 	var ancestor history.Entry
 	if rivals := record.State.Rivals; len(rivals) > 0 {
 		ancestor, _ = history.Ancestor(entries, record.State.Ours(), rivals[0])
@@ -114,8 +115,8 @@ func (n *Node) noSlot(name string) error {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	why := n.roster.skipped[name]
-	if t := n.roster.slots[name]; t != nil && t.waiting != nil {
+	why := cmp.Or(n.roster.skipped[name], n.roster.leftOut.why(name))
+	if t := n.roster.find(name); t != nil && t.waiting != nil {
 		why = "it has no version yet, since the game may still be writing it"
 	} else if t != nil {
 		why = cmp.Or(t.readProblem, t.writeProblem)
@@ -242,7 +243,7 @@ func (n *Node) readVersion(s Source) (Version, []byte, error) {
 	} else if v.SHA256.IsZero() {
 		return v, nil, fmt.Errorf("%s: %s", s, v.Cause)
 	}
-	data, err := n.loadContent(s.Slot, v.SHA256)
+	data, err := n.loadContent(n.slotOf(s.Slot), v.SHA256)
 	return v, data, err
 }
 
@@ -254,7 +255,13 @@ func (n *Node) readCompanion(s Source) (slot.File, error) {
 	if folder == nil {
 		return slot.File{}, slot.ErrFolderGone
 	}
-	file, err := folder.Read(s.String(), n.setup.Load().MaxFileSize.Bytes)
+	if !slot.HasRoomFor(s.Slot, s.Companion) {
+		return slot.File{}, fmt.Errorf("%s: %w", s, fs.ErrNotExist)
+	}
+	n.mu.Lock()
+	name := n.roster.companionFile(s.Slot, s.Companion)
+	n.mu.Unlock()
+	file, err := folder.Read(name, n.setup.Load().MaxFileSize.Bytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fs.ErrNotExist // without the system call's name
 	}

@@ -122,6 +122,8 @@ func TestWhatAChecksumCovers(t *testing.T) {
 		"in a string":    {"s.d.gold", `{"s":"{\"d\":{\"gold\":GOLD},\"hash\":\"SUM\"}"}`, `{"gold":GOLD}`},
 		"removed, first": {"gold", `{ "saveHash": "SUM", "gold": GOLD }`, `{ "gold": GOLD }`},
 		"removed, last":  {"gold", `{ "gold": GOLD, "hp": 1, "digest": "SUM" }`, `{"gold":GOLD,"hp":1}`},
+		"removed, amid":  {"gold", "{\n \"a\": 1,\n \"md5\": \"SUM\",\n \"gold\": GOLD\n}", "{\n \"a\": 1,\n \"gold\": GOLD\n}"},
+		"a dialect":      {"d.gold", `{"on":{"__type":"bool"true},"d":{"gold":GOLD},"md5":"SUM"}`, `{"gold":GOLD}`},
 		"null":           {"gold", `{"gold":GOLD,"checksum":"SUM"}`, `{"gold":GOLD,"checksum":null}`},
 		"one value":      {"gold", `{"gold":GOLD,"gems":10,"goldHash":"SUM"}`, `GOLD`},
 		"far above":      {"d.a[0].gold", `{"d":{"a":[{"gold":GOLD}]},"sig":"SUM"}`, `{"a":[{"gold":GOLD}]}`},

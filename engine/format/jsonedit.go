@@ -36,7 +36,11 @@ func editJSONLines(payload []byte, at tree.Trail, old *tree.Node, value string) 
 }
 
 func (p *jsonParser) edit(payload []byte, at tree.Trail, old *tree.Node, value string) ([]byte, error) {
-	literal, err := jsonLiteral(old, value)
+	spell := jsonLiteral
+	if p.isBare(at, old) {
+		spell = bareLiteral
+	}
+	literal, err := spell(old, value)
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +52,16 @@ func (p *jsonParser) edit(payload []byte, at tree.Trail, old *tree.Node, value s
 		return nil, err
 	}
 	return splice(payload, from, to, literal)
+}
+
+// isBare reports whether the file has a String without quotes, as it has Odin's references.
+func (p *jsonParser) isBare(at tree.Trail, old *tree.Node) bool {
+	if old.Kind != tree.String || !isBareString([]byte(old.Text)) {
+		return false
+	}
+	ahead := *p
+	from, to, _, err := ahead.locate(at, "")
+	return err == nil && string(p.src[from:to]) == old.Text
 }
 
 // jsonLiteral keeps a field's type: text needs no quotes where there is a string, and is refused where there is none.
@@ -102,22 +116,14 @@ func (p *jsonParser) locate(at tree.Trail, literal string) (from, to int, escape
 
 // enter moves from the start of an object or a list to the start of one of its values.
 func (p *jsonParser) enter(index int) error {
-	object := p.space() == '{'
+	children := p.children()
 	for i := 0; ; i++ {
-		if p.at++; object { // over the bracket, or the comma
-			if err := p.key(0); err != nil {
-				return err
-			}
-			p.space()
-			p.at++
-		}
-		if i == index {
-			return nil
+		if _, err := children.next(p, 0); err != nil || i == index {
+			return err
 		}
 		if err := p.value(0); err != nil {
 			return err
 		}
-		p.space()
 	}
 }
 

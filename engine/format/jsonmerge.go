@@ -153,13 +153,17 @@ func renderMerged(out *bytes.Buffer, plan tree.Merged, sides [2]jsonSpan) error 
 		if part.Index[tree.Ours] < 0 {
 			frame = members[tree.Theirs]
 		}
+		if i > 0 && !frame.boxed {
+			out.WriteByte(',')
+		}
 		out.Write(frame.lead)
 		if err := renderMerged(out, part.Merged, [2]jsonSpan{members[tree.Ours].value, members[tree.Theirs].value}); err != nil {
 			return err
 		}
-		if out.Write(frame.trail); i < len(plan.Parts)-1 || our.lastComma {
-			out.WriteByte(',')
-		}
+		out.Write(frame.trail)
+	}
+	if len(plan.Parts) > 0 && our.lastComma {
+		out.WriteByte(',')
 	}
 	out.Write(our.tail)
 	return nil
@@ -176,33 +180,31 @@ type jsonBranch struct {
 type jsonMember struct {
 	lead, trail []byte
 	value       jsonSpan
+	boxed       bool // it is Easy Save's boxed value, which no comma precedes
 }
 
 func splitJSON(s jsonSpan) (b jsonBranch, err error) {
-	p, end, closer := jsonParser{src: s.text, at: 1}, 1, byte(']')
-	if s.text[0] == '{' {
-		closer = '}'
-	}
-	for p.space() != closer {
-		if closer == '}' {
-			err = p.key(0)
-			p.space()
-			p.at++
+	p, end := &jsonParser{src: s.text}, 1
+	children := p.children()
+	for {
+		more, err := children.next(p, 0)
+		if err != nil {
+			return b, err
+		}
+		if children.comma > 0 {
+			b.members[len(b.members)-1].trail = s.cut(end, children.comma).spelling()
+			end = children.comma + 1
+		}
+		if !more {
+			b.lastComma, b.tail = children.comma > 0, s.cut(end, len(s.text)).spelling()
+			return b, nil
 		}
 		p.space()
 		from := p.at
-		if err = errors.Join(err, p.value(0)); err != nil {
+		if err := p.value(0); err != nil {
 			return b, err
 		}
-		member := jsonMember{lead: s.cut(end, from).spelling(), value: s.cut(from, p.at)}
-		end = p.at
-		if b.lastComma = p.space() == ','; b.lastComma {
-			member.trail = s.cut(end, p.at).spelling()
-			p.at++
-			end = p.at
-		}
-		b.members = append(b.members, member)
+		member := jsonMember{lead: s.cut(end, from).spelling(), value: s.cut(from, p.at), boxed: children.boxed}
+		b.members, end = append(b.members, member), p.at
 	}
-	b.tail = s.cut(end, len(s.text)).spelling()
-	return b, nil
 }

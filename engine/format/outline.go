@@ -65,7 +65,7 @@ func (p Piece) Children() ([]Piece, error) {
 	case p.XML:
 		return p.xmlChildren()
 	}
-	return p.jsonChildren()
+	return p.jsonMembers()
 }
 
 // At returns the piece at the end of a trail.
@@ -122,34 +122,36 @@ func outlineLines(text []byte, root *tree.Node) (Piece, error) {
 	return all, nil
 }
 
-func (p Piece) jsonChildren() ([]Piece, error) {
-	parser := jsonParser{src: p.Text, at: p.Value.From + 1}
-	children, previousEnd := make([]Piece, len(p.Node.Children)), 0
-	for i := range children {
-		parser.space()
-		start := parser.at
-		if p.Node.Kind == tree.Object {
-			if err := parser.key(0); err != nil || parser.space() != ':' {
-				return nil, errNoOutline
-			}
-			parser.at++
+func (p Piece) jsonMembers() ([]Piece, error) {
+	parser := &jsonParser{src: p.Text, at: p.Value.From}
+	steps := parser.children()
+	members, end := make([]Piece, len(p.Node.Children)), parser.at
+	afterSpace := func(at int) int {
+		ahead := jsonParser{src: p.Text, at: at}
+		ahead.space()
+		return ahead.at
+	}
+	for i := range members {
+		if more, err := steps.next(parser, 0); err != nil || !more {
+			return nil, errNoOutline
 		}
-		child, err := parser.piece()
+		member, err := parser.piece()
 		if err != nil {
 			return nil, errNoOutline
 		}
-		child.Member.From = start
-		if parser.space() == ',' {
-			parser.at++
-			parser.space()
-			child.Member.To = parser.at
-		} else if i > 0 { // the last takes the comma before it
-			child.Member.From = previousEnd
+		// A member goes with the comma before it, and the first with the one after.
+		member.Member.From = end
+		if i == 0 {
+			member.Member.From = afterSpace(end)
 		}
-		previousEnd = child.Value.To
-		children[i] = child.of(&p.Node.Children[i])
+		if i == 0 && parser.space() == ',' {
+			member.Member.To = afterSpace(parser.at + 1)
+		}
+		end = member.Value.To
+		parser.at = end
+		members[i] = member.of(&p.Node.Children[i])
 	}
-	return children, nil
+	return members, nil
 }
 
 // piece steps over an element, whose indentation starts at an offset.

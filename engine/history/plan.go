@@ -224,7 +224,11 @@ func (p *slotPlan) makeRecord() {
 		}
 	}
 	r := p.found.record
-	for _, number := range []*int{&r.Disk.Number, &r.Backup.Number, &r.Flag.Number, &r.Received.Number} {
+	numbers := []*int{&r.Disk.Number, &r.Backup.Number, &r.Received.Number, &r.Flag.Number, &r.Flag.Checked}
+	for i := range r.Flag.Standing {
+		numbers = append(numbers, &r.Flag.Standing[i].Since)
+	}
+	for _, number := range numbers {
 		*number = cmp.Or(moved[*number], *number)
 	}
 	if p.unrelated = !p.trusted() || lastHeld > r.Disk.Number; p.unrelated {

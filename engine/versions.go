@@ -103,7 +103,8 @@ func versionOf(e history.Entry) Version {
 		Time: time.UnixMicro(saved), Recorded: time.UnixMicro(e.Time), Saved: time.UnixMicro(v.Saved),
 		Origin: v.Origin.Name, OriginID: v.Origin.ID,
 		Damaged: v.Damage != "", Cause: v.Damage, Deleted: v.Deleted,
-		Held: e.Role == history.Held, Backup: e.Role == history.Backup, Written: e.Written, Unsent: e.Good() && !v.Exists(),
+		Held: e.Role == history.Held, Backup: e.Role == history.Backup,
+		Written: e.Written, Unsent: e.Good() && !v.Exists(),
 		Label: e.Marks.Label, Alerts: e.Marks.Alerts, Overwrote: e.Marks.Overwrote, Kept: e.Marks.Keeps(),
 	}
 }

@@ -86,7 +86,8 @@ func conflictDialog(reader look.Reader, s engine.SlotStatus, rival engine.Rival)
 	merge, err := c.Merge(false)
 	switch {
 	case errors.As(err, new(*checksum.UnverifiedError)):
-		text += " They are not merged here, since " + err.Error() + ". The command resolve --keep merge --force does it anyway."
+		text += " They are not merged here, since " + err.Error() + "."
+		text += " The command resolve --keep merge --force does it anyway."
 	case err != nil:
 		text += " They cannot be merged: " + err.Error() + "."
 	default:

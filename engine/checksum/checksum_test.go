@@ -110,11 +110,13 @@ func TestANegativeCRCStaysSigned(t *testing.T) {
 }
 
 func TestWhatAChecksumCovers(t *testing.T) {
-	const pretty = "{\r\n  \"data\": {\r\n    \"z\": \"é \\u00e9\",\r\n    \"gold\": GOLD\r\n  },\r\n  \"hash\": \"SUM\"\r\n}\r\n"
+	const pretty = "{\r\n  \"data\": {\r\n    \"z\": \"é \\u00e9\",\r\n    \"gold\": GOLD\r\n  }," +
+		"\r\n  \"hash\": \"SUM\"\r\n}\r\n"
 	for name, c := range map[string]struct{ path, layout, subject string }{
 		"raw":     {"data.gold", pretty, "{\r\n    \"z\": \"é \\u00e9\",\r\n    \"gold\": GOLD\r\n  }"},
 		"compact": {"data.gold", "\ufeff" + pretty, `{"z":"é \u00e9","gold":GOLD}`},
 		"spaced":  {"data.gold", pretty, `{"z": "é \u00e9", "gold": GOLD}`},
+		"alone":   {"data.gold", pretty, "{\r\n  \"z\": \"é \\u00e9\",\r\n  \"gold\": GOLD\r\n}"},
 		"sorted":  {"data.gold", pretty, `{"gold":GOLD,"z":"é \u00e9"}`},
 		"blank":   {"data.gold", pretty, strings.Replace(pretty, "SUM", "", 1)},
 
@@ -122,29 +124,39 @@ func TestWhatAChecksumCovers(t *testing.T) {
 		"in a string":    {"s.d.gold", `{"s":"{\"d\":{\"gold\":GOLD},\"hash\":\"SUM\"}"}`, `{"gold":GOLD}`},
 		"removed, first": {"gold", `{ "saveHash": "SUM", "gold": GOLD }`, `{ "gold": GOLD }`},
 		"removed, last":  {"gold", `{ "gold": GOLD, "hp": 1, "digest": "SUM" }`, `{"gold":GOLD,"hp":1}`},
-		"removed, amid":  {"gold", "{\n \"a\": 1,\n \"md5\": \"SUM\",\n \"gold\": GOLD\n}", "{\n \"a\": 1,\n \"gold\": GOLD\n}"},
-		"a dialect":      {"d.gold", `{"on":{"__type":"bool"true},"d":{"gold":GOLD},"md5":"SUM"}`, `{"gold":GOLD}`},
-		"null":           {"gold", `{"gold":GOLD,"checksum":"SUM"}`, `{"gold":GOLD,"checksum":null}`},
-		"one value":      {"gold", `{"gold":GOLD,"gems":10,"goldHash":"SUM"}`, `GOLD`},
-		"far above":      {"d.a[0].gold", `{"d":{"a":[{"gold":GOLD}]},"sig":"SUM"}`, `{"a":[{"gold":GOLD}]}`},
-		"any name":       {"d.gold", `{"d":{"gold":GOLD},"h":"SUM"}`, `{"gold":GOLD}`},
-		"a header":       {"d.gold", `{"meta":{"v":1,"checksum":"SUM"},"d":{"gold":GOLD}}`, `{"gold":GOLD}`},
-		"a wrapper":      {"d.gold", `{"hash":{"algorithm":"md5","value":"SUM"},"d":{"gold":GOLD}}`, `{"gold":GOLD}`},
-		"in a list":      {"s[1].d.gold", `{"s":[{},{"d":{"gold":GOLD},"hash":"SUM"}]}`, `{"gold":GOLD}`},
-		"a line":         {"[1].d.gold", "{\"a\":1}\n{\"d\":{\"gold\":GOLD},\"md5\":\"SUM\"}\n", `{"gold":GOLD}`},
+		"removed, amid": {
+			"gold", "{\n \"a\": 1,\n \"md5\": \"SUM\",\n \"gold\": GOLD\n}", "{\n \"a\": 1,\n \"gold\": GOLD\n}",
+		},
+		"a dialect": {"d.gold", `{"on":{"__type":"bool"true},"d":{"gold":GOLD},"md5":"SUM"}`, `{"gold":GOLD}`},
+		"null":      {"gold", `{"gold":GOLD,"checksum":"SUM"}`, `{"gold":GOLD,"checksum":null}`},
+		"one value": {"gold", `{"gold":GOLD,"gems":10,"goldHash":"SUM"}`, `GOLD`},
+		"far above": {"d.a[0].gold", `{"d":{"a":[{"gold":GOLD}]},"sig":"SUM"}`, `{"a":[{"gold":GOLD}]}`},
+		"any name":  {"d.gold", `{"d":{"gold":GOLD},"h":"SUM"}`, `{"gold":GOLD}`},
+		"a header":  {"d.gold", `{"meta":{"v":1,"checksum":"SUM"},"d":{"gold":GOLD}}`, `{"gold":GOLD}`},
+		"a wrapper": {"d.gold", `{"hash":{"algorithm":"md5","value":"SUM"},"d":{"gold":GOLD}}`, `{"gold":GOLD}`},
+		"in a list": {"s[1].d.gold", `{"s":[{},{"d":{"gold":GOLD},"hash":"SUM"}]}`, `{"gold":GOLD}`},
+		"a line":    {"[1].d.gold", "{\"a\":1}\n{\"d\":{\"gold\":GOLD},\"md5\":\"SUM\"}\n", `{"gold":GOLD}`},
 
-		"an element":      {"d.gold", `<s><d><gold>GOLD</gold></d><Checksum>SUM</Checksum></s>`, `<d><gold>GOLD</gold></d>`},
-		"an attribute":    {"gold", `<s v="1" hash='SUM'><a/><gold>GOLD</gold><a/></s>`, `<a/><gold>GOLD</gold><a/>`},
-		"blank attribute": {"@gold", `<?xml version="1.0"?><s gold="GOLD" md5="SUM"/>`, `<?xml version="1.0"?><s gold="GOLD" md5=""/>`},
-		"removed element": {"gold", "<s>\n <gold>GOLD</gold>\n <hash t=\"md5\">SUM</hash>\n</s>", "<s>\n <gold>GOLD</gold>\n</s>"},
-		"XML text":        {"gold", `<s><gold>GOLD</gold><goldHash>SUM</goldHash></s>`, `GOLD`},
+		"an element": {
+			"d.gold", `<s><d><gold>GOLD</gold></d><Checksum>SUM</Checksum></s>`, `<d><gold>GOLD</gold></d>`,
+		},
+		"an attribute": {"gold", `<s v="1" hash='SUM'><a/><gold>GOLD</gold><a/></s>`, `<a/><gold>GOLD</gold><a/>`},
+		"blank attribute": {
+			"@gold", `<?xml version="1.0"?><s gold="GOLD" md5="SUM"/>`, `<?xml version="1.0"?><s gold="GOLD" md5=""/>`,
+		},
+		"removed element": {
+			"gold", "<s>\n <gold>GOLD</gold>\n <hash t=\"md5\">SUM</hash>\n</s>", "<s>\n <gold>GOLD</gold>\n</s>",
+		},
+		"XML text": {"gold", `<s><gold>GOLD</gold><goldHash>SUM</goldHash></s>`, `GOLD`},
 
 		"after":           {"gold", "{\"gold\":GOLD}\nSUM\n", `{"gold":GOLD}`},
 		"after its line":  {"gold", "{\"gold\":GOLD}\r\nmd5=SUM", "{\"gold\":GOLD}\r\n"},
 		"before":          {"gold", "SUM\n{\"gold\":GOLD}\n", "{\"gold\":GOLD}\n"},
 		"before, touches": {"gold", `SUM{"gold":GOLD}`, `{"gold":GOLD}`},
-		"after XML":       {"gold", `<?xml version="1.0"?><s><gold>GOLD</gold></s>SUM`, `<?xml version="1.0"?><s><gold>GOLD</gold></s>`},
-		"in a comment":    {"gold", "<s><gold>GOLD</gold></s>\n<!-- md5: SUM -->", `<s><gold>GOLD</gold></s>`},
+		"after XML": {
+			"gold", `<?xml version="1.0"?><s><gold>GOLD</gold></s>SUM`, `<?xml version="1.0"?><s><gold>GOLD</gold></s>`,
+		},
+		"in a comment": {"gold", "<s><gold>GOLD</gold></s>\n<!-- md5: SUM -->", `<s><gold>GOLD</gold></s>`},
 	} {
 		t.Run(name, func(t *testing.T) { covering(c.layout, c.subject, md5Hex).edits(t, c.path) })
 	}
@@ -170,14 +182,16 @@ func TestChecksumsInsideChecksumsAndOtherEncodings(t *testing.T) {
 	})
 	nested.edits(t, "player.bag.gold")
 	game(func(gold string) string {
-		text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(nested(gold) + "\n" + md5Hex(nested(gold)))
+		encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+		text, err := encoder.String(nested(gold) + "\n" + md5Hex(nested(gold)))
 		testkit.Must(t, err)
 		return text
 	}).edits(t, "player.bag.gold")
 
 	result, err := set(t, string(testkit.Gzip(t, []byte(nested("1")))), "player.bag.gold", "2", checksum.Options{})
 	testkit.Must(t, err)
-	if doc := format.Open(result.Data, layer.Options{}); string(doc.Payload) != nested("2") || doc.Kind() != "gzip › json" {
+	doc := format.Open(result.Data, layer.Options{})
+	if string(doc.Payload) != nested("2") || doc.Kind() != "gzip › json" {
 		t.Errorf("got %s: %s", doc.Kind(), doc.Payload)
 	}
 }
@@ -187,6 +201,8 @@ func TestAChecksumThatCannotBeReproducedStopsAnEdit(t *testing.T) {
 		{`{"data":{"gold":10},"checksum":"SUM"}`, "data.gold", "checksum"},
 		{`{"gold":10,"CheckSum":77}`, "gold", "CheckSum"},
 		{`{"gold":10,"hash":-1234567890}`, "gold", "hash"},
+		{`{"gold":10,"hash":"5f1d0c3e9a7b"}`, "gold", "hash"},
+		{`{"gold":10,"hash":[1,2,3,4,5,6,7,8,9,0,1,2,3,4,5,255]}`, "gold", "hash"},
 		{`{"gold":10,"_crc32":"1a2b3c4d"}`, "gold", "_crc32"},
 		{`{"gold":10,"SAVE_HMAC":"SUM"}`, "gold", "SAVE_HMAC"},
 		{`{"gold":10,"m_DataHash":"SUM"}`, "gold", "m_DataHash"},
@@ -200,14 +216,15 @@ func TestAChecksumThatCannotBeReproducedStopsAnEdit(t *testing.T) {
 		{`[{"key":"gold","value":10},{"key":"checksum","value":"SUM"}]`, "[0].value", "[key=checksum].value"},
 		{`<s checksum="SUM"><p><gold>10</gold></p></s>`, "p.gold", "@checksum"},
 		{`<s><gold>10</gold><Hash>SUM</Hash></s>`, "gold", "Hash"},
-		{`{"gold":10}SUM`, "gold", "what stands after the document"},
-		{"SUM\n{\"gold\":10}", "gold", "what stands before the document"},
-		{"{\"gold\":10}\n// checksum SUM\n", "gold", "what stands after the document"},
+		{`{"gold":10}SUM`, "gold", "the digest after the document"},
+		{"SUM\n{\"gold\":10}", "gold", "the digest before the document"},
+		{"{\"gold\":10}\n// checksum SUM\n", "gold", "the digest after the document"},
 		{`{"a":{"gold":10},"b":{"gold":10},"md5":"` + md5Hex(`{"gold":10}`) + `"}`, "a.gold", "md5"}, // of which?
 	} {
 		save := strings.ReplaceAll(c.layout, "SUM", keyed)
 		_, err := set(t, save, c.path, "99", checksum.Options{})
-		if refusal, ok := errors.AsType[*checksum.UnverifiedError](err); !ok || !slices.Equal(refusal.Names, []string{c.name}) {
+		refusal, ok := errors.AsType[*checksum.UnverifiedError](err)
+		if !ok || !slices.Equal(refusal.Names, []string{c.name}) {
 			t.Errorf("%s: got %v, want a refusal for %s", save, err, c.name)
 		}
 		forced, err := set(t, save, c.path, "99", checksum.Options{Force: true})
@@ -259,7 +276,9 @@ func TestSidecars(t *testing.T) {
 	if _, err = set(t, after, "gold", "3", opts); err == nil || !strings.Contains(err.Error(), "slot1.sav.sha256") {
 		t.Errorf("beside another save's digest: %v", err)
 	}
-	for name, want := range map[string]bool{"a/s.sav.md5": true, "a/S.MD5": true, "s.md5": false, "a/s2.md5": false, "a/s.png": false} {
+	for name, want := range map[string]bool{
+		"a/s.sav.md5": true, "a/S.MD5": true, "s.md5": false, "a/s2.md5": false, "a/s.png": false,
+	} {
 		if checksum.IsSidecar(name, "a/s.sav") != want {
 			t.Errorf("%s: want %v", name, want)
 		}
@@ -301,14 +320,16 @@ func TestAMergeRecomputesChecksumsThatDiffer(t *testing.T) {
 			t.Errorf("got %s (%v), want %s", result.Data, err, g(both))
 		}
 		_, err := merge(g, false, ours, `"a":3,"b":1`)
-		if clash, ok := errors.AsType[*format.ClashError](err); !ok || len(clash.Paths) != 1 || !strings.HasSuffix(clash.Paths[0], "a") {
+		clash, ok := errors.AsType[*format.ClashError](err)
+		if !ok || len(clash.Paths) != 1 || !strings.HasSuffix(clash.Paths[0], "a") {
 			t.Errorf("%s: a real clash gives %v", c[0], err)
 		}
 		g = covering(c[0], c[1], withKey)
 		if _, err := merge(g, false, ours, theirs); !errors.As(err, new(*checksum.UnverifiedError)) {
 			t.Errorf("%s: with a key, got %v", c[0], err)
 		}
-		if result, err := merge(g, true, ours, theirs); err != nil || string(result.Data) != strings.Replace(g(ours), ours, both, 1) {
+		result, err := merge(g, true, ours, theirs)
+		if err != nil || string(result.Data) != strings.Replace(g(ours), ours, both, 1) {
 			t.Errorf("%s: by force, got %s (%v)", c[0], result.Data, err)
 		}
 	}

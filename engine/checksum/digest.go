@@ -53,7 +53,9 @@ var digestSizes = []int{4, 8, 16, 20, 24, 28, 32, 48, 64}
 var (
 	digestLabel = regexp.MustCompile(`^(?i:0x|(?:md5|sha-?\d+|crc-?(?:32)?|adler-?(?:32)?|hmac[\w-]*)[:=$-])`)
 	hexPairs    = regexp.MustCompile(`^[[:xdigit:]]{2}([-: ])[[:xdigit:]]{2}(?:[-: ][[:xdigit:]]{2})+$`)
-	base64s     = []*base64.Encoding{base64.StdEncoding, base64.URLEncoding, base64.RawURLEncoding, base64.RawStdEncoding}
+	base64s     = []*base64.Encoding{
+		base64.StdEncoding, base64.URLEncoding, base64.RawURLEncoding, base64.RawStdEncoding,
+	}
 )
 
 // longestDigest is that of an RSA signature of 4096 bits, in hex.
@@ -149,13 +151,13 @@ type shape uint8
 const (
 	noShape shape = iota // empty, zero, or words
 	token                // one word or number
-	short                // 32 or 64 bits
+	short                // such as 32 or 64 bits
 	long                 // 128 bits or more
 )
 
 var (
 	tokenShape = regexp.MustCompile(`^\S*[^\s0.-]\S*$`)
-	shortShape = regexp.MustCompile(`^(?:-?\d{6,20}|(?i:0x)?(?:[[:xdigit:]]{8}){1,2}|[\w+/]{6}==|[\w+/]{11}=)$`)
+	shortShape = regexp.MustCompile(`^(?:-?\d{5,20}|[[:xdigit:]]{6,}|[\w+/]{6}==|[\w+/]{11}=)$`)
 	wordsShape = regexp.MustCompile(`^(?:[A-Z]?[a-z]{2,}[_-]?)+\d*$`)
 )
 

@@ -1,6 +1,7 @@
 package checksum
 
 import (
+	"crypto/md5"
 	"slices"
 	"strings"
 
@@ -49,6 +50,10 @@ func (f *finder) member(n *tree.Node, trail tree.Trail) {
 		f.add(n.Key, n.Key, n, trail, true)
 		return
 	}
+	if isByteArray(n) && readName(n.Key).suggests(long, f.setting) { // it has no spelling that we can write
+		f.fields = append(f.fields, field{trail: trail, id: n.Key, text: n.Summary(longestDigest), suspect: true})
+		return
+	}
 	if key, value, ok := pair(n); ok {
 		f.add(key, key, &n.Children[value], append(trail, value), true)
 		return
@@ -72,6 +77,15 @@ func (f *finder) member(n *tree.Node, trail tree.Trail) {
 	}
 }
 
+// isByteArray reports whether a list could be a digest, as a serializer writes an array of bytes.
+func isByteArray(n *tree.Node) bool {
+	if n.Kind != tree.List || len(n.Children) < md5.Size || !slices.Contains(digestSizes, len(n.Children)) {
+		return false
+	}
+	noByte := func(c tree.Node) bool { return c.Kind != tree.Number || len(c.Text) > len("-128") }
+	return !slices.ContainsFunc(n.Children, noByte)
+}
+
 func (f *finder) isLast(n *tree.Node) bool { return n == &f.level.Children[len(f.level.Children)-1] }
 
 func isValueKey(key string) bool { return slices.Contains([]string{"value", "val", "text"}, fold(key)) }
@@ -82,7 +96,8 @@ func pair(n *tree.Node) (key string, value int, ok bool) {
 	if n.Kind != tree.Object || len(n.Children) > most {
 		return "", 0, false
 	}
-	named := slices.IndexFunc(n.Children, func(c tree.Node) bool { return fold(c.Key) == "key" || fold(c.Key) == "name" })
+	isName := func(c tree.Node) bool { return fold(c.Key) == "key" || fold(c.Key) == "name" }
+	named := slices.IndexFunc(n.Children, isName)
 	value = slices.IndexFunc(n.Children, func(c tree.Node) bool { return isValueKey(c.Key) })
 	if named < 0 || value < 0 || readName(n.Key).claim != noClaim {
 		return "", 0, false

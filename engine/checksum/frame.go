@@ -181,9 +181,9 @@ var number = regexp.MustCompile(`\b\d+\b`)
 // restamp returns one margin for the new text. Bytes that are foreign to the format count as a checksum unless a
 // digest accounts for them, since they may be one of a kind that we do not know, or a length.
 func (old framed) restamp(now framed, inTail, foreign bool, report *Report) []byte {
-	margin, place := old.head, "what stands before the document"
+	margin, place := old.head, "the digest before the document"
 	if inTail {
-		margin, place = old.tail, "what stands after the document"
+		margin, place = old.tail, "the digest after the document"
 	}
 	if len(margin) > longestMargin && !foreign { // a long comment is prose
 		return margin

@@ -94,7 +94,8 @@ func (n name) suggests(value shape, s setting) bool {
 	case value == long:
 		return isGeneral || s.ofSibling || ofTheSave.MatchString(n.rest)
 	case value == short: // games also name items and an animator's states by such numbers
-		return s.ofSibling || isGeneral && (ofTheSave.MatchString(n.rest) || !s.inList && !strings.Contains(n.rest, "state"))
+		mayBeID := s.inList || strings.Contains(n.rest, "state")
+		return s.ofSibling || isGeneral && (ofTheSave.MatchString(n.rest) || !mayBeID)
 	}
 	return false
 }

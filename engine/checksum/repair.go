@@ -98,7 +98,7 @@ func (r *repair) level(at tree.Trail, origins []*origin) error {
 			return err
 		case done: // it may have looked unverified from a level further in
 			r.proved[j.path] = true
-			r.report.Unverified = slices.DeleteFunc(r.report.Unverified, func(path string) bool { return path == j.path })
+			r.report.Unverified = slices.DeleteFunc(r.report.Unverified, func(p string) bool { return p == j.path })
 		case !setsChecksum && !slices.Contains(r.report.Unverified, j.path):
 			r.report.Unverified = append(r.report.Unverified, j.path)
 		}
@@ -110,8 +110,9 @@ func (r *repair) level(at tree.Trail, origins []*origin) error {
 func (r *repair) jobs(at tree.Trail, origins []*origin) (jobs []job, setsChecksum bool) {
 	for _, f := range findFields(r.doc.Tree, at) {
 		trail := slices.Concat(at, f.trail)
-		if r.edited != nil && len(trail) >= len(r.edited) && slices.Equal(trail[:len(r.edited)], r.edited) {
-			setsChecksum = setsChecksum || f.suspect && len(trail) == len(r.edited)
+		shared := min(len(trail), len(r.edited))
+		if r.edited != nil && slices.Equal(trail[:shared], r.edited[:shared]) {
+			setsChecksum = setsChecksum || f.suspect && len(trail) == shared
 			continue // the user gave it
 		}
 		alike, undisturbed := r.compare(f, at, origins)

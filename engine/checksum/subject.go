@@ -36,9 +36,10 @@ const (
 type form uint8
 
 const (
-	raw       form = iota
-	content        // a string's text, or what is between an element's tags
-	wholeText      // with all that is around it in the file
+	raw        form = iota
+	content         // a string's text, or what is between an element's tags
+	wholeText       // with all that is around it in the file
+	unindented      // as if it had been written alone
 	compact
 	spaced // after each comma and colon, as Python writes it
 	sortedCompact
@@ -60,6 +61,10 @@ func written(p format.Piece, f form) ([]byte, bool) {
 		return p.Text[p.Inner.From:p.Inner.To], p.XML
 	case f == wholeText || !p.Node.Branch():
 		return nil, false
+	case f == unindented:
+		lastLine := text[bytes.LastIndexByte(text, '\n')+1:]
+		indent := string(lastLine[:len(lastLine)-len(bytes.TrimLeft(lastLine, " \t"))])
+		return bytes.ReplaceAll(text, []byte("\n"+indent), []byte("\n")), indent != ""
 	case p.XML && f == compact:
 		return spaceBetweenTags.ReplaceAll(text, []byte("><")), true
 	case p.XML:

@@ -158,7 +158,8 @@ func (p Piece) jsonMembers() ([]Piece, error) {
 func (p *xmlParser) piece(indent int) Piece {
 	from := p.at
 	p.element(1)
-	piece := Piece{Text: p.src, XML: true, Value: Range{from, p.at}, Inner: Range{p.at, p.at}, Member: Range{indent, p.at}}
+	piece := Piece{Text: p.src, XML: true, Value: Range{from, p.at}, Member: Range{indent, p.at}}
+	piece.Inner = Range{p.at, p.at} // unless it has an end tag
 	if p.err != nil {
 		return piece
 	}

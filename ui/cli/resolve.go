@@ -22,7 +22,8 @@ func (a *app) resolveCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "resolve PATH --keep ours|theirs|PEER|merge", Short: "End a conflict, here and on every peer", Args: takes(1, 1),
 		Long: "Choose which side of a slot's conflict stays, or of every conflict in a folder. Both sides remain in history.\n" +
-			"merge joins changes to different fields of a JSON save; where both sides changed a field, it names it and writes nothing.\n" +
+			"merge joins changes to different fields of a JSON save;\n" +
+			"where both sides changed a field, it names it and writes nothing.\n" +
 			"A checksum of the save is recomputed. Beside one that cannot be, nothing is merged without --force.",
 		Example: "  savescope resolve ~/saves/slot1.sav --keep theirs\n  savescope resolve ~/saves/slot1.sav --keep merge --dry-run",
 	}

@@ -17,6 +17,7 @@ import (
 
 const (
 	setHint     = `"savescope set --help" says what a field takes`
+	versionHint = "restore a version first, then set the slot"
 	restoreHint = `to get an earlier value back, use "savescope restore SLOT@N"`
 )
 
@@ -93,7 +94,7 @@ func (s setting) run(flags consent) (result edit, err error) {
 		return edit{}, err
 	}
 	if f.source.Version != "" || f.path == "-" {
-		return edit{}, fmt.Errorf("%s is not a file that can be changed; restore a version first, then set the slot", f.path)
+		return edit{}, fmt.Errorf("%s is not a file that can be changed; %s", f.path, versionHint)
 	}
 	before, err := s.openToEdit(f) // this may ask for a password, and so comes before the lock
 	if err != nil {
@@ -143,7 +144,7 @@ func (s setting) write(e *edit) (err error) {
 	e.Written = true
 	for _, sidecar := range e.sidecars {
 		if _, err := s.rewrite(sidecar.file, sidecar.data, why); err != nil {
-			return fmt.Errorf("%s was changed, but its checksum in %s was not (%w); restore the save before the game loads it",
+			return fmt.Errorf("%s was changed, but its checksum in %s was not (%w); restore the save",
 				e.file.path, sidecar.file.path, err)
 		}
 	}
@@ -191,7 +192,8 @@ func (s setting) prepare(f file, before *look.Save) (edit, error) {
 	body := s.guard(f, after).Body
 	result.New.Node = reached(body.Tree, trail)
 	if result.New.Node == nil || body.Kind() != guarded.Body.Kind() || !slices.Equal(after.Layers, before.Layers) {
-		return result, fmt.Errorf("cannot set %s in %s: the save would not read back; try another value", result.Path, f.path)
+		return result, fmt.Errorf("cannot set %s in %s: the save would not read back; try another value",
+			result.Path, f.path)
 	}
 	if bytes.Equal(after.Payload, before.Payload) || len(tree.Diff(result.Old.Node, result.New.Node)) == 0 {
 		return result, nil

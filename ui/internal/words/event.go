@@ -118,7 +118,8 @@ func VersionNote(v engine.Version) string {
 		{v.Label != "", "“" + v.Label + "”"}, {len(v.Alerts) > 0, "alert: " + strings.Join(v.Alerts, "; ")},
 		{v.Overwrote > 0, fmt.Sprintf("the game overwrote @%d", v.Overwrote)}, {v.Ancestor, "the conflict's common ancestor"},
 		{v.Written && v.Recorded.Sub(v.Time) > time.Minute, "arrived " + ShortClock(v.Recorded)},
-		{v.Current, "in the slot"}, {v.Damaged, "damaged: " + cmp.Or(v.Cause, "no cause given")}, {v.Deleted, "a delete"},
+		{v.Current, "in the slot"}, {v.Damaged, "damaged: " + cmp.Or(v.Cause, "no cause given")},
+		{v.Deleted, "a delete"},
 		{v.Conflict, "the other side of a conflict"}, {v.Backup, "from the game's .bak"},
 		{!v.Held && !v.Backup && !v.Conflict && !v.Damaged, "never in this slot"},
 	} {

@@ -71,9 +71,17 @@ func (a *app) execute(args []string) error {
 		}},
 		{"Pair", []*cobra.Command{a.inviteCommand(), a.peersCommand(), a.idCommand()}},
 		{"Look", []*cobra.Command{a.statusCommand(), a.eventsCommand()}},
-		{"Go back", []*cobra.Command{a.historyCommand(), a.traceCommand(), a.restoreCommand(), a.labelCommand(), a.exportCommand(), a.verifyCommand(), a.cloudCommand()}},
-		{"Act", []*cobra.Command{a.snapshotCommand(), a.resyncCommand(), a.resolveCommand(), a.sendCommand()}},
-		{"Open a save", []*cobra.Command{a.inspectCommand(), a.diffCommand(), a.deltaCommand(), a.setCommand(), a.packCommand(), a.unpackCommand()}},
+		{"Go back", []*cobra.Command{
+			a.onNewest(listPatience, a.historyCommand()), a.onNewest(listPatience, a.traceCommand()),
+			a.restoreCommand(), a.labelCommand(), a.exportCommand(), a.verifyCommand(), a.cloudCommand(),
+		}},
+		{"Act", []*cobra.Command{
+			a.snapshotCommand(), a.resyncCommand(), a.resolveCommand(), a.onNewest(copyPatience, a.sendCommand()),
+		}},
+		{"Open a save", []*cobra.Command{
+			a.inspectCommand(), a.onNewest(copyPatience, a.diffCommand()), a.deltaCommand(), a.setCommand(),
+			a.packCommand(), a.unpackCommand(),
+		}},
 		{"About", []*cobra.Command{a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

@@ -54,7 +54,7 @@ func TestATreeThatCannotFitIsRefusedEarly(t *testing.T) {
 }
 
 func TestOpenTreesShareTheLimitButPickedValuesKeepNone(t *testing.T) {
-	data, opts := testkit.Save(20_000, 0), layer.Options{MaxMemory: 40 << 20}
+	data, opts := testkit.Save(20_000, 0), layer.Options{MaxMemory: 30 << 20}
 	picked, err := Pick(data, opts, "objects[3]")
 	testkit.Must(t, err)
 	first := Open(data, opts)

@@ -6,8 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"savescope/engine"
 	"savescope/ui/control"
@@ -117,7 +119,21 @@ func source(node control.Observer, path, name string) engine.Source {
 	if _, err := node.History(name); err == nil {
 		return engine.Source{Slot: name}
 	}
-	return engine.Source{Slot: name[:at], Version: name[at+1:]}
+	return engine.Source{Slot: name[:at], Version: versionAt(node, name[:at], name[at+1:])}
+}
+
+// versionAt turns a reference that is a time into the number of the slot's version then. It leaves any other as it
+// is, and also a time that names nothing, so that its use says which versions there are.
+func versionAt(node control.Observer, slot, ref string) string {
+	moment, err := words.ParseMoment(ref, time.Now())
+	if err != nil {
+		return ref
+	}
+	history, err := node.History(slot)
+	if v, ok := history.At(moment); err == nil && ok {
+		return strconv.Itoa(v.Version)
+	}
+	return ref
 }
 
 func exists(path string) bool {

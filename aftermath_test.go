@@ -123,7 +123,7 @@ func (w *world) unharmed(dir string) error {
 	})
 }
 
-var stateFile = regexp.MustCompile(`^(folder|folder\.json|key\.pem|config\.toml(\.last)?|fields\.json|history\.(db|last|lock)|events\.jsonl(\.old)?|invites\.(json|lock)|blobs/[0-9a-f]{64})$`)
+var stateFile = regexp.MustCompile(`^(folder|folder\.json|key\.pem|config\.toml(\.last)?|fields\.json|history\.(db|last|lock)|events\.jsonl(\.old)?|invites\.(json|lock)|(blobs|labelled)/[0-9a-f]{64})$`)
 
 // tidy requires that a node, stopped in good order, has left only saves in its folder and nothing needless in its state.
 func (w *world) tidy(dir string) error {

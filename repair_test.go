@@ -157,3 +157,12 @@ func TestAFrozenStateThatLostItsIndexIsRepaired(t *testing.T) {
 	w.prints(`@2 .*deck +“before the boss”`, "history", "saves/slot1.sav")
 	w.prints(`\A[^\n]*\n@1 [^(\n]*a7e4ba[^(\n]*\n\z`, "history", "saves/maps/world.dat")
 }
+
+func TestALabelOfTheFirstReleaseOutlivesItsIndex(t *testing.T) {
+	t.Parallel()
+	w := damagedWorld{world: thaw(t), t: t}
+	state, err := w.stateOf("saves")
+	w.prints(`9 versions`, "status", "saves")
+	must(t, errors.Join(err, os.Truncate(filepath.Join(state, "history.db"), 0)))
+	w.prints(`@2 .*19115f +deck +“before the boss”`, "history", "saves/slot1.sav")
+}

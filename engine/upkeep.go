@@ -26,6 +26,7 @@ type upkeep struct {
 	pending map[string][]int // each slot's versions that await a review
 
 	working sync.Mutex
+	copied  bool                // labelled versions have been copied, or that has been tried
 	swept   bool                // orphans have been looked for
 	spent   map[string]standing // slots that had nothing to prune, and how they stood then
 }
@@ -108,6 +109,10 @@ func (n *Node) rest() {
 func (n *Node) tend() {
 	n.upkeep.working.Lock()
 	defer n.upkeep.working.Unlock()
+	if !n.upkeep.copied {
+		n.upkeep.copied = true
+		n.warn("", n.store.CopyLabels())
+	}
 	var stopping time.Time
 	more := func() bool {
 		if n.ctx.Err() != nil && stopping.IsZero() {

@@ -86,7 +86,8 @@ func verifyIndex(store *history.Store) (v Verified, err error) {
 		v.Findings = append(v.Findings, Finding{Message: fmt.Sprintf("%s is another index; %s", path, advice)})
 	}
 	if files > 0 {
-		v.Findings = append(v.Findings, Finding{Message: fmt.Sprintf("files in blobs/ that no version uses: %d; %s", files, advice)})
+		message := fmt.Sprintf("files in blobs/ that no version uses: %d; %s", files, advice)
+		v.Findings = append(v.Findings, Finding{Message: message})
 	}
 	v.Repairable = len(v.Findings) > 0
 	return v, err

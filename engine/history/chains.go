@@ -44,7 +44,8 @@ func (c *chains) search(hash envelope.Hash) *candidate {
 	if !found {
 		return nil
 	}
-	return &candidate{contentKey: contentKey{c.slot, hash}, link: link{Size: int64(len(data))}, bytes: delta.Compress(data)}
+	keyframe := link{Size: int64(len(data))}
+	return &candidate{contentKey: contentKey{c.slot, hash}, link: keyframe, bytes: delta.Compress(data)}
 }
 
 func (c *chains) gives(candidate *candidate) bool {

@@ -41,7 +41,7 @@ func (p *player) save(slot string, contents ...[]byte) {
 		r.Last++
 		r.State.Head, r.Disk, r.Generation = v, Disk{Number: r.Last, Hash: v.Hash}, 1
 		entry := Entry{Number: r.Last, Time: v.Saved, Version: v}
-		testkit.Must(p.t, p.s.Commit(Change{Slot: slot, Record: r, Entries: []Entry{entry}, Contents: []Content{content}}))
+		testkit.Must(p.t, p.s.Commit(Change{slot, r, []Entry{entry}, []Content{content}}))
 		p.records[slot] = r
 	}
 }

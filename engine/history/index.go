@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -27,6 +28,7 @@ type index struct {
 	committed atomic.Uint64 // the last transaction
 	fault     atomic.Pointer[IndexError]
 	broken    chan struct{} // closed once there is a fault
+	copied    atomic.Bool   // as in the witness
 	stuck     atomic.Bool   // bbolt panicked while it held a lock
 
 	writing     sync.Mutex // guards the fields below
@@ -149,7 +151,7 @@ func (x *index) testify() error {
 }
 
 func (x *index) testimony() witness {
-	w := witness{ID: x.identity.ID, Transaction: x.committed.Load(), Stamp: x.stamp}
+	w := witness{ID: x.identity.ID, Transaction: x.committed.Load(), Stamp: x.stamp, Copied: x.copied.Load()}
 	if err := x.fault.Load(); err != nil {
 		w.Fault = err.Cause
 	}
@@ -188,6 +190,6 @@ func (x *index) keepIfUnlinked() error {
 	} else if err != nil {
 		return err
 	}
-	_, err = io.Copy(kept, io.NewSectionReader(x.file, 0, 1<<62))
+	_, err = io.Copy(kept, io.NewSectionReader(x.file, 0, math.MaxInt64))
 	return errors.Join(err, kept.Sync(), kept.Close())
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -40,6 +41,29 @@ func (s *Store) copyLabelled(c Change) error {
 	return nil
 }
 
+// CopyLabels makes the copies that are missing: those of labels that the first release stored, or a rebuild recovered.
+// It has work to do only once for each index.
+func (s *Store) CopyLabels() error {
+	if s.copied.Load() {
+		return nil
+	}
+	labelled := map[string][]Entry{}
+	err := scan(s, versionsBucket, nil, func(key []byte, e Entry, _ bool) {
+		if slot, _, _ := bytes.Cut(key, []byte{0}); e.Marks.Label != "" {
+			labelled[string(slot)] = append(labelled[string(slot)], e)
+		}
+	})
+	for slot, entries := range labelled {
+		for _, e := range entries {
+			if _, absent := os.Stat(labelPath(s.dir, slot, e)); absent != nil {
+				err = errors.Join(err, s.copyVersion(Change{Slot: slot}, e))
+			}
+		}
+	}
+	s.copied.Store(err == nil)
+	return err
+}
+
 func (s *Store) copyVersion(c Change, e Entry) error {
 	data, err := s.Load(c.Slot, e.Version.Hash)
 	for _, content := range c.Contents {
@@ -56,6 +80,8 @@ func (s *Store) copyVersion(c Change, e Entry) error {
 	if err != nil {
 		return err
 	}
+	s.copying.Lock()
+	defer s.copying.Unlock()
 	path := labelPath(s.dir, c.Slot, e)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), durable.SyncDir(os.Open(s.dir))); err != nil {
 		return err

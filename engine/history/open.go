@@ -261,6 +261,7 @@ func (x *index) vouch() error {
 		return err
 	}
 	x.stamp = stampOf(info)
+	x.copied.Store(x.witnessSeen.Copied && x.witnessSeen.ID == x.identity.ID)
 	if x.testimony() == x.witnessSeen {
 		return nil
 	}

@@ -2,6 +2,8 @@ package history
 
 import (
 	"cmp"
+	"math"
+	"os"
 	"slices"
 
 	"savescope/engine/envelope"
@@ -122,13 +124,14 @@ func (p *slotPlan) guesses() (guesses []*planned) {
 		}
 		known[hash] = true
 		v := replica.Version{Hash: hash, Origin: recoveredOrigin, Saved: h.Time, Damage: h.Damage}
-		guesses = append(guesses, &planned{Entry: Entry{Number: h.Number, Time: h.Time, Role: h.Role, Version: v}, order: h.Time})
+		e := Entry{Number: h.Number, Time: h.Time, Role: h.Role, Version: v}
+		guesses = append(guesses, &planned{Entry: e, order: h.Time})
 	}
 	named := map[envelope.Hash]bool{}
 	for _, c := range p.found.contents {
 		named[c.File] = named[c.File] || c.inMain()
 		if c.from == nil && !named[c.File] || c.from != nil && c.from.mayLackEntries(p.slot) {
-			guess(c.hash, cmp.Or(c.Hint, hint{Role: Aside})) // it may have been a rival or damaged, for all we know
+			guess(c.hash, p.hintFor(c))
 		}
 	}
 	if disk := p.found.record.Disk; p.trusted() && !disk.Hash.IsZero() {
@@ -137,11 +140,30 @@ func (p *slotPlan) guesses() (guesses []*planned) {
 	return guesses
 }
 
+// hintFor makes one up for content of the first release. That may have been a rival or damaged, so it must not count as
+// a good version. Its time is that of its file, or just after that of the file on which it is built.
+func (p *slotPlan) hintFor(c *candidate) hint {
+	if c.Hint != (hint{}) {
+		return c.Hint
+	}
+	if !p.find(c.hash) {
+		return hint{}
+	}
+	steps := int64(0)
+	for c = p.chosen[c.hash]; c.File.IsZero() && !c.Base.IsZero() && len(p.byHash[c.Base]) == 0; steps++ {
+		c = p.chosen[c.Base]
+	}
+	if info, err := os.Stat(p.blobPath(c.File)); err == nil && !c.File.IsZero() {
+		return hint{Role: Aside, Time: info.ModTime().UnixMicro() + steps}
+	}
+	return hint{Role: Aside}
+}
+
 func (p *slotPlan) trusted() bool { return p.current && p.found.live }
 
 // number keeps every number that it can. Where two histories are merged, the later one's versions move up.
 func (p *slotPlan) number(guesses []*planned) {
-	taken, first := map[int]bool{}, int64(1<<63-1)
+	taken, first := map[int]bool{}, int64(math.MaxInt64)
 	for _, v := range p.versions {
 		taken[v.Number], first = true, min(first, v.order)
 	}
@@ -244,8 +266,8 @@ func (p *slotPlan) makeRecord() {
 			p.find(hash)
 		}
 	}
-	// The peer then offers it again.
-	r.State.Rivals = slices.DeleteFunc(r.State.Rivals, func(v replica.Version) bool { return !v.Deleted && !p.find(v.Hash) })
+	isLost := func(v replica.Version) bool { return !v.Deleted && !p.find(v.Hash) }
+	r.State.Rivals = slices.DeleteFunc(r.State.Rivals, isLost) // its peer then offers it again
 	r.Last = last
 	p.record = r
 }

@@ -149,7 +149,8 @@ func TestAnIndexThatIsMovedAwayAndPutBack(t *testing.T) {
 			entries := entriesOf(t, s, "small.sav")
 			last := entries[len(entries)-1]
 			record, err := get[Record](s, slotsBucket, []byte("small.sav"))
-			if testkit.Must(t, err); last.Version.Hash != envelope.Sum([]byte("since")) || record.Disk.Number != last.Number {
+			testkit.Must(t, err)
+			if last.Version.Hash != envelope.Sum([]byte("since")) || record.Disk.Number != last.Number {
 				t.Fatalf("the newest is %+v, and the record says %+v", last, record)
 			}
 		}
@@ -180,6 +181,16 @@ func TestAnOlderCopyIsNoticedAndLosesItsSyncState(t *testing.T) {
 	}
 }
 
+func TestAnIndexBesideItThatCannotBeUsedIsPassedOver(t *testing.T) {
+	t.Parallel()
+	p := newPlayer(t, t.TempDir())
+	p.save("a", largeSave(0))
+	testkit.Must(t, p.s.update(func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
+	p.close()
+	testkit.Must(t, os.Rename(filepath.Join(p.s.dir, indexFile), filepath.Join(p.s.dir, "history.newer")))
+	comesBack(t, open(t, p.s.dir), "a", largeSave(0))
+}
+
 func TestRepairLeavesASoundHistoryAlone(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
@@ -190,7 +201,8 @@ func TestRepairLeavesASoundHistoryAlone(t *testing.T) {
 	p.close()
 	for _, dir := range []string{f.dir, repaired} {
 		before := testkit.Read(t, filepath.Join(dir, indexFile))
-		if report := repair(t, dir); report.Repaired || !bytes.Equal(testkit.Read(t, filepath.Join(dir, indexFile)), before) {
+		report := repair(t, dir)
+		if report.Repaired || !bytes.Equal(testkit.Read(t, filepath.Join(dir, indexFile)), before) {
 			t.Errorf("the index was changed: %+v", report)
 		}
 	}
@@ -271,7 +283,8 @@ func TestFilesOfTheFirstReleaseAreRecoveredWithNoIndex(t *testing.T) {
 	write("a", largeSave(2), largeSave(1))
 	write("a", largeSave(61), largeSave(60)) // whose base was in the index
 	report, err := Repair(dir, 0, folderOf{"a", "b"})
-	if testkit.Must(t, err); report.Versions != 4 || report.Left != 1 || len(blobsOf(t, dir)) != 5 {
+	testkit.Must(t, err)
+	if report.Versions != 4 || report.Left != 1 || len(blobsOf(t, dir)) != 5 {
 		t.Fatalf("the repair says %+v", report)
 	}
 	s := open(t, dir)
@@ -370,8 +383,10 @@ func TestACrashAfterPruningLeaksNoFile(t *testing.T) {
 	testkit.Must(t, os.WriteFile(foreign, []byte("of another index"), 0o600))
 	// One prune is committed and ends before it has removed its file. Another ends before it is committed.
 	for step, result := range map[int]error{0: nil, 20: errors.New("cut")} {
-		e := &edit{s: p.s, slot: "a", fn: func(e *edit) error { return e.deleteBlob(envelope.Sum(largeSave(step)), blob{}) }}
-		if err := p.s.update(func(tx *bbolt.Tx) error { return errors.Join(e.apply(tx), result) }); !errors.Is(err, result) {
+		hash := envelope.Sum(largeSave(step))
+		e := &edit{s: p.s, slot: "a", fn: func(e *edit) error { return e.deleteBlob(hash, blob{}) }}
+		err := p.s.update(func(tx *bbolt.Tx) error { return errors.Join(e.apply(tx), result) })
+		if !errors.Is(err, result) {
 			t.Fatal(err)
 		}
 	}

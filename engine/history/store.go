@@ -44,6 +44,8 @@ type Store struct {
 	relinking sync.RWMutex // write-held while pruning changes chains
 	filing    sync.RWMutex // read-held from the writing of a blob's file until the index refers to it
 
+	copying sync.Mutex // held while the copy of a labelled version is written
+
 	counting sync.Mutex
 	usage    map[string]Usage
 	total    Usage

@@ -111,7 +111,9 @@ func (s *survey) openSources(withMerged bool) error {
 			continue
 		}
 		src, err := openSource(s.dir, name)
-		if err != nil {
+		if errors.Is(err, errNewer) || errors.Is(err, fs.ErrPermission) {
+			continue // it stays unmerged, which verify says
+		} else if err != nil {
 			return err
 		}
 		src.merged = isMerged

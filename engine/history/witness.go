@@ -18,6 +18,7 @@ type witness struct {
 	Transaction uint64 `cbor:"2,keyasint"`
 	Stamp       stamp  `cbor:"3,keyasint"`
 	Fault       string `cbor:"4,keyasint,omitempty"` // damage that was met while the index was open
+	Copied      bool   `cbor:"5,keyasint,omitempty"` // each of its labelled versions has its copy
 }
 
 // stamp changes whenever a file is written.

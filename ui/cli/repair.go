@@ -52,7 +52,7 @@ func (v verifier) printRepair(r engine.RepairReport) {
 	}
 	v.out.line("recovered %s, %d with a label", words.Count(r.Versions, "version"), r.Labelled)
 	if r.Guessed > 0 {
-		v.out.line("%d of them had only their bytes left, and are listed as from (recovered)", r.Guessed)
+		v.out.line("%d of them had only their bytes left: they are from (recovered), and may have new numbers", r.Guessed)
 	}
 	if len(r.Renumbered) > 0 {
 		v.out.line("later versions have new numbers in %s", strings.Join(r.Renumbered, ", "))

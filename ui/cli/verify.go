@@ -38,8 +38,8 @@ func (a *app) verifyCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "verify PATH", Short: "Check every stored version and every slot, or repair history", Args: takes(1, 1),
 		Long: "Rebuild every version in history and check its hash, and check each slot's file against the index.\n" +
-			"With --repair, recover every version that can be read: from a damaged history.db, from any other that is in the\n" +
-			"node's state directory, and from the stored files. The damaged file is kept, and the saves are not touched.",
+			"With --repair, recover every version that can be read: from a damaged history.db, from any other in the\n" +
+			"state directory, and from the stored files. The damaged file is kept, and no save is touched.",
 		Example: "  savescope verify ~/saves\n  savescope verify ~/saves --repair",
 	}
 	asJSON := jsonFlag(c)

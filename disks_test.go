@@ -217,16 +217,10 @@ func TestProofCaseBlindPeer(t *testing.T) {
 	p.saves("a/slot", level3)
 	p.holds("b/slot", level3)
 
-	// Where it does, the peer keeps its file and the sender says why.
+	// Where it does, a rename by case is a rename.
 	p.shell("mv", "a/slot", "a/Slot")
-	p.reaches("a/Slot", "local", "only by letter case")
-	p.reaches("a/slot", "missing", "the file is gone")
-	p.holds("a/Slot", level3)
-	p.holds("b/slot", level3)
-	must(t, p.awaitStatus("b", "slots.0.versions", "3"))
-
-	p.shell("mv", "a/Slot", "a/slot")
-	p.reaches("a/slot", "synced", "") // until then a save would be a new file in a missing slot, and so a conflict
-	p.saves("a/slot", level1)
+	p.reaches("a/Slot", "synced", "")
+	p.saves("a/Slot", level1)
 	p.holds("b/slot", level1)
+	must(t, p.awaitStatus("b", "slots.0.versions", "4"))
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"savescope/engine/format"
 	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
 )
@@ -59,7 +60,11 @@ func (h *held) keepIfClosed(s studied, sight whole.Sight) (time.Duration, error)
 		return 0, nil
 	case len(h.burst) == 0 && !bursts.hasRoom(len(s.data)):
 		return 0, nil
-	case quiet < closeCheck || sight.Unsteady || h.folder.InUse(h.path, s.stamp):
+	case sight.Unsteady:
+		return closeCheck, nil
+	case s.verdict.Format != format.Binary && s.verdict.Cause == "" && s.version.Size >= h.lastSize():
+		// It parses to its end and has lost nothing, so there is no need to wait and ask.
+	case quiet < closeCheck || h.folder.InUse(h.path, s.stamp):
 		return max(closeCheck, 3*quiet), nil
 	}
 	h.dropPartOf(s)
@@ -71,6 +76,14 @@ func (h *held) keepIfClosed(s studied, sight whole.Sight) (time.Duration, error)
 	}
 	bursts.add(h.tracked, s)
 	return 0, nil
+}
+
+// lastSize returns the size of the latest save, recorded or not.
+func (h *held) lastSize() int64 {
+	if len(h.burst) > 0 {
+		return h.burst[len(h.burst)-1].version.Size
+	}
+	return h.record.Good.Size
 }
 
 // dropPartOf takes the last save out of the burst if it is this one, or the first piece of it:

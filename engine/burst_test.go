@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/binary"
 	"testing"
 	"time"
 
@@ -97,6 +98,21 @@ func TestABurstPastItsBudgetIsRecordedEarly(t *testing.T) {
 		a.savesEvery(100*time.Millisecond, saves...)
 		a.remembers(save, saves[:4]...)
 		pass(time.Second)
+		a.remembers(save, saves...)
+	})
+}
+
+func TestSavesThatParseAreKeptHoweverFastTheyCome(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a := w.alone()
+		var saves []string
+		for gold := range uint32(30) {
+			// Godot's store_var of {"gold": N}: a length, a Dictionary of one, a String and an int.
+			data := []byte("\x1c\x00\x00\x00\x12\x00\x00\x00\x01\x00\x00\x00\x04\x00\x00\x00\x04\x00\x00\x00gold\x02\x00\x00\x00")
+			saves = append(saves, string(binary.LittleEndian.AppendUint32(data, gold)))
+		}
+		a.savesEvery(tick, saves...)
+		pass(whole.ShortQuiet)
 		a.remembers(save, saves...)
 	})
 }

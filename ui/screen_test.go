@@ -257,3 +257,15 @@ func TestFolderTabsFitAndShowTheCurrentOne(t *testing.T) {
 	f.Update(keyOf("?"))
 	frameShows(t, f, `next, previous folder`, `!more ↓`)
 }
+
+func TestWhatIsLeftOutHasOneRow(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t).start()
+	s := m.screen()
+	m.save(".progress", `{"day":1}`)
+	s.see(`No saves yet. Left out: \.progress`)
+	m.save("slot1.sav", `{"day":1}`)
+	m.save("crash.dmp", "x")
+	s.see(`slot1.sav`, `2 left out: crash.dmp, \.progress`)
+	s.press("down", "enter").see(`Left out: crash.dmp \(a game engine`)
+}

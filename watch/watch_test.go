@@ -248,3 +248,14 @@ func TestLostEventsBringARescan(t *testing.T) {
 	}
 	w.until(".")
 }
+
+func TestItGoesThroughALinkThatItMayEnter(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("there, rescans alone serve a linked folder")
+	}
+	folder, outside := newFolder(t), newFolder(t, "deep")
+	must(t, os.Symlink(outside, filepath.Join(folder, "link")))
+	must(t, os.Symlink(outside, filepath.Join(outside, "loop")))
+	start(t, folder, time.Hour).notices("link/deep/slot")
+}

@@ -146,6 +146,7 @@ func (h *held) look() error {
 		cached = false // it was for the record as it stood
 	}
 	stands := h.setup.stands(h.name, h.record) && !file.Unsteady && len(h.burst) == 0
+	stands = stands && !h.heldInError(file.Data)
 	if stands && cached && bytes.Equal(known, file.Data) {
 		return h.unchanged()
 	}

@@ -83,7 +83,7 @@ func TestBrokenSaveBecomesEvidence(t *testing.T) {
 	zipped := testkit.Gzip(t, testkit.Save(20, 0))
 	for name, c := range map[string]struct{ content, cause string }{
 		"cut JSON":      {cut, "JSON ends early"},
-		"garbled JSON":  {`{"level":?}`, "stops parsing"},
+		"an old tail":   {`{"a":1}` + two[7:], "the previous version's tail"},
 		"cut gzip":      {string(zipped[:len(zipped)/2]), "gzip ends early"},
 		"empty":         {"", "empty"},
 		"nothing but 0": {"\x00\x00\x00\x00", "zeros"},

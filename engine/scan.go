@@ -119,6 +119,7 @@ func (n *Node) skip(name, why string) {
 func (n *Node) outdated(t *tracked, now slot.Stamp, s *setup) bool {
 	r := t.record
 	return now != r.Disk.Stamp || !r.Disk.Present() || t.readProblem != "" || !s.stands(t.name, r) ||
+		!t.settled && r.Disk.Damage != "" || // an earlier release may have held it in error
 		t.seenAs != "" || !s.Bak && !r.Backup.Hash.IsZero() ||
 		r.Generation != n.meta.Generation && r.Disk.Hash == r.State.Head.Hash
 }

@@ -267,5 +267,5 @@ func TestWhatIsLeftOutHasOneRow(t *testing.T) {
 	m.save("slot1.sav", `{"day":1}`)
 	m.save("crash.dmp", "x")
 	s.see(`slot1.sav`, `2 left out: crash.dmp, \.progress`)
-	s.press("down", "enter").see(`Left out: crash.dmp \(a game engine`)
+	s.press("1", "j", "enter").see(`Left out: crash.dmp \(a game engine`)
 }

@@ -164,6 +164,7 @@ func (h *held) placed(c *history.Change, v replica.Version, stamp slot.Stamp, ve
 	if v.Damage != "" {
 		return
 	}
+	c.Entries[len(c.Entries)-1].Marks.Reading = readingOf(verdict)
 	r.Received = history.Received{}
 	r.Good = history.Shape{Hash: v.Hash, Size: v.Size, Kind: verdict.Kind(), Proved: verdict.Proof == format.Whole, Blank: verdict.Blank, Start: verdict.Start}
 	if v.Hash == r.State.Head.Hash {

@@ -168,7 +168,7 @@ func TestNamesThatCollideAreLeftAlone(t *testing.T) {
 				// The second file is not known to carry the first on.
 				a.remove(first)
 				pass(whole.Absence + time.Second)
-				a.remembers(second, one, two)
+				a.remembers(second, one, two, one) // the last is the other side of the conflict
 				b.holds(first, one)
 				b.is(first, Conflict)
 				equal(t, "the names skipped", len(a.status().Skipped), 0)

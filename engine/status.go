@@ -244,8 +244,8 @@ func (n *Node) slotStatus(t *tracked, withSync bool) (SlotStatus, bool) {
 	usage := n.store.Usage(t.name)
 	s.Versions, s.HistoryBytes = usage.Versions, usage.Bytes
 	s.Flag = shownFlag(r)
-	if s.Overtaken = r.State.Overtaken; !s.Overtaken.IsZero() && s.Flag == "" {
-		s.Flag = overtakenDetail(s.Overtaken, n.setup.Load().collects())
+	if s.Overtaken = r.State.Overtaken; !s.Overtaken.IsZero() {
+		s.Flag = strings.TrimSuffix(overtakenDetail(s.Overtaken, n.setup.Load().collects())+"; "+s.Flag, "; ")
 	}
 	s.Lost = r.Disk.Missing && !r.Disk.ByGame && !r.State.Head.Deleted || t.goneAtStart.Load()
 	s.Upload = n.uploads.backlog.Load().slotStatus(t.name)

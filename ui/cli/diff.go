@@ -132,10 +132,12 @@ func (a *app) printDiff(c look.Comparison, asJSON bool, bound *byteBound) (err e
 	}
 	plain := func(n *tree.Node) look.Plain { return look.Plain{Node: n, Abridger: bound.forJSON()} }
 	report.Changes = make([]change, len(c.Changes))
+	var indentation int64
 	for i, one := range c.Changes {
+		indentation += look.Indentation(one.Old) + look.Indentation(one.New)
 		report.Changes[i] = change{one.Op, one.Path, plain(one.Old), plain(one.New)}
 	}
-	err = printJSON(a.out, report, true)
+	err = printJSON(a.out, report, indentation <= mostIndentation)
 	bound.reportJSON(a.log)
 	return err
 }

@@ -71,7 +71,7 @@ func (a *app) inspectCommand() *cobra.Command {
 			report.Path, report.Data.Node = save.Tree.PathOf(trail), save.Tree.At(trail)
 		}
 		if *asJSON {
-			err = printJSON(a.out, report, true)
+			err = printJSON(a.out, report, look.Indentation(report.Data.Node) <= mostIndentation)
 			bound.reportJSON(a.log)
 		} else {
 			err = a.printInspection(save, report, *sorted, bound)

@@ -72,6 +72,10 @@ func (p *printer) table(rows [][]string) {
 	p.write(out.String())
 }
 
+// mostIndentation is the look.Indentation past which JSON goes on one line. A small file of deeply nested values
+// would otherwise print gigabytes of spaces.
+const mostIndentation = 1 << 26
+
 // printJSON writes a value on one line, or indented. Characters that JSON allows but a terminal would obey are escaped.
 func printJSON[T any](p *printer, value T, indent bool) error {
 	options := []json.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}

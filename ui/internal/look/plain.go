@@ -55,3 +55,19 @@ func JSON(n *tree.Node) (string, error) {
 	text, err := json.Marshal(Plain{Node: n}, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	return string(text), err
 }
+
+// Indentation is about how many levels of indentation it takes to write a value, on all of its lines together.
+func Indentation(n *tree.Node) int64 {
+	if n == nil {
+		return 0
+	}
+	return indentation(n, 0)
+}
+
+func indentation(n *tree.Node, depth int64) int64 {
+	sum := depth
+	for i := range n.Children {
+		sum += indentation(&n.Children[i], depth+1)
+	}
+	return sum
+}

@@ -81,7 +81,8 @@ func TestNoRealSaveIsHeldAfterAnother(t *testing.T) {
 	}
 	odin := string(testkit.Read(t, testkit.Corpus(t, "odin/*")[0]))
 	// The first has neither a reference nor a vector, so any JSON parser reads it.
-	stories["odin"] = []string{`{"$id": 0, "playTime": 0}`, odin, strings.Replace(odin, `"playTime": 0`, `"playTime": 1`, 1)}
+	withVector := strings.Replace(odin, `"playTime": 0`, `"playTime": {"$type": "99|Vector2", 0.47, 0.40}`, 1)
+	stories["odin"] = []string{`{"$id": 0, "playTime": 0}`, odin, withVector}
 	play(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		for name, versions := range stories {

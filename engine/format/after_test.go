@@ -271,9 +271,11 @@ func TestEveryCutIsHeld(t *testing.T) {
 		}
 	}
 	writers["a dialect that we lack"] = listing(`{"items":[`, `{"name":'%[1]s',"count":0x%[2]x}`, ",", "]}")
-	writers["JSON after 32 bits"] = func(items []item) []byte { return lengthStyles["little"](string(writeJSON(items))) }
+	writers["JSON after 32 bits"] = func(items []item) []byte {
+		return lengthStyles["little"](string(writeJSON(items)))
+	}
 	eachWriter(t, writers, func(t *testing.T, r *rand.Rand, write writer) {
-		const recognisable = 120
+		const recognisable = 90
 		s, save := after(t, write(someItems(r, 8))), write(someItems(r, 9))
 		for size := range len(save) {
 			if bytes.HasSuffix(save[:size], []byte{0, 0, 0xff, 0xff}) {
@@ -460,6 +462,25 @@ func TestAGuessNeverHoldsAnOpaqueSave(t *testing.T) {
 		}
 		if damage := s.save(save); damage != "" {
 			t.Errorf("%q is held: %s", save, damage)
+		}
+	}
+	// As Base64 these start like a Lua table, and as deflate they are a run of brackets.
+	lookalikes := []string{"e03f2dc991c2dcb3a180aa5b1e7f", "e244e5d64d498b28", "\x8b\x1e\x00\x00\x00\x00\x00\x00\x9a"}
+	for _, save := range lookalikes {
+		if damage := new(slot).save([]byte(save)); damage != "" {
+			t.Errorf("%q is held: %s", save, damage)
+		}
+	}
+}
+
+func TestAFinishedBinarySaveThatWeMisreadIsNotCut(t *testing.T) {
+	const misread = 1 << 20
+	for name, save := range map[string][]byte{
+		"GVAS": gvasFile(0, gvasBytes("hp", "IntProperty", misread, 0, byte(0), 7)),
+		"NBT":  packedHex(t, "0a0000 01000161 01 01000162 02 01000163 03 01000164 04 05 7f00 0000"),
+	} {
+		if damage := new(slot).save(save); damage != "" {
+			t.Errorf("%s is held: %s", name, damage)
 		}
 	}
 }

@@ -17,8 +17,8 @@ const guid = "3f2504e0-4f89-11d3-9a0c-0305e82c3301"
 
 // jsonDialects are saves as single serializers write them, with their trees.
 var jsonDialects = map[string]string{
-	`{"f":[{"__type" : "bool"true},{"__type":"int"-5 },{"__type":"string""a"}]}`: `{f: [{__type: "bool", value: true}, ` +
-		`{__type: "int", value: -5}, {__type: "string", value: "a"}]}`,
+	`{"f":[{"__type" : "bool"true},{"__type":"int"-5 },{"__type":"string""a"}]}`: `{f: [` +
+		`{__type: "bool", value: true}, {__type: "int", value: -5}, {__type: "string", value: "a"}]}`,
 	`{"a":-nan(ind),"b":[nan(snan),1.#INF,-1.#IND,1.#QNAN00,-1.#INF00e+000]}`: `{a: -nan(ind), ` +
 		`b: [nan(snan), 1.#INF, -1.#IND, 1.#QNAN00, -1.#INF00e+000]}`,
 	`{"at":new Date(1234567890),"on":[new Date( 2020, 1, 2 )]}`: `{at: "new Date(1234567890)", ` +
@@ -27,8 +27,8 @@ var jsonDialects = map[string]string{
 		`0: 0.47, 1: -1E-05}, hp: 1}`,
 	`{"$id":0,"$type":"0|Key","ver":1,2,"x",{"$type":3,true},$iref:0,"n":null}`: `{$id: 0, $type: "0|Key", ver: 1, ` +
 		`0: 2, 1: "x", 2: {$type: 3, 0: true}, 3: "$iref:0", n: null}`,
-	"[$iref:15,$eref:2,$guidref:" + guid + ",$strref:a b\r\n,$fstrref:\"c,]\"," + guid + "]": `["$iref:15", "$eref:2", ` +
-		`"$guidref:` + guid + `", "$strref:a b", "$fstrref:\"c,]\"", "` + guid + `"]`,
+	"[$iref:15,$eref:2,$guidref:" + guid + ",$strref:a b\r\n,$fstrref:\"c,]\"," + guid + "]": `[` +
+		`"$iref:15", "$eref:2", "$guidref:` + guid + `", "$strref:a b", "$fstrref:\"c,]\"", "` + guid + `"]`,
 	"{ // note\r\"a\":1\r}": `{a: 1}`,
 }
 
@@ -72,7 +72,8 @@ func TestNonFiniteNumbersOfCRuntimes(t *testing.T) {
 	} {
 		for _, c := range []struct{ name, around string }{
 			{"json", `{"s":{"hp":%s,"mp":2}}`}, {"lua", `return {s={hp=%s,mp=2}}`}, {"lua", `{s={["hp"]=%s}}`},
-			{"ini", "[s]\nhp=%s\nmp=2\n"}, {"ini", "[s]\nhp=%s\nname=Bob Smith\n"}, {"xml", "<a><s><hp>%s</hp></s></a>"},
+			{"ini", "[s]\nhp=%s\nmp=2\n"}, {"ini", "[s]\nhp=%s\nname=Bob Smith\n"},
+			{"xml", "<a><s><hp>%s</hp></s></a>"},
 		} {
 			save := fmt.Appendf(nil, c.around, word)
 			doc := openChecked(t, save)
@@ -89,7 +90,8 @@ func TestNonFiniteNumbersOfCRuntimes(t *testing.T) {
 			}
 		}
 	}
-	variantWant(t, []byte("[s]\n\nat=Vector2( 1.#INF, -nan(ind) )\n"), "ini", format.Opaque, "{s: {at: (1.#INF, -nan(ind))}}")
+	godot := []byte("[s]\n\nat=Vector2( 1.#INF, -nan(ind) )\n")
+	variantWant(t, godot, "ini", format.Opaque, "{s: {at: (1.#INF, -nan(ind))}}")
 }
 
 // lengthStyles put a length before a text.

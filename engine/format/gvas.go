@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"savescope/engine/tree"
 )
@@ -32,7 +33,8 @@ type gvasReader struct {
 	ue4, ue5 int32 // package versions
 	wide     bool  // vectors are doubles
 	depth    int
-	tags     int // how many have named their type
+	tags     int    // how many have named their type
+	lastType string // of the tag that was read last
 }
 
 func readGVAS(payload []byte, b *builder) (reading, bool) {
@@ -115,16 +117,26 @@ func (r *gvasReader) body() reading {
 	case r.tags > 0 || start == len(r.data):
 		r.rest("$unread", end)
 		result := stopped("GVAS", r.err, end, len(r.data))
-		if bytes.HasSuffix(r.data, []byte(gvasLastBytes)) { // it looks finished, so we may have misread a size
+		if r.looksFinished() {
 			return result.doubted()
 		}
 		return result
 	}
 	r.rest("$body", start)
-	if errors.Is(r.err, errEarlyEnd) || gvasZeros(r.data[start:]) { // cut in its first tag, or a short body of its own
+	if r.early() { // cut in its first tag, or a short body of its own
+		return stopped("GVAS", r.err, start, len(r.data)).doubted()
+	}
+	if gvasZeros(r.data[start:]) {
 		return stopped("GVAS", errSyntax, start, len(r.data))
 	}
 	return reading{cause: "what follows its GVAS header has a layout of the game's own"}
+}
+
+// looksFinished reports whether a file ends as a whole one does, so that a size past its end is our misreading of a
+// tag. A value that holds properties of its own has the same bytes inside, and may have been cut after them.
+func (r *gvasReader) looksFinished() bool {
+	nests := slices.Contains([]string{"StructProperty", "ArrayProperty", "MapProperty", "SetProperty"}, r.lastType)
+	return !nests && bytes.HasSuffix(r.data, []byte(gvasLastBytes))
 }
 
 func (r *gvasReader) rest(key string, from int) {
@@ -139,6 +151,7 @@ func (r *gvasReader) properties() int {
 	for {
 		start := r.at
 		tag, more := r.tag()
+		r.lastType = tag.typ.name
 		from := r.at
 		if r.take(int64(tag.size)); r.err != nil {
 			return start

@@ -82,7 +82,8 @@ func (p *jsonParser) failed(err error, start []byte, size int) reading {
 	r := stopped("JSON", err, p.at, size)
 	// Any word is a key to the parser, so a word after a length of 123 reads as the start of an object.
 	onlyWord := len(start) > 1 && start[0] == '{' && skipBytes(start, 1, &wordBytes) == len(start)
-	if onlyWord || !startsAsText(start, 64) {
+	onlyBrackets := len(bytes.TrimLeft(start, "[{")) == 0 // as other bytes give, if they are inflated
+	if onlyWord || onlyBrackets || !startsAsText(start, 64) {
 		return r.doubted()
 	}
 	return r

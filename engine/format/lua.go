@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"unicode/utf8"
 
 	"savescope/engine/tree"
 )
@@ -59,7 +60,21 @@ func (c *luaChunk) failed(size int) reading {
 	if errors.Is(c.err, errEarlyEnd) && (closesIfUnescaped(c.data, isWholeLua) || closesButForApostrophe(c.data)) {
 		c.err = errSyntax
 	}
-	return stopped("Lua", c.err, c.at, size)
+	r := stopped("Lua", c.err, c.at, size)
+	if !c.declared && !startsPlainly(c.data) {
+		return r.doubted()
+	}
+	return r
+}
+
+// startsPlainly reports whether the text before the first string is ASCII. LuaJIT allows other bytes in a name,
+// so with them a little noise passes for {name=value.
+func startsPlainly(src []byte) bool {
+	head := src[:min(len(src), 64)]
+	if quote := bytes.IndexAny(head, `"'`); quote >= 0 {
+		head = head[:quote]
+	}
+	return onlyText(head) && !slices.ContainsFunc(head, func(c byte) bool { return c >= utf8.RuneSelf })
 }
 
 func isWholeLua(src []byte) bool {

@@ -319,7 +319,7 @@ func TestProofLargestPayloadsWaitTheirTurn(t *testing.T) {
 		}
 		c.run(0, ``, "diff", "--json", "b/large0.sav", "b/large1.sav")
 		c.run(0, `delta`, "delta", "b/large0.sav@1", "b/large0.sav")
-		c.run(0, `wrote`, "unpack", "b/large0.sav", "-o", "unpacked")
+		c.run(0, `wrote`, "unpack", "b/large0.sav", "-o", "unpacked", "--allow-unauthenticated")
 		must(t, os.Remove(c.path("unpacked")))
 		c.onScreen("b", `Since|no fields`)
 	}

@@ -188,7 +188,8 @@ func TestAChangeOfFormatIsAnAlertOnce(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		packed := func(s string) string { return string(testkit.Gzip(t, []byte(s))) }
-		for _, content := range []string{one, packed(two), packed(three), "\x01\x02\xff new format 1", "\x01\x02\xff new format 2", four} {
+		const opaque = "\x01\x02\xff new format "
+		for _, content := range []string{one, packed(two), packed(three), opaque + "1", opaque + "2", four} {
 			m.write(save, content)
 			pass(10 * time.Second)
 		}

@@ -181,7 +181,6 @@ func endDroppedAlerts(n *Node, s *setup) (err error) {
 }
 
 // reviewStandingAlerts makes up for the reviews that a crash cut off, where one of them might have ended an alert.
-// It runs before the node records anything.
 func reviewStandingAlerts(n *Node) {
 	for name, record := range withStandingAlerts(n) {
 		if record.Disk.Number <= record.Flag.Checked {

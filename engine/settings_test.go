@@ -165,7 +165,8 @@ func TestALostConfigWithNoCopyStopsANodeThatHadPeers(t *testing.T) {
 }
 
 func TestAMistypedFieldIsReportedWithTheNearest(t *testing.T) {
-	const content = `{"player":{"hp":1,"at":{"x":1,"y":2}},"npcs":[{"hp":1}],"bag":[{"id":"potion","n":1}],"t":{"clock":1}}`
+	const content = `{"player":{"hp":1,"at":{"x":1,"y":2}},"npcs":[{"hp":1}],` +
+		`"bag":[{"id":"potion","n":1}],"t":{"clock":1}}`
 	for _, c := range []struct{ key, value, want string }{
 		{"alert", `{field = "plyer.hp"}`, "alert: plyer.hp matches nothing in any save; the nearest field is player.hp"},
 		{"alert", `{field = "npcs[*].hpp", min = 0}`, "the nearest field is npcs[*].hp"},

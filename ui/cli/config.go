@@ -30,7 +30,7 @@ func (a *app) configCommand() *cobra.Command {
 	var flags configFlags
 	c.Flags().BoolVar(&flags.add, "add", false, "add VALUE to a list, and keep its other entries")
 	c.Flags().BoolVar(&flags.remove, "remove", false, "take VALUE out of a list")
-	c.Flags().BoolVarP(&flags.yes, "yes", "y", false, "replace a list without asking, and change the mode of a paired node")
+	c.Flags().BoolVarP(&flags.yes, "yes", "y", false, "replace a list, or change the mode of a paired node, unasked")
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		if err := flags.check(args); err != nil {
 			return err
@@ -88,7 +88,9 @@ func (f configFlags) check(args []string) error {
 }
 
 // changeSetting names the entries of a list that go, and asks first if the command did not say to remove them.
-func (a *app) changeSetting(h host.Host, old engine.Config, key engine.Key, value string, flags configFlags) (engine.Config, error) {
+func (a *app) changeSetting(
+	h host.Host, old engine.Config, key engine.Key, value string, flags configFlags,
+) (engine.Config, error) {
 	changes := []engine.Setting{{Key: key.Name, Value: value}}
 	if flags.add || flags.remove {
 		var err error

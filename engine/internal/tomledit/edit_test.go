@@ -34,7 +34,8 @@ func TestSet(t *testing.T) {
 		{"a_b", "", "a_b = 9\n"},
 		{"a_b", "# only this", "# only this\na_b = 9\n"},
 		{"a_b", "# one\n  \"A-b\"\t=  1 # two\nc = 2", "# one\n  \"A-b\"\t=  9 # two\nc = 2"},
-		{"a_b", "c = '''\n[t]\n''' # one\n\n# two\n[t]\na_b = 1\n", "c = '''\n[t]\n''' # one\na_b = 9\n\n# two\n[t]\na_b = 1\n"},
+		{"a_b", "c = '''\n[t]\n''' # one\n\n# two\n[t]\na_b = 1\n",
+			"c = '''\n[t]\n''' # one\na_b = 9\n\n# two\n[t]\na_b = 1\n"},
 		{"a_b", "# one\n\n# two\n[[t]]\n", "# one\n\na_b = 9\n\n# two\n[[t]]\n"},
 		{"t.k", "a = true", "a = true\n\n[t]\nk = 9\n"},
 		{"t.k", "[t]\nk = 1 # one\n", "[t]\nk = 9 # one\n"},
@@ -105,7 +106,8 @@ func TestAnyLayoutKeepsItsCommentsAndGetsTheItems(t *testing.T) {
 			text += "]" + gap()
 		} else {
 			for _, n := range has {
-				text += fmt.Sprintf("%s\n[[l]]%s\nk = [%s%d%s]%s\ns = '#]'%s", gap(), gap(), gap(), n, gap(), gap(), gap())
+				text += fmt.Sprintf("%s\n[[l]]%s\nk = [%s%d%s]%s\ns = '#]'%s",
+					gap(), gap(), gap(), n, gap(), gap(), gap())
 			}
 		}
 		d := Parse(text)

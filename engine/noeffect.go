@@ -15,7 +15,7 @@ import (
 func idleSettings(c Config) (warnings []string) {
 	mode := replica.Mode(c.Mode)
 	for _, k := range c.differences(DefaultConfig()) {
-		why := ""
+		var why string
 		switch {
 		case k.Name == "quota" && mode != replica.Collect:
 			why = fmt.Sprintf("in mode %s; only a collector has one", mode)

@@ -232,7 +232,7 @@ func (d *Document) Line(name string) int {
 // line where the table starts.
 func (d *Document) MemberLine(list string, index int, member string) int {
 	var members []pair
-	start := 0
+	var start int
 	array, _ := d.find(list)
 	switch tables, elements := d.tablesNamed(list), array.value.elements; {
 	case index < len(tables):

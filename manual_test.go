@@ -122,6 +122,7 @@ func followHistory(t *testing.T, r *reader) {
 	r.run(heading, w, `count +3 → -4`)
 	r.run(heading, w, `@11`)
 	must(t, awaitContent(w.path(ownSlot), playedSave(11)))
+	r.run("Repair", w, `13 versions`)
 }
 
 func followScreen(t *testing.T, r *reader) {

@@ -102,7 +102,7 @@ func readPageFile(file *os.File) (pageFile, error) {
 
 // otherBoltVersion reports a file whose two roots agree that another version of bbolt wrote it.
 func (p pageFile) otherBoltVersion() (version uint32, found bool) {
-	first, second := p.read(0, pageSizeAt), p.read(p.pageSize, pageSizeAt)
+	first, second := p.read(nil, 0, pageSizeAt), p.read(nil, p.pageSize, pageSizeAt)
 	if len(first) < pageSizeAt || len(second) < pageSizeAt || !bytes.Equal(first[magicAt:], second[magicAt:]) {
 		return 0, false
 	}
@@ -114,8 +114,10 @@ func (p pageFile) otherBoltVersion() (version uint32, found bool) {
 func (p pageFile) count() uint64 { return uint64((p.size + p.pageSize - 1) / p.pageSize) }
 
 // read returns the bytes at an offset, up to the end of the file or to a part that the disk cannot read.
-func (p pageFile) read(at, length int64) []byte {
-	data := make([]byte, max(0, min(length, p.size-at)))
+// It uses buffer if that has room.
+func (p pageFile) read(buffer []byte, at, length int64) []byte {
+	size := int(max(0, min(length, p.size-at)))
+	data := slices.Grow(buffer[:0], size)[:size]
 	n, _ := p.file.ReadAt(data, at) // the caller finds it short, and reports that as damage
 	return data[:n]
 }
@@ -128,18 +130,18 @@ type node struct {
 }
 
 // node returns false unless the page says that it is the one that was asked for.
-func (p pageFile) node(id uint64) (node, bool) {
+func (p pageFile) node(buffer []byte, id uint64) (node, bool) {
 	if id < 2 || id >= p.count() {
 		return node{}, false
 	}
 	n := node{at: int64(id) * p.pageSize}
-	n.data = p.read(n.at, p.pageSize)
+	n.data = p.read(buffer, n.at, p.pageSize)
 	if len(n.data) < pageHeader || native.Uint64(n.data) != id {
 		return node{}, false
 	}
 	n.pages = 1 + uint64(native.Uint32(n.data[12:]))
 	if n.pages > 1 {
-		n.data = p.read(n.at, int64(n.pages)*p.pageSize)
+		n.data = p.read(n.data, n.at, int64(n.pages)*p.pageSize)
 	}
 	return n, len(n.data) >= pageHeader
 }

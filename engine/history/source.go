@@ -118,7 +118,7 @@ func (src *source) eachStale(visit func(element)) {
 		if reached {
 			continue
 		}
-		if n, ok := src.pages.node(uint64(id)); ok && n.kind() == leafPage {
+		if n, ok := src.pages.node(nil, uint64(id)); ok && n.kind() == leafPage {
 			eachInLeaf(n, visit)
 		}
 	}
@@ -147,7 +147,7 @@ func (src *source) eachHeadless(visit func(c contentKey, e element)) {
 		}
 		end := int64(first+count) * size
 		for at := int64(first) * size; at < end; at += window {
-			carve(src.pages.read(at, min(window+overlap, end-at)), at, visit)
+			carve(src.pages.read(nil, at, min(window+overlap, end-at)), at, visit)
 		}
 		first += count + 1
 	}

@@ -78,7 +78,8 @@ func readSurvey(dir string, withMerged bool) (_ *survey, err error) {
 		src.eachLive(func(bucket string, e element) { s.addLive(src, bucket, e) })
 	}
 	for _, src := range s.sources {
-		if !src.pages.bothRoots && !(src.main && s.current) { // its last transaction may be among the free pages
+		isCurrent := src.main && s.current
+		if !src.pages.bothRoots && !isCurrent { // its last transaction may be among the free pages
 			src.holes = append(src.holes, span{})
 		}
 		src.eachStale(func(e element) { s.addStale(src, e) })
@@ -277,7 +278,7 @@ func (s *survey) payload(c *candidate) ([]byte, error) {
 		return readPayload(s.blobPath(c.File), c.link)
 	}
 	var b blob
-	err := decoder.Unmarshal(c.from.pages.read(c.at, c.length), &b)
+	err := decoder.Unmarshal(c.from.pages.read(nil, c.at, c.length), &b)
 	return b.Bytes, err
 }
 

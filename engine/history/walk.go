@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/fxamacker/cbor/v2"
@@ -38,13 +39,14 @@ func (h holes) hide(bucket, key []byte) bool { return h.touch(bucket, key, key) 
 // walk goes through an index's tree, past whatever is damaged. It reads each page once at most.
 type walk struct {
 	pageFile
-	only  []byte // if set, the one bucket to enter
-	visit func(bucket string, e element)
+	only  []byte                         // if set, the one bucket to enter
+	visit func(bucket string, e element) // it must copy any bytes that it keeps
 
 	fault   string // the first that was met
 	holes   holes
 	buckets []string
 	reached []bool // by page
+	spare   []byte // the last node's buffer, since a start waits for the walk
 }
 
 func (w *walk) run() {
@@ -78,7 +80,8 @@ func (w *walk) claim(id uint64) (node, bool) {
 	if id >= w.count() || w.reached[id] {
 		return node{}, false
 	}
-	n, ok := w.node(id)
+	n, ok := w.node(w.spare, id)
+	w.spare = nil
 	if !ok || id+n.pages > w.root.pages {
 		return node{}, false
 	}
@@ -102,27 +105,35 @@ func (w *walk) enter(id uint64, keys span) {
 	default:
 		w.lose(keys, unreadablePage(id))
 	}
+	w.spare = n.data
 }
 
-// elements returns those of a node that are whole and in order, and notes a hole if that is not all.
-func (w *walk) elements(n node, keys span) (sound []element) {
-	var previous []byte
-	for i := range n.count() {
-		e, ok := n.element(i)
-		if ok && keys.has(e.key) && bytes.Compare(previous, e.key) < 0 {
-			sound, previous = append(sound, e), e.key
+// elements yields those of a node that are whole and in order, and notes a hole if that is not all.
+func (w *walk) elements(n node, keys span) iter.Seq[element] {
+	return func(yield func(element) bool) {
+		var previous []byte
+		whole := true
+		for i := range n.count() {
+			e, ok := n.element(i)
+			if !ok || !keys.has(e.key) || bytes.Compare(previous, e.key) >= 0 {
+				whole = false
+				continue
+			}
+			if !yield(e) {
+				return
+			}
+			previous = e.key
+		}
+		if !whole {
+			w.loseNode(n, keys)
 		}
 	}
-	if len(sound) < n.count() {
-		w.loseNode(n, keys)
-	}
-	return sound
 }
 
 func (w *walk) loseNode(n node, keys span) { w.lose(keys, unreadablePage(uint64(n.at/w.pageSize))) }
 
 func (w *walk) branch(n node, keys span) {
-	children := w.elements(n, keys)
+	children := slices.Collect(w.elements(n, keys))
 	for i, e := range children {
 		part := keys
 		if i > 0 {
@@ -136,7 +147,7 @@ func (w *walk) branch(n node, keys span) {
 }
 
 func (w *walk) leaf(n node, keys span) {
-	for _, e := range w.elements(n, keys) {
+	for e := range w.elements(n, keys) {
 		switch {
 		case keys.bucket == "":
 			w.bucket(n, e)

@@ -86,7 +86,7 @@ func (s *steady) current() (*engine.Node, error) {
 // shut needs s.mu held.
 func (s *steady) shut() error {
 	if s.down != nil {
-		return nil
+		return nil //nolint:nilerr // it is shut already
 	}
 	if status, err := s.node.Status(""); err == nil {
 		s.place.Folder = status.Folder // it may have been moved

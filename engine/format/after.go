@@ -25,7 +25,14 @@ type Past struct {
 
 // CheckAfter is Check for a file whose slot has a past. It also finds the damage that only shows against an earlier
 // version, and calls that Broken. It loads nothing for a file that proves itself complete.
-func CheckAfter(data []byte, opts layer.Options, past Past) Verdict {
+func CheckAfter(data []byte, opts layer.Options, past Past) (verdict Verdict) {
+	opts.ProofOnly = true
+	opts.Within(data, func(opts layer.Options) { verdict = checkAfter(data, opts, past) })
+	return verdict
+}
+
+// checkAfter is one piece of work, so that the file's payload is never in memory while it waits for its turn.
+func checkAfter(data []byte, opts layer.Options, past Past) Verdict {
 	now := glance(data, opts)
 	if !past.bearsOn(data, &now) {
 		return now.Verdict
@@ -38,15 +45,12 @@ func CheckAfter(data []byte, opts layer.Options, past Past) Verdict {
 	if s.good == nil {
 		return verdict
 	}
-	opts.ProofOnly = true
-	opts.Within(data, func(opts layer.Options) {
-		s.opts, s.before = opts, new(glance(s.good, opts))
-		scratch := transcoding(now.Payload) + transcoding(s.before.Payload) + transcoding(s.damaged)
-		if opts.Claim().Take(scratch) == nil {
-			verdict = s.verdict()
-		}
-	})
-	return verdict
+	s.opts, s.before = opts, new(glance(s.good, opts))
+	scratch := transcoding(now.Payload) + transcoding(s.before.Payload) + transcoding(s.damaged)
+	if opts.Claim().Take(scratch) != nil {
+		return verdict
+	}
+	return s.verdict()
 }
 
 // bearsOn reports whether the earlier versions could change a verdict.

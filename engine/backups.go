@@ -29,6 +29,14 @@ func (b backups) ours(name string, r history.Record) (slot.Stamp, bool) {
 	return file.Stamp, err == nil && envelope.Sum(file.Data) == r.Backup.Hash
 }
 
+// rename has the node's .bak follow a file that was renamed by case.
+func (b backups) rename(from, to string, r history.Record) error {
+	if _, ours := b.ours(from+slot.BackupSuffix, r); !ours {
+		return nil
+	}
+	return b.folder.RenameBackup(from, to)
+}
+
 // removeUnwantedBackup removes the node's .bak of a slot once the config says that there are to be none.
 func (h *held) removeUnwantedBackup() error {
 	if h.setup.Bak || h.record.Backup == (history.Disk{}) {

@@ -50,6 +50,7 @@ func TestACollectorGetsEverySaveOfABurst(t *testing.T) {
 }
 
 func TestHowABurstEnds(t *testing.T) {
+	long := opaque(2) + opaque(3)
 	for name, c := range map[string]struct {
 		end     func(a *machine)
 		history []string
@@ -58,10 +59,14 @@ func TestHowABurstEnds(t *testing.T) {
 		"back at the recorded save": {
 			func(a *machine) { a.write(save, opaque(0)) }, []string{opaque(0), opaque(1), opaque(0)}, opaque(0),
 		},
-		"in an empty file": {func(a *machine) { a.write(save, "") }, []string{opaque(0), opaque(1), ""}, opaque(1)},
-		"in a delete":      {func(a *machine) { a.remove(save) }, []string{opaque(0), opaque(1)}, opaque(1)},
-		"in a save that is written in pieces": {
-			func(a *machine) { a.savesEvery(50*time.Millisecond, opaque(2)[:400], opaque(2)[:800], opaque(2)) },
+		"in an empty file": {func(a *machine) { a.write(save, "") }, []string{opaque(0), opaque(1), ""}, opaque(0)},
+		"in a delete":      {func(a *machine) { a.remove(save) }, []string{opaque(0), opaque(1)}, opaque(0)},
+		"in a longer save that is written in pieces": {
+			func(a *machine) { a.savesEvery(50*time.Millisecond, long[:400], long[:1500], long) },
+			[]string{opaque(0), opaque(1), long}, long,
+		},
+		"in a save that is written over the old one": {
+			func(a *machine) { a.savesEvery(50*time.Millisecond, opaque(1)[:500]+opaque(2)[500:], opaque(2)) },
 			[]string{opaque(0), opaque(1), opaque(2)}, opaque(2),
 		},
 	} {
@@ -114,5 +119,15 @@ func TestSavesThatParseAreKeptHoweverFastTheyCome(t *testing.T) {
 		a.savesEvery(tick, saves...)
 		pass(whole.ShortQuiet)
 		a.remembers(save, saves...)
+	})
+}
+
+func TestTheSameSaveInPiecesIsNoNewVersion(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a := w.alone()
+		a.savesEvery(time.Second, opaque(0))
+		a.savesEvery(50*time.Millisecond, opaque(0)[:600], opaque(0))
+		pass(time.Second)
+		a.remembers(save, opaque(0))
 	})
 }

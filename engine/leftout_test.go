@@ -84,7 +84,7 @@ func TestASlotThatTurnsIntoALogSaysSoAndStaysHome(t *testing.T) {
 		a, b := w.pair()
 		a.write("game.log", one, "Loading scene Docks\n")
 		pass(time.Minute)
-		says(t, a.is("game.log", Failing).Detail, "left out as a log")
+		says(t, a.is("game.log", Local).Detail, "left out as a log")
 		b.remembers("game.log", one)
 	})
 }

@@ -16,7 +16,7 @@ func (h *held) isLog(data []byte) bool {
 
 // skipLongLog returns errLog for a file whose start shows it to be a log, which spares reading the rest.
 func (h *held) skipLongLog() error {
-	if h.record.Last > 0 || !h.setup.filter.MayBeLog(h.name) {
+	if h.record.Last > 0 && h.n.roster.leftOut.why(h.path) == "" || !h.setup.filter.MayBeLog(h.name) {
 		return nil
 	}
 	start, err := h.folder.ReadStart(h.path, logfile.StartLen)
@@ -27,8 +27,6 @@ func (h *held) skipLongLog() error {
 }
 
 func (h *held) leaveOutLog(file slot.File) error {
-	if h.record.Last == 0 { // a slot that has versions says so itself
-		h.n.roster.leftOut.addLog(h.path, file.Stamp)
-	}
+	h.n.roster.leftOut.addLog(h.path, file.Stamp)
 	return errLog
 }

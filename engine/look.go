@@ -75,7 +75,8 @@ func (n *Node) hold(name string) (*held, error) {
 	case errors.Is(h.unreadable, slot.ErrLocked):
 		h.wait(h.observe(envelope.Hash{}, slot.File{Unsteady: true}), whole.Ruling{Wait: whole.ShortQuiet, Why: h.unreadable.Error()})
 		h.unreadable = slot.ErrChanged
-	case errors.Is(h.unreadable, errLog) && h.record.Last == 0:
+	case errors.Is(h.unreadable, errLog):
+		h.n.roster.bursts.drop(t, len(t.burst))
 		h.stopWaiting()
 	case errors.Is(h.unreadable, slot.ErrTooLarge):
 		h.unreadable = fmt.Errorf("not synced: it is larger than max_file_size (%s)", h.setup.MaxFileSize)
@@ -145,12 +146,12 @@ func (h *held) look() error {
 		}
 		cached = false // it was for the record as it stood
 	}
-	stands := h.setup.stands(h.name, h.record) && !file.Unsteady && len(h.burst) == 0
+	stands := h.setup.stands(h.name, h.record) && !file.Unsteady
 	stands = stands && !h.heldInError(file.Data)
-	if stands && cached && bytes.Equal(known, file.Data) {
+	if stands && len(h.burst) == 0 && cached && bytes.Equal(known, file.Data) {
 		return h.unchanged()
 	}
-	if stands && file.Stamp == h.record.Disk.Stamp && envelope.Sum(file.Data) == h.record.Disk.Hash {
+	if stands && len(h.burst) == 0 && file.Stamp == h.record.Disk.Stamp && envelope.Sum(file.Data) == h.record.Disk.Hash {
 		return h.unchanged()
 	}
 	if h.isLog(file.Data) {
@@ -158,7 +159,8 @@ func (h *held) look() error {
 	}
 	h.n.roster.leftOut.removeLog(h.path)
 	s := h.study(file.Data)
-	if stands && s.version.Hash == h.record.Disk.Hash {
+	h.dropStageOf(s)
+	if stands && len(h.burst) == 0 && s.version.Hash == h.record.Disk.Hash {
 		return h.unchanged()
 	}
 	return h.recordIfFinished(s, first)
@@ -187,9 +189,9 @@ func (h *held) recordIfFinished(s studied, first bool) error {
 		s.version.Damage, s.shrunk = ruling.Damage, ruling.Shrunk
 		return h.recordLocal(s)
 	}
-	askAgain, err := h.keepIfClosed(s, sight)
-	if askAgain > 0 {
-		ruling.Wait = min(ruling.Wait, askAgain)
+	lookAgain, err := h.joinBurst(s, sight)
+	if lookAgain > 0 {
+		ruling.Wait = min(ruling.Wait, lookAgain)
 	}
 	h.wait(w, ruling)
 	return err
@@ -283,12 +285,14 @@ func (h *held) unchanged() error {
 	if r.Disk.Hash == r.State.Head.Hash {
 		r.Generation = h.generation
 	}
-	if r.Disk != h.record.Disk || r.Generation != h.record.Generation || r.File(h.name) != h.path {
+	respelled := r.File(h.name) != h.path || r.Twin != h.currentTwin()
+	if r.Disk != h.record.Disk || r.Generation != h.record.Generation || respelled {
 		if err := h.commit(history.Change{Record: r}); err != nil {
 			return err
 		}
 	}
 	h.goneAtStart.Store(false)
+	h.n.roster.leftOut.removeLog(h.path)
 	h.stopWaiting()
 	return h.n.withholder().release(h.name, r.Disk.Hash)
 }
@@ -317,7 +321,7 @@ func (h *held) absent() error {
 		h.wait(w, whole.Ruling{Wait: whole.ShortQuiet, Why: "the file was renamed"})
 		return nil
 	}
-	if err := h.recordBurst(); err != nil {
+	if err := h.setBurstAside(); err != nil {
 		return err
 	}
 	return h.recordAbsence(!h.goneAtStart.Load() && h.n.gameSaves.savedAnother(h.name, w.changed))

@@ -20,8 +20,7 @@ const changesKept = 8
 
 // recordLocal makes what the game wrote a version, and offers it.
 func (h *held) recordLocal(s studied) error {
-	h.dropPartOf(s)
-	if err := h.recordBurst(); err != nil {
+	if err := h.endBurst(s); err != nil {
 		return err
 	}
 	return h.publish(h.describeLocal(s))
@@ -174,7 +173,7 @@ func (h *held) placed(c *history.Change, v replica.Version, stamp slot.Stamp, ve
 
 // commit makes a change durable, then visible.
 func (h *held) commit(c history.Change) error {
-	c.Slot, c.Record.Spelling = h.name, ""
+	c.Slot, c.Record.Spelling, c.Record.Twin = h.name, "", h.currentTwin()
 	if h.path != h.name {
 		c.Record.Spelling = h.path
 	}

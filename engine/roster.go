@@ -30,7 +30,7 @@ type tracked struct {
 
 	// Guarded by work.
 	timer *time.Timer
-	burst []studied // saves that the game has closed, and that wait to be recorded
+	burst []studied // saves that others have replaced, and that wait to be recorded
 
 	// goneAtStart says that the file went while no node ran, and that nothing has been recorded since.
 	// Nobody knows how long it has been away, so a new one does not carry it on, however soon that comes.
@@ -40,7 +40,7 @@ type tracked struct {
 	timeline timeline
 	users    int
 	seenAs   string // the file's name at the last scan, if that is another spelling than the slot's
-	rival    string // another file, which the last scan found to have the slot's name in another spelling
+	twin     string // a second file that has the slot's name in another spelling
 	settled  bool   // it has been looked at since the node started, or was first seen after that
 }
 
@@ -70,7 +70,8 @@ func newRoster() roster {
 // The one whose file was there last is the slot, and the others keep only their versions.
 func (r *roster) restore(name string, record history.Record) {
 	other := r.find(name)
-	r.add(name).record = record
+	t := r.add(name)
+	t.record, t.twin = record, record.Twin
 	r.spellings.set(name, record.File(name))
 	if other == nil || record.Disk.Present() {
 		return

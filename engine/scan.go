@@ -79,7 +79,10 @@ func (n *Node) sort(entry slot.Entry, urgent, first bool) {
 	switch {
 	case err != nil:
 	case t != nil && entry.Name != cmp.Or(t.seenAs, r.spellings.of(t.name)):
-		t.rival = entry.Name
+		if t.twin == "" {
+			t.twin = entry.Name
+			n.queue.add(t.name, false)
+		}
 		err = collision(cmp.Or(t.seenAs, r.spellings.of(t.name)))
 	case t == nil && entry.Unfollowed != "":
 		err = errors.New(entry.Unfollowed)
@@ -120,7 +123,7 @@ func (n *Node) outdated(t *tracked, now slot.Stamp, s *setup) bool {
 	r := t.record
 	return now != r.Disk.Stamp || !r.Disk.Present() || t.readProblem != "" || !s.stands(t.name, r) ||
 		!t.settled && r.Disk.Damage != "" || // an earlier release may have held it in error
-		t.seenAs != "" || !s.Bak && !r.Backup.Hash.IsZero() ||
+		t.seenAs != "" || t.twin != r.Twin || !s.Bak && !r.Backup.Hash.IsZero() ||
 		r.Generation != n.meta.Generation && r.Disk.Hash == r.State.Head.Hash
 }
 
@@ -161,7 +164,7 @@ func (n *Node) scan(first bool) {
 	var slots []slot.Entry
 	for _, entry := range found.files {
 		n.sort(entry, false, first)
-		if t := n.roster.find(entry.Name); t != nil && t.offered && t.readProblem == "" && t.rival != entry.Name {
+		if t := n.roster.find(entry.Name); t != nil && t.offered && t.readProblem == "" && t.twin != entry.Name {
 			slots = append(slots, entry)
 		}
 	}
@@ -189,6 +192,9 @@ func (n *Node) scan(first bool) {
 func (r *roster) noteRenames(found listing) {
 	for _, t := range r.slots {
 		t.seenAs = ""
+		if !found.isFile[t.twin] {
+			t.twin = ""
+		}
 	}
 	for _, entry := range found.files {
 		t := r.find(entry.Name)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"sync"
 
 	"savescope/engine/slot"
@@ -107,15 +108,24 @@ func (h *held) respell(file string) {
 	if file == h.path {
 		return
 	}
+	if h.record.Backup.Number > 0 {
+		h.n.warn(h.name, h.backups().rename(path.Join(path.Dir(file), path.Base(h.path)), file, h.record))
+	}
 	h.path = file
 	h.n.change(func() {
 		h.n.roster.spellings.set(h.name, file)
 		delete(h.n.roster.skipped, file)
-		if file == h.rival { // it was there beside the slot's own file, so it is not known to carry that on
+		if file == h.twin { // it was there beside the slot's own file, so it is not known to carry that on
 			h.goneAtStart.Store(true)
-			h.rival = ""
+			h.twin = ""
 		}
 	})
+}
+
+func (h *held) currentTwin() string {
+	h.n.mu.Lock()
+	defer h.n.mu.Unlock()
+	return h.twin
 }
 
 // collidingDirs returns why each directory that has the name of an earlier one, in another spelling, needs a person.

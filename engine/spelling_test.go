@@ -156,3 +156,31 @@ func TestActionsTakeAnySpelling(t *testing.T) {
 		equal(t, "the slots of a snapshot", len(must(a.Snapshot(SnapshotRequest{Scope: "Slot"}))(t).Slots), 1)
 	})
 }
+
+func TestASecondFileIsKnownForOneAfterARestart(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a, b := w.pair()
+		a.needsCase()
+		a.write("slot", two)
+		a.write("Slot", one)
+		pass(rescanTime)
+		a.stop()
+		a.remove("slot")
+		a.start()
+		pass(rescanTime)
+		b.holds("slot", two)
+		b.is("slot", Conflict)
+	})
+}
+
+func TestOurBackupFollowsARenameByCase(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a, b := w.pair(syncDeletes)
+		a.write("w/s", one, two)
+		b.renameByCase("w/s", "w/S")
+		pass(rescanTime)
+		b.holds("w/S.bak", one)
+		a.removeAll("w")
+		b.lists()
+	})
+}

@@ -255,6 +255,8 @@ func (n *Node) slotStatus(t *tracked, withSync bool) (SlotStatus, bool) {
 		s.State, s.Detail = Missing, "the folder is gone"
 	case problem != "":
 		s.State, s.Detail = Failing, problem
+	case n.roster.leftOut.why(s.Name) != "":
+		s.State, s.Detail = Local, errLog.Error()
 	case waiting != nil:
 		s.State, s.Detail = Writing, waiting.why
 	default:

@@ -166,7 +166,7 @@ func TestRecordsSurviveReopening(t *testing.T) {
 	state := replica.State{Head: v, Rivals: []replica.Version{v}, Evidence: []replica.Version{{Damage: "not UTF-8: \xff"}}, Writer: 7,
 		Unsent: replica.Unsent{Version: v, Unrelated: true}}
 	disk := Disk{Number: 300, Hash: v.Hash, Stamp: slot.Stamp{Size: 1, Modified: -2, Changed: 3, Inode: 4}, Damage: "cut", Missing: true}
-	c := Change{Slot: "a", Record: Record{state, 300, disk, Shape{v.Hash, 2, "json", true, true, "7b7d"}, disk, &Intent{v, state}, 5, Flag{2, "x", []Standing{{"hp", 1, "low", []string{"hp"}}}, 2}, Received{300, "play"}, "A"}}
+	c := Change{Slot: "a", Record: Record{state, 300, disk, Shape{v.Hash, 2, "json", true, true, "7b7d"}, disk, &Intent{v, state}, 5, Flag{2, "x", []Standing{{"hp", 1, "low", []string{"hp"}}}, 2}, Received{300, "play"}, "A", "B"}}
 	for number := 1; number <= 300; number++ {
 		c.Entries = append(c.Entries, Entry{number, int64(number), Aside, v, 9, true, Marks{"a", []string{"b"}, 1, true, Reading{"json", true, true}}, true})
 	}

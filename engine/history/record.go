@@ -49,6 +49,8 @@ type Record struct {
 	Received Received `cbor:"9,keyasint,omitzero"`
 	// Spelling is the file's name, if that is now in another letter case or Unicode form than the slot's first.
 	Spelling string `cbor:"10,keyasint,omitempty"`
+	// Twin is a second file that has the slot's name in another spelling, and so is not known to carry the slot on.
+	Twin string `cbor:"11,keyasint,omitempty"`
 }
 
 // File returns the name of the slot's file.

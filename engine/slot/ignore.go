@@ -27,7 +27,8 @@ var defaultIgnores = []struct {
 var logNames = Globs{"*.log", "*.log.{[0-9]*,old,gz}", "logs/"}
 
 // databaseLog is the name of the file in which LevelDB and RocksDB keep their newest data.
-var databaseLog = regexp.MustCompile(`(?i)^\d{6,}\.log$`)
+// With no zero in front, the number could be a date, and the content has to tell.
+var databaseLog = regexp.MustCompile(`(?i)^0\d{5,}\.log$`)
 
 // Globs match as in a .gitignore, but in any letter case: one with no slash inside it matches at any
 // depth, and one that ends in a slash matches only a directory.

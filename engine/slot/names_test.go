@@ -115,7 +115,7 @@ func TestFilter(t *testing.T) {
 func TestMayBeLog(t *testing.T) {
 	filter := Filter{Include: Globs{"keep.log", "a/logs/", "linked"}}
 	for name, want := range map[string]bool{
-		"x.LOG": true, "x.log.1": true, "x.log.gz": true, "Logs/x": true, "b/logs/c/x": true, "linked/x.log": true,
+		"x.LOG": true, "20260102.log": true, "x.log.1": true, "x.log.gz": true, "Logs/x": true, "b/logs/c/x": true, "linked/x.log": true,
 		"db/000003.log": false, "keep.log": false, "a/logs/x": false, "logs": false, "x.login": false, "x.log.sav": false,
 	} {
 		if filter.MayBeLog(name) != want {

@@ -121,6 +121,17 @@ func (f *Folder) RemoveBackup(name string, read Stamp) error {
 	})
 }
 
+// RenameBackup gives a slot's .bak to another name in the same directory, unless that has one.
+func (f *Folder) RenameBackup(from, to string) error {
+	return f.in(path.Dir(to), false, func(dir *os.Root) error {
+		backup := path.Base(to) + BackupSuffix
+		if _, err := dir.Lstat(backup); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return dir.Rename(path.Base(from)+BackupSuffix, backup)
+	})
+}
+
 // RemoveDir removes a directory if it is empty. It leaves a link to one alone.
 func (f *Folder) RemoveDir(name string) (removed bool, err error) {
 	err = f.in(path.Dir(name), false, func(parent *os.Root) error {

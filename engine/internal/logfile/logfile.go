@@ -4,6 +4,8 @@ package logfile
 import (
 	"bytes"
 	"regexp"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -15,7 +17,7 @@ import (
 // StartLen is how much of a file StartsAsLog needs.
 const StartLen = 64 << 10
 
-// Is reports whether a file is plain text, perhaps compressed, that opens as no save format.
+// Is reports whether a file is plain text that opens as no save format, or is such text compressed.
 //
 // An empty file, and one that only begins like a format, could be either. If a save has had the name, lastKind is
 // that save's layers and format, and such a file is the save being written, or damaged. Otherwise it is a log.
@@ -24,43 +26,63 @@ func Is(data []byte, opts layer.Options, lastKind string) bool {
 	switch {
 	case verdict.Blank:
 		return lastKind == ""
+	case verdict.Wrapped, lastKind == format.Binary: // a binary save may happen to read as text
+		return false
 	case verdict.Proof == format.Broken && lastKind != "":
 		return false
-	case verdict.Proof == format.Unparsed && verdict.Kind() == lastKind:
+	case verdict.Proof == format.Unparsed && verdict.Kind() == lastKind && !hasWholeFirstLine(data):
 		return false
-	case verdict.Wrapped:
-		return false
+	case len(verdict.Layers) == 0:
+		return isLogText(data, verdict)
 	}
-	payload := data
-	if len(verdict.Layers) > 0 {
-		opts.ProofOnly, opts.Recognise = true, format.Recognise
-		payload = layer.Unwrap(data, opts).Payload
-		verdict = format.Check(payload, opts) // a layer's checksum says nothing of what is under it
+	opts.ProofOnly, opts.Recognise = true, format.Recognise
+	stack := layer.Unwrap(data, opts)
+	// A layer's checksum says nothing of what is under it, so that is checked by itself.
+	isSave := func(payload []byte) bool { return !isLogText(payload, format.Check(payload, opts)) }
+	if stack.Members == nil {
+		return !isSave(stack.Payload)
 	}
+	return !slices.ContainsFunc(stack.Members, func(m layer.Member) bool { return isSave(m.Data) })
+}
+
+func isLogText(payload []byte, verdict format.Verdict) bool {
 	text, plain := plainText(payload[:min(len(payload), StartLen)])
 	return plain && !opens(verdict, text)
+}
+
+// hasWholeFirstLine is true of a log that began with one line of JSON, and went on as text.
+func hasWholeFirstLine(data []byte) bool {
+	first, _, more := bytes.Cut(data, []byte("\n"))
+	return more && format.Check(first, layer.Options{}).Proof == format.Whole
 }
 
 // StartsAsLog reports whether the first StartLen bytes of a longer file show it to be a log, whatever follows.
 func StartsAsLog(start []byte) bool {
 	text, plain := plainText(start)
 	lines := text[:bytes.LastIndexByte(text, '\n')+1]
-	if !plain || !bytes.Contains(lines, []byte(" ")) { // Base64 has no spaces
+	if !plain || !bytes.ContainsAny(lines, ` "`) { // Base64 has neither
 		return false
 	}
 	verdict := format.Check(lines, layer.Options{})
 	return len(verdict.Layers) == 0 && verdict.Proof != format.Broken && !opens(verdict, lines)
 }
 
-var clockTime = regexp.MustCompile(`\d\d[:.]\d\d[:.]\d\d`)
+var (
+	clockTime = regexp.MustCompile(`\d\d[:.]\d\d[:.]\d\d`)
+	// logRecord is a first line as logging libraries write JSON: it has a severity, a process or a message template.
+	logRecord = regexp.MustCompile(`(?i)\A\{[^\n]*(` +
+		`"(level|lvl|severity|levelname|@l)": ?"(trace|debug|verbose|info|information|warn|warning|error|fatal)"|` +
+		`"pid": ?\d+,"hostname"|"@mt":)`)
+	webPage = regexp.MustCompile(`(?i)\A\s*<(!doctype html|html)`)
+)
 
 // opens reports whether text is of a save format. Nearly any lines with an = in them pass for INI,
 // so those count as a log's if most of them tell the time.
 func opens(verdict format.Verdict, text []byte) bool {
-	if verdict.Format == format.Binary || verdict.Cause != "" {
+	switch {
+	case verdict.Format == format.Binary, verdict.Cause != "", logRecord.Match(text), webPage.Match(text):
 		return false
-	}
-	if verdict.Format != "ini" {
+	case verdict.Format != "ini":
 		return true
 	}
 	lines, timed := 0, 0
@@ -80,12 +102,20 @@ func plainText(start []byte) ([]byte, bool) {
 	if err != nil {
 		return nil, false
 	}
-	text = bytes.Trim(text, "\x00")
+	// A binary save may be a number between zeros, or a few bytes of header before a long string.
+	const shortestLine, longestHeader = 16, 16
+	if inner := bytes.Trim(text, "\x00"); len(inner) >= shortestLine && bytes.Contains(inner, []byte("\n")) {
+		text = bytes.ReplaceAll(inner, []byte("\n\x00"), []byte("\n"))
+	}
 	controls := 0
-	for _, c := range text {
-		if c < ' ' && bytes.IndexByte([]byte("\t\n\r\f\b\x1b"), c) < 0 {
-			controls++
+	for i, c := range text {
+		if c >= ' ' || strings.IndexByte("\t\n\r\f\b\x1b", c) >= 0 {
+			continue
 		}
+		if i < longestHeader {
+			return text, false
+		}
+		controls++
 	}
 	return text, controls*1000 <= len(text)
 }

@@ -1,6 +1,8 @@
 package logfile
 
 import (
+	"archive/zip"
+	"bytes"
 	"strings"
 	"testing"
 
@@ -19,6 +21,9 @@ var logs = map[string]string{
 	"Latin-1": "Spielst\xe4nde geladen in 3 ms\n",
 	"angles":  "<Info> started the game\n<Warn> no sound\n",
 	"braces":  "{main} started the game\n{audio} no sound\n",
+	"JSON":    `{"level":"info","message":"started","timestamp":"2026-01-02T10:00:00Z"}` + "\n",
+	"HTML":    "<html><body><p>started the game</p></body></html>\n",
+	"C":       "started the game\n\x00no sound device\n\x00",
 	"a count": "1 thread started\n2 threads started\n",
 }
 
@@ -48,6 +53,8 @@ func TestSavesAreNoLogs(t *testing.T) {
 		"XML":        "<quests>\n" + strings.Repeat("  <quest id=\"1\"/>\n", 9000) + "</quests>\n",
 		"INI":        "[quests]\n" + strings.Repeat("dragon = done\n", 9000),
 		"Lua":        "return {\n" + strings.Repeat("  { id = 1 },\n", 9000) + "}\n",
+		"LevelDB":    "\xaa\xbb\xcc\xddxy\x01" + strings.Repeat("one long value\n", 9000),
+		"a journal":  strings.Repeat(`{"level":3,"message":"found the key"}`+"\n", 9000),
 		"binary":     string(testkit.Noise(1, 100_000)),
 		"gzip":       string(testkit.Gzip(t, testkit.Noise(1, 100_000))),
 	} {
@@ -61,6 +68,35 @@ func TestAnUnfinishedFileIsASaveOnlyWhereOneHasBeen(t *testing.T) {
 	for _, data := range []string{"", `{"quest": [1, 2`} {
 		if !Is([]byte(data), layer.Options{}, "") || Is([]byte(data), layer.Options{}, "json") {
 			t.Errorf("%q is misjudged", data)
+		}
+	}
+}
+
+func TestASmallBinarySaveIsNoLog(t *testing.T) {
+	if Is([]byte("d\x00\x00\x00\x00\x00\x00\x00"), layer.Options{}, "") || Is([]byte("dddd"), layer.Options{}, "binary") {
+		t.Error("two numbers are taken for a log")
+	}
+}
+
+func TestALogMayBeginWithALineOfJSON(t *testing.T) {
+	if !Is([]byte(`{"build":7}`+"\nLoading scene Docks\n"), layer.Options{}, "json") {
+		t.Error("it is taken for a save")
+	}
+}
+
+func TestAZipIsALogOnlyIfAllOfItsFilesAre(t *testing.T) {
+	for second, want := range map[string]bool{logs["Java"]: true, `{"day":1}`: false} {
+		var data bytes.Buffer
+		archive := zip.NewWriter(&data)
+		for name, content := range map[string]string{"a": logs["Unity"], "b": second} {
+			member, err := archive.Create(name)
+			testkit.Must(t, err)
+			_, err = member.Write([]byte(content))
+			testkit.Must(t, err)
+		}
+		testkit.Must(t, archive.Close())
+		if Is(data.Bytes(), layer.Options{}, "") != want {
+			t.Errorf("with %q: want %v", second, want)
 		}
 	}
 }

@@ -137,7 +137,7 @@ func (c capped) logs() string {
 		log, err := os.ReadFile(c.path(name))
 		must(c.t, err)
 		crash := max(0, bytes.Index(log, []byte("fatal error")))
-		all += fmt.Sprintf("%s:\n%.4000s\n", name, log[crash:])
+		all += fmt.Sprintf("%s:\n%.5000s\n", name, log[crash:])
 	}
 	return all
 }

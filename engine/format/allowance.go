@@ -143,7 +143,7 @@ func (b *builder) release(keepTree bool) {
 	}
 	size := b.taken
 	if keepTree {
-		size = min(size, b.scratch+max(b.credit, 0))
+		size = min(size, max(b.scratch, 0)+max(b.credit, 0))
 	}
 	b.claim.Drop(int64(size))
 	b.taken -= size

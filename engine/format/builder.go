@@ -55,7 +55,7 @@ func (b *builder) prepare(kind tree.Kind, text string) bool {
 	}
 	size := min(nextStackSize(len(b.stack)), len(b.stack)+b.room+1)
 	cost, old := b.stacks*size*nodeSize, b.stacks*len(b.stack)*nodeSize
-	if !b.allowsBlock(size*nodeSize) || !b.spend(cost) {
+	if !b.allowsBlock(cost) || !b.spend(cost) {
 		return false
 	}
 	b.stack = append(make([]tree.Node, 0, size), b.stack...)
@@ -128,13 +128,31 @@ func (b *builder) mark() int {
 // close makes everything since a mark the children of one Object or List.
 func (b *builder) close(kind tree.Kind, mark int) {
 	if b.building() {
-		children := b.keep(b.stack[mark:])
-		b.stack = b.stack[:mark]
-		b.add(tree.Node{Kind: kind, Children: children})
+		b.add(tree.Node{Kind: kind, Children: b.cutFrom(mark)})
 	} else if b != nil && b.tally != nil {
 		b.tally.run = 0
 		b.tally.add()
 	}
+}
+
+// cutFrom takes everything since a mark off the stack. A very long run takes the stack itself, since a copy
+// would be another block of the same size.
+func (b *builder) cutFrom(mark int) []tree.Node {
+	const longRun = 1 << 20
+	below, run := b.stack[:mark], b.stack[mark:]
+	b.stack = below
+	switch {
+	case len(run) < longRun:
+		return b.keep(run)
+	case len(below) > len(run) && b.allowsBlock(len(run)*nodeSize):
+		return b.keep(run)
+	case b.allowsBlock(len(below)*nodeSize) && b.spendScratch(b.stacks*len(below)*nodeSize):
+		b.scratch -= cap(below) * nodeSize
+		b.credit += len(run) * nodeSize
+		b.stack = slices.Clip(slices.Clone(below))
+		return run
+	}
+	return nil
 }
 
 // keep copies nodes off the stack. Most parents have few children, and an allocation for each would be most of the work.

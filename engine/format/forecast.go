@@ -43,8 +43,8 @@ func (b *builder) forecastBy(decode func(*builder), copies int) {
 		for stack < counter.tally.longestRun {
 			stack = nextStackSize(stack)
 		}
-		nodes := int64(counter.tally.values) + int64(b.stacks)*int64(stack)
-		if nodes*int64(nodeSize) > room || !b.claim.AllowsBlock(int64(stack)*int64(nodeSize)) {
+		stacks := int64(b.stacks) * int64(stack) * int64(nodeSize)
+		if int64(counter.tally.values)*int64(nodeSize)+stacks > room || !b.claim.AllowsBlock(stacks) {
 			return b.claim.TooMuch()
 		}
 		return nil

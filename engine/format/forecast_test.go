@@ -71,3 +71,18 @@ func TestOpenTreesShareTheLimitButPickedValuesKeepNone(t *testing.T) {
 	}
 	runtime.KeepAlive(picked)
 }
+
+func TestAVeryLongListKeepsItsValuesAndItsNeighbours(t *testing.T) {
+	const count = 1<<20 + 1
+	doc := Open([]byte(`{"a":1,"map":[7,`+strings.Repeat("0,", count-2)+`9],"b":[2,3]}`), layer.Options{})
+	if doc.Tree == nil {
+		t.Fatal(doc.Cause)
+	}
+	list := doc.Tree.Child("map").Children
+	if len(list) != count || list[0].Text != "7" || list[count-1].Text != "9" {
+		t.Errorf("the list has %d values, from %s to %s", len(list), list[0].Text, list[len(list)-1].Text)
+	}
+	if a, b := doc.Tree.Child("a").Summary(20), doc.Tree.Child("b").Summary(20); a != "1" || b != "[2, 3]" {
+		t.Errorf("beside it are %s and %s", a, b)
+	}
+}

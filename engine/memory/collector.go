@@ -36,5 +36,8 @@ func (s *softLimit) allowFor(limit int64) {
 
 func (s *softLimit) set(limit int64) {
 	s.limit = limit
-	debug.SetMemoryLimit(limit + min(limit/16, math.MaxInt64-limit))
+	debug.SetMemoryLimit(withGarbage(limit))
 }
+
+// withGarbage returns how large the heap may grow under a limit.
+func withGarbage(limit int64) int64 { return limit + min(limit/16, math.MaxInt64-limit) }

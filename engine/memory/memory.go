@@ -22,9 +22,10 @@ const (
 	setting = "max_memory"
 
 	// These are fractions of the limit.
-	smallWork    = 32 // work is small while it holds no more than this
-	smallShare   = 16 // large work leaves this much to small work
-	largestBlock = 3  // see Claim.TakeBlock
+	smallWork  = 32 // work is small while it holds no more than this
+	smallShare = 16 // large work leaves this much to small work
+	// See Claim.AllowsBlock. The second is the default of max_file_size.
+	largestBlock, largestEssentialBlock = 8, 4
 
 	// leastEssential keeps a low setting from hiding the damage in an ordinary save.
 	leastEssential = 64 << 20
@@ -119,10 +120,13 @@ func (c *Claim) TakeBlock(size int64) error {
 // AllowsBlock reports whether one allocation may be of this size. Go neither moves objects nor unmaps its heap, so
 // a very large one may fit in no gap, and then comes on top of all that the process has ever used.
 func (c *Claim) AllowsBlock(size int64) bool {
-	if c.unbounded() || size <= c.limit/largestBlock {
+	switch {
+	case c.unbounded():
 		return true
+	case c.need == Essential:
+		return size <= c.limit/largestEssentialBlock
 	}
-	return c.need == Optional && mappedHeap()+size <= c.limit
+	return size <= c.limit/largestBlock || mappedHeap()+size <= withGarbage(c.limit)
 }
 
 func mappedHeap() (size int64) {

@@ -121,7 +121,7 @@ func VersionNote(v engine.Version) string {
 		{v.Current, "in the slot"}, {v.Damaged, "damaged: " + cmp.Or(v.Cause, "no cause given")},
 		{v.Deleted, "a delete"},
 		{v.Conflict, "the other side of a conflict"}, {v.Backup, "from the game's .bak"},
-		{!v.Held && !v.Backup && !v.Conflict && !v.Damaged, "never in this slot"},
+		{!v.Held && !v.Backup && !v.Conflict && !v.Damaged && v.OriginID != "", "never in this slot"},
 	} {
 		if mark.set {
 			notes = append(notes, mark.note)

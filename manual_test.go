@@ -166,6 +166,9 @@ func followPlaytests(t *testing.T, r *reader) {
 	r.run(back, studio, `ada`)
 	r.run(back, studio, `bo`)
 	must(t, errors.Join(awaitContent(ada.path(gameSlot), playedSave(12)), awaitContent(bo.path(ownSlot), playedSave(14))))
+	must(t, save(studio.path("boss.sav"), playedSave(15)))
+	r.run(back, studio, `(?s)ada has the new boss.*bo has the new boss`)
+	r.run(back, studio, `(?s)has the new boss.*has the new boss`)
 	r.run("Quota and history", studio, `^5(\.0)? GiB`)
 	r.run("Syncing while a game runs", ada, `played --windowed`)
 

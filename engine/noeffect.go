@@ -13,24 +13,27 @@ import (
 
 // idleSettings words the settings that were changed from their defaults, and that other settings leave with no effect.
 func idleSettings(c Config) (warnings []string) {
-	mode := replica.Mode(c.Mode)
 	for _, k := range c.differences(DefaultConfig()) {
-		var why string
-		switch {
-		case k.Name == "quota" && mode != replica.Collect:
-			why = fmt.Sprintf("in mode %s; only a collector has one", mode)
-		case k.Name == "sync_deletes" && mode.Passive():
-			why = fmt.Sprintf("in mode %s, in which changes made here are not sent", mode)
-		case k.Name == "layer_diffs" && !c.Diffs:
-			why = "while diffs is false"
-		case (k.Name == "cloud.prefix" || k.Name == "cloud.region") && c.Cloud.Endpoint+c.Cloud.Bucket == "":
-			why = "until cloud.endpoint and cloud.bucket are set"
-		default:
-			continue
+		if why := whyIdle(c, k.Name); why != "" {
+			warnings = append(warnings, k.Name+" has no effect "+why)
 		}
-		warnings = append(warnings, k.Name+" has no effect "+why)
 	}
 	return warnings
+}
+
+// whyIdle says when a setting has no effect, if that is so under this config, or returns "".
+func whyIdle(c Config, key string) string {
+	switch mode := replica.Mode(c.Mode); {
+	case key == "quota" && mode != replica.Collect:
+		return fmt.Sprintf("in mode %s; only a collector has one", mode)
+	case key == "sync_deletes" && mode.Passive():
+		return fmt.Sprintf("in mode %s, in which changes made here are not sent", mode)
+	case key == "layer_diffs" && !c.Diffs:
+		return "while diffs is false"
+	case (key == "cloud.prefix" || key == "cloud.region") && c.Cloud.Endpoint+c.Cloud.Bucket == "":
+		return "until cloud.endpoint and cloud.bucket are set"
+	}
+	return ""
 }
 
 // newestSave is a slot, and the last good content that it held.

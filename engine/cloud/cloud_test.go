@@ -190,7 +190,8 @@ func TestAQueueCatchesUpAndSetsDamageAside(t *testing.T) {
 		tried := make(chan error, 10)
 		opts.OnUploaded = func(_ string, err error) { tried <- err }
 		cut := testkit.Gzip(t, testkit.Save(50, 0))[:200]
-		files := map[string][]byte{"a.sav": file, "b.sav": file, "b.sav.bak": file, "game.log": file, "cut.sav": cut}
+		log := []byte("12:00:01 the game has started\n")
+		files := map[string][]byte{"a.sav": file, "quest.log": file, "a.sav.bak": file, "game.log": log, "cut.sav": cut}
 		for name, data := range files {
 			testkit.Must(t, os.WriteFile(filepath.Join(opts.Saves, name), data, 0o600))
 		}
@@ -207,7 +208,7 @@ func TestAQueueCatchesUpAndSetsDamageAside(t *testing.T) {
 		playOnce(t, b, opts)
 		testkit.Read(t, waiting[0]+".damaged")
 		// The check finds that the damaged one never came, and takes it from the save folder.
-		if got := uploads(t, b); len(got) != 2 || got[0].Slot != "a.sav" || got[1].Slot != "b.sav" {
+		if got := uploads(t, b); len(got) != 2 || got[0].Slot != "a.sav" || got[1].Slot != "quest.log" {
 			t.Fatalf("the bucket has %+v, want the two sound saves", got)
 		}
 	})

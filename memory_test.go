@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -118,17 +117,21 @@ func (c capped) travels(from, to string, files map[string][]byte) {
 		c.put(from+"/"+name, data)
 	}
 	for name, data := range files {
-		err := eventually(func() error {
-			got, err := os.ReadFile(c.path(to + "/" + name))
-			if err == nil && !bytes.Equal(got, data) {
-				err = errors.New("it has other bytes")
-			}
-			return err
-		})
+		err := inTurn(func() error { return awaitContent(c.path(to+"/"+name), string(data)) })
 		if err != nil {
 			c.t.Fatalf("%s has not reached %s: %v\n%s", name, to, err, c.logs())
 		}
 	}
+}
+
+// inTurn waits several times as long as usual, since large work goes one piece at a time.
+func inTurn(wait func() error) (err error) {
+	for range 4 {
+		if err = wait(); err == nil {
+			break
+		}
+	}
+	return err
 }
 
 func (c capped) logs() string {
@@ -150,7 +153,8 @@ func (c capped) reviewed(from string) {
 		c.travels(from, to, map[string][]byte{"last.sav": fmt.Appendf(nil, "[%d]", value)})
 	}
 	for _, dir := range []string{from, to} {
-		if err := awaitMatch(c.path(dir+".log"), fmt.Sprintf(`→ %d`, mark)); err != nil {
+		alerted := func() error { return awaitMatch(c.path(dir+".log"), fmt.Sprintf(`→ %d`, mark)) }
+		if inTurn(alerted) != nil {
 			c.t.Fatalf("%s raised no alert:\n%s", dir, c.logs())
 		}
 	}

@@ -96,7 +96,11 @@ func (s succession) verdict() Verdict {
 		}
 		return v
 	}
-	if cause := s.damage(); cause != "" {
+	cause := s.damage()
+	if cause == "" {
+		cause = s.turnedToZeros()
+	}
+	if cause != "" {
 		v.Proof, v.Cause = Broken, cause
 	}
 	return v
@@ -135,11 +139,6 @@ func (s succession) payloadDamage(payload []byte) string {
 		if cause := s.binaryDamage(payload, now); cause != "" {
 			return cause
 		}
-	}
-	lostSector := hasZeroRun(s.data, sectorHole) && !hasZeroRun(s.good, binaryHole)
-	if claimed && now.proof == Unparsed && !now.ended && was.proof == Whole && lostSector {
-		start, _ := zeroRun(s.data, 0, sectorHole)
-		return stopsAtZeros(start)
 	}
 	return ""
 }

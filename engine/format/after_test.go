@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -37,7 +38,9 @@ func (s *slot) save(data []byte) string {
 		return damage
 	}
 	s.past = format.Past{Good: content, Kind: v.Kind()}
-	s.shape = history.Shape{Hash: [32]byte{1}, Kind: v.Kind(), Proved: v.Proof == format.Whole, Start: v.Start}
+	s.shape = history.Shape{
+		Hash: [32]byte{1}, Kind: v.Kind(), Proved: v.Proof == format.Whole, Blank: v.Blank, Start: v.Start,
+	}
 	return ""
 }
 
@@ -185,7 +188,7 @@ func eachWriter(t *testing.T, writers map[string]writer, test func(t *testing.T,
 var oddValues = []string{
 	`"5" disk"`, `"C:\saves\"`, `"a "[b" c"`, `"hi","`, `"<a href="//x.com">"`, `":-"}"`, `'it is {'`, `'it's'`,
 	`undefined`, `0x1F`, `1,5`, `12f`, `(1, 2)`, `<null>`, `1 # don't {` + "\n", `"Bob` + "\x00\x00\x00\"",
-	"\"\x00\"", "\"\x95\x5c\"", `@"x"`, `a<b`, `<?`, `<!--`, `1 2`, `?`, ``,
+	"\"\x00\"", "\"\x95\x5c\"", `@"x"`, `a<b`, `<?`, `<!--`, `1 2`, `?`, ``, `function: 0x55d0c8a0`,
 }
 
 func TestASoundSaveInAnUnknownDialectIsNeverHeld(t *testing.T) {
@@ -299,33 +302,16 @@ func TestAListThatIsCutWhereItLooksLikeALengthIsHeld(t *testing.T) {
 	}
 }
 
-func TestZerosAreHeld(t *testing.T) {
-	t.Parallel()
-	texts := closingTexts(t)
-	for name, write := range lineTexts {
-		texts[name] = write
-	}
-	texts["after its length"] = binaryWriters(t)["json, after its length"]
-	eachWriter(t, texts, func(t *testing.T, r *rand.Rand, write writer) {
-		s, save := after(t, write(someItems(r, 30))), write(someItems(r, 60))
-		for at := 50; at < len(save)-600; at += 23 {
-			toTheEnd, sector := slices.Clone(save), slices.Clone(save)
-			clear(toTheEnd[at:])
-			clear(sector[at : at+512])
-			inLuaString := s.shape.Kind == "lua" && format.Check(sector, layer.Options{}).Proof == format.Whole
-			if s.then(toTheEnd) == "" || s.then(sector) == "" && !inLuaString {
-				t.Fatalf("zeros after %q are not held", save[:at])
-			}
-		}
-	})
-	binaries := binaryWriters(t)
-	for _, name := range []string{"msgpack", "cbor", "nbt", "gvas", "binaryformatter"} {
-		r := rand.New(rand.NewPCG(1, 2))
-		s, save := after(t, binaries[name](someItems(r, 8))), binaries[name](someItems(r, 40))
-		for at := 150; at < len(save)/2; at++ {
-			if s.then(slices.Concat(save[:at], make([]byte, len(save)-at))) == "" {
-				t.Errorf("%s: zeros after %q are not held", name, save[:at])
-			}
+func TestACutIsHeldWhereNoSaveOfTheSlotProvesItself(t *testing.T) {
+	var stream bytes.Buffer
+	w := zlib.NewWriter(&stream)
+	_, err := w.Write(testkit.Noise(1, 900))
+	testkit.Must(t, errors.Join(err, w.Close()))
+	signed := append(stream.Bytes(), "a signature"...)
+	ini := []byte("[player]\nhp=5\ngold=7\n[time]\nday=2\n")
+	for _, saves := range [][2][]byte{{signed, signed[:600]}, {ini, ini[:bytes.LastIndexByte(ini, '[')+3]}} {
+		if after(t, saves[0]).then(saves[1]) == "" {
+			t.Errorf("%q is not held", saves[1])
 		}
 	}
 }

@@ -55,7 +55,16 @@ func readINI(payload []byte, b *builder) (reading, bool) {
 	if p.err != nil {
 		return stopped("Godot's ConfigFile", p.err, p.at, len(payload)), true
 	}
+	if p.sections > 0 && iniEndsInHeader(src) {
+		return stopped("INI", errEarlyEnd, len(src), len(payload)).doubted(), true
+	}
 	return reading{}, true
+}
+
+// iniEndsInHeader reports whether the last line opens a section's name, and neither closes it nor ends.
+func iniEndsInHeader(src []byte) bool {
+	last := src[bytes.LastIndexAny(src, "\r\n")+1:]
+	return bytes.HasPrefix(last, []byte("[")) && !bytes.Contains(last, []byte("]"))
 }
 
 func iniScan(src []byte, godot bool, b *builder) iniParser {

@@ -150,6 +150,9 @@ func (p *luaParser) suffixes(depth int) {
 
 // function skips to the end that matches, by counting the words that open a block.
 func (p *luaParser) function() {
+	if p.next() == ':' { // "function: 0x55d0", as tostring gives it, has no end to look for
+		p.stuck()
+	}
 	for open := 1; open > 0 && p.err == nil; {
 		word := p.word()
 		switch p.at += len(word); {

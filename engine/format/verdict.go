@@ -40,10 +40,11 @@ type Verdict struct {
 	text    bool // its format is a text
 }
 
-// BrokenAs says why the file is broken if it is still meant to be of this Kind, though it does not show that by itself.
-func (v Verdict) BrokenAs(kind string) string {
+// BrokenAs says why the file is broken if it is still meant to be of the last good version's Kind, though it does not
+// show that by itself. Unless that version was proved whole, our decoder may end early in all of this game's saves.
+func (v Verdict) BrokenAs(kind string, proved bool) string {
 	switch {
-	case v.Proof == Unparsed && v.early && v.Kind() == kind:
+	case proved && v.Proof == Unparsed && v.early && v.Kind() == kind:
 		return v.Cause
 	case v.Proof != Whole && v.suspect != nil && strings.HasPrefix(kind, kindOf(v.suspect.Layers, "")):
 		return v.suspect.Cause

@@ -87,3 +87,52 @@ func zeroedBinary(f *format, payload []byte, stop int) string {
 	}
 	return stopsAtZeros(start)
 }
+
+// turnedToZeros says why a file is broken if it has a run of zeros unlike any in the last good version, is of that
+// version's kind up to there, and can no longer be read as well as that one.
+func (s succession) turnedToZeros() string {
+	start, found := newZeroRun(s.data, s.good)
+	if !found || s.readsAsWell() {
+		return ""
+	}
+	cut := s
+	cut.data, cut.now = s.data[:start], new(glance(s.data[:start], s.opts))
+	proved := s.before.Proof == Whole
+	if cut.now.Proof != Broken && cut.now.BrokenAs(s.before.Kind(), proved) == "" && cut.damage() == "" {
+		return ""
+	}
+	return stopsAtZeros(start)
+}
+
+// newZeroRun finds a sector of zeros that is twice as long as any run in an earlier version. Failing that, it finds
+// zeros at the end that are twice as long as those that the earlier version ends with.
+func newZeroRun(data, before []byte) (start int, found bool) {
+	start, end := zeroRun(data, 0, max(sectorHole, 2*longestZeroRun(before)))
+	padding := len(before) - len(bytes.TrimRight(before, "\x00"))
+	return start, end-start >= max(binaryHole, 2*padding)
+}
+
+func longestZeroRun(src []byte) (longest int) {
+	run := 0
+	for _, c := range src {
+		if c != 0 {
+			run = 0
+			continue
+		}
+		run++
+		longest = max(longest, run)
+	}
+	return longest
+}
+
+// readsAsWell reports whether the file opens as far as the last good version did.
+func (s succession) readsAsWell() bool {
+	now, before := s.now, s.before
+	switch {
+	case now.Proof == Whole:
+		return true
+	case now.Kind() != before.Kind():
+		return false
+	}
+	return now.Cause == "" || now.ended || before.Cause != "" && !before.ended
+}

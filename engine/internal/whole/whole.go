@@ -82,10 +82,10 @@ func Rule(last history.Shape, s Sight) Ruling {
 
 // Damage says why a file is broken, or returns "".
 func Damage(last history.Shape, v format.Verdict) string {
-	switch cause := v.BrokenAs(last.Kind); {
+	switch cause := v.BrokenAs(last.Kind, last.Proved); {
 	case v.Proof == format.Broken:
 		return v.Cause
-	case last.Proved && cause != "":
+	case cause != "":
 		return cause
 	case v.Blank && !last.Hash.IsZero() && !last.Blank:
 		return "it is empty or all zeros"

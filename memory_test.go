@@ -301,6 +301,25 @@ func proveShapes(t *testing.T, group []shape, size int) {
 	screen.exits(0)
 }
 
+func TestProofLargeFilesWaitTheirTurn(t *testing.T) {
+	size := byProofPass(t, 100_000_000, 200_000_000)
+	c := newCapped(t, defaultCap)
+	c.pair()
+	files := map[string][]byte{}
+	for i := range 4 {
+		noise := make([]byte, size)
+		_, err := rand.NewChaCha8([32]byte{byte(i)}).Read(noise)
+		must(t, err)
+		files[fmt.Sprint("world", i, ".bin")] = noise
+	}
+	for range byProofPass(t, 2, 4) {
+		for _, data := range files {
+			data[1000]++
+		}
+		c.travels("a", "b", files)
+	}
+}
+
 // A payload that is just within max_payload_size and max_expansion is really unwrapped.
 func TestProofLargestPayloadsWaitTheirTurn(t *testing.T) {
 	count := byProofPass(t, 2, 4)

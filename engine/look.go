@@ -13,6 +13,7 @@ import (
 	"savescope/engine/format"
 	"savescope/engine/history"
 	"savescope/engine/internal/whole"
+	"savescope/engine/memory"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 )
@@ -38,6 +39,7 @@ type held struct {
 	unreadable error
 	laps       timeline // of this hold
 	turnedAway bool     // this hold ended with a peer being told to wait
+	endTurn    func()   // lets the next large file be read
 }
 
 // work looks at the slots in the queue.
@@ -66,6 +68,7 @@ func (n *Node) hold(name string) (*held, error) {
 	h := &held{n: n, tracked: t, setup: n.setup.Load(), laps: startTimeline()}
 	h.folder, h.generation = n.currentFolder()
 	h.path = n.roster.spellings.of(t.name)
+	h.endTurn = memory.FileTurn(h.sizeToRead())
 	h.unreadable = h.look()
 	problem := ""
 	switch {
@@ -95,8 +98,21 @@ func (n *Node) hold(name string) (*held, error) {
 	return h, nil
 }
 
+// sizeToRead returns the size of the slot's file, or 0 if it is not going to be read. The look then reports why.
+func (h *held) sizeToRead() int64 {
+	if h.folder == nil {
+		return 0
+	}
+	entry, err := h.folder.Stat(h.path)
+	if err != nil || entry.Stamp.Size > h.setup.MaxFileSize.Bytes {
+		return 0
+	}
+	return entry.Stamp.Size
+}
+
 // Release implements replica.Held.
 func (h *held) Release() {
+	h.endTurn()
 	ready := h.keptBusy && h.waiting == nil && !h.inUse && !h.turnedAway
 	if ready {
 		h.n.change(func() { h.keptBusy = false })

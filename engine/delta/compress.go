@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"runtime"
@@ -43,12 +42,26 @@ func Compress(data []byte) []byte {
 	}
 	encoder := encoders.Get().(*zstd.Encoder)
 	defer encoders.Put(encoder)
-	frame := bytes.NewBuffer(make([]byte, 0, len(data)/2)) // most saves fit, and are spared the copies of growing
+	frame := &frameBuffer{make([]byte, 0, len(data)/4), encoder.MaxEncodedSize(len(data))}
 	encoder.ResetContentSize(frame, int64(len(data)))
 	_, err := encoder.Write(data)
 	err = errors.Join(err, encoder.Close())
 	encoder.Reset(nil)
-	return must(frame.Bytes(), err)
+	return must(frame.bytes, err)
+}
+
+// frameBuffer grows only once, to the most that the frame can take. Doubling would take three times a large file.
+type frameBuffer struct {
+	bytes []byte
+	most  int
+}
+
+func (b *frameBuffer) Write(p []byte) (int, error) {
+	if len(b.bytes)+len(p) > cap(b.bytes) && cap(b.bytes) < b.most {
+		b.bytes = append(make([]byte, 0, b.most), b.bytes...)
+	}
+	b.bytes = append(b.bytes, p...)
+	return len(p), nil
 }
 
 // Decompress undoes Compress. The result may be at most limit bytes long.

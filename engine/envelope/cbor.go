@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"time"
@@ -44,12 +45,15 @@ func (CBOR) Name() string { return "cbor" }
 
 // Marshal implements Serializer.
 func (CBOR) Marshal(e Envelope) ([]byte, error) {
-	return cbor.Marshal(cborEnvelope{
+	const usualFields = 512
+	frame := bytes.NewBuffer(make([]byte, 0, len(e.Payload)+len(e.Slot)+len(e.Note)+usualFields)) // so it is copied once
+	err := cbor.MarshalToBuffer(cborEnvelope{
 		e.Type, e.Channel, e.Slot, e.Sequence, toMicros(e.Time), e.PayloadHash, e.Payload,
 		e.Epoch, e.Vector, e.Origin, toMicros(e.Saved), e.Encoding, e.BaseHash, e.ResultHash, e.Size,
 		e.Deleted, e.HistoryOnly, e.Topic, e.Reason, e.Note, tookMicros(e.Took), e.Made,
 		toMicros(e.Modified), e.Forced, e.FoldersGone,
-	})
+	}, frame)
+	return frame.Bytes(), err
 }
 
 // Unmarshal implements Serializer.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"container/list"
+	"runtime"
 	"sync"
 
 	"savescope/engine/envelope"
@@ -52,6 +53,21 @@ func (c *cache) put(slot string, hash envelope.Hash, data []byte) {
 	} else {
 		c.small.put(slot, hash, data)
 	}
+}
+
+// makeRoom lets go at once of the contents that a very large one is going to push out, so that it can take their place.
+func (c *cache) makeRoom(slot string, size int64) {
+	if size <= shelfBudget {
+		return
+	}
+	c.mu.Lock()
+	for name, e := range c.large.bySlot {
+		if name != slot {
+			c.large.remove(e)
+		}
+	}
+	c.mu.Unlock()
+	runtime.GC()
 }
 
 func (c *cache) trim() {

@@ -109,6 +109,9 @@ func (r *Reader) Load(hash envelope.Hash) ([]byte, error) {
 // Once it has met damage, no new version is built on what memory still holds.
 func (s *Store) rebuild(slot string, hash envelope.Hash, known func(envelope.Hash) ([]byte, bool)) ([]byte, error) {
 	data, chain, err := s.chain(slot, hash, known)
+	if len(chain) > 0 {
+		s.cache.makeRoom(slot, chain[0].Size)
+	}
 	var spare []byte // two buffers take turns, however long the chain
 	for i, b := range slices.Backward(chain) {
 		base := data

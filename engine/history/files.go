@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/fxamacker/cbor/v2"
@@ -102,12 +101,12 @@ func (x *index) place(slot string, hash envelope.Hash, size int, b blob) (blob, 
 	if id, err := hex.DecodeString(x.identity.ID); err == nil {
 		copy(b.File[:idSize], id)
 	}
-	data := slices.Concat(b.Bytes, tail)
-	b.Bytes, b.FileSize, b.Tail = nil, int64(len(data)), int64(len(tail))
+	payload := b.Bytes
+	b.Bytes, b.FileSize, b.Tail = nil, int64(len(payload)+len(tail)), int64(len(tail))
 	if err := markLoose(x.blobPath(b.File)); err != nil {
 		return b, err
 	}
-	return b, durable.WriteFile(x.blobPath(b.File), data)
+	return b, durable.WriteFile(x.blobPath(b.File), payload, tail)
 }
 
 func markLoose(path string) error { return os.WriteFile(path+looseSuffix, nil, 0o600) }

@@ -52,7 +52,7 @@ func NewManager(opts Options) *Manager {
 		m.clock = envelope.SystemClock{}
 	}
 	if m.store == nil {
-		m.store = &memory{Reconciler: m.rec}
+		m.store = &memoryStore{Reconciler: m.rec}
 	}
 	return m
 }
@@ -162,17 +162,17 @@ func (m *Manager) live() []*session {
 	return slices.Clone(m.sessions)
 }
 
-// memory is the Store of a Manager with no folder. The Reconciler holds the bytes, so keeping a step is free.
-type memory struct {
+// memoryStore is the Store of a Manager with no folder. The Reconciler holds the bytes, so keeping a step is free.
+type memoryStore struct {
 	*Reconciler
 	held sync.Mutex
 }
 
-func (s *memory) Hold(string) (Held, error) {
+func (s *memoryStore) Hold(string) (Held, error) {
 	s.held.Lock()
 	return s, nil
 }
 
-func (s *memory) Keep(step Step) (Step, error) { return step, nil }
+func (s *memoryStore) Keep(step Step) (Step, error) { return step, nil }
 
-func (s *memory) Release() { s.held.Unlock() }
+func (s *memoryStore) Release() { s.held.Unlock() }

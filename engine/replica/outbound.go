@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"savescope/engine/envelope"
+	"savescope/engine/memory"
 )
 
-// Large versions have a window of their own, so that they can never fill the one for small ones.
+// Large versions have a window of their own, so that they can never fill the one for small ones. Those past
+// memory.LargeFile have a third, and go one by one, since each end holds all of a version that is in flight.
 const (
 	largeSize   = 4 << 20
 	smallWindow = 32
@@ -22,7 +24,10 @@ type window struct {
 }
 
 func (s *session) windowFor(v Version) *window {
-	if v.Size > largeSize {
+	switch {
+	case v.Size > memory.LargeFile:
+		return &s.windows[2]
+	case v.Size > largeSize:
 		return &s.windows[1]
 	}
 	return &s.windows[0]
@@ -90,7 +95,9 @@ func (s *session) wake(slot string) {
 
 // fly encodes and sends one version.
 func (s *session) fly(slot string, f *flight, base envelope.Hash, baseData []byte) {
+	done := memory.FileTurn(f.version.Size)
 	e, data, why, err := s.encode(slot, *f, base, baseData)
+	done()
 	s.m.mu.Lock()
 	l := s.lanes[slot]
 	f.sent, f.data = e.Type, s.m.retain(data)

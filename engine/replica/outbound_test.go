@@ -233,7 +233,7 @@ func TestAFilePastThePeersLimitIsNotSent(t *testing.T) {
 
 // failingStore turns every step down while it has an error.
 type failingStore struct {
-	memory
+	memoryStore
 	err atomic.Pointer[error]
 }
 

@@ -42,7 +42,7 @@ type session struct {
 
 	// The rest is guarded by m.mu.
 	lanes    map[string]*lane
-	windows  [2]window
+	windows  [3]window
 	indexes  int  // how many of the peer's indexes are awaited; no version leaves meanwhile
 	fetching bool // the peer's resync index is arriving
 	owed     int  // how many of its resyncs our index has yet to answer
@@ -60,7 +60,7 @@ func newSession(m *Manager, settings Settings, link envelope.Link, g greeting, r
 		m: m, settings: settings, link: link, greeting: g, reader: reader,
 		peer: Peer{ID: link.Peer(), Name: g.Name, Mode: g.Mode}, sends: flows(settings.Mode, g.Mode),
 		small: make(chan envelope.Envelope, 256), lanes: map[string]*lane{},
-		windows: [2]window{{free: smallWindow}, {free: largeWindow}}, indexes: 1,
+		windows: [3]window{{free: smallWindow}, {free: largeWindow}, {free: 1}}, indexes: 1,
 		taking: [2]chan struct{}{make(chan struct{}, smallAtOnce), make(chan struct{}, largeAtOnce)},
 	}
 	if addresser, ok := link.(envelope.Addresser); ok {

@@ -12,14 +12,18 @@ import (
 // TempSuffix ends the name of a file that is being written.
 const TempSuffix = ".new"
 
-// WriteFile replaces a private file. The caller must be the file's only writer.
-func WriteFile(path string, data []byte) error {
+// WriteFile replaces a private file with the parts, one after another. The caller must be the file's only writer.
+func WriteFile(path string, parts ...[]byte) error {
 	temp := path + TempSuffix
 	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
+	for _, part := range parts {
+		if _, err = f.Write(part); err != nil {
+			break
+		}
+	}
 	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
 		err = os.Rename(temp, path)
 	}

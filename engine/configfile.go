@@ -18,6 +18,7 @@ import (
 	"savescope/engine/history"
 	"savescope/engine/internal/durable"
 	"savescope/engine/internal/tomledit"
+	"savescope/engine/replica"
 )
 
 const (
@@ -135,6 +136,21 @@ func (f configFile) checkNoPeerIsLost(known []history.Peer, trusted []envelope.P
 		"(peers = [] goes on without them)", f.path, f.blank, strings.Join(names, ", "), FormatList(ids), mode)
 }
 
+// checkStillCollects refuses an edit that takes a collector out of that mode while it keeps its testers.
+// A deleted line is enough for that, and nobody has been asked.
+func (f configFile) checkStillCollects(wanted Config) error {
+	const collect = string(replica.Collect)
+	if f.config.Mode == collect || wanted.Mode == collect || len(wanted.Peers) == 0 {
+		return nil
+	}
+	last, err := readConfigAt(f.path + copySuffix)
+	if err != nil || last.config.Mode != collect || len(last.config.Peers) == 0 {
+		return nil //nolint:nilerr // a copy that cannot be read is written again once these settings are in force
+	}
+	return fmt.Errorf(`%s no longer has mode = "collect", so testers could get each other's saves; put that line back. `+
+		`To change the mode, then run "savescope config DIR mode %s --yes"`, f.path, f.config.Mode)
+}
+
 // saveConfig makes changes to config.toml as it is now. It touches only the settings that get another value.
 func (p Place) saveConfig(changes []Setting) (configFile, error) {
 	file, err := p.readConfig()
@@ -157,12 +173,21 @@ func (p Place) saveConfig(changes []Setting) (configFile, error) {
 	file.config, file.blank, file.loss = c, "", ""
 	data, err := file.encode()
 	if err == nil {
-		err = durable.WriteFile(file.path, data)
+		err = durable.WriteFile(linkTarget(file.path), data)
 	}
 	if err != nil {
 		return file, fmt.Errorf("save the config: %w", err)
 	}
 	return file, nil
+}
+
+// linkTarget returns the file that a path leads to, so that writing it keeps a link. It may not exist yet.
+func linkTarget(path string) string {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return path
+	}
+	return target
 }
 
 func (f configFile) encode() ([]byte, error) {

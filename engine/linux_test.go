@@ -4,6 +4,7 @@ package engine
 
 import (
 	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -139,4 +140,12 @@ func TestAnOpaqueFileThatIsStillOpenJoinsNoBurst(t *testing.T) {
 		pass(time.Second)
 		a.remembers(save, opaque(0), next)
 	})
+}
+
+func TestAConfigThatIsALinkStaysOne(t *testing.T) {
+	place, target := Place{State: t.TempDir()}, filepath.Join(t.TempDir(), "deck.toml")
+	testkit.Must(t, os.WriteFile(target, []byte("name = 'desk'\n"), 0o600))
+	testkit.Must(t, os.Symlink(target, place.ConfigFile()))
+	must(place.saveConfig([]Setting{{"name", "deck"}}))(t)
+	equal(t, "the linked file", string(testkit.Read(t, target)), "name = 'deck'\n")
 }

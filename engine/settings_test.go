@@ -113,6 +113,27 @@ func TestAPeerThatIsRemovedByHandIsDropped(t *testing.T) {
 	})
 }
 
+func TestAnEditAloneNeverEndsCollecting(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		const collects, doesNot = "mode = 'collect'\npeers = ['b']\n", "# mode = 'collect'\npeers = ['b']\n"
+		a, b := w.pair()
+		a.editConfig(collects)
+		a.editConfig(doesNot)
+		a.warns("testers could get each other's saves")
+		a.write("c/"+save, one)
+		b.lacks("c/" + save)
+
+		a.stop()
+		_, err := Open(a.at, a.options())
+		fails(t, err, "put that line back", "mode both --yes")
+
+		a.writeConfig(collects)
+		a.start(Setting{"mode", "both"}).warns()
+		a.stop()
+		equal(t, "the mode", a.start().status().Mode, "both")
+	})
+}
+
 var losses = map[string]func(*machine){
 	"0 bytes":     func(m *machine) { m.writeConfig("") },
 	"white space": func(m *machine) { m.writeConfig(" \r\n\t\n") },

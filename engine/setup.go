@@ -38,6 +38,9 @@ func (n *Node) prepareSetup(changes []Setting) (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := file.checkStillCollects(c); err != nil {
+		return nil, err
+	}
 	s := &setup{Config: c, file: file, filter: slot.Filter{Ignore: c.Ignore, Include: c.Include}}
 	password := n.opts.Password
 	if password == "" {

@@ -16,8 +16,16 @@ var recoveredOrigin = envelope.Origin{Name: "(recovered)"}
 // planned is a version on its way into a rebuilt index.
 type planned struct {
 	Entry
-	was   int   // its number in main, or 0
-	order int64 // its time, or that of the one before if the clock was put back between them
+	old   oldNumber // the number that it came with; the index is nil unless a tree led to its entry
+	order int64     // its time, or that of the one before if the clock was put back between them
+}
+
+// was returns its number in main, or 0.
+func (p *planned) was() int {
+	if p.old.in == nil || !p.old.in.main {
+		return 0
+	}
+	return p.old.number
 }
 
 func (p *planned) guessed() bool { return p.Version.Origin == recoveredOrigin }
@@ -53,8 +61,8 @@ func planSlot(c *chains) *slotPlan {
 		}
 	}
 	for _, v := range p.versions {
-		p.changed = p.changed || v.was != v.Number || !v.Version.Deleted && !p.chosen[v.Version.Hash].inMain()
-		p.renumbered = p.renumbered || v.was != 0 && v.was != v.Number
+		p.changed = p.changed || v.was() != v.Number || !v.Version.Deleted && !p.chosen[v.Version.Hash].inMain()
+		p.renumbered = p.renumbered || v.was() != 0 && v.was() != v.Number
 	}
 	return p
 }
@@ -63,14 +71,12 @@ func planSlot(c *chains) *slotPlan {
 func (p *slotPlan) addEntries() {
 	latest := map[*source]int64{}
 	for _, e := range p.found.entries {
-		v := &planned{Entry: e.Entry, order: e.Time}
+		v := &planned{Entry: e.Entry, old: oldNumber{e.from, e.Number}, order: e.Time}
 		if e.from != nil {
 			latest[e.from] = max(latest[e.from], e.Time)
 			v.order = latest[e.from]
 		}
-		if e.from != nil && e.from.main {
-			v.was = e.Number
-		} else if p.absorb(v) {
+		if v.was() == 0 && p.absorb(v) {
 			continue
 		}
 		if e.Version.Deleted || p.find(e.Version.Hash) {
@@ -119,32 +125,40 @@ func (p *slotPlan) lose(e foundEntry) {
 func (p *slotPlan) guesses() (guesses []*planned) {
 	known := map[envelope.Hash]bool{}
 	guess := func(hash envelope.Hash, h hint) {
-		if known[hash] || len(p.byHash[hash]) > 0 || !p.find(hash) {
+		if !p.find(hash) {
 			return
 		}
 		known[hash] = true
 		v := replica.Version{Hash: hash, Origin: recoveredOrigin, Saved: h.Time, Damage: h.Damage}
 		e := Entry{Number: h.Number, Time: h.Time, Role: h.Role, Version: v}
-		guesses = append(guesses, &planned{Entry: e, order: h.Time})
+		guesses = append(guesses, &planned{Entry: e, old: oldNumber{number: h.Number}, order: h.Time})
 	}
 	named := map[envelope.Hash]bool{}
 	for _, c := range p.found.contents {
 		named[c.File] = named[c.File] || c.inMain()
-		if c.from == nil && !named[c.File] || c.from != nil && c.from.mayLackEntries(p.slot) {
+		unlisted := c.from == nil && !named[c.File] || c.from != nil && c.from.mayLackEntries(p.slot)
+		if unlisted && !known[c.hash] && len(p.byHash[c.hash]) == 0 {
 			guess(c.hash, p.hintFor(c))
 		}
 	}
-	if disk := p.found.record.Disk; p.trusted() && !disk.Hash.IsZero() {
+	// An earlier version with the same content does not stand in for the one that the slot holds.
+	disk := p.found.record.Disk
+	isInSlot := func(v *planned) bool { return v.Version.Hash == disk.Hash && v.old.number >= disk.Number }
+	if p.trusted() && !disk.Hash.IsZero() && !slices.ContainsFunc(slices.Concat(p.versions, guesses), isInSlot) {
 		guess(disk.Hash, hint{Number: disk.Number, Damage: disk.Damage})
 	}
 	return guesses
 }
 
-// hintFor makes one up for content of the first release. That may have been a rival or damaged, so it must not count as
-// a good version. Its time is that of its file, or just after that of the file on which it is built.
+// hintFor makes one up for content of the first release. Unless a record shows that the slot held it, it may have been
+// a rival or damaged, so it must not count as a good version. Its time is then that of its file, or just after that of
+// the file on which it is built.
 func (p *slotPlan) hintFor(c *candidate) hint {
 	if c.Hint != (hint{}) {
 		return c.Hint
+	}
+	if disk, held := p.found.held[c.hash]; held {
+		return hint{Number: disk.Number, Damage: disk.Damage}
 	}
 	if !p.find(c.hash) {
 		return hint{}
@@ -183,52 +197,36 @@ func (p *slotPlan) number(guesses []*planned) {
 		v.Number = max(v.Number, previous+1)
 		previous = v.Number
 	}
-	depth := func(v *planned) int { return p.chosen[v.Version.Hash].Depth }
-	slices.SortStableFunc(unplaced, func(a, b *planned) int { // those with a number first, then each after its base
-		return cmp.Or(cmp.Compare(b.Number, a.Number), cmp.Compare(a.Time, b.Time), cmp.Compare(depth(a), depth(b)))
-	})
-	for _, v := range unplaced {
-		p.fillGap(v)
-	}
+	p.fillGaps(unplaced)
+	p.fillTimes()
 }
 
-// fillGap gives a version the first free number from where it seems to belong, and moves no other.
-func (p *slotPlan) fillGap(v *planned) {
-	number := max(v.Number, 1)
-	if base := p.chosen[v.Version.Hash].Base; v.Number == 0 && !base.IsZero() && len(p.byHash[base]) > 0 {
-		number = p.byHash[base][0].Number + 1
+// fillTimes gives a version that has no time that of the slot's file, if a record has it, or that of a neighbour.
+func (p *slotPlan) fillTimes() {
+	timeOf := func(v *planned) int64 { return cmp.Or(v.Time, p.found.held[v.Version.Hash].Stamp.Modified/1000) }
+	var previous int64
+	if first := slices.IndexFunc(p.versions, func(v *planned) bool { return timeOf(v) != 0 }); first >= 0 {
+		previous = timeOf(p.versions[first])
+	} else if len(p.sources) > 0 {
+		previous = p.sources[0].stamp.Modified / 1000
 	}
-	at := 0
-	for ; at < len(p.versions); at++ {
-		other := p.versions[at]
-		if other.Number == number || v.Number == 0 && other.Number > number && other.Time < v.Time {
-			number = other.Number + 1
-		} else if other.Number > number {
-			break
+	for _, v := range p.versions {
+		if v.Time == 0 && v.guessed() {
+			v.Time = max(previous, timeOf(v))
+			v.Version.Saved = v.Time
 		}
+		previous = v.Time
 	}
-	if v.Number != 0 && v.Number != number {
-		v.Role = Aside
-	}
-	if v.Time == 0 && len(p.versions) > 0 {
-		v.Time = p.versions[max(0, at-1)].Time
-	}
-	if v.Time == 0 {
-		v.Time = p.sources[0].stamp.Modified / 1000
-	}
-	v.Number, v.Version.Saved = number, v.Time
-	p.add(v)
-	p.versions = slices.Insert(p.versions[:len(p.versions)-1], at, v)
 }
 
 // makeRecord keeps the sync state only if it is surely the latest. Without it the slot has lost its ancestry, so that
 // whatever is in it conflicts with what peers hold, and replaces nothing.
 func (p *slotPlan) makeRecord() {
-	moved, last, lastHeld := map[int]int{}, p.found.record.Last, 0
+	numbers, last, lastHeld := p.renumbering(), p.found.record.Last, 0
 	var good replica.Version
 	for _, v := range p.versions {
-		moved[v.was] = v.Number
-		if v.Role == Held && v.was == 0 {
+		v.Marks.Overwrote = numbers.follow(oldNumber{v.old.in, v.Marks.Overwrote})
+		if v.Role == Held && v.was() == 0 {
 			lastHeld = v.Number
 		}
 		if v.Good() {
@@ -236,23 +234,10 @@ func (p *slotPlan) makeRecord() {
 		}
 		last = max(last, v.Number)
 	}
-	delete(moved, 0)
 	for _, e := range p.found.entries { // the number of one that is lost is not used again
 		last = max(last, e.Number)
 	}
-	for _, v := range p.versions {
-		if v.was != 0 {
-			v.Marks.Overwrote = cmp.Or(moved[v.Marks.Overwrote], v.Marks.Overwrote)
-		}
-	}
-	r := p.found.record
-	numbers := []*int{&r.Disk.Number, &r.Backup.Number, &r.Received.Number, &r.Flag.Number, &r.Flag.Checked}
-	for i := range r.Flag.Standing {
-		numbers = append(numbers, &r.Flag.Standing[i].Since)
-	}
-	for _, number := range numbers {
-		*number = cmp.Or(moved[*number], *number)
-	}
+	r := numbers.record(p.found.record)
 	if p.unrelated = !p.trusted() || lastHeld > r.Disk.Number; p.unrelated {
 		shape := r.Good
 		if shape.Hash != good.Hash {

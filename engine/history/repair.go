@@ -257,7 +257,7 @@ func (r *rebuild) addLosses(report *Report) (gained int) {
 		}
 		before := gained
 		for _, v := range p.versions {
-			if v.was == 0 {
+			if v.was() == 0 {
 				gained++
 			}
 		}

@@ -34,6 +34,8 @@ type foundSlot struct {
 	record   Record // the one in main's tree, or else the latest
 	live     bool   // it is the one in main's tree
 	versions int    // how many main's figures count
+
+	held map[envelope.Hash]Disk // what any of its records says that the slot has held, from the most trusted one
 }
 
 type foundEntry struct {
@@ -136,7 +138,7 @@ func (s *survey) close() (err error) {
 
 func (s *survey) slot(name string) *foundSlot {
 	if s.slots[name] == nil {
-		s.slots[name] = &foundSlot{}
+		s.slots[name] = &foundSlot{held: map[envelope.Hash]Disk{}}
 	}
 	return s.slots[name]
 }
@@ -207,8 +209,14 @@ func (s *survey) addRecord(e element, inMain bool) bool {
 	if r.Last == 0 && !inMain {
 		return true
 	}
-	if found := s.slot(string(e.key)); inMain || !found.live && r.Last > found.record.Last {
+	found := s.slot(string(e.key))
+	if inMain || !found.live && r.Last > found.record.Last {
 		found.record, found.live = r, inMain
+	}
+	for _, disk := range []Disk{r.Disk, r.Backup} {
+		if _, known := found.held[disk.Hash]; !known && !disk.Hash.IsZero() {
+			found.held[disk.Hash] = disk
+		}
 	}
 	return true
 }

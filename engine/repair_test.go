@@ -86,3 +86,32 @@ func TestASlotKeepsItsAncestryWhenOnlyItsBytesAreLost(t *testing.T) {
 		a.remembers(save, head, two)
 	})
 }
+
+func TestABlankSaveThatLostItsHistoryNeverWinsAsTheNewest(t *testing.T) {
+	for name, blank := range map[string]string{"empty": "", "zeros": string(make([]byte, 40_000))} {
+		for _, modes := range [][2]string{{"both", "both"}, {"send", "both"}, {"receive", "both"}, {"both", "receive"}} {
+			t.Run(name+" "+modes[0]+" "+modes[1], func(t *testing.T) {
+				play(t, func(t *testing.T, w *world) {
+					a, b := w.pair(Setting{"on_conflict", "newest"})
+					a.write(save, one)
+					b.configure(Setting{"mode", modes[1]})
+					a.configure(Setting{"mode", modes[0]})
+					a.stop()
+					b.stop()
+					pass(time.Minute)
+					a.put(save, blank)
+					testkit.Must(t, os.Truncate(a.indexPath(), 0))
+					a.start()
+					pass(time.Minute)
+					b.start()
+					pass(time.Minute)
+					b.holds(save, one)
+					if modes[0] != "send" && modes[1] != "receive" {
+						a.holds(save, one)
+						a.remembers(save, blank, one)
+					}
+				})
+			})
+		}
+	}
+}

@@ -42,10 +42,10 @@ func (r *Reconciler) judge(step Step, settings Settings, from Mode) Step {
 		return step.replace(s, v.with(joined), newest)
 	case v.Deleted:
 		return step.decide(Adopt, s.withHead(head.with(joined)), "the delete loses to an edit here")
-	case head.Deleted, newest && (v.follows(head) || byAge(v, head) > 0):
+	case head.Deleted, newest && (v.follows(head) || byWorth(v, head) > 0):
 		return step.replace(s, v.with(joined), newest)
 	case newest:
-		return step.decide(Record, s.withHead(head.with(joined)), "ours is newer; kept in history")
+		return step.decide(Record, s.withHead(head.with(joined)), whyItLoses(v, head))
 	}
 	return step.conflict(s)
 }
@@ -59,8 +59,8 @@ func (step Step) replace(s State, v Version, newest bool) Step {
 		return step.decide(Adopt, next, "the delete loses to an edit here")
 	case contested && !newest:
 		return step.conflict(s)
-	case contested && byAge(v, s.Unsent.Version) < 0:
-		return step.decide(Record, next, "ours is newer; kept in history")
+	case contested && byWorth(v, s.Unsent.Version) < 0:
+		return step.decide(Record, next, whyItLoses(v, s.Unsent.Version))
 	}
 	next.Unsent = Unsent{}
 	return step.decide(Write, next, "applied")
@@ -97,7 +97,7 @@ func outranks(v, w Version) bool {
 	if v.Deleted != w.Deleted {
 		return w.Deleted
 	}
-	return byAge(v, w) > 0
+	return byWorth(v, w) > 0
 }
 
 // contradictedBy reports whether v has our own counter ahead, so that our state was rolled back, or our

@@ -37,7 +37,7 @@ type Policy string
 // The policies.
 const (
 	Manual Policy = "manual" // each node keeps its own until someone resolves the conflict
-	Newest Policy = "newest" // the one saved last wins, on every node
+	Newest Policy = "newest" // the one saved last wins, on every node, unless it is empty or all zeros
 )
 
 // When is a choice between diffing a wrapped file's payload and sending the file's own bytes.

@@ -61,6 +61,12 @@ func (n *Node) Label(req LabelRequest) (Version, error) {
 		}
 		name := n.slotOf(req.Version.Slot)
 		v, err := versionToLabel(n, Source{Slot: name, Version: req.Version.Version})
+		if err == nil && text != "" && !v.Deleted {
+			_, err = n.loadContent(name, v.SHA256) // which mends what can be mended
+		}
+		if errors.Is(err, history.ErrDamaged) {
+			err = fmt.Errorf("label %s: it cannot be kept: %w", req.Version, err)
+		}
 		if err == nil {
 			err = n.amend(name, map[int]func(*history.Marks){v.Version: func(m *history.Marks) { m.Label = text }}, nil)
 		}

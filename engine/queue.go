@@ -119,6 +119,15 @@ func (q *queue) drained() <-chan struct{} {
 	return d.done
 }
 
+// has reports whether a name waits for its turn, or is having it.
+func (q *queue) has(name string) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	_, waits := q.urgent[name]
+	_, busy := q.busy[name]
+	return waits || busy
+}
+
 func (q *queue) idle() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()

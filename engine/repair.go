@@ -85,6 +85,12 @@ func (n *Node) logDamage() {
 	}
 }
 
+func (n *Node) logBytesDamage() {
+	for slot, err := range n.store.NewBytesDamage() {
+		n.warn(slot, err)
+	}
+}
+
 // LastEvent returns the ID of the node's latest event, for Options.LastEvent.
 func (n *Node) LastEvent() uint64 {
 	n.journal.mu.Lock()

@@ -115,3 +115,25 @@ func TestABlankSaveThatLostItsHistoryNeverWinsAsTheNewest(t *testing.T) {
 		}
 	}
 }
+
+func TestASlotIsNotCalledMissingBeforeARebuiltIndexHasItsFile(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		m := w.alone()
+		m.write(save, one)
+		must(m.Label(LabelRequest{at(save, 1), "kept"}))(t)
+		m.stop()
+		testkit.Must(t, os.Truncate(m.indexPath(), 0))
+		opts := m.options()
+		opts.Watcher = nil // so that nothing is read until it is asked for
+		m.Node = must(Open(m.at, opts))(t)
+		slot := m.lock(save)
+		m.queue.add(save, false)
+		status := m.status()
+		slot.work.Unlock()
+		if len(status.Slots) != 0 || status.Unread != 1 {
+			t.Fatalf("%d files are unread, and the slots are %+v", status.Unread, status.Slots)
+		}
+		pass(time.Second)
+		m.is(save, Local)
+	})
+}

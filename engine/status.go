@@ -180,6 +180,9 @@ func (n *Node) Status(scope string) (Status, error) {
 		if err := n.store.Damage(); err != nil {
 			status.Problem = err.Error()
 		}
+		if err := n.store.BytesDamage(); err != nil {
+			status.Problem = cmp.Or(status.Problem, err.Error())
+		}
 		if playErr != nil {
 			status.Problem = cmp.Or(status.Problem, playErr.Error())
 		}
@@ -215,8 +218,10 @@ func (n *Node) peerStatus(p envelope.Peer, connections []replica.Connection) Pee
 	return status
 }
 
-// slotStatus returns false for a name that has only just been noticed.
+// slotStatus returns false for a name that has only just been noticed, and for a slot whose record does not say what
+// its file holds, as after damage to the index, until that has been read.
 func (n *Node) slotStatus(t *tracked, withSync bool) (SlotStatus, bool) {
+	queued := n.queue.has(t.name) // before the record is taken, which is up to date once the slot has left the queue
 	n.mu.Lock()
 	r, waiting, busy, problem := t.record, t.waiting, t.keptBusy, cmp.Or(t.readProblem, t.writeProblem)
 	s := SlotStatus{Name: n.roster.spellings.of(t.name), Version: r.Disk.Number, Size: r.Disk.Stamp.Size, SHA256: r.Disk.Hash, Changes: t.changes}
@@ -271,7 +276,8 @@ func (n *Node) slotStatus(t *tracked, withSync bool) (SlotStatus, bool) {
 			s.Sync.Links = append(s.Sync.Links, LinkStatus{l.Peer.Name, l.Sent, l.Received, l.Hash, l.Base, l.Awaiting, l.LastNack})
 		}
 	}
-	return s, r.Last > 0 || waiting != nil || problem != ""
+	unread := r.Last == 0 || queued && r.Disk.Number == 0
+	return s, !unread || waiting != nil || problem != ""
 }
 
 func stateOf(r history.Record, p replica.Progress) (State, string) {

@@ -26,7 +26,6 @@ type upkeep struct {
 	pending map[string][]int // each slot's versions that await a review
 
 	working sync.Mutex
-	copied  bool                // labelled versions have been copied, or that has been tried
 	swept   bool                // orphans have been looked for
 	spent   map[string]standing // slots that had nothing to prune, and how they stood then
 }
@@ -100,6 +99,9 @@ func (n *Node) keepUp() {
 
 func (n *Node) rest() {
 	_ = n.store.Damage() // Broken tells of any that this meets, while no one saves or asks
+	n.warn("", n.store.ReadBack())
+	n.warn("", n.store.CopyLabels())
+	n.logBytesDamage()
 	if n.store.Trim(); n.opts.Idle != nil {
 		n.opts.Idle()
 	}
@@ -109,10 +111,8 @@ func (n *Node) rest() {
 func (n *Node) tend() {
 	n.upkeep.working.Lock()
 	defer n.upkeep.working.Unlock()
-	if !n.upkeep.copied {
-		n.upkeep.copied = true
-		n.warn("", n.store.CopyLabels())
-	}
+	n.warn("", n.store.CopyLabels())
+	defer n.logBytesDamage()
 	var stopping time.Time
 	more := func() bool {
 		if n.ctx.Err() != nil && stopping.IsZero() {

@@ -89,7 +89,7 @@ func verifyIndex(store *history.Store) (v Verified, err error) {
 		message := fmt.Sprintf("files in blobs/ that no version uses: %d; %s", files, advice)
 		v.Findings = append(v.Findings, Finding{Message: message})
 	}
-	v.Repairable = len(v.Findings) > 0
+	v.Repairable = len(v.Findings) > 0 || store.BytesDamage() != nil // only a repair ends the report of that
 	return v, err
 }
 
@@ -160,11 +160,21 @@ func (n *Node) verifyFile(v *Verified, name string) {
 	v.Findings = append(v.Findings, finding)
 }
 
-// loadContent returns a version's bytes. If history's copy cannot be read and the slot or its .bak still holds it, that mends it.
+// loadContent returns a version's bytes. If history cannot read them, and a labelled copy, the slot or its .bak still
+// has them, that mends it.
 func (n *Node) loadContent(name string, hash envelope.Hash) ([]byte, error) {
 	data, err := n.store.Load(name, hash)
 	if err == nil {
 		return data, nil
+	}
+	if errors.Is(err, history.ErrDamaged) {
+		data, copyErr := n.store.LabelledCopy(name, hash)
+		if copyErr == nil {
+			n.warn(name, n.store.Mend(name, history.Content{Hash: hash, Data: data}))
+			return data, nil
+		} else if !errors.Is(copyErr, history.ErrNotFound) {
+			n.warn(name, fmt.Errorf("the labelled copy of @%s cannot be read: %w", hash.Short(), copyErr))
+		}
 	}
 	folder, _ := n.currentFolder()
 	if folder == nil || errors.Is(err, history.ErrNotFound) && !n.isHead(name, hash) {

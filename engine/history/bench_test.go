@@ -59,3 +59,22 @@ func BenchmarkThousandVersions(b *testing.B) {
 	b.ReportMetric(slowest.Seconds()*1e3, "slowest-load-ms")
 	testkit.Must(b, s.Close())
 }
+
+// BenchmarkLooksStored is what a save pays, at the end of the longest chain, to know that its base is still there.
+func BenchmarkLooksStored(b *testing.B) {
+	s, err := Open(b.TempDir(), 0)
+	testkit.Must(b, err)
+	var head envelope.Hash
+	for step := range maxChain {
+		data := append(testkit.Noise(1, 1<<20), testkit.Noise(uint64(step), 2000)...)
+		content := Content{Hash: envelope.Sum(data), Data: data, Like: head}
+		testkit.Must(b, s.Commit(Change{Slot: "a", Contents: []Content{content}}))
+		head = content.Hash
+	}
+	for b.Loop() {
+		if !s.looksStored("a", head) {
+			b.Fatal("it does not look stored")
+		}
+	}
+	testkit.Must(b, s.Close())
+}

@@ -3,6 +3,7 @@ package history
 import (
 	"container/list"
 	"runtime"
+	"slices"
 	"sync"
 
 	"savescope/engine/envelope"
@@ -68,6 +69,19 @@ func (c *cache) makeRoom(slot string, size int64) {
 	}
 	c.mu.Unlock()
 	runtime.GC()
+}
+
+// contents returns what is held of a slot, that which was used last at the end.
+func (c *cache) contents(slot string) (contents []cached) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, s := range []*shelf{&c.small, &c.large} {
+		if e := s.bySlot[slot]; e != nil {
+			held := e.Value.(*cachedSlot).contents
+			contents = append(contents, held[1], held[0])
+		}
+	}
+	return slices.DeleteFunc(contents, func(c cached) bool { return c.hash.IsZero() })
 }
 
 func (c *cache) trim() {

@@ -133,6 +133,7 @@ func (s *Store) rebuild(slot string, hash envelope.Hash, known func(envelope.Has
 	}
 	if errors.Is(err, ErrDamaged) {
 		s.cache.forget(slot)
+		s.health.noteDamage(slot)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s@%s: %w", slot, hash.Short(), err)

@@ -107,6 +107,7 @@ func (c Change) hint(hash envelope.Hash) hint {
 
 // Commit makes a change durable.
 func (s *Store) Commit(c Change) error {
+	s.checkBases(c)
 	s.filing.RLock()
 	defer s.filing.RUnlock()
 	return s.commit(c, true)
@@ -152,6 +153,7 @@ func (s *Store) commit(c Change, withRecord bool) (err error) {
 	}
 	for _, content := range c.Contents {
 		s.cache.put(c.Slot, content.Hash, content.Data)
+		s.health.noteStored(c.Slot)
 	}
 	_ = s.settle(blobs) // the commit stands either way; RemoveOrphans tries again, and reports a failure
 	return nil

@@ -106,15 +106,40 @@ func (x *index) place(slot string, hash envelope.Hash, size int, b blob) (blob, 
 	if err := markLoose(x.blobPath(b.File)); err != nil {
 		return b, err
 	}
-	return b, durable.WriteFile(x.blobPath(b.File), payload, tail)
+	if err := durable.WriteFile(x.blobPath(b.File), payload, tail); err != nil {
+		return b, err
+	}
+	info, err := os.Stat(x.blobPath(b.File))
+	if err == nil {
+		x.health.see(b.File, stampOf(info))
+	}
+	return b, err
 }
 
-func markLoose(path string) error { return os.WriteFile(path+looseSuffix, nil, 0o600) }
+// markLoose comes before every write to blobs/, and so makes that again if it has been removed.
+func markLoose(path string) error {
+	if _, err := makeDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return os.WriteFile(path+looseSuffix, nil, 0o600)
+}
+
+// makeDir does not make the state directory too: one that has been removed stays so.
+func makeDir(path string) (made bool, err error) {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return false, err
+	}
+	return true, durable.SyncDir(os.Open(filepath.Dir(path)))
+}
 
 // free marks the files that a transaction is about to stop naming, and returns those that may then be deleted.
 // Until a rebuilt index is repaired it deletes none that it inherited: the lost index may come back, and need them.
 func (x *index) free(files []envelope.Hash) (paths []string, err error) {
 	for _, name := range files {
+		x.health.forget(name)
 		if x.identity.Unrepaired == nil || strings.HasPrefix(name.String(), x.identity.ID) {
 			paths = append(paths, x.blobPath(name))
 			err = errors.Join(err, markLoose(x.blobPath(name)))
@@ -187,6 +212,9 @@ func (s *Store) RemoveOrphans() error {
 // listLoose returns the names of the files that are marked, and of those whose writing never ended.
 func listLoose(dir string) (marked, unfinished []string, err error) {
 	files, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	}
 	for _, f := range files {
 		if name, found := strings.CutSuffix(f.Name(), looseSuffix); found {
 			marked = append(marked, name)

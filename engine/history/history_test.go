@@ -172,6 +172,13 @@ func TestRecordsSurviveReopening(t *testing.T) {
 	}
 	meta := Meta{"folder", 5, []Peer{{"id", "deck", 6, "dir", "10.0.0.2:5", map[string]replica.Withheld{"a": state.Withhold(3)}, true}}, Outage{"bucket", "down"}}
 	s := open(t, t.TempDir())
+	for i := range c.Entries[1:] { // each label costs a file
+		c.Entries[1+i].Marks.Label = ""
+	}
+	if err := s.Commit(c); !errors.Is(err, ErrNotFound) {
+		t.Fatalf("a label with no bytes to copy: %v", err)
+	}
+	c.Contents = []Content{{Hash: v.Hash, Data: []byte("{}")}}
 	testkit.Must(t, errors.Join(s.Commit(c), s.Commit(Change{Slot: "a/b", Entries: []Entry{{Number: 1}}}), s.SetMeta(meta)))
 
 	s = reopen(t, s)

@@ -24,6 +24,7 @@ type index struct {
 	blobs    string
 	pageSize int64
 	identity identity
+	health   *health
 
 	committed atomic.Uint64 // the last transaction
 	fault     atomic.Pointer[IndexError]
@@ -36,6 +37,10 @@ type index struct {
 	stamp       stamp
 	witness     *os.File
 	witnessSeen witness // what that file held at the start
+}
+
+func newIndex(dir string) *index {
+	return &index{dir: dir, blobs: filepath.Join(dir, blobsDir), health: newHealth(), broken: make(chan struct{})}
 }
 
 // Broken is closed when damage is met. The Store is then of no more use, and the next Open rebuilds the index.

@@ -10,6 +10,7 @@ import (
 	"savescope/engine/delta"
 	"savescope/engine/envelope"
 	"savescope/engine/internal/durable"
+	"savescope/engine/replica"
 )
 
 // labelPath does not depend on the version's number, which a rebuild may change.
@@ -41,22 +42,30 @@ func (s *Store) copyLabelled(c Change) error {
 	return nil
 }
 
-// CopyLabels makes the copies that are missing: those of labels that the first release stored, or a rebuild recovered.
-// It has work to do only once for each index.
+// CopyLabels makes the copies that are missing: those of labels that the first release stored, or a rebuild recovered,
+// and all of them if their directory has been removed. Otherwise it tries only once while the store is open.
 func (s *Store) CopyLabels() error {
-	if s.copied.Load() {
+	s.copying.Lock()
+	err := s.makeLabelsDir()
+	s.copying.Unlock()
+	if s.copyTried.Swap(true) || err == nil && s.copied.Load() {
 		return nil
+	} else if err != nil {
+		return err
 	}
 	labelled := map[string][]Entry{}
-	err := scan(s, versionsBucket, nil, func(key []byte, e Entry, _ bool) {
+	err = scan(s, versionsBucket, nil, func(key []byte, e Entry, _ bool) {
 		if slot, _, _ := bytes.Cut(key, []byte{0}); e.Marks.Label != "" {
 			labelled[string(slot)] = append(labelled[string(slot)], e)
 		}
 	})
 	for slot, entries := range labelled {
 		for _, e := range entries {
-			if _, absent := os.Stat(labelPath(s.dir, slot, e)); absent != nil {
-				err = errors.Join(err, s.copyVersion(Change{Slot: slot}, e))
+			if _, absent := os.Stat(labelPath(s.dir, slot, e)); absent == nil {
+				continue
+			}
+			if copyErr := s.copyVersion(Change{Slot: slot}, e); !lost(copyErr) { // which BytesDamage and verify tell of
+				err = errors.Join(err, copyErr)
 			}
 		}
 	}
@@ -64,16 +73,27 @@ func (s *Store) CopyLabels() error {
 	return err
 }
 
+// makeLabelsDir needs s.copying held.
+func (s *Store) makeLabelsDir() error {
+	made, err := makeDir(filepath.Join(s.dir, labelsDir))
+	if made {
+		s.copied.Store(false)
+		s.copyTried.Store(false)
+	}
+	return err
+}
+
 func (s *Store) copyVersion(c Change, e Entry) error {
+	if e.Version.Deleted {
+		return nil
+	}
 	data, err := s.Load(c.Slot, e.Version.Hash)
 	for _, content := range c.Contents {
 		if content.Hash == e.Version.Hash {
 			data, err = content.Data, nil
 		}
 	}
-	if lost(err) { // as for a delete, there are no bytes to copy
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	tail, err := description{Slot: c.Slot, Hash: e.Version.Hash, Link: link{Size: int64(len(data))}, Entry: e}.encode()
@@ -82,9 +102,43 @@ func (s *Store) copyVersion(c Change, e Entry) error {
 	}
 	s.copying.Lock()
 	defer s.copying.Unlock()
-	path := labelPath(s.dir, c.Slot, e)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), durable.SyncDir(os.Open(s.dir))); err != nil {
+	if err := s.makeLabelsDir(); err != nil {
 		return err
 	}
-	return durable.WriteFile(path, append(delta.Compress(data), tail...))
+	return durable.WriteFile(labelPath(s.dir, c.Slot, e), append(delta.Compress(data), tail...))
+}
+
+// LabelledCopy returns a content from the copy of a labelled version that has it, or ErrNotFound.
+func (s *Store) LabelledCopy(slot string, hash envelope.Hash) ([]byte, error) {
+	entries, err := s.Entries(slot)
+	if err != nil {
+		return nil, err
+	}
+	err = ErrNotFound
+	for _, e := range entries {
+		if e.Marks.Label == "" || e.Version.Hash != hash {
+			continue
+		}
+		var data []byte
+		if data, err = readCopy(labelPath(s.dir, slot, e), e.Version); err == nil {
+			return data, nil
+		}
+	}
+	return nil, err
+}
+
+func readCopy(path string, v replica.Version) ([]byte, error) {
+	d, _, err := readDescription(path) // without one, the hash still decides
+	if err != nil {
+		return nil, err
+	}
+	stored, err := readPayload(path, d.Link)
+	if err != nil {
+		return nil, err
+	}
+	data, err := delta.Decompress(stored, min(v.Size, maxSize))
+	if err != nil || envelope.Sum(data) != v.Hash {
+		return nil, ErrDamaged
+	}
+	return data, nil
 }

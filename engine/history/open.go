@@ -119,7 +119,7 @@ func acquire(dir string, patience time.Duration) (*flock.Flock, error) {
 
 // openStore needs the lock held. It returns an IndexError without having written to the index.
 func openStore(dir string) (*Store, error) {
-	x := &index{dir: dir, blobs: filepath.Join(dir, blobsDir), broken: make(chan struct{})}
+	x := newIndex(dir)
 	isNew, doubtful, err := x.examine()
 	if err != nil {
 		return nil, err

@@ -28,7 +28,8 @@ type builder struct {
 // writeIndex returns the files that the new index names. Until it has been swapped in, nothing else has changed.
 func writeIndex(s *survey, plans []*slotPlan, id identity) (_ *builder, err error) {
 	path := filepath.Join(s.dir, indexFile)
-	x := &index{dir: s.dir, blobs: filepath.Join(s.dir, blobsDir), identity: id}
+	x := newIndex(s.dir)
+	x.identity = id
 	if err := errors.Join(durable.Tidy(path), os.MkdirAll(x.blobs, 0o700)); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/gofrs/flock"
@@ -44,7 +45,8 @@ type Store struct {
 	relinking sync.RWMutex // write-held while pruning changes chains
 	filing    sync.RWMutex // read-held from the writing of a blob's file until the index refers to it
 
-	copying sync.Mutex // held while the copy of a labelled version is written
+	copying   sync.Mutex  // held while the copy of a labelled version is written
+	copyTried atomic.Bool // CopyLabels has done what it can
 
 	counting sync.Mutex
 	usage    map[string]Usage

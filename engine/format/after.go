@@ -97,13 +97,18 @@ func (s succession) verdict() Verdict {
 		return v
 	}
 	cause := s.damage()
-	if cause == "" {
+	if cause == "" && !s.brokenAsBefore() {
 		cause = s.turnedToZeros()
 	}
 	if cause != "" {
 		v.Proof, v.Cause = Broken, cause
 	}
 	return v
+}
+
+// brokenAsBefore reports whether the file's own verdict shows it broken, given the kind of the last good version.
+func (s succession) brokenAsBefore() bool {
+	return s.now.Proof == Broken || s.now.BrokenAs(s.before.Kind(), s.before.Proof == Whole) != ""
 }
 
 // damage says why the file is broken, or returns "".

@@ -97,8 +97,7 @@ func (s succession) turnedToZeros() string {
 	}
 	cut := s
 	cut.data, cut.now = s.data[:start], new(glance(s.data[:start], s.opts))
-	proved := s.before.Proof == Whole
-	if cut.now.Proof != Broken && cut.now.BrokenAs(s.before.Kind(), proved) == "" && cut.damage() == "" {
+	if !cut.brokenAsBefore() && cut.damage() == "" {
 		return ""
 	}
 	return stopsAtZeros(start)

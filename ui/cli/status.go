@@ -42,7 +42,7 @@ func (a *app) printStatus(s engine.Status) {
 	}
 	rows := [][]string{{"folder", s.Folder}, {"node", words.Join(", ", s.Name, running, "mode "+s.Mode, listening(s))}, {"id", s.ID}, {"history", words.History(s.History)}}
 	if s.Problem != "" {
-		rows = append(rows, []string{"problem", s.Problem})
+		rows = append(rows, []string{"problem", adviseOn(s.Folder, s.Problem)})
 	}
 	for _, warning := range s.Warnings {
 		rows = append(rows, []string{"warning", warning})

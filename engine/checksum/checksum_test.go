@@ -73,14 +73,23 @@ func (g game) edits(t *testing.T, path string) {
 
 func TestEachAlgorithmKeepsItsSpelling(t *testing.T) {
 	for name, sum := range map[string]func(string) string{
-		"MD5":       func(s string) string { return `"` + md5Hex(s) + `"` },
-		"upper":     func(s string) string { return fmt.Sprintf(`"%X"`, sha1.Sum([]byte(s))) },
-		"labelled":  func(s string) string { return fmt.Sprintf(`"sha256:%x"`, sha256.Sum256([]byte(s))) },
-		"SHA-512":   func(s string) string { return fmt.Sprintf(`"%x"`, sha512.Sum512([]byte(s))) },
-		"CRC":       func(s string) string { return fmt.Sprint(crc(s)) },
-		"CRC, text": func(s string) string { return fmt.Sprintf(`"%d"`, crc(s)) },
-		"CRC, hex":  func(s string) string { return fmt.Sprintf(`"0x%08X"`, crc(s)) },
-		"Adler":     func(s string) string { return fmt.Sprint(adler32.Checksum([]byte(s))) },
+		"MD5":        func(s string) string { return `"` + md5Hex(s) + `"` },
+		"upper":      func(s string) string { return fmt.Sprintf(`"%X"`, sha1.Sum([]byte(s))) },
+		"labelled":   func(s string) string { return fmt.Sprintf(`"sha256:%x"`, sha256.Sum256([]byte(s))) },
+		"SHA-512":    func(s string) string { return fmt.Sprintf(`"%x"`, sha512.Sum512([]byte(s))) },
+		"CRC":        func(s string) string { return fmt.Sprint(crc(s)) },
+		"CRC, text":  func(s string) string { return fmt.Sprintf(`"%d"`, crc(s)) },
+		"CRC, hex":   func(s string) string { return fmt.Sprintf(`"0x%08X"`, crc(s)) },
+		"Adler":      func(s string) string { return fmt.Sprint(adler32.Checksum([]byte(s))) },
+		"CRC, float": func(s string) string { return fmt.Sprintf("%d.0", crc(s)) },
+		"GUID": func(s string) string {
+			b := md5.Sum([]byte(s))
+			return fmt.Sprintf(`"%x-%x-%x-%x-%x"`, b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+		},
+		".NET's GUID": func(s string) string {
+			b, le := md5.Sum([]byte(s)), binary.LittleEndian
+			return fmt.Sprintf(`"{%08X-%04X-%04X-%X-%X}"`, le.Uint32(b[:]), le.Uint16(b[4:]), le.Uint16(b[6:]), b[8:10], b[10:])
+		},
 		"dashes": func(s string) string {
 			return strings.ReplaceAll(fmt.Sprintf(`"% X"`, md5.Sum([]byte(s))), " ", "-")
 		},
@@ -162,6 +171,74 @@ func TestWhatAChecksumCovers(t *testing.T) {
 	}
 }
 
+func TestAChecksumInAHeaderOrAListIsRecomputedOrStopsTheEdit(t *testing.T) {
+	const data = `{"gold":GOLD}`
+	for _, c := range []struct{ path, layout, subject string }{
+		{"d.gold", `{"meta":{"checksum":{"algo":"md5","value":"SUM"}},"d":DATA}`, data},
+		{"d.gold", `{"meta":{"__type":"M","value":{"checksum":"SUM"}},"d":DATA}`, data},
+		{"d.gold", `{"meta":{"integrity":{"md5":"SUM"}},"d":DATA}`, data},
+		{"d.gold", `{"meta":{"v":1,"hash":{"value":"SUM"}},"d":DATA}`, `{"meta":{"v":1},"d":DATA}`},
+		{"d.gold", `{"meta":"{\"security\":{\"crc\":\"SUM\"}}","d":DATA}`, data},
+		{"d.gold", `{"meta":[{"key":"v","value":1},{"key":"hash","value":"SUM"}],"d":DATA}`, data},
+		{"d.gold", `{"manifest":{"checksum":"SUM"},"v":1,"d":DATA}`, `{"v":1,"d":DATA}`},
+		{"d.gold", `{"d":DATA,"checksums":["SUM"]}`, data},
+		{"d.gold", `{"d":DATA,"hashes":[{"of":"d","md5":"SUM"}]}`, data},
+		{"gold", `<s><header><checksum type="md5">SUM</checksum></header><gold>GOLD</gold></s>`, `GOLD`},
+		{"[1].gold", `[{"version":1,"checksum":"SUM"},DATA]`, data},
+		{"[1].gold", `[{"header":{"checksum":"SUM"}},DATA]`, data},
+		{"[1].gold", "{\"version\":1,\"checksum\":\"SUM\"}\nDATA\n{}\n", "DATA\n{}\n"},
+		{"[1].gold", "{\"v\":1}\nDATA\n{\"checksum\":\"SUM\",\"count\":1}\n", data},
+	} {
+		t.Run(c.layout, func(t *testing.T) {
+			layout, subject := strings.ReplaceAll(c.layout, "DATA", data), strings.ReplaceAll(c.subject, "DATA", data)
+			covering(layout, subject, md5Hex).edits(t, c.path)
+			salted := covering(layout, "salt"+subject, md5Hex)
+			_, err := set(t, salted("10"), c.path, "11", checksum.Options{})
+			if !errors.As(err, new(*checksum.UnverifiedError)) {
+				t.Errorf("with a salt, got %v", err)
+			}
+		})
+	}
+}
+
+// measuring is covering for a layout that also has the length of some text, at LEN.
+func measuring(layout, subject, measured string) game {
+	return func(gold string) string {
+		length := strconv.Itoa(len(strings.ReplaceAll(measured, "GOLD", gold)))
+		fill := strings.NewReplacer("LEN", length).Replace
+		return covering(fill(layout), fill(subject), md5Hex)(gold)
+	}
+}
+
+func TestALengthBesideAChecksumFollowsWhatItMeasures(t *testing.T) {
+	const data, element = `{"gold":GOLD}`, `<d><gold>GOLD</gold></d>`
+	for _, g := range []game{
+		measuring(`{"length":LEN,"md5":"SUM","d":`+data+`}`, data, data),
+		measuring(`{"header":{"dataSize":LEN.0,"md5":"SUM"},"d":`+data+`}`, data, data),
+		measuring(`{"size":LEN,"d":`+data+`,"md5":"SUM"}`, `{"size":LEN,"d":`+data+`}`, data),
+		measuring(`<s size="LEN" md5="SUM">`+element+`</s>`, element, element),
+		covering(`{"size":40,"fontSize":11,"md5":"SUM","d":`+data+`}`, data, md5Hex), // neither is its length
+	} {
+		result, err := set(t, g("10"), "d.gold", "12345", checksum.Options{})
+		if err != nil || string(result.Data) != g("12345") {
+			t.Errorf("got %s (%v), want %s", result.Data, err, g("12345"))
+		}
+	}
+
+	g := measuring(`{"length":LEN,"md5":"SUM","d":{GOLD}}`, `{GOLD}`, `{GOLD}`)
+	base, ours, theirs := open(g(`"a":1,"b":1`)), open(g(`"a":22,"b":1`)), open(g(`"a":1,"b":333`))
+	merged, err := checksum.Merge(base, ours, theirs, checksum.Options{})
+	if want := g(`"a":22,"b":333`); err != nil || string(merged.Data) != want {
+		t.Errorf("a merge gives %s (%v), want %s", merged.Data, err, want)
+	}
+
+	g = measuring(`{"length":LEN,"md5":"SUM","d":{"name":"GOLD"}}`, `{"name":"GOLD"}`, `{"name":"GOLD"}`)
+	_, err = set(t, g("Ada"), "d.name", "Zoë", checksum.Options{}) // bytes, or characters?
+	if refusal, ok := errors.AsType[*checksum.UnverifiedError](err); !ok || refusal.Names[0] != "length" {
+		t.Errorf("got %v, want a refusal for length", err)
+	}
+}
+
 func TestADigestAsBytes(t *testing.T) {
 	asBytes := map[string]func(string) string{
 		"MD5": func(s string) string { sum := md5.Sum([]byte(s)); return string(sum[:]) },
@@ -203,6 +280,10 @@ func TestAChecksumThatCannotBeReproducedStopsAnEdit(t *testing.T) {
 		{`{"gold":10,"hash":-1234567890}`, "gold", "hash"},
 		{`{"gold":10,"hash":"5f1d0c3e9a7b"}`, "gold", "hash"},
 		{`{"gold":10,"hash":[1,2,3,4,5,6,7,8,9,0,1,2,3,4,5,255]}`, "gold", "hash"},
+		{`{"gold":10,"hash":1234567899.0}`, "gold", "hash"},
+		{`{"gold":10,"hash":1.234567899E9}`, "gold", "hash"},
+		{`{"gold":10,"hash":"5f1d0c3e-9a7b-4d2c-8e6f-0a1b3c5d7e9f"}`, "gold", "hash"},
+		{`{"gold":10,"checksums":[` + strings.Repeat(`"SUM",`, 20) + `"SUM"]}`, "gold", "checksums"},
 		{`{"gold":10,"_crc32":"1a2b3c4d"}`, "gold", "_crc32"},
 		{`{"gold":10,"SAVE_HMAC":"SUM"}`, "gold", "SAVE_HMAC"},
 		{`{"gold":10,"m_DataHash":"SUM"}`, "gold", "m_DataHash"},
@@ -253,6 +334,13 @@ func TestWhatIsNoChecksumOfTheValueStopsNothing(t *testing.T) {
 		{`{"n":10,"data":[1],"checksum":"` + md5Hex("[1]") + `"}`, "n"},
 		{`{"meta":{"n":10,"checksum":"` + md5Hex("[1]") + `"},"data":[1]}`, "meta.n"},
 		{`{"mods":[{"n":10,"md5":"SUM"}]}`, "mods[0].n"},
+		{`{"n":10,"meta":{"screenshot":{"md5":"SUM"},"mods":[{"name":"a","checksum":"SUM"}]}}`, "n"},
+		{`{"n":10,"hashes":[123456789,987654321],"seenHashes":["SUM"],"checksums":[],"crc":0.0}`, "n"},
+		{`{"n":10,"owner":"5f1d0c3e-9a7b-4d2c-8e6f-0a1b3c5d7e9f","sum":1234567.0,"hash":12345.5}`, "n"},
+		{`{"items":[{"n":10},{"id":2,"hash":"SUM"}]}`, "items[0].n"},
+		{`[{"a":1,"crc":"SUM"},{"n":10},{"a":2,"crc":"SUM"}]`, "[1].n"},
+		{`[{"a":[1],"md5":"` + md5Hex("[1]") + `"},{"n":10}]`, "[1].n"},
+		{"<!-- 5f1d0c3e-9a7b-4d2c-8e6f-0a1b3c5d7e9f -->\n<s><n>10</n></s>", "n"},
 		{`{"gold":1,"checksum":10,"hmac":"SUM"}`, "checksum"},
 		{"<!-- saved 20260101 by build SUM -->\n<s><n>10</n></s>", "n"},
 	} {

@@ -12,6 +12,7 @@ import (
 	"hash"
 	"hash/adler32"
 	"hash/crc32"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -53,6 +54,8 @@ var digestSizes = []int{4, 8, 16, 20, 24, 28, 32, 48, 64}
 var (
 	digestLabel = regexp.MustCompile(`^(?i:0x|(?:md5|sha-?\d+|crc-?(?:32)?|adler-?(?:32)?|hmac[\w-]*)[:=$-])`)
 	hexPairs    = regexp.MustCompile(`^[[:xdigit:]]{2}([-: ])[[:xdigit:]]{2}(?:[-: ][[:xdigit:]]{2})+$`)
+	guid        = regexp.MustCompile(`^\{?[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}\}?$`)
+	float       = regexp.MustCompile(`^-?\d+(?:(\.0+)|\.\d+[eE]\+?\d\d?)$`)
 	base64s     = []*base64.Encoding{
 		base64.StdEncoding, base64.URLEncoding, base64.RawURLEncoding, base64.RawStdEncoding,
 	}
@@ -69,7 +72,7 @@ func readDigest(text string) (found []digest) {
 	}
 	label := digestLabel.FindString(text)
 	text = text[len(label):]
-	for _, d := range slices.Concat(readNumber(text), readHex(text), readBase64(text)) {
+	for _, d := range slices.Concat(readNumber(text), readHex(text), readGUID(text), readBase64(text)) {
 		if slices.Contains(digestSizes, len(d.sum)) || len(d.sum) > sha512.Size {
 			found = append(found, digest{d.sum, func(sum []byte) string { return label + d.spell(sum) }})
 		}
@@ -88,17 +91,37 @@ func withOtherByteOrder(found []digest) []digest {
 	return found
 }
 
+// splitFloat takes apart a whole number that is written as a float, as Godot's JSON writes every number.
+// It returns any other text as it is, with no fraction.
+func splitFloat(text string) (whole, fraction string) {
+	parts := float.FindStringSubmatch(text)
+	if parts == nil {
+		return text, ""
+	}
+	if parts[1] != "" {
+		return strings.TrimSuffix(text, parts[1]), parts[1]
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || value != math.Trunc(value) {
+		return text, ""
+	}
+	return strconv.FormatFloat(value, 'f', 0, 64), ".0"
+}
+
 func readNumber(text string) []digest {
+	text, fraction := splitFloat(text)
 	if n, err := strconv.ParseUint(text, 10, 32); err == nil {
 		width := 0
 		if text[0] == '0' {
 			width = len(text)
 		}
-		spell := func(sum []byte) string { return fmt.Sprintf("%0*d", width, binary.BigEndian.Uint32(sum)) }
+		spell := func(sum []byte) string {
+			return fmt.Sprintf("%0*d%s", width, binary.BigEndian.Uint32(sum), fraction)
+		}
 		return []digest{{binary.BigEndian.AppendUint32(nil, uint32(n)), spell}}
 	}
 	if n, err := strconv.ParseInt(text, 10, 32); err == nil {
-		spell := func(sum []byte) string { return fmt.Sprint(int32(binary.BigEndian.Uint32(sum))) }
+		spell := func(sum []byte) string { return fmt.Sprint(int32(binary.BigEndian.Uint32(sum))) + fraction }
 		return []digest{{binary.BigEndian.AppendUint32(nil, uint32(n)), spell}}
 	}
 	return nil
@@ -129,6 +152,24 @@ func readHex(text string) []digest {
 		}
 		return spelled
 	}}}
+}
+
+// readGUID reads 16 bytes in their own order, and as .NET's Guid has them, with its first three groups reversed.
+func readGUID(text string) []digest {
+	if !guid.MatchString(text) {
+		return nil
+	}
+	bare := strings.Trim(text, "{}")
+	plain := readHex(strings.ReplaceAll(bare, "-", ""))[0]
+	spell := func(sum []byte) string {
+		digits := plain.spell(sum)
+		groups := []string{digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:]}
+		return strings.Replace(text, bare, strings.Join(groups, "-"), 1)
+	}
+	swapped := func(sum []byte) []byte {
+		return append([]byte{sum[3], sum[2], sum[1], sum[0], sum[5], sum[4], sum[7], sum[6]}, sum[8:]...)
+	}
+	return []digest{{plain.sum, spell}, {swapped(plain.sum), func(sum []byte) string { return spell(swapped(sum)) }}}
 }
 
 func readBase64(text string) []digest {
@@ -162,6 +203,7 @@ var (
 )
 
 func shapeOf(text string) shape {
+	text, _ = splitFloat(text[:min(len(text), longestDigest+1)]) // the start of a longer text shows enough
 	isLong := func(d digest) bool { return len(d.sum) >= md5.Size }
 	switch {
 	case strings.Trim(text, "0") == "":

@@ -3,6 +3,7 @@ package checksum
 import (
 	"crypto/md5"
 	"slices"
+	"strconv"
 	"strings"
 
 	"savescope/engine/tree"
@@ -20,9 +21,30 @@ type field struct {
 // mostGuesses bounds the fields of one level that are tried although nothing says that they are its checksum.
 const mostGuesses = 8
 
+// deepest is how many steps from its level a checksum is looked for.
+const deepest = 6
+
+// spot is where a value stands, as seen from a level.
+type spot struct {
+	trail   tree.Trail
+	id      string
+	name    string // its key or, for the content of a wrapper or a list, the name of that
+	isClose bool   // it describes the level, and not a branch of its own
+}
+
+// child returns the spot of a child of n, which is the value at s.
+func (s spot) child(n *tree.Node, i int, name string, isClose bool) spot {
+	step := n.Children[i].Key
+	if n.Kind == tree.List {
+		step = strconv.Itoa(i)
+	}
+	return spot{append(slices.Clip(s.trail), i), s.id + "\x00" + step, name, isClose}
+}
+
 // finder gathers the fields of one level.
 type finder struct {
 	level   *tree.Node
+	isRoot  bool
 	setting setting
 	keys    map[string]*tree.Node // the level's members by folded key, once one is asked for
 	guesses int
@@ -31,7 +53,7 @@ type finder struct {
 
 // findFields returns the possible checksums of the level at the end of a trail.
 func findFields(root *tree.Node, at tree.Trail) []field {
-	f := finder{level: root}
+	f := finder{level: root, isRoot: len(at) == 0}
 	for _, i := range at {
 		f.setting.inList = f.setting.inList || f.level.Kind == tree.List
 		f.level = &f.level.Children[i]
@@ -40,41 +62,126 @@ func findFields(root *tree.Node, at tree.Trail) []field {
 		}
 	}
 	for i := range f.level.Children {
-		f.member(&f.level.Children[i], tree.Trail{i})
+		n := &f.level.Children[i]
+		f.visit(n, spot{trail: tree.Trail{i}, id: n.Key, name: n.Key, isClose: true})
 	}
 	return f.fields
 }
 
-func (f *finder) member(n *tree.Node, trail tree.Trail) {
+func (f *finder) visit(n *tree.Node, at spot) {
 	if !n.Branch() {
-		f.add(n.Key, n.Key, n, trail, true)
+		f.add(n, at)
 		return
 	}
-	if isByteArray(n) && readName(n.Key).suggests(long, f.setting) { // it has no spelling that we can write
-		f.fields = append(f.fields, field{trail: trail, id: n.Key, text: n.Summary(longestDigest), suspect: true})
+	if !at.isClose || len(at.trail) == deepest || f.addPair(n, at) {
 		return
 	}
-	if key, value, ok := pair(n); ok {
-		f.add(key, key, &n.Children[value], append(trail, value), true)
-		return
+	switch {
+	case n.Kind == tree.List:
+		f.list(n, at)
+	case f.level.Kind == tree.List && len(at.trail) == 1:
+		f.record(n, at)
+	default:
+		f.object(n, at)
 	}
-	if n.Kind == tree.List || f.level.Kind == tree.List && len(n.Children) > 1 {
-		return
-	}
-	holds := readName(n.Key).claim != noClaim // as in "checksum": {"algorithm": "md5", "value": "…"}
-	describes := header.MatchString(fold(n.Key)) || f.level.Kind == tree.List && !f.setting.inList && f.isLast(n)
+}
+
+// object looks into a header, or into a holder such as "checksum": {"algorithm": "md5", "value": "…"}.
+// Of any other object, it only tries the members that are named as checksums.
+func (f *finder) object(n *tree.Node, at spot) {
+	named := readName(at.name)
+	holds := named.claim != noClaim
+	holdsOurs := holds && general.MatchString(named.rest)
+	describes := header.MatchString(fold(at.name))
 	for i := range n.Children {
-		leaf := &n.Children[i]
-		id, at := n.Key+"\x00"+leaf.Key, append(slices.Clip(trail), i)
-		switch claims := readName(leaf.Key).claim != noClaim; {
-		case claims:
-			f.add(id, leaf.Key, leaf, at, describes || holds && general.MatchString(readName(n.Key).rest))
-		case holds && isValueKey(leaf.Key):
-			f.add(id, n.Key, leaf, at, true)
-		case holds && shapeOf(leaf.Text) >= short:
-			f.add(id, n.Key+leaf.Key, leaf, at, true)
+		child := &n.Children[i]
+		switch {
+		case readName(child.Key).claim != noClaim:
+			f.visit(child, at.child(n, i, child.Key, describes || holdsOurs))
+		case isValueKey(child.Key) && (holds || describes && child.Branch()):
+			f.visit(child, at.child(n, i, at.name, true))
+		case describes && child.Branch():
+			f.visit(child, at.child(n, i, child.Key, true))
+		case holdsOurs && child.Branch(), holds && shapeOf(child.Text) >= short:
+			f.visit(child, at.child(n, i, at.name+child.Key, true))
 		}
 	}
+}
+
+// record looks into an element of a level that is a list. The first or the last may describe the others.
+func (f *finder) record(n *tree.Node, at spot) {
+	isLast := at.trail[0] == len(f.level.Children)-1
+	isEnd, hasOneKey := isLast || at.trail[0] == 0, len(n.Children) == 1
+	if !isEnd && !hasOneKey {
+		return
+	}
+	for i := range n.Children {
+		child := &n.Children[i]
+		isHeader := child.Branch() && header.MatchString(fold(child.Key))
+		if !isHeader && readName(child.Key).claim == noClaim {
+			continue
+		}
+		switch {
+		case hasOneKey && isLast && !isHeader && !f.setting.inList:
+			f.visit(child, at.child(n, i, child.Key, true))
+		case isEnd && f.isOnlyRecordWith(child.Key, n):
+			f.visit(child, at.child(n, i, child.Key, f.isRoot))
+		case hasOneKey:
+			f.visit(child, at.child(n, i, child.Key, false))
+		}
+	}
+}
+
+// isOnlyRecordWith tells a header's key from one that each record has for itself.
+func (f *finder) isOnlyRecordWith(key string, record *tree.Node) bool {
+	for i := range f.level.Children {
+		if other := &f.level.Children[i]; other != record && other.Child(key) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// list looks into a list of checksums, or into a header's dictionary that is written as a list.
+func (f *finder) list(n *tree.Node, at spot) {
+	named := readName(at.name)
+	isSure := named.claim == sureClaim
+	switch {
+	case len(n.Children) == 0:
+	case isByteArray(n) && named.suggests(long, f.setting):
+		f.addUnwritable(n, at)
+	case named.claim != noClaim && len(n.Children) <= mostGuesses:
+		for i := range n.Children {
+			// Games also keep lists of things that they name by a hash of 32 bits.
+			value := shapeOf(n.Children[i].Text)
+			if n.Children[i].Branch() || value >= short {
+				f.visit(&n.Children[i], at.child(n, i, at.name, isSure || value != short))
+			}
+		}
+	case isSure && named.suggests(shapeOf(n.Children[0].Text), f.setting): // too many to try each
+		f.addUnwritable(n, at)
+	case len(at.trail) > 1 || header.MatchString(fold(at.name)):
+		for i := range n.Children {
+			f.addPair(&n.Children[i], at.child(n, i, "", true))
+		}
+	}
+}
+
+// addUnwritable keeps a list that is taken for a checksum, and has no spelling that we can write.
+func (f *finder) addUnwritable(n *tree.Node, at spot) {
+	f.fields = append(f.fields, field{trail: at.trail, id: at.id, text: n.Summary(longestDigest), suspect: true})
+}
+
+// addPair reports whether a value is an entry of a dictionary, and adds what it holds.
+func (f *finder) addPair(n *tree.Node, at spot) bool {
+	key, value, ok := pair(n)
+	if !ok || readName(at.name).claim != noClaim {
+		return false
+	}
+	content := at.child(n, value, key, true)
+	content.id = at.id + "\x00" + key
+	f.add(&n.Children[value], content)
+	return true
 }
 
 // isByteArray reports whether a list could be a digest, as a serializer writes an array of bytes.
@@ -85,8 +192,6 @@ func isByteArray(n *tree.Node) bool {
 	noByte := func(c tree.Node) bool { return c.Kind != tree.Number || len(c.Text) > len("-128") }
 	return !slices.ContainsFunc(n.Children, noByte)
 }
-
-func (f *finder) isLast(n *tree.Node) bool { return n == &f.level.Children[len(f.level.Children)-1] }
 
 func isValueKey(key string) bool { return slices.Contains([]string{"value", "val", "text"}, fold(key)) }
 
@@ -99,30 +204,30 @@ func pair(n *tree.Node) (key string, value int, ok bool) {
 	isName := func(c tree.Node) bool { return fold(c.Key) == "key" || fold(c.Key) == "name" }
 	named := slices.IndexFunc(n.Children, isName)
 	value = slices.IndexFunc(n.Children, func(c tree.Node) bool { return isValueKey(c.Key) })
-	if named < 0 || value < 0 || readName(n.Key).claim != noClaim {
+	if named < 0 || value < 0 {
 		return "", 0, false
 	}
 	return n.Children[named].Text, value, true
 }
 
 // add keeps a value if it is worth trying. One that is not close, as in another branch, is never suspect.
-func (f *finder) add(id, key string, leaf *tree.Node, trail tree.Trail, isClose bool) {
-	if leaf.Kind != tree.String && leaf.Kind != tree.Number || key == "$root" {
+func (f *finder) add(leaf *tree.Node, at spot) {
+	if leaf.Kind != tree.String && leaf.Kind != tree.Number || at.name == "$root" {
 		return
 	}
 	value := shapeOf(leaf.Text)
 	if value == noShape {
 		return
 	}
-	n, s := readName(key), f.setting
-	found := field{trail: trail, id: id, text: leaf.Text}
-	if n.claim != noClaim && isClose {
+	n, s := readName(at.name), f.setting
+	found := field{trail: at.trail, id: at.id, text: leaf.Text}
+	if n.claim != noClaim && at.isClose {
 		found.over = f.covered(n)
 	}
 	s.ofSibling = found.over != ""
-	found.suspect = isClose && n.suggests(value, s)
+	found.suspect = at.isClose && n.suggests(value, s)
 	if !found.suspect && !s.ofSibling {
-		plausible := value == long || value == short && n.claim != noClaim
+		plausible := value >= short && n.claim != noClaim || value == long && !guid.MatchString(leaf.Text)
 		isOther := other.MatchString(n.rest) || identifier.MatchString(n.rest)
 		if !plausible || isOther || f.guesses == mostGuesses {
 			return

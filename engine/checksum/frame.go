@@ -88,7 +88,7 @@ func stampsIn(margin []byte) (stamps []stamp) {
 			word := string(margin[at[0]:at[1]])
 			line := margin[bytes.LastIndexByte(margin[:at[0]], '\n')+1 : at[0]]
 			value, label := shapeOf(word), readName(string(line))
-			bare := label == name{} && value == long
+			bare := label == name{} && value == long && !guid.MatchString(word)
 			if value >= short {
 				stamps = append(stamps, stamp{at[0], at[1], readDigest(word), bare || label.suggests(value, setting{})})
 			}

@@ -29,12 +29,18 @@ var (
 		`(?:mod|asset|bundle|texture|prefab|plugin|dlc|screenshot|thumbnail|image)s?)$`)
 	// Objects that describe the rest of their parent.
 	header = regexp.MustCompile(`^(?:m|save|file)?(?:meta|metadata|head|header|footer|trailer|info|envelope|` +
-		`security|integrity|validation|verification|anticheat)$`)
+		`manifest|security|integrity|validation|verification|anticheat)$`)
 	identifier = regexp.MustCompile(`id$`)
+	// Words for how long something is.
+	lengthWord = regexp.MustCompile(`(?:byte|char)?(?:length|len|size)(?:in)?(?:bytes)?|(?:num)?bytes|(?:byte|char)count`)
 )
 
-// fold leaves a name's letters and digits, in lower case.
+// fold leaves a name's letters and digits, in lower case. A very long one is no name, and leaves nothing.
 func fold(name string) string {
+	const longest = 1024
+	if len(name) > longest {
+		return ""
+	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)

@@ -81,14 +81,25 @@ func (r *repair) merged(plan tree.Merged, at tree.Trail, sides [2]*origin) error
 // job is a field of the changed level, and how it was reproduced in an origin.
 type job struct {
 	field
-	path    string
+	path string
+	reproduction
+}
+
+// reproduction is the ways in which a checksum follows from a level that has it.
+type reproduction struct {
 	from    level
+	sum     tree.Trail // where it is in that level
 	recipes []recipe
 }
 
 // level repairs the checksums of one object or list.
 func (r *repair) level(at tree.Trail, origins []*origin) error {
 	jobs, setsChecksum := r.jobs(at, origins)
+	for _, j := range jobs {
+		if err := r.lengths(at, j); err != nil {
+			return err
+		}
+	}
 	// A checksum of the whole level covers those of its members.
 	slices.SortStableFunc(jobs, func(a, b job) int { return b.member() - a.member() })
 	for _, j := range jobs {
@@ -99,11 +110,17 @@ func (r *repair) level(at tree.Trail, origins []*origin) error {
 		case done: // it may have looked unverified from a level further in
 			r.proved[j.path] = true
 			r.report.Unverified = slices.DeleteFunc(r.report.Unverified, func(p string) bool { return p == j.path })
-		case !setsChecksum && !slices.Contains(r.report.Unverified, j.path):
-			r.report.Unverified = append(r.report.Unverified, j.path)
+		case !setsChecksum:
+			r.unverified(j.path)
 		}
 	}
 	return nil
+}
+
+func (r *repair) unverified(path string) {
+	if !slices.Contains(r.report.Unverified, path) {
+		r.report.Unverified = append(r.report.Unverified, path)
+	}
 }
 
 // jobs returns the checksums of a level that the change may have spoiled, and whether the change is to one of them.
@@ -123,8 +140,8 @@ func (r *repair) jobs(at tree.Trail, origins []*origin) (jobs []job, setsChecksu
 		if r.proved[j.path] || undisturbed && r.edited != nil {
 			continue
 		}
-		j.from, j.recipes = reproduceIn(origins, f)
-		if !f.suspect && len(j.recipes) == 0 {
+		j.reproduction = reproduceIn(origins, f)
+		if len(j.recipes) == 0 && (!f.suspect || r.fitsFurtherIn(at, f)) {
 			continue
 		}
 		r.known[j.path] = true
@@ -133,6 +150,19 @@ func (r *repair) jobs(at tree.Trail, origins []*origin) (jobs []job, setsChecksu
 		}
 	}
 	return jobs, setsChecksum
+}
+
+// fitsFurtherIn reports whether a field is the checksum of no more than the header or record that it is in.
+func (r *repair) fitsFurtherIn(at tree.Trail, f field) bool {
+	for steps := 1; steps < len(f.trail); steps++ {
+		inner := f
+		inner.trail = f.trail[steps:]
+		l, err := openLevel(r.doc, slices.Concat(at, f.trail[:steps]))
+		if err == nil && len(l.recipes(inner)) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (j job) member() int {
@@ -165,7 +195,7 @@ func identical(a, b *tree.Node) bool {
 }
 
 // reproduceIn returns the recipes from the first origin that has any. One whose text cannot be laid out has none.
-func reproduceIn(origins []*origin, f field) (level, []recipe) {
+func reproduceIn(origins []*origin, f field) reproduction {
 	for _, o := range origins {
 		g, ok := o.counterpart(f)
 		if !ok {
@@ -173,11 +203,11 @@ func reproduceIn(origins []*origin, f field) (level, []recipe) {
 		}
 		if l, err := openLevel(o.doc, o.at); err == nil {
 			if recipes := l.recipes(g); len(recipes) > 0 {
-				return l, recipes
+				return reproduction{l, g.trail, recipes}
 			}
 		}
 	}
-	return level{}, nil
+	return reproduction{}
 }
 
 // recompute gives a field its new value. It returns false if there is no recipe, or the recipes now disagree.
@@ -191,11 +221,7 @@ func (r *repair) recompute(at tree.Trail, j job) (bool, error) {
 	}
 	var value string
 	for _, recipe := range j.recipes {
-		s, ok := moved(recipe.subject, j.from, now)
-		if !ok {
-			return false, nil
-		}
-		data, ok := now.bytesOf(s, j.trail)
+		data, ok := now.bytesAfter(j, recipe.subject)
 		if !ok || value != "" && recipe.apply(data) != value {
 			return false, nil
 		}
@@ -204,12 +230,26 @@ func (r *repair) recompute(at tree.Trail, j job) (bool, error) {
 	if value == j.text {
 		return true, nil
 	}
-	payload, err := r.doc.Set(slices.Concat(at, j.trail), value)
+	return true, r.write(slices.Concat(at, j.trail), value, j.recipes[0].algorithm.name)
+}
+
+// write gives a field the value that an algorithm has found for it.
+func (r *repair) write(at tree.Trail, value, algorithm string) error {
+	payload, err := r.doc.Set(at, value)
 	if err != nil {
-		return false, err
+		return err
 	}
-	r.report.Recomputed = append(r.report.Recomputed, Recomputed{j.path, j.recipes[0].algorithm.name})
-	return true, r.open(payload)
+	r.report.Recomputed = append(r.report.Recomputed, Recomputed{r.doc.Tree.PathOf(at), algorithm})
+	return r.open(payload)
+}
+
+// bytesAfter returns the bytes that a subject of a job's origin has in the changed level.
+func (l level) bytesAfter(j job, s subject) ([]byte, bool) {
+	s, ok := moved(s, j.from, l)
+	if !ok {
+		return nil, false
+	}
+	return l.bytesOf(s, j.trail)
 }
 
 // moved returns a subject for another version of its level, in which its member may have another place.

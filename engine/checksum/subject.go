@@ -29,6 +29,7 @@ const (
 	zero
 	zeros // as many as it has characters
 	null
+	removedWithHolder // with all of the header or record that it is in
 	omissions
 )
 
@@ -112,14 +113,21 @@ func (l level) bytesOf(s subject, sum tree.Trail) ([]byte, bool) {
 // without returns the level with a checksum removed or made blank.
 func (l level) without(sum tree.Trail, how omit) (format.Piece, bool) {
 	holder := l.members[sum[0]]
-	leaf, err := holder.At(sum[1:])
-	if err != nil || holder.Node.Embedded { // its offsets are in another text
-		return format.Piece{}, false
+	if how == removedWithHolder {
+		return l.replaced(holder.Member, nil), len(sum) > 1 && !holder.Node.Embedded
+	}
+	parent, leaf := holder, holder
+	for i := range sum[1:] {
+		child, err := leaf.At(sum[i+1 : i+2])
+		if err != nil || leaf.Node.Embedded { // its offsets are in another text
+			return format.Piece{}, false
+		}
+		parent, leaf = leaf, child
 	}
 	cut, blank := leaf.Inner, []byte(nil)
 	gone := leaf
 	if isValueKey(leaf.Node.Key) { // it is only the value of a wrapper, which goes as a whole
-		gone = holder
+		gone = parent
 	}
 	switch how {
 	case removed:
@@ -136,6 +144,11 @@ func (l level) without(sum tree.Trail, how omit) (format.Piece, bool) {
 	if how == removedOnly && !l.XML || how == null && l.XML {
 		return format.Piece{}, false
 	}
+	return l.replaced(cut, blank), true
+}
+
+// replaced returns the level with other bytes in a part of its text.
+func (l level) replaced(cut format.Range, blank []byte) format.Piece {
 	rest := l.Piece
 	rest.Text = slices.Concat(l.Text[:cut.From], blank, l.Text[cut.To:])
 	for _, offset := range []*int{&rest.Value.To, &rest.Inner.From, &rest.Inner.To} {
@@ -143,7 +156,7 @@ func (l level) without(sum tree.Trail, how omit) (format.Piece, bool) {
 			*offset = max(cut.From, *offset+len(rest.Text)-len(l.Text))
 		}
 	}
-	return rest, true
+	return rest
 }
 
 // recipe is a way in which a checksum was reproduced.

@@ -88,7 +88,8 @@ func TestEachAlgorithmKeepsItsSpelling(t *testing.T) {
 		},
 		".NET's GUID": func(s string) string {
 			b, le := md5.Sum([]byte(s)), binary.LittleEndian
-			return fmt.Sprintf(`"{%08X-%04X-%04X-%X-%X}"`, le.Uint32(b[:]), le.Uint16(b[4:]), le.Uint16(b[6:]), b[8:10], b[10:])
+			return fmt.Sprintf(`"{%08X-%04X-%04X-%X-%X}"`,
+				le.Uint32(b[:]), le.Uint16(b[4:]), le.Uint16(b[6:]), b[8:10], b[10:])
 		},
 		"dashes": func(s string) string {
 			return strings.ReplaceAll(fmt.Sprintf(`"% X"`, md5.Sum([]byte(s))), " ", "-")

@@ -32,7 +32,8 @@ var (
 		`manifest|security|integrity|validation|verification|anticheat)$`)
 	identifier = regexp.MustCompile(`id$`)
 	// Words for how long something is.
-	lengthWord = regexp.MustCompile(`(?:byte|char)?(?:length|len|size)(?:in)?(?:bytes)?|(?:num)?bytes|(?:byte|char)count`)
+	lengthWord = regexp.MustCompile(`(?:byte|char)?(?:length|len|size)(?:in)?(?:bytes)?|` +
+		`(?:num)?bytes|(?:byte|char)count`)
 )
 
 // fold leaves a name's letters and digits, in lower case. A very long one is no name, and leaves nothing.

@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"unsafe"
 
 	"savescope/engine/layer"
 	"savescope/engine/tree"
@@ -10,6 +11,10 @@ import (
 const (
 	maxArchives = 3       // one inside another
 	mixed       = "mixed" // the format of an archive whose members have several
+
+	// It takes up to a second to find that a member's tree does not fit. After so many such members, only the small
+	// ones are still decoded.
+	mostMisfits, smallMember = 2, 1 << 20
 )
 
 // openArchive makes each member a child. The archive's own checksums are its proof, so checking looks no deeper.
@@ -40,11 +45,8 @@ func (o *opener) openMembers(doc *Document) {
 		if len(member.Layers) > 0 {
 			o.opts = o.opts.After(int64(len(member.Payload)))
 		}
-		child, err := o.memberNode(m, member)
-		if err != nil {
-			doc.refuse(err)
-			doc.members = nil
-			return
+		if member.Refusal != nil && !member.Wrapped && member.Tree == nil {
+			o.misfits = append(o.misfits, member.Refusal)
 		}
 		if member.Tree != nil && doc.Format == Binary {
 			doc.Format = member.Format
@@ -55,22 +57,21 @@ func (o *opener) openMembers(doc *Document) {
 			doc.refuse(fmt.Errorf("its member %q is not decoded: %w", m.Name, member.Refusal))
 		}
 		doc.Locked = doc.Locked || member.Locked && member.Wrapped
-		root.Children, doc.members = append(root.Children, child), append(doc.members, member)
+		root.Children, doc.members = append(root.Children, o.memberNode(m, member)), append(doc.members, member)
 	}
 	doc.Tree = root
 }
 
 // memberNode returns a member's tree or, if it has none, its bytes.
-func (o *opener) memberNode(m layer.Member, member Document) (tree.Node, error) {
+func (o *opener) memberNode(m layer.Member, member Document) tree.Node {
 	if member.Tree != nil {
 		child := *member.Tree
 		child.Key = m.Name
-		return child, nil
+		return child
 	}
-	if err := o.takeForTree(len(m.Data)); err != nil {
-		return tree.Node{}, err
-	}
-	return tree.Node{Key: m.Name, Kind: tree.Bytes, Text: string(m.Data)}, nil
+	// A member's bytes are never changed, so the tree shares them. They are paid for, and now last as long as it does.
+	o.treeSize += int64(len(m.Data))
+	return tree.Node{Key: m.Name, Kind: tree.Bytes, Text: unsafe.String(unsafe.SliceData(m.Data), len(m.Data))}
 }
 
 // takeForTree is called before allocating a part of the tree that no builder makes.

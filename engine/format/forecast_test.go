@@ -1,10 +1,14 @@
 package format
 
 import (
+	"archive/zip"
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -49,6 +53,30 @@ func TestATreeThatCannotFitIsRefusedEarly(t *testing.T) {
 		t.Fatalf("it opened as %+v", doc.Verdict)
 	}
 	if used := after.TotalAlloc - before.TotalAlloc; used > limit/3 {
+		t.Errorf("the refusal took %d MiB", used>>20)
+	}
+}
+
+func TestAnArchiveOfMembersThatCannotFitIsRefusedEarly(t *testing.T) {
+	const members = 12
+	large := "[" + strings.Repeat("0,", 600_000) + "0]"
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	for i, content := range append(slices.Repeat([]string{large}, members), `{"gold":1}`) {
+		member, err := w.CreateHeader(&zip.FileHeader{Name: strconv.Itoa(i)})
+		testkit.Must(t, err)
+		_, err = member.Write([]byte(content))
+		testkit.Must(t, err)
+	}
+	testkit.Must(t, w.Close())
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	doc := Open(archive.Bytes(), layer.Options{MaxMemory: 96 << 20})
+	runtime.ReadMemStats(&after)
+	if doc.Refusal == nil || doc.Tree == nil || doc.Tree.Children[members].Child("gold") == nil {
+		t.Fatalf("it opened as %+v", doc.Verdict)
+	}
+	if used := after.TotalAlloc - before.TotalAlloc; used > 3*uint64(archive.Len()) {
 		t.Errorf("the refusal took %d MiB", used>>20)
 	}
 }

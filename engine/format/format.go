@@ -52,6 +52,17 @@ func Open(data []byte, opts layer.Options) (doc Document) {
 	return doc
 }
 
+// ContentSize returns the size of the payload or, for an archive, of its members' payloads together.
+func (d *Document) ContentSize() (size int64) {
+	if d.members == nil {
+		return int64(len(d.Payload))
+	}
+	for i := range d.members {
+		size += d.members[i].ContentSize()
+	}
+	return size
+}
+
 // lifetime is an object that is in use for as long as its Document is.
 type lifetime [16]byte
 
@@ -70,9 +81,10 @@ type opener struct {
 	archives int // how many are open
 	skim     *skim
 
-	treeSize int64 // the memory of the trees that it has built
-	noTree   error // why it cannot build any
-	unread   error // why the decoders could not be tried on the latest payload
+	treeSize int64   // the memory of the trees that it has built
+	noTree   error   // why it cannot build any
+	misfits  []error // why members of archives have got no tree
+	unread   error   // why the decoders could not be tried on the latest payload
 }
 
 func (o *opener) open(data []byte) Document {
@@ -90,6 +102,8 @@ func (o *opener) open(data []byte) Document {
 		doc.Locked = errors.Is(stack.Err, layer.ErrNoPassword) || errors.Is(stack.Err, layer.ErrWrongPassword)
 	case stack.Members != nil:
 		o.openArchive(&doc)
+	case len(o.misfits) >= mostMisfits && len(doc.Payload) > smallMember:
+		doc.refuse(o.misfits[0])
 	default:
 		o.decode(&doc)
 		if doc.format == nil && o.unread != nil {

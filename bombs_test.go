@@ -92,18 +92,25 @@ func dotnetRecords(kind, rest string) func(int) string {
 
 var numbers = filled("[", "0,", "0]")
 
+// longString takes little memory to open, and several times its size once it is escaped.
+var longString = filled(`["`, "\x80", `"]`)
+
+// inStrings puts JSON inside as many strings as are opened.
+func inStrings(text string) string {
+	for range 7 {
+		text = `["` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"]`
+	}
+	return text
+}
+
 var shapes = []shape{
 	{"json", "numbers", numbers},
 	{"json", "objects", filled("[", `{"a":1},`, "0]")},
 	{"json", "keys", numbered("{", `"%x":0,`, `"end":0}`)},
 	{"json", "chains", filled("[", strings.Repeat("[", 400)+"0"+strings.Repeat("]", 400)+",", "0]")},
-	{"json", "string", filled(`["`, "\x80", `"]`)},
+	{"json", "string", func(size int) string { return inStrings(longString(size)) }},
 	{"json", "embedded", func(size int) string {
-		text := filled("[", `"`+strings.Repeat("a", 1000)+`",`, "0]")(size * 2 / 3)
-		for range 7 {
-			text = `["` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"]`
-		}
-		return text
+		return inStrings(filled("[", `"`+strings.Repeat("a", 1000)+`",`, "0]")(size * 2 / 3))
 	}},
 	{"json", "utf16", filled("\xff\xfe[\x00", "0\x00,\x00", "0\x00]\x00")},
 	{"jsonl", "lines", filled("", "[0]\n", "")},

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -49,8 +50,10 @@ func copyValue(n *tree.Node) request {
 	}
 	return func(m *model) tea.Cmd {
 		return func() tea.Msg {
-			text, err := look.JSON(n)
-			if err != nil {
+			text, err := look.JSON(n, maxCopied)
+			if errors.Is(err, look.ErrTooLong) {
+				return tooMuchToCopy("more than " + words.Size(maxCopied))
+			} else if err != nil {
 				return failure(err).request()
 			}
 			return copyText(text)
@@ -58,10 +61,15 @@ func copyValue(n *tree.Node) request {
 	}
 }
 
+func tooMuchToCopy(size string) request {
+	const advice = `"savescope inspect --path" prints it`
+	return notice{themes.Warn, size + " is too much for a terminal's clipboard; " + advice}.request()
+}
+
 // copyText shows the text too, since a terminal does not say whether it took it.
 func copyText(text string) request {
 	if len(text) > maxCopied {
-		return notice{themes.Warn, fmt.Sprintf(`%s is too much for a terminal's clipboard; "savescope inspect --path" prints it`, words.Size(len(text)))}.request()
+		return tooMuchToCopy(words.Size(len(text)))
 	}
 	return func(m *model) tea.Cmd {
 		clipboard := m.clipboard

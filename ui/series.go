@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"crypto/sha256"
 	"maps"
 	"math"
 	"slices"
@@ -54,8 +55,9 @@ func sampleOf(p look.Point) (sample, error) {
 	if number, ok := p.Value.Float(); ok && !math.IsInf(number, 0) {
 		s.number = number
 	}
-	text, err := look.JSON(p.Value)
-	s.text, s.sum = strings.Clone(p.Value.Summary(sampleWidth)), envelope.Sum([]byte(text))
+	sum := sha256.New()
+	err := look.WriteJSON(sum, look.Plain{Node: p.Value})
+	s.text, s.sum = strings.Clone(p.Value.Summary(sampleWidth)), envelope.Hash(sum.Sum(nil))
 	return s, err
 }
 

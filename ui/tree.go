@@ -10,6 +10,7 @@ import (
 
 	"savescope/engine/tree"
 	"savescope/themes"
+	"savescope/ui/internal/words"
 )
 
 // treeTab is the save's fields, as a folding tree. The cursor stays on its field when a new save arrives.
@@ -102,7 +103,7 @@ func (t *treeTab) seek(backward bool, match func(*tree.Node) bool) bool {
 func (t *treeTab) hit() func(*tree.Node) bool {
 	query := strings.ToLower(t.query)
 	has := func(text string) bool {
-		return len(text) >= len(query) && strings.Contains(strings.ToLower(text), query)
+		return len(text) >= len(query) && words.ContainsLower(text, query)
 	}
 	return func(n *tree.Node) bool {
 		return has(n.Key) || has(n.Text) || n.IsVector() && slices.ContainsFunc(n.Children, func(part tree.Node) bool { return has(part.Text) })

@@ -12,8 +12,8 @@ import (
 const (
 	nodeSize = int(unsafe.Sizeof(tree.Node{}))
 
-	// Whoever shows a text quotes it and copies it several times, so a tree pays for that on its longest.
-	longText, longTextCopies = 64 << 10, 16
+	// longText is the size past which a passing copy of one string is paid for.
+	longText = 64 << 10
 
 	// A builder asks its claim for memory in steps that grow with the tree.
 	leastStep, largestStep = 4 << 10, 4 << 20
@@ -49,7 +49,6 @@ type allowance struct {
 	credit  int   // taken from the claim and not yet spent; below 0, spent and not yet taken
 	taken   int   // in all
 	scratch int   // how much of that is garbage once the tree is built
-	longest int   // the longest text that has been paid for
 	refusal error // why it has run out
 
 	forecast   func() error // refuses a tree that is not going to fit; nil once it has been asked
@@ -59,7 +58,7 @@ type allowance struct {
 // newBudgeted returns a builder that takes its memory from a claim.
 func newBudgeted(claim *memory.Claim) *builder {
 	room := min(claim.Left()/int64(nodeSize), math.MaxInt32)
-	return &builder{room: int(room), allowance: allowance{claim: claim, longest: longText}}
+	return &builder{room: int(room), allowance: allowance{claim: claim}}
 }
 
 // expect notes what a decoder will allocate for a payload. It is taken with the first value, so a decoder that
@@ -122,16 +121,6 @@ func (b *builder) allowsBlock(size int) bool {
 		b.giveUp(b.claim.TooMuch())
 	}
 	return b != nil && b.room >= 0
-}
-
-// spendOnText pays for a key or a value that may be the longest so far.
-func (b *builder) spendOnText(text string) bool {
-	more := len(text) - b.longest
-	if more <= 0 {
-		return true
-	}
-	b.longest = len(text)
-	return b.spend(longTextCopies * more)
 }
 
 func (b *builder) giveUp(why error) { b.room, b.refusal = -1, why }

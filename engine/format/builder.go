@@ -36,18 +36,18 @@ func (b *builder) add(n tree.Node) {
 	}
 	b.room--
 	b.credit -= nodeSize
-	usual := b.room >= 0 && b.credit >= 0 && len(b.stack) < cap(b.stack) && len(n.Text) <= longText
-	if usual || b.prepare(n.Kind, n.Text) {
+	usual := b.room >= 0 && b.credit >= 0 && len(b.stack) < cap(b.stack)
+	if usual || b.prepare() {
 		b.stack = append(b.stack, n)
 	}
 }
 
 // prepare pays for a value, and makes room for it on the stack.
-func (b *builder) prepare(kind tree.Kind, text string) bool {
+func (b *builder) prepare() bool {
 	if b.tally != nil {
 		b.tally.add()
 	}
-	if !b.spend(0) || (kind == tree.String || kind == tree.Number) && !b.spendOnText(text) {
+	if !b.spend(0) {
 		return false
 	}
 	if len(b.stack) < cap(b.stack) {
@@ -193,7 +193,7 @@ func (b *builder) last() *tree.Node {
 
 // name gives the last value its key.
 func (b *builder) name(key string) {
-	if n := b.last(); n != nil && (len(key) <= longText || b.spendOnText(key)) {
+	if n := b.last(); n != nil {
 		n.Key = key
 	} else if b != nil && b.tally != nil {
 		b.tally.run = 0 // a decoder may close members only where it sees them on the stack

@@ -189,7 +189,6 @@ func (t *nrbfTree) fits(v nrbfValue, levels int, room *int) bool {
 func (t *nrbfTree) expand(o *nrbfObject, at *nrbfPlace) {
 	switch {
 	case o.class == nil && o.lengths == nil:
-		t.b.spendOnText(o.text)
 		at.node.Kind, at.node.Text = tree.String, o.text
 	case o.class == nil:
 		t.array(o, at, 0, o.count)

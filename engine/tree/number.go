@@ -9,9 +9,10 @@ import (
 
 // Float returns the value of a number, or of a string that holds one.
 func (n *Node) Float() (float64, bool) {
+	const longest = 4 << 10 // a longer string is no number, and each failure to parse it would copy it
 	if n.IsNaN() {
 		return math.NaN(), true
-	} else if n.Kind != Number && n.Kind != String {
+	} else if n.Kind != Number && (n.Kind != String || len(n.Text) > longest) {
 		return 0, false
 	}
 	if v, err := strconv.ParseFloat(n.Text, 64); err == nil || errors.Is(err, strconv.ErrRange) {

@@ -39,6 +39,9 @@ func Join(path, step string) string {
 	return path + "." + step
 }
 
+// IsCut reports whether a path has lost its start for being too long.
+func IsCut(path string) bool { return strings.HasPrefix(path, "…") }
+
 func memberPath(parent, key string) string { return Join(parent, quoteOdd(key)) }
 
 func elementPath(parent, identity string, element *Node, index int) string {
@@ -72,6 +75,9 @@ func (n *Node) PathOf(trail Trail) (path string) {
 
 // identityRank orders the keys that may identify a list's elements, the best first. It is 0 for any other.
 func identityRank(key string) int {
+	if len(key) > longestKey {
+		return 0
+	}
 	lower := strings.TrimPrefix(strings.TrimLeft(strings.ToLower(key), "@_$"), "m_")
 	switch {
 	case lower == "guid", lower == "uuid", lower == "uid":

@@ -15,6 +15,23 @@ import (
 // dumpedBytes is how many bytes a hex dump shows, which is about five times that in text.
 const dumpedBytes = 64 << 10
 
+// outputRoom is how many bytes it may take to print some saves. Every line repeats its path or its indentation, so a
+// small file of deeply nested values would otherwise print gigabytes.
+func outputRoom(saves ...*look.Save) int64 {
+	const forAnySave, timesPayload = 32 << 20, 64
+	room := int64(forAnySave)
+	for _, s := range saves {
+		room += timesPayload * s.ContentSize()
+	}
+	return room
+}
+
+// mayIndent reports whether JSON of some look.Indentation is indented. If not, it goes on one line.
+func mayIndent(indentation int64, saves ...*look.Save) bool {
+	const spacesPerLevel, mostSpaces = 2, 128 << 20
+	return spacesPerLevel*indentation <= min(outputRoom(saves...), mostSpaces)
+}
+
 // byteBound keeps a command from printing hundreds of megabytes of opaque bytes, unless it is asked to.
 type byteBound struct {
 	all      bool
@@ -23,7 +40,7 @@ type byteBound struct {
 
 func allBytesFlag(c *cobra.Command) *byteBound {
 	b := &byteBound{}
-	c.Flags().BoolVar(&b.all, "all-bytes", false, "print opaque bytes in full, however many there are")
+	c.Flags().BoolVar(&b.all, "all-bytes", false, "print everything, however long: all opaque bytes, and every field")
 	return b
 }
 

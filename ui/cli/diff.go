@@ -10,6 +10,7 @@ import (
 	"savescope/engine/tree"
 	"savescope/ui/control"
 	"savescope/ui/internal/look"
+	"savescope/ui/internal/words"
 )
 
 // difference is diff's JSON.
@@ -117,6 +118,7 @@ func (a *app) printDiff(c look.Comparison, asJSON bool, bound *byteBound) (err e
 			return err
 		}
 	}
+	defer a.reportCutPaths(c.Changes)
 	if !asJSON {
 		const tableRows = 10_000 // a table is in memory as a whole
 		for rows := range slices.Chunk(c.Changes, tableRows) {
@@ -137,7 +139,20 @@ func (a *app) printDiff(c look.Comparison, asJSON bool, bound *byteBound) (err e
 		indentation += look.Indentation(one.Old) + look.Indentation(one.New)
 		report.Changes[i] = change{one.Op, one.Path, plain(one.Old), plain(one.New)}
 	}
-	err = printJSON(a.out, report, indentation <= mostIndentation)
+	err = printJSON(a.out, report, mayIndent(indentation, c.Before, c.After))
 	bound.reportJSON(a.log)
 	return err
+}
+
+func (a *app) reportCutPaths(changes []tree.Change) {
+	cut := 0
+	for _, c := range changes {
+		if tree.IsCut(c.Path) {
+			cut++
+		}
+	}
+	if cut > 0 {
+		const advice = `"savescope inspect FILE --json" shows what is above them`
+		a.log.line("the start of %s is left out, where … stands; %s", words.Count(cut, "long path"), advice)
+	}
 }

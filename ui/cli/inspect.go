@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"iter"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -71,7 +69,7 @@ func (a *app) inspectCommand() *cobra.Command {
 			report.Path, report.Data.Node = save.Tree.PathOf(trail), save.Tree.At(trail)
 		}
 		if *asJSON {
-			err = printJSON(a.out, report, look.Indentation(report.Data.Node) <= mostIndentation)
+			err = printJSON(a.out, report, mayIndent(look.Indentation(report.Data.Node), save))
 			bound.reportJSON(a.log)
 		} else {
 			err = a.printInspection(save, report, *sorted, bound)
@@ -124,65 +122,25 @@ func (a *app) printInspection(save *look.Save, r inspection, sorted bool, bound 
 	case n.Kind == tree.Bytes:
 		err = bound.dump(out, strings.NewReader(n.Text), len(n.Text))
 	case !n.Branch():
-		for line := range strings.SplitSeq(n.Text, "\n") {
-			a.out.line("%s", line)
-		}
+		err = writeBare(out, n.Text)
 	default:
-		err = fieldLister{out, sorted, bound.all}.list(n, r.Path)
+		lister := fieldLister{out: out, sorted: sorted, allBytes: bound.all, room: outputRoom(save)}
+		err = lister.listAll(n, r.Path)
 	}
 	return errors.Join(err, out.Flush())
 }
 
-// fieldLister writes a whole path on every line, so that grep and a line diff make sense of each.
-type fieldLister struct {
-	out      *bufio.Writer
-	sorted   bool
-	allBytes bool
-}
-
-func (l fieldLister) list(n *tree.Node, path string) error {
-	if len(n.Children) == 0 || n.IsVector() {
-		return l.line(n, path)
-	}
-	stepOf := n.ChildSteps()
-	for i := range l.order(n) {
-		if err := l.list(&n.Children[i], tree.Join(path, stepOf(i))); err != nil {
+// writeBare writes a text with its own line breaks.
+func writeBare(out *bufio.Writer, text string) error {
+	for line := range strings.SplitSeq(text, "\n") {
+		for piece := range words.Pieces(line) {
+			if _, err := out.WriteString(words.Safe(piece)); err != nil {
+				return err
+			}
+		}
+		if err := out.WriteByte('\n'); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (l fieldLister) order(n *tree.Node) iter.Seq[int] {
-	inFile := func(yield func(int) bool) {
-		for i := 0; i < len(n.Children) && yield(i); {
-			i++
-		}
-	}
-	if !l.sorted || n.Kind != tree.Object {
-		return inFile
-	}
-	byKey := func(i, j int) int { return strings.Compare(n.Children[i].Key, n.Children[j].Key) }
-	return slices.Values(slices.SortedStableFunc(inFile, byKey))
-}
-
-func (l fieldLister) line(n *tree.Node, path string) error {
-	const listedBytes = 4 << 10 // of one value, on its line
-	if n.Kind != tree.Bytes || len(n.Text) <= listedBytes {
-		_, err := l.out.WriteString(words.Safe(words.Join(" = ", path, n.Summary(3*len(n.Text)+200))) + "\n")
-		return err
-	}
-	shown, end := n.Text, "\n"
-	if !l.allBytes {
-		shown = n.Text[:listedBytes]
-		end = fmt.Sprintf("… (the other %s are left out; --all-bytes prints them)\n", words.Size(len(n.Text)-listedBytes))
-	}
-	_, err := l.out.WriteString(words.Safe(words.Join(" = ", path, fmt.Sprintf("<%d B>", len(n.Text)))))
-	for at := 0; at < len(shown) && err == nil; at += listedBytes {
-		_, err = fmt.Fprintf(l.out, " % x", shown[at:min(at+listedBytes, len(shown))])
-	}
-	if err == nil {
-		_, err = l.out.WriteString(end)
-	}
-	return err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -52,12 +53,20 @@ func (p *printer) line(format string, args ...any) {
 // table lines up columns. One very wide cell moves only its own row.
 func (p *printer) table(rows [][]string) {
 	const widest = 60
+	width := func(cell string) int {
+		const longestMeasured = 8 * widest // in bytes; measuring is slow
+		if len(cell) > longestMeasured {
+			return len(cell)
+		}
+		return ansi.StringWidth(cell)
+	}
 	var widths []int
 	for _, row := range rows {
 		widths = append(widths, make([]int, max(0, len(row)-len(widths)))...)
 		for i := range row {
-			if row[i] = words.Safe(row[i]); ansi.StringWidth(row[i]) <= widest {
-				widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+			row[i] = words.Safe(row[i])
+			if cells := width(row[i]); cells <= widest {
+				widths[i] = max(widths[i], cells)
 			}
 		}
 	}
@@ -65,25 +74,21 @@ func (p *printer) table(rows [][]string) {
 	for _, row := range rows {
 		var line string
 		for i, cell := range row {
-			line += cell + strings.Repeat(" ", max(0, widths[i]-ansi.StringWidth(cell))+2)
+			line += cell + strings.Repeat(" ", max(0, widths[i]-width(cell))+2)
 		}
 		out.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	p.write(out.String())
 }
 
-// mostIndentation is the look.Indentation past which JSON goes on one line. A small file of deeply nested values
-// would otherwise print gigabytes of spaces.
-const mostIndentation = 1 << 26
-
 // printJSON writes a value on one line, or indented. Characters that JSON allows but a terminal would obey are escaped.
 func printJSON[T any](p *printer, value T, indent bool) error {
-	options := []json.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
+	var options []json.Options
 	if indent {
 		options = append(options, jsontext.WithIndent("  "))
 	}
 	out := &jsonEscaper{out: bufio.NewWriter(p)}
-	if err := json.MarshalWrite(out, value, options...); err != nil {
+	if err := look.WriteJSON(out, value, options...); err != nil {
 		return err
 	}
 	_, err := out.Write([]byte("\n"))

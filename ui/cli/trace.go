@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -66,7 +67,7 @@ func (a *app) traceCommand() *cobra.Command {
 				return nil
 			}
 		}
-		report.Slot, err = a.trace(args[0], args[1], func(row traceRow) error {
+		report.Slot, err = a.trace(args[0], args[1], *asJSON || *asCSV, func(row traceRow) error {
 			if *changes && !row.Changed {
 				return nil
 			}
@@ -81,12 +82,13 @@ func (a *app) traceCommand() *cobra.Command {
 }
 
 // trace emits rows as they come, but none until some version has the field.
-func (a *app) trace(path, field string, emit func(traceRow) error) (string, error) {
+// A table needs no whole values, which may be very long.
+func (a *app) trace(path, field string, wholeValues bool, emit func(traceRow) error) (string, error) {
 	var last, lastSound look.Point
 	var waiting []traceRow
 	found := false
 	visit := func(p look.Point) error {
-		row, err := rowOf(p, lastSound)
+		row, err := rowOf(p, lastSound, wholeValues)
 		if last = p; p.Value != nil || p.Why == look.Absent {
 			lastSound = p
 		}
@@ -125,7 +127,7 @@ func (a *app) traceOn(node control.Observer, name, field string, visit func(look
 	return a.reader(node).TracePath(name, look.Timeline(history), field, visit)
 }
 
-func rowOf(p, before look.Point) (traceRow, error) {
+func rowOf(p, before look.Point, wholeValue bool) (traceRow, error) {
 	row := traceRow{
 		Version: p.Version.Version, Time: p.Time, Recorded: p.Recorded, SHA256: p.SHA256, Origin: p.Origin,
 		Present: p.Value != nil, Note: p.Why, Value: jsontext.Value("null"),
@@ -136,9 +138,13 @@ func rowOf(p, before look.Point) (traceRow, error) {
 		row.Changed, row.shown = p.Why == look.Absent && before.Value != nil, "("+p.Why+")"
 		return row, nil
 	}
-	text, err := look.JSON(p.Value)
 	row.Changed = before.Value == nil || len(tree.Diff(before.Value, p.Value)) > 0
-	row.Value, row.shown, row.cell = jsontext.Value(text), p.Value.Summary(valueWidth), text
+	row.shown = p.Value.Summary(valueWidth)
+	if !wholeValue {
+		return row, nil
+	}
+	text, err := look.JSON(p.Value, math.MaxInt)
+	row.Value, row.cell = jsontext.Value(text), text
 	if _, number := p.Value.Float(); p.Value.Kind == tree.Number && number && row.Value.Kind() == '0' {
 		return row, err
 	} else if p.Value.Kind == tree.String || p.Value.Kind == tree.Number {

@@ -18,12 +18,32 @@ const (
 	mostRanges     = 1 << 18 // the last one takes in the rest
 )
 
+// byPayload reports whether the two payloads are alike enough to compare. If one is still inside a layer that the
+// other is out of, the files are compared instead.
+func (c Comparison) byPayload() bool {
+	isPacked := func(s *Save) bool { return s.Wrapped || slices.Contains(s.Layers, "zip") }
+	before, after := isPacked(c.Before), isPacked(c.After)
+	return before == after && (!after || slices.Equal(c.Before.Layers, c.After.Layers))
+}
+
 // Ranges returns the parts of the later payload that differ, in order. One with no length is where bytes were taken out.
+// There are none if the earlier save has nothing that the payload can be compared with.
 func (c Comparison) Ranges() ([]delta.Span, error) {
-	if c.Before == nil || bytes.Equal(c.Before.Payload, c.After.Payload) {
+	switch {
+	case c.Before == nil:
+		return nil, nil
+	case c.byPayload():
+		return c.ranges(c.Before.Payload, c.After.Payload)
+	case bytes.Equal(c.After.Payload, c.After.Data):
+		return c.ranges(c.Before.Data, c.After.Data)
+	}
+	return nil, nil
+}
+
+func (c Comparison) ranges(before, after []byte) ([]delta.Span, error) {
+	if bytes.Equal(before, after) {
 		return nil, nil
 	}
-	before, after := c.Before.Payload, c.After.Payload
 	if len(before) != len(after) {
 		return c.shiftedRanges(before, after)
 	}
@@ -67,10 +87,13 @@ func outerRange(before, after []byte) delta.Span {
 	return delta.Span{Offset: start, Length: len(after) - start - end}
 }
 
-// ByteChanges gives the Ranges as changes, for saves that have no fields.
+// ByteChanges gives the ranges that differ as changes, for saves that have no fields.
 func (c Comparison) ByteChanges() (changes []tree.Change, err error) {
-	spans, err := c.Ranges()
 	before, after := c.Before.Payload, c.After.Payload
+	if !c.byPayload() {
+		before, after = c.Before.Data, c.After.Data
+	}
+	spans, err := c.ranges(before, after)
 	if len(before) != len(after) {
 		size := func(data []byte) *tree.Node { return &tree.Node{Kind: tree.Number, Text: strconv.Itoa(len(data))} }
 		changes = append(changes, tree.Change{Op: tree.Modify, Path: "size", Old: size(before), New: size(after)})

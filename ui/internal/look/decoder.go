@@ -18,7 +18,6 @@ import (
 	"savescope/engine/format"
 	"savescope/engine/layer"
 	"savescope/engine/memory"
-	"savescope/engine/tree"
 )
 
 const (
@@ -31,7 +30,9 @@ const (
 func (o Opener) decode(s *Save, slot string, d engine.Decoder) {
 	s.Decoder, s.Tree, s.Locked = d.Command[0], nil, false
 	var err error
-	o.options.Within(s.Data, func(opts layer.Options) { s.Tree, err = decodedTree(d, s.Data, path.Ext(slot), opts) })
+	var doc format.Document
+	o.options.Within(s.Data, func(opts layer.Options) { doc, err = decoded(d, s.Data, path.Ext(slot), opts) })
+	s.Tree, s.printed = doc.Tree, len(doc.Payload)
 	s.Refusal, _ = errors.AsType[*memory.Refusal](err)
 	switch {
 	case s.Refusal != nil:
@@ -43,18 +44,18 @@ func (o Opener) decode(s *Save, slot string, d engine.Decoder) {
 	}
 }
 
-func decodedTree(d engine.Decoder, data []byte, extension string, opts layer.Options) (*tree.Node, error) {
+func decoded(d engine.Decoder, data []byte, extension string, opts layer.Options) (format.Document, error) {
 	output, err := runDecoder(d, data, extension, opts)
 	if err != nil {
-		return nil, err
+		return format.Document{}, err
 	}
 	switch doc := format.Open(output, opts); {
 	case doc.Refusal != nil:
-		return nil, doc.Refusal
+		return format.Document{}, doc.Refusal
 	case strings.HasPrefix(doc.Format, "json") && doc.Cause == "":
-		return doc.Tree, nil
+		return doc, nil
 	}
-	return nil, fmt.Errorf("it printed %.40q, which is not a JSON object or list", output)
+	return format.Document{}, fmt.Errorf("it printed %.40q, which is not a JSON object or list", output)
 }
 
 // runDecoder runs the program in an empty directory, with the save on its input and in a file there.

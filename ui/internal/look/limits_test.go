@@ -2,8 +2,11 @@ package look_test
 
 import (
 	"bytes"
+	"compress/gzip"
+	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -59,5 +62,30 @@ func TestRangesOfBytesAreBoundedAndCoverEveryChange(t *testing.T) {
 	spans, err = compared(withMemory(8<<20), zeros, longer).Ranges()
 	if want := []delta.Span{{Offset: 100, Length: 5002}}; err != nil || !slices.Equal(spans, want) {
 		t.Errorf("with no memory for a delta: %v, %v", spans, err)
+	}
+}
+
+func TestAFileThatStaysWrappedIsComparedWithTheOtherFile(t *testing.T) {
+	packed := func(size int) []byte {
+		var out bytes.Buffer
+		w := gzip.NewWriter(&out)
+		_, err := w.Write(make([]byte, size))
+		if err = errors.Join(err, w.Close()); err != nil {
+			t.Fatal(err)
+		}
+		return out.Bytes()
+	}
+	config := engine.DefaultConfig()
+	config.MaxPayloadSize.Bytes = 100_000
+	opens, refused := packed(50_000), packed(200_000)
+	for _, files := range [][2][]byte{{opens, refused}, {refused, opens}} {
+		changes, err := compared(config, files[0], files[1]).ByteChanges()
+		if err != nil {
+			t.Fatal(err)
+		}
+		size := changes[0]
+		if size.Old.Text != strconv.Itoa(len(files[0])) || size.New.Text != strconv.Itoa(len(files[1])) {
+			t.Errorf("files of %d and %d bytes: %s → %s", len(files[0]), len(files[1]), size.Old.Text, size.New.Text)
+		}
 	}
 }

@@ -20,7 +20,11 @@ type Save struct {
 	Decoder string // the program that made its tree, if it was not one of ours
 
 	maxMemory int64 // the setting that it was opened under
+	printed   int   // the size of the Decoder's output
 }
+
+// ContentSize returns the size of what the save's tree was made from.
+func (s *Save) ContentSize() int64 { return max(s.Document.ContentSize(), int64(s.printed)) }
 
 // Unreadable says why the save has no tree.
 func (s *Save) Unreadable() string {

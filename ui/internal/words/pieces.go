@@ -1,0 +1,40 @@
+package words
+
+import (
+	"iter"
+	"strings"
+	"unicode/utf8"
+)
+
+// PieceSize is about how many bytes of a text are escaped or copied at a time. One string may be most of a save.
+const PieceSize = 64 << 10
+
+// Pieces cuts a text between characters, so that to escape each piece is the same as to escape the whole.
+func Pieces(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := text; rest != ""; {
+			end := min(len(rest), PieceSize)
+			last := min(len(rest), end+utf8.UTFMax-1)
+			for end < last && !utf8.RuneStart(rest[end]) {
+				end++
+			}
+			if !yield(rest[:end]) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
+}
+
+// ContainsLower reports whether a text in lower case holds a query. It never copies all of a long text.
+func ContainsLower(text, query string) bool {
+	var window string
+	for piece := range Pieces(text) {
+		overlap := window[max(0, len(window)-len(query)):]
+		window = overlap + strings.ToLower(piece)
+		if strings.Contains(window, query) {
+			return true
+		}
+	}
+	return query == ""
+}

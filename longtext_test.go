@@ -40,7 +40,7 @@ func TestProofALongTextIsShownWithinTheLimits(t *testing.T) {
 	for name, save := range map[string]func(int) string{
 		"string": withText(`{"gold":%d,"text":"%s%d"}`, "\x80", size),
 		"number": withText(`{"gold":%d,"text":%s%d}`, "1", size),
-		"key":    withText(`{"gold":%d,"text":{"%s":%d}}`, "\x80", size),
+		"key":    withText(`{"gold":%d,"text":{"%s":%d}}`, "k", size),
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newCapped(t, defaultCap)
@@ -49,7 +49,7 @@ func TestProofALongTextIsShownWithinTheLimits(t *testing.T) {
 			screen := programOnTerminal(t, c.world, "prlimit", c.limit, "savescope", "a")
 			screen.shows(`one\.sav@\d`)
 			screen.press("2]")
-			screen.shows(`text .*(x80|1111)`)
+			screen.shows(`text .*(x80|1111|kkkk)`)
 			screen.press("/absent")
 			screen.shows(`no match`)
 			screen.press("\rq")

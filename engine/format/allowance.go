@@ -35,7 +35,7 @@ func appetiteOf(format string) appetite {
 		return appetite{copies: 1, stacks: 1}
 	case "cbor", "msgpack", "nbt":
 		return appetite{copies: 3, stacks: 1}
-	case "gvas": // its strings go through UTF-16 and runes
+	case "gvas": // a string may double as UTF-8, and is decoded on each pass over the payload
 		return appetite{copies: 8, stacks: 1}
 	}
 	return appetite{copies: 4, stacks: 3}

@@ -2,9 +2,9 @@ package format
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -171,15 +171,50 @@ func gvasDecode(data []byte, wide bool) string {
 	if !wide && utf8.Valid(data) {
 		return string(data)
 	}
-	units := make([]uint16, 0, len(data))
+	characters := latin1(data)
 	if wide {
-		for pair := range slices.Chunk(data, 2) {
-			units = append(units, binary.LittleEndian.Uint16(pair))
-		}
-	} else {
+		characters = littleUTF16(data)
+	}
+	size := 0
+	for r := range characters {
+		size += utf8.RuneLen(r)
+	}
+	var text strings.Builder
+	text.Grow(size) // one string may be most of the save, so it is made with no other copy
+	for r := range characters {
+		text.WriteRune(r)
+	}
+	return text.String()
+}
+
+func latin1(data []byte) iter.Seq[rune] {
+	return func(yield func(rune) bool) {
 		for _, c := range data {
-			units = append(units, uint16(c))
+			if !yield(rune(c)) {
+				return
+			}
 		}
 	}
-	return string(utf16.Decode(units))
+}
+
+// littleUTF16 gives U+FFFD for half of a surrogate pair.
+func littleUTF16(data []byte) iter.Seq[rune] {
+	unit := func(at int) rune {
+		if at+2 > len(data) {
+			return 0
+		}
+		return rune(binary.LittleEndian.Uint16(data[at:]))
+	}
+	return func(yield func(rune) bool) {
+		for at := 0; at < len(data); {
+			r := unit(at)
+			if utf16.IsSurrogate(r) {
+				r = utf16.DecodeRune(r, unit(at+2))
+			}
+			if !yield(r) {
+				return
+			}
+			at += 2 * utf16.RuneLen(r)
+		}
+	}
 }

@@ -63,6 +63,14 @@ func (s *sim) playedOnFrom(later, earlier envelope.Hash) bool {
 	return false
 }
 
+// checkBytes judges a peer's version that is about to reach a slot, or history as a good one.
+func (s *sim) checkBytes(n *simNode, step Step) {
+	save := s.saves[step.Version.Hash]
+	if save == nil || string(save.data) != string(step.Data) {
+		s.failf("bytes that nobody saved: %s in %s of %s", s.name(step.Version.Hash), step.Slot, n.id)
+	}
+}
+
 // checkWrite judges a peer's version that is about to reach a slot.
 func (s *sim) checkWrite(n *simNode, step Step) {
 	old, incoming := n.files[step.Slot], step.Version.Hash
@@ -73,8 +81,6 @@ func (s *sim) checkWrite(n *simNode, step Step) {
 		s.checkGift(n, slot, incoming)
 	case n.settings.Mode == Send, from.Passive() && !n.settings.Mode.Passive():
 		s.failf("against the modes: %s wrote to %s", s.sender.id, n.id)
-	case !step.Version.Deleted && (save == nil || string(save.data) != string(step.Data)):
-		s.failf("bytes that nobody saved: %s in %s of %s", s.name(incoming), step.Slot, n.id)
 	case old.IsZero(), slices.Contains(s.overruled[simKey{slot, envelope.Hash{}}], old): // someone has deleted it
 	case save != nil && !s.chosen[incoming] && old == n.states[step.Slot].Head.Hash && s.playedOnFrom(old, incoming):
 		s.failf("an older save: %s replaced %s on %s", save.name, s.name(old), n.id)

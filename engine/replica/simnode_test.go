@@ -83,6 +83,9 @@ func (n *simNode) Keep(step Step) (Step, error) {
 	_, present := n.files[step.Slot]
 	writes := step.Action == Write || step.Action == Refill && !present
 	if (writes || step.Action == Record) && !step.Version.Deleted {
+		if from != nil && (writes || step.Version.Damage == "") {
+			n.s.checkBytes(n, step)
+		}
 		n.history[simKey{step.Slot, hash}] = step.Data
 	}
 	if writes {

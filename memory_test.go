@@ -145,12 +145,15 @@ func (c capped) logs() string {
 	return all
 }
 
+// markSlot is the slot in which reviewed raises its alert.
+const markSlot = "last.sav"
+
 // reviewed waits until a node has looked into all that it has, which it does in order, by giving it an alert to find.
 func (c capped) reviewed(from string) {
 	c.t.Helper()
 	to, mark := map[string]string{"a": "b", "b": "a"}[from], rand.Int32()
 	for _, value := range []int32{0, mark} {
-		c.travels(from, to, map[string][]byte{"last.sav": fmt.Appendf(nil, "[%d]", value)})
+		c.travels(from, to, map[string][]byte{markSlot: fmt.Appendf(nil, "[%d]", value)})
 	}
 	for _, dir := range []string{from, to} {
 		alerted := func() error { return awaitMatch(c.path(dir+".log"), fmt.Sprintf(`→ %d`, mark)) }
@@ -288,13 +291,16 @@ func proveShapes(t *testing.T, group []shape, size int) {
 	}
 	must(t, c.stop("b"))
 	screen := programOnTerminal(t, c.world, "prlimit", c.limit, "savescope", "b")
-	names := []string{"last.sav"}
+	names := []string{markSlot}
 	for _, s := range group {
 		names = append(names, s.file())
 	}
 	slices.Sort(names)
 	for _, name := range names {
 		screen.shows(regexp.QuoteMeta(name) + `@\d`) // the title, once it is open
+		if name == markSlot {
+			screen.press("j") // over the row of its .bak
+		}
 		screen.press("]j")
 	}
 	screen.press("q")

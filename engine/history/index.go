@@ -169,9 +169,10 @@ func (x *index) close() (err error) {
 	if x.witness != nil {
 		err = x.keepIfUnlinked()
 		if w := x.testimony(); w != x.witnessSeen {
-			err = errors.Join(err, w.writeTo(x.witness), x.witness.Sync())
+			err = errors.Join(err, w.writeTo(x.witness))
 		}
-		err = errors.Join(err, x.witness.Close())
+		// It is synced even if unchanged, since the process that wrote it may have been killed.
+		err = errors.Join(err, x.witness.Sync(), x.witness.Close())
 		x.witness = nil
 	}
 	if x.stuck.Load() {

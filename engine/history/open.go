@@ -35,6 +35,8 @@ const (
 	// else has written to it.
 	alwaysChecked = 32 << 20
 	lockRetry     = 20 * time.Millisecond
+	// readerPatience is how long to wait for a reader that has come since the lock was taken.
+	readerPatience = 5 * time.Second
 )
 
 // identity tells one index from another. The first release stored none.
@@ -124,15 +126,15 @@ func openStore(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	const readerPatience = 5 * time.Second // a reader may have come since the lock was taken
+	if err := checkDoubtful(dir, doubtful); err != nil {
+		return nil, err
+	}
 	err = x.openBolt(filepath.Join(dir, indexFile), bbolt.Options{Timeout: readerPatience})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, ErrLocked
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	s := &Store{index: x, usage: map[string]Usage{}, group: group{turn: make(chan struct{}, 1)}}
-	err = x.begin(isNew, doubtful)
+	err = x.begin(isNew)
 	if err == nil {
 		err = s.loadUsage()
 	}
@@ -207,13 +209,29 @@ func (x *index) examineFile(file *os.File, begun bool) (isNew bool, doubtful []c
 	return false, doubtful, nil
 }
 
+// checkDoubtful opens the index only to read it, since on Windows bbolt grows a file as soon as it may write to it.
+func checkDoubtful(dir string, doubtful []contentKey) error {
+	if len(doubtful) == 0 {
+		return nil
+	}
+	x := newIndex(dir)
+	err := x.openBolt(filepath.Join(dir, indexFile), bbolt.Options{ReadOnly: true, Timeout: readerPatience})
+	if err != nil {
+		return err
+	}
+	return errors.Join(x.checkContents(doubtful), x.close())
+}
+
 func (x *index) openBolt(path string, options bbolt.Options) (err error) {
 	options.FreelistType = bbolt.FreelistMapType
 	options.OpenFile = func(name string, flag int, mode fs.FileMode) (_ *os.File, err error) {
 		x.file, err = os.OpenFile(name, flag, mode)
 		return x.file, err
 	}
-	if x.db, err = bbolt.Open(path, 0o600, &options); err != nil {
+	x.db, err = bbolt.Open(path, 0o600, &options)
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return ErrLocked
+	} else if err != nil {
 		return err
 	}
 	x.db.AllocSize, x.pageSize = growth, int64(x.db.Info().PageSize)
@@ -221,11 +239,8 @@ func (x *index) openBolt(path string, options bbolt.Options) (err error) {
 }
 
 // begin makes an index that bbolt has opened ready for use.
-func (x *index) begin(isNew bool, doubtful []contentKey) (err error) {
+func (x *index) begin(isNew bool) (err error) {
 	if x.opened, err = x.file.Stat(); err != nil {
-		return err
-	}
-	if err := x.checkContents(doubtful); err != nil {
 		return err
 	}
 	if isNew {

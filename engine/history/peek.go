@@ -67,8 +67,8 @@ func peek(dir string, read func(*Store) error) error {
 	switch {
 	case err == nil, errors.Is(err, fs.ErrNotExist):
 		return nil
-	case errors.Is(err, bolterrors.ErrTimeout):
-		return ErrLocked
+	case errors.Is(err, ErrLocked):
+		return err
 	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum):
 		err = &IndexError{Cause: unreadableRoots}
 	}

@@ -44,7 +44,7 @@ func (s diskStep) mishaps() []mishap {
 var (
 	randomInName = regexp.MustCompile(`[0-9a-f]{12,}|\d{4,}`)
 	// expendable is what a power cut may take: the log, and what every start writes afresh.
-	expendable = regexp.MustCompile(`/(events\.jsonl.*|control\.addr|folder|invites\.lock)$`)
+	expendable = regexp.MustCompile(`/(events\.jsonl.*|control\.addr|config\.toml\.last|folder|invites\.lock)$`)
 )
 
 // faultyDisk sees every step that savescope takes in a world, over several runs of it. It brings one mishap about,

@@ -15,12 +15,17 @@ func (m *machine) renameByCase(from, to string) {
 	m.rename("between.tmp", to)
 }
 
-func (m *machine) needsCase() {
+func (m *machine) tellsCase() bool {
 	m.t.Helper()
 	m.put("probe.tmp", "")
 	_, err := os.Stat(m.path("PROBE.tmp"))
 	testkit.Must(m.t, os.Remove(m.path("probe.tmp")))
-	if err == nil {
+	return err != nil
+}
+
+func (m *machine) needsCase() {
+	m.t.Helper()
+	if !m.tellsCase() {
 		m.t.Skip("this file system cannot hold two names that differ by case")
 	}
 }
@@ -32,7 +37,8 @@ func TestAFolderRenamedByCaseIsARename(t *testing.T) {
 			a.hint(".")
 		},
 		"with an event for the old name alone": func(a *machine) {
-			testkit.Must(a.t, os.Rename(a.path("profile"), a.path("Profile")))
+			testkit.Must(a.t, os.Rename(a.path("profile"), a.path("between.tmp")))
+			testkit.Must(a.t, os.Rename(a.path("between.tmp"), a.path("Profile")))
 			a.hint("profile/" + save)
 		},
 		"while no node runs": func(a *machine) {
@@ -58,6 +64,11 @@ func TestAFolderRenamedByCaseIsARename(t *testing.T) {
 				a.stop()
 				a.start()
 				a.hasSlots("Profile/new.sav", "Profile/"+save)
+				if a.tellsCase() { // otherwise the peer's spelling names the file too, and serves until the next scan
+					equal(t, "the slot of the version that came", last(a.events(KindVersion)).Slot, "Profile/new.sav")
+				}
+				b.write("profile/new.sav", four)
+				a.holds("Profile/new.sav", four)
 				equal(t, "the slot of the last version", last(a.events(KindVersion)).Slot, "Profile/new.sav")
 			})
 		})

@@ -297,7 +297,9 @@ func proveShapes(t *testing.T, group []shape, size int) {
 	}
 	slices.Sort(names)
 	for _, name := range names {
-		screen.shows(regexp.QuoteMeta(name) + `@\d`) // the title, once it is open
+		const fitsTitle = 20
+		end := name[max(0, len(name)-fitsTitle):]
+		screen.shows(regexp.QuoteMeta(end) + `@\d`) // the title, once it is open
 		if name == markSlot {
 			screen.press("j") // over the row of its .bak
 		}

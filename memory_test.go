@@ -258,9 +258,12 @@ func changed(payload string) []byte {
 
 func TestProofFormatsStayWithinTheLimits(t *testing.T) {
 	firstOfEach := slices.CompactFunc(slices.Clone(shapes), func(a, b shape) bool { return a.format == b.format })
+	// The decoder keeps these values in a table of its own, which takes many times the payload.
+	nulls := slices.IndexFunc(shapes, func(s shape) bool { return s.file() == "binaryformatter-nulls.sav" })
+	sample := append(firstOfEach, shapes[nulls])
 	// Trees that fit twice, that fit once, and that do not fit; and then plain files, which max_expansion lets by.
 	for _, size := range byProofPass(t, []int{16<<20 - 1000}, []int{4 << 20, 9 << 20, 16<<20 - 1000, 100_000_000}) {
-		for group := range slices.Chunk(byProofPass(t, firstOfEach, shapes), 4) {
+		for group := range slices.Chunk(byProofPass(t, sample, shapes), 4) {
 			t.Run(fmt.Sprint(size, "/", group[0].file()), func(t *testing.T) { proveShapes(t, group, size) })
 		}
 	}

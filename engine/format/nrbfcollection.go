@@ -21,10 +21,13 @@ func (t *nrbfTree) elements(o *nrbfObject, from, to int) []nrbfValue {
 		return nil
 	}
 	var values []nrbfValue
+	if !nrbfGrow(t.b, &values, count) {
+		return nil
+	}
 	if o.primitive != 0 {
 		p := t.parserAt(o.at)
 		p.skip(o.primitive, from)
-		for values = make([]nrbfValue, 0, to-from); len(values) < to-from; {
+		for range count {
 			values = append(values, p.primitive(o.primitive))
 		}
 		return values
@@ -34,11 +37,18 @@ func (t *nrbfTree) elements(o *nrbfObject, from, to int) []nrbfValue {
 		n := min(at+v.width(), to) - max(at, from)
 		switch at += v.width(); {
 		case n <= 0:
+		case !nrbfGrow(t.b, &values, 1):
+			return nil
 		case v.width() == 1:
 			values = append(values, v)
 		case n <= t.nulls && (n <= few || t.b.spendScratch(n*nrbfValueCost)):
+			if !nrbfGrow(t.b, &values, n) {
+				return nil
+			}
 			t.nulls -= n
-			values = append(values, slices.Repeat([]nrbfValue{{n: 1}}, n)...)
+			for range n {
+				values = append(values, nrbfValue{n: 1})
+			}
 		default:
 			values = append(values, nrbfValue{n: n})
 		}
@@ -64,7 +74,11 @@ func (t *nrbfTree) array(o *nrbfObject, at *nrbfPlace, head, size int) {
 		units = append(units, units...)
 		at.node.Kind, at.node.Text = tree.String, string(utf16.Decode(units[min(head, len(units)):min(head+size, len(units))]))
 	default:
-		values := append(t.elements(o, head, head+before), t.elements(o, 0, size-before)...)
+		values, wrapped := t.elements(o, head, head+before), t.elements(o, 0, size-before)
+		if !nrbfGrow(t.b, &values, len(wrapped)) {
+			return
+		}
+		values = append(values, wrapped...)
 		if flat || size == 0 || len(values) != o.count {
 			t.list(at, values)
 		} else {
@@ -171,13 +185,17 @@ func (t *nrbfTree) number(o *nrbfObject, member string, absent int) int {
 }
 
 func (t *nrbfTree) dictionary(at *nrbfPlace, pairs []nrbfValue) {
+	isOther := func(v nrbfValue) bool {
+		pair := t.resolve(v)
+		return pair == nil || pair.class == nil || pair.class.shape != nrbfPair || v.reference
+	}
+	if slices.ContainsFunc(pairs, isOther) {
+		t.list(at, pairs)
+		return
+	}
 	keys, values := make([]nrbfValue, len(pairs)), make([]nrbfValue, len(pairs))
 	for i, v := range pairs {
 		pair := t.resolve(v)
-		if pair == nil || pair.class == nil || pair.class.shape != nrbfPair || v.reference {
-			t.list(at, pairs)
-			return
-		}
 		keys[i], values[i] = pair.member("key"), pair.member("value")
 	}
 	t.table(at, keys, values)

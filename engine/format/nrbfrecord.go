@@ -55,6 +55,20 @@ func (v nrbfValue) width() int {
 	return 1
 }
 
+// nrbfGrow makes room for more values, unless the builder cannot have a block of that size. It doubles, since the
+// many smaller steps of append leave gaps that no later block fits.
+func nrbfGrow(b *builder, values *[]nrbfValue, more int) bool {
+	if len(*values)+more <= cap(*values) {
+		return true
+	}
+	size := len(*values) + max(more, len(*values))
+	if !b.allowsBlock(size * nrbfValueCost) {
+		return false
+	}
+	*values = append(make([]nrbfValue, 0, size), *values...)
+	return true
+}
+
 // nrbfObject is an instance of a class, an array, or else a string.
 type nrbfObject struct {
 	class     *nrbfClass
@@ -131,7 +145,8 @@ func (p *nrbfParser) put(v nrbfValue) {
 		return
 	}
 	top := &p.open[len(p.open)-1]
-	if top.left -= v.width(); p.keeps(nrbfValueCost) {
+	top.left -= v.width()
+	if p.keeps(nrbfValueCost) && nrbfGrow(p.b, &top.object.values, 1) {
 		top.object.values = append(top.object.values, v)
 	}
 }

@@ -128,7 +128,8 @@ func TestChoosingAmongSeveralSidesOfAConflict(t *testing.T) {
 	s := studio.start("name=studio", "listen=127.0.0.1:0").screen().resize(120, 70)
 	studio.join("deck", game(2))
 	second := studio.join("deck", game(3))
-	s.see(`@3 recorded, from deck`).press("c").see(`whose save`).sweep("the sides")
+	s.see(`slot.sav conflict`).turnTo("Sync").see(`(?s)rival \w+, from deck.*rival \w+, from deck`)
+	s.press("c").see(`whose save`).sweep("the sides")
 	s.mouse(tea.MouseButtonLeft, second.ID()[:12]).press("enter").see(`player.hp 1 → 3`).press("t").see(`kept the save from deck`, `slot.sav synced`)
 	studio.holds("slot.sav", game(3))
 }

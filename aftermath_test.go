@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
 	"savescope/ui/control"
@@ -42,14 +42,14 @@ func (w *world) holdsOneOf(name string, contents ...string) error {
 // acknowledged returns the versions of a slot for which a running node has lately had an Ack, oldest first.
 func (w *world) acknowledged(dir, slot string) (hashes []envelope.Hash, err error) {
 	err = w.askNode(dir, func(node *control.Client) error {
-		batch, err := node.Events(engine.EventQuery{})
+		batch, err := node.Events(api.EventQuery{})
 		sent := map[uint64]envelope.Hash{}
 		for _, e := range batch.Events {
 			switch {
 			case e.Wire == nil, e.Slot != slot:
-			case e.Direction == engine.Out && (e.Type == "Snapshot" || e.Type == "Diff"):
+			case e.Direction == api.Out && (e.Type == "Snapshot" || e.Type == "Diff"):
 				sent[e.Sequence] = e.ResultHash
-			case e.Direction == engine.In && e.Type == "Ack":
+			case e.Direction == api.In && e.Type == "Ack":
 				if hash, ok := sent[e.Sequence]; ok {
 					hashes = append(hashes, hash)
 				}
@@ -90,11 +90,11 @@ func (w *world) remembers(dir, slot string, hashes ...envelope.Hash) error {
 }
 
 // atRest requires that a running node has nothing left to do, and nothing to complain of.
-func (w *world) atRest(dir string, want engine.State) error {
+func (w *world) atRest(dir string, want api.State) error {
 	return w.askNode(dir, func(node *control.Client) error {
 		status, err := node.Status("")
 		for _, s := range status.Slots {
-			if s.State != want && s.State != engine.Missing {
+			if s.State != want && s.State != api.Missing {
 				err = errors.Join(err, fmt.Errorf("%s/%s is %s: %s", dir, s.Name, s.State, s.Detail))
 			}
 		}
@@ -105,13 +105,13 @@ func (w *world) atRest(dir string, want engine.State) error {
 // unharmed requires that a running node's history verifies, and that it has told of no conflict and no damage.
 func (w *world) unharmed(dir string) error {
 	return w.askNode(dir, func(node *control.Client) error {
-		batch, err := node.Events(engine.EventQuery{})
+		batch, err := node.Events(api.EventQuery{})
 		for _, e := range batch.Events {
-			if e.Kind == engine.KindConflict || e.Kind == engine.KindDamaged {
+			if e.Kind == api.KindConflict || e.Kind == api.KindDamaged {
 				err = errors.Join(err, fmt.Errorf("%s/%s: %s: %s", dir, e.Slot, e.Kind, e.Message))
 			}
 		}
-		for v := (engine.Verified{}); err == nil && !v.Done; {
+		for v := (api.Verified{}); err == nil && !v.Done; {
 			v, err = node.Verify(v.Next)
 			for _, f := range v.Findings {
 				if f.Bad {

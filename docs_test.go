@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"savescope/engine"
+	"savescope/engine/config"
 )
 
 // tableIn returns the cells of the first table under a page's heading, without its header.
@@ -79,19 +79,19 @@ func TestTheDocsListEveryCommandAndFlag(t *testing.T) {
 func TestTheDocsListEverySettingWithItsDefault(t *testing.T) {
 	t.Parallel()
 	const page = "docs/configuration.md"
-	defaults, given := engine.DefaultConfig(), map[string]string{}
+	defaults, given := config.Default(), map[string]string{}
 	for _, row := range tableIn(t, page, "Configuration") {
 		for _, name := range captured("`([^`]+)`", row[0]) {
 			given[name] = strings.NewReplacer("`", "", ",", "", "none", "", "off", "0").Replace(row[1])
 		}
 	}
 	given["name"] = "" // which stands for the one that the page describes
-	for _, key := range engine.Keys() {
+	for _, key := range config.Keys() {
 		value, documented := given[key.Name]
 		delete(given, key.Name)
-		if config, err := defaults.With(engine.Setting{Key: key.Name, Value: value}); !documented {
+		if cfg, err := defaults.With(config.Setting{Key: key.Name, Value: value}); !documented {
 			t.Errorf("%s lacks the setting %s", page, key.Name)
-		} else if err != nil || key.Get(config) != key.Get(defaults) {
+		} else if err != nil || key.Get(cfg) != key.Get(defaults) {
 			t.Errorf("%s gives %s the default %q (%v); it is %q", page, key.Name, value, err, key.Get(defaults))
 		}
 	}

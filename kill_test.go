@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/slot"
 	"savescope/ui/control"
@@ -107,7 +107,7 @@ func TestProofKillsLoseNothing(t *testing.T) {
 		t.Logf("%s was saved %d times", s.name, s.step.Load())
 	}
 	for _, dir := range []string{"a", "b"} {
-		must(t, errors.Join(eventually(func() error { return w.atRest(dir, engine.Synced) }), w.unharmed(dir)))
+		must(t, errors.Join(eventually(func() error { return w.atRest(dir, api.Synced) }), w.unharmed(dir)))
 	}
 	for _, s := range slots {
 		s.checkOrigins(t, w)
@@ -128,7 +128,7 @@ func awaitFlow(t *testing.T, w *world, slots []*playedSlot) {
 		must(t, eventually(func() error {
 			step, err := s.stepIn(w, s.to+"/"+s.name)
 			if must(t, err); step <= now[i] {
-				return errors.Join(fmt.Errorf("%s/%s is stuck at step %d", s.to, s.name, step), w.atRest(s.to, engine.Synced), w.atRest(s.from, engine.Synced))
+				return errors.Join(fmt.Errorf("%s/%s is stuck at step %d", s.to, s.name, step), w.atRest(s.to, api.Synced), w.atRest(s.from, api.Synced))
 			}
 			return nil
 		}))

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 )
 
@@ -92,9 +92,9 @@ func TestProofSavesCrossABadNetwork(t *testing.T) {
 		link.breakAfter(size / 2)
 		must(t, errors.Join(saveByRename(here, next), link.awaitBreak()))
 		endure()
-		status, err := reportOf[engine.Status](deck, "status", "saves")
+		status, err := reportOf[api.Status](deck, "status", "saves")
 		must(t, errors.Join(err, awaitContent(there, old)))
-		if state := status.Slots[0].State; state == engine.Synced {
+		if state := status.Slots[0].State; state == api.Synced {
 			t.Fatalf("half a snapshot has gone, and the sender says %s", state)
 		}
 		link.breakAfter(0)
@@ -116,9 +116,9 @@ func TestProofSavesCrossABadNetwork(t *testing.T) {
 	must(t, errors.Join(saveByRename(there, saves[len(saves)-1]), awaitSwap(here, old, saves[len(saves)-1])))
 	t.Logf("a diff came back in %.1f s", time.Since(started).Seconds())
 	for _, w := range []*world{desk, deck} {
-		history, err := reportOf[engine.History](w, "history", "saves/slot1.sav")
+		history, err := reportOf[api.History](w, "history", "saves/slot1.sav")
 		must(t, err)
-		if !slices.EqualFunc(history.Versions, saves, func(v engine.Version, content string) bool { return v.SHA256 == envelope.Sum([]byte(content)) }) {
+		if !slices.EqualFunc(history.Versions, saves, func(v api.Version, content string) bool { return v.SHA256 == envelope.Sum([]byte(content)) }) {
 			t.Errorf("%s has the history %+v, want the %d saves", w.netns, history.Versions, len(saves))
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 )
 
@@ -130,7 +130,7 @@ func holdPlaytest(t *testing.T, v venue) {
 func (p *tester) awaitCollected(studio *world) (folder string) {
 	id, err := p.id("saves")
 	must(p.t, err)
-	status, err := reportOf[engine.Status](studio, "status", "playtest")
+	status, err := reportOf[api.Status](studio, "status", "playtest")
 	must(p.t, err)
 	peer, err := status.Peer(id)
 	must(p.t, err)
@@ -144,7 +144,7 @@ func (p *tester) awaitCollected(studio *world) (folder string) {
 		}
 	}
 	must(p.t, eventually(func() error {
-		history, err := reportOf[engine.History](studio, "history", slot)
+		history, err := reportOf[api.History](studio, "history", slot)
 		var got []string
 		for _, v := range history.Versions {
 			got = append(got, fmt.Sprint(v.SHA256.Short(), " ", v.Origin, " ", v.Damaged))

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/ui/control"
 )
 
@@ -62,7 +62,7 @@ func bulkySave(step int) string {
 }
 
 func (w *world) stateOf(dir string) (string, error) {
-	place, err := engine.Home(w.path("home")).Locate(w.path(dir))
+	place, err := config.Home(w.path("home")).Locate(w.path(dir))
 	return place.State, err
 }
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/ui/control"
 )
 
@@ -37,7 +37,7 @@ func (r *trial) runWithSlip() []diskStep {
 func (r *trial) inConflict() error {
 	return r.askNode("b", func(node *control.Client) error {
 		status, err := node.Status("")
-		if err == nil && !slices.ContainsFunc(status.Slots, func(s engine.SlotStatus) bool { return s.Name == r.slot && s.State == engine.Conflict }) {
+		if err == nil && !slices.ContainsFunc(status.Slots, func(s api.SlotStatus) bool { return s.Name == r.slot && s.State == api.Conflict }) {
 			err = fmt.Errorf("b shows no conflict: %+v", status.Slots)
 		}
 		return err

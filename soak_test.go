@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/ui/control"
 )
 
@@ -136,13 +136,13 @@ func TestProofSoakStaysFlat(t *testing.T) {
 
 // awaitPruned requires that a node has pruned its history to the budget, and describes what is left.
 func awaitPruned(t *testing.T, w *world, dir string) string {
-	var status engine.Status
+	var status api.Status
 	must(t, eventually(func() error {
 		return w.askNode(dir, func(node *control.Client) (err error) {
 			if status, err = node.Status(""); err != nil {
 				return err
 			}
-			if h, s := status.History, status.Slots[0]; h.Bytes > h.Budget || h.Versions >= s.Version || s.State != engine.Synced {
+			if h, s := status.History, status.Slots[0]; h.Bytes > h.Budget || h.Versions >= s.Version || s.State != api.Synced {
 				return fmt.Errorf("%s is not synced and pruned: %+v, %+v", dir, h, s)
 			}
 			return nil

@@ -15,7 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/quictransport"
 	"savescope/ui/control"
@@ -130,7 +131,7 @@ func (r *trial) pairLightly() error {
 	ids := map[string]string{}
 	for _, dir := range []string{"a", "b"} {
 		must(r.t, os.MkdirAll(r.path(dir), 0o777))
-		place, err := engine.Home(r.path("home")).Prepare(r.path(dir))
+		place, err := config.Home(r.path("home")).Prepare(r.path(dir))
 		must(r.t, err)
 		key, err := quictransport.LoadIdentity(filepath.Join(place.State, "key.pem"))
 		must(r.t, err)
@@ -160,15 +161,15 @@ func (r *trial) put(dir, content string) error {
 
 // settled requires that every node has the content in its slot, and has recorded it.
 func (r *trial) settled(content string) (err error) {
-	dirs, state := []string{"a", "b"}, engine.Synced
+	dirs, state := []string{"a", "b"}, api.Synced
 	if r.peer == "" {
-		dirs, state = dirs[1:], engine.Local
+		dirs, state = dirs[1:], api.Local
 	}
 	for _, dir := range dirs {
 		err = errors.Join(err, r.holdsOneOf(dir+"/"+r.slot, content), r.atRest(dir, state), r.askNode(dir, func(node *control.Client) error {
 			status, err := node.Status("")
-			if err == nil && (content != noFile) != slices.ContainsFunc(status.Slots, func(s engine.SlotStatus) bool {
-				return s.Name == r.slot && s.State != engine.Missing && (content == noFile || s.SHA256 == hashOf(content))
+			if err == nil && (content != noFile) != slices.ContainsFunc(status.Slots, func(s api.SlotStatus) bool {
+				return s.Name == r.slot && s.State != api.Missing && (content == noFile || s.SHA256 == hashOf(content))
 			}) {
 				err = fmt.Errorf("%s has not recorded it: %+v", dir, status.Slots)
 			}

@@ -5,49 +5,29 @@ import (
 	"fmt"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/replica"
 )
 
 // answerPatience is how long an action waits to be able to say how peers took it.
 const answerPatience = 10 * time.Second
 
-// SnapshotRequest asks for the slots within a scope to be recorded now and sent in full.
-type SnapshotRequest struct {
-	Scope string
-	Force bool // also those that are held as damaged, which then reach peers' slots
-}
-
-// Outcome is how an action went for each slot.
-type Outcome struct {
-	Peers []string      `json:"peers"` // those that took part
-	Slots []SlotOutcome `json:"slots"`
-}
-
-// SlotOutcome is one slot after an action.
-type SlotOutcome struct {
-	Name    string `json:"name"`
-	Version int    `json:"version"`
-	State   State  `json:"state"`
-	Detail  string `json:"detail,omitempty"`
-	Skipped bool   `json:"skipped,omitzero"` // the action did not apply to it, for the reason in State
-}
-
 // Snapshot records slots now and sends them in full to every connected peer.
-func (n *Node) Snapshot(req SnapshotRequest) (Outcome, error) {
-	return call(n, func() (Outcome, error) {
+func (n *Node) Snapshot(req api.SnapshotRequest) (api.Outcome, error) {
+	return call(n, func() (api.Outcome, error) {
 		names, err := n.namesWithin(req.Scope)
 		if err != nil {
-			return Outcome{}, err
+			return api.Outcome{}, err
 		}
 		var peers []replica.Peer
 		skipped := map[string]bool{}
 		for _, name := range names {
 			recorded, err := n.recordNow(name, req.Force)
 			if err != nil {
-				return Outcome{}, fmt.Errorf("snapshot %s: %w", name, err)
+				return api.Outcome{}, fmt.Errorf("snapshot %s: %w", name, err)
 			}
 			if skipped[name] = !recorded; recorded {
-				n.emit(Event{Kind: KindAction, Slot: name, Message: "snapshot forced"})
+				n.emit(api.Event{Kind: api.KindAction, Slot: name, Message: "snapshot forced"})
 				peers = n.manager.Snapshot(name)
 			}
 		}
@@ -91,18 +71,18 @@ func (n *Node) recordNow(name string, force bool) (bool, error) {
 
 // Resync drops the bases of the slots within a scope, compares them with every connected peer afresh,
 // and fetches snapshots. It refills slots that are missing.
-func (n *Node) Resync(scope string) (Outcome, error) {
-	return call(n, func() (Outcome, error) {
+func (n *Node) Resync(scope string) (api.Outcome, error) {
+	return call(n, func() (api.Outcome, error) {
 		if _, err := n.namesWithin(scope); err != nil {
-			return Outcome{}, err
+			return api.Outcome{}, err
 		}
 		if n.brief() {
-			return Outcome{}, errors.New(`resync needs peers, and no node is running; start one with "savescope serve"`)
+			return api.Outcome{}, errors.New(`resync needs peers, and no node is running; start one with "savescope serve"`)
 		}
 		if len(n.manager.Connections()) == 0 {
-			return Outcome{}, errors.New(`resync needs a connected peer, and there is none; "savescope status" says why`)
+			return api.Outcome{}, errors.New(`resync needs a connected peer, and there is none; "savescope status" says why`)
 		}
-		n.emit(Event{Kind: KindAction, Slot: scope, Message: "resync started"})
+		n.emit(api.Event{Kind: api.KindAction, Slot: scope, Message: "resync started"})
 		return n.outcome(scope, n.manager.Resync(scope)), nil
 	})
 }
@@ -110,11 +90,11 @@ func (n *Node) Resync(scope string) (Outcome, error) {
 // DropBase is the first half of a resync alone: the slot's next diff is answered with a Nack, which brings a snapshot.
 func (n *Node) DropBase(name string) {
 	n.manager.Reconciler().DropBase(name)
-	n.emit(Event{Kind: KindAction, Slot: name, Message: "base dropped"})
+	n.emit(api.Event{Kind: api.KindAction, Slot: name, Message: "base dropped"})
 }
 
 // outcome waits for the peers' answers, and reports how the slots then stand.
-func (n *Node) outcome(scope string, peers []replica.Peer) Outcome {
+func (n *Node) outcome(scope string, peers []replica.Peer) api.Outcome {
 	pending := n.slotsWithin(scope)
 	n.await(answerPatience, func() bool {
 		for len(pending) > 0 && !n.manager.Progress(pending[0].name).Pending() {
@@ -125,13 +105,13 @@ func (n *Node) outcome(scope string, peers []replica.Peer) Outcome {
 	return n.standing(scope, peers)
 }
 
-func (n *Node) standing(scope string, peers []replica.Peer) (o Outcome) {
+func (n *Node) standing(scope string, peers []replica.Peer) (o api.Outcome) {
 	for _, p := range peers {
 		o.Peers = append(o.Peers, p.Name)
 	}
 	for _, t := range n.slotsWithin(scope) {
 		if s, ok := n.slotStatus(t, false); ok {
-			o.Slots = append(o.Slots, SlotOutcome{Name: s.Name, Version: s.Version, State: s.State, Detail: s.Detail})
+			o.Slots = append(o.Slots, api.SlotOutcome{Name: s.Name, Version: s.Version, State: s.State, Detail: s.Detail})
 		}
 	}
 	return o

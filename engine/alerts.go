@@ -1,110 +1,15 @@
 package engine
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"savescope/engine/config"
 	"savescope/engine/history"
-	"savescope/engine/slot"
 	"savescope/engine/tree"
 )
-
-// The conditions of an Alert.
-const (
-	WhenChanges = "changes"
-	WhenMissing = "missing"
-	WhenOutside = "outside" // it leaves the range from Min to Max
-)
-
-// Alert watches one field. A hit is an event, marks the version, and keeps it and the one before from pruning.
-type Alert struct {
-	Slot  string `toml:"slot,omitempty" json:"slot"` // a glob; default every slot
-	Field string `toml:"field" json:"field"`
-	When  string `toml:"when,omitempty" json:"when"` // default WhenOutside if there is a bound, else WhenChanges
-	Min   Bound  `toml:"min,omitempty" json:"min"`
-	Max   Bound  `toml:"max,omitempty" json:"max"`
-}
-
-// Bound is a number, or empty for none.
-type Bound string
-
-// UnmarshalText implements encoding.TextUnmarshaler, which lets the config have a bare number.
-func (b *Bound) UnmarshalText(text []byte) error {
-	*b = Bound(text)
-	return nil
-}
-
-func (b Bound) or(none float64) float64 {
-	if v, ok := (&tree.Node{Kind: tree.Number, Text: string(b)}).Float(); ok {
-		return v
-	}
-	return none
-}
-
-// Pin is a field whose value the screen shows.
-type Pin struct {
-	Slot  string `toml:"slot" json:"slot"`
-	Field string `toml:"field" json:"field"`
-}
-
-// IsOn reports whether the Pin is on a slot, however that is spelled.
-func (p Pin) IsOn(name string) bool { return slot.Fold(p.Slot) == slot.Fold(name) }
-
-func checkField(path string) error {
-	if strings.TrimSpace(path) == "" {
-		return errors.New("each needs a field")
-	}
-	_, err := tree.ParseField(path)
-	return err
-}
-
-func checkPin(p Pin) error { return cmp.Or(checkField(p.Field), slot.CheckName(p.Slot)) }
-
-func (a Alert) when() string {
-	if a.When == "" && a.Min+a.Max != "" {
-		return WhenOutside
-	}
-	return cmp.Or(strings.ToLower(a.When), WhenChanges)
-}
-
-func checkAlert(a Alert) error {
-	for _, b := range []Bound{a.Min, a.Max} {
-		if b != "" && math.IsNaN(b.or(math.NaN())) {
-			return fmt.Errorf("%q is not a number", b)
-		}
-	}
-	switch when, bounded := a.when(), a.Min+a.Max != ""; {
-	case when != WhenChanges && when != WhenMissing && when != WhenOutside:
-		return fmt.Errorf("when is changes, missing or outside, not %q", a.When)
-	case bounded != (when == WhenOutside):
-		return errors.New("when = \"outside\" goes with a min or a max, and no other does")
-	case a.Min.or(math.Inf(-1)) > a.Max.or(math.Inf(1)):
-		return errors.New("min is more than max")
-	}
-	return cmp.Or(checkField(a.Field), slot.Globs{cmp.Or(a.Slot, "*")}.Check())
-}
-
-// Watches reports whether the Alert applies to a slot.
-func (a Alert) Watches(name string) bool {
-	return a.Slot == "" || slot.Fold(a.Slot) == slot.Fold(name) || slot.Globs{a.Slot}.Match(name)
-}
-
-// String reads like "hp leaves 0..100".
-func (a Alert) String() string {
-	switch a.when() {
-	case WhenMissing:
-		return a.Field + " goes missing"
-	case WhenOutside:
-		return fmt.Sprintf("%s leaves %s..%s", a.Field, a.Min, a.Max)
-	}
-	return a.Field + " changes"
-}
 
 const (
 	alertWidth = 40 // of a value in a hit
@@ -142,13 +47,13 @@ type alertResult struct {
 	seen    bool     // this save or the one before has the field
 }
 
-// check compares a save with the one before, which may be nil. stood is what was wrong in that one, or nil.
-func (a Alert) check(before, after *tree.Node, stood *history.Standing) (r alertResult) {
+// checkAlert compares a save with the one before, which may be nil. stood is what was wrong in that one, or nil.
+func checkAlert(a config.Alert, before, after *tree.Node, stood *history.Standing) (r alertResult) {
 	field, err := tree.ParseField(a.Field)
 	if err != nil { // no setting takes such a field
 		return r
 	}
-	when, wild, present := a.when(), tree.HasWildcard(a.Field), false
+	when, wild, present := a.Condition(), tree.HasWildcard(a.Field), false
 	tree.Compare(before, after, field, func(m tree.Match) {
 		if !wild {
 			m.Path = a.Field
@@ -156,17 +61,17 @@ func (a Alert) check(before, after *tree.Node, stood *history.Standing) (r alert
 		present = present || m.New != nil
 		r.seen = r.seen || m.Old != nil || m.New != nil
 		switch when {
-		case WhenOutside:
-			a.checkRange(m, stood != nil, before != nil, &r)
-		case WhenMissing:
+		case config.WhenOutside:
+			checkRange(a, m, stood != nil, before != nil, &r)
+		case config.WhenMissing:
 			checkPresence(m, stood, &r)
-		case WhenChanges:
+		case config.WhenChanges:
 			if before != nil {
 				checkChange(m, &r)
 			}
 		}
 	})
-	if when == WhenMissing && !present && len(r.lasting.texts) == 0 && (stood != nil || len(r.hits.texts) > 0) {
+	if when == config.WhenMissing && !present && len(r.lasting.texts) == 0 && (stood != nil || len(r.hits.texts) > 0) {
 		r.passing = tally{}
 		r.lasting.add(func() string { return a.Field + " is gone" })
 	}
@@ -174,15 +79,15 @@ func (a Alert) check(before, after *tree.Node, stood *history.Standing) (r alert
 }
 
 // checkRange takes a value that was outside already for news if nothing stood, as when the alert is new.
-func (a Alert) checkRange(m tree.Match, stood, hasBefore bool, r *alertResult) {
-	if !a.outside(m.New) {
+func checkRange(a config.Alert, m tree.Match, stood, hasBefore bool, r *alertResult) {
+	if !a.Outside(m.New) {
 		return
 	}
 	word := func() string {
 		return fmt.Sprintf("%s is %s, outside %s..%s", m.Path, m.New.Summary(alertWidth), a.Min, a.Max)
 	}
 	r.lasting.add(word)
-	if !stood || hasBefore && !a.outside(m.Old) {
+	if !stood || hasBefore && !a.Outside(m.Old) {
 		r.hits.add(word)
 	}
 }
@@ -229,15 +134,6 @@ func checkChange(m tree.Match, r *alertResult) {
 	}
 	r.hits.add(word)
 	r.passing.add(word)
-}
-
-// outside is true too of a value that is no number.
-func (a Alert) outside(n *tree.Node) bool {
-	if n == nil {
-		return false
-	}
-	v, ok := n.Float()
-	return !ok || math.IsNaN(v) || v < a.Min.or(math.Inf(-1)) || v > a.Max.or(math.Inf(1))
 }
 
 // lookUp returns nil where a save has no such field.

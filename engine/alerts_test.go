@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/history"
 	"savescope/engine/internal/testkit"
 )
@@ -57,7 +58,7 @@ func TestEveryFormOfFieldWorksInAlerts(t *testing.T) {
 	} {
 		t.Run(c.field+c.kind, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
-				m := w.alone(Setting{"alert", fmt.Sprintf("{field = '%s'%s}", c.field, c.kind)})
+				m := w.alone(set("alert", fmt.Sprintf("{field = '%s'%s}", c.field, c.kind)))
 				m.write(save, c.saves...)
 				m.alerted(c.want...)
 			})
@@ -67,11 +68,11 @@ func TestEveryFormOfFieldWorksInAlerts(t *testing.T) {
 
 func TestThousandsOfMatchesGiveAFewHits(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		m := w.alone(Setting{"alert", `{field = "n[*]", min = 0}`})
+		m := w.alone(set("alert", `{field = "n[*]", min = 0}`))
 		m.write(save, `{"n":[`+strings.Repeat("-1,", 5000)+`1]}`, `{"n":[`+strings.Repeat("-1,", 5000)+`-2]}`)
 		m.alerted("@1: n[0] is -1, outside 0..", "@1: n[1] is -1, outside 0..",
 			"@1: n[2] is -1, outside 0.., and 4997 more like it", "@2: n[5000] is -2, outside 0..")
-		says(t, m.is(save, Local).Flag, "and 4998 more")
+		says(t, m.is(save, api.Local).Flag, "and 4998 more")
 	})
 }
 
@@ -81,8 +82,8 @@ func TestAnAlertStandsUntilTheValueIsRight(t *testing.T) {
 	for mode, name := range map[string]string{"collect": "a/" + save, "both": save} {
 		t.Run(mode, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
-				alert := Setting{"alert", `{field = "gold", min = 0}`}
-				hub := w.machine("hub").start(alert, Setting{"mode", mode}, peers("a"))
+				alert := set("alert", `{field = "gold", min = 0}`)
+				hub := w.machine("hub").start(alert, set("mode", mode), peers("a"))
 				a := w.machine("a").start(alert, peers("hub"))
 				both := func(want string) {
 					t.Helper()
@@ -95,7 +96,7 @@ func TestAnAlertStandsUntilTheValueIsRight(t *testing.T) {
 					a.write(save, gold(-881-i))
 				}
 				both("since @2: gold is -900, outside 0..")
-				equal(t, "the events", len(hub.events(KindAlert)), 1)
+				equal(t, "the events", len(hub.events(api.KindAlert)), 1)
 				hub.stop()
 				hub.start()
 				both("since @2: gold is -900, outside 0..")
@@ -111,17 +112,17 @@ func TestAStandingAlertFollowsTheSettings(t *testing.T) {
 		m := w.alone()
 		m.write(save, gold(-1))
 		tended()
-		m.configure(Setting{"alert", `{field = "gold", min = 0}`})
+		m.configure(set("alert", `{field = "gold", min = 0}`))
 		m.write(save, gold(-2))
 		m.flagged(save, "@2: gold is -2, outside 0..")
-		m.configure(Setting{"alert", `{field = "gold", min = -10}`})
+		m.configure(set("alert", `{field = "gold", min = -10}`))
 		m.flagged(save, "")
 	})
 }
 
 func TestAMissingFieldAndANaNStandToo(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		m := w.alone(Setting{"alert", `{field = "n[*].hp", when = "missing"}`})
+		m := w.alone(set("alert", `{field = "n[*].hp", when = "missing"}`))
 		m.write(save, `{"n":[{"hp":1},{"hp":1},{}],"v":1}`)
 		for i := range flagVersions + 1 {
 			m.write(save, fmt.Sprintf(`{"n":[{"hp":%d},{},{}],"v":NaN}`, i))
@@ -134,7 +135,7 @@ func TestAMissingFieldAndANaNStandToo(t *testing.T) {
 
 func TestAReviewThatACrashCutOffStillEndsAnAlert(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		m := w.alone(Setting{"alert", `{field = "gold", min = 0}`})
+		m := w.alone(set("alert", `{field = "gold", min = 0}`))
 		m.write(save, gold(-1))
 		tended()
 		stale := flagOf(m.Node, save)
@@ -151,7 +152,7 @@ func TestAReviewThatACrashCutOffStillEndsAnAlert(t *testing.T) {
 
 func TestACollectorShowsAChangePastTheNextSave(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		hub := w.machine("hub").start(Setting{"alert", `{field = "gold"}`}, Setting{"mode", "collect"}, peers("a"))
+		hub := w.machine("hub").start(set("alert", `{field = "gold"}`), set("mode", "collect"), peers("a"))
 		a := w.machine("a").start(peers("hub"))
 		a.write(save, gold(1), gold(2), `{"gold":2,"t":1}`)
 		hub.flagged("a/"+save, "@2: gold changed: 1 → 2")
@@ -174,8 +175,8 @@ func TestASaveThatCannotBeDecodedIsAnAlertOnce(t *testing.T) {
 					b.holds(save, wrap(t, content))
 				}
 				for _, m := range []*machine{a, b} {
-					equal(t, "the events", len(m.events(KindAlert)), 1)
-					says(t, m.is(save, Synced).Flag, "@1: savescope cannot decode it (", "syncs as opaque bytes")
+					equal(t, "the events", len(m.events(api.KindAlert)), 1)
+					says(t, m.is(save, api.Synced).Flag, "@1: savescope cannot decode it (", "syncs as opaque bytes")
 				}
 				a.write(save, wrap(t, three))
 				a.flagged(save, "")

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/history"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
@@ -49,13 +51,13 @@ func TestANewGameInAMissingSlotIsAConflict(t *testing.T) {
 				sendsNoMore(a, b)
 				b.holds(save, four)
 				b.holds(save+".bak", three)
-				says(t, a.is(save, Conflict).Detail, "reinstall")
-				b.is(save, Conflict)
+				says(t, a.is(save, api.Conflict).Detail, "reinstall")
+				b.is(save, api.Conflict)
 
-				must(a.Resolve(ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
+				must(a.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
 				pass(0)
 				a.holds(save, four)
-				b.is(save, Synced)
+				b.is(save, api.Synced)
 			})
 		})
 	}
@@ -63,7 +65,7 @@ func TestANewGameInAMissingSlotIsAConflict(t *testing.T) {
 
 func TestTheGamesOwnDeleteIsNoConflict(t *testing.T) {
 	for name, c := range map[string]struct {
-		settings []Setting
+		settings []config.Setting
 		remove   func(a *machine)
 	}{
 		"rewritten at once":    {nil, func(a *machine) { a.remove(save); pass(whole.Absence - tick) }},
@@ -84,7 +86,7 @@ func TestTheGamesOwnDeleteIsNoConflict(t *testing.T) {
 				a.write(save+".tmp", part)
 			}
 		}},
-		"synced": {[]Setting{syncDeletes}, func(a *machine) { a.remove(save); pass(time.Hour) }},
+		"synced": {[]config.Setting{syncDeletes}, func(a *machine) { a.remove(save); pass(time.Hour) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
@@ -95,7 +97,7 @@ func TestTheGamesOwnDeleteIsNoConflict(t *testing.T) {
 				c.remove(a)
 				a.write(save, one)
 				b.holds(save, one)
-				b.is(save, Synced)
+				b.is(save, api.Synced)
 			})
 		})
 	}
@@ -105,8 +107,8 @@ func TestASenderThatLostItsStateConflictsOnTheReceiver(t *testing.T) {
 	for _, mode := range []string{"receive", "both"} {
 		t.Run(mode, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
-				sending := []Setting{peers("b"), {"mode", "send"}}
-				a, b := w.machine("a").start(sending...), w.machine("b").start(peers("a"), Setting{"mode", mode})
+				sending := []config.Setting{peers("b"), {Key: "mode", Value: "send"}}
+				a, b := w.machine("a").start(sending...), w.machine("b").start(peers("a"), set("mode", mode))
 				a.write(save, four)
 				a.stop()
 				testkit.Must(t, os.Remove(a.at.State+"/history.db"))
@@ -114,12 +116,12 @@ func TestASenderThatLostItsStateConflictsOnTheReceiver(t *testing.T) {
 				a.start(sending...)
 				sendsNoMore(a, b)
 				b.holds(save, four)
-				b.is(save, Conflict)
+				b.is(save, api.Conflict)
 
-				must(b.Resolve(ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
+				must(b.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
 				a.write(save, two)
 				b.holds(save, two)
-				b.is(save, Synced)
+				b.is(save, api.Synced)
 			})
 		})
 	}
@@ -132,7 +134,7 @@ func TestAReceiverKeepsItsOwnGameAtFirstPairing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
-				a, b := w.machine("a").start(peers("b")), w.machine("b").start(Setting{"mode", "receive"})
+				a, b := w.machine("a").start(peers("b")), w.machine("b").start(set("mode", "receive"))
 				a.write(save, one)
 				b.write(save, four)
 				record := b.roster.slots[save].record
@@ -140,20 +142,20 @@ func TestAReceiverKeepsItsOwnGameAtFirstPairing(t *testing.T) {
 				testkit.Must(t, b.store.Commit(history.Change{Slot: save, Record: record}))
 				b.stop()
 				b.start(peers("a"))
-				b.is(save, Conflict)
+				b.is(save, api.Conflict)
 
-				must(b.Resolve(ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
+				must(b.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
 				b.stop()
-				b.start().is(save, Local)
+				b.start().is(save, api.Local)
 				a.write(save, two)
 				b.holds(save, four)
-				b.is(save, Conflict)
+				b.is(save, api.Conflict)
 
 				b.remove(save)
 				pass(whole.Absence)
 				a.write(save, three)
 				b.holds(save, three)
-				b.is(save, Synced)
+				b.is(save, api.Synced)
 			})
 		})
 	}
@@ -173,13 +175,13 @@ func TestANewGameIsAConflictOnACollectorThatHasTheOldOne(t *testing.T) {
 		hub.configure(peers("a"))
 		a.configure(peers("hub"))
 		hub.holds("a/"+save, three)
-		hub.is("a/"+save, Synced)
+		hub.is("a/"+save, api.Synced)
 		hub.remembers("a/"+save, one, two, three)
 
 		newGame(four)
 		hub.holds("a/"+save, three)
-		hub.is("a/"+save, Conflict)
-		must(hub.Resolve(ResolveRequest{Slot: "a/" + save, Keep: replica.Theirs}))(t)
+		hub.is("a/"+save, api.Conflict)
+		must(hub.Resolve(api.ResolveRequest{Slot: "a/" + save, Keep: replica.Theirs}))(t)
 		a.write(save, one)
 		hub.holds("a/"+save, one)
 	})
@@ -190,7 +192,7 @@ func TestAnOpaqueSaveCutShortIsHeldUntilTheNextSave(t *testing.T) {
 	for name, release := range map[string]func(a *machine) string{
 		"a whole save":      func(a *machine) string { a.write(save, full+"x"); return full + "x" },
 		"another small one": func(a *machine) string { a.write(save, stub+"x"); return stub + "x" },
-		"a forced snapshot": func(a *machine) string { must(a.Snapshot(SnapshotRequest{Force: true}))(a.t); return stub },
+		"a forced snapshot": func(a *machine) string { must(a.Snapshot(api.SnapshotRequest{Force: true}))(a.t); return stub },
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
@@ -202,7 +204,7 @@ func TestAnOpaqueSaveCutShortIsHeldUntilTheNextSave(t *testing.T) {
 				a.stop()
 				a.start()
 				pass(time.Minute)
-				says(t, a.is(save, Damaged).Detail, "fell from 200 kB to 4.0 kB")
+				says(t, a.is(save, api.Damaged).Detail, "fell from 200 kB to 4.0 kB")
 				b.holds(save, full)
 
 				want := release(a)

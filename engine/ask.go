@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
@@ -21,17 +22,10 @@ const (
 	longestWork = time.Minute
 )
 
-// Answer is how asking one peer for its newest saves ended.
-type Answer struct {
-	Peer     string
-	Complete bool // all that it had for this node has been dealt with
-	Missing  int  // slots that it had for this node, and that are not here
-}
-
 // AskPeers calls every peer, and waits until each has delivered all that it has for this node or has been silent
 // for a time. A node that takes nothing from peers asks no one.
-func (n *Node) AskPeers(silence time.Duration) ([]Answer, error) {
-	return call(n, func() (answers []Answer, err error) {
+func (n *Node) AskPeers(silence time.Duration) ([]api.Answer, error) {
+	return call(n, func() (answers []api.Answer, err error) {
 		s := n.setup.Load()
 		if n.brief() || s.Paused || s.sync.Mode == replica.Send {
 			return nil, nil
@@ -49,7 +43,7 @@ func (n *Node) AskPeers(silence time.Duration) ([]Answer, error) {
 		}
 		for open := slices.Clone(questions); len(open) > 0; time.Sleep(askPace) {
 			if n.ctx.Err() != nil {
-				return nil, ErrClosed
+				return nil, api.ErrClosed
 			}
 			connections := n.manager.Connections()
 			open = slices.DeleteFunc(open, func(q *question) bool { return q.advance(connections) })
@@ -57,7 +51,7 @@ func (n *Node) AskPeers(silence time.Duration) ([]Answer, error) {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		for _, q := range questions {
-			answers = append(answers, Answer{n.knownPeer(q.peer).Name, q.coming.Done, q.coming.Slots + q.coming.Failed})
+			answers = append(answers, api.Answer{Peer: n.knownPeer(q.peer).Name, Complete: q.coming.Done, Missing: q.coming.Slots + q.coming.Failed})
 		}
 		return answers, nil
 	})

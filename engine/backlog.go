@@ -5,41 +5,10 @@ import (
 	"sync"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/history"
 	"savescope/engine/internal/retry"
 )
-
-// UploadState is how a slot stands with the bucket.
-type UploadState string
-
-// The upload states.
-const (
-	Uploaded     UploadState = "uploaded" // every good version was, and no check has missed the newest
-	UploadQueued UploadState = "queued"
-	UploadFailed UploadState = "failed" // the last try did
-)
-
-// CloudStatus is a node's uploads.
-type CloudStatus struct {
-	Destination string `json:"destination"`
-	Waiting     int    `json:"waiting"`         // versions
-	Error       string `json:"error,omitempty"` // the latest that no success has made good
-
-	// Checked is when the bucket was last searched for each slot's newest good version. It is zero if it never was.
-	// What that search missed counts in Waiting until it has been uploaded again.
-	Checked     time.Time `json:"checked,omitzero"`
-	Checking    bool      `json:"checking,omitzero"`     // The first check since uploads started has not ended.
-	CheckError  string    `json:"check_error,omitempty"` // Why the last check failed, if it did.
-	CheckDenied bool      `json:"check_denied,omitzero"` // It failed because the credentials may not list the bucket.
-}
-
-// UploadStatus is a slot's uploads.
-type UploadStatus struct {
-	State   UploadState `json:"state"`
-	Version int         `json:"version"` // the latest that was uploaded
-	Waiting int         `json:"waiting"`
-	Error   string      `json:"error,omitempty"`
-}
 
 // backlog is what a node owes one destination. It is a view of history, which is the durable queue: a version is owed
 // from the commit that records it until its slot's cursor has passed it, and again if a check finds it missing.
@@ -247,13 +216,13 @@ func (b *backlog) takeUnsaved() (map[string]history.UploadProgress, history.Buck
 	return unsaved, b.check
 }
 
-func (b *backlog) status() *CloudStatus {
+func (b *backlog) status() *api.CloudStatus {
 	if b == nil {
 		return nil
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	status := &CloudStatus{
+	status := &api.CloudStatus{
 		Destination: b.destination, Checking: b.checking, CheckError: b.check.Error, CheckDenied: b.check.Denied,
 	}
 	if b.check.Completed != 0 {
@@ -271,19 +240,19 @@ func (b *backlog) status() *CloudStatus {
 }
 
 // slotStatus is nil for a slot that has had no good version.
-func (b *backlog) slotStatus(slot string) *UploadStatus {
+func (b *backlog) slotStatus(slot string) *api.UploadStatus {
 	if b == nil {
 		return nil
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	d := b.slots[slot]
-	status := &UploadStatus{Uploaded, d.done, d.waiting(), d.failure}
+	status := &api.UploadStatus{State: api.Uploaded, Version: d.done, Waiting: d.waiting(), Error: d.failure}
 	switch {
 	case d.failure != "":
-		status.State = UploadFailed
+		status.State = api.UploadFailed
 	case d.waiting() > 0:
-		status.State = UploadQueued
+		status.State = api.UploadQueued
 	case d.done == 0:
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 )
@@ -30,7 +31,7 @@ func TestADeletedFolderGoesOnThePeerToo(t *testing.T) {
 		b.remembers("worlds/1/region/c", one, two, deleted)
 		b.holds("worlds/2/notes.bak", three)
 		b.holds("worlds/3/a.bak", one)
-		equal(t, "the errors", len(b.events(KindError)), 0)
+		equal(t, "the errors", len(b.events(api.KindError)), 0)
 	})
 }
 
@@ -60,7 +61,7 @@ func TestAFolderBecomesASave(t *testing.T) {
 		a.hint(".")
 		pass(rescanTime)
 		b.holds("world", three)
-		equal(t, "the state", a.status().Slots[0].State, Synced)
+		equal(t, "the state", a.status().Slots[0].State, api.Synced)
 	})
 }
 
@@ -79,7 +80,7 @@ func TestARefusedSaveArrivesOnceTheObstacleHasGone(t *testing.T) {
 		b.removeAll("world")
 		pass(rescanTime)
 		b.holds("world", three)
-		equal(t, "the state", a.status().Slots[0].State, Synced)
+		equal(t, "the state", a.status().Slots[0].State, api.Synced)
 	})
 }
 
@@ -87,10 +88,10 @@ func TestAPeerThatCannotWriteIsSentThePayloadOnce(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		b.put("world", "in the way.tmp")
-		b.configure(Setting{"ignore", "/world"}, Setting{"include", "world/*"})
+		b.configure(set("ignore", "/world"), set("include", "world/*"))
 		a.write("world/"+save, one)
 		pass(5 * time.Minute)
-		says(t, a.is("world/"+save, Syncing).Detail, "is a file here")
+		says(t, a.is("world/"+save, api.Syncing).Detail, "is a file here")
 		b.remove("world")
 		pass(rescanTime)
 		b.holds("world/"+save, one)
@@ -104,14 +105,14 @@ func TestWithNoBakHistoryServes(t *testing.T) {
 		a.write(save, one, two)
 		a.write("other", one)
 		b.put("other.bak", four)
-		b.configure(Setting{"bak", "false"})
+		b.configure(set("bak", "false"))
 		b.lists("other", "other.bak", save)
 		a.write(save, three)
 		a.write("other", two)
 		b.lists("other", "other.bak", save)
 		b.holds("other.bak", four)
 
-		must(b.Restore(RestoreRequest{From: Source{Slot: save}}))(t)
+		must(b.Restore(api.RestoreRequest{From: api.Source{Slot: save}}))(t)
 		b.holds(save, two)
 		pass(0)
 		a.remove(save)

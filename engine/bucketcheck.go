@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/cloud"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
@@ -23,7 +24,7 @@ type bucketChecker struct {
 	bucket  bucket
 	nodeID  string
 	clock   envelope.Clock
-	emit    func(Event)
+	emit    func(api.Event)
 	changed func() // Wakes whoever waits for the node's status to change.
 	save    func() // Writes the backlog's progress and last check to history.
 
@@ -76,7 +77,7 @@ func (c *bucketChecker) uploadAgain(slot string, number int) error {
 		return err
 	}
 	message := fmt.Sprintf("@%d is no longer in the bucket, and will be uploaded again", number)
-	c.emit(Event{Kind: KindUpload, Slot: slot, Version: number, Message: message})
+	c.emit(api.Event{Kind: api.KindUpload, Slot: slot, Version: number, Message: message})
 	c.backlog.markMissing(slot, number)
 	return nil
 }
@@ -90,7 +91,7 @@ func (c *bucketChecker) record(began time.Time, check cloud.Check, err error) {
 	}
 	news := c.savedAt.IsZero() || result.Error != c.reported || len(check.Missing) > 0
 	if err != nil && result.Error != c.reported {
-		c.emit(Event{Kind: KindError, Message: "could not check that the bucket still has the saves: " + result.Error})
+		c.emit(api.Event{Kind: api.KindError, Message: "could not check that the bucket still has the saves: " + result.Error})
 	}
 	c.reported = result.Error
 	c.backlog.setCheck(result)

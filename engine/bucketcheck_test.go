@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/cloud"
 	"savescope/engine/internal/testkit"
 )
@@ -29,7 +30,7 @@ func slowCheck() error {
 }
 
 // offlineCloudStatus is what a command learns while no node runs.
-func (m *machine) offlineCloudStatus() CloudStatus {
+func (m *machine) offlineCloudStatus() api.CloudStatus {
 	m.t.Helper()
 	opts := m.options()
 	opts.Watcher = nil
@@ -45,7 +46,7 @@ func TestOnlyTheNewestGoodVersionIsUploadedAgain(t *testing.T) {
 		"a damaged slot": func(a *machine) { a.write(save, cut) },
 		"a missing slot": func(a *machine) { a.remove(save) },
 		"a deleted slot": func(a *machine) {
-			a.configure(Setting{"sync_deletes", "true"})
+			a.configure(set("sync_deletes", "true"))
 			a.remove(save)
 		},
 	} {
@@ -61,7 +62,7 @@ func TestOnlyTheNewestGoodVersionIsUploadedAgain(t *testing.T) {
 				pass(time.Minute)
 				s.has(t, one, two, two)
 				equal(t, "the second upload", s.stored[2], s.stored[1])
-				a.uploadIs(save, UploadStatus{State: Uploaded, Version: 2})
+				a.uploadIs(save, api.UploadStatus{State: api.Uploaded, Version: 2})
 
 				a.stop()
 				s.expire()
@@ -81,12 +82,12 @@ func TestARivalDoesNotStandInForTheSlotsOwnSave(t *testing.T) {
 		pass(time.Minute)
 		b.start(peers("a"))
 		pass(time.Minute)
-		a.is(save, Conflict)
+		a.is(save, api.Conflict)
 		s.has(t, one, two)
 		s.expire()
 		pass(time.Minute)
 		s.has(t, one, two, one)
-		a.uploadIs(save, UploadStatus{State: Uploaded, Version: 2})
+		a.uploadIs(save, api.UploadStatus{State: api.Uploaded, Version: 2})
 		a.stop()
 		a.uploadTo(s)
 		s.has(t, one, two, one)
@@ -112,14 +113,14 @@ func TestFlushWaitsForTheFirstCheckAndAPausedNodeMakesNone(t *testing.T) {
 		s := &shelf{}
 		a := w.machine("a").uploadTo(s)
 		a.write(save, one)
-		a.configure(Setting{"paused", "true"})
+		a.configure(set("paused", "true"))
 		checked := a.status().Cloud.Checked
 		s.failChecks(slowCheck).expire()
 		pass(time.Hour)
 		equal(t, "checks", s.checks, 1)
 		equal(t, "the time of the last check", a.status().Cloud.Checked, checked)
 
-		a.configure(Setting{"paused", "false"})
+		a.configure(set("paused", "false"))
 		equal(t, "whether it is checking", a.status().Cloud.Checking, true)
 		start := time.Now()
 		must(a.Flush(time.Minute))(t)
@@ -136,7 +137,7 @@ func TestAStoppedNodeRemembersWhatItsCheckFound(t *testing.T) {
 		pass(time.Minute)
 		s.fail(outage).expire()
 		pass(time.Minute)
-		a.uploadIs(save, UploadStatus{UploadFailed, 1, 1, errOutage.Error()})
+		a.uploadIs(save, api.UploadStatus{State: api.UploadFailed, Version: 1, Waiting: 1, Error: errOutage.Error()})
 		running := *a.status().Cloud
 		a.stop()
 		pass(time.Hour)
@@ -157,10 +158,10 @@ func TestUploadsGoOnWhileTheBucketCannotBeListed(t *testing.T) {
 		a.write(save, one, two)
 		pass(10 * time.Minute)
 		s.has(t, one, two)
-		a.uploadIs(save, UploadStatus{State: Uploaded, Version: 2})
-		want := CloudStatus{Destination: "http://127.0.0.1:1/saves", CheckError: denied.Error(), CheckDenied: true}
+		a.uploadIs(save, api.UploadStatus{State: api.Uploaded, Version: 2})
+		want := api.CloudStatus{Destination: "http://127.0.0.1:1/saves", CheckError: denied.Error(), CheckDenied: true}
 		equal(t, "the node's uploads", *a.status().Cloud, want)
-		equal(t, "error events", len(a.events(KindError)), 1)
+		equal(t, "error events", len(a.events(api.KindError)), 1)
 
 		s.failChecks(nil)
 		pass(time.Minute)

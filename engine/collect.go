@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
 	"savescope/engine/replica"
@@ -130,41 +131,24 @@ func (h *held) withinQuota(step replica.Step) (err error) {
 	return nil
 }
 
-// SendRequest asks a collector to give one tester a save.
-type SendRequest struct {
-	Peer string // a name, a directory, or an id or the start of one
-	Slot string // as the tester knows it
-	Data []byte
-	// Force replaces the tester's save even if they have played on since the collector last saw that slot.
-	Force bool
-}
-
-// Sent is how that went.
-type Sent struct {
-	Peer      string `json:"peer"`
-	Slot      string `json:"slot"`               // as the tester knows it
-	Delivered bool   `json:"delivered"`          // otherwise it goes when the tester can take it
-	Overtaken bool   `json:"overtaken,omitzero"` // the tester had played on, so it waits in their history
-}
-
 // Send gives a tester a save, now or when it returns. There it is a new version, and what it replaces becomes .bak.
 // If they have played on since the collector last saw that slot, it waits in their history instead.
-func (n *Node) Send(req SendRequest) (Sent, error) {
+func (n *Node) Send(req api.SendRequest) (api.Sent, error) {
 	status, err := n.Status("")
 	if err != nil {
-		return Sent{}, err
+		return api.Sent{}, err
 	}
-	return call(n, func() (Sent, error) {
+	return call(n, func() (api.Sent, error) {
 		peer, err := status.Tester(req.Peer)
 		if err != nil {
-			return Sent{}, err
+			return api.Sent{}, err
 		}
-		name, sent := peer.Folder+"/"+req.Slot, Sent{Peer: peer.Name, Slot: req.Slot}
+		name, sent := peer.Folder+"/"+req.Slot, api.Sent{Peer: peer.Name, Slot: req.Slot}
 		if err := n.give(name, req); err != nil {
 			return sent, fmt.Errorf("send %s: %w", req.Slot, err)
 		}
 		name = n.slotOf(name)
-		n.emit(Event{Kind: KindAction, Slot: name, Peer: peer.Name, PeerID: peer.ID, Message: "a save is to be sent"})
+		n.emit(api.Event{Kind: api.KindAction, Slot: name, Peer: peer.Name, PeerID: peer.ID, Message: "a save is to be sent"})
 		waiting := func() bool { return !n.manager.Reconciler().State(name).Outgoing.Hash.IsZero() }
 		if peer.Connected {
 			n.await(answerPatience, func() bool { return !waiting() })
@@ -181,7 +165,7 @@ func (n *Node) Send(req SendRequest) (Sent, error) {
 	})
 }
 
-func (n *Node) give(name string, req SendRequest) error {
+func (n *Node) give(name string, req api.SendRequest) error {
 	h, err := n.hold(name)
 	if err != nil {
 		return err
@@ -206,40 +190,4 @@ func overtakenDetail(save envelope.Hash, onCollector bool) string {
 		return fmt.Sprintf("@%s was sent, but the tester had played on, so it waits in their history; --force replaces their save", save.Short())
 	}
 	return fmt.Sprintf("@%s came from the collector after this save was played on, and waits in history; restore it to use it", save.Short())
-}
-
-// Peer finds one by its name, its directory, or its id or the start of that.
-func (s Status) Peer(name string) (PeerStatus, error) {
-	id := strings.ToUpper(strings.ReplaceAll(name, "-", ""))
-	for _, match := range []func(PeerStatus) bool{
-		func(p PeerStatus) bool { return p.Name == name },
-		func(p PeerStatus) bool { return strings.EqualFold(p.Name, name) },
-		func(p PeerStatus) bool {
-			return len(id) >= 4 && strings.HasPrefix(strings.ToUpper(strings.ReplaceAll(p.ID, "-", "")), id)
-		},
-	} {
-		found := slices.DeleteFunc(slices.Clone(s.Peers), func(p PeerStatus) bool { return !match(p) })
-		if len(found) == 1 {
-			return found[0], nil
-		} else if len(found) > 1 {
-			return PeerStatus{}, fmt.Errorf(`more than one peer is %q; give its id, which "savescope peers" lists`, name)
-		}
-	}
-	return PeerStatus{}, fmt.Errorf(`there is no peer %q; "savescope peers" lists them`, name)
-}
-
-// Tester finds a peer that a save can be sent to.
-func (s Status) Tester(name string) (PeerStatus, error) {
-	if s.Mode != string(replica.Collect) {
-		return PeerStatus{}, fmt.Errorf("only a collector sends a save to one peer, and this node's mode is %s; to give every peer a save, put it in the folder", s.Mode)
-	}
-	peer, err := s.Peer(name)
-	switch {
-	case err != nil:
-	case peer.Folder == "":
-		err = fmt.Errorf("%s has never connected; send it a save once it has", peer.Name)
-	case peer.Mode == string(replica.Send):
-		err = fmt.Errorf("%s is in mode send, so nothing is ever written there; they can allow it with --mode both", peer.Name)
-	}
-	return peer, err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"savescope/engine/api"
 	"savescope/engine/history"
 	"savescope/engine/slot"
 )
@@ -49,21 +50,21 @@ func (h *held) movedAside() bool {
 }
 
 // interruptedSave returns the undamaged save that a game meant to rename into a slot that is now absent.
-func (h *held) interruptedSave() (Source, bool) {
+func (h *held) interruptedSave() (api.Source, bool) {
 	if h.file != nil || h.unreadable != nil {
-		return Source{}, false
+		return api.Source{}, false
 	}
 	entries, _ := h.folder.List(path.Dir(h.path)) // what cannot be listed cannot be offered
 	for _, e := range entries {
 		if h.isItsNextSave(e) {
 			_, suffix, _ := slot.Companion(e.Name)
-			next := Source{Slot: h.path, Companion: suffix}
+			next := api.Source{Slot: h.path, Companion: suffix}
 			if _, _, err := h.fetch(next, nil); err == nil {
 				return next, true
 			}
 		}
 	}
-	return Source{}, false
+	return api.Source{}, false
 }
 
 // companionFile returns the name of a slot's companion, which keeps its spelling when the slot is renamed by case.
@@ -114,12 +115,12 @@ func companionsSay(r history.Record, companions []slot.Entry) (a aside) {
 }
 
 // amend corrects a state that was judged by the slot's own file.
-func (a aside) amend(state State, detail string) (State, string) {
+func (a aside) amend(state api.State, detail string) (api.State, string) {
 	switch {
-	case state == Missing && a.next != "":
+	case state == api.Missing && a.next != "":
 		return state, detail + "; the game left " + a.next + ", which restore offers if it is whole"
-	case a.logged && (state == Synced || state == Local && detail == ""):
-		return Writing, "SQLite may have changes in its -wal, which sync once the game closes the database"
+	case a.logged && (state == api.Synced || state == api.Local && detail == ""):
+		return api.Writing, "SQLite may have changes in its -wal, which sync once the game closes the database"
 	}
 	return state, detail
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
@@ -22,7 +23,7 @@ func TestChainConvergesAndForgetsNothing(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
-				deletes := Setting{"sync_deletes", fmt.Sprint(seed%2 == 0)}
+				deletes := set("sync_deletes", fmt.Sprint(seed%2 == 0))
 				all := []*machine{
 					w.machine("a").start(peers("b"), deletes), w.machine("b").start(peers("a", "c"), deletes), w.machine("c").start(peers("b"), deletes),
 				}
@@ -36,17 +37,17 @@ func TestChainConvergesAndForgetsNothing(t *testing.T) {
 
 				all[0].write(save, one)
 				pass(time.Minute)
-				if _, err := all[0].Resolve(ResolveRequest{Slot: save, Keep: replica.Ours}); !errors.Is(err, replica.ErrNoConflict) {
+				if _, err := all[0].Resolve(api.ResolveRequest{Slot: save, Keep: replica.Ours}); !errors.Is(err, replica.ErrNoConflict) {
 					testkit.Must(t, err)
 				}
 				pass(time.Minute)
 				for _, m := range all {
 					m.holds(save, one)
-					m.is(save, Synced)
+					m.is(save, api.Synced)
 					m.lacks(slotTemp)
-					equal(t, "the errors", fmt.Sprint(m.events(KindError)), "[]")
+					equal(t, "the errors", fmt.Sprint(m.events(api.KindError)), "[]")
 					for _, content := range saved[m] {
-						got := must(m.Content(Source{Slot: save, Version: envelope.Sum([]byte(content)).String()}))(t)
+						got := must(m.Content(api.Source{Slot: save, Version: envelope.Sum([]byte(content)).String()}))(t)
 						equal(t, "a version", string(got), content)
 					}
 				}

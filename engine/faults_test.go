@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
@@ -24,7 +25,7 @@ func (m *machine) rename(from, to string) {
 func sendsNoMore(machines ...*machine) {
 	count := func() (n int) {
 		for _, m := range machines {
-			n += len(m.sent()) + len(m.events(KindVersion))
+			n += len(m.sent()) + len(m.events(api.KindVersion))
 		}
 		return n
 	}
@@ -50,7 +51,7 @@ func TestGameStallsWhileWritingInPlace(t *testing.T) {
 				must(game.WriteString(stalled))(t)
 				a.hint(save)
 				pass(time.Minute)
-				a.is(save, Damaged)
+				a.is(save, api.Damaged)
 				b.holds(save, old)
 
 				must(game.WriteAt([]byte(next), 0))(t)
@@ -77,14 +78,14 @@ func TestGameDiesBetweenDeleteAndRename(t *testing.T) {
 				a.remove(save)
 				pass(time.Minute)
 				b.holds(save, one)
-				says(t, a.is(save, Missing).Detail, "the game left "+save+c.suffix)
+				says(t, a.is(save, api.Missing).Detail, "the game left "+save+c.suffix)
 
 				a.stop()
-				must(a.start().Restore(RestoreRequest{From: Source{Slot: save}}))(t)
+				must(a.start().Restore(api.RestoreRequest{From: api.Source{Slot: save}}))(t)
 				pass(0)
 				a.holds(save, c.restored)
 				b.holds(save, c.restored)
-				b.is(save, Synced)
+				b.is(save, api.Synced)
 			})
 		})
 	}
@@ -103,7 +104,7 @@ func TestOldTemporaryFileHoldsUpNoDelete(t *testing.T) {
 		a.remove(save)
 		pass(whole.Absence)
 		b.lacks(save)
-		must(a.Restore(RestoreRequest{From: Source{Slot: save}}))(t)
+		must(a.Restore(api.RestoreRequest{From: api.Source{Slot: save}}))(t)
 		a.holds(save, one)
 	})
 }
@@ -120,9 +121,9 @@ func TestFreshInstallDoesNotReplaceProgress(t *testing.T) {
 		fresh.write(save, four)
 		sendsNoMore(a, fresh)
 		a.holds(save, progress)
-		a.is(save, Conflict)
+		a.is(save, api.Conflict)
 		fresh.holds(save, four)
-		fresh.is(save, Conflict)
+		fresh.is(save, api.Conflict)
 	})
 }
 
@@ -139,8 +140,8 @@ func TestPlayedWhileOffAndThePeerMovedOn(t *testing.T) {
 				sendsNoMore(a, b)
 				a.holds(save, played)
 				b.holds(save, four)
-				a.is(save, Conflict)
-				b.is(save, Conflict)
+				a.is(save, api.Conflict)
+				b.is(save, api.Conflict)
 			})
 		})
 	}
@@ -150,15 +151,15 @@ func TestOldOrLostStateReplacesNoNewerSave(t *testing.T) {
 	for name, c := range map[string]struct {
 		lost         bool
 		folder, want string
-		state        State
+		state        api.State
 	}{
-		"old state":                {false, three, three, Synced},
-		"old state and its folder": {false, one, three, Synced},
-		"old state, older save":    {false, two, two, Conflict},
-		"old state, newer save":    {false, four, four, Conflict},
-		"no state":                 {true, three, three, Synced},
-		"no state, older save":     {true, one, one, Conflict},
-		"no state, newer save":     {true, four, four, Conflict},
+		"old state":                {false, three, three, api.Synced},
+		"old state and its folder": {false, one, three, api.Synced},
+		"old state, older save":    {false, two, two, api.Conflict},
+		"old state, newer save":    {false, four, four, api.Conflict},
+		"no state":                 {true, three, three, api.Synced},
+		"no state, older save":     {true, one, one, api.Conflict},
+		"no state, newer save":     {true, four, four, api.Conflict},
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
@@ -223,7 +224,7 @@ func TestWrongClockDecidesNothing(t *testing.T) {
 				a.configure(peers("b"))
 				a.holds(save, four)
 				b.holds(save, one)
-				must(b.Resolve(ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
+				must(b.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
 				pass(0)
 				a.holds(save, one)
 			})
@@ -236,7 +237,7 @@ func TestChangeWithTheSameSizeAndTimeIsNoticed(t *testing.T) {
 		"by an event":     func(a, _ *machine) { a.hint(save) },
 		"by a rescan":     func(*machine, *machine) { pass(rescanTime) },
 		"after a restart": func(a, _ *machine) { a.stop(); a.start(); pass(rescanTime) },
-		"before a write":  func(a, b *machine) { b.write(save, three); a.is(save, Conflict) },
+		"before a write":  func(a, b *machine) { b.write(save, three); a.is(save, api.Conflict) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
@@ -248,7 +249,7 @@ func TestChangeWithTheSameSizeAndTimeIsNoticed(t *testing.T) {
 				notice(a, b)
 				a.holds(save, two)
 				versions := must(b.History(save))(t).Versions
-				last := Source{Slot: save, Version: versions[len(versions)-1].SHA256.String()}
+				last := api.Source{Slot: save, Version: versions[len(versions)-1].SHA256.String()}
 				equal(t, "what reached b", string(must(b.Content(last))(t)), two)
 			})
 		})
@@ -303,14 +304,14 @@ func TestPuttingTheOldFolderBackEndsItsConflict(t *testing.T) {
 				a, b := w.pair()
 				a.write(save, one)
 				a.reinstall(two)
-				b.is(save, Conflict)
+				b.is(save, api.Conflict)
 				c.meanwhile(a, b)
 				a.reinstall(c.back)
 				sendsNoMore(a, b)
-				a.is(save, Synced)
-				b.is(save, Synced)
+				a.is(save, api.Synced)
+				b.is(save, api.Synced)
 				b.holds(save, c.back)
-				equal(t, "the fresh save in history", string(must(b.Content(Source{Slot: save, Version: "2"}))(t)), two)
+				equal(t, "the fresh save in history", string(must(b.Content(api.Source{Slot: save, Version: "2"}))(t)), two)
 			})
 		})
 	}
@@ -326,7 +327,7 @@ func TestSecondFreshInstallDoesNotWinForTheFirst(t *testing.T) {
 		sendsNoMore(a, b, backup)
 		backup.holds(save, one)
 		for _, m := range []*machine{a, b, backup} {
-			m.is(save, Conflict)
+			m.is(save, api.Conflict)
 		}
 	})
 }
@@ -335,7 +336,7 @@ func TestRenameByLetterCaseLosesNothing(t *testing.T) {
 	for _, deletes := range []string{"false", "true"} {
 		t.Run("sync_deletes="+deletes, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
-				a, b := w.pair(Setting{"sync_deletes", deletes})
+				a, b := w.pair(set("sync_deletes", deletes))
 				upper := strings.ToUpper(save)
 				a.write(save, one)
 				b.stop()
@@ -351,7 +352,7 @@ func TestRenameByLetterCaseLosesNothing(t *testing.T) {
 				b.write(save, three)
 				a.holds(upper, three)
 				a.lists(upper, upper+".bak")
-				equal(t, "the name shown", a.is(save, Synced).Name, upper)
+				equal(t, "the name shown", a.is(save, api.Synced).Name, upper)
 				a.remembers(upper, one, two, three)
 				b.remembers(save, one, two, three)
 			})
@@ -370,7 +371,7 @@ func TestANewFileInAMissingSlotIsAConflictInAnyLetterCase(t *testing.T) {
 		sendsNoMore(a, b)
 		b.holds(save, one)
 		a.holds(upper, two)
-		b.is(save, Conflict)
+		b.is(save, api.Conflict)
 	})
 }
 
@@ -384,7 +385,7 @@ func TestSaveBecomesAFolderOfTheSameName(t *testing.T) {
 		b.holds(save+"/world", two)
 		b.holds(save+".bak", one)
 		says(t, a.status().Slots[0].Detail, "deleted")
-		for _, finding := range must(a.Verify(VerifyRequest{}))(t).Findings {
+		for _, finding := range must(a.Verify(api.VerifyRequest{}))(t).Findings {
 			equal(t, finding.Message+" is bad", finding.Bad, false)
 		}
 
@@ -402,13 +403,13 @@ func TestReadOnlySaveIsLeftAloneUntilItMayBeWritten(t *testing.T) {
 		pass(time.Minute)
 		b.holds(save, one)
 		b.lists(save)
-		says(t, b.is(save, Failing).Detail, "read-only")
-		says(t, a.is(save, Syncing).Detail, "read-only")
+		says(t, b.is(save, api.Failing).Detail, "read-only")
+		says(t, a.is(save, api.Syncing).Detail, "read-only")
 
 		testkit.Must(t, os.Chmod(b.path(save), 0o644))
 		pass(rescanTime)
 		b.holds(save, two)
-		a.is(save, Synced)
-		b.is(save, Synced)
+		a.is(save, api.Synced)
+		b.is(save, api.Synced)
 	})
 }

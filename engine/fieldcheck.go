@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"savescope/engine/config"
 	"savescope/engine/internal/durable"
 	"savescope/engine/tree"
 )
@@ -56,11 +57,11 @@ type soughtField struct {
 
 func (f soughtField) id() string { return fmt.Sprintf("%s %q %q", f.key, f.slot, f.field) }
 
-func (a Alert) sought() soughtField { return soughtField{"alert", a.Slot, a.Field, a.Watches} }
+func soughtOf(a config.Alert) soughtField { return soughtField{"alert", a.Slot, a.Field, a.Watches} }
 
-func soughtFields(c Config) (fields []soughtField) {
+func soughtFields(c config.Config) (fields []soughtField) {
 	for _, a := range c.Alerts {
-		fields = append(fields, a.sought())
+		fields = append(fields, soughtOf(a))
 	}
 	for _, pattern := range c.Mute {
 		fields = append(fields, soughtField{"mute", "", pattern, func(string) bool { return true }})
@@ -160,7 +161,7 @@ func (c *fieldCheck) prepare(n *Node, s *setup, fields []soughtField) bool {
 		c.loaded = true
 		c.load(n)
 	}
-	opener := fmt.Sprint(FormatTables(s.Decoders), s.PasswordFile, s.passwordErr == nil, n.opts.Password != "",
+	opener := fmt.Sprint(config.FormatTables(s.Decoders), s.PasswordFile, s.passwordErr == nil, n.opts.Password != "",
 		s.MaxPayloadSize, s.MaxExpansion, s.MaxMemory)
 	afresh := opener != c.known.Opener || c.known.Opened == nil
 	kept := map[string]fieldFinding{}
@@ -201,10 +202,10 @@ func (c *fieldCheck) search(n *Node, s *setup, save newestSave, fields []soughtF
 }
 
 // saw takes word from a review that an alert's field exists, which it may no longer do at the next Status.
-func (c *fieldCheck) saw(n *Node, a Alert) {
+func (c *fieldCheck) saw(n *Node, a config.Alert) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s, id := n.setup.Load(), a.sought().id()
+	s, id := n.setup.Load(), soughtOf(a).id()
 	if c.known.Fields[id].Found {
 		return
 	}

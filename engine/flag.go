@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"savescope/engine/config"
 	"savescope/engine/history"
 	"savescope/engine/replica"
 )
@@ -149,7 +150,7 @@ func stillAsked(s *setup, slot string, standing []history.Standing) []history.St
 			_, decoded := s.DecoderFor(slot)
 			return !s.DefaultAlerts || decoded
 		}
-		return !slices.ContainsFunc(s.Alerts, func(a Alert) bool { return a.String() == one.Alert && a.Watches(slot) })
+		return !slices.ContainsFunc(s.Alerts, func(a config.Alert) bool { return a.String() == one.Alert && a.Watches(slot) })
 	})
 }
 

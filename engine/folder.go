@@ -7,15 +7,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"savescope/engine/api"
 	"savescope/engine/history"
 	"savescope/engine/registry"
 	"savescope/engine/slot"
 )
 
 const folderGone = "the folder is gone; nothing is deleted anywhere, and the node resumes when it returns"
-
-// OwnedError says that another node runs on Dir, which is the folder, or one above or below it.
-type OwnedError = slot.OwnedError
 
 // openFolder opens the folder and, unless the node is brief, claims it.
 func (n *Node) openFolder() (*slot.Folder, error) {
@@ -151,7 +149,7 @@ func (n *Node) checkFolder() *slot.Folder {
 		if path != n.tracker.Folder() {
 			news = "the folder was moved to " + n.tracker.Folder()
 		}
-		n.emit(Event{Kind: KindNode, Message: news})
+		n.emit(api.Event{Kind: api.KindNode, Message: news})
 		return folder
 	}
 	problem := folderGone
@@ -163,7 +161,7 @@ func (n *Node) checkFolder() *slot.Folder {
 	n.problem = problem
 	n.mu.Unlock()
 	if news {
-		n.emit(Event{Kind: KindError, Message: problem})
+		n.emit(api.Event{Kind: api.KindError, Message: problem})
 	}
 	return nil
 }

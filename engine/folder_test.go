@@ -7,11 +7,15 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
+	"savescope/engine/registry"
+	"savescope/engine/slot"
 )
 
-var syncDeletes = Setting{"sync_deletes", "true"}
+var syncDeletes = set("sync_deletes", "true")
 
 func TestMissingSlotStaysOnPeers(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
@@ -19,19 +23,19 @@ func TestMissingSlotStaysOnPeers(t *testing.T) {
 		a.write(save, one)
 		a.remove(save)
 		pass(whole.Absence - tick)
-		a.is(save, Writing)
+		a.is(save, api.Writing)
 		pass(tick)
-		a.is(save, Missing)
-		equal(t, "the events", len(a.events(KindMissing)), 1)
+		a.is(save, api.Missing)
+		equal(t, "the events", len(a.events(api.KindMissing)), 1)
 
 		a.stop()
 		a.start()
-		must(b.Snapshot(SnapshotRequest{}))(t)
+		must(b.Snapshot(api.SnapshotRequest{}))(t)
 		pass(time.Minute)
 		a.lacks(save)
 		b.holds(save, one)
 
-		equal(t, "the outcome", must(a.Resync(""))(t).Slots[0].State, Synced)
+		equal(t, "the outcome", must(a.Resync(""))(t).Slots[0].State, api.Synced)
 		a.holds(save, one)
 
 		a.remove(save)
@@ -70,11 +74,11 @@ func TestDeleteIsAVersionWhenAsked(t *testing.T) {
 		a.remove(save)
 		pass(whole.Absence)
 		b.lists(save + ".bak")
-		says(t, b.is(save, Missing).Detail, "deleted on a")
+		says(t, b.is(save, api.Missing).Detail, "deleted on a")
 		pass(time.Minute)
 		b.remembers(save, one, deleted)
 
-		must(b.Restore(RestoreRequest{From: Source{Slot: save}}))(t)
+		must(b.Restore(api.RestoreRequest{From: api.Source{Slot: save}}))(t)
 		pass(0)
 		a.holds(save, one)
 	})
@@ -91,7 +95,7 @@ func TestDeleteLosesToAConcurrentEdit(t *testing.T) {
 		a.configure(peers("b"))
 		for _, m := range []*machine{a, b} {
 			m.holds(save, two)
-			m.is(save, Synced)
+			m.is(save, api.Synced)
 		}
 	})
 }
@@ -106,7 +110,7 @@ func TestFolderVanishesAndReturns(t *testing.T) {
 		b.write(save, two)
 		pass(time.Minute)
 		says(t, a.status().Problem, "the folder is gone")
-		equal(t, "the errors told", len(a.events(KindError)), 1)
+		equal(t, "the errors told", len(a.events(api.KindError)), 1)
 		a.lacks(".")
 		b.holds("other.sav", one)
 
@@ -139,9 +143,9 @@ func TestReplacedFolderHasLostItsAncestry(t *testing.T) {
 				pass(2 * rescanTime)
 				a.holds("differs", two)
 				b.holds("differs", one)
-				a.is("differs", Conflict)
-				b.is("differs", Conflict)
-				a.is("absent", Missing)
+				a.is("differs", api.Conflict)
+				b.is("differs", api.Conflict)
+				a.is("absent", api.Missing)
 				b.holds("absent", one)
 
 				a.write("same", three)
@@ -172,7 +176,7 @@ func TestFolderThatStartsEmptiedHasLostItsAncestry(t *testing.T) {
 		b.holds(save, two)
 		a.write(save, three)
 		b.holds(save, two)
-		b.is(save, Conflict)
+		b.is(save, api.Conflict)
 	})
 }
 
@@ -182,7 +186,7 @@ func TestOneNodeOwnsAFolder(t *testing.T) {
 		a.put("inner/"+save, one)
 		for _, dir := range []string{a.at.Folder, a.path("inner"), filepath.Dir(a.at.Folder)} {
 			_, err := Open(must(other.home.Prepare(dir))(t), other.options())
-			if owned, ok := errors.AsType[*OwnedError](err); !ok || owned.Dir != a.at.Folder {
+			if owned, ok := errors.AsType[*slot.OwnedError](err); !ok || owned.Dir != a.at.Folder {
 				t.Fatalf("a second node on %s: %v", dir, err)
 			}
 		}
@@ -194,7 +198,7 @@ func TestOneNodeOwnsAFolder(t *testing.T) {
 
 func TestPrepareRefusesWhatCannotBeWatched(t *testing.T) {
 	dir := t.TempDir()
-	home := Home(filepath.Join(dir, "state", "savescope"))
+	home := config.Home(filepath.Join(dir, "state", "savescope"))
 	place := must(home.Prepare(t.TempDir()))(t)
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, "file"), nil, 0o600))
 	for path, want := range map[string]string{
@@ -210,7 +214,7 @@ func TestPrepareRefusesWhatCannotBeWatched(t *testing.T) {
 }
 
 func TestFindGoesUpToTheWatchedFolder(t *testing.T) {
-	home, dir := Home(t.TempDir()), t.TempDir()
+	home, dir := config.Home(t.TempDir()), t.TempDir()
 	want := must(home.Prepare(dir))(t)
 	t.Chdir(dir)
 	for path, name := range map[string]string{dir: "", ".": "", save: save, filepath.Join(dir, "not", "there"): "not/there"} {
@@ -220,5 +224,5 @@ func TestFindGoesUpToTheWatchedFolder(t *testing.T) {
 		}
 	}
 	_, _, err := home.Find("..")
-	equal(t, "the parent being unwatched", errors.Is(err, ErrNotWatched), true)
+	equal(t, "the parent being unwatched", errors.Is(err, registry.ErrNotWatched), true)
 }

@@ -12,6 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/delta"
 	"savescope/engine/internal/testkit"
 )
@@ -63,8 +65,8 @@ type machine struct {
 	t     *testing.T
 	net   *network
 	id    string
-	home  Home
-	at    Place
+	home  config.Home
+	at    config.Place
 	hints hints
 }
 
@@ -89,7 +91,7 @@ func (h hints) Watch(ctx context.Context, _ string, _ func(string) bool, look fu
 // machine returns one whose node has not started.
 func (w *world) machine(id string) *machine {
 	dir := w.t.TempDir()
-	m := &machine{t: w.t, net: &w.net, id: id, home: Home(filepath.Join(dir, "home")), hints: make(hints)}
+	m := &machine{t: w.t, net: &w.net, id: id, home: config.Home(filepath.Join(dir, "home")), hints: make(hints)}
 	testkit.Must(w.t, os.Mkdir(filepath.Join(dir, "saves"), 0o755))
 	var err error
 	m.at, err = m.home.Prepare(filepath.Join(dir, "saves"))
@@ -99,22 +101,24 @@ func (w *world) machine(id string) *machine {
 }
 
 // alone returns a running node that has no peers.
-func (w *world) alone(settings ...Setting) *machine { return w.machine("a").start(settings...) }
+func (w *world) alone(settings ...config.Setting) *machine { return w.machine("a").start(settings...) }
 
 // pair returns two running nodes that are connected.
-func (w *world) pair(settings ...Setting) (a, b *machine) {
+func (w *world) pair(settings ...config.Setting) (a, b *machine) {
 	return w.machine("a").start(append(settings, peers("b"))...), w.machine("b").start(append(settings, peers("a"))...)
 }
 
-func peers(ids ...string) Setting { return Setting{"peers", FormatList(ids)} }
+func set(key, value string) config.Setting { return config.Setting{Key: key, Value: value} }
 
-func (m *machine) options(settings ...Setting) Options {
+func peers(ids ...string) config.Setting { return set("peers", config.FormatList(ids)) }
+
+func (m *machine) options(settings ...config.Setting) Options {
 	return Options{ID: m.id, Transport: m.net.transport(m.id), Watcher: m.hints, Settings: settings}
 }
 
-func (m *machine) start(settings ...Setting) *machine {
+func (m *machine) start(settings ...config.Setting) *machine {
 	m.t.Helper()
-	m.Node = must(Open(m.at, m.options(append([]Setting{{"name", m.id}}, settings...)...)))(m.t)
+	m.Node = must(Open(m.at, m.options(append([]config.Setting{{Key: "name", Value: m.id}}, settings...)...)))(m.t)
 	synctest.Wait()
 	return m
 }
@@ -127,7 +131,7 @@ func (m *machine) stop() {
 	}
 }
 
-func (m *machine) configure(settings ...Setting) {
+func (m *machine) configure(settings ...config.Setting) {
 	m.t.Helper()
 	must(m.Configure(settings))(m.t)
 	synctest.Wait()
@@ -205,12 +209,12 @@ func (m *machine) lists(want ...string) {
 	}
 }
 
-func (m *machine) status() Status {
+func (m *machine) status() api.Status {
 	m.t.Helper()
 	return must(m.Status(""))(m.t)
 }
 
-func (m *machine) is(name string, want State) SlotStatus {
+func (m *machine) is(name string, want api.State) api.SlotStatus {
 	m.t.Helper()
 	slots := must(m.Status(name))(m.t).Slots
 	if len(slots) != 1 || slots[0].State != want {
@@ -233,14 +237,14 @@ func (m *machine) hasSlots(want ...string) {
 const deleted = "(deleted)"
 
 // remembers checks the content of every version, oldest first.
-func (m *machine) remembers(name string, want ...string) []Version {
+func (m *machine) remembers(name string, want ...string) []api.Version {
 	m.t.Helper()
 	versions := must(m.History(name))(m.t).Versions
 	var got []string
 	for _, v := range versions {
 		content := deleted
 		if !v.Deleted {
-			content = string(must(m.Content(Source{Slot: name, Version: v.SHA256.String()}))(m.t))
+			content = string(must(m.Content(api.Source{Slot: name, Version: v.SHA256.String()}))(m.t))
 		}
 		got = append(got, content)
 	}
@@ -250,16 +254,16 @@ func (m *machine) remembers(name string, want ...string) []Version {
 	return versions
 }
 
-func (m *machine) events(kind EventKind) []Event {
+func (m *machine) events(kind api.EventKind) []api.Event {
 	m.t.Helper()
-	return slices.DeleteFunc(must(m.Events(EventQuery{}))(m.t).Events, func(e Event) bool { return e.Kind != kind })
+	return slices.DeleteFunc(must(m.Events(api.EventQuery{}))(m.t).Events, func(e api.Event) bool { return e.Kind != kind })
 }
 
 // sent returns the types of the versions that the node has sent.
 func (m *machine) sent() (types []string) {
 	m.t.Helper()
-	for _, e := range m.events(KindEnvelope) {
-		if e.Direction == Out && (e.Type == "Snapshot" || e.Type == "Diff") {
+	for _, e := range m.events(api.KindEnvelope) {
+		if e.Direction == api.Out && (e.Type == "Snapshot" || e.Type == "Diff") {
 			types = append(types, e.Type)
 		}
 	}
@@ -271,7 +275,7 @@ func (m *machine) log() string {
 		return ""
 	}
 	var lines []string
-	for _, e := range must(m.Events(EventQuery{}))(m.t).Events {
+	for _, e := range must(m.Events(api.EventQuery{}))(m.t).Events {
 		what := string(e.Kind)
 		if e.Wire != nil {
 			what = e.Direction + " " + e.Type + " " + e.Topic

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"savescope/engine/api"
 )
 
 const (
@@ -27,8 +29,8 @@ type journal struct {
 	stopped chan struct{}
 
 	mu         sync.Mutex
-	events     []Event
-	heartbeats []Event // apart, so that they push nothing else out; never logged
+	events     []api.Event
+	heartbeats []api.Event // apart, so that they push nothing else out; never logged
 	last       uint64
 	revision   uint64
 	revised    chan struct{} // closed at the next revision
@@ -51,7 +53,7 @@ func openJournal(dir string) (*journal, error) {
 		j.torn = len(data) > 0 && data[len(data)-1] != '\n'
 	}
 	for _, line := range lines[max(0, len(lines)-eventsKept):] {
-		var e Event
+		var e api.Event
 		if json.Unmarshal(line, &e) == nil && e.ID > j.last { // a crash can leave half a line
 			j.events, j.last = append(j.events, e), e.ID
 		}
@@ -60,7 +62,7 @@ func openJournal(dir string) (*journal, error) {
 	return j, nil
 }
 
-func (j *journal) add(e Event) {
+func (j *journal) add(e api.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.last++
@@ -103,22 +105,22 @@ func signal(c *chan struct{}) {
 	}
 }
 
-func (j *journal) read(q EventQuery) (Batch, error) {
+func (j *journal) read(q api.EventQuery) (api.Batch, error) {
 	timeout := time.NewTimer(q.Wait)
 	defer timeout.Stop()
 	for {
 		j.mu.Lock()
-		batch, closed := Batch{since(j.events, q.After), j.last, j.revision}, j.closed
+		batch, closed := api.Batch{Events: since(j.events, q.After), Last: j.last, Revision: j.revision}, j.closed
 		revised := listen(&j.revised)
 		var beat <-chan struct{}
 		if q.Heartbeats {
 			batch.Events, beat = append(batch.Events, since(j.heartbeats, q.After)...), listen(&j.beat)
-			slices.SortFunc(batch.Events, func(a, b Event) int { return cmp.Compare(a.ID, b.ID) })
+			slices.SortFunc(batch.Events, func(a, b api.Event) int { return cmp.Compare(a.ID, b.ID) })
 		}
 		j.mu.Unlock()
 		switch {
 		case len(batch.Events) == 0 && closed:
-			return batch, ErrClosed
+			return batch, api.ErrClosed
 		case len(batch.Events) > 0, batch.Revision != q.Revision:
 			return batch, nil
 		}
@@ -131,8 +133,8 @@ func (j *journal) read(q EventQuery) (Batch, error) {
 	}
 }
 
-func since(events []Event, after uint64) []Event {
-	i, _ := slices.BinarySearchFunc(events, after+1, func(e Event, id uint64) int { return cmp.Compare(e.ID, id) })
+func since(events []api.Event, after uint64) []api.Event {
+	i, _ := slices.BinarySearchFunc(events, after+1, func(e api.Event, id uint64) int { return cmp.Compare(e.ID, id) })
 	return slices.Clone(events[i:])
 }
 
@@ -165,7 +167,7 @@ func (j *journal) log(after uint64) {
 	}
 }
 
-func (j *journal) append(events []Event) error {
+func (j *journal) append(events []api.Event) error {
 	var lines bytes.Buffer
 	if j.torn {
 		lines.WriteByte('\n')

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 )
 
@@ -26,13 +27,13 @@ func TestHalfALineInTheLogCostsNoOtherEvent(t *testing.T) {
 	dir := t.TempDir()
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, "events.jsonl"), []byte(`{"id":1,"message":"before"}`+"\n"+`{"id":2,"mess`), 0o600))
 	j := must(openJournal(dir))(t)
-	j.add(Event{Message: "after"})
+	j.add(api.Event{Message: "after"})
 	testkit.Must(t, j.close())
 
 	j = must(openJournal(dir))(t)
 	testkit.Must(t, j.close())
 	var got []string
-	for _, e := range must(j.read(EventQuery{}))(t).Events {
+	for _, e := range must(j.read(api.EventQuery{}))(t).Events {
 		got = append(got, e.Message)
 	}
 	equal(t, "the events", strings.Join(got, " "), "before after")
@@ -44,7 +45,7 @@ func TestLogIsBounded(t *testing.T) {
 	for range runs {
 		j := must(openJournal(dir))(t)
 		for range eventsKept {
-			j.add(Event{Message: strings.Repeat("x", logSize/eventsKept)})
+			j.add(api.Event{Message: strings.Repeat("x", logSize/eventsKept)})
 		}
 		testkit.Must(t, j.close())
 	}
@@ -57,7 +58,7 @@ func TestLogIsBounded(t *testing.T) {
 	}
 	j := must(openJournal(dir))(t)
 	testkit.Must(t, j.close())
-	equal(t, "the last id", must(j.read(EventQuery{}))(t).Last, runs*eventsKept)
+	equal(t, "the last id", must(j.read(api.EventQuery{}))(t).Last, runs*eventsKept)
 }
 
 func TestIdleNodeWakesNoReader(t *testing.T) {
@@ -65,13 +66,13 @@ func TestIdleNodeWakesNoReader(t *testing.T) {
 		a, _ := w.pair()
 		a.write(save, one)
 		pass(rescanTime)
-		last, started := must(a.Events(EventQuery{}))(t), time.Now()
-		query := EventQuery{After: last.Last, Revision: last.Revision, Wait: time.Minute}
+		last, started := must(a.Events(api.EventQuery{}))(t), time.Now()
+		query := api.EventQuery{After: last.Last, Revision: last.Revision, Wait: time.Minute}
 		equal(t, "the new events", len(must(a.Events(query))(t).Events), 0)
 		equal(t, "the wait", time.Since(started), time.Minute)
 
 		query.Heartbeats = true
-		if beats := must(a.Events(query))(t).Events; !slices.ContainsFunc(beats, Event.Heartbeat) {
+		if beats := must(a.Events(query))(t).Events; !slices.ContainsFunc(beats, api.Event.Heartbeat) {
 			t.Fatalf("no heartbeat in %v", beats)
 		}
 	})
@@ -80,15 +81,15 @@ func TestIdleNodeWakesNoReader(t *testing.T) {
 func TestReaderLearnsThatTheNodeHasStopped(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a := w.alone()
-		node, last := a.Node, must(a.Events(EventQuery{}))(t)
+		node, last := a.Node, must(a.Events(api.EventQuery{}))(t)
 		ended := make(chan error)
 		go func() {
-			_, err := node.Events(EventQuery{After: last.Last, Revision: last.Revision, Wait: time.Hour})
+			_, err := node.Events(api.EventQuery{After: last.Last, Revision: last.Revision, Wait: time.Hour})
 			ended <- err
 		}()
 		pass(0)
 		a.stop()
-		equal(t, "the error", <-ended, ErrClosed)
+		equal(t, "the error", <-ended, api.ErrClosed)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 )
@@ -62,7 +63,7 @@ func TestTheOldTailIsHeldThroughOverwritesAndRestarts(t *testing.T) {
 			a.stop()
 			a.start()
 			pass(time.Minute)
-			says(t, a.is(save, Damaged).Detail, "the previous version's tail")
+			says(t, a.is(save, api.Damaged).Detail, "the previous version's tail")
 			b.holds(save, good)
 		}
 		equal(t, "the versions", len(must(a.History(save))(t).Versions), 4)
@@ -92,6 +93,6 @@ func TestNoRealSaveIsHeldAfterAnother(t *testing.T) {
 				b.holds(name, content)
 			}
 		}
-		equal(t, "the damaged versions", len(a.events(KindDamaged)), 0)
+		equal(t, "the damaged versions", len(a.events(api.KindDamaged)), 0)
 	})
 }

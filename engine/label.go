@@ -7,31 +7,25 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"savescope/engine/api"
 	"savescope/engine/history"
 	"savescope/engine/slot"
 )
 
 const maxLabel = 200 // characters
 
-// LabelRequest names a version. An empty Text takes its label away.
-type LabelRequest struct {
-	// Version may name only the slot. That means what its file holds now, once the game has finished writing it.
-	Version Source
-	Text    string
-}
-
 // versionToLabel brings the slot up to date if no version is named.
-func versionToLabel(n *Node, s Source) (Version, error) {
+func versionToLabel(n *Node, s api.Source) (api.Version, error) {
 	if s.Slot != "" && s.Version == "" {
 		number, err := settledVersion(n, s.Slot)
 		if err != nil {
-			return Version{}, fmt.Errorf("label %s: %w", s.Slot, err)
+			return api.Version{}, fmt.Errorf("label %s: %w", s.Slot, err)
 		}
 		s.Version = strconv.Itoa(number)
 	}
 	h, err := n.history(s.Slot)
 	if err != nil {
-		return Version{}, err
+		return api.Version{}, err
 	}
 	return h.Find(s.Version)
 }
@@ -53,14 +47,14 @@ func settledVersion(n *Node, name string) (int, error) {
 }
 
 // Label names a version on this node, which keeps it from pruning, and returns it.
-func (n *Node) Label(req LabelRequest) (Version, error) {
-	return call(n, func() (Version, error) {
+func (n *Node) Label(req api.LabelRequest) (api.Version, error) {
+	return call(n, func() (api.Version, error) {
 		text := strings.TrimSpace(req.Text)
 		if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxLabel {
-			return Version{}, fmt.Errorf("a label is at most %d characters of UTF-8; shorten it", maxLabel)
+			return api.Version{}, fmt.Errorf("a label is at most %d characters of UTF-8; shorten it", maxLabel)
 		}
 		name := n.slotOf(req.Version.Slot)
-		v, err := versionToLabel(n, Source{Slot: name, Version: req.Version.Version})
+		v, err := versionToLabel(n, api.Source{Slot: name, Version: req.Version.Version})
 		if err == nil && text != "" && !v.Deleted {
 			_, err = n.loadContent(name, v.SHA256) // which mends what can be mended
 		}
@@ -80,7 +74,7 @@ func (n *Node) Label(req LabelRequest) (Version, error) {
 		if v.Label = text; text == "" {
 			message = fmt.Sprintf("@%d has no label now", v.Version)
 		}
-		n.emit(Event{Kind: KindAction, Slot: name, Version: v.Version, Message: message})
+		n.emit(api.Event{Kind: api.KindAction, Slot: name, Version: v.Version, Message: message})
 		n.upkeep.wake()
 		return v, nil
 	})

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"savescope/engine/api"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 )
@@ -24,13 +25,6 @@ const (
 	whyEmpty = "an empty folder, which reaches peers with its first save"
 	whyLone  = "a backup or temporary file with no save beside it"
 )
-
-// Ignored is the names in the folder that are left out for one reason. A directory's name ends in a slash.
-type Ignored struct {
-	Reason string   `json:"reason"`
-	Names  []string `json:"names"` // the first 20, those nearest the top of the folder first
-	Count  int      `json:"count"`
-}
 
 // leftOut knows the names in the folder that are not synced and need nothing done about them.
 type leftOut struct {
@@ -122,7 +116,7 @@ func (l *leftOut) why(name string) string {
 }
 
 // list returns what is left out within a scope, along with the companions that have no slot.
-func (l *leftOut) list(scope string, lone []string) (list []Ignored) {
+func (l *leftOut) list(scope string, lone []string) (list []api.Ignored) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	add := func(why string, names []string, more int) {
@@ -132,7 +126,7 @@ func (l *leftOut) list(scope string, lone []string) (list []Ignored) {
 		}
 		if len(names) > 0 {
 			slices.SortFunc(names, topFirst)
-			list = append(list, Ignored{why, names[:min(len(names), namesListed)], len(names) + more})
+			list = append(list, api.Ignored{Reason: why, Names: names[:min(len(names), namesListed)], Count: len(names) + more})
 		}
 	}
 	for why, group := range l.names {
@@ -140,7 +134,7 @@ func (l *leftOut) list(scope string, lone []string) (list []Ignored) {
 	}
 	add(whyLog, slices.Collect(maps.Keys(l.logs)), 0)
 	add(whyLone, lone, 0)
-	slices.SortFunc(list, func(a, b Ignored) int { return strings.Compare(a.Reason, b.Reason) })
+	slices.SortFunc(list, func(a, b api.Ignored) int { return strings.Compare(a.Reason, b.Reason) })
 	return list
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 )
@@ -17,7 +18,7 @@ const logLine = "[12:00:01] Loading scene Docks\n"
 func (m *machine) leavesOut(name, why string) {
 	m.t.Helper()
 	ignored := m.status().Ignored
-	i := slices.IndexFunc(ignored, func(group Ignored) bool { return slices.Contains(group.Names, name) })
+	i := slices.IndexFunc(ignored, func(group api.Ignored) bool { return slices.Contains(group.Names, name) })
 	if i < 0 {
 		m.t.Fatalf("%s: %s is not listed as left out: %+v", m.id, name, ignored)
 	}
@@ -42,7 +43,7 @@ func TestSavesThatAreNamedLikeLogsTravel(t *testing.T) {
 
 		a.write("quest.log", cut)
 		pass(whole.DamageQuiet)
-		a.is("quest.log", Damaged)
+		a.is("quest.log", api.Damaged)
 	})
 }
 
@@ -71,10 +72,10 @@ func TestLogsStayHomeAndAreListed(t *testing.T) {
 		equal(t, "the logs listed", a.status().Ignored[0].Count, 2)
 
 		// A peer that includes a log does not make it travel here.
-		a.configure(Setting{"include", "logs/"})
+		a.configure(set("include", "logs/"))
 		pass(rescanTime)
-		says(t, a.is("logs/today.txt", Local).Detail, "left out as a log")
-		b.configure(Setting{"include", "logs/"})
+		says(t, a.is("logs/today.txt", api.Local).Detail, "left out as a log")
+		b.configure(set("include", "logs/"))
 		b.holds("logs/today.txt", logLine)
 	})
 }
@@ -84,14 +85,14 @@ func TestASlotThatTurnsIntoALogSaysSoAndStaysHome(t *testing.T) {
 		a, b := w.pair()
 		a.write("game.log", one, "Loading scene Docks\n")
 		pass(time.Minute)
-		says(t, a.is("game.log", Local).Detail, "left out as a log")
+		says(t, a.is("game.log", api.Local).Detail, "left out as a log")
 		b.remembers("game.log", one)
 	})
 }
 
 func TestStatusListsWhatIsLeftOutBriefly(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		a := w.alone(Setting{"ignore", "*.png"})
+		a := w.alone(set("ignore", "*.png"))
 		for i := range 50 {
 			a.put(fmt.Sprintf("shots/%d.png", i), "x")
 			a.put(fmt.Sprintf(".git/objects/%d", i), "x")
@@ -127,11 +128,11 @@ func TestTheLongestNamesSync(t *testing.T) {
 			name := strings.Repeat("x", length)
 			a.write(name, one, two)
 			b.holds(name, two)
-			equal(t, "the companions", len(b.is(name, Synced).Companions), 0)
-			must(b.Restore(RestoreRequest{From: Source{Slot: name}}))(t)
+			equal(t, "the companions", len(b.is(name, api.Synced).Companions), 0)
+			must(b.Restore(api.RestoreRequest{From: api.Source{Slot: name}}))(t)
 			pass(0)
 			a.holds(name, one)
 		}
-		equal(t, "the errors", len(b.events(KindError)), 0)
+		equal(t, "the errors", len(b.events(api.KindError)), 0)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/delta"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
@@ -21,7 +22,7 @@ const (
 
 // linkLog is what the node remembers of its links. Node.mu guards it.
 type linkLog struct {
-	sent, received Traffic
+	sent, received api.Traffic
 	problems       map[string]string        // by peer: why it is not connected
 	rtts           map[string]time.Duration // by peer: as last shown
 	overQuota      map[string]string        // by tester's directory: the slot that was last refused, until it is taken
@@ -34,7 +35,7 @@ func newLinkLog() linkLog {
 
 // onLink turns what the Manager reports into the node's events.
 func (n *Node) onLink(e replica.Event) {
-	event := Event{Kind: KindPeer, Peer: e.Peer.Name, PeerID: e.Peer.ID}
+	event := api.Event{Kind: api.KindPeer, Peer: e.Peer.Name, PeerID: e.Peer.ID}
 	switch e.Kind {
 	case replica.Changed:
 		n.journal.touch()
@@ -42,7 +43,7 @@ func (n *Node) onLink(e replica.Event) {
 	case replica.Sent, replica.Received:
 		n.count(e)
 		n.follow(e)
-		event.Kind, event.Slot, event.Message = KindEnvelope, e.Envelope.Slot, cmp.Or(e.Outcome, e.Envelope.Note)
+		event.Kind, event.Slot, event.Message = api.KindEnvelope, e.Envelope.Slot, cmp.Or(e.Outcome, e.Envelope.Note)
 		event.Wire = wireOf(e, n.setup.Load())
 	case replica.Connected:
 		event.Message = "connected"
@@ -51,7 +52,7 @@ func (n *Node) onLink(e replica.Event) {
 		event.Message = fmt.Sprintf("disconnected: %v", e.Err)
 		n.met(e.Peer, e.Err.Error())
 	case replica.Failed:
-		event.Kind, event.Message = KindError, e.Err.Error()
+		event.Kind, event.Message = api.KindError, e.Err.Error()
 		if !n.failed(&event) {
 			return
 		}
@@ -105,7 +106,7 @@ func (n *Node) updatePeer(id string, edit func(*history.Peer)) error {
 }
 
 // failed notes a failure, and reports whether it is news: diallers and strangers try again for ever.
-func (n *Node) failed(e *Event) bool {
+func (n *Node) failed(e *api.Event) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if e.PeerID != "" {
@@ -131,17 +132,17 @@ func (n *Node) knownPeer(id string) history.Peer {
 // unmetPeer names a peer that has never connected by the start of its id.
 func unmetPeer(id string) history.Peer { return history.Peer{ID: id, Name: fmt.Sprintf("%.6s", id)} }
 
-func wireOf(event replica.Event, s *setup) *Wire {
+func wireOf(event replica.Event, s *setup) *api.Wire {
 	e := event.Envelope
-	w := &Wire{
-		Direction: Out, Type: e.Type.String(), Channel: e.Channel.String(), Topic: e.Topic, Sequence: e.Sequence,
+	w := &api.Wire{
+		Direction: api.Out, Type: e.Type.String(), Channel: e.Channel.String(), Topic: e.Topic, Sequence: e.Sequence,
 		Epoch: fmt.Sprintf("%016x", e.Epoch), Stamped: e.Time, Bytes: event.Bytes, PayloadBytes: len(e.Payload), Size: e.Size,
 		Encoding: e.Encoding, PayloadHash: e.PayloadHash, BaseHash: e.BaseHash, ResultHash: e.ResultHash,
 		Vector: e.Vector.String(), Origin: e.Origin.Name, HistoryOnly: e.HistoryOnly, Reason: string(e.Reason),
 		ElapsedMS: millis(event.Elapsed),
 	}
 	if event.Kind == replica.Received {
-		w.Direction = In
+		w.Direction = api.In
 	}
 	if e.Type != envelope.Diff {
 		return w

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"savescope/engine/api"
 	"savescope/engine/delta"
 )
 
@@ -15,16 +16,16 @@ func TestRepeatedFailuresDoNotFloodTheEvents(t *testing.T) {
 		handler, refused := w.net.ports[0].handler, errors.New("no answer")
 		handler.Failed("b", refused)
 		handler.Failed("b", refused)
-		equal(t, "the errors", len(a.events(KindError)), 1)
+		equal(t, "the errors", len(a.events(api.KindError)), 1)
 		equal(t, "the peer's problem", a.status().Peers[0].Problem, "no answer")
 
 		for i := range 10 * failuresListed {
 			handler.Failed("", fmt.Errorf("stranger %d", i))
 		}
-		equal(t, "the errors", len(a.events(KindError)), failuresListed)
+		equal(t, "the errors", len(a.events(api.KindError)), failuresListed)
 		pass(repeatAfter + tick)
 		handler.Failed("b", refused)
-		equal(t, "the errors", len(a.events(KindError)), failuresListed+1)
+		equal(t, "the errors", len(a.events(api.KindError)), failuresListed+1)
 	})
 }
 

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 )
@@ -23,7 +25,7 @@ func TestOpenWriterIsWaitedFor(t *testing.T) {
 		f := a.openForWriting(save)
 		a.write(save, "opaque")
 		pass(whole.LongQuiet - tick)
-		says(t, a.is(save, Writing).Detail, "has it open")
+		says(t, a.is(save, api.Writing).Detail, "has it open")
 		pass(tick)
 		b.holds(save, "opaque")
 
@@ -43,14 +45,14 @@ func TestSlotThatTheGameHasOpenIsNotReplaced(t *testing.T) {
 		f := b.openForWriting(save)
 		a.write(save, three)
 		pass(time.Minute)
-		_, err := b.Restore(RestoreRequest{From: Source{Slot: save}})
+		_, err := b.Restore(api.RestoreRequest{From: api.Source{Slot: save}})
 		fails(t, err, "has it open")
 		b.holds(save, two)
-		says(t, b.is(save, Syncing).Detail, "waits for the game")
+		says(t, b.is(save, api.Syncing).Detail, "waits for the game")
 		testkit.Must(t, f.Close())
 		pass(rescanTime)
 		b.holds(save, three)
-		b.is(save, Synced)
+		b.is(save, api.Synced)
 	})
 }
 
@@ -70,7 +72,7 @@ func TestLinksAndPipesAreSkippedVisibly(t *testing.T) {
 
 		for _, name := range []string{"link", "dir/" + save} {
 			b.write(name, one)
-			says(t, b.is(name, Local).Detail, "links and special files")
+			says(t, b.is(name, api.Local).Detail, "links and special files")
 		}
 		outside.lists(save)
 		outside.holds(save, four)
@@ -83,11 +85,11 @@ func TestALinkedFolderIsFollowedOnRequest(t *testing.T) {
 		outside := w.machine("outside")
 		outside.put(save, one)
 		testkit.Must(t, os.Symlink(outside.at.Folder, a.path("dir")))
-		a.configure(Setting{"include", "*"})
+		a.configure(set("include", "*"))
 		pass(rescanTime)
 		b.lists()
 
-		a.configure(Setting{"include", "dir"})
+		a.configure(set("include", "dir"))
 		pass(rescanTime)
 		b.holds("dir/"+save, one)
 		b.write("dir/"+save, two)
@@ -96,17 +98,17 @@ func TestALinkedFolderIsFollowedOnRequest(t *testing.T) {
 		// A disk that is not mounted deletes nothing.
 		testkit.Must(t, os.Rename(outside.at.Folder, outside.at.Folder+"-away"))
 		pass(2 * rescanTime)
-		says(t, a.is("dir/"+save, Failing).Detail, "leads nowhere")
+		says(t, a.is("dir/"+save, api.Failing).Detail, "leads nowhere")
 		b.holds("dir/"+save, two)
 		testkit.Must(t, os.Rename(outside.at.Folder+"-away", outside.at.Folder))
 		pass(rescanTime)
-		a.is("dir/"+save, Synced)
+		a.is("dir/"+save, api.Synced)
 	})
 }
 
 func TestALinkThatWouldLoopOrShowTheStateIsNotFollowed(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		a, b := w.pair(Setting{"include", "self,up,state,far,again"})
+		a, b := w.pair(set("include", "self,up,state,far,again"))
 		outside := w.machine("outside")
 		a.put(save, one)
 		for link, target := range map[string]string{
@@ -143,9 +145,9 @@ func TestAnOpaqueFileThatIsStillOpenJoinsNoBurst(t *testing.T) {
 }
 
 func TestAConfigThatIsALinkStaysOne(t *testing.T) {
-	place, target := Place{State: t.TempDir()}, filepath.Join(t.TempDir(), "deck.toml")
+	place, target := config.Place{State: t.TempDir()}, filepath.Join(t.TempDir(), "deck.toml")
 	testkit.Must(t, os.WriteFile(target, []byte("name = 'desk'\n"), 0o600))
 	testkit.Must(t, os.Symlink(target, place.ConfigFile()))
-	must(place.saveConfig([]Setting{{"name", "deck"}}))(t)
+	must(place.SaveConfig([]config.Setting{{Key: "name", Value: "deck"}}))(t)
 	equal(t, "the linked file", string(testkit.Read(t, target)), "name = 'deck'\n")
 }

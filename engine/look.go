@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/format"
 	"savescope/engine/history"
@@ -128,7 +129,7 @@ func (h *held) report(field *string, problem string) {
 	if *field != problem {
 		h.n.change(func() { *field = problem })
 		if problem != "" {
-			h.n.emit(Event{Kind: KindError, Slot: h.name, Message: problem})
+			h.n.emit(api.Event{Kind: api.KindError, Slot: h.name, Message: problem})
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 )
@@ -20,8 +21,8 @@ func TestWholeSaveGoesAtOnce(t *testing.T) {
 		a.write("deep/er/"+save, first, second)
 		b.holds("deep/er/"+save, second)
 		b.holds("deep/er/"+save+".bak", first)
-		a.is("deep/er/"+save, Synced)
-		b.is("deep/er/"+save, Synced)
+		a.is("deep/er/"+save, api.Synced)
+		b.is("deep/er/"+save, api.Synced)
 		equal(t, "what a sent", strings.Join(a.sent(), " "), "Snapshot Diff")
 		equal(t, "the origin", b.remembers("deep/er/"+save, first, second)[1].Origin, "a")
 
@@ -31,7 +32,7 @@ func TestWholeSaveGoesAtOnce(t *testing.T) {
 		b.write(save, zipped)
 		a.holds(save, zipped)
 		a.lists("deep", save)
-		equal(t, "the errors", len(a.events(KindError))+len(b.events(KindError)), 0)
+		equal(t, "the errors", len(a.events(api.KindError))+len(b.events(api.KindError)), 0)
 	})
 }
 
@@ -42,7 +43,7 @@ func TestOpaqueSaveWaitsForQuiet(t *testing.T) {
 		pass(whole.ShortQuiet - tick)
 		a.write(save, "half and half")
 		pass(whole.ShortQuiet - tick)
-		a.is(save, Writing)
+		a.is(save, api.Writing)
 		b.lacks(save)
 		pass(tick)
 		b.holds(save, "half and half")
@@ -57,7 +58,7 @@ func TestShrunkSaveWaitsLonger(t *testing.T) {
 		pass(whole.ShortQuiet)
 		a.write(save, "short")
 		pass(whole.LongQuiet - tick)
-		says(t, a.is(save, Writing).Detail, "shrank")
+		says(t, a.is(save, api.Writing).Detail, "shrank")
 		b.holds(save, "a long opaque save")
 		pass(tick)
 		b.holds(save, "short")
@@ -93,12 +94,12 @@ func TestBrokenSaveBecomesEvidence(t *testing.T) {
 				a, b := w.pair()
 				a.write(save, one, two, c.content)
 				pass(whole.DamageQuiet - tick)
-				a.is(save, Writing)
+				a.is(save, api.Writing)
 				a.remembers(save, one, two)
 				pass(tick)
-				says(t, a.is(save, Damaged).Detail, c.cause)
+				says(t, a.is(save, api.Damaged).Detail, c.cause)
 				evidence := b.remembers(save, one, two, c.content)[2]
-				if !evidence.Damaged || evidence.Held || evidence.Current {
+				if !evidence.Damaged || evidence.InSlot || evidence.Current {
 					t.Fatalf("b has the damaged version as %+v", evidence)
 				}
 				says(t, evidence.Cause, c.cause)
@@ -139,7 +140,7 @@ func TestZlibAroundAnUnknownFormatIsHeldWhenItBreaks(t *testing.T) {
 					a.write(save, wrap(sound), broken)
 					a.write("first sight", broken)
 					pass(time.Minute)
-					says(t, a.is(save, Damaged).Detail, "zlib")
+					says(t, a.is(save, api.Damaged).Detail, "zlib")
 					b.holds(save, wrap(sound))
 					b.holds("first sight", broken) // two bytes of header are no proof that it was ever zlib
 
@@ -185,31 +186,31 @@ func TestForcedSnapshotOverridesTheHold(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one, cut)
-		held := must(a.Snapshot(SnapshotRequest{Scope: save}))(t).Slots[0]
-		equal(t, "the unforced outcome", held, SlotOutcome{save, 2, Damaged, "JSON ends early at byte 9", true})
+		held := must(a.Snapshot(api.SnapshotRequest{Scope: save}))(t).Slots[0]
+		equal(t, "the unforced outcome", held, api.SlotOutcome{Name: save, Version: 2, State: api.Damaged, Detail: "JSON ends early at byte 9", Skipped: true})
 		b.holds(save, one)
 
-		forced := must(a.Snapshot(SnapshotRequest{Scope: save, Force: true}))(t)
-		equal(t, "the forced outcome", forced.Slots[0], SlotOutcome{Name: save, Version: 3, State: Synced})
+		forced := must(a.Snapshot(api.SnapshotRequest{Scope: save, Force: true}))(t)
+		equal(t, "the forced outcome", forced.Slots[0], api.SlotOutcome{Name: save, Version: 3, State: api.Synced})
 		equal(t, "the peers", strings.Join(forced.Peers, " "), "b")
 		pass(time.Minute)
 		b.holds(save, cut)
 		b.holds(save+".bak", one)
-		b.is(save, Synced)
-		a.is(save, Synced)
+		b.is(save, api.Synced)
+		a.is(save, api.Synced)
 	})
 }
 
 func TestNeverHoldTurnsTheHoldOff(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		a, b := w.pair(Setting{"never_hold", "free*"})
+		a, b := w.pair(set("never_hold", "free*"))
 		a.write("free.sav", one, cut)
 		a.write(save, one, cut)
 		pass(whole.DamageQuiet)
 		b.holds("free.sav", cut)
 		b.holds(save, one)
 
-		a.configure(Setting{"never_hold", "*.SAV"})
+		a.configure(set("never_hold", "*.SAV"))
 		pass(whole.ShortQuiet)
 		b.holds(save, cut)
 	})
@@ -223,7 +224,7 @@ func TestTouchMakesNoVersion(t *testing.T) {
 		testkit.Must(t, os.Chtimes(a.path(save), later, later))
 		pass(rescanTime)
 		a.remembers(save, one)
-		equal(t, "the time shown", a.is(save, Synced).Modified.Unix(), later.Unix())
+		equal(t, "the time shown", a.is(save, api.Synced).Modified.Unix(), later.Unix())
 		equal(t, "the sends", len(a.sent()), 1)
 	})
 }

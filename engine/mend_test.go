@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 )
 
@@ -31,11 +32,11 @@ func TestNoSaveIsBuiltOnAFileThatIsLost(t *testing.T) {
 				testkit.Must(t, damage(t, m.blobFiles()[0]))
 				m.write(save, bulky(1, fileSized, 3), bulky(1, fileSized, 4), bulky(1, fileSized, 5))
 				m.finds()
-				equal(t, "the count of versions", m.is(save, Local).Versions, 5)
+				equal(t, "the count of versions", m.is(save, api.Local).Versions, 5)
 				tended()
 				says(t, m.status().Problem, save, "verify DIR --repair")
-				equal(t, "the count of errors", len(m.events(KindError)), 1)
-				equal(t, "whether a repair ends the report", must(m.Verify(VerifyRequest{}))(t).Repairable, true)
+				equal(t, "the count of errors", len(m.events(api.KindError)), 1)
+				equal(t, "whether a repair ends the report", must(m.Verify(api.VerifyRequest{}))(t).Repairable, true)
 			})
 		})
 	}
@@ -70,7 +71,7 @@ func TestALabelledVersionComesBackFromItsCopy(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		m, kept := w.alone(), bulky(1, fileSized, 2)
 		m.write(save, bulky(1, fileSized, 1), kept, bulky(2, fileSized/2, 1))
-		must(m.Label(LabelRequest{at(save, 2), "boss"}))(t)
+		must(m.Label(api.LabelRequest{Version: at(save, 2), Text: "boss"}))(t)
 		tended()
 		testkit.Must(t, os.RemoveAll(filepath.Join(m.at.State, "labelled"))) // and the node makes it again
 		pass(time.Minute)
@@ -88,10 +89,10 @@ func TestAVersionThatCannotBeReadIsNotLabelled(t *testing.T) {
 		m.write(save, bulky(1, fileSized, 1), bulky(1, fileSized, 2))
 		m.stop()
 		testkit.Must(t, os.Remove(m.blobFiles()[0]))
-		_, err := m.start().Label(LabelRequest{at(save, 1), "boss"})
+		_, err := m.start().Label(api.LabelRequest{Version: at(save, 1), Text: "boss"})
 		fails(t, err, "cannot be kept", "damaged")
 		equal(t, "the label", must(m.History(save))(t).Versions[0].Label, "")
-		must(m.Label(LabelRequest{at(save, 2), "the slot still has this one"}))(t)
+		must(m.Label(api.LabelRequest{Version: at(save, 2), Text: "the slot still has this one"}))(t)
 		m.finds(1)
 	})
 }

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
 	"savescope/engine/registry"
@@ -29,6 +31,12 @@ type Watcher interface {
 	Watch(ctx context.Context, folder string, enter func(dir string) bool, look func(path string), warn func(error))
 }
 
+// Config is the part of a node's settings that its transport needs. Package config has them all.
+type Config struct {
+	Listen string   // The address to listen on, or "".
+	Peers  []string // The nodes to trust, each as ID or ID@HOST:PORT.
+}
+
 // Options are what a node is made of.
 type Options struct {
 	ID string // this node's, as its transport proves it to peers
@@ -38,12 +46,12 @@ type Options struct {
 	// Watcher is nil for a node that is opened for one command. Such a node does not own the folder,
 	// looks at it only in CatchUp, and connects to no one.
 	Watcher  Watcher
-	Settings []Setting // changes to the config, which are remembered if the node starts
-	Name     string    // if set, stands in for the config's, and is not remembered
+	Settings []config.Setting // changes to the config, which are remembered if the node starts
+	Name     string           // if set, stands in for the config's, and is not remembered
 	// Password lets encrypted saves prove themselves complete. With none, the config's password_file is read.
 	Password string
 	// Decode, if set, runs the config's Decoder for a slot, for the alerts. It returns nil if that fails.
-	Decode   func(c Config, slot string, data []byte) *tree.Node
+	Decode   func(c config.Config, slot string, data []byte) *tree.Node
 	Idle     func()         // if set, is called now and then while no one saves, once the node has let go of memory
 	Patience time.Duration  // how long to wait for another process to close the history
 	Clock    envelope.Clock // default envelope.SystemClock
@@ -53,15 +61,9 @@ type Options struct {
 	bucket bucket // stands in for the config's, in a test whose time is not real
 }
 
-// Errors that callers tell apart.
-var (
-	ErrLocked = history.ErrLocked
-	ErrClosed = errors.New("the node has stopped")
-)
-
 // Node is a running node. It is safe for concurrent use.
 type Node struct {
-	place   Place // as it was opened; the tracker knows where the folder is now
+	place   config.Place // as it was opened; the tracker knows where the folder is now
 	tracker *registry.Tracker
 	opts    Options
 	store   *history.Store
@@ -99,7 +101,7 @@ type Node struct {
 }
 
 // Open starts a node.
-func Open(place Place, opts Options) (_ *Node, err error) {
+func Open(place config.Place, opts Options) (_ *Node, err error) {
 	if opts.Clock == nil {
 		opts.Clock = envelope.SystemClock{}
 	}
@@ -176,7 +178,7 @@ func (n *Node) load(folder *slot.Folder) (err error) {
 
 func (n *Node) start() {
 	watching := fmt.Sprintf("watching %s as %s", n.tracker.Folder(), n.setup.Load().sync.Self.Name)
-	n.emit(Event{Kind: KindNode, Message: watching})
+	n.emit(api.Event{Kind: api.KindNode, Message: watching})
 	n.callAbsentPeers()
 	n.running.Go(n.scanOnRequest)
 	n.running.Go(n.keepUp)
@@ -217,7 +219,7 @@ func call[T any](n *Node, fn func() (T, error)) (result T, err error) {
 	n.life.RLock()
 	defer n.life.RUnlock()
 	if n.ctx.Err() != nil {
-		return result, ErrClosed
+		return result, api.ErrClosed
 	}
 	return fn()
 }

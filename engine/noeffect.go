@@ -5,36 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"savescope/engine/config"
 	"savescope/engine/envelope"
-	"savescope/engine/replica"
 	"savescope/engine/slot"
 	"savescope/engine/tree"
 )
-
-// idleSettings words the settings that were changed from their defaults, and that other settings leave with no effect.
-func idleSettings(c Config) (warnings []string) {
-	for _, k := range c.differences(DefaultConfig()) {
-		if why := whyIdle(c, k.Name); why != "" {
-			warnings = append(warnings, k.Name+" has no effect "+why)
-		}
-	}
-	return warnings
-}
-
-// whyIdle says when a setting has no effect, if that is so under this config, or returns "".
-func whyIdle(c Config, key string) string {
-	switch mode := replica.Mode(c.Mode); {
-	case key == "quota" && mode != replica.Collect:
-		return fmt.Sprintf("in mode %s; only a collector has one", mode)
-	case key == "sync_deletes" && mode.Passive():
-		return fmt.Sprintf("in mode %s, in which changes made here are not sent", mode)
-	case key == "layer_diffs" && !c.Diffs:
-		return "while diffs is false"
-	case (key == "cloud.prefix" || key == "cloud.region") && c.Cloud.Endpoint+c.Cloud.Bucket == "":
-		return "until cloud.endpoint and cloud.bucket are set"
-	}
-	return ""
-}
 
 // newestSave is a slot, and the last good content that it held.
 type newestSave struct {
@@ -56,7 +31,7 @@ func newestSaves(n *Node) (saves []newestSave) {
 }
 
 // unmatchedSlots words the settings that name no slot. In a folder with no saves yet, that is no sign of a mistake.
-func unmatchedSlots(c Config, saves []newestSave) (warnings []string) {
+func unmatchedSlots(c config.Config, saves []newestSave) (warnings []string) {
 	var names []string
 	for _, save := range saves {
 		names = append(names, save.slot)

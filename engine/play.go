@@ -25,11 +25,11 @@ const (
 
 // BeginPlay tells the folder's node that the game is running, until the result is closed.
 // Games that overlap in time count as one play.
-func (p Place) BeginPlay() (io.Closer, error) {
-	lock := flock.New(filepath.Join(p.State, playLockFile))
+func BeginPlay(state string) (io.Closer, error) {
+	lock := flock.New(filepath.Join(state, playLockFile))
 	first, err := lockAlone(lock)
 	if first {
-		err = errors.Join(os.WriteFile(filepath.Join(p.State, playIDFile), []byte(rand.Text()), 0o600), lock.Unlock())
+		err = errors.Join(os.WriteFile(filepath.Join(state, playIDFile), []byte(rand.Text()), 0o600), lock.Unlock())
 	}
 	if err == nil {
 		err = lock.RLock()
@@ -37,7 +37,7 @@ func (p Place) BeginPlay() (io.Closer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("note that the game is running: %w", err)
 	}
-	return runningGame{lock, filepath.Join(p.State, playIDFile)}, nil
+	return runningGame{lock, filepath.Join(state, playIDFile)}, nil
 }
 
 // runningGame is one game's part in a play.

@@ -11,12 +11,14 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
 	"savescope/engine/internal/testkit"
 )
 
-func budget(size string) Setting { return Setting{"history_budget", size} }
+func budget(size string) config.Setting { return set("history_budget", size) }
 
 // tended lets reviews and pruning finish.
 func tended() { pass(3 * upkeepDelay) }
@@ -28,9 +30,11 @@ func bulky(family, size, level int) string {
 
 const fileSized = 140 << 10 // enough for a blob to be a file
 
-func at(name string, number int) Source { return Source{Slot: name, Version: strconv.Itoa(number)} }
+func at(name string, number int) api.Source {
+	return api.Source{Slot: name, Version: strconv.Itoa(number)}
+}
 
-func (m *machine) versions(name string) []Version {
+func (m *machine) versions(name string) []api.Version {
 	m.t.Helper()
 	return must(m.History(name))(m.t).Versions
 }
@@ -76,7 +80,7 @@ func (l *ledger) note(content string) {
 
 func (l *ledger) check() {
 	l.t.Helper()
-	versions, listed := l.versions(l.name), map[int]Version{0: {}}
+	versions, listed := l.versions(l.name), map[int]api.Version{0: {}}
 	for _, v := range versions {
 		got, err := l.store.Reader(l.name).Load(v.SHA256)
 		if want, ok := l.contents[v.SHA256]; err != nil || !ok || string(got) != want {
@@ -105,14 +109,14 @@ func (l *ledger) act(r *rand.Rand) {
 	switch r.IntN(12) {
 	case 0:
 		l.labels[some.Version] = "it is labelled"
-		must(l.Label(LabelRequest{at(l.name, some.Version), "it is labelled"}))(l.t)
+		must(l.Label(api.LabelRequest{Version: at(l.name, some.Version), Text: "it is labelled"}))(l.t)
 		return
 	case 1:
 		delete(l.labels, some.Version)
-		must(l.Label(LabelRequest{Version: at(l.name, some.Version)}))(l.t)
+		must(l.Label(api.LabelRequest{Version: at(l.name, some.Version)}))(l.t)
 		return
 	case 2, 3:
-		must(l.Restore(RestoreRequest{From: at(l.name, some.Version)}))(l.t)
+		must(l.Restore(api.RestoreRequest{From: at(l.name, some.Version)}))(l.t)
 		l.holds(l.name, l.contents[some.SHA256])
 		l.note(l.contents[some.SHA256])
 		return
@@ -134,7 +138,7 @@ func TestEveryListedVersionComesBackAfterAnyMix(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
 				r, budgets := rand.New(rand.NewPCG(seed, 0)), []string{"1 B", "300 kB", "600 kB"}
-				m := w.alone(budget(budgets[seed%3]), Setting{"default_alerts", "false"}, Setting{"alert", `[{field = "level", min = 0}]`})
+				m := w.alone(budget(budgets[seed%3]), set("default_alerts", "false"), set("alert", `[{field = "level", min = 0}]`))
 				var ledgers []*ledger
 				for _, name := range []string{"a", "ab"} {
 					l := &ledger{machine: m, name: name, contents: map[envelope.Hash]string{}, marked: map[int]string{}, labels: map[int]string{}}
@@ -183,7 +187,7 @@ func TestPruningSparesAnOpenConflict(t *testing.T) {
 		versions := a.remembers(save, one, three, four)
 		equal(t, "the ancestor's and the rival's marks", versions[0].Ancestor && versions[1].Conflict, true)
 
-		must(a.Resolve(ResolveRequest{Slot: save, Keep: "ours"}))(t)
+		must(a.Resolve(api.ResolveRequest{Slot: save, Keep: "ours"}))(t)
 		a.write(save, two)
 		tended()
 		a.remembers(save, two)
@@ -208,7 +212,7 @@ func TestTheLargestConsumerIsPrunedFirst(t *testing.T) {
 
 func TestPrunedSpaceIsReused(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		m, family := w.alone(budget("1 MB"), Setting{"default_alerts", "false"}), 0
+		m, family := w.alone(budget("1 MB"), set("default_alerts", "false")), 0
 		sizeAfter := func(saves int) (size int64) {
 			for range saves {
 				family++
@@ -245,15 +249,15 @@ func TestLabels(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		m := w.alone(budget("1 B"))
 		m.write(save, one, two, three, four)
-		labelled := must(m.Label(LabelRequest{Source{Slot: save, Version: envelope.Sum([]byte(two)).Short()}, " before the boss "}))(t)
+		labelled := must(m.Label(api.LabelRequest{Version: api.Source{Slot: save, Version: envelope.Sum([]byte(two)).Short()}, Text: " before the boss "}))(t)
 		equal(t, "the label", labelled.Label, "before the boss")
 		m.stop()
 		equal(t, "the label", m.start().remembers(save, two, four)[0].Label, "before the boss")
-		_, err := m.Label(LabelRequest{at(save, 3), "x"})
+		_, err := m.Label(api.LabelRequest{Version: at(save, 3), Text: "x"})
 		fails(t, err, "pruned", "@2 and @4")
-		_, err = m.Label(LabelRequest{at(save, 2), "\xff"})
+		_, err = m.Label(api.LabelRequest{Version: at(save, 2), Text: "\xff"})
 		fails(t, err, "UTF-8")
-		must(m.Label(LabelRequest{Version: at(save, 2)}))(t)
+		must(m.Label(api.LabelRequest{Version: at(save, 2)}))(t)
 		tended()
 		m.numbered(save, 4)
 	})

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/format"
 	"savescope/engine/history"
@@ -87,7 +88,7 @@ func (h *held) recordAbsence(byGame bool) error {
 		return err
 	}
 	if !step.Version.Deleted {
-		h.n.emit(Event{Kind: KindMissing, Slot: h.name, Message: "the file is gone; peers keep theirs, and it can be restored"})
+		h.n.emit(api.Event{Kind: api.KindMissing, Slot: h.name, Message: "the file is gone; peers keep theirs, and it can be restored"})
 	}
 	h.n.warn(h.name, h.backups().clear(path.Dir(h.path)))
 	return nil
@@ -200,28 +201,28 @@ func (h *held) commit(c history.Change) error {
 		h.n.emit(h.versionEvent(e))
 	}
 	if overtaken := c.Record.State.Overtaken; !overtaken.IsZero() && overtaken != before.State.Overtaken {
-		h.n.emit(Event{Kind: KindAction, Slot: h.name, Message: overtakenDetail(overtaken, h.setup.collects())})
+		h.n.emit(api.Event{Kind: api.KindAction, Slot: h.name, Message: overtakenDetail(overtaken, h.setup.collects())})
 	}
 	if c.Record.Disk.Present() {
 		h.n.warn(h.name, h.n.withholder().release(h.name, c.Record.Disk.Hash))
 	}
 	switch was, is := len(before.State.Rivals), len(c.Record.State.Rivals); {
 	case was == 0 && is > 0:
-		h.n.emit(Event{Kind: KindConflict, Slot: h.name, Message: conflictDetail(c.Record.State) + "; both are kept until it is resolved"})
+		h.n.emit(api.Event{Kind: api.KindConflict, Slot: h.name, Message: conflictDetail(c.Record.State) + "; both are kept until it is resolved"})
 	case was > 0 && is == 0:
-		h.n.emit(Event{Kind: KindResolved, Slot: h.name, Message: "the conflict has ended"})
+		h.n.emit(api.Event{Kind: api.KindResolved, Slot: h.name, Message: "the conflict has ended"})
 	}
 	return nil
 }
 
-func (h *held) versionEvent(e history.Entry) Event {
+func (h *held) versionEvent(e history.Entry) api.Event {
 	v := e.Version
-	event := Event{Kind: KindVersion, Slot: h.name, Version: e.Number}
+	event := api.Event{Kind: api.KindVersion, Slot: h.name, Version: e.Number}
 	switch {
 	case v.Damage != "" && e.Role == history.Held:
-		event.Kind, event.Message = KindDamaged, fmt.Sprintf("@%d is held as damaged: %s", e.Number, v.Damage)
+		event.Kind, event.Message = api.KindDamaged, fmt.Sprintf("@%d is held as damaged: %s", e.Number, v.Damage)
 	case v.Damage != "":
-		event.Kind, event.Message = KindDamaged, fmt.Sprintf("@%d from %s is kept as evidence: %s", e.Number, v.Origin.Name, v.Damage)
+		event.Kind, event.Message = api.KindDamaged, fmt.Sprintf("@%d from %s is kept as evidence: %s", e.Number, v.Origin.Name, v.Damage)
 	case v.Deleted:
 		event.Message = fmt.Sprintf("@%d is a delete, from %s", e.Number, v.Origin.Name)
 	case e.Role == history.Backup:

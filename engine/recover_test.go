@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
 	"savescope/engine/internal/testkit"
@@ -39,14 +40,14 @@ func (m *machine) intend(from *machine, content string) {
 func TestCrashDuringAWrite(t *testing.T) {
 	for name, c := range map[string]struct {
 		slot, temp string
-		state      State
+		state      api.State
 		holds      string
 		history    []string
 	}{
-		"before the swap":          {one, two[:4], Synced, three, []string{one, three}},
-		"after the swap":           {two, one, Synced, three, []string{one, two, three}},
-		"a surprise was displaced": {two, four, Conflict, three, []string{one, two, four, three}},
-		"the game saved meanwhile": {four, two, Conflict, four, []string{one, four, three}},
+		"before the swap":          {one, two[:4], api.Synced, three, []string{one, three}},
+		"after the swap":           {two, one, api.Synced, three, []string{one, two, three}},
+		"a surprise was displaced": {two, four, api.Conflict, three, []string{one, two, four, three}},
+		"the game saved meanwhile": {four, two, api.Conflict, four, []string{one, four, three}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
@@ -117,10 +118,10 @@ func TestBriefNodeRecordsAndConnectsToNoOne(t *testing.T) {
 		a.put("cut.sav", cut)
 		a.openBriefly()
 		a.remembers(save, one, two)
-		a.is("opaque.sav", Local)
-		a.is("cut.sav", Damaged)
+		a.is("opaque.sav", api.Local)
+		a.is("cut.sav", api.Damaged)
 		equal(t, "its running", a.status().Running, false)
-		equal(t, "the snapshot's peers", len(must(a.Snapshot(SnapshotRequest{}))(t).Peers), 0)
+		equal(t, "the snapshot's peers", len(must(a.Snapshot(api.SnapshotRequest{}))(t).Peers), 0)
 		_, err := a.Resync("")
 		fails(t, err, "savescope serve")
 		b.holds(save, one)
@@ -137,7 +138,7 @@ func TestBriefNodeReadsHistoryWithoutTheFolder(t *testing.T) {
 		a.stop()
 		testkit.Must(t, os.RemoveAll(a.at.Folder))
 		a.openBriefly()
-		a.is(save, Missing)
+		a.is(save, api.Missing)
 		a.remembers(save, one)
 	})
 }
@@ -156,7 +157,7 @@ func TestStartingNodeWaitsForACommand(t *testing.T) {
 		opts.Patience = time.Minute
 		a.Node = must(Open(a.at, opts))(t)
 		_, err := command.Status("")
-		equal(t, "the command's error", err, ErrClosed)
+		equal(t, "the command's error", err, api.ErrClosed)
 	})
 }
 
@@ -166,7 +167,7 @@ func TestFileThatWasQuietBeforeTheStartIsNotWaitedFor(t *testing.T) {
 		a.put("opaque.sav", "opaque")
 		a.put(save, cut)
 		a.reachThePresent(save)
-		a.start().is("opaque.sav", Local)
-		a.is(save, Damaged)
+		a.start().is("opaque.sav", api.Local)
+		a.is(save, api.Damaged)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 )
 
@@ -32,10 +33,10 @@ func TestASaveThatWasHeldInErrorIsReleasedAtTheNextStart(t *testing.T) {
 		a.start()
 		pass(time.Second)
 		b.holds("dialect", dialect)
-		a.is("dialect", Synced)
+		a.is("dialect", api.Synced)
 		pass(time.Minute)
 		b.holds("tailed", one)
-		a.is("tailed", Damaged)
+		a.is("tailed", api.Damaged)
 		a.remembers("tailed", one, tailed)
 	})
 }

@@ -5,27 +5,26 @@ import (
 	"os"
 	"time"
 
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
 	"savescope/engine/slot"
 )
 
-// RepairReport says what a repair recovered, and what is lost.
-type RepairReport = history.Report
-
 // Repair recovers every version that can be read, for a node that is not open. It waits up to patience for one that is.
-func Repair(place Place, patience time.Duration) (RepairReport, error) {
-	config, err := place.LoadConfig()
+func Repair(place config.Place, patience time.Duration) (history.Report, error) {
+	cfg, err := place.LoadConfig()
 	if err != nil {
-		return RepairReport{}, err
+		return history.Report{}, err
 	}
-	return history.Repair(place.State, patience, folderSaves{place, config.MaxFileSize.Bytes})
+	return history.Repair(place.State, patience, folderSaves{place, cfg.MaxFileSize.Bytes})
 }
 
 // folderSaves implements history.Saves. It passes over whatever it cannot read: that only leaves less to recover, and
 // the repair reports what is lost.
 type folderSaves struct {
-	place   Place
+	place   config.Place
 	largest int64
 }
 
@@ -43,7 +42,7 @@ func (s folderSaves) Names() (names []string) {
 		return names
 	}
 	defer log.close() //nolint:errcheck // nothing was added to it
-	logged, _ := log.read(EventQuery{})
+	logged, _ := log.read(api.EventQuery{})
 	for _, e := range logged.Events {
 		names = append(names, e.Slot)
 	}

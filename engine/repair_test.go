@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/delta"
 	"savescope/engine/internal/testkit"
 )
@@ -33,8 +34,8 @@ func TestADamagedIndexNeverLetsAnOlderSaveReplaceANewer(t *testing.T) {
 		for _, modes := range [][2]string{{"both", "both"}, {"send", "both"}, {"both", "receive"}} {
 			t.Run(name+" "+modes[0]+" "+modes[1], func(t *testing.T) {
 				play(t, func(t *testing.T, w *world) {
-					a := w.machine("a").start(peers("b"), Setting{"mode", modes[0]})
-					b := w.machine("b").start(peers("a"), Setting{"mode", modes[1]})
+					a := w.machine("a").start(peers("b"), set("mode", modes[0]))
+					b := w.machine("b").start(peers("a"), set("mode", modes[1]))
 					a.write(save, one)
 					older := testkit.Read(t, a.indexPath())
 					a.write(save, two, three)
@@ -50,7 +51,7 @@ func TestADamagedIndexNeverLetsAnOlderSaveReplaceANewer(t *testing.T) {
 					pass(time.Minute)
 					b.holds(save, newest)
 					says(t, a.status().Problem, "verify DIR --repair")
-					says(t, a.events(KindError)[0].Message, "verify DIR --repair")
+					says(t, a.events(api.KindError)[0].Message, "verify DIR --repair")
 
 					a.write(profile, one)
 					b.holds(profile, one)
@@ -92,10 +93,10 @@ func TestABlankSaveThatLostItsHistoryNeverWinsAsTheNewest(t *testing.T) {
 		for _, modes := range [][2]string{{"both", "both"}, {"send", "both"}, {"receive", "both"}, {"both", "receive"}} {
 			t.Run(name+" "+modes[0]+" "+modes[1], func(t *testing.T) {
 				play(t, func(t *testing.T, w *world) {
-					a, b := w.pair(Setting{"on_conflict", "newest"})
+					a, b := w.pair(set("on_conflict", "newest"))
 					a.write(save, one)
-					b.configure(Setting{"mode", modes[1]})
-					a.configure(Setting{"mode", modes[0]})
+					b.configure(set("mode", modes[1]))
+					a.configure(set("mode", modes[0]))
 					a.stop()
 					b.stop()
 					pass(time.Minute)
@@ -120,7 +121,7 @@ func TestASlotIsNotCalledMissingBeforeARebuiltIndexHasItsFile(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		m.write(save, one)
-		must(m.Label(LabelRequest{at(save, 1), "kept"}))(t)
+		must(m.Label(api.LabelRequest{Version: at(save, 1), Text: "kept"}))(t)
 		m.stop()
 		testkit.Must(t, os.Truncate(m.indexPath(), 0))
 		opts := m.options()
@@ -134,6 +135,6 @@ func TestASlotIsNotCalledMissingBeforeARebuiltIndexHasItsFile(t *testing.T) {
 			t.Fatalf("%d files are unread, and the slots are %+v", status.Unread, status.Slots)
 		}
 		pass(time.Second)
-		m.is(save, Local)
+		m.is(save, api.Local)
 	})
 }

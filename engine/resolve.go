@@ -6,24 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"savescope/engine/envelope"
+	"savescope/engine/api"
 	"savescope/engine/replica"
 )
 
-// ResolveRequest asks for a slot's conflict to be ended.
-type ResolveRequest struct {
-	Slot   string
-	Keep   replica.Side // or the name or id of the node whose save stays
-	Merged *Merged      // if set, it stays instead of either side
-}
-
-// Merged is content that was made from both sides of a conflict, which must still be these.
-type Merged struct {
-	Data         []byte
-	Ours, Theirs envelope.Hash
-}
-
-func (h *held) join(m Merged) error {
+func (h *held) join(m api.Merged) error {
 	state := h.record.State
 	if len(state.Rivals) != 1 || state.Rivals[0].Hash != m.Theirs || h.record.Disk.Hash != m.Ours {
 		return errors.New("a side has changed since the merge was made; try again")
@@ -32,8 +19,8 @@ func (h *held) join(m Merged) error {
 }
 
 // Resolve ends a conflict, here and on every peer. The side that does not stay remains in history.
-func (n *Node) Resolve(req ResolveRequest) (Outcome, error) {
-	return call(n, func() (Outcome, error) {
+func (n *Node) Resolve(req api.ResolveRequest) (api.Outcome, error) {
+	return call(n, func() (api.Outcome, error) {
 		h, err := n.holdSettled(req.Slot)
 		if err == nil && req.Merged != nil {
 			req.Keep, err = "a merge", h.join(*req.Merged)
@@ -52,9 +39,9 @@ func (n *Node) Resolve(req ResolveRequest) (Outcome, error) {
 			err = errStillWriting
 		}
 		if err != nil {
-			return Outcome{}, fmt.Errorf("resolve %s: %w", req.Slot, err)
+			return api.Outcome{}, fmt.Errorf("resolve %s: %w", req.Slot, err)
 		}
-		n.emit(Event{Kind: KindAction, Slot: req.Slot, Message: "resolved, keeping " + string(req.Keep)})
+		n.emit(api.Event{Kind: api.KindAction, Slot: req.Slot, Message: "resolved, keeping " + string(req.Keep)})
 		return n.outcome(req.Slot, n.connected()), nil
 	})
 }
@@ -64,7 +51,7 @@ func (n *Node) sideOf(state replica.State, keep replica.Side) (replica.Side, err
 	if keep == replica.Ours || keep == replica.Theirs || len(state.Rivals) == 0 {
 		return keep, nil
 	}
-	var sides Status
+	var sides api.Status
 	var names []string
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -73,8 +60,8 @@ func (n *Node) sideOf(state replica.State, keep replica.Side) (replica.Side, err
 		if known := n.knownPeer(v.Origin.ID); known.Seen != 0 && strings.EqualFold(known.Name, string(keep)) { // it has been renamed since
 			name = known.Name
 		}
-		if !slices.ContainsFunc(sides.Peers, func(p PeerStatus) bool { return p.ID == v.Origin.ID }) {
-			sides.Peers, names = append(sides.Peers, PeerStatus{ID: v.Origin.ID, Name: name}), append(names, name)
+		if !slices.ContainsFunc(sides.Peers, func(p api.PeerStatus) bool { return p.ID == v.Origin.ID }) {
+			sides.Peers, names = append(sides.Peers, api.PeerStatus{ID: v.Origin.ID, Name: name}), append(names, name)
 		}
 	}
 	peer, err := sides.Peer(string(keep))

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/format"
 	"savescope/engine/history"
@@ -16,40 +17,12 @@ import (
 	"savescope/engine/slot"
 )
 
-// RestoreRequest asks for a slot to be given earlier content.
-type RestoreRequest struct {
-	// From may name only the slot: that means its .bak or, if history has something better, that.
-	// A Slot that is itself a companion's name means that companion.
-	From   Source
-	Expect envelope.Hash // if set, the content must be this, as a preview showed
-	DryRun bool
-	// Fetched, if set, is the content, which history need not have. From then only names it.
-	Fetched *Fetched
-}
-
-// Fetched is a save from outside history, such as an upload that was read back.
-type Fetched struct {
-	Data  []byte
-	Saved time.Time // if set, it keeps this time, and so does not pass for later than saves made since
-}
-
-// Restored is what a restore did, or would do.
-type Restored struct {
-	From     Source        `json:"from"`
-	Note     string        `json:"note,omitempty"`
-	SHA256   envelope.Hash `json:"sha256"`
-	Size     int64         `json:"size"`
-	Replaces int           `json:"replaces"`  // the version that the slot held; 0 if it was missing
-	Same     bool          `json:"unchanged"` // the slot held this content already
-	Version  int           `json:"version"`   // the new version; 0 if nothing was written
-}
-
 // Restore puts earlier content in a slot, as a new version: it syncs, and can be undone.
-func (n *Node) Restore(req RestoreRequest) (Restored, error) {
-	return call(n, func() (Restored, error) {
+func (n *Node) Restore(req api.RestoreRequest) (api.Restored, error) {
+	return call(n, func() (api.Restored, error) {
 		n.mu.Lock()
 		if owner := n.roster.owner(req.From.Slot); owner != "" && req.From.Version+req.From.Companion == "" && req.Fetched == nil {
-			req.From = Source{Slot: owner, Companion: req.From.Slot[len(owner):]}
+			req.From = api.Source{Slot: owner, Companion: req.From.Slot[len(owner):]}
 		}
 		n.mu.Unlock()
 		result, err := n.restore(req)
@@ -60,13 +33,13 @@ func (n *Node) Restore(req RestoreRequest) (Restored, error) {
 	})
 }
 
-func (n *Node) restore(req RestoreRequest) (Restored, error) {
+func (n *Node) restore(req api.RestoreRequest) (api.Restored, error) {
 	h, err := n.holdSettled(req.From.Slot)
 	if err != nil {
-		return Restored{}, err
+		return api.Restored{}, err
 	}
 	defer h.Release()
-	result := Restored{From: req.From}
+	result := api.Restored{From: req.From}
 	if req.From.Version+req.From.Companion == "" && req.Fetched == nil {
 		if result.From, result.Note, err = h.previous(); err != nil {
 			return result, err
@@ -93,7 +66,7 @@ func (n *Node) restore(req RestoreRequest) (Restored, error) {
 		return result, err
 	}
 	result.Version = h.record.Disk.Number
-	n.emit(Event{Kind: KindAction, Slot: h.name, Version: result.Version, Message: fmt.Sprintf("restored from %s as @%d", result.From, result.Version)})
+	n.emit(api.Event{Kind: api.KindAction, Slot: h.name, Version: result.Version, Message: fmt.Sprintf("restored from %s as @%d", result.From, result.Version)})
 	return result, nil
 }
 
@@ -136,7 +109,7 @@ func (n *Node) holdSettled(name string) (*held, error) {
 }
 
 // fetch returns a source's content, described as a version made now.
-func (h *held) fetch(s Source, given *Fetched) (replica.Version, []byte, error) {
+func (h *held) fetch(s api.Source, given *api.Fetched) (replica.Version, []byte, error) {
 	now := h.n.opts.Clock.Now()
 	if given != nil {
 		// It is judged as at first sight: it may be far older than what the slot holds, and of another shape.
@@ -165,21 +138,21 @@ func (h *held) fetch(s Source, given *Fetched) (replica.Version, []byte, error) 
 }
 
 // previous chooses between .bak and the last good version that the slot held before its present one.
-func (h *held) previous() (from Source, note string, err error) {
+func (h *held) previous() (from api.Source, note string, err error) {
 	if next, ok := h.interruptedSave(); ok {
 		return next, "the game stopped before it had put this save in place", nil
 	}
-	backup := Source{Slot: h.path, Companion: slot.BackupSuffix}
-	var past History
+	backup := api.Source{Slot: h.path, Companion: slot.BackupSuffix}
+	var past api.History
 	if h.record.Last > 0 {
 		if past, err = h.n.history(h.name); err != nil {
 			return from, "", err
 		}
 	}
-	var best Version
+	var best api.Version
 	disk := h.record.Disk
 	for _, v := range past.Versions {
-		if v.Held && v.Good() && (!disk.Present() || v.SHA256 != disk.Hash) {
+		if v.InSlot && v.Good() && (!disk.Present() || v.SHA256 != disk.Hash) {
 			best = v
 		}
 	}
@@ -196,11 +169,11 @@ func (h *held) previous() (from Source, note string, err error) {
 		return backup, "", err
 	case disk.Present() && hash == disk.Hash:
 		note = ".bak is the same as the slot, so this is the last good version before it"
-	case slices.ContainsFunc(past.Versions, func(v Version) bool { return v.SHA256 == hash && v.Good() }),
+	case slices.ContainsFunc(past.Versions, func(v api.Version) bool { return v.SHA256 == hash && v.Good() }),
 		file.Stamp.Touched().Before(past.Versions[0].Recorded) && h.describe(file).Damage == "":
 		note = "history has this good version, which is newer than .bak"
 	default:
 		return backup, "", nil
 	}
-	return Source{Slot: h.path, Version: strconv.Itoa(best.Version)}, note, nil
+	return api.Source{Slot: h.path, Version: strconv.Itoa(best.Version)}, note, nil
 }

@@ -6,14 +6,15 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 )
 
-func (m *machine) restoreFrom(from Source) Restored {
+func (m *machine) restoreFrom(from api.Source) api.Restored {
 	m.t.Helper()
-	result := must(m.Restore(RestoreRequest{From: from}))(m.t)
+	result := must(m.Restore(api.RestoreRequest{From: from}))(m.t)
 	pass(0)
 	return result
 }
@@ -22,19 +23,19 @@ func TestRestoreSyncsAndCanBeUndone(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one, two)
-		want := Restored{From: Source{Slot: save, Companion: ".bak"}, SHA256: envelope.Sum([]byte(one)), Size: int64(len(one)), Replaces: 2}
-		preview := must(b.Restore(RestoreRequest{From: Source{Slot: save}, DryRun: true}))(t)
+		want := api.Restored{From: api.Source{Slot: save, Companion: ".bak"}, SHA256: envelope.Sum([]byte(one)), Size: int64(len(one)), Replaces: 2}
+		preview := must(b.Restore(api.RestoreRequest{From: api.Source{Slot: save}, DryRun: true}))(t)
 		equal(t, "the preview", preview, want)
 		b.holds(save, two)
 
 		want.Version = 3
-		equal(t, "the result", must(b.Restore(RestoreRequest{From: preview.From, Expect: preview.SHA256}))(t), want)
+		equal(t, "the result", must(b.Restore(api.RestoreRequest{From: preview.From, Expect: preview.SHA256}))(t), want)
 		pass(0)
 		a.holds(save, one)
 
-		_, err := b.Restore(RestoreRequest{From: preview.From, Expect: preview.SHA256})
+		_, err := b.Restore(api.RestoreRequest{From: preview.From, Expect: preview.SHA256})
 		fails(t, err, "changed since the preview")
-		b.restoreFrom(Source{Slot: save})
+		b.restoreFrom(api.Source{Slot: save})
 		a.holds(save, two)
 		a.remembers(save, one, two, one, two)
 	})
@@ -42,7 +43,7 @@ func TestRestoreSyncsAndCanBeUndone(t *testing.T) {
 
 func TestRestoreFromANamedSource(t *testing.T) {
 	hash := envelope.Sum([]byte(one))
-	for from, want := range map[Source]string{
+	for from, want := range map[api.Source]string{
 		{Slot: save, Version: "1"}:                           one,
 		{Slot: save, Version: strings.ToUpper(hash.Short())}: one,
 		{Slot: save, Companion: "_old"}:                      four,
@@ -85,7 +86,7 @@ func TestRestoreChoosesBetweenBackupAndHistory(t *testing.T) {
 				if a.write(save, c.slot); c.slot == gone {
 					a.remove(save)
 				}
-				result := a.restoreFrom(Source{Slot: save})
+				result := a.restoreFrom(api.Source{Slot: save})
 				a.holds(save, c.want)
 				says(t, result.Note, c.note)
 				equal(t, "its coming from .bak", result.From.Companion == ".bak", c.note == "")
@@ -103,7 +104,7 @@ func TestRestorePassesOverABackupFromBeforeTheNode(t *testing.T) {
 		a.put(save+".bak", four)
 		a.reachThePresent(save + ".bak")
 		a.start().write(save, one, two)
-		says(t, a.restoreFrom(Source{Slot: save}).Note, "newer than .bak")
+		says(t, a.restoreFrom(api.Source{Slot: save}).Note, "newer than .bak")
 		a.remembers(save, one, two, four, one)
 	})
 }
@@ -119,7 +120,7 @@ func TestRestoreSaysWhyItCannot(t *testing.T) {
 		a.write("only.sav", one)
 		a.write(save, one, two)
 		a.write(save+".bak", cut)
-		for from, want := range map[Source]string{
+		for from, want := range map[api.Source]string{
 			{Slot: save}:                       `slot1.sav.bak is damaged (JSON ends early at byte 9); "savescope history`,
 			{Slot: "only.sav"}:                 "no earlier good version",
 			{Slot: "absent.sav"}:               "there is no slot absent.sav",
@@ -129,7 +130,7 @@ func TestRestoreSaysWhyItCannot(t *testing.T) {
 			{Slot: save, Companion: "_old"}:    "does not exist",
 			{Slot: save, Companion: "/../../"}: "no companion",
 		} {
-			_, err := a.Restore(RestoreRequest{From: from})
+			_, err := a.Restore(api.RestoreRequest{From: from})
 			fails(t, err, want)
 		}
 		a.holds(save, two)
@@ -139,9 +140,9 @@ func TestRestoreSaysWhyItCannot(t *testing.T) {
 
 func TestRestoreDoesNotClaimThatAnUnreadSlotIsUnchanged(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		a := w.alone(Setting{"max_file_size", "20"})
+		a := w.alone(set("max_file_size", "20"))
 		a.write(save, one, one+two)
-		_, err := a.Restore(RestoreRequest{From: Source{Slot: save, Version: "1"}})
+		_, err := a.Restore(api.RestoreRequest{From: api.Source{Slot: save, Version: "1"}})
 		fails(t, err, "max_file_size")
 		a.holds(save, one+two)
 	})
@@ -153,10 +154,10 @@ func TestRestoredDamageIsHeldBack(t *testing.T) {
 		a.write(save, one, cut)
 		pass(whole.DamageQuiet)
 		a.write(save, two)
-		says(t, b.restoreFrom(Source{Slot: save, Version: "2"}).Note, "damaged")
+		says(t, b.restoreFrom(api.Source{Slot: save, Version: "2"}).Note, "damaged")
 		pass(time.Minute)
 		b.holds(save, cut)
-		b.is(save, Damaged)
+		b.is(save, api.Damaged)
 		a.holds(save, two)
 	})
 }
@@ -167,18 +168,18 @@ func TestFailedWriteStopsShowingAtTheNextSave(t *testing.T) {
 		a.write(save, one, two)
 		obstacle := slotTemp + "/x"
 		a.put(obstacle, "")
-		_, err := a.Restore(RestoreRequest{From: Source{Slot: save}})
+		_, err := a.Restore(api.RestoreRequest{From: api.Source{Slot: save}})
 		fails(t, err, "restore slot1.sav")
 		a.holds(save, two)
-		says(t, a.is(save, Failing).Detail, "cannot keep a new version")
+		says(t, a.is(save, api.Failing).Detail, "cannot keep a new version")
 		testkit.Must(t, os.RemoveAll(a.path(slotTemp)))
 		a.write(save, three)
-		a.is(save, Local)
+		a.is(save, api.Local)
 	})
 }
 
 func TestVersionNumberWinsOverAHash(t *testing.T) {
-	h := History{Slot: save, Versions: []Version{
+	h := api.History{Slot: save, Versions: []api.Version{
 		{Version: 1, SHA256: envelope.Hash{0x12, 0x34, 0x56, 0x01}},
 		{Version: 2, SHA256: envelope.Hash{0x12, 0x34, 0x56, 0x02}},
 		{Version: 123456, SHA256: envelope.Hash{0xab, 0xcd, 0xef}},

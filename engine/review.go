@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"savescope/engine/api"
 	"savescope/engine/format"
 	"savescope/engine/history"
 	"savescope/engine/internal/overwrite"
@@ -91,7 +92,7 @@ func (r *reviewer) checkAlerts(before, after *reviewed, found *findings) {
 			found.keep(stood)
 			continue
 		}
-		result := a.check(r.open(before).Tree, after.doc.Tree, stood)
+		result := checkAlert(a, r.open(before).Tree, after.doc.Tree, stood)
 		found.hits = append(found.hits, result.hits.lines()...)
 		found.passing = append(found.passing, result.passing.lines()...)
 		found.stand(a.String(), result.lasting.lines(), result.gone)
@@ -210,12 +211,12 @@ func (r *reviewer) mark(found findings, before *reviewed) error {
 		return err
 	}
 	for _, hit := range hits {
-		r.n.emit(Event{Kind: KindAlert, Slot: r.slot, Version: number, Message: fmt.Sprintf("@%d: %s", number, hit)})
+		r.n.emit(api.Event{Kind: api.KindAlert, Slot: r.slot, Version: number, Message: fmt.Sprintf("@%d: %s", number, hit)})
 	}
 	if found.overwrote > 0 {
 		const text = "the game overwrote @%d with its older state, as @%d; quit the game, then restore @%[1]d"
 		message := fmt.Sprintf(text, found.overwrote, number)
-		r.n.emit(Event{Kind: KindOverwrote, Slot: r.slot, Version: number, Message: message})
+		r.n.emit(api.Event{Kind: api.KindOverwrote, Slot: r.slot, Version: number, Message: message})
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 )
 
@@ -20,7 +21,7 @@ func (m *machine) alerted(want ...string) {
 		}
 	}
 	equal(m.t, "the alerts", strings.Join(got, "\n"), strings.Join(want, "\n"))
-	equal(m.t, "the count of events", len(m.events(KindAlert)), len(want))
+	equal(m.t, "the count of events", len(m.events(api.KindAlert)), len(want))
 }
 
 func TestAlertsFromTypedSettingsAndFromTables(t *testing.T) {
@@ -36,7 +37,7 @@ func TestAlertsFromTypedSettingsAndFromTables(t *testing.T) {
 	} {
 		t.Run(fields, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
-				typed, filed := w.alone(Setting{"alert", "[{" + fields + "}]"}), w.machine("b")
+				typed, filed := w.alone(set("alert", "[{"+fields+"}]")), w.machine("b")
 				testkit.Must(t, os.WriteFile(filed.at.ConfigFile(), []byte("[[alert]]\n"+strings.ReplaceAll(fields, ", ", "\n")), 0o600))
 				for _, m := range []*machine{typed, filed.start()} {
 					m.stop() // so that the config is the one that the node wrote
@@ -45,24 +46,6 @@ func TestAlertsFromTypedSettingsAndFromTables(t *testing.T) {
 				}
 			})
 		})
-	}
-}
-
-func TestBoundsAsTOMLWritesNumbers(t *testing.T) {
-	for text, want := range map[string]float64{"1_000": 1000, "0x10": 16, "+5": 5, "1e3": 1000, "0.0": 0} {
-		filed := must(parseConfig("[[alert]]\nfield = 'a'\nmin = " + text))(t)
-		typed := must(DefaultConfig().With(Setting{"alert", "[{field = 'a', min = " + text + "}]"}))(t)
-		equal(t, text, [2]float64{filed.Alerts[0].Min.or(-1), typed.Alerts[0].Min.or(-1)}, [2]float64{want, want})
-	}
-}
-
-func TestBadAlertsAreRefused(t *testing.T) {
-	for fields, want := range map[string]string{
-		`min = 0`: "needs a field", `field = "a", min = "low"`: "not a number", `field = "a", min = 2, max = 1`: "more than max",
-		`field = "a", when = "outside"`: "min or a max", `field = "a", when = "soon"`: "changes, missing or outside",
-	} {
-		_, err := DefaultConfig().With(Setting{"alert", "[{" + fields + "}]"})
-		fails(t, err, want)
 	}
 }
 
@@ -82,7 +65,7 @@ func TestANewNaNIsAnAlert(t *testing.T) {
 				}
 				m.alerted("@3: v has a new NaN")
 				m.numbered(save, 2, 3, 5)
-				equal(t, "the flag", m.is(save, Local).Flag, "@3: v has a new NaN")
+				equal(t, "the flag", m.is(save, api.Local).Flag, "@3: v has a new NaN")
 			})
 		})
 	}
@@ -93,7 +76,7 @@ func TestASuddenSizeIsAnAlert(t *testing.T) {
 		m := w.alone()
 		m.write(save, bulky(1, 489, 1), bulky(1, 700, 1), one, `{"level":1,"a":"twice as long, but small"}`)
 		m.alerted("@3: its size went from 1.4 kB to 11 B")
-		m.configure(Setting{"default_alerts", "false"})
+		m.configure(set("default_alerts", "false"))
 		m.write(save, bulky(1, 700, 1))
 		m.alerted("@3: its size went from 1.4 kB to 11 B")
 	})
@@ -103,9 +86,9 @@ func TestARestoreEndsAFlagThatIsStillToBeRaised(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		m.write(save, one, `{"level":NaN}`)
-		must(m.Restore(RestoreRequest{From: at(save, 1)}))(t)
+		must(m.Restore(api.RestoreRequest{From: at(save, 1)}))(t)
 		m.alerted("@2: level has a new NaN")
-		equal(t, "the flag", m.is(save, Local).Flag, "")
+		equal(t, "the flag", m.is(save, api.Local).Flag, "")
 	})
 }
 
@@ -124,19 +107,19 @@ func TestTheGameOverwroteARestore(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
 				a, b := w.pair(budget("1 B"))
 				a.write(save, state(1, 1), state(2, 2))
-				must(a.Restore(RestoreRequest{From: at(save, 1)}))(t)
+				must(a.Restore(api.RestoreRequest{From: at(save, 1)}))(t)
 				tended()
 				a.write(save, c.next, state(3, 10), state(3, 11))
 				tended()
-				equal(t, "the events", len(a.events(KindOverwrote)), min(c.want, 1))
-				equal(t, "the peer's conflicts", len(b.events(KindConflict)), 0)
+				equal(t, "the events", len(a.events(api.KindOverwrote)), min(c.want, 1))
+				equal(t, "the peer's conflicts", len(b.events(api.KindConflict)), 0)
 				if c.want == 0 {
 					a.numbered(save, 6)
 					return
 				}
 				a.numbered(save, 3, 4, 6)
 				equal(t, "the mark", a.versions(save)[1].Overwrote, c.want)
-				equal(t, "the flag", a.is(save, Synced).Flag, "@4: the game overwrote @3")
+				equal(t, "the flag", a.is(save, api.Synced).Flag, "@4: the game overwrote @3")
 			})
 		})
 	}
@@ -147,6 +130,6 @@ func TestGoingBackInTheGameOverwritesNothing(t *testing.T) {
 		m := w.alone()
 		m.write(save, one, two, one)
 		tended()
-		equal(t, "the events", len(m.events(KindOverwrote)), 0)
+		equal(t, "the events", len(m.events(api.KindOverwrote)), 0)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
@@ -20,7 +21,7 @@ const (
 )
 
 func (m *machine) launch() io.Closer {
-	game := must(m.at.BeginPlay())(m.t)
+	game := must(BeginPlay(m.at.State))(m.t)
 	m.t.Cleanup(func() { testkit.Must(m.t, game.Close()) })
 	equal(m.t, "playing", m.status().Playing, true)
 	return game
@@ -54,14 +55,14 @@ func TestASaveOverAReceivedVersionIsAConflict(t *testing.T) {
 				b.write(save, day2, day2+" ")
 				sendsNoMore(a, b)
 				a.holds(save, day40)
-				a.is(save, Conflict)
-				says(t, b.is(save, Conflict).Flag, "the game overwrote @")
+				a.is(save, api.Conflict)
+				says(t, b.is(save, api.Conflict).Flag, "the game overwrote @")
 				equal(t, "the ancestor", b.versions(save)[0].Ancestor, true)
 
-				must(b.Resolve(ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
+				must(b.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
 				b.write(save, day2) // the game is still running
 				a.holds(save, day40)
-				must(a.Resolve(ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
+				must(a.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
 				pass(0)
 				b.write(save, day41)
 				a.holds(save, day41)
@@ -77,10 +78,10 @@ func TestANewGameThatKeepsRunningDoesNotUndoAResolvedReinstall(t *testing.T) {
 		a.remove(save)
 		pass(whole.Absence)
 		a.write(save, day1)
-		must(a.Resolve(ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
+		must(a.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
 		a.write(save, day2)
 		b.holds(save, day40)
-		b.is(save, Conflict)
+		b.is(save, api.Conflict)
 	})
 }
 
@@ -99,7 +100,7 @@ func TestANewRunAfterADeathIsNoSaveOverAReceivedVersion(t *testing.T) {
 }
 
 func TestASaveThatIsSeenAfterThePlayHasEndedIsJudgedByItsTime(t *testing.T) {
-	for want, offset := range map[State]time.Duration{Conflict: -time.Second, Synced: time.Second} {
+	for want, offset := range map[api.State]time.Duration{api.Conflict: -time.Second, api.Synced: time.Second} {
 		t.Run(string(want), func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
@@ -119,12 +120,12 @@ func TestASaveThatIsSeenAfterThePlayHasEndedIsJudgedByItsTime(t *testing.T) {
 func TestWhereContentCannotTellARunningGameDoes(t *testing.T) {
 	for name, c := range map[string]struct {
 		before, after func(b *machine)
-		want          State
+		want          api.State
 	}{
-		"it was running":               {func(b *machine) { b.launch() }, func(*machine) {}, Conflict},
-		"across a restart of its node": {func(b *machine) { b.launch() }, func(b *machine) { b.stop(); b.start() }, Conflict},
-		"it started afterwards":        {func(*machine) {}, func(b *machine) { b.launch() }, Synced},
-		"nothing is known of it":       {func(*machine) {}, func(*machine) {}, Synced},
+		"it was running":               {func(b *machine) { b.launch() }, func(*machine) {}, api.Conflict},
+		"across a restart of its node": {func(b *machine) { b.launch() }, func(b *machine) { b.stop(); b.start() }, api.Conflict},
+		"it started afterwards":        {func(*machine) {}, func(b *machine) { b.launch() }, api.Synced},
+		"nothing is known of it":       {func(*machine) {}, func(*machine) {}, api.Synced},
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
@@ -135,7 +136,7 @@ func TestWhereContentCannotTellARunningGameDoes(t *testing.T) {
 				c.after(b)
 				saved := b.encrypted(3)
 				a.is(save, c.want)
-				a.holds(save, map[State]string{Conflict: received, Synced: saved}[c.want])
+				a.holds(save, map[api.State]string{api.Conflict: received, api.Synced: saved}[c.want])
 			})
 		})
 	}
@@ -181,7 +182,7 @@ func takeTurns(t *testing.T, seed uint64, turns int) {
 			}
 			game := io.Closer(io.NopCloser(nil))
 			if dice.IntN(2) == 0 {
-				game = must(here.at.BeginPlay())(t)
+				game = must(BeginPlay(here.at.State))(t)
 			}
 			var secret string
 			for range 1 + dice.IntN(3) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
@@ -114,7 +115,7 @@ func (n *Node) sort(entry slot.Entry, urgent, first bool) {
 func (n *Node) skip(name, why string) {
 	if old, known := n.roster.skipped[name]; old != why && (known || len(n.roster.skipped) < maxSkipped) {
 		n.roster.skipped[name] = why
-		n.emit(Event{Kind: KindSkipped, Slot: name, Message: why})
+		n.emit(api.Event{Kind: api.KindSkipped, Slot: name, Message: why})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
@@ -32,7 +33,7 @@ func TestRescanAloneServes(t *testing.T) {
 		b.holds("new/"+save, one)
 		testkit.Must(t, os.RemoveAll(a.path("new")))
 		pass(rescanTime + whole.Absence)
-		a.is("new/"+save, Missing)
+		a.is("new/"+save, api.Missing)
 	})
 }
 
@@ -99,12 +100,12 @@ func TestCompanionsAndIgnoredNamesStayHome(t *testing.T) {
 		a.start(peers("b"))
 		b.lists("lone_old", save)
 		var shown []string
-		for _, c := range a.is(save, Synced).Companions {
+		for _, c := range a.is(save, api.Synced).Companions {
 			shown = append(shown, c.Suffix)
 		}
 		equal(t, "the companions", fmt.Sprint(shown), fmt.Sprint(suffixes))
 		a.remove(save + ".tmp")
-		equal(t, "the companions left", len(a.is(save, Synced).Companions), len(suffixes)-1)
+		equal(t, "the companions left", len(a.is(save, api.Synced).Companions), len(suffixes)-1)
 		equal(t, "the names skipped", len(a.status().Skipped), 0)
 	})
 }
@@ -113,12 +114,12 @@ func TestIgnoringASlotKeepsItsHistory(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one)
-		a.configure(Setting{"ignore", "*.sav"})
+		a.configure(set("ignore", "*.sav"))
 		a.write(save, two)
 		pass(time.Minute)
 		a.hasSlots()
 		b.holds(save, one)
-		a.configure(Setting{"include", save})
+		a.configure(set("include", save))
 		b.holds(save, two)
 		a.remembers(save, one, two)
 	})
@@ -126,7 +127,7 @@ func TestIgnoringASlotKeepsItsHistory(t *testing.T) {
 
 func TestPeersNamesAreChecked(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		a := w.alone(peers("raw"), Setting{"ignore", "*.cfg"})
+		a := w.alone(peers("raw"), set("ignore", "*.cfg"))
 		raw := replica.NewManager(replica.Options{Settings: replica.Settings{Self: envelope.Origin{ID: "raw", Name: "raw"}}})
 		testkit.Must(t, raw.Register(must(w.net.transport("raw")(Config{Peers: []string{"a"}}))(t)))
 		testkit.Must(t, raw.Enable())
@@ -170,7 +171,7 @@ func TestNamesThatCollideAreLeftAlone(t *testing.T) {
 				pass(whole.Absence + time.Second)
 				a.remembers(second, one, two, one) // the last is the other side of the conflict
 				b.holds(first, one)
-				b.is(first, Conflict)
+				b.is(first, api.Conflict)
 				equal(t, "the names skipped", len(a.status().Skipped), 0)
 			})
 		})
@@ -179,24 +180,24 @@ func TestNamesThatCollideAreLeftAlone(t *testing.T) {
 
 func TestFilePastTheSizeLimitSaysWhy(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		a, b := w.pair(Setting{"max_file_size", "100 B"})
+		a, b := w.pair(set("max_file_size", "100 B"))
 		large := string(testkit.Save(2, 0))
 		a.write(save, large)
-		says(t, a.is(save, Failing).Detail, "max_file_size (100 B)")
-		a.configure(Setting{"max_file_size", "1 kB"})
-		says(t, a.is(save, Local).Detail, "limit of 100 bytes")
+		says(t, a.is(save, api.Failing).Detail, "max_file_size (100 B)")
+		a.configure(set("max_file_size", "1 kB"))
+		says(t, a.is(save, api.Local).Detail, "limit of 100 bytes")
 		b.lacks(save)
-		b.configure(Setting{"max_file_size", "1 kB"})
+		b.configure(set("max_file_size", "1 kB"))
 		b.holds(save, large)
 	})
 }
 
 func TestPayloadPastItsLimitSyncsAsOpaqueBytes(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		a, b := w.pair(Setting{"max_payload_size", "100 B"})
+		a, b := w.pair(set("max_payload_size", "100 B"))
 		zipped := string(testkit.Gzip(t, testkit.Save(20, 0)))
 		a.write(save, zipped)
-		a.is(save, Writing)
+		a.is(save, api.Writing)
 		pass(whole.ShortQuiet)
 		b.holds(save, zipped)
 	})
@@ -205,17 +206,17 @@ func TestPayloadPastItsLimitSyncsAsOpaqueBytes(t *testing.T) {
 func TestSlotLimit(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
-		a.configure(Setting{"max_slots", "2"})
+		a.configure(set("max_slots", "2"))
 		for _, name := range []string{"1", "2", "3"} {
 			a.write(name, one)
 		}
 		b.write("4", one)
 		a.hasSlots("1", "2")
 		a.skips("3", "raise max_slots, or ignore some files")
-		says(t, b.is("4", Local).Detail, "limit of 2 slots")
+		says(t, b.is("4", api.Local).Detail, "limit of 2 slots")
 
 		b.stop()
-		a.configure(Setting{"ignore", "1"})
+		a.configure(set("ignore", "1"))
 		a.hasSlots("2", "3")
 		equal(t, "the names skipped", len(a.status().Skipped), 0)
 	})
@@ -226,7 +227,7 @@ func TestDirectoryInASlotsPlaceSaysSo(t *testing.T) {
 		a, b := w.pair()
 		testkit.Must(t, os.Mkdir(b.path(save), 0o755))
 		a.write(save, one)
-		says(t, a.is(save, Local).Detail, "is a directory")
+		says(t, a.is(save, api.Local).Detail, "is a directory")
 	})
 }
 

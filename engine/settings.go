@@ -8,6 +8,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"savescope/engine/api"
+	"savescope/engine/config"
 )
 
 const (
@@ -33,7 +36,7 @@ type configStamp struct {
 	err  error
 }
 
-func stampConfig(place Place) configStamp {
+func stampConfig(place config.Place) configStamp {
 	info, err := os.Stat(place.ConfigFile())
 	return configStamp{info, err}
 }
@@ -76,13 +79,13 @@ func (s *settings) follow(n *Node) {
 func (s *settings) reload(n *Node) {
 	n.configuring.Lock()
 	defer n.configuring.Unlock()
-	file, err := n.place.readConfig()
+	file, err := n.place.ReadConfig()
 	switch inForce := n.setup.Load().Config; {
 	case err != nil:
-	case len(file.config.differences(inForce)) == 0:
+	case len(file.Config.Differences(inForce)) == 0:
 		s.accept(n, file)
-	case file.blank != "": // and its copy could not be written, or has gone too
-		err = errors.New(file.path + " is " + file.blank + "; write the settings in it again")
+	case file.Blank != "": // and its copy could not be written, or has gone too
+		err = errors.New(file.Path + " is " + file.Blank + "; write the settings in it again")
 	default:
 		err = s.apply(n, nil)
 	}
@@ -92,7 +95,7 @@ func (s *settings) reload(n *Node) {
 }
 
 // apply puts the file in force, with some changes that it then remembers. It needs n.configuring held.
-func (s *settings) apply(n *Node, changes []Setting) error {
+func (s *settings) apply(n *Node, changes []config.Setting) error {
 	old := n.setup.Load()
 	if err := n.reconfigure(changes); err != nil {
 		if n.setup.Load() != old {
@@ -104,11 +107,11 @@ func (s *settings) apply(n *Node, changes []Setting) error {
 	for _, change := range changes {
 		if name := strings.TrimRight(change.Key, "+-"); !slices.Contains(named, name) {
 			named = append(named, name)
-			n.emit(Event{Kind: KindSetting, Message: "changed the setting " + name})
+			n.emit(api.Event{Kind: api.KindSetting, Message: "changed the setting " + name})
 		}
 	}
-	for _, k := range n.setup.Load().file.config.differences(old.Config) {
-		n.emit(Event{Kind: KindSetting, Message: "an edit to config.toml changed the setting " + k.Name})
+	for _, k := range n.setup.Load().file.Config.Differences(old.Config) {
+		n.emit(api.Event{Kind: api.KindSetting, Message: "an edit to config.toml changed the setting " + k.Name})
 	}
 	n.requestScan()
 	n.upkeep.wake()
@@ -116,9 +119,9 @@ func (s *settings) apply(n *Node, changes []Setting) error {
 }
 
 // accept notes that a file's settings are in force.
-func (s *settings) accept(n *Node, file configFile) {
-	n.warn("", file.keepCopy())
-	s.report(n, file.lossWarning())
+func (s *settings) accept(n *Node, file config.File) {
+	n.warn("", file.KeepCopy())
+	s.report(n, file.LossWarning())
 }
 
 // report sets the problem, and emits it if it is news.
@@ -130,9 +133,9 @@ func (s *settings) report(n *Node, problem string) {
 	switch {
 	case problem == old, n.brief(): // a node that is opened for one command would log it at every command
 	case problem == "":
-		n.emit(Event{Kind: KindSetting, Message: "config.toml is in force again"})
+		n.emit(api.Event{Kind: api.KindSetting, Message: "config.toml is in force again"})
 	default:
-		n.emit(Event{Kind: KindError, Message: problem})
+		n.emit(api.Event{Kind: api.KindError, Message: problem})
 	}
 }
 
@@ -148,7 +151,7 @@ func (s *settings) warnings(n *Node) []string {
 	if set.passwordErr != nil {
 		warnings = append(warnings, set.passwordErr.Error())
 	}
-	warnings = append(warnings, idleSettings(set.Config)...)
+	warnings = append(warnings, config.IdleWarnings(set.Config)...)
 	if len(set.Alerts)+len(set.Mute)+len(set.Pins)+len(set.Decoders)+len(set.NeverHold) == 0 {
 		return warnings
 	}

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/tree"
 )
@@ -44,7 +46,7 @@ func (m *machine) warns(want ...string) {
 }
 
 func TestAnEditToTheConfigAppliesAtOnce(t *testing.T) {
-	for name, saved := range editors {
+	for name, saved := range testkit.Editors {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
 				m := w.alone()
@@ -66,7 +68,7 @@ func TestAnEditToTheConfigAppliesAtOnce(t *testing.T) {
 
 func TestAConfigThatIsWrittenInPartsIsReadOnlyWhenWhole(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		a, _ := w.pair(Setting{"mode", "send"})
+		a, _ := w.pair(set("mode", "send"))
 		text := ""
 		for _, part := range []string{"", "name = 'a'\n", "mode = 'se", "nd'\n", "# ", "the desk\n", "peers = ['b']\n"} {
 			text += part
@@ -74,10 +76,10 @@ func TestAConfigThatIsWrittenInPartsIsReadOnlyWhenWhole(t *testing.T) {
 			pass(configQuiet - 50*tick)
 		}
 		pass(time.Minute)
-		equal(t, "the events", len(a.events(KindSetting))+len(a.events(KindError)), 0)
-		a.configure(Setting{"bak", "false"})
+		equal(t, "the events", len(a.events(api.KindSetting))+len(a.events(api.KindError)), 0)
+		a.configure(set("bak", "false"))
 		pass(time.Minute)
-		equal(t, "the events after a change of our own", len(a.events(KindSetting)), 1)
+		equal(t, "the events after a change of our own", len(a.events(api.KindSetting)), 1)
 	})
 }
 
@@ -91,7 +93,7 @@ func TestABadEditKeepsTheOldSettingsAndSaysSoUntilItIsCorrected(t *testing.T) {
 				pass(time.Minute)
 				a.warns("the old settings stay")
 				a.warns(cause)
-				equal(t, "the errors", len(a.events(KindError)), 1)
+				equal(t, "the errors", len(a.events(api.KindError)), 1)
 				a.write(save, one)
 				b.holds(save, one)
 				a.editConfig(good)
@@ -128,7 +130,7 @@ func TestAnEditAloneNeverEndsCollecting(t *testing.T) {
 		fails(t, err, "put that line back", "mode both --yes")
 
 		a.writeConfig(collects)
-		a.start(Setting{"mode", "both"}).warns()
+		a.start(set("mode", "both")).warns()
 		a.stop()
 		equal(t, "the mode", a.start().status().Mode, "both")
 	})
@@ -160,7 +162,7 @@ func TestALostConfigLosesNoSetting(t *testing.T) {
 					a.Node = must(Open(a.at, a.options()))(t)
 					pass(noticed)
 				}
-				a.configure(Setting{"bak", "false"})
+				a.configure(set("bak", "false"))
 				a.warns()
 				equal(t, "the file", string(must(os.ReadFile(a.at.ConfigFile()))(t)), text+"bak = false\n")
 			})
@@ -173,8 +175,8 @@ func TestALostConfigWithNoCopyStopsANodeThatHadPeers(t *testing.T) {
 		a, _ := w.pair()
 		a.stop()
 		a.writeConfig("")
-		testkit.Must(t, os.Remove(a.at.ConfigFile()+copySuffix))
-		_, err := Open(a.at, a.options(Setting{"name", "a"}))
+		testkit.Must(t, os.Remove(a.at.ConfigFile()+".last"))
+		_, err := Open(a.at, a.options(set("name", "a")))
 		fails(t, err, "config.toml is empty", "paired with b", `peers = ["b"]`)
 		a.writeConfig(`peers = ["b"]`)
 		equal(t, "the link", a.start().status().Peers[0].Connected, true)
@@ -210,7 +212,7 @@ func TestAMistypedFieldIsReportedWithTheNearest(t *testing.T) {
 	} {
 		t.Run(c.value, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
-				m := w.alone(Setting{c.key, c.value})
+				m := w.alone(set(c.key, c.value))
 				if !strings.Contains(c.want, "one value") {
 					m.warns() // there are no saves yet
 				}
@@ -231,9 +233,9 @@ func TestAMistypedFieldIsReportedWithTheNearest(t *testing.T) {
 func TestAFieldIsSoughtOnceInEachSaveAndStaysFound(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		m, opened := w.machine("a"), 0
-		opts := m.options(Setting{"mute", "gold"}, Setting{"default_alerts", "false"},
-			Setting{"decoder", `{glob = "*", command = ["x"]}`})
-		opts.Decode = func(_ Config, _ string, data []byte) *tree.Node {
+		opts := m.options(set("mute", "gold"), set("default_alerts", "false"),
+			set("decoder", `{glob = "*", command = ["x"]}`))
+		opts.Decode = func(_ config.Config, _ string, data []byte) *tree.Node {
 			opened++
 			return &tree.Node{Kind: tree.Object, Children: []tree.Node{{Key: strings.Split(string(data), `"`)[1]}}}
 		}
@@ -260,7 +262,7 @@ func TestAFieldIsSoughtOnceInEachSaveAndStaysFound(t *testing.T) {
 
 func TestAFieldThatWentMissingIsNoMistake(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		m := w.alone(Setting{"alert", `{field = "gold", when = "missing"}`})
+		m := w.alone(set("alert", `{field = "gold", when = "missing"}`))
 		m.write(save, `{"gold":1}`, one)
 		m.alerted("@2: gold is gone; it was 1")
 		m.warns()
@@ -269,10 +271,10 @@ func TestAFieldThatWentMissingIsNoMistake(t *testing.T) {
 
 func TestASettingThatCanHaveNoEffectSaysSo(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		m := w.alone(Setting{"quota", "2 GiB"}, Setting{"sync_deletes", "true"}, Setting{"layer_diffs", "always"})
+		m := w.alone(set("quota", "2 GiB"), set("sync_deletes", "true"), set("layer_diffs", "always"))
 		m.warns("quota has no effect in mode both")
-		m.configure(Setting{"mode", "collect"}, Setting{"diffs", "false"}, Setting{"cloud.prefix", "p"},
-			Setting{"password_file", m.path("absent")})
+		m.configure(set("mode", "collect"), set("diffs", "false"), set("cloud.prefix", "p"),
+			set("password_file", m.path("absent")))
 		m.warns("password_file", "sync_deletes has no effect in mode collect", "layer_diffs has no effect",
 			"cloud.prefix has no effect")
 	})
@@ -285,7 +287,7 @@ func TestALabelNamesTheSaveJustMade(t *testing.T) {
 		m.write(save, first)
 		pass(time.Second)
 		label := func() int {
-			return must(m.Label(LabelRequest{Version: Source{Slot: save}, Text: "this one"}))(t).Version
+			return must(m.Label(api.LabelRequest{Version: api.Source{Slot: save}, Text: "this one"}))(t).Version
 		}
 		m.write(save, second)
 		equal(t, "a save that is settling", label(), 2)
@@ -295,7 +297,7 @@ func TestALabelNamesTheSaveJustMade(t *testing.T) {
 		m.write(save, first)
 		busy := make(chan error)
 		go func() {
-			_, err := m.Label(LabelRequest{Version: Source{Slot: save}, Text: "never"})
+			_, err := m.Label(api.LabelRequest{Version: api.Source{Slot: save}, Text: "never"})
 			busy <- err
 		}()
 		for i := range 70 {
@@ -310,7 +312,42 @@ func TestALabelFindsItsSlotInAnySpelling(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		m.write(save, one)
-		must(m.Label(LabelRequest{Version: Source{Slot: strings.ToUpper(save)}, Text: "loud"}))(t)
+		must(m.Label(api.LabelRequest{Version: api.Source{Slot: strings.ToUpper(save)}, Text: "loud"}))(t)
 		equal(t, "the label", m.versions(save)[0].Label, "loud")
+	})
+}
+
+func TestSettingsAreRememberedOnlyIfTheNodeStarts(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a := w.machine("a")
+		_, err := Open(a.at, a.options(set("mode", "send"), set("listen", busyAddress)))
+		fails(t, err, "busy")
+		equal(t, "the mode", a.start().status().Mode, "both")
+		a.stop()
+		a.start(set("mode", "receive")).stop()
+		equal(t, "the mode", a.start().status().Mode, "receive")
+	})
+}
+
+func TestSettingsThatCannotBeUsedLeaveTheOldOnes(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a, b := w.pair()
+		_, err := a.Configure([]config.Setting{{Key: "ignore", Value: "*.sav"}, {Key: "listen", Value: busyAddress}})
+		fails(t, err, "busy")
+		a.write(save, one)
+		b.holds(save, one)
+		equal(t, "the address in force", must(a.Config())(t).Listen, "")
+		equal(t, "the address remembered", must(a.at.LoadConfig())(t).Listen, "")
+	})
+}
+
+func TestConfigureKeepsAnEditMadeByHand(t *testing.T) {
+	play(t, func(t *testing.T, w *world) {
+		a := w.alone()
+		testkit.Must(t, os.WriteFile(a.at.ConfigFile(), []byte("max_slots = 7"), 0o600))
+		a.configure(set("mode", "send"))
+		c := must(a.at.LoadConfig())(t)
+		equal(t, "max_slots", c.MaxSlots, 7)
+		equal(t, "the mode", c.Mode, "send")
 	})
 }

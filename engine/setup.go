@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/delta"
 	"savescope/engine/envelope"
 	"savescope/engine/layer"
@@ -17,8 +19,8 @@ import (
 
 // setup is a Config, made ready for use. It is replaced as a whole and never changed.
 type setup struct {
-	Config
-	file        configFile // as it was read, before any changes
+	config.Config
+	file        config.File // as it was read, before any changes
 	filter      slot.Filter
 	layers      layer.Options
 	sync        replica.Settings
@@ -29,16 +31,16 @@ type setup struct {
 func (s *setup) neverHolds(name string) bool { return slot.Globs(s.NeverHold).Match(name) }
 
 // prepareSetup reads the config file afresh, so that an edit made by hand is not lost.
-func (n *Node) prepareSetup(changes []Setting) (*setup, error) {
-	file, err := n.place.readConfig()
+func (n *Node) prepareSetup(changes []config.Setting) (*setup, error) {
+	file, err := n.place.ReadConfig()
 	if err != nil {
 		return nil, err
 	}
-	c, err := file.config.With(changes...)
+	c, err := file.Config.With(changes...)
 	if err != nil {
 		return nil, err
 	}
-	if err := file.checkStillCollects(c); err != nil {
+	if err := file.CheckStillCollects(c); err != nil {
 		return nil, err
 	}
 	s := &setup{Config: c, file: file, filter: slot.Filter{Ignore: c.Ignore, Include: c.Include}}
@@ -47,7 +49,7 @@ func (n *Node) prepareSetup(changes []Setting) (*setup, error) {
 		password, s.passwordErr = c.Password()
 	}
 	s.layers = c.LayerOptions(layer.NewPassword(password))
-	if s.transport, err = n.opts.Transport(c); err != nil {
+	if s.transport, err = n.opts.Transport(Config{Listen: c.Listen, Peers: c.Peers}); err != nil {
 		return nil, fmt.Errorf("%s: %w", n.place.ConfigFile(), err)
 	}
 	s.sync = replica.Settings{
@@ -72,24 +74,24 @@ func defaultName(id string) string {
 }
 
 // Config returns the settings in force.
-func (n *Node) Config() (Config, error) {
-	return call(n, func() (Config, error) { return n.setup.Load().Config, nil })
+func (n *Node) Config() (config.Config, error) {
+	return call(n, func() (config.Config, error) { return n.setup.Load().Config, nil })
 }
 
 // Configure changes settings and remembers them. Peers are connected afresh if the change concerns them.
 // If the new settings cannot be used, the old ones stay.
-func (n *Node) Configure(changes []Setting) (Config, error) {
-	return call(n, func() (Config, error) {
+func (n *Node) Configure(changes []config.Setting) (config.Config, error) {
+	return call(n, func() (config.Config, error) {
 		n.configuring.Lock()
 		defer n.configuring.Unlock()
 		if err := n.settings.apply(n, changes); err != nil {
-			return Config{}, err
+			return config.Config{}, err
 		}
 		return n.setup.Load().Config, nil
 	})
 }
 
-func (n *Node) reconfigure(changes []Setting) error {
+func (n *Node) reconfigure(changes []config.Setting) error {
 	s, err := n.prepareSetup(changes)
 	if err != nil {
 		return err
@@ -97,7 +99,7 @@ func (n *Node) reconfigure(changes []Setting) error {
 	n.mu.Lock()
 	known := n.meta.Peers
 	n.mu.Unlock()
-	if err := s.file.checkNoPeerIsLost(known, s.transport.Describe().Peers); err != nil {
+	if err := s.file.CheckNoPeerIsLost(known, s.transport.Describe().Peers); err != nil {
 		return err
 	}
 	n.settings.started.Do(func() { reviewStandingAlerts(n) })
@@ -106,13 +108,13 @@ func (n *Node) reconfigure(changes []Setting) error {
 	}
 	file := s.file
 	if len(changes) > 0 {
-		if file, err = n.place.saveConfig(changes); err != nil {
+		if file, err = n.place.SaveConfig(changes); err != nil {
 			return err
 		}
 	}
-	if s.file.loss != "" && file.loss == "" {
-		message := fmt.Sprintf("%s was %s, and has been written again with the last settings", file.path, s.file.loss)
-		n.emit(Event{Kind: KindSetting, Message: message})
+	if s.file.Loss != "" && file.Loss == "" {
+		message := fmt.Sprintf("%s was %s, and has been written again with the last settings", file.Path, s.file.Loss)
+		n.emit(api.Event{Kind: api.KindSetting, Message: message})
 	}
 	n.settings.accept(n, file)
 	n.warn("", errors.Join(s.passwordErr, n.withholder().keepOnly(s.transport.Describe().Peers), endDroppedAlerts(n, s)))
@@ -126,7 +128,7 @@ var unlinkedKeys = []string{"sync_deletes", "bak", "never_hold", "mute", "decode
 
 // keepsLinks reports whether the old setup's transport will serve, having given it any change of peers.
 func (s *setup) keepsLinks(old *setup) bool {
-	if slices.ContainsFunc(Keys(), func(k Key) bool {
+	if slices.ContainsFunc(config.Keys(), func(k config.Key) bool {
 		return k.Name != "peers" && !slices.Contains(unlinkedKeys, k.Name) && k.Get(s.Config) != k.Get(old.Config)
 	}) {
 		return false

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/history"
 	"savescope/engine/internal/testkit"
 )
@@ -65,11 +66,11 @@ func TestAFolderRenamedByCaseIsARename(t *testing.T) {
 				a.start()
 				a.hasSlots("Profile/new.sav", "Profile/"+save)
 				if a.tellsCase() { // otherwise the peer's spelling names the file too, and serves until the next scan
-					equal(t, "the slot of the version that came", last(a.events(KindVersion)).Slot, "Profile/new.sav")
+					equal(t, "the slot of the version that came", last(a.events(api.KindVersion)).Slot, "Profile/new.sav")
 				}
 				b.write("profile/new.sav", four)
 				a.holds("Profile/new.sav", four)
-				equal(t, "the slot of the last version", last(a.events(KindVersion)).Slot, "Profile/new.sav")
+				equal(t, "the slot of the last version", last(a.events(api.KindVersion)).Slot, "Profile/new.sav")
 			})
 		})
 	}
@@ -95,8 +96,8 @@ func TestEachMachineKeepsItsOwnSpellingOfAFolder(t *testing.T) {
 				b.holds(lower+"/deep/a", two)
 				b.write(lower+"/both", four)
 				a.holds(upper+"/both", four)
-				a.is(upper+"/both", Synced)
-				b.is(lower+"/both", Synced)
+				a.is(upper+"/both", api.Synced)
+				b.is(lower+"/both", api.Synced)
 			})
 		})
 	}
@@ -146,14 +147,14 @@ func TestActionsTakeAnySpelling(t *testing.T) {
 		b.write("slot", one, two)
 		a.renameByCase("slot", "Slot")
 		pass(rescanTime)
-		equal(t, "the label", must(a.Label(LabelRequest{Source{Slot: "Slot", Version: "1"}, "first"}))(t).Label, "first")
+		equal(t, "the label", must(a.Label(api.LabelRequest{Version: api.Source{Slot: "Slot", Version: "1"}, Text: "first"}))(t).Label, "first")
 		equal(t, "the labels kept", a.remembers("SLOT", one, two)[0].Label, "first")
 		equal(t, "the slot of the history", must(a.History("SLOT"))(t).Slot, "Slot")
-		equal(t, "the .bak", string(must(a.Content(Source{Slot: "Slot", Companion: ".bak"}))(t)), one)
-		verified := must(a.Verify(VerifyRequest{Scope: "Slot"}))(t)
+		equal(t, "the .bak", string(must(a.Content(api.Source{Slot: "Slot", Companion: ".bak"}))(t)), one)
+		verified := must(a.Verify(api.VerifyRequest{Scope: "Slot"}))(t)
 		equal(t, "the versions verified", verified.Versions, 2)
 		equal(t, "the findings", len(verified.Findings), 0)
-		must(a.Restore(RestoreRequest{From: Source{Slot: "Slot", Version: "1"}}))(t)
+		must(a.Restore(api.RestoreRequest{From: api.Source{Slot: "Slot", Version: "1"}}))(t)
 		pass(time.Second)
 		b.holds("slot", one)
 
@@ -161,10 +162,10 @@ func TestActionsTakeAnySpelling(t *testing.T) {
 		a.write("Slot", three)
 		b.put("slot", four)
 		b.start()
-		a.is("Slot", Conflict)
-		must(a.Resolve(ResolveRequest{Slot: "Slot", Keep: "theirs"}))(t)
+		a.is("Slot", api.Conflict)
+		must(a.Resolve(api.ResolveRequest{Slot: "Slot", Keep: "theirs"}))(t)
 		a.holds("Slot", four)
-		equal(t, "the slots of a snapshot", len(must(a.Snapshot(SnapshotRequest{Scope: "Slot"}))(t).Slots), 1)
+		equal(t, "the slots of a snapshot", len(must(a.Snapshot(api.SnapshotRequest{Scope: "Slot"}))(t).Slots), 1)
 	})
 }
 
@@ -180,7 +181,7 @@ func TestASecondFileIsKnownForOneAfterARestart(t *testing.T) {
 		a.start()
 		pass(rescanTime)
 		b.holds("slot", two)
-		b.is("slot", Conflict)
+		b.is("slot", api.Conflict)
 	})
 }
 

@@ -7,13 +7,15 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
 )
 
 // conflicted returns a chain a, b, c in which a has saved two and b three, both on top of one.
-func (w *world) conflicted(settings ...Setting) (a, b, c *machine) {
+func (w *world) conflicted(settings ...config.Setting) (a, b, c *machine) {
 	a = w.machine("a").start(append(settings, peers("b"))...)
 	b = w.machine("b").start(append(settings, peers("a", "c"))...)
 	c = w.machine("c").start(append(settings, peers("b"))...)
@@ -34,21 +36,21 @@ func TestResolvingOnOneNodeResolvesOnAll(t *testing.T) {
 				a, b, c := w.conflicted()
 				a.holds(save, two)
 				b.holds(save, three)
-				says(t, a.is(save, Conflict).Detail, "also changed on b")
+				says(t, a.is(save, api.Conflict).Detail, "also changed on b")
 				equal(t, "the rival's mark", a.remembers(save, one, two, three)[2].Conflict, true)
 				b.remembers(save, one, three, two)
-				c.is(save, Conflict)
+				c.is(save, api.Conflict)
 
-				outcome := must(a.Resolve(ResolveRequest{Slot: save, Keep: keep}))(t)
-				equal(t, "the outcome", outcome.Slots[0].State, Synced)
+				outcome := must(a.Resolve(api.ResolveRequest{Slot: save, Keep: keep}))(t)
+				equal(t, "the outcome", outcome.Slots[0].State, api.Synced)
 				pass(0)
 				for _, m := range []*machine{a, b, c} {
 					m.holds(save, want)
-					m.is(save, Synced)
-					equal(t, "the conflicts told", len(m.events(KindConflict)), 1)
-					equal(t, "the endings told", len(m.events(KindResolved)), 1)
+					m.is(save, api.Synced)
+					equal(t, "the conflicts told", len(m.events(api.KindConflict)), 1)
+					equal(t, "the endings told", len(m.events(api.KindResolved)), 1)
 				}
-				_, err := a.Resolve(ResolveRequest{Slot: save, Keep: keep})
+				_, err := a.Resolve(api.ResolveRequest{Slot: save, Keep: keep})
 				equal(t, "there being no conflict", errors.Is(err, replica.ErrNoConflict), true)
 			})
 		})
@@ -59,10 +61,10 @@ func TestPlayGoesOnInAConflictAcrossARestart(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a, b, _ := w.conflicted()
 		a.stop()
-		a.start().is(save, Conflict)
+		a.start().is(save, api.Conflict)
 		a.write(save, four)
 		b.holds(save, three)
-		must(b.Resolve(ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
+		must(b.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Theirs}))(t)
 		b.holds(save, four)
 		b.holds(save+".bak", three)
 	})
@@ -70,10 +72,10 @@ func TestPlayGoesOnInAConflictAcrossARestart(t *testing.T) {
 
 func TestNewestWinsEverywhere(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		a, b, c := w.conflicted(Setting{"on_conflict", "newest"})
+		a, b, c := w.conflicted(set("on_conflict", "newest"))
 		for _, m := range []*machine{a, b, c} {
 			m.holds(save, three)
-			m.is(save, Synced)
+			m.is(save, api.Synced)
 		}
 		a.remembers(save, one, two, three)
 	})
@@ -92,8 +94,8 @@ func TestFirstPairing(t *testing.T) {
 		a.holds("differs", one)
 		b.holds("differs", two)
 		for _, m := range []*machine{a, b} {
-			m.is("differs", Conflict)
-			m.is("same", Synced)
+			m.is("differs", api.Conflict)
+			m.is("same", api.Synced)
 			m.remembers("same", three)
 			m.holds("only", four)
 		}
@@ -110,7 +112,7 @@ func TestChangeWhileStoppedIsAnOrdinaryEdit(t *testing.T) {
 		a.put(save, two)
 		a.start()
 		b.holds(save, two)
-		b.is(save, Synced)
+		b.is(save, api.Synced)
 	})
 }
 
@@ -121,8 +123,8 @@ func TestUnnoticedSaveIsNotOverwritten(t *testing.T) {
 		b.put(save, two)
 		a.write(save, three)
 		b.holds(save, two)
-		b.is(save, Conflict)
-		a.is(save, Conflict)
+		b.is(save, api.Conflict)
+		a.is(save, api.Conflict)
 	})
 }
 
@@ -141,8 +143,8 @@ func TestRolledBackStateIsAConflict(t *testing.T) {
 		a.start()
 		a.holds(save, four)
 		b.holds(save, three)
-		a.is(save, Conflict)
-		b.is(save, Conflict)
+		a.is(save, api.Conflict)
+		b.is(save, api.Conflict)
 	})
 }
 
@@ -150,19 +152,19 @@ func TestOneWayLinks(t *testing.T) {
 	for _, modes := range [][2]string{{"send", "both"}, {"both", "receive"}, {"send", "receive"}} {
 		t.Run(strings.Join(modes[:], " to "), func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
-				a := w.machine("a").start(peers("b"), Setting{"mode", modes[0]})
-				b := w.machine("b").start(peers("a"), Setting{"mode", modes[1]})
+				a := w.machine("a").start(peers("b"), set("mode", modes[0]))
+				b := w.machine("b").start(peers("a"), set("mode", modes[1]))
 				a.write(save, one)
 				b.write(save, two)
 				b.write("own.sav", one)
 				pass(time.Minute)
 				a.lists(save)
 				a.remembers(save, one)
-				b.is(save, Local)
+				b.is(save, api.Local)
 
 				a.write(save, three)
 				b.holds(save, three)
-				b.is(save, Synced)
+				b.is(save, api.Synced)
 				b.remembers(save, one, two, three)
 			})
 		})
@@ -173,10 +175,10 @@ func TestChangeMadeInModeReceiveIsSentOnceItMayBe(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
-		b.configure(Setting{"mode", "receive"})
+		b.configure(set("mode", "receive"))
 		b.write(save, two)
 		a.holds(save, one)
-		b.configure(Setting{"mode", "both"})
+		b.configure(set("mode", "both"))
 		a.holds(save, two)
 	})
 }
@@ -184,7 +186,7 @@ func TestChangeMadeInModeReceiveIsSentOnceItMayBe(t *testing.T) {
 func TestReceiversSaveOverADeleteIsRecordedOnce(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
-		b.configure(Setting{"mode", "receive"})
+		b.configure(set("mode", "receive"))
 		a.write(save, one)
 		a.remove(save)
 		pass(whole.Absence)
@@ -206,8 +208,8 @@ func TestDroppedBaseBringsASnapshot(t *testing.T) {
 }
 
 func TestEveryWireSettingCarriesASave(t *testing.T) {
-	for setting, want := range map[Setting]string{
-		{"serializer", "json"}: "Snapshot Diff", {"codec", "positional"}: "Snapshot Diff", {"diffs", "false"}: "Snapshot Snapshot",
+	for setting, want := range map[config.Setting]string{
+		{Key: "serializer", Value: "json"}: "Snapshot Diff", {Key: "codec", Value: "positional"}: "Snapshot Diff", {Key: "diffs", Value: "false"}: "Snapshot Snapshot",
 	} {
 		t.Run(setting.Key, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
@@ -232,20 +234,20 @@ func TestGamesOwnBackupIsRecordedBeforeItIsReplaced(t *testing.T) {
 		b.holds(save+".bak", two)
 		equal(t, "the mark", b.remembers(save, one, four, two, three)[1].Backup, true)
 		b.hint(save + ".bak")
-		equal(t, "the version in .bak", b.is(save, Synced).Companions[0].Version, 3)
+		equal(t, "the version in .bak", b.is(save, api.Synced).Companions[0].Version, 3)
 		a.lists(save)
 	})
 }
 
 func TestBackupThatCannotBeRecordedIsLeftAlone(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		a, b := w.pair(Setting{"max_file_size", "20"})
+		a, b := w.pair(set("max_file_size", "20"))
 		a.write(save, one)
 		b.write(save+".bak", one+two+three)
 		a.write(save, two)
 		b.holds(save, two)
 		b.holds(save+".bak", one+two+three)
-		says(t, b.events(KindError)[0].Message, "slot1.sav.bak is left as it is")
+		says(t, b.events(api.KindError)[0].Message, "slot1.sav.bak is left as it is")
 	})
 }
 
@@ -257,7 +259,7 @@ func TestIncomingVersionWaitsWhileTheGameWrites(t *testing.T) {
 		a.write(save, three)
 		pass(whole.DamageQuiet - tick)
 		b.holds(save, cut)
-		says(t, a.is(save, Syncing).Detail, "the game is writing")
+		says(t, a.is(save, api.Syncing).Detail, "the game is writing")
 		pass(tick)
 		b.holds(save, three)
 		b.holds(save+".bak", one)

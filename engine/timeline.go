@@ -4,23 +4,16 @@ import (
 	"slices"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/replica"
 )
-
-// Stage is one step that a slot's latest version took through this node. Steps can overlap.
-type Stage struct {
-	Name    string  `json:"name"`
-	StartMS float64 `json:"start_ms"` // after the first began
-	TookMS  float64 `json:"took_ms"`
-	Bytes   int     `json:"bytes,omitzero"` // what it produced, where that is bytes
-}
 
 // timeline is a version's way from the disk to the first peer that takes it, or from a peer to the disk.
 type timeline struct {
 	hash           envelope.Hash
 	started, ended time.Time
-	stages         []Stage
+	stages         []api.Stage
 	peer           string // whose answer is awaited
 	finished       bool
 }
@@ -35,7 +28,7 @@ func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 // lap adds a stage that began when the last one ended.
 func (t *timeline) lap(name string, bytes int) {
 	now := time.Now()
-	t.stages = append(slices.Clip(t.stages), Stage{name, millis(t.ended.Sub(t.started)), millis(now.Sub(t.ended)), bytes})
+	t.stages = append(slices.Clip(t.stages), api.Stage{Name: name, StartMS: millis(t.ended.Sub(t.started)), TookMS: millis(now.Sub(t.ended)), Bytes: bytes})
 	t.ended = now
 }
 

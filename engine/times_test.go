@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/replica"
 )
@@ -41,12 +42,12 @@ func TestAFilesTimeTravelsAndDecidesNothing(t *testing.T) {
 		b.writeAt(save, four, yesterday)
 		a.configure(peers("b"))
 		a.holds(save, three)
-		must(a.Resolve(ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
+		must(a.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
 		pass(0)
 		c.holds(save, three)
 		c.dated(save, lastMonth)
 
-		must(a.Restore(RestoreRequest{From: at(save, 1)}))(t)
+		must(a.Restore(api.RestoreRequest{From: at(save, 1)}))(t)
 		pass(0)
 		a.dated(save, time.Now())
 		c.dated(save, time.Now())
@@ -66,7 +67,7 @@ func TestAClockThatIsAheadDatesNoFileInTheFuture(t *testing.T) {
 }
 
 // savedAt checks the time of each version.
-func (m *machine) savedAt(name string, want ...time.Time) History {
+func (m *machine) savedAt(name string, want ...time.Time) api.History {
 	m.t.Helper()
 	h := must(m.History(name))(m.t)
 	equal(m.t, m.id+": the number of versions", len(h.Versions), len(want))
@@ -76,7 +77,7 @@ func (m *machine) savedAt(name string, want ...time.Time) History {
 	return h
 }
 
-func namesAt(t *testing.T, h History, moment time.Time, want int) {
+func namesAt(t *testing.T, h api.History, moment time.Time, want int) {
 	t.Helper()
 	v, ok := h.At(moment)
 	if ok != (want > 0) || ok && v.Version != want {
@@ -86,7 +87,7 @@ func namesAt(t *testing.T, h History, moment time.Time, want int) {
 
 func TestAVersionsTimeIsWhenItWasSavedOnEveryNode(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		hub := w.machine("hub").start(peers("a"), Setting{"mode", "collect"})
+		hub := w.machine("hub").start(peers("a"), set("mode", "collect"))
 		a, b := w.machine("a").start(peers("hub", "b")), w.machine("b").start(peers("a"))
 		var times []time.Time
 		saves := func(content string) {
@@ -99,21 +100,21 @@ func TestAVersionsTimeIsWhenItWasSavedOnEveryNode(t *testing.T) {
 		saves(two)
 		saves(cut)
 		times = append(times, time.Now())
-		must(a.Restore(RestoreRequest{From: at(save, 1)}))(t)
+		must(a.Restore(api.RestoreRequest{From: at(save, 1)}))(t)
 		pass(time.Minute)
 		a.stop()
 		saves(three) // while no node runs
 		a.start(peers("hub", "b"))
 		pass(time.Minute)
 
-		for _, h := range []History{a.savedAt(save, times...), hub.savedAt("a/"+save, times...)} {
+		for _, h := range []api.History{a.savedAt(save, times...), hub.savedAt("a/"+save, times...)} {
 			namesAt(t, h, times[0].Add(-time.Second), 0)
 			for i, want := range []int{1, 2, 2, 4, 5} {
 				namesAt(t, h, times[i].Add(time.Second), want)
 			}
 		}
 		h := must(b.History(save))(t)
-		last := h.Versions[slices.IndexFunc(h.Versions, func(v Version) bool { return v.Current })]
+		last := h.Versions[slices.IndexFunc(h.Versions, func(v api.Version) bool { return v.Current })]
 		equal(t, "the peer's time", last.Time.UTC(), times[4].UTC())
 		equal(t, "whether it arrived late", last.Recorded.Sub(last.Time) >= time.Minute, true)
 		namesAt(t, h, times[1], 1)
@@ -152,20 +153,20 @@ func TestAClockThatIsAheadDatesNoVersionInTheFuture(t *testing.T) {
 
 func TestATimeThatIsOutOfOrderCountsFromItsArrival(t *testing.T) {
 	second := func(n int) time.Time { return time.Unix(int64(n), 0) }
-	h := History{Slot: save}
+	h := api.History{Slot: save}
 	for i, v := range []struct {
 		saved, recorded int
-		Version
+		api.Version
 	}{
-		{5, 10, Version{Held: true}},
-		{12, 20, Version{Held: true, Written: true}},
-		{25, 30, Version{}}, // the other side of a conflict
-		{39, 40, Version{Held: true, Damaged: true}},
-		{15, 50, Version{Held: true}},               // an old file, copied in with its date
-		{2, 60, Version{Held: true, Written: true}}, // from a clock that is behind
-		{999, 80, Version{Held: true, Written: true}},
-		{70, 81, Version{Held: true, Written: true}}, // that clock was put right, and both came late
-		{90, 90, Version{Held: true, Deleted: true}},
+		{5, 10, api.Version{InSlot: true}},
+		{12, 20, api.Version{InSlot: true, Written: true}},
+		{25, 30, api.Version{}}, // the other side of a conflict
+		{39, 40, api.Version{InSlot: true, Damaged: true}},
+		{15, 50, api.Version{InSlot: true}},               // an old file, copied in with its date
+		{2, 60, api.Version{InSlot: true, Written: true}}, // from a clock that is behind
+		{999, 80, api.Version{InSlot: true, Written: true}},
+		{70, 81, api.Version{InSlot: true, Written: true}}, // that clock was put right, and both came late
+		{90, 90, api.Version{InSlot: true, Deleted: true}},
 	} {
 		v.Version.Version = i + 1
 		v.Saved, v.Recorded, v.Time = second(v.saved), second(v.recorded), second(min(v.saved, v.recorded))

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/history"
 )
 
@@ -154,7 +155,7 @@ func (n *Node) pruneOnce() bool {
 			return t.record, n.keptFrom(slot), t.work.Unlock
 		})
 		if n.warn(slot, err); taken > 0 {
-			n.emit(Event{Kind: KindPruned, Slot: slot, Message: fmt.Sprintf("old versions pruned: %d", taken)})
+			n.emit(api.Event{Kind: api.KindPruned, Slot: slot, Message: fmt.Sprintf("old versions pruned: %d", taken)})
 			return true
 		}
 		if u.oldest(slot) == 0 {

@@ -10,7 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/cloud"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
 )
@@ -27,15 +29,15 @@ type bucket interface {
 
 // uploads is a node's background upload. Apart from its pointers, it belongs to whoever is configuring or closing the node.
 type uploads struct {
-	backlog atomic.Pointer[backlog]     // nil while uploads are off
-	problem atomic.Pointer[CloudStatus] // set if they could not start
-	config  Config                      // what they were started with
+	backlog atomic.Pointer[backlog]         // nil while uploads are off
+	problem atomic.Pointer[api.CloudStatus] // set if they could not start
+	config  config.Config                   // what they were started with
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 }
 
 // aimUploads starts, stops or redirects uploads to suit the config.
-func (n *Node) aimUploads(c Config) {
+func (n *Node) aimUploads(c config.Config) {
 	u := &n.uploads
 	if c.Cloud == u.config.Cloud && c.Paused == u.config.Paused && slices.Equal(c.Ignore, u.config.Ignore) && slices.Equal(c.Include, u.config.Include) {
 		return
@@ -50,12 +52,12 @@ func (n *Node) aimUploads(c Config) {
 	bucket, err := n.openBucket(c.Cloud)
 	if err != nil {
 		u.backlog.Store(nil)
-		u.problem.Store(&CloudStatus{Destination: b.destination, Error: err.Error()})
+		u.problem.Store(&api.CloudStatus{Destination: b.destination, Error: err.Error()})
 		return
 	}
 	u.backlog.Store(b)
 	if err = b.load(n.store, n.slotsWithin("")); err != nil {
-		u.problem.Store(&CloudStatus{Destination: b.destination, Error: err.Error()})
+		u.problem.Store(&api.CloudStatus{Destination: b.destination, Error: err.Error()})
 	}
 	if outage := n.lastOutage(); n.brief() && outage.Destination == b.destination {
 		b.blame(outage.Error)
@@ -86,7 +88,9 @@ func (n *Node) openBucket(c cloud.Config) (bucket, error) {
 }
 
 // status is nil for a node with no bucket.
-func (u *uploads) status() *CloudStatus { return cmp.Or(u.problem.Load(), u.backlog.Load().status()) }
+func (u *uploads) status() *api.CloudStatus {
+	return cmp.Or(u.problem.Load(), u.backlog.Load().status())
+}
 
 // uploading reports whether uploads, or the first check of the bucket, are under way and going well.
 func (n *Node) uploading() bool {
@@ -167,7 +171,7 @@ func (w *uploader) next(ctx context.Context, slot string) bool {
 	case err == nil:
 		w.backlog.settle(slot, number, "")
 		w.report("")
-		w.n.emit(Event{Kind: KindUpload, Slot: slot, Version: number, Message: fmt.Sprintf("@%d uploaded", number)})
+		w.n.emit(api.Event{Kind: api.KindUpload, Slot: slot, Version: number, Message: fmt.Sprintf("@%d uploaded", number)})
 		select {
 		case w.moved <- struct{}{}:
 		default:

@@ -11,14 +11,16 @@ import (
 	"testing/synctest"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/cloud"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/internal/testkit"
 )
 
 var (
 	errOutage = errors.New("the server is down")
-	aBucket   = []Setting{{"cloud.endpoint", "http://127.0.0.1:1"}, {"cloud.bucket", "saves"}}
+	aBucket   = []config.Setting{{Key: "cloud.endpoint", Value: "http://127.0.0.1:1"}, {Key: "cloud.bucket", Value: "saves"}}
 )
 
 // shelf is a bucket for a test whose time is not real. The tests of package main use a real server.
@@ -96,16 +98,16 @@ func (s *shelf) has(t *testing.T, want ...string) {
 	}
 }
 
-func (m *machine) uploadTo(s *shelf, settings ...Setting) *machine {
+func (m *machine) uploadTo(s *shelf, settings ...config.Setting) *machine {
 	m.t.Helper()
-	opts := m.options(slices.Concat([]Setting{{"name", m.id}}, aBucket, settings)...)
+	opts := m.options(slices.Concat([]config.Setting{{Key: "name", Value: m.id}}, aBucket, settings)...)
 	opts.bucket = s
 	m.Node = must(Open(m.at, opts))(m.t)
 	synctest.Wait()
 	return m
 }
 
-func (m *machine) uploadIs(name string, want UploadStatus) {
+func (m *machine) uploadIs(name string, want api.UploadStatus) {
 	m.t.Helper()
 	equal(m.t, name+"'s upload", *must(m.Status(name))(m.t).Slots[0].Upload, want)
 }
@@ -117,20 +119,20 @@ func TestEveryGoodVersionIsUploadedOnceAndNoDamagedOne(t *testing.T) {
 		a.stop()
 		a.uploadTo(s).write(save, two, cut)
 		pass(time.Minute)
-		a.is(save, Damaged)
+		a.is(save, api.Damaged)
 		a.write(save, three)
-		a.uploadIs(save, UploadStatus{State: Uploaded, Version: 4})
+		a.uploadIs(save, api.UploadStatus{State: api.Uploaded, Version: 4})
 		a.stop()
 		a.uploadTo(s)
 		pass(time.Minute)
 		s.has(t, one, two, three)
 		equal(t, "the last upload's hash", s.stored[2].SHA256, envelope.Sum([]byte(three)))
 
-		a.configure(Setting{"cloud.prefix", "elsewhere"})
+		a.configure(set("cloud.prefix", "elsewhere"))
 		s.has(t, one, two, three, one, two, three)
-		a.configure(Setting{"cloud.bucket", ""})
+		a.configure(set("cloud.bucket", ""))
 		says(t, a.status().Cloud.Error, "cloud.bucket")
-		a.configure(Setting{"cloud.endpoint", ""})
+		a.configure(set("cloud.endpoint", ""))
 		a.write(save, four)
 		equal(t, "the status with no bucket", a.status().Cloud, nil)
 		equal(t, "uploads", len(s.files), 6)
@@ -143,12 +145,12 @@ func TestUploadsBackOffInAnOutageAndOutlastARestart(t *testing.T) {
 		a := w.machine("a").uploadTo(s)
 		a.write(save, one, two)
 		pass(10 * time.Minute)
-		a.uploadIs(save, UploadStatus{UploadFailed, 0, 2, errOutage.Error()})
+		a.uploadIs(save, api.UploadStatus{State: api.UploadFailed, Version: 0, Waiting: 2, Error: errOutage.Error()})
 		got := *a.status().Cloud
-		want := CloudStatus{Destination: "http://127.0.0.1:1/saves", Waiting: 2, Error: errOutage.Error()}
+		want := api.CloudStatus{Destination: "http://127.0.0.1:1/saves", Waiting: 2, Error: errOutage.Error()}
 		want.Checked = got.Checked
 		equal(t, "the node's uploads", got, want)
-		equal(t, "error events", len(a.events(KindError)), 1)
+		equal(t, "error events", len(a.events(api.KindError)), 1)
 		a.stop()
 		for i, least := range []time.Duration{1, 2, 4, 8, 16, 32, 60, 60, 60} {
 			if gap := s.tries[i+1].Sub(s.tries[i]); gap < least*time.Second || gap > least*time.Second*5/4 {
@@ -159,7 +161,7 @@ func TestUploadsBackOffInAnOutageAndOutlastARestart(t *testing.T) {
 		s.fail(nil)
 		pass(time.Minute)
 		s.has(t, one, two)
-		a.uploadIs(save, UploadStatus{State: Uploaded, Version: 2})
+		a.uploadIs(save, api.UploadStatus{State: api.Uploaded, Version: 2})
 		equal(t, "the last error", a.status().Cloud.Error, "")
 	})
 }
@@ -173,7 +175,7 @@ func TestAStalledUploadDelaysNoSaveSyncOrStop(t *testing.T) {
 		b.holds(save, two)
 		b.write(save, three)
 		a.holds(save, three)
-		a.uploadIs(save, UploadStatus{State: UploadQueued, Waiting: 3})
+		a.uploadIs(save, api.UploadStatus{State: api.UploadQueued, Waiting: 3})
 		a.stop()
 		equal(t, "the time taken", time.Since(start), 0)
 		a.uploadTo(s.fail(nil))
@@ -193,7 +195,7 @@ func TestASlotThatIsRefusedHoldsUpNoOther(t *testing.T) {
 		a.write(save, three)
 		pass(2 * time.Second)
 		s.has(t, three)
-		a.uploadIs("long.sav", UploadStatus{State: UploadFailed, Error: "@1 cannot be uploaded: " + cloud.ErrKeyTooLong.Error()})
+		a.uploadIs("long.sav", api.UploadStatus{State: api.UploadFailed, Error: "@1 cannot be uploaded: " + cloud.ErrKeyTooLong.Error()})
 		equal(t, "versions waiting", a.status().Cloud.Waiting, 1)
 	})
 }
@@ -201,7 +203,7 @@ func TestASlotThatIsRefusedHoldsUpNoOther(t *testing.T) {
 func TestPruningTakesNoVersionThatAwaitsUpload(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		s := new(shelf).fail(outage)
-		a := w.machine("a").uploadTo(s, Setting{"history_budget", "8 KiB"}, Setting{"default_alerts", "false"})
+		a := w.machine("a").uploadTo(s, set("history_budget", "8 KiB"), set("default_alerts", "false"))
 		var saves []string
 		for i := range 12 {
 			saves = append(saves, fmt.Sprintf(`{"noise":"%x"}`, testkit.Noise(uint64(i), 4000)))
@@ -230,12 +232,12 @@ func TestPruningTakesNoVersionThatAwaitsUpload(t *testing.T) {
 func TestPauseHoldsUploadsAndFlushWaitsForThem(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		s := new(shelf).fail(func(context.Context, cloud.Object) error { time.Sleep(time.Second); return nil })
-		a := w.machine("a").uploadTo(s, Setting{"paused", "true"})
+		a := w.machine("a").uploadTo(s, set("paused", "true"))
 		a.write(save, one, two)
 		must(a.Flush(time.Minute))(t)
 		pass(time.Minute)
 		s.has(t)
-		a.configure(Setting{"paused", "false"})
+		a.configure(set("paused", "false"))
 		must(a.Flush(time.Minute))(t)
 		s.has(t, one, two)
 
@@ -263,7 +265,7 @@ func TestAFetchedSaveIsRestoredAsAnyOther(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		restore := func(slot, content string) error {
-			_, err := a.Restore(RestoreRequest{From: Source{Slot: slot}, Fetched: &Fetched{Data: []byte(content)}})
+			_, err := a.Restore(api.RestoreRequest{From: api.Source{Slot: slot}, Fetched: &api.Fetched{Data: []byte(content)}})
 			pass(tick)
 			return err
 		}
@@ -278,19 +280,4 @@ func TestAFetchedSaveIsRestoredAsAnyOther(t *testing.T) {
 		fails(t, restore(".profile", one), "ignored")
 		a.remembers(save, two, one)
 	})
-}
-
-func TestCloudSettingsAreReadInEitherTOMLFormAndNeverQuoted(t *testing.T) {
-	want := cloud.Config{Endpoint: "s3.example.com", Bucket: "saves"}
-	for _, text := range []string{"[cloud]\nendpoint = 's3.example.com'\nbucket = 'saves'", "cloud.endpoint = 's3.example.com'\ncloud.bucket = 'saves'"} {
-		equal(t, text, must(parseConfig(text))(t).Cloud, want)
-	}
-	for text, message := range map[string]string{
-		"mode = 'both'\n[cloud]\nendpoint = 'https://me:hunter2@s3.example.com'": "line 3: cloud.endpoint: an endpoint takes no user or password; put those in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
-		"ignore = []\n[cloud]\nignore = ['*.png']":                               "line 3: ignore must stand above the [cloud] line",
-		"\ncloud.prefix = 'a/../hunter2'":                                        "line 2: cloud.prefix: give a prefix such as foundry/playtest, of up to 512 bytes, with no .. and no backslash",
-	} {
-		_, err := parseConfig(text)
-		equal(t, text, fmt.Sprint(err), message)
-	}
 }

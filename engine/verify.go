@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
 	"savescope/engine/replica"
@@ -17,33 +18,9 @@ import (
 // verifySlice is about how long one call of Verify works, so that its caller can show progress.
 const verifySlice = 250 * time.Millisecond
 
-// VerifyRequest asks for the next part of a check. The first has only a Scope.
-type VerifyRequest struct {
-	Scope string
-	Slot  string // where to go on from
-	After int    // the last of its versions that has been checked
-}
-
-// Verified is one part of a check.
-type Verified struct {
-	Versions, Slots int // checked in this part
-	Findings        []Finding
-	Next            VerifyRequest
-	Done            bool
-	Repairable      bool // Repair may have something to do about these findings
-}
-
-// Finding is something that a check has found.
-type Finding struct {
-	Slot    string `json:"slot"`             // "" for history as a whole
-	Version int    `json:"version,omitzero"` // 0 for the slot's file
-	Message string `json:"message"`
-	Bad     bool   `json:"bad"` // otherwise it is only worth knowing
-}
-
 // Verify checks every stored version against its hash, and every slot's file against the index. It changes nothing.
-func (n *Node) Verify(req VerifyRequest) (Verified, error) {
-	return call(n, func() (v Verified, err error) {
+func (n *Node) Verify(req api.VerifyRequest) (api.Verified, error) {
+	return call(n, func() (v api.Verified, err error) {
 		if req.Slot == "" {
 			if v, err = verifyIndex(n.store); err != nil || v.Done {
 				return v, err
@@ -58,7 +35,7 @@ func (n *Node) Verify(req VerifyRequest) (Verified, error) {
 			if name < req.Slot || !within {
 				continue
 			}
-			if v.Next = (VerifyRequest{Scope: req.Scope, Slot: name}); name == req.Slot {
+			if v.Next = (api.VerifyRequest{Scope: req.Scope, Slot: name}); name == req.Slot {
 				v.Next.After = req.After
 			}
 			if !n.verifyVersions(&v, deadline) {
@@ -72,10 +49,10 @@ func (n *Node) Verify(req VerifyRequest) (Verified, error) {
 }
 
 // verifyIndex ends the check if the index cannot be read any further.
-func verifyIndex(store *history.Store) (v Verified, err error) {
+func verifyIndex(store *history.Store) (v api.Verified, err error) {
 	err = store.Check()
 	if damage, found := errors.AsType[*history.IndexError](err); found {
-		v = Verified{Findings: []Finding{{Message: damage.Error(), Bad: true}}, Repairable: true, Done: !damage.Rebuilt}
+		v = api.Verified{Findings: []api.Finding{{Message: damage.Error(), Bad: true}}, Repairable: true, Done: !damage.Rebuilt}
 		return v, nil
 	} else if err != nil {
 		return v, err
@@ -83,23 +60,23 @@ func verifyIndex(store *history.Store) (v Verified, err error) {
 	const advice = `"savescope verify DIR --repair" adds the versions that can be read there`
 	indexes, files, err := store.Unmerged()
 	for _, path := range indexes {
-		v.Findings = append(v.Findings, Finding{Message: fmt.Sprintf("%s is another index; %s", path, advice)})
+		v.Findings = append(v.Findings, api.Finding{Message: fmt.Sprintf("%s is another index; %s", path, advice)})
 	}
 	if files > 0 {
 		message := fmt.Sprintf("files in blobs/ that no version uses: %d; %s", files, advice)
-		v.Findings = append(v.Findings, Finding{Message: message})
+		v.Findings = append(v.Findings, api.Finding{Message: message})
 	}
 	v.Repairable = len(v.Findings) > 0 || store.BytesDamage() != nil // only a repair ends the report of that
 	return v, err
 }
 
 // verifyVersions reports whether it got to the slot's end in time.
-func (n *Node) verifyVersions(v *Verified, deadline time.Time) bool {
+func (n *Node) verifyVersions(v *api.Verified, deadline time.Time) bool {
 	name := v.Next.Slot
 	shown := n.roster.spellings.of(name)
 	entries, err := n.store.Entries(name)
 	if err != nil {
-		v.Findings = append(v.Findings, Finding{Slot: shown, Message: err.Error(), Bad: true})
+		v.Findings = append(v.Findings, api.Finding{Slot: shown, Message: err.Error(), Bad: true})
 	}
 	reader := n.store.Reader(name)
 	for _, e := range entries {
@@ -113,7 +90,7 @@ func (n *Node) verifyVersions(v *Verified, deadline time.Time) bool {
 		}
 		if fault := checkVersion(reader, e.Version); fault != "" {
 			if _, err := n.store.Entry(name, e.Number); !errors.Is(err, history.ErrNotFound) { // unless it was pruned meanwhile
-				v.Findings, v.Repairable = append(v.Findings, Finding{shown, e.Number, fault, true}), true
+				v.Findings, v.Repairable = append(v.Findings, api.Finding{Slot: shown, Version: e.Number, Message: fault, Bad: true}), true
 			}
 		}
 	}
@@ -135,11 +112,11 @@ func checkVersion(reader *history.Reader, v replica.Version) string {
 	return ""
 }
 
-func (n *Node) verifyFile(v *Verified, name string) {
+func (n *Node) verifyFile(v *api.Verified, name string) {
 	t := n.lock(name)
 	defer t.work.Unlock()
 	folder, _ := n.currentFolder()
-	disk, finding := t.record.Disk, Finding{Slot: t.record.File(name)}
+	disk, finding := t.record.Disk, api.Finding{Slot: t.record.File(name)}
 	if v.Slots++; folder == nil || disk.Hash.IsZero() {
 		return
 	}

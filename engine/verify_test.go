@@ -12,6 +12,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/internal/testkit"
 )
@@ -20,7 +21,7 @@ import (
 func (m *machine) finds(want ...int) {
 	m.t.Helper()
 	var got []int
-	var v Verified
+	var v api.Verified
 	for !v.Done {
 		v = must(m.Verify(v.Next))(m.t)
 		for _, f := range v.Findings {
@@ -81,7 +82,7 @@ func TestVerifyNamesTheDamagedStretch(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
-				m := w.alone(Setting{"default_alerts", "false"})
+				m := w.alone(set("default_alerts", "false"))
 				m.write(save, contents...)
 				m.stop()
 				c.damage(m)
@@ -135,7 +136,7 @@ func TestVerifyChecksTheSlotsFile(t *testing.T) {
 		m := w.alone()
 		m.write(save, one)
 		m.put(save, two)
-		says(t, must(m.Verify(VerifyRequest{}))(t).Findings[0].Message, "not recorded yet")
+		says(t, must(m.Verify(api.VerifyRequest{}))(t).Findings[0].Message, "not recorded yet")
 		m.finds()
 		m.write(save, cut)
 		pass(4 * time.Second)

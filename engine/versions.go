@@ -6,61 +6,20 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"savescope/engine/envelope"
+	"savescope/engine/api"
 	"savescope/engine/history"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 )
 
-const minShortHash = 6
-
-// History is a slot's versions, oldest first.
-type History struct {
-	Slot     string    `json:"slot"`
-	Versions []Version `json:"versions"`
-}
-
-// Version is one content that a slot has had.
-type Version struct {
-	Version  int           `json:"version"`
-	Time     time.Time     `json:"time"` // when it was saved, on whichever node; never after Recorded
-	Size     int64         `json:"size"`
-	SHA256   envelope.Hash `json:"sha256"`
-	Origin   string        `json:"origin"`
-	OriginID string        `json:"origin_id"`
-	Damaged  bool          `json:"damaged"`
-	Cause    string        `json:"cause,omitempty"`
-	Deleted  bool          `json:"deleted,omitzero"`
-	Held     bool          `json:"held"`              // it was in this node's slot, as opposed to only in its history
-	Backup   bool          `json:"backup,omitzero"`   // it was found in a .bak that the game made
-	Conflict bool          `json:"conflict,omitzero"` // it is another side of an open conflict
-	Current  bool          `json:"current,omitzero"`  // the slot holds it now
-
-	Recorded   time.Time `json:"recorded"`         // when this node found or received it
-	Saved      time.Time `json:"saved"`            // when it was made, by its origin's clock, even if that is ahead
-	Unsent     bool      `json:"unsent,omitzero"`  // it is a change made here that may not be sent
-	Written    bool      `json:"written,omitzero"` // the node put it in the slot, as opposed to the game
-	DeltaBytes int       `json:"delta_bytes"`
-	Label      string    `json:"label"`
-	Alerts     []string  `json:"alerts"`
-	Overwrote  int       `json:"overwrote,omitzero"` // the version that the game saved its older state over
-	Kept       bool      `json:"kept,omitzero"`      // one of its marks keeps it from pruning
-	Ancestor   bool      `json:"ancestor,omitzero"`  // both sides of the open conflict descend from it
-}
-
-// Good reports whether the version is a save that is not damaged.
-func (v Version) Good() bool { return !v.Damaged && !v.Deleted }
-
 // History lists a slot's versions.
-func (n *Node) History(name string) (History, error) {
-	return call(n, func() (History, error) { return n.history(name) })
+func (n *Node) History(name string) (api.History, error) {
+	return call(n, func() (api.History, error) { return n.history(name) })
 }
 
-func (n *Node) history(name string) (History, error) {
+func (n *Node) history(name string) (api.History, error) {
 	n.mu.Lock()
 	name = n.roster.slotOf(name)
 	var record history.Record
@@ -69,10 +28,10 @@ func (n *Node) history(name string) (History, error) {
 	}
 	n.mu.Unlock()
 	if record.Last == 0 {
-		return History{}, n.noSlot(name)
+		return api.History{}, n.noSlot(name)
 	}
 	entries, err := n.store.Entries(name)
-	h := History{Slot: n.roster.spellings.of(name)}
+	h := api.History{Slot: n.roster.spellings.of(name)}
 	var ancestor history.Entry
 	if rivals := record.State.Rivals; len(rivals) > 0 {
 		ancestor, _ = history.Ancestor(entries, record.State.Ours(), rivals[0])
@@ -92,18 +51,18 @@ func (n *Node) history(name string) (History, error) {
 }
 
 // versionOf describes an entry as far as the entry alone can.
-func versionOf(e history.Entry) Version {
+func versionOf(e history.Entry) api.Version {
 	v := e.Version
 	saved := min(v.Saved, e.Time) // the origin's clock may be ahead
 	if saved <= 0 {
 		saved = e.Time
 	}
-	return Version{
+	return api.Version{
 		Version: e.Number, Size: v.Size, SHA256: v.Hash, DeltaBytes: e.Delta,
 		Time: time.UnixMicro(saved), Recorded: time.UnixMicro(e.Time), Saved: time.UnixMicro(v.Saved),
 		Origin: v.Origin.Name, OriginID: v.Origin.ID,
 		Damaged: v.Damage != "", Cause: v.Damage, Deleted: v.Deleted,
-		Held: e.Role == history.Held, Backup: e.Role == history.Backup,
+		InSlot: e.Role == history.Held, Backup: e.Role == history.Backup,
 		Written: e.Written, Unsent: e.Good() && !v.Exists(),
 		Label: e.Marks.Label, Alerts: e.Marks.Alerts, Overwrote: e.Marks.Overwrote, Kept: e.Marks.Keeps(),
 	}
@@ -130,96 +89,8 @@ func (n *Node) noSlot(name string) error {
 	return fmt.Errorf(`there is no slot %s; "savescope status" on the folder lists them`, name)
 }
 
-// Find returns the version that a number or the start of a hash names. A number wins.
-func (h History) Find(ref string) (Version, error) {
-	number, err := strconv.Atoi(ref)
-	if i := slices.IndexFunc(h.Versions, func(v Version) bool { return v.Version == number }); err == nil && i >= 0 {
-		return h.Versions[i], nil
-	}
-	var found Version
-	for _, v := range h.Versions {
-		if len(ref) < minShortHash || v.SHA256.IsZero() || !strings.HasPrefix(v.SHA256.String(), strings.ToLower(ref)) {
-			continue
-		}
-		if found.Version != 0 && found.SHA256 != v.SHA256 {
-			return Version{}, fmt.Errorf("%s@%s names more than one version; give more of the hash", h.Slot, ref)
-		}
-		found = v
-	}
-	if found.Version == 0 {
-		return found, fmt.Errorf(`%s has no version %q; %s, which "savescope history" lists`, h.Slot, ref, h.near(ref))
-	}
-	return found, nil
-}
-
-// near says what there is, for a number or a hash that names nothing.
-func (h History) near(ref string) string {
-	if len(h.Versions) == 0 {
-		return "it has none"
-	}
-	first, last := h.Versions[0].Version, h.Versions[len(h.Versions)-1].Version
-	number, err := strconv.Atoi(ref)
-	if next := slices.IndexFunc(h.Versions, func(v Version) bool { return v.Version > number }); err == nil && next > 0 {
-		return fmt.Sprintf("it was pruned, and the nearest are @%d and @%d", h.Versions[next-1].Version, h.Versions[next].Version)
-	}
-	const alike = 3
-	for _, v := range slices.Backward(h.Versions) {
-		if len(ref) >= alike && !v.SHA256.IsZero() && strings.HasPrefix(v.SHA256.String(), strings.ToLower(ref[:alike])) {
-			return fmt.Sprintf("a hash needs %d characters, and the nearest is %s, of @%d", minShortHash, v.SHA256.Short(), v.Version)
-		}
-	}
-	if first == last {
-		return fmt.Sprintf("its only version is @%d", first)
-	}
-	return fmt.Sprintf("its versions are @%d to @%d", first, last)
-}
-
-// At returns the slot's last good version that had been saved by a moment, on whichever node.
-//
-// A version cannot be older than one that it follows. If its time says so, it is an old file that was copied in, or
-// comes from a clock that is behind, and it counts from when it was recorded here.
-func (h History) At(moment time.Time) (found Version, ok bool) {
-	var lastSaved, lastRecorded time.Time
-	for _, v := range h.Versions {
-		if !v.Held || v.Damaged {
-			continue
-		}
-		earliest := lastSaved
-		if !v.Written { // it was found in this folder, which held the one before when that was recorded
-			earliest = lastRecorded
-		}
-		since := v.Recorded
-		if !v.Time.Before(earliest) {
-			since = v.Time
-		}
-		// A peer's next version follows no unsent change, and an arrival says nothing of when that one was saved.
-		if !v.Unsent && since.Equal(v.Saved) {
-			lastSaved = since
-		}
-		lastRecorded = v.Recorded
-		if !since.After(moment) {
-			found, ok = v, !v.Deleted
-		}
-	}
-	return found, ok
-}
-
-// Source names some content of a slot. Exactly one of Version and Companion is set.
-type Source struct {
-	Slot      string `json:"slot"`
-	Version   string `json:"version,omitempty"`   // a number, or a hash of six characters or more
-	Companion string `json:"companion,omitempty"` // a suffix such as ".bak"
-}
-
-func (s Source) String() string {
-	if s.Version != "" {
-		return s.Slot + "@" + s.Version
-	}
-	return s.Slot + s.Companion
-}
-
 // Content returns the bytes of a version or a companion. The caller must not change them.
-func (n *Node) Content(s Source) ([]byte, error) {
+func (n *Node) Content(s api.Source) ([]byte, error) {
 	return call(n, func() ([]byte, error) {
 		if s.Version == "" {
 			file, err := n.readCompanion(s)
@@ -230,10 +101,10 @@ func (n *Node) Content(s Source) ([]byte, error) {
 	})
 }
 
-func (n *Node) readVersion(s Source) (Version, []byte, error) {
+func (n *Node) readVersion(s api.Source) (api.Version, []byte, error) {
 	h, err := n.history(s.Slot)
 	if err != nil {
-		return Version{}, nil, err
+		return api.Version{}, nil, err
 	}
 	v, err := h.Find(s.Version)
 	if err != nil {
@@ -248,7 +119,7 @@ func (n *Node) readVersion(s Source) (Version, []byte, error) {
 	return v, data, err
 }
 
-func (n *Node) readCompanion(s Source) (slot.File, error) {
+func (n *Node) readCompanion(s api.Source) (slot.File, error) {
 	folder, _ := n.currentFolder()
 	if owner, _, _ := slot.Companion(s.String()); owner != s.Slot || slot.CheckName(s.Slot) != nil {
 		return slot.File{}, fmt.Errorf("%s is no companion of %s", s, s.Slot)

@@ -3,13 +3,14 @@ package engine
 import (
 	"testing"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/format"
 	"savescope/engine/layer"
 )
 
 func TestFindByNumberOrHash(t *testing.T) {
-	h := History{Slot: save, Versions: []Version{
+	h := api.History{Slot: save, Versions: []api.Version{
 		{Version: 2, SHA256: envelope.Hash{0xab, 0xcd, 0xef, 1}}, {Version: 5, SHA256: envelope.Hash{0xab, 0xcd, 0xef, 2}}, {Version: 6, Deleted: true},
 		{Version: 7, SHA256: envelope.Hash{0xab, 0xcd, 0xef, 1}}, {Version: 8, SHA256: envelope.Hash{0, 0, 5}},
 	}}
@@ -22,7 +23,7 @@ func TestFindByNumberOrHash(t *testing.T) {
 		_, err := h.Find(ref)
 		fails(t, err, want)
 	}
-	_, err := History{}.Find("1")
+	_, err := api.History{}.Find("1")
 	fails(t, err, "it has none")
 }
 
@@ -35,7 +36,7 @@ func part(a, b *machine, ours, theirs string) {
 }
 
 // merge joins the sides of a conflict from the versions that History marks.
-func (m *machine) merge() *Merged {
+func (m *machine) merge() *api.Merged {
 	m.t.Helper()
 	var docs [3]*format.Document
 	var hashes [3]envelope.Hash
@@ -49,7 +50,7 @@ func (m *machine) merge() *Merged {
 	if docs[0] == nil {
 		return nil
 	}
-	return &Merged{must(format.Merge(docs[0], docs[1], docs[2]))(m.t), hashes[1], hashes[2]}
+	return &api.Merged{Data: must(format.Merge(docs[0], docs[1], docs[2]))(m.t), Ours: hashes[1], Theirs: hashes[2]}
 }
 
 func TestAMergeEndsTheConflictOnBothNodes(t *testing.T) {
@@ -59,12 +60,12 @@ func TestAMergeEndsTheConflictOnBothNodes(t *testing.T) {
 		part(a, b, `{"a":2,"b":1}`, `{"a":1,"b":2}`)
 		stale := a.merge()
 		b.write(save, `{"a":1,"b":3}`)
-		_, err := a.Resolve(ResolveRequest{Slot: save, Merged: stale})
+		_, err := a.Resolve(api.ResolveRequest{Slot: save, Merged: stale})
 		fails(t, err, "a side has changed")
-		must(a.Resolve(ResolveRequest{Slot: save, Merged: a.merge()}))(t)
+		must(a.Resolve(api.ResolveRequest{Slot: save, Merged: a.merge()}))(t)
 		for _, m := range []*machine{a, b} {
 			m.holds(save, `{"a":2,"b":3}`)
-			m.is(save, Synced)
+			m.is(save, api.Synced)
 		}
 	})
 }
@@ -74,7 +75,7 @@ func TestAMergeAfterOursWasKeptStartsFromOurs(t *testing.T) {
 		a, b := w.pair()
 		a.write(save, `{"a":1,"b":1}`)
 		part(a, b, `{"a":2,"b":1}`, `{"a":3,"b":1}`)
-		must(a.Resolve(ResolveRequest{Slot: save, Keep: "ours"}))(t)
+		must(a.Resolve(api.ResolveRequest{Slot: save, Keep: "ours"}))(t)
 		part(a, b, `{"a":3,"b":1}`, `{"a":2,"b":2}`)
 		for _, m := range []*machine{a, b} {
 			equal(t, "the merge", string(m.merge().Data), `{"a":3,"b":2}`)
@@ -86,13 +87,13 @@ func TestAnOlderVersionDoesNotStandInForAPrunedAncestor(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, `{"a":1,"b":1}`, `{"a":2,"b":1}`)
-		must(a.Label(LabelRequest{at(save, 1), "start"}))(t)
+		must(a.Label(api.LabelRequest{Version: at(save, 1), Text: "start"}))(t)
 		a.configure(peers(), budget("1 B"))
 		a.write(save, `{"a":1,"b":1,"c":1}`)
 		b.write(save, `{"a":2,"b":2}`)
 		tended()
 		a.configure(peers("b"))
-		a.is(save, Conflict)
+		a.is(save, api.Conflict)
 		equal(t, "the merge", a.merge(), nil)
 		equal(t, "the peer's merge", string(b.merge().Data), `{"a":1,"b":2,"c":1}`)
 	})

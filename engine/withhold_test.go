@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/whole"
 )
 
@@ -21,16 +22,16 @@ func TestWhatWasDeletedBeforeJoiningNeverLeaves(t *testing.T) {
 			pass(time.Minute)
 		},
 		"between two joins": func(a *machine) {
-			a.configure(Setting{"ignore", private})
+			a.configure(set("ignore", private))
 			a.configure(peers("hub"))
-			a.configure(peers(), Setting{"ignore", ""})
+			a.configure(peers(), set("ignore", ""))
 			a.remove(private)
 		},
 	} {
 		for _, mode := range []string{"collect", "both"} {
 			t.Run(name+", "+mode, func(t *testing.T) {
 				play(t, func(t *testing.T, w *world) {
-					hub, a := w.machine("hub").start(peers("a"), Setting{"mode", mode}), w.machine("a").start()
+					hub, a := w.machine("hub").start(peers("a"), set("mode", mode)), w.machine("a").start()
 					dir := map[string]string{"collect": "a/"}[mode]
 					a.write(save, one, two)
 					a.write(private, three, cut)
@@ -58,7 +59,7 @@ func TestWhatWasDeletedBeforeJoiningNeverLeaves(t *testing.T) {
 func TestAFileThatIsPutBackTravels(t *testing.T) {
 	for name, putBack := range map[string]func(a *machine){
 		"by hand":      func(a *machine) { a.write(save, one) },
-		"by a restore": func(a *machine) { must(a.Restore(RestoreRequest{From: Source{Slot: save}}))(a.t) },
+		"by a restore": func(a *machine) { must(a.Restore(api.RestoreRequest{From: api.Source{Slot: save}}))(a.t) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(t *testing.T, w *world) {
@@ -78,12 +79,12 @@ func TestAFileThatIsPutBackTravels(t *testing.T) {
 
 func TestASendFillsASlotThatWasDeletedBeforeJoining(t *testing.T) {
 	play(t, func(t *testing.T, w *world) {
-		hub, a := w.machine("hub").start(peers("a"), Setting{"mode", "collect"}), w.machine("a").start()
+		hub, a := w.machine("hub").start(peers("a"), set("mode", "collect")), w.machine("a").start()
 		a.write(save, one)
 		a.remove(save)
 		pass(time.Minute)
 		a.configure(peers("hub"))
-		equal(t, "delivered", must(hub.Send(SendRequest{Peer: "a", Slot: save, Data: []byte(two)}))(t).Delivered, true)
+		equal(t, "delivered", must(hub.Send(api.SendRequest{Peer: "a", Slot: save, Data: []byte(two)}))(t).Delivered, true)
 		pass(0)
 		a.holds(save, two)
 		hub.remembers("a/"+save, two, two)

@@ -4,20 +4,12 @@ import (
 	"errors"
 	"fmt"
 
-	"savescope/engine/envelope"
+	"savescope/engine/api"
 	"savescope/engine/slot"
 )
 
-// WriteRequest asks for a slot to be given content that was made from its own, as by an edit.
-type WriteRequest struct {
-	Slot     string
-	Data     []byte
-	Replaces envelope.Hash // what the slot must still hold
-	Why      string        // for the event
-}
-
 // Write makes the content a new version, by the same path as any other, and returns its number.
-func (n *Node) Write(req WriteRequest) (int, error) {
+func (n *Node) Write(req api.WriteRequest) (int, error) {
 	return call(n, func() (int, error) {
 		h, err := n.holdSettled(req.Slot)
 		if err != nil {
@@ -38,7 +30,7 @@ func (n *Node) Write(req WriteRequest) (int, error) {
 			return 0, err
 		}
 		number := h.record.Disk.Number
-		n.emit(Event{Kind: KindAction, Slot: h.name, Version: number, Message: fmt.Sprintf("%s, as @%d", req.Why, number)})
+		n.emit(api.Event{Kind: api.KindAction, Slot: h.name, Version: number, Message: fmt.Sprintf("%s, as @%d", req.Why, number)})
 		return number, nil
 	})
 }

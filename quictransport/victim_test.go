@@ -16,6 +16,8 @@ import (
 	"github.com/quic-go/quic-go"
 
 	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/replica"
 )
@@ -46,12 +48,12 @@ func newVictim(t *testing.T) *victim {
 	v.folder = filepath.Join(v.root, "saves")
 	must(t, os.Mkdir(v.folder, 0o755))
 	must(t, os.WriteFile(filepath.Join(v.folder, "slot"), []byte(victimSave), 0o644))
-	place, err := engine.Home(t.TempDir()).Prepare(v.folder)
+	place, err := config.Home(t.TempDir()).Prepare(v.folder)
 	must(t, err)
 	own, good := NewIdentity(), NewIdentity()
 	var transport *Transport
 	v.Node, err = engine.Open(place, engine.Options{
-		ID: own.ID().String(), Watcher: blind{}, Settings: []engine.Setting{{Key: "max_file_size", Value: "16MiB"}},
+		ID: own.ID().String(), Watcher: blind{}, Settings: []config.Setting{{Key: "max_file_size", Value: "16MiB"}},
 		Transport: func(engine.Config) (_ envelope.Transport, err error) {
 			transport, err = New(Config{Identity: own, Listen: loopback, Peers: []Peer{{ID: good.ID()}, {ID: v.bad.ID()}},
 				Admit: func(ID, Secret) error { return ErrUnknownInvite }})
@@ -93,9 +95,9 @@ func (v *victim) holds(name, want string) {
 func (v *victim) logs(text string) {
 	v.t.Helper()
 	until(v.t, "the node logs "+text, func() bool {
-		batch, err := v.Events(engine.EventQuery{})
+		batch, err := v.Events(api.EventQuery{})
 		must(v.t, err)
-		return slices.ContainsFunc(batch.Events, func(e engine.Event) bool { return strings.Contains(e.Message, text) })
+		return slices.ContainsFunc(batch.Events, func(e api.Event) bool { return strings.Contains(e.Message, text) })
 	})
 }
 

@@ -8,7 +8,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/themes"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
@@ -34,17 +35,17 @@ func (m *model) snapshot() tea.Cmd {
 	switch s := m.slots.selected(); {
 	case s.Name == "":
 		m.notice = noSlot
-	case s.State != engine.Damaged:
-		return m.sendSnapshot(engine.SnapshotRequest{Scope: s.Name})
+	case s.State != api.Damaged:
+		return m.sendSnapshot(api.SnapshotRequest{Scope: s.Name})
 	default:
 		return m.askToForce(s)
 	}
 	return nil
 }
 
-func (m *model) askToForce(s engine.SlotStatus) tea.Cmd {
+func (m *model) askToForce(s api.SlotStatus) tea.Cmd {
 	reader := m.detail.reader
-	send := func(m *model) tea.Cmd { return m.sendSnapshot(engine.SnapshotRequest{Scope: s.Name, Force: true}) }
+	send := func(m *model) tea.Cmd { return m.sendSnapshot(api.SnapshotRequest{Scope: s.Name, Force: true}) }
 	return m.prepare("Snapshot "+s.Name, func() (*dialog, notice) {
 		preview, err := reader.Forcing(s.Name)
 		if err != nil {
@@ -60,18 +61,18 @@ func (m *model) askToForce(s engine.SlotStatus) tea.Cmd {
 	})
 }
 
-func (m *model) sendSnapshot(req engine.SnapshotRequest) tea.Cmd {
+func (m *model) sendSnapshot(req api.SnapshotRequest) tea.Cmd {
 	node := m.Node
 	return m.act("sending "+req.Scope, func() (notice, error) {
 		outcome, err := node.Snapshot(req)
-		return report(outcome, func(s engine.SlotOutcome) string { return words.Snapshot(s, outcome.Peers) }), err
+		return report(outcome, func(s api.SlotOutcome) string { return words.Snapshot(s, outcome.Peers) }), err
 	})
 }
 
 // report words an outcome for one slot, or counts the states of several.
-func report(o engine.Outcome, one func(engine.SlotOutcome) string) notice {
+func report(o api.Outcome, one func(api.SlotOutcome) string) notice {
 	n := notice{role: themes.Good}
-	behind := slices.DeleteFunc(slices.Clone(o.Slots), func(s engine.SlotOutcome) bool { return s.State == engine.Synced })
+	behind := slices.DeleteFunc(slices.Clone(o.Slots), func(s api.SlotOutcome) bool { return s.State == api.Synced })
 	if len(behind) > 0 {
 		n.role = themes.Warn
 	}
@@ -96,19 +97,19 @@ func (m *model) resync(scope string) tea.Cmd {
 	node := m.Node
 	return m.act("resyncing", func() (notice, error) {
 		outcome, err := node.Resync(scope)
-		return report(outcome, func(s engine.SlotOutcome) string {
+		return report(outcome, func(s api.SlotOutcome) string {
 			return fmt.Sprintf("resynced %s with %s; %s", s.Name, strings.Join(outcome.Peers, ", "), words.SlotState(s))
 		}), err
 	})
 }
 
 func (m *model) togglePause() tea.Cmd {
-	return m.configure("asking the node", func(c engine.Config) (engine.Setting, string) {
+	return m.configure("asking the node", func(c config.Config) (config.Setting, string) {
 		outcome := "paused: saves are recorded and not synced, across restarts too"
 		if c.Paused {
 			outcome = "syncing again"
 		}
-		return engine.Setting{Key: "paused", Value: strconv.FormatBool(!c.Paused)}, outcome
+		return config.Setting{Key: "paused", Value: strconv.FormatBool(!c.Paused)}, outcome
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/checksum"
 	"savescope/engine/replica"
 	"savescope/themes"
@@ -40,7 +40,7 @@ func (m *model) resolve() tea.Cmd {
 }
 
 // rivalsDialog asks which of several peers' saves to set beside ours.
-func rivalsDialog(reader look.Reader, s engine.SlotStatus) *dialog {
+func rivalsDialog(reader look.Reader, s api.SlotStatus) *dialog {
 	d := &dialog{title: "Resolve " + s.Name + ": whose save?", stays: true}
 	d.menu = func(a area) (rows []line) {
 		name := 0
@@ -68,7 +68,7 @@ func rivalsDialog(reader look.Reader, s engine.SlotStatus) *dialog {
 	return d
 }
 
-func conflictDialog(reader look.Reader, s engine.SlotStatus, rival engine.Rival) (*dialog, notice) {
+func conflictDialog(reader look.Reader, s api.SlotStatus, rival api.Rival) (*dialog, notice) {
 	c, exists, err := reader.Conflict(s, rival)
 	if err != nil {
 		return nil, failure(err)
@@ -78,8 +78,8 @@ func conflictDialog(reader look.Reader, s engine.SlotStatus, rival engine.Rival)
 		theirs, kept = replica.Side(rival.OriginID), "the save from "+rival.Origin
 	}
 	d := &dialog{title: "Resolve " + s.Name + ": ours → theirs", choices: []choice{
-		{keyOurs, settle(string(replica.Ours), engine.ResolveRequest{Slot: s.Name, Keep: replica.Ours})},
-		{keyTheirs, settle(kept, engine.ResolveRequest{Slot: s.Name, Keep: theirs})},
+		{keyOurs, settle(string(replica.Ours), api.ResolveRequest{Slot: s.Name, Keep: replica.Ours})},
+		{keyTheirs, settle(kept, api.ResolveRequest{Slot: s.Name, Keep: theirs})},
 	}}
 	text := fmt.Sprintf("Ours is %s, saved %s. Theirs, from %s, is %s, saved %s. Whichever stays goes to every node; the other remains in history.",
 		words.Size(s.Size), words.Clock(s.Modified), rival.Origin, words.Size(rival.Size), words.Clock(rival.Saved))
@@ -109,12 +109,12 @@ func conflictDialog(reader look.Reader, s engine.SlotStatus, rival engine.Rival)
 	return d, notice{}
 }
 
-func settle(kept string, requests ...engine.ResolveRequest) request {
+func settle(kept string, requests ...api.ResolveRequest) request {
 	return func(m *model) tea.Cmd {
 		node := m.Node
 		return m.act("resolving", func() (notice, error) {
 			outcome, err := resolveAll(node, requests)
-			return report(outcome, func(s engine.SlotOutcome) string {
+			return report(outcome, func(s api.SlotOutcome) string {
 				return fmt.Sprintf("%s: kept %s; %s", s.Name, kept, words.SlotState(s))
 			}), err
 		})
@@ -122,7 +122,7 @@ func settle(kept string, requests ...engine.ResolveRequest) request {
 }
 
 // resolveAll returns the outcome for the first slot. Any others are its sidecars.
-func resolveAll(node control.Operator, requests []engine.ResolveRequest) (engine.Outcome, error) {
+func resolveAll(node control.Operator, requests []api.ResolveRequest) (api.Outcome, error) {
 	outcome, err := node.Resolve(requests[0])
 	for _, req := range requests[1:] {
 		if err == nil {

@@ -6,7 +6,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
@@ -90,7 +90,7 @@ func (d *detail) reopen() {
 func (d *detail) outdate() { d.stale, d.retry, d.revision = true, true, d.revision+1 }
 
 // follow returns the commands that bring the pane up to date with the selected slot.
-func (d *detail) follow(slot engine.SlotStatus, peers []engine.PeerStatus) tea.Cmd {
+func (d *detail) follow(slot api.SlotStatus, peers []api.PeerStatus) tea.Cmd {
 	if slot.Name != d.slot.Name {
 		d.subject, d.stale = subject{marked: d.marked, revision: d.revision}, true
 	}
@@ -195,11 +195,11 @@ func (d *detail) banner(a area) []line {
 	}
 	advice := ""
 	switch d.slot.State {
-	case engine.Damaged:
+	case api.Damaged:
 		advice = "peers keep the last good save, and b restores it here"
-	case engine.Missing:
+	case api.Missing:
 		advice = "b restores it"
-	case engine.Conflict:
+	case api.Conflict:
 		advice = "c compares the two and resolves it"
 	}
 	if d.readOnly {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 	"savescope/ui/internal/words"
 )
@@ -30,7 +30,7 @@ func fieldLines(a area, fields []field) (lines []line) {
 }
 
 // eventDialog shows all of an event's fields and, for a diff, where in the file it falls.
-func eventDialog(e engine.Event) *dialog {
+func eventDialog(e api.Event) *dialog {
 	entry := words.EntryOf(e)
 	title := words.Join(" ", entry.What, entry.Slot, entry.Sequence, strings.TrimSpace(entry.Peer))
 	return &dialog{title: title, body: func(a area) []line {
@@ -46,7 +46,7 @@ func eventDialog(e engine.Event) *dialog {
 	}}
 }
 
-func wireFields(w *engine.Wire) []field {
+func wireFields(w *api.Wire) []field {
 	size := fmt.Sprintf("%s B on the link, %s B of payload", humanize.Comma(int64(w.Bytes)), humanize.Comma(int64(w.PayloadBytes)))
 	if w.Size > 0 {
 		size += fmt.Sprintf(", for a file of %s B", humanize.Comma(w.Size))

@@ -7,7 +7,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/themes"
 	"savescope/ui/control"
 )
@@ -32,9 +33,9 @@ type feed struct {
 }
 
 type news struct {
-	events []engine.Event
-	status *engine.Status
-	config engine.Config // comes with the status
+	events []api.Event
+	status *api.Status
+	config config.Config // comes with the status
 }
 
 func newFeed(node control.Observer) feed { return feed{node: node, cursor: &control.Cursor{}} }
@@ -49,7 +50,7 @@ func (f *feed) next(pause time.Duration) tea.Cmd {
 		events, changed, err := cursor.Next(node, wait)
 		n, started := news{events: events}, time.Now()
 		if changed || moving && err == nil {
-			var status engine.Status
+			var status api.Status
 			if status, err = node.Status(""); err == nil {
 				n.config, err = node.Config()
 			}
@@ -82,7 +83,7 @@ func (m *model) trouble() string {
 	switch problem := m.feed.problem; {
 	case problem == nil:
 		return ""
-	case !errors.Is(problem, engine.ErrClosed):
+	case !errors.Is(problem, api.ErrClosed):
 		return problem.Error()
 	case m.ReadOnly && m.status.Folder == "":
 		return `No node is running here, and a read-only screen starts none. It will attach when "savescope serve" does.`
@@ -101,7 +102,7 @@ func (m *model) take(n news) {
 	if m.log.add(n.events); m.feed.problem != nil {
 		m.log.peers = nil
 	}
-	if slices.ContainsFunc(n.events, func(e engine.Event) bool { return e.Kind == engine.KindSetting }) {
+	if slices.ContainsFunc(n.events, func(e api.Event) bool { return e.Kind == api.KindSetting }) {
 		m.reopen()
 	}
 	if n.status != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/engine/tree"
 	"savescope/themes"
 	"savescope/ui/internal/look"
@@ -80,15 +80,15 @@ func copyText(text string) request {
 }
 
 // configure changes one setting from what it is now.
-func (m *model) configure(doing string, change func(engine.Config) (engine.Setting, string)) tea.Cmd {
+func (m *model) configure(doing string, change func(config.Config) (config.Setting, string)) tea.Cmd {
 	node := m.Node
 	return m.act(doing, func() (notice, error) {
-		config, err := node.Config()
+		cfg, err := node.Config()
 		if err != nil {
 			return notice{}, err
 		}
-		setting, outcome := change(config)
-		_, err = node.Configure([]engine.Setting{setting})
+		setting, outcome := change(cfg)
+		_, err = node.Configure([]config.Setting{setting})
 		return notice{themes.Plain, outcome}, err
 	})
 }
@@ -96,13 +96,13 @@ func (m *model) configure(doing string, change func(engine.Config) (engine.Setti
 // toggleMute mutes a field in every element of its lists, or drops the patterns that mute it.
 func toggleMute(path string) request {
 	return func(m *model) tea.Cmd {
-		return m.configure("muting", func(c engine.Config) (engine.Setting, string) {
+		return m.configure("muting", func(c config.Config) (config.Setting, string) {
 			kept := slices.DeleteFunc(slices.Clone(c.Mute), func(pattern string) bool { return tree.NewPatterns(pattern).Match(path) })
 			outcome := "changes to " + path + " show again"
 			if len(kept) == len(c.Mute) {
 				kept, outcome = append(kept, tree.AnyElement(path)), "muted "+tree.AnyElement(path)+"; m on it in the tree brings it back"
 			}
-			return engine.Setting{Key: "mute", Value: engine.FormatList(kept)}, outcome
+			return config.Setting{Key: "mute", Value: config.FormatList(kept)}, outcome
 		})
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 )
 
@@ -134,28 +134,28 @@ func (f *folderTabs) tab(i int, name string) line {
 }
 
 // troubles are the states that a tab names, the worst first.
-var troubles = []engine.State{engine.Failing, engine.Damaged, engine.Conflict, engine.Missing}
+var troubles = []api.State{api.Failing, api.Damaged, api.Conflict, api.Missing}
 
 // worst is how the node stands, with a word if it needs someone.
 func (m *model) worst() (glyph string, role themes.Role, word string) {
 	g := &m.theme.Glyphs
-	has := func(state engine.State) bool {
-		return slices.ContainsFunc(m.status.Slots, func(s engine.SlotStatus) bool { return s.State == state })
+	has := func(state api.State) bool {
+		return slices.ContainsFunc(m.status.Slots, func(s api.SlotStatus) bool { return s.State == state })
 	}
-	state := engine.Local
+	state := api.Local
 	switch i := slices.IndexFunc(troubles, has); {
 	case m.feed.problem != nil:
 		return g.Off, themes.Bad, "stopped"
 	case m.status.Problem != "":
-		state, word = engine.Failing, string(engine.Failing)
+		state, word = api.Failing, string(api.Failing)
 	case i >= 0:
 		state, word = troubles[i], string(troubles[i])
 	case m.status.Paused:
 		return g.Off, themes.Warn, "paused"
-	case has(engine.Syncing), has(engine.Writing):
-		state = engine.Syncing
-	case has(engine.Synced) && !has(engine.Local):
-		state = engine.Synced
+	case has(api.Syncing), has(api.Writing):
+		state = api.Syncing
+	case has(api.Synced) && !has(api.Local):
+		state = api.Synced
 	}
 	glyph, role = stateLook(g, state)
 	return glyph, role, word

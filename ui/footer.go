@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/bubbles/key"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 )
 
@@ -22,7 +22,7 @@ type notice struct {
 var nodeStopped = notice{themes.Bad, "the node has stopped; try again when it is back"}
 
 func failure(err error) notice {
-	if errors.Is(err, engine.ErrClosed) {
+	if errors.Is(err, api.ErrClosed) {
 		return nodeStopped
 	}
 	return notice{themes.Bad, err.Error()}

@@ -13,7 +13,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 )
 
@@ -163,7 +163,7 @@ func TestTailKeepsTheEndWithinItsWidth(t *testing.T) {
 
 func TestSparklineLeavesOutTheFirstVersion(t *testing.T) {
 	glyphs := themes.Default().Glyphs
-	for want, s := range map[string]engine.SlotStatus{
+	for want, s := range map[string]api.SlotStatus{
 		"":    {Versions: 1, Changes: []int64{90000}},
 		"▄▇":  {Versions: 3, Changes: []int64{90000, 100, 200}},
 		"▇▁▁": {Versions: 20, Changes: []int64{90000, 100, 200}},

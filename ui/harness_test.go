@@ -14,7 +14,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/exp/teatest"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
 )
@@ -40,7 +40,7 @@ type machine struct {
 // newMachine does not start the node, so that files can be there first.
 func newMachine(t testing.TB) *machine {
 	t.Helper()
-	place, err := engine.Home(t.TempDir()).Prepare(t.TempDir())
+	place, err := config.Home(t.TempDir()).Prepare(t.TempDir())
 	check(t, err)
 	h, err := host.At(place)
 	check(t, err)
@@ -52,10 +52,10 @@ func newMachine(t testing.TB) *machine {
 // start takes settings as key=value.
 func (m *machine) start(settings ...string) *machine {
 	m.t.Helper()
-	var parsed []engine.Setting
+	var parsed []config.Setting
 	for _, s := range settings {
 		key, value, _ := strings.Cut(s, "=")
-		parsed = append(parsed, engine.Setting{Key: key, Value: value})
+		parsed = append(parsed, config.Setting{Key: key, Value: value})
 	}
 	node, err := m.Start(parsed...)
 	check(m.t, err)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 	"savescope/ui/internal/words"
 )
@@ -100,6 +100,6 @@ func (m *model) peers(room int) (l line) {
 	if l.width() <= room || len(peers) == 1 {
 		return l
 	}
-	online := len(slices.DeleteFunc(slices.Clone(peers), func(p engine.PeerStatus) bool { return !p.Connected }))
+	online := len(slices.DeleteFunc(slices.Clone(peers), func(p api.PeerStatus) bool { return !p.Connected }))
 	return styled(themes.Plain, fmt.Sprintf("%d of %d peers online", online, len(peers)))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
@@ -20,8 +20,8 @@ type historyTab struct {
 	*subject
 	list
 	query     string
-	history   engine.History
-	rows      []engine.Version
+	history   api.History
+	rows      []api.Version
 	summaries map[int]summary
 	asked     int // the subject's revision when the history was asked for
 	busy      bool
@@ -33,7 +33,7 @@ func (t *historyTab) setFilter(query string) {
 	t.query, t.rows = query, slices.Clone(t.history.Versions)
 	slices.Reverse(t.rows)
 	if query != "" {
-		t.rows = slices.DeleteFunc(t.rows, func(v engine.Version) bool {
+		t.rows = slices.DeleteFunc(t.rows, func(v api.Version) bool {
 			return !matches(query, fmt.Sprintf("@%d %s %s %s %s", v.Version, v.SHA256, words.Clock(v.Time), v.Origin, words.VersionNote(v)))
 		})
 	}
@@ -41,9 +41,9 @@ func (t *historyTab) setFilter(query string) {
 
 func (t *historyTab) arrange(a area) {
 	if t.history.Slot != t.slot.Name {
-		t.history, t.rows, t.summaries, t.asked = engine.History{Slot: t.slot.Name}, nil, map[int]summary{}, 0
+		t.history, t.rows, t.summaries, t.asked = api.History{Slot: t.slot.Name}, nil, map[int]summary{}, 0
 	}
-	if i := slices.IndexFunc(t.rows, func(v engine.Version) bool { return v.Version == t.version() }); i >= 0 {
+	if i := slices.IndexFunc(t.rows, func(v api.Version) bool { return v.Version == t.version() }); i >= 0 {
 		t.cursor = i
 	}
 	if t.chosen == 0 {
@@ -56,7 +56,7 @@ func (t *historyTab) arrange(a area) {
 func (t *historyTab) work(reader look.Reader) tea.Cmd {
 	history, name := t.history, t.slot.Name
 	from, to := t.window()
-	next := slices.IndexFunc(t.rows[min(from, len(t.rows)):min(to, len(t.rows))], func(v engine.Version) bool { return t.summaries[v.Version].text == "" })
+	next := slices.IndexFunc(t.rows[min(from, len(t.rows)):min(to, len(t.rows))], func(v api.Version) bool { return t.summaries[v.Version].text == "" })
 	switch {
 	case t.busy, t.slot.Versions == 0, history.Slot != name:
 		return nil
@@ -97,9 +97,9 @@ type summary struct {
 }
 
 // outdate forgets the summaries that failed, and those whose earlier version has been pruned.
-func (t *historyTab) outdate(history engine.History) {
+func (t *historyTab) outdate(history api.History) {
 	maps.DeleteFunc(t.summaries, func(_ int, s summary) bool {
-		_, listed := slices.BinarySearchFunc(history.Versions, s.against, func(v engine.Version, number int) int { return v.Version - number })
+		_, listed := slices.BinarySearchFunc(history.Versions, s.against, func(v api.Version, number int) int { return v.Version - number })
 		return s.against != 0 && !listed
 	})
 }
@@ -107,14 +107,14 @@ func (t *historyTab) outdate(history engine.History) {
 func (t *historyTab) forget() { t.summaries = map[int]summary{} }
 
 // summarize says in a line what changed with a version.
-func summarize(reader look.Reader, version engine.Source, against int, good bool) (string, error) {
+func summarize(reader look.Reader, version api.Source, against int, good bool) (string, error) {
 	const shown, width = 3, 24
 	if !good {
 		return " ", nil // its note says why
 	} else if against == 0 {
 		return "the earliest good version", nil
 	}
-	config, err := reader.Node.Config()
+	cfg, err := reader.Node.Config()
 	if err != nil {
 		return "", err
 	}
@@ -122,7 +122,7 @@ func summarize(reader look.Reader, version engine.Source, against int, good bool
 	if err != nil {
 		return "", err
 	}
-	if c = c.Mute(config.Mute); len(c.Changes) == 0 {
+	if c = c.Mute(cfg.Mute); len(c.Changes) == 0 {
 		text, _, _ := strings.Cut(c.Summary(), " (") // the sizes have their own column
 		return text, nil
 	}
@@ -185,7 +185,7 @@ func (t *historyTab) draw(a area) []line {
 	})
 }
 
-func (t *historyTab) sign(g *themes.Glyphs, v engine.Version) line {
+func (t *historyTab) sign(g *themes.Glyphs, v api.Version) line {
 	switch {
 	case slices.Contains(t.marked, look.Version(t.slot.Name, v.Version)):
 		return styled(themes.Accent, "x ")
@@ -201,7 +201,7 @@ func (t *historyTab) sign(g *themes.Glyphs, v engine.Version) line {
 	return gap(2)
 }
 
-func versionRole(v engine.Version) themes.Role {
+func versionRole(v api.Version) themes.Role {
 	switch {
 	case v.Damaged:
 		return themes.Bad

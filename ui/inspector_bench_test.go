@@ -10,7 +10,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/engine/format"
 	"savescope/engine/layer"
 	"savescope/engine/tree"
@@ -46,7 +46,7 @@ func openedModel(b *testing.B, saves ...string) *model {
 			b.Fatal(err)
 		}
 	}
-	place, err := engine.Home(b.TempDir()).Prepare(b.TempDir())
+	place, err := config.Home(b.TempDir()).Prepare(b.TempDir())
 	must(err)
 	h, err := host.At(place)
 	must(err)

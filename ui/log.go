@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/themes"
 	"savescope/ui/internal/words"
@@ -20,15 +20,15 @@ type eventLog struct {
 	all, shown []*logged
 	query      string
 	heartbeats bool
-	peers      []engine.PeerStatus // for their transfers
+	peers      []api.PeerStatus // for their transfers
 }
 
 type logged struct {
-	event engine.Event
+	event api.Event
 	words.Entry
 }
 
-func (p *eventLog) add(events []engine.Event) {
+func (p *eventLog) add(events []api.Event) {
 	for _, e := range events {
 		p.all = append(p.all, &logged{e, words.EntryOf(e)})
 	}
@@ -69,10 +69,10 @@ func (p *eventLog) title(a area) line {
 	return l.join(transfers(a.glyphs, p.peers, a.width-l.width()-margin))
 }
 
-func transferring(p engine.PeerStatus) bool { return p.Sending.Total > 0 || p.Receiving.Total > 0 }
+func transferring(p api.PeerStatus) bool { return p.Sending.Total > 0 || p.Receiving.Total > 0 }
 
 // transfers shows the progress of each large one if they fit, and else of all that go each way.
-func transfers(g *themes.Glyphs, peers []engine.PeerStatus, room int) line {
+func transfers(g *themes.Glyphs, peers []api.PeerStatus, room int) line {
 	const longestName, wideBar, narrowBar = 16, 10, 4
 	progress := func(label string, t envelope.Transfer, width int) line {
 		if t.Total <= 0 {
@@ -160,13 +160,13 @@ func (e *logged) roles() (kind, note themes.Role) {
 	switch e.What {
 	case envelope.Diff.String():
 		return themes.Accent, themes.Plain
-	case envelope.Snapshot.String(), string(engine.KindAction):
+	case envelope.Snapshot.String(), string(api.KindAction):
 		return themes.Word, themes.Plain
-	case envelope.Ack.String(), string(engine.KindResolved):
+	case envelope.Ack.String(), string(api.KindResolved):
 		return themes.Good, themes.Faint
-	case envelope.Nack.String(), string(engine.KindConflict), string(engine.KindMissing), string(engine.KindAlert), string(engine.KindOverwrote):
+	case envelope.Nack.String(), string(api.KindConflict), string(api.KindMissing), string(api.KindAlert), string(api.KindOverwrote):
 		return themes.Warn, themes.Warn
-	case string(engine.KindDamaged), string(engine.KindError):
+	case string(api.KindDamaged), string(api.KindError):
 		return themes.Bad, themes.Bad
 	}
 	return themes.Faint, themes.Faint

@@ -4,7 +4,8 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/themes"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/terminal"
@@ -61,9 +62,9 @@ type model struct {
 	turnFolder    func(by int)
 
 	feed     feed
-	status   engine.Status
-	config   engine.Config
-	replaced engine.Source // by the last restore
+	status   api.Status
+	config   config.Config
+	replaced api.Source // by the last restore
 	slots    *slotList
 	detail   *detail
 	log      *eventLog

@@ -11,7 +11,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/themes"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
@@ -47,14 +48,14 @@ func (m *model) invite(req host.InviteRequest) tea.Cmd {
 		if err != nil {
 			return nil, failure(err)
 		}
-		config, err := node.Config()
+		cfg, err := node.Config()
 		if err != nil {
 			return nil, failure(err)
 		}
 		copyToken := func() (notice, error) {
 			return notice{themes.Plain, "copied, if your terminal allows it; it is shown only once"}, clipboard(made.Token)
 		}
-		d := &dialog{title: "Invite", stays: true, body: func(a area) []line { return inviteLines(a, made, config) }}
+		d := &dialog{title: "Invite", stays: true, body: func(a area) []line { return inviteLines(a, made, cfg) }}
 		d.choices = []choice{{relabel(keyCopyValue, "copy again"), func(m *model) tea.Cmd { return m.act("copying", copyToken) }}}
 		outcome, err := copyToken()
 		if err != nil {
@@ -66,17 +67,17 @@ func (m *model) invite(req host.InviteRequest) tea.Cmd {
 
 // inviteLines puts the token first, where the smallest terminal shows all of it.
 // It can be selected with the borders beside it, which a joiner skips.
-func inviteLines(a area, made host.Invitation, config engine.Config) (lines []line) {
+func inviteLines(a area, made host.Invitation, cfg config.Config) (lines []line) {
 	for row := range strings.SplitSeq(ansi.Hardwrap(made.Token, a.text()-1, false), "\n") {
 		lines = append(lines, styled(themes.Accent, " "+row))
 	}
-	if lines = append(lines, nil); config.Paused {
+	if lines = append(lines, nil); cfg.Paused {
 		lines = append(lines, a.say(themes.Warn, "No one can join while this node is paused.")...)
 	}
 	lines = append(lines, a.say(themes.Plain, fmt.Sprintf("This lets in %s until %s, at %s. Send it privately.",
 		words.Count(made.Uses, "node"), words.Clock(made.Expires), strings.Join(made.Addresses, " or ")))...)
 	lines = append(lines, a.say(themes.Plain, `On the other machine: "savescope DIR --join INVITE", or i and J on its screen.`)...)
-	if _, port, err := net.SplitHostPort(config.Listen); err == nil {
+	if _, port, err := net.SplitHostPort(cfg.Listen); err == nil {
 		lines = append(lines, a.say(themes.Faint, "UDP port "+port+" must be open here. From another network, forward it and invite with the public address.")...)
 	}
 	return lines
@@ -129,7 +130,7 @@ func joinDialog(folder string, plan host.JoinPlan) *dialog {
 	return d
 }
 
-func fileLines(a area, files []engine.SlotStatus) (lines []line) {
+func fileLines(a area, files []api.SlotStatus) (lines []line) {
 	shown, name := files[:min(len(files), previewRows)], 0
 	for _, f := range shown {
 		name = min(max(name, widthOf(f.Name)), a.text()-sizeWidth-4)

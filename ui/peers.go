@@ -7,7 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 	"savescope/ui/internal/words"
 )
@@ -47,9 +47,9 @@ func (m *model) noPeers(a area) []line {
 }
 
 // peerName is what a peer is called here, which on a collector no other is.
-func peerName(p engine.PeerStatus) string { return cmp.Or(p.Folder, p.Name, p.ID) }
+func peerName(p api.PeerStatus) string { return cmp.Or(p.Folder, p.Name, p.ID) }
 
-func peerRows(a area, peers []engine.PeerStatus) (rows []line) {
+func peerRows(a area, peers []api.PeerStatus) (rows []line) {
 	states, name, state := make([]string, len(peers)), 0, 0
 	for i, p := range peers {
 		p.Problem = "" // too long for a column

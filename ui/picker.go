@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/themes"
 	"savescope/ui/internal/discover"
 	"savescope/ui/internal/host"
@@ -19,7 +19,7 @@ import (
 )
 
 // Pick asks which folder to open. It returns "" if the user would rather leave.
-func Pick(ctx context.Context, home engine.Home, theme themes.Theme) (string, error) {
+func Pick(ctx context.Context, home config.Home, theme themes.Theme) (string, error) {
 	system, err := discover.Here()
 	if err != nil {
 		return "", err
@@ -39,7 +39,7 @@ var (
 // picker is the screen before there is a folder.
 type picker struct {
 	list
-	home    engine.Home
+	home    config.Home
 	search  func() []discover.Folder
 	theme   themes.Theme
 	painter *painter
@@ -67,7 +67,7 @@ type (
 	foundFolders []discover.Folder
 )
 
-func newPicker(home engine.Home, theme themes.Theme, search func() []discover.Folder) *picker {
+func newPicker(home config.Home, theme themes.Theme, search func() []discover.Folder) *picker {
 	return &picker{home: home, search: search, theme: theme, painter: newPainter(theme)}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/exp/teatest"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/themes"
 	"savescope/ui/internal/discover"
 )
@@ -25,7 +25,7 @@ func awaitOutput(t *testing.T, program *teatest.TestModel, pattern string) {
 func TestPickerOffersRunningThenRecentThenFound(t *testing.T) {
 	t.Parallel()
 	running := newMachine(t).start()
-	home := engine.Home(filepath.Dir(filepath.Dir(running.State)))
+	home := config.Home(filepath.Dir(filepath.Dir(running.State)))
 	recent, err := home.Prepare(t.TempDir())
 	check(t, err)
 	gone, err := home.Prepare(t.TempDir())
@@ -58,7 +58,7 @@ func TestPickerTakesATypedPath(t *testing.T) {
 	t.Parallel()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
-	p := newPicker(engine.Home(t.TempDir()), themes.Default(), nil)
+	p := newPicker(config.Home(t.TempDir()), themes.Default(), nil)
 	for _, msg := range []tea.Msg{tea.WindowSizeMsg{Width: 80, Height: 24}, foundFolders(nil), keyOf("enter")} {
 		p.Update(msg)
 	}

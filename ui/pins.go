@@ -5,7 +5,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/themes"
 	"savescope/ui/internal/look"
 )
@@ -14,7 +15,7 @@ import (
 type pinboard struct{ pins []*series }
 
 // set keeps what is already known of the pins that stay.
-func (b *pinboard) set(pins []engine.Pin) {
+func (b *pinboard) set(pins []config.Pin) {
 	old := b.pins
 	b.pins = nil
 	for _, pin := range pins {
@@ -26,10 +27,10 @@ func (b *pinboard) set(pins []engine.Pin) {
 	}
 }
 
-func (b *pinboard) work(reader look.Reader, slots []engine.SlotStatus) tea.Cmd {
+func (b *pinboard) work(reader look.Reader, slots []api.SlotStatus) tea.Cmd {
 	var cmds []tea.Cmd
 	for _, s := range b.pins {
-		if i := slices.IndexFunc(slots, func(slot engine.SlotStatus) bool { return s.IsOn(slot.Name) }); i >= 0 {
+		if i := slices.IndexFunc(slots, func(slot api.SlotStatus) bool { return s.IsOn(slot.Name) }); i >= 0 {
 			cmds = append(cmds, s.work(reader, slots[i], 0))
 		}
 	}
@@ -64,13 +65,13 @@ func (b *pinboard) draw(a area, manySlots bool) (lines []line) {
 
 func togglePin(path string) request {
 	return func(m *model) tea.Cmd {
-		pin := engine.Pin{Slot: m.detail.slot.Name, Field: path}
-		return m.configure("pinning", func(c engine.Config) (engine.Setting, string) {
-			pins, outcome := slices.DeleteFunc(slices.Clone(c.Pins), func(other engine.Pin) bool { return other == pin }), "unpinned "+path
+		pin := config.Pin{Slot: m.detail.slot.Name, Field: path}
+		return m.configure("pinning", func(c config.Config) (config.Setting, string) {
+			pins, outcome := slices.DeleteFunc(slices.Clone(c.Pins), func(other config.Pin) bool { return other == pin }), "unpinned "+path
 			if len(pins) == len(c.Pins) {
 				pins, outcome = append(pins, pin), "pinned "+path+"; it shows under the slots"
 			}
-			return engine.Setting{Key: "pin", Value: engine.FormatTables(pins)}, outcome
+			return config.Setting{Key: "pin", Value: config.FormatTables(pins)}, outcome
 		})
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/pipeline"
 	"savescope/themes"
 	"savescope/ui/internal/words"
@@ -36,9 +36,9 @@ func (t *pipelineTab) body(a area) []line {
 		if m.Slot != t.slot.Name || m.Slot == "" {
 			continue
 		}
-		var stages []engine.Stage
+		var stages []api.Stage
 		for _, s := range m.Stages {
-			stages = append(stages, engine.Stage{Name: s.Name, StartMS: ms(s.Start), TookMS: ms(s.Took), Bytes: s.Bytes})
+			stages = append(stages, api.Stage{Name: s.Name, StartMS: ms(s.Start), TookMS: ms(s.Took), Bytes: s.Bytes})
 		}
 		note := fmt.Sprintf("%s in the frame, then %s on a worker", words.Millis(ms(m.Gather)), words.Millis(ms(m.Worker)))
 		lines = append(lines, waterfall(a, "game saves", note, stages)...)
@@ -90,14 +90,14 @@ const timeWidth = 8
 
 func barWidth(a area) int { return max(a.text()-labelWidth-timeWidth-sizeWidth-5, 1) }
 
-func length(stages []engine.Stage) (total float64) {
+func length(stages []api.Stage) (total float64) {
 	for _, s := range stages {
 		total = max(total, s.StartMS+s.TookMS)
 	}
 	return total
 }
 
-func waterfall(a area, title, note string, stages []engine.Stage) []line {
+func waterfall(a area, title, note string, stages []api.Stage) []line {
 	lines := []line{gap(1).cell(themes.Strong, title, labelWidth+1).add(themes.Faint, note)}
 	total, width := max(length(stages), 0.001), barWidth(a)
 	for _, s := range stages {

@@ -7,7 +7,8 @@ import (
 
 	"github.com/charmbracelet/bubbles/key"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/ui/control"
 )
 
@@ -16,34 +17,34 @@ var errReadOnly = errors.New("this screen is read-only")
 // onlooker is all of a node that a read-only screen is given. It holds nothing that could act.
 type onlooker struct{ control.Observer }
 
-func (onlooker) Snapshot(engine.SnapshotRequest) (engine.Outcome, error) {
-	return engine.Outcome{}, errReadOnly
+func (onlooker) Snapshot(api.SnapshotRequest) (api.Outcome, error) {
+	return api.Outcome{}, errReadOnly
 }
 
-func (onlooker) Resync(string) (engine.Outcome, error) { return engine.Outcome{}, errReadOnly }
+func (onlooker) Resync(string) (api.Outcome, error) { return api.Outcome{}, errReadOnly }
 
-func (onlooker) Restore(engine.RestoreRequest) (engine.Restored, error) {
-	return engine.Restored{}, errReadOnly
+func (onlooker) Restore(api.RestoreRequest) (api.Restored, error) {
+	return api.Restored{}, errReadOnly
 }
 
-func (onlooker) Resolve(engine.ResolveRequest) (engine.Outcome, error) {
-	return engine.Outcome{}, errReadOnly
+func (onlooker) Resolve(api.ResolveRequest) (api.Outcome, error) {
+	return api.Outcome{}, errReadOnly
 }
 
-func (onlooker) Write(engine.WriteRequest) (int, error) { return 0, errReadOnly }
+func (onlooker) Write(api.WriteRequest) (int, error) { return 0, errReadOnly }
 
-func (onlooker) Label(engine.LabelRequest) (engine.Version, error) {
-	return engine.Version{}, errReadOnly
+func (onlooker) Label(api.LabelRequest) (api.Version, error) {
+	return api.Version{}, errReadOnly
 }
 
-func (onlooker) AskPeers(time.Duration) ([]engine.Answer, error) { return nil, errReadOnly }
+func (onlooker) AskPeers(time.Duration) ([]api.Answer, error) { return nil, errReadOnly }
 
-func (onlooker) Flush(time.Duration) (engine.Outcome, error) { return engine.Outcome{}, errReadOnly }
+func (onlooker) Flush(time.Duration) (api.Outcome, error) { return api.Outcome{}, errReadOnly }
 
-func (onlooker) Send(engine.SendRequest) (engine.Sent, error) { return engine.Sent{}, errReadOnly }
+func (onlooker) Send(api.SendRequest) (api.Sent, error) { return api.Sent{}, errReadOnly }
 
-func (onlooker) Configure([]engine.Setting) (engine.Config, error) {
-	return engine.Config{}, errReadOnly
+func (onlooker) Configure([]config.Setting) (config.Config, error) {
+	return config.Config{}, errReadOnly
 }
 
 func (onlooker) Close() error { return errReadOnly }

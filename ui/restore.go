@@ -6,7 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
@@ -32,10 +32,10 @@ func (m *model) undo() tea.Cmd {
 	return m.offerRestore(m.replaced)
 }
 
-func (m *model) offerRestore(from engine.Source) tea.Cmd {
+func (m *model) offerRestore(from api.Source) tea.Cmd {
 	node, reader := m.Node, m.detail.reader
 	return m.prepare("Restore "+from.Slot, func() (*dialog, notice) {
-		plan, err := node.Restore(engine.RestoreRequest{From: from, DryRun: true})
+		plan, err := node.Restore(api.RestoreRequest{From: from, DryRun: true})
 		if err != nil {
 			return nil, failure(err)
 		} else if plan.Same {
@@ -63,12 +63,12 @@ func (m *model) offerRestore(from engine.Source) tea.Cmd {
 	})
 }
 
-func carryOut(plan engine.Restored) request {
+func carryOut(plan api.Restored) request {
 	return func(m *model) tea.Cmd {
 		node := m.Node
 		m.notice = notice{themes.Faint, "restoring…"}
 		return func() tea.Msg {
-			restored, err := node.Restore(engine.RestoreRequest{From: plan.From, Expect: plan.SHA256})
+			restored, err := node.Restore(api.RestoreRequest{From: plan.From, Expect: plan.SHA256})
 			if err != nil {
 				return failure(err).request()
 			}

@@ -12,7 +12,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/themes"
 	"savescope/ui/control"
@@ -48,7 +48,7 @@ func frameShows(t *testing.T, m tea.Model, patterns ...string) {
 }
 
 // told returns a screen that has been told a status, and whose commands are never run.
-func told(status engine.Status, width, height int) *model {
+func told(status api.Status, width, height int) *model {
 	m := newModel(Options{})
 	m.take(news{status: &status})
 	m.Update(tea.WindowSizeMsg{Width: width, Height: height})
@@ -57,10 +57,10 @@ func told(status engine.Status, width, height int) *model {
 
 func TestScreenOpensOnTheFirstSlotWhicheverIsReadFirst(t *testing.T) {
 	t.Parallel()
-	having := func(unread int, names ...string) *engine.Status {
-		status := &engine.Status{Folder: "saves", Unread: unread}
+	having := func(unread int, names ...string) *api.Status {
+		status := &api.Status{Folder: "saves", Unread: unread}
 		for _, name := range names {
-			status.Slots = append(status.Slots, engine.SlotStatus{Name: name, State: engine.Local})
+			status.Slots = append(status.Slots, api.SlotStatus{Name: name, State: api.Local})
 		}
 		return status
 	}
@@ -198,20 +198,20 @@ func TestWithoutColourEmphasisStays(t *testing.T) {
 }
 
 func TestTransfersShowProgress(t *testing.T) {
-	peers := []engine.PeerStatus{
+	peers := []api.PeerStatus{
 		{Name: "deck", Connected: true, Sending: envelope.Transfer{Done: 30e6, Total: 120e6}},
 		{Name: "qa-02", Connected: true, Sending: envelope.Transfer{Done: 70e6, Total: 80e6}, Receiving: envelope.Transfer{Done: 1e6, Total: 2e6}},
 	}
-	frameShows(t, told(engine.Status{Peers: peers}, 140, 40), `→ deck ██▌·{7} 25% of 120 MB`, `← qa-02 █{5}·{5} 50% of 2.0 MB`)
-	frameShows(t, told(engine.Status{Peers: peers}, minWidth, minHeight), `→ ██·· 50% of 200 MB ← ██·· 50% of 2.0 MB`)
+	frameShows(t, told(api.Status{Peers: peers}, 140, 40), `→ deck ██▌·{7} 25% of 120 MB`, `← qa-02 █{5}·{5} 50% of 2.0 MB`)
+	frameShows(t, told(api.Status{Peers: peers}, minWidth, minHeight), `→ ██·· 50% of 200 MB ← ██·· 50% of 2.0 MB`)
 }
 
 func TestCollectorGroupsSlotsByTester(t *testing.T) {
 	at := func(day int) time.Time { return time.Date(2001, time.March, day, 14, 5, 0, 0, time.Local) }
-	status := engine.Status{
+	status := api.Status{
 		Folder: "/playtest", Mode: collectMode,
-		Peers: []engine.PeerStatus{{Name: "zoe", Folder: "zoe"}, {Name: "ana", Folder: "ana", Connected: true}, {Name: "ana", Folder: "ana-2"}},
-		Slots: []engine.SlotStatus{
+		Peers: []api.PeerStatus{{Name: "zoe", Folder: "zoe"}, {Name: "ana", Folder: "ana", Connected: true}, {Name: "ana", Folder: "ana-2"}},
+		Slots: []api.SlotStatus{
 			{Name: "ana-2/one.sav", Modified: at(1), Version: 1}, {Name: "ana/one.sav", Modified: at(3), Version: 4},
 			{Name: "ana/two.sav", Modified: at(2)}, {Name: "gone/one.sav", Modified: at(4)}, {Name: "notes.txt"},
 		},
@@ -221,8 +221,8 @@ func TestCollectorGroupsSlotsByTester(t *testing.T) {
 	m.Update(keyOf("xjjjx"))
 	frameShows(t, m, `comparing ana/one.sav@4 → ana-2/one.sav@1`)
 	m.Update(keyOf("k"))
-	status.Peers = append(status.Peers, engine.PeerStatus{Name: "al", Folder: strings.Repeat("a勇者🎮", 20)})
-	status.Slots = append(status.Slots, engine.SlotStatus{Name: "ana/three.sav"})
+	status.Peers = append(status.Peers, api.PeerStatus{Name: "al", Folder: strings.Repeat("a勇者🎮", 20)})
+	status.Slots = append(status.Slots, api.SlotStatus{Name: "ana/three.sav"})
 	m.Update(just(func(m *model) { m.take(news{status: &status}) }))
 	frameShows(t, m, `▌○ ana-2`)
 	for _, size := range [][2]int{{minWidth, minHeight}, {wideWidth, 24}, {250, 70}} {

@@ -7,13 +7,13 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 	"savescope/ui/internal/words"
 )
 
 // chooseTester begins on the one whose save it is.
-func (m *model) chooseTester(version engine.Source) tea.Cmd {
+func (m *model) chooseTester(version api.Source) tea.Cmd {
 	peers := m.status.Peers
 	if len(peers) == 0 {
 		m.notice = notice{themes.Plain, "there is no tester to send it to"}
@@ -22,7 +22,7 @@ func (m *model) chooseTester(version engine.Source) tea.Cmd {
 	d := &dialog{title: "Send " + version.String() + " to whom?", stays: true}
 	owner, name, nested := strings.Cut(version.Slot, "/")
 	if nested {
-		d.cursor = max(0, slices.IndexFunc(peers, func(p engine.PeerStatus) bool { return p.Folder == owner }))
+		d.cursor = max(0, slices.IndexFunc(peers, func(p api.PeerStatus) bool { return p.Folder == owner }))
 	} else {
 		name = version.Slot
 	}
@@ -37,14 +37,14 @@ func (m *model) chooseTester(version engine.Source) tea.Cmd {
 	return nil
 }
 
-func (m *model) offerSend(version engine.Source, to engine.PeerStatus, name string) tea.Cmd {
+func (m *model) offerSend(version api.Source, to api.PeerStatus, name string) tea.Cmd {
 	node, reader, title := m.Node, m.detail.reader, fmt.Sprintf("Send %s to %s?", version, peerName(to))
 	return m.prepare(title, func() (*dialog, notice) {
 		data, err := node.Content(version)
 		if err != nil {
 			return nil, failure(err)
 		}
-		req := engine.SendRequest{Peer: to.ID, Slot: name, Data: data}
+		req := api.SendRequest{Peer: to.ID, Slot: name, Data: data}
 		_, preview, err := reader.Sending(req, version.String())
 		if err != nil {
 			return nil, failure(err)

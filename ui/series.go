@@ -9,7 +9,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/ui/internal/look"
 )
@@ -21,9 +22,9 @@ const (
 
 // series is one field through a slot's versions. It fills from the newest back, and follows new saves.
 type series struct {
-	engine.Pin
-	most     int              // how many of the latest versions it wants; 0 for all
-	versions []engine.Version // oldest first
+	config.Pin
+	most     int           // how many of the latest versions it wants; 0 for all
+	versions []api.Version // oldest first
 	samples  map[int]sample
 	problem  string
 
@@ -43,7 +44,7 @@ type sample struct {
 	sound  bool    // the save could be read, whether or not it has the field
 }
 
-func newSeries(pin engine.Pin, most int) *series {
+func newSeries(pin config.Pin, most int) *series {
 	return &series{Pin: pin, most: most, samples: map[int]sample{}}
 }
 
@@ -68,7 +69,7 @@ func (s *series) retry() {
 }
 
 // work returns the command for the next part, or nil if there is none to do now.
-func (s *series) work(reader look.Reader, slot engine.SlotStatus, revision int) tea.Cmd {
+func (s *series) work(reader look.Reader, slot api.SlotStatus, revision int) tea.Cmd {
 	seen := seenSlot{slot.Version, slot.Versions, revision}
 	stale := seen != s.seen
 	if s.busy || slot.Versions == 0 || !stale && (s.problem != "" || s.filled() == len(s.versions)) {
@@ -114,7 +115,7 @@ func (s *series) fill(reader look.Reader, stale bool) error {
 	if len(s.samples) == 0 {
 		batch = firstBatch
 	}
-	wanted := slices.DeleteFunc(slices.Clone(s.versions), func(v engine.Version) bool { return s.samples[v.Version].text != "" })
+	wanted := slices.DeleteFunc(slices.Clone(s.versions), func(v api.Version) bool { return s.samples[v.Version].text != "" })
 	return reader.TracePath(s.Slot, wanted[max(0, len(wanted)-batch):], s.Field, func(p look.Point) (err error) {
 		s.samples[p.Version.Version], err = sampleOf(p)
 		return err

@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 	"savescope/ui/internal/words"
 )
@@ -16,7 +16,7 @@ import (
 // slotList is the folder: slots, their companions, and the names that are skipped.
 type slotList struct {
 	list
-	status engine.Status
+	status api.Status
 	query  string
 	rows   []slotRow
 	board  pinboard
@@ -25,11 +25,11 @@ type slotList struct {
 
 // slotRow is a slot, one of its companions, a skipped name, what is left out or, on a collector, a tester.
 type slotRow struct {
-	slot      *engine.SlotStatus
-	companion *engine.Companion
-	skipped   *engine.Skipped
-	ignored   []engine.Ignored // all that is left out has one row
-	tester    *tester          // also of the slots under it
+	slot      *api.SlotStatus
+	companion *api.Companion
+	skipped   *api.Skipped
+	ignored   []api.Ignored // all that is left out has one row
+	tester    *tester       // also of the slots under it
 }
 
 func (r slotRow) isTester() bool { return r.tester != nil && r.slot == nil }
@@ -56,7 +56,7 @@ func (r slotRow) name() string {
 	return r.slot.Name
 }
 
-func (r slotRow) source() (s engine.Source) {
+func (r slotRow) source() (s api.Source) {
 	if r.slot != nil {
 		s.Slot = r.slot.Name
 	}
@@ -74,19 +74,19 @@ func (p *slotList) row() (r slotRow) {
 }
 
 // selected returns the slot under the cursor, which has no name if there is none.
-func (p *slotList) selected() (s engine.SlotStatus) {
+func (p *slotList) selected() (s api.SlotStatus) {
 	if r := p.row(); r.slot != nil {
 		s = *r.slot
 	}
 	return s
 }
 
-func (p *slotList) source() engine.Source { return p.row().source() }
+func (p *slotList) source() api.Source { return p.row().source() }
 
 // tester returns the one whose row, or whose slot, is under the cursor.
 func (p *slotList) tester() *tester { return p.row().tester }
 
-func (p *slotList) addSlot(s *engine.SlotStatus, of *tester) {
+func (p *slotList) addSlot(s *api.SlotStatus, of *tester) {
 	if matches(p.query, s.Name+" "+string(s.State)) {
 		p.rows = append(p.rows, slotRow{slot: s, tester: of})
 		for j := range s.Companions {
@@ -114,7 +114,7 @@ func (p *slotList) addTesters() {
 
 // set keeps the cursor on its name. It begins on the first slot, which has something to show.
 // A starting node reads its files in no order, so which is first is known only once none is unread.
-func (p *slotList) set(status engine.Status) {
+func (p *slotList) set(status api.Status) {
 	was, at, hadSlots := p.row(), p.source(), len(p.status.Slots) > 0
 	if p.status, p.rows = status, nil; status.Mode == collectMode {
 		p.addTesters()
@@ -131,7 +131,7 @@ func (p *slotList) set(status engine.Status) {
 	if len(status.Ignored) > 0 && len(p.rows) > 0 && p.query == "" {
 		p.rows = append(p.rows, slotRow{ignored: status.Ignored})
 	}
-	for _, want := range []engine.Source{{Slot: at.Slot}, at} {
+	for _, want := range []api.Source{{Slot: at.Slot}, at} {
 		if i := slices.IndexFunc(p.rows, func(r slotRow) bool { return r.source() == want }); i >= 0 && at.Slot != "" {
 			p.cursor = i
 		}
@@ -262,7 +262,7 @@ func (r slotRow) draw(g *themes.Glyphs, name, spark int) line {
 }
 
 // ignoredNames counts what is left out, and gives the first name for each reason.
-func ignoredNames(groups []engine.Ignored) string {
+func ignoredNames(groups []api.Ignored) string {
 	count, names := 0, []string{}
 	for _, group := range groups {
 		count += group.Count
@@ -274,7 +274,7 @@ func ignoredNames(groups []engine.Ignored) string {
 	return fmt.Sprintf("%d left out: %s", count, strings.Join(names, ", "))
 }
 
-func ignoredReasons(groups []engine.Ignored) string {
+func ignoredReasons(groups []api.Ignored) string {
 	var reasons []string
 	for _, group := range groups {
 		reasons = append(reasons, words.Ignored(group, 2))
@@ -283,32 +283,32 @@ func ignoredReasons(groups []engine.Ignored) string {
 }
 
 // recentDeltas leaves out a slot's first version, which is the whole file and would dwarf every change.
-func recentDeltas(s *engine.SlotStatus, count int) []int64 {
+func recentDeltas(s *api.SlotStatus, count int) []int64 {
 	count = max(0, min(count, len(s.Changes), s.Versions-1))
 	return s.Changes[len(s.Changes)-count:]
 }
 
-func stateLook(g *themes.Glyphs, state engine.State) (glyph string, role themes.Role) {
+func stateLook(g *themes.Glyphs, state api.State) (glyph string, role themes.Role) {
 	switch state {
-	case engine.Synced:
+	case api.Synced:
 		return g.On, themes.Good
-	case engine.Syncing, engine.Writing:
+	case api.Syncing, api.Writing:
 		return g.Busy, themes.Accent
-	case engine.Conflict:
+	case api.Conflict:
 		return g.Diverged, themes.Warn
-	case engine.Missing:
+	case api.Missing:
 		return g.Off, themes.Warn
-	case engine.Damaged, engine.Failing:
+	case api.Damaged, api.Failing:
 		return g.Broken, themes.Bad
 	}
 	return g.On, themes.Plain
 }
 
-func uploadLook(state engine.UploadState) (role themes.Role, word string) {
+func uploadLook(state api.UploadState) (role themes.Role, word string) {
 	switch state {
-	case engine.UploadQueued:
+	case api.UploadQueued:
 		return themes.Accent, "queued"
-	case engine.UploadFailed:
+	case api.UploadFailed:
 		return themes.Bad, "failed"
 	}
 	return themes.Good, "done"

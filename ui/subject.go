@@ -3,7 +3,7 @@ package ui
 import (
 	"cmp"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/delta"
 	"savescope/engine/tree"
 	"savescope/ui/internal/look"
@@ -11,12 +11,12 @@ import (
 
 // subject is what the tabs show: the selected slot, and its version once that is open.
 type subject struct {
-	slot     engine.SlotStatus
-	peers    []engine.PeerStatus
+	slot     api.SlotStatus
+	peers    []api.PeerStatus
 	opened   *opened
-	chosen   int             // a past version to show; 0 follows the slot
-	marked   []engine.Source // once there are two, they show instead, whatever is selected
-	revision int             // differs whenever the node may have changed
+	chosen   int          // a past version to show; 0 follows the slot
+	marked   []api.Source // once there are two, they show instead, whatever is selected
+	revision int          // differs whenever the node may have changed
 }
 
 // version returns the number of the slot's version that is on show.
@@ -37,12 +37,12 @@ func (s *subject) wanted() (choiceOfVersion, bool) {
 }
 
 // choiceOfVersion names what to open, and what to compare it with if that is not the good version before it.
-type choiceOfVersion struct{ after, before engine.Source }
+type choiceOfVersion struct{ after, before api.Source }
 
 // opened is a version, compared with the good one before it. It is never changed once made.
 type opened struct {
 	choiceOfVersion
-	info            engine.Version
+	info            api.Version
 	look.Comparison // without the changes that are muted
 	muted           tree.Patterns
 	marks           map[*tree.Node]mark
@@ -77,7 +77,7 @@ func open(reader look.Reader, want choiceOfVersion, last *opened) *opened {
 }
 
 func (o *opened) load(reader look.Reader, last *opened) error {
-	config, err := reader.Node.Config()
+	cfg, err := reader.Node.Config()
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (o *opened) load(reader look.Reader, last *opened) error {
 	if o.info, err = history.Find(o.after.Version); err != nil {
 		return err
 	}
-	fetch := func(source engine.Source) (*look.Save, error) {
+	fetch := func(source api.Source) (*look.Save, error) {
 		if last != nil {
 			for _, save := range []*look.Save{last.After, last.Before} {
 				if save != nil && save.Name == source.String() {
@@ -112,7 +112,7 @@ func (o *opened) load(reader look.Reader, last *opened) error {
 			return err
 		}
 	}
-	o.Comparison, o.muted = look.Compare(before, after).Mute(config.Mute), tree.NewPatterns(config.Mute...)
+	o.Comparison, o.muted = look.Compare(before, after).Mute(cfg.Mute), tree.NewPatterns(cfg.Mute...)
 	o.ranges, err = o.Ranges()
 	return err
 }

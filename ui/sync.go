@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 	"savescope/ui/internal/words"
 )
@@ -44,7 +44,7 @@ func (t *syncTab) body(a area) []line {
 	return lines
 }
 
-func (t *syncTab) peer(a area, p engine.PeerStatus) []line {
+func (t *syncTab) peer(a area, p api.PeerStatus) []line {
 	if !p.Connected {
 		return a.say(themes.Warn, a.glyphs.Off+" "+p.Name+"  "+words.PeerState(p))
 	}

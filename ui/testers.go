@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/themes"
 	"savescope/ui/internal/words"
 )
@@ -15,13 +15,13 @@ const collectMode = "collect"
 // tester is one directory of a collector's folder, or a peer that has none yet.
 type tester struct {
 	name  string
-	peer  *engine.PeerStatus // nil for a directory that is no peer's
-	slots []*engine.SlotStatus
+	peer  *api.PeerStatus // nil for a directory that is no peer's
+	slots []*api.SlotStatus
 	saved time.Time
 }
 
 // testersOf sorts a collector's slots by whose they are. Those at the top of the folder are no one's.
-func testersOf(status *engine.Status) (testers []*tester, loose []*engine.SlotStatus) {
+func testersOf(status *api.Status) (testers []*tester, loose []*api.SlotStatus) {
 	byFolder := map[string]*tester{}
 	for i := range status.Peers {
 		p := &status.Peers[i]

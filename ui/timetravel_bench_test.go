@@ -10,7 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/look"
@@ -58,7 +59,7 @@ func BenchmarkTrace(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	place, err := engine.Home(b.TempDir()).Prepare(b.TempDir())
+	place, err := config.Home(b.TempDir()).Prepare(b.TempDir())
 	must(err)
 	h, err := host.At(place)
 	must(err)
@@ -73,7 +74,7 @@ func BenchmarkTrace(b *testing.B) {
 	for i := range versions {
 		must(os.WriteFile(staged, game.step(i), 0o600))
 		must(os.Rename(staged, filepath.Join(h.Folder, "slot.sav")))
-		_, err := node.Snapshot(engine.SnapshotRequest{Scope: "slot.sav"})
+		_, err := node.Snapshot(api.SnapshotRequest{Scope: "slot.sav"})
 		must(err)
 	}
 	for _, c := range [][2]string{{"Top", "playtime"}, {"InList", "guidObjects[guid=" + game.guid(0) + "].hp"}} {

@@ -7,7 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
 )
 
 func bag(potions int) string { return fmt.Sprintf(`{"potions":%d,"scene":"Docks"}`, potions) }
@@ -16,7 +16,7 @@ func bag(potions int) string { return fmt.Sprintf(`{"potions":%d,"scene":"Docks"
 func (m *machine) record(name, content string) {
 	m.t.Helper()
 	m.save(name, content)
-	_, err := m.node.Snapshot(engine.SnapshotRequest{Scope: name})
+	_, err := m.node.Snapshot(api.SnapshotRequest{Scope: name})
 	check(m.t, err)
 }
 

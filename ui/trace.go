@@ -7,7 +7,8 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/themes"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
@@ -26,7 +27,7 @@ type traceTab struct {
 func traceField(path string) request {
 	return just(func(m *model) {
 		t := showTab[*traceTab](m.detail)
-		t.series, m.focus = newSeries(engine.Pin{Slot: t.slot.Name, Field: path}, 0), detailPane
+		t.series, m.focus = newSeries(config.Pin{Slot: t.slot.Name, Field: path}, 0), detailPane
 	})
 }
 
@@ -56,9 +57,9 @@ func (t *traceTab) arrange(a area) {
 		return
 	}
 	if t.series.Slot != t.slot.Name && t.slot.Name != "" { // the same field, in the slot that is selected now
-		t.series = newSeries(engine.Pin{Slot: t.slot.Name, Field: t.series.Field}, 0)
+		t.series = newSeries(config.Pin{Slot: t.slot.Name, Field: t.series.Field}, 0)
 	}
-	if i := slices.IndexFunc(t.series.versions, func(v engine.Version) bool { return v.Version == t.chosen }); i >= 0 {
+	if i := slices.IndexFunc(t.series.versions, func(v api.Version) bool { return v.Version == t.chosen }); i >= 0 {
 		t.cursor = t.index(i)
 	} else if t.chosen == 0 {
 		t.cursor = 0

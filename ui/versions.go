@@ -14,7 +14,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/slot"
 	"savescope/themes"
 	"savescope/ui/internal/look"
@@ -22,7 +22,7 @@ import (
 )
 
 // onVersion makes a request of something to do with the version that is on show.
-func onVersion(do func(*model, engine.Source) tea.Cmd) request {
+func onVersion(do func(*model, api.Source) tea.Cmd) request {
 	return func(m *model) tea.Cmd {
 		if m.detail.version() == 0 {
 			m.notice = noSlot
@@ -33,7 +33,7 @@ func onVersion(do func(*model, engine.Source) tea.Cmd) request {
 }
 
 // toggleMark keeps the last two marks. Two of one slot are compared from the earlier to the later.
-func (m *model) toggleMark(version engine.Source) tea.Cmd {
+func (m *model) toggleMark(version api.Source) tea.Cmd {
 	d := m.detail
 	if i := slices.Index(d.marked, version); i >= 0 {
 		d.marked = slices.Delete(d.marked, i, i+1)
@@ -59,7 +59,7 @@ func inFolder(folder string) bool {
 	return err != nil || strings.HasPrefix(here+string(filepath.Separator), folder+string(filepath.Separator))
 }
 
-func (m *model) askLabel(version engine.Source) tea.Cmd {
+func (m *model) askLabel(version api.Source) tea.Cmd {
 	node, label := m.Node, ""
 	if o := m.detail.opened; o != nil && o.after == version {
 		label = o.info.Label
@@ -71,13 +71,13 @@ func (m *model) askLabel(version engine.Source) tea.Cmd {
 	if newest {
 		target.saved = file.ModTime()
 	}
-	if newest && s.State == engine.Writing {
+	if newest && s.State == api.Writing {
 		named, target.writing = "the new save in "+s.Name, true
 	}
 	m.prompt = newPrompt("label for "+named, label)
 	m.prompt.accept = func(m *model, text string) tea.Cmd {
 		return m.act("labelling", func() (notice, error) {
-			req := engine.LabelRequest{Version: version, Text: text}
+			req := api.LabelRequest{Version: version, Text: text}
 			if newest {
 				history, err := node.History(version.Slot)
 				if err != nil {
@@ -102,7 +102,7 @@ type labelTarget struct {
 }
 
 // in returns the slot alone if its file still has that save, which the node then records first.
-func (t labelTarget) in(history engine.History) engine.Source {
+func (t labelTarget) in(history api.History) api.Source {
 	meant, replaced := t.shown, false
 	for _, v := range look.Timeline(history) {
 		if v.Version <= t.shown {
@@ -118,12 +118,12 @@ func (t labelTarget) in(history engine.History) engine.Source {
 	}
 	file, err := os.Stat(t.file)
 	if !replaced && err == nil && (t.writing || !file.ModTime().After(t.saved)) {
-		return engine.Source{Slot: history.Slot}
+		return api.Source{Slot: history.Slot}
 	}
 	return look.Version(history.Slot, meant)
 }
 
-func (m *model) askExport(version engine.Source) tea.Cmd {
+func (m *model) askExport(version api.Source) tea.Cmd {
 	node, name := m.Node, path.Base(version.Slot)
 	name = strings.TrimSuffix(name, path.Ext(name)) + "-" + version.Version + path.Ext(name)
 	if inFolder(m.status.Folder) { // where it would become a slot

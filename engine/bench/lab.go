@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
 )
 
 const patience = 5 * time.Minute
@@ -101,7 +101,7 @@ func (l *lab) stop(dir string) error {
 	return err
 }
 
-func (l *lab) status(dir string) (s engine.Status, err error) {
+func (l *lab) status(dir string) (s api.Status, err error) {
 	out, err := output(l.command("status", dir, "--json"))
 	if err == nil {
 		err = json.Unmarshal([]byte(out), &s)
@@ -124,7 +124,7 @@ func (l *lab) hub(dir string, others []string, flags ...string) (peer string, er
 	if err != nil {
 		return "", err
 	}
-	var s engine.Status
+	var s api.Status
 	err = l.await(dir+" to listen", time.Millisecond, func() (_ bool, err error) {
 		s, err = l.status(dir)
 		return s.Listening != "", err

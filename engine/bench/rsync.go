@@ -16,9 +16,9 @@ func (l *lab) rsyncDaemon() (string, error) {
 		return "", err
 	}
 	address := free.Addr().(*net.TCPAddr)
-	config := fmt.Appendf(nil, "use chroot = no\nreverse lookup = no\nuid = %d\ngid = %d\nsocket options = TCP_NODELAY\n"+
+	cfg := fmt.Appendf(nil, "use chroot = no\nreverse lookup = no\nuid = %d\ngid = %d\nsocket options = TCP_NODELAY\n"+
 		"log file = /dev/null\n[saves]\npath = %s\nread only = no\n", os.Getuid(), os.Getgid(), l.path("rsync-b"))
-	err = errors.Join(free.Close(), os.Mkdir(l.path("rsync-a"), 0o755), os.Mkdir(l.path("rsync-b"), 0o755), os.WriteFile(l.path("rsyncd.conf"), config, 0o644))
+	err = errors.Join(free.Close(), os.Mkdir(l.path("rsync-a"), 0o755), os.Mkdir(l.path("rsync-b"), 0o755), os.WriteFile(l.path("rsyncd.conf"), cfg, 0o644))
 	if err == nil {
 		err = l.start("rsync-b", exec.Command("rsync", "--daemon", "--no-detach", "--address=127.0.0.1", fmt.Sprint("--port=", address.Port), "--config="+l.path("rsyncd.conf")))
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"syscall"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/history"
 )
 
@@ -28,7 +28,7 @@ var remedies = []struct {
 	{syscall.EISDIR, "name a file"},
 	{history.ErrDamaged, `try another version, and "savescope verify DIR" to see which are sound`},
 	{history.ErrLocked, "try again when it has finished"},
-	{engine.ErrClosed, "try again"},
+	{api.ErrClosed, "try again"},
 }
 
 // explain puts an error on one line, as "what failed; what to do next". One that has both parts stays as it is.

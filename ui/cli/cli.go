@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/ui/internal/game"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/terminal"
@@ -26,7 +26,7 @@ func usage(format string, args ...any) error { return UsageError{fmt.Errorf(form
 
 // app is what every command shares.
 type app struct {
-	home     engine.Home
+	home     config.Home
 	moves    *moves
 	out, log *printer
 	keys     look.Keyring
@@ -39,7 +39,7 @@ func Run(args []string) error {
 	if terminal.IsGuard() {
 		return terminal.StandGuard()
 	}
-	a := &app{home: engine.DefaultHome(), out: &printer{file: os.Stdout}, log: &printer{file: os.Stderr}}
+	a := &app{home: config.DefaultHome(), out: &printer{file: os.Stdout}, log: &printer{file: os.Stderr}}
 	a.moves = newMoves(a.home, a.log, a.confirm)
 	err := quiet.Restore()
 	a.environ = os.Environ()

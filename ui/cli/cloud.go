@@ -10,8 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
 	"savescope/engine/cloud"
+	"savescope/engine/config"
+	"savescope/engine/registry"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
 )
@@ -84,14 +85,14 @@ func (a *app) reportRefused(refused []cloud.Refusal) {
 // shelf is the bucket, as a PATH argument sees it. It needs the config, but no node.
 type shelf struct {
 	bucket     *cloud.Bucket
-	config     engine.Config
+	config     config.Config
 	host       host.Host
 	name, node string
 }
 
 func (a *app) openShelf(path, node string) (shelf, error) {
 	h, name, err := a.find(path)
-	if errors.Is(err, engine.ErrNotWatched) {
+	if errors.Is(err, registry.ErrNotWatched) {
 		return shelf{}, fmt.Errorf(`%s is in no folder that has a bucket; "savescope cloud --help" shows how to set one`, path)
 	} else if err != nil {
 		return shelf{}, err

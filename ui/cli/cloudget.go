@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/cloud"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
@@ -20,8 +20,8 @@ const outageSlots = 3
 // fetched is what became of one upload.
 type fetched struct {
 	cloud.Object
-	Restored *engine.Restored `json:"restored,omitempty"`
-	Output   string           `json:"output,omitempty"`
+	Restored *api.Restored `json:"restored,omitempty"`
+	Output   string        `json:"output,omitempty"`
 }
 
 // fetching is one run of "cloud get".
@@ -136,8 +136,8 @@ func (f *fetching) each(ctx context.Context, objects []cloud.Object, use func(cl
 	return done, nil
 }
 
-func uploadSource(o cloud.Object) engine.Source {
-	return engine.Source{Slot: o.Slot, Version: o.SHA256.Short()}
+func uploadSource(o cloud.Object) api.Source {
+	return api.Source{Slot: o.Slot, Version: o.SHA256.Short()}
 }
 
 func (f *fetching) download(ctx context.Context, o cloud.Object) ([]byte, error) {
@@ -159,16 +159,16 @@ func (f *fetching) toFile(o cloud.Object, data []byte) (fetched, error) {
 }
 
 // offer names the slot to the folder's own node, so that no link on disk can lead the write elsewhere.
-func (f *fetching) offer(o cloud.Object, data []byte, dryRun bool) (r engine.Restored, preview look.Comparison, err error) {
+func (f *fetching) offer(o cloud.Object, data []byte, dryRun bool) (r api.Restored, preview look.Comparison, err error) {
 	node, err := f.shelf.host.Reach(o.Slot)
 	if err != nil {
 		return r, preview, err
 	}
-	save := &engine.Fetched{Data: data}
+	save := &api.Fetched{Data: data}
 	if !f.picked {
 		save.Saved = o.Time
 	}
-	r, err = node.Restore(engine.RestoreRequest{From: uploadSource(o), Fetched: save, DryRun: dryRun})
+	r, err = node.Restore(api.RestoreRequest{From: uploadSource(o), Fetched: save, DryRun: dryRun})
 	if err == nil && dryRun && !r.Same {
 		preview, err = f.reader(node).ReplacingWith(r.Replaces, r.From, data)
 	}

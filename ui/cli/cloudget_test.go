@@ -10,8 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"savescope/engine"
 	"savescope/engine/cloud"
+	"savescope/engine/config"
 )
 
 func TestCloudGetStopsOnceTheServerKeepsFailing(t *testing.T) {
@@ -37,7 +37,7 @@ func TestCloudGetStopsOnceTheServerKeepsFailing(t *testing.T) {
 			t.Fatal(err)
 		}
 		f := &fetching{app: &app{log: &printer{file: log}}}
-		f.shelf = shelf{bucket: bucket, config: engine.DefaultConfig()}
+		f.shelf = shelf{bucket: bucket, config: config.Default()}
 		_, err := f.each(t.Context(), objects, f.restore)
 		if err == nil || !strings.Contains(err.Error(), "7 of 7 slots") {
 			t.Errorf("the error is %v", err)

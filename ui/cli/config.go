@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
 )
@@ -42,7 +43,7 @@ func (a *app) configCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		config, err := h.LoadConfig()
+		cfg, err := h.LoadConfig()
 		if err != nil {
 			return err
 		}
@@ -54,14 +55,14 @@ func (a *app) configCommand() *cobra.Command {
 			a.log.line("warning: %s", loss)
 		}
 		if len(args) == 1 {
-			return a.printConfig(h, config, *asJSON)
+			return a.printConfig(h, cfg, *asJSON)
 		}
-		key, err := engine.FindKey(args[1])
+		key, err := config.FindKey(args[1])
 		if err != nil {
 			return UsageError{err}
 		}
 		if len(args) == 3 {
-			if config, err = a.changeSetting(h, config, key, args[2], flags); err != nil {
+			if cfg, err = a.changeSetting(h, cfg, key, args[2], flags); err != nil {
 				return err
 			}
 			if loss != "" {
@@ -69,9 +70,9 @@ func (a *app) configCommand() *cobra.Command {
 			}
 		}
 		if *asJSON {
-			return a.printSetting(config, key)
+			return a.printSetting(cfg, key)
 		}
-		a.out.line("%s", key.Get(config))
+		a.out.line("%s", key.Get(cfg))
 		return nil
 	}
 	return c
@@ -89,9 +90,9 @@ func (f configFlags) check(args []string) error {
 
 // changeSetting names the entries of a list that go, and asks first if the command did not say to remove them.
 func (a *app) changeSetting(
-	h host.Host, old engine.Config, key engine.Key, value string, flags configFlags,
-) (engine.Config, error) {
-	changes := []engine.Setting{{Key: key.Name, Value: value}}
+	h host.Host, old config.Config, key config.Key, value string, flags configFlags,
+) (config.Config, error) {
+	changes := []config.Setting{{Key: key.Name, Value: value}}
 	if flags.add || flags.remove {
 		var err error
 		if changes, err = listEdits(old, key, value, flags.add); err != nil {
@@ -116,59 +117,59 @@ func (a *app) changeSetting(
 			return old, err
 		}
 	}
-	config, warnings, err := configure(h, key, changes)
+	cfg, warnings, err := configure(h, key, changes)
 	if err != nil {
 		return old, err
 	}
-	for _, entry := range dropped(key, old, config) {
+	for _, entry := range dropped(key, old, cfg) {
 		a.log.line("removed from %s: %s", key.Name, entry)
 	}
-	if replaces && len(key.Items(config)) > 0 {
+	if replaces && len(key.Items(cfg)) > 0 {
 		a.log.line("VALUE replaced the whole list; --add keeps the other entries")
 	}
 	for _, warning := range warnings {
 		a.log.line("warning: %s", warning)
 	}
-	return config, nil
+	return cfg, nil
 }
 
 // configure makes changes, and returns the node's warnings that mention the setting.
-func configure(h host.Host, key engine.Key, changes []engine.Setting) (_ engine.Config, warnings []string, err error) {
+func configure(h host.Host, key config.Key, changes []config.Setting) (_ config.Config, warnings []string, err error) {
 	node, err := h.Peek()
 	if err != nil {
-		return engine.Config{}, nil, err
+		return config.Config{}, nil, err
 	}
 	defer func() { err = errors.Join(err, node.Close()) }()
-	config, err := node.Configure(changes)
+	cfg, err := node.Configure(changes)
 	if err != nil {
-		return config, nil, err
+		return cfg, nil, err
 	}
 	// A field is looked for in the recorded saves, and a node that is not running may have recorded none yet.
-	namesFields := slices.Contains([]string{"alert", "mute", "pin"}, key.Name) && len(key.Items(config)) > 0
+	namesFields := slices.Contains([]string{"alert", "mute", "pin"}, key.Name) && len(key.Items(cfg)) > 0
 	if brief, ok := node.(*engine.Node); ok && namesFields {
 		brief.CatchUp("")
 	}
 	status, err := node.Status("")
 	warnings = slices.DeleteFunc(status.Warnings, func(w string) bool { return !strings.Contains(w, key.Name) })
-	return config, warnings, err
+	return cfg, warnings, err
 }
 
-func (a *app) printConfig(h host.Host, config engine.Config, asJSON bool) error {
+func (a *app) printConfig(h host.Host, cfg config.Config, asJSON bool) error {
 	if asJSON {
-		return printJSON(a.out, config, true)
+		return printJSON(a.out, cfg, true)
 	}
 	a.out.line("# %s", h.ConfigFile())
 	var rows [][]string
-	for _, k := range engine.Keys() {
-		rows = append(rows, []string{k.Name, k.Get(config), "# " + k.Help})
+	for _, k := range config.Keys() {
+		rows = append(rows, []string{k.Name, k.Get(cfg), "# " + k.Help})
 	}
 	a.out.table(rows)
 	return nil
 }
 
 // printSetting writes one member of the config's JSON.
-func (a *app) printSetting(config engine.Config, key engine.Key) error {
-	value, err := json.Marshal(config)
+func (a *app) printSetting(cfg config.Config, key config.Key) error {
+	value, err := json.Marshal(cfg)
 	if err != nil {
 		return err
 	}

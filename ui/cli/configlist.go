@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/quictransport"
 )
 
 // listEdits returns the changes that add the entries in a value to a list, or remove them.
-func listEdits(config engine.Config, key engine.Key, value string, add bool) (edits []engine.Setting, err error) {
+func listEdits(cfg config.Config, key config.Key, value string, add bool) (edits []config.Setting, err error) {
 	if !key.IsList() {
 		return nil, usage("%s is not a list; leave out --add and --remove", key.Name)
 	}
@@ -20,13 +20,13 @@ func listEdits(config engine.Config, key engine.Key, value string, add bool) (ed
 	if len(items) == 0 {
 		return nil, usage("VALUE has no entries")
 	}
-	has := key.Items(config)
+	has := key.Items(cfg)
 	if key.Name == "peers" && add { // a peer has one entry, whose address may change
 		if items, err = addPeers(has, items); err != nil {
 			return nil, UsageError{err}
 		}
 		for _, entry := range without(has, items) {
-			edits = append(edits, engine.ListEdit(key.Name, entry, false))
+			edits = append(edits, config.ListEdit(key.Name, entry, false))
 		}
 		items = without(items, has)
 	}
@@ -34,17 +34,17 @@ func listEdits(config engine.Config, key engine.Key, value string, add bool) (ed
 		if !add {
 			i := slices.IndexFunc(has, func(entry string) bool { return namesEntry(key, item, entry) })
 			if i < 0 {
-				return nil, fmt.Errorf("%s has no entry %s; give one of %s", key.Name, item, key.Get(config))
+				return nil, fmt.Errorf("%s has no entry %s; give one of %s", key.Name, item, key.Get(cfg))
 			}
 			item = has[i]
 		}
-		edits = append(edits, engine.ListEdit(key.Name, item, add))
+		edits = append(edits, config.ListEdit(key.Name, item, add))
 	}
 	return edits, nil
 }
 
 // namesEntry reports whether a typed item means an entry of a list. A peer's id alone is enough.
-func namesEntry(key engine.Key, item, entry string) bool {
+func namesEntry(key config.Key, item, entry string) bool {
 	if key.Name != "peers" || item == entry {
 		return item == entry
 	}
@@ -54,7 +54,7 @@ func namesEntry(key engine.Key, item, entry string) bool {
 }
 
 // dropped returns the entries of a list that one config has and the next lacks.
-func dropped(key engine.Key, old, next engine.Config) []string {
+func dropped(key config.Key, old, next config.Config) []string {
 	return without(key.Items(old), key.Items(next))
 }
 

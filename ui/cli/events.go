@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/replica"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
@@ -38,7 +38,7 @@ func (a *app) eventsCommand() *cobra.Command {
 		if err == nil && !*follow && !exists(args[0]) { // a follower may be waiting for the slot's first save
 			_, err = statusOf(node, args[0], scope)
 		}
-		show := func(events []engine.Event) error { return a.printEvents(events, scope, *asJSON) }
+		show := func(events []api.Event) error { return a.printEvents(events, scope, *asJSON) }
 		if err = errors.Join(err, node.Close(), show(events)); err != nil || !*follow {
 			return err
 		}
@@ -59,10 +59,10 @@ func (a *app) eventsCommand() *cobra.Command {
 }
 
 // follow returns only with an error.
-func (a *app) follow(node control.Observer, cursor control.Cursor, show func([]engine.Event) error) error {
+func (a *app) follow(node control.Observer, cursor control.Cursor, show func([]api.Event) error) error {
 	for waiting := false; ; time.Sleep(logPace) {
 		events, _, err := cursor.Next(node, longPoll)
-		stopped := errors.Is(err, engine.ErrClosed)
+		stopped := errors.Is(err, api.ErrClosed)
 		if stopped && !waiting {
 			a.log.line("no node is running on this folder; waiting for one")
 		}
@@ -74,7 +74,7 @@ func (a *app) follow(node control.Observer, cursor control.Cursor, show func([]e
 	}
 }
 
-func (a *app) printEvents(events []engine.Event, scope string, asJSON bool) error {
+func (a *app) printEvents(events []api.Event, scope string, asJSON bool) error {
 	for _, e := range events {
 		switch {
 		case !replica.Within(scope, e.Slot):

@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
+	"savescope/engine/registry"
 	"savescope/engine/slot"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
@@ -23,16 +25,16 @@ import (
 type file struct {
 	path    string
 	data    []byte
-	config  engine.Config // of its watched folder, or the default
-	source  engine.Source // for a file outside any watched folder, Slot is its own name
+	config  config.Config // of its watched folder, or the default
+	source  api.Source    // for a file outside any watched folder, Slot is its own name
 	watched bool
 }
 
 // locate finds the settings that apply to a path, without touching any node.
 func (a *app) locate(path string) (file, error) {
-	f := file{path: path, config: engine.DefaultConfig(), source: engine.Source{Slot: filepath.Base(path)}}
+	f := file{path: path, config: config.Default(), source: api.Source{Slot: filepath.Base(path)}}
 	place, name, err := host.Find(a.home, path)
-	if errors.Is(err, engine.ErrNotWatched) || path == "-" {
+	if errors.Is(err, registry.ErrNotWatched) || path == "-" {
 		return f, nil
 	} else if err != nil {
 		return f, err
@@ -70,7 +72,7 @@ func (a *app) read(path string) (file, error) {
 }
 
 // readFile reads a file in a way that never blocks the game, or a pipe to its end.
-func readFile(path string, limit engine.Size) (data []byte, err error) {
+func readFile(path string, limit config.Size) (data []byte, err error) {
 	if info, statErr := os.Stat(path); path == "-" || statErr == nil && !info.Mode().IsRegular() {
 		data, err = readStream(path, limit.Bytes)
 	} else if folder, name, openErr := folderOf(path); openErr != nil {
@@ -154,14 +156,14 @@ func whyClosed(s *look.Save) error {
 }
 
 // versionOf returns a file's number in its slot's history. One that is not recorded yet comes after them all.
-func versionOf(h engine.History, f file) (int, error) {
+func versionOf(h api.History, f file) (int, error) {
 	if f.source.Version != "" {
 		v, err := h.Find(f.source.Version)
 		return v.Version, err
 	}
 	hash := envelope.Sum(f.data)
 	for _, v := range slices.Backward(h.Versions) {
-		if v.Held && v.SHA256 == hash {
+		if v.InSlot && v.SHA256 == hash {
 			return v.Version, nil
 		}
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
@@ -17,7 +17,7 @@ func (a *app) historyCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(c)
 	c.RunE = func(_ *cobra.Command, args []string) error {
-		history, err := ask(a, args[0], func(node control.Node, name string) (engine.History, error) {
+		history, err := ask(a, args[0], func(node control.Node, name string) (api.History, error) {
 			return node.History(source(node, args[0], name).Slot)
 		})
 		if err != nil {

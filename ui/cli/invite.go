@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/replica"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
@@ -55,7 +55,7 @@ func (a *app) inviteCommand() *cobra.Command {
 }
 
 func (a *app) invite(h host.Host, req host.InviteRequest, asJSON bool) error {
-	var status engine.Status
+	var status api.Status
 	made, err := peek(h, func(node control.Node) (made host.Invitation, err error) {
 		if made, err = h.Invite(node, req); err == nil {
 			status, err = node.Status("")
@@ -67,7 +67,7 @@ func (a *app) invite(h host.Host, req host.InviteRequest, asJSON bool) error {
 	} else if asJSON {
 		return printJSON(a.out, made, true)
 	}
-	config, err := h.LoadConfig()
+	cfg, err := h.LoadConfig()
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (a *app) invite(h host.Host, req host.InviteRequest, asJSON bool) error {
 	if made.Uses > 1 && status.Mode == string(replica.Both) {
 		a.log.line(`All who join will share one set of saves. To keep testers apart, run "%s" and make a new invite.`, words.Command("config", h.Folder, "mode", "collect"))
 	}
-	if _, port, err := net.SplitHostPort(config.Listen); err == nil {
+	if _, port, err := net.SplitHostPort(cfg.Listen); err == nil {
 		a.log.line("UDP port %s must be open here. From another network, forward it and give --addr PUBLIC-HOST:PORT.", port)
 	}
 	if status.Paused {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/quictransport"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
@@ -22,11 +22,11 @@ func (f *nodeFlags) joins(h host.Host) (bool, error) {
 	if err != nil {
 		return false, UsageError{err}
 	}
-	config, err := h.LoadConfig()
+	cfg, err := h.LoadConfig()
 	if err != nil {
 		return false, err
 	}
-	joined, err := h.HasJoined(config, token)
+	joined, err := h.HasJoined(cfg, token)
 	return !joined, err
 }
 
@@ -35,9 +35,9 @@ func (a *app) joinStopped(h host.Host, flags *nodeFlags) (known bool, err error)
 	if joins, err := flags.joins(h); err != nil || !joins {
 		return false, err
 	}
-	config, err := h.LoadConfig()
+	cfg, err := h.LoadConfig()
 	if err == nil {
-		err = h.CheckFree(config)
+		err = h.CheckFree(cfg)
 	}
 	if err != nil {
 		return false, err
@@ -128,7 +128,7 @@ func (a *app) applyFlags(h host.Host, node control.Node, flags *nodeFlags) error
 	return nil
 }
 
-func (a *app) joinRunning(h host.Host, node control.Node, flags *nodeFlags, settings []engine.Setting) error {
+func (a *app) joinRunning(h host.Host, node control.Node, flags *nodeFlags, settings []config.Setting) error {
 	plan, err := flags.plan(h, node)
 	if err != nil {
 		return err

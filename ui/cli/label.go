@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
@@ -17,10 +17,10 @@ func (a *app) labelCommand() *cobra.Command {
 	asJSON := jsonFlag(c)
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		var slot string
-		labelled, err := ask(a, args[0], func(node control.Node, name string) (engine.Version, error) {
+		labelled, err := ask(a, args[0], func(node control.Node, name string) (api.Version, error) {
 			version := source(node, args[0], name)
 			slot = version.Slot
-			return node.Label(engine.LabelRequest{Version: version, Text: args[1]})
+			return node.Label(api.LabelRequest{Version: version, Text: args[1]})
 		})
 		switch {
 		case err != nil:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/engine/registry"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/terminal"
@@ -27,7 +27,7 @@ type moves struct {
 	failure  error // ends every later lookup too, so that a question is not asked again after Ctrl-C
 }
 
-func newMoves(home engine.Home, log *printer, confirm func(string) error) *moves {
+func newMoves(home config.Home, log *printer, confirm func(string) error) *moves {
 	return &moves{
 		registry: host.Registry(home), log: log, confirm: confirm,
 		said: map[string]bool{}, declined: map[registry.Doubt]bool{},
@@ -46,7 +46,7 @@ func (m *moves) find(path string) (registry.Result, error) {
 		return registry.Result{}, m.failure
 	}
 	found, err := m.settle(path)
-	if !errors.Is(err, engine.ErrNotWatched) {
+	if !errors.Is(err, registry.ErrNotWatched) {
 		m.failure = err
 	}
 	return found, err
@@ -58,7 +58,7 @@ func (m *moves) settle(path string) (registry.Result, error) {
 	if err != nil {
 		return found, err
 	}
-	if findErr != nil && !errors.Is(findErr, engine.ErrNotWatched) {
+	if findErr != nil && !errors.Is(findErr, registry.ErrNotWatched) {
 		return found, findErr
 	}
 	moved, err := m.ask(found.Doubts)
@@ -75,7 +75,7 @@ func (m *moves) settle(path string) (registry.Result, error) {
 }
 
 // prepare returns the place of a folder's node, and whether it has just been made.
-func (m *moves) prepare(dir string) (place engine.Place, created bool, err error) {
+func (m *moves) prepare(dir string) (place config.Place, created bool, err error) {
 	_, err = m.locate(dir)
 	if err != nil {
 		return place, false, err
@@ -85,21 +85,21 @@ func (m *moves) prepare(dir string) (place engine.Place, created bool, err error
 	if err == nil {
 		err = m.remind(result)
 	}
-	return engine.Place(result.Place), result.Created, err
+	return config.Place(result.Place), result.Created, err
 }
 
 // locate returns the place that a folder's node has or would get.
-func (m *moves) locate(dir string) (engine.Place, error) {
+func (m *moves) locate(dir string) (config.Place, error) {
 	_, err := m.registry.Locate(dir)
 	if err != nil {
-		return engine.Place{}, err
+		return config.Place{}, err
 	}
 	_, err = m.find(dir)
-	if err != nil && !errors.Is(err, engine.ErrNotWatched) {
-		return engine.Place{}, err
+	if err != nil && !errors.Is(err, registry.ErrNotWatched) {
+		return config.Place{}, err
 	}
 	place, err := m.registry.Locate(dir)
-	return engine.Place(place), err
+	return config.Place(place), err
 }
 
 // report says what has been changed, and waits for running nodes to follow their folders.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/slot"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
@@ -51,7 +51,7 @@ func (a *app) awaitRecord(node *control.Client, folder, path, name string, patie
 	version := source(node, path, name)
 	for deadline := time.Now().Add(patience); ; time.Sleep(settlePace) {
 		status, err := node.Status(version.Slot)
-		if errors.Is(err, engine.ErrClosed) {
+		if errors.Is(err, api.ErrClosed) {
 			return nil
 		}
 		if err != nil || isRecorded(status, folder, version) {
@@ -65,9 +65,9 @@ func (a *app) awaitRecord(node *control.Client, folder, path, name string, patie
 }
 
 // isRecorded reports whether waiting would change nothing about what a source means.
-func isRecorded(status engine.Status, folder string, version engine.Source) bool {
+func isRecorded(status api.Status, folder string, version api.Source) bool {
 	name := slot.Fold(version.Slot)
-	i := slices.IndexFunc(status.Slots, func(s engine.SlotStatus) bool { return slot.Fold(s.Name) == name })
+	i := slices.IndexFunc(status.Slots, func(s api.SlotStatus) bool { return slot.Fold(s.Name) == name })
 	if i < 0 {
 		return status.Unread == 0 || isDir(filepath.Join(folder, version.Slot))
 	}
@@ -75,8 +75,8 @@ func isRecorded(status engine.Status, folder string, version engine.Source) bool
 	if version.Version != "" && version.Version != strconv.Itoa(s.Version+1) { // only the next one can be on its way
 		return true
 	}
-	if s.State == engine.Writing || s.State == engine.Failing {
-		return s.State == engine.Failing
+	if s.State == api.Writing || s.State == api.Failing {
+		return s.State == api.Failing
 	}
 	// The node may not have heard of the save yet.
 	file, err := os.Stat(filepath.Join(folder, filepath.FromSlash(s.Name)))

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/format"
 	"savescope/engine/layer"
@@ -104,7 +104,7 @@ func (a *app) rewrite(f file, data []byte, why string) (int, error) {
 		if len(status.Slots) == 0 && status.Unread == 0 { // ignored, a companion, or only just saved
 			return 0, errNoSlot
 		}
-		return node.Write(engine.WriteRequest{Slot: name, Data: data, Replaces: envelope.Sum(f.data), Why: why})
+		return node.Write(api.WriteRequest{Slot: name, Data: data, Replaces: envelope.Sum(f.data), Why: why})
 	})
 	if errors.Is(err, errNoSlot) {
 		return 0, replaceFile(f.path, data, f.data, f.config.Bak)

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/ui/internal/terminal"
 )
 
@@ -28,7 +28,7 @@ func takesPassword(c *cobra.Command) *cobra.Command {
 func (a *app) loadPassword(c *cobra.Command) (err error) {
 	password := os.Getenv(passwordVariable)
 	if flag := c.Flags().Lookup(passwordFileFlag); flag != nil && flag.Changed {
-		password, err = engine.ReadPassword(flag.Value.String())
+		password, err = config.ReadPassword(flag.Value.String())
 		err = orElse(err, "put the password there")
 	}
 	a.keys.Give(password)
@@ -67,9 +67,9 @@ func (a *app) askPassword(question string) (string, error) {
 }
 
 // password returns the command line's, else the config's, else a person's. A new one is asked for twice.
-func (a *app) password(config engine.Config, isNew bool) (password string, err error) {
+func (a *app) password(cfg config.Config, isNew bool) (password string, err error) {
 	if password = a.keys.Given(); password == "" {
-		password, err = config.Password()
+		password, err = cfg.Password()
 	}
 	if password != "" || err != nil {
 		return password, err

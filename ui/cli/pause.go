@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
@@ -26,13 +27,13 @@ func (a *app) pausing(paused bool, c *cobra.Command) *cobra.Command {
 	c.Args = takes(1, 1)
 	asJSON := jsonFlag(c)
 	c.RunE = func(_ *cobra.Command, args []string) error {
-		status, err := ask(a, args[0], func(node control.Node, name string) (engine.Status, error) {
+		status, err := ask(a, args[0], func(node control.Node, name string) (api.Status, error) {
 			if name != "" {
 				status, err := node.Status(name)
 				return status, cmp.Or(err, usage(`%s is part of a watched folder, which can only %s as a whole, with "%s"`, args[0], c.Name(), words.Command(c.Name(), status.Folder)))
 			}
-			if _, err := node.Configure([]engine.Setting{{Key: "paused", Value: strconv.FormatBool(paused)}}); err != nil {
-				return engine.Status{}, err
+			if _, err := node.Configure([]config.Setting{{Key: "paused", Value: strconv.FormatBool(paused)}}); err != nil {
+				return api.Status{}, err
 			}
 			return node.Status("")
 		})

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
@@ -26,13 +26,13 @@ func (a *app) peersCommand() *cobra.Command {
 		} else if c.Flag("remove").Changed {
 			return a.revoke(h, *remove, *asJSON)
 		}
-		status, err := peek(h, func(node control.Node) (engine.Status, error) { return node.Status("") })
+		status, err := peek(h, func(node control.Node) (api.Status, error) { return node.Status("") })
 		switch {
 		case err != nil:
 			return err
 		case *asJSON:
 			return printJSON(a.out, struct {
-				Peers []engine.PeerStatus `json:"peers"`
+				Peers []api.PeerStatus `json:"peers"`
 			}{status.Peers}, true)
 		case len(status.Peers) == 0:
 			a.out.line(`No peers yet. "%s" makes an invite.`, words.Command("invite", args[0]))
@@ -44,7 +44,7 @@ func (a *app) peersCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) printPeers(peers []engine.PeerStatus) {
+func (a *app) printPeers(peers []api.PeerStatus) {
 	rows := [][]string{{"NAME", "STATE", "LAST SEEN", "MODE", "ADDRESS", "FOLDER", "ID"}}
 	for _, p := range peers {
 		state, seen := "offline", "never"
@@ -64,13 +64,13 @@ func (a *app) printPeers(peers []engine.PeerStatus) {
 }
 
 func (a *app) revoke(h host.Host, name string, asJSON bool) error {
-	peer, err := peek(h, func(node control.Node) (engine.PeerStatus, error) { return h.Revoke(node, name) })
+	peer, err := peek(h, func(node control.Node) (api.PeerStatus, error) { return h.Revoke(node, name) })
 	if err != nil {
 		return err
 	}
 	if peer.Connected = false; asJSON {
 		err = printJSON(a.out, struct {
-			Removed engine.PeerStatus `json:"removed"`
+			Removed api.PeerStatus `json:"removed"`
 		}{peer}, true)
 	} else {
 		a.out.line("removed %s", words.Join(", ", peer.Name, peer.ID))

@@ -11,7 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
+	"savescope/engine/registry"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/look"
@@ -27,7 +29,7 @@ func (a *app) folder(dir string) (host.Host, error) {
 	return a.host(place)
 }
 
-func (a *app) host(place engine.Place) (host.Host, error) {
+func (a *app) host(place config.Place) (host.Host, error) {
 	h, err := host.At(place)
 	h.Password = a.keys.Given()
 	h.Warn = func(damage string) {
@@ -46,20 +48,20 @@ func adviseOn(folder, message string) string {
 
 // enclosing returns the watched folder around a directory that has never had a node of its own.
 // It leaves any error to the call of folder that follows, which meets the same one.
-func (a *app) enclosing(dir string) (engine.Place, bool) {
+func (a *app) enclosing(dir string) (config.Place, bool) {
 	found, err := a.moves.find(dir)
-	return engine.Place(found.Place), err == nil && found.Name != "" && isDir(dir)
+	return config.Place(found.Place), err == nil && found.Name != "" && isDir(dir)
 }
 
 // find returns the host for a PATH argument, and the path's name in that folder.
 func (a *app) find(path string) (host.Host, string, error) {
 	found, err := a.moves.find(path)
-	if errors.Is(err, engine.ErrNotWatched) {
+	if errors.Is(err, registry.ErrNotWatched) {
 		switch info, statErr := os.Stat(path); {
 		case len(found.Doubts) > 0:
 			err = fmt.Errorf("%w; %s", err, describeDoubts(found.Doubts))
 		case errors.Is(statErr, fs.ErrNotExist):
-			err = fmt.Errorf("%s does not exist, and is %w; check the path", path, engine.ErrNotWatched)
+			err = fmt.Errorf("%s does not exist, and is %w; check the path", path, registry.ErrNotWatched)
 		case statErr == nil && info.IsDir():
 			err = fmt.Errorf(`%w; watch it with "%s"`, err, screenOn(path))
 		default:
@@ -101,7 +103,7 @@ func ask[T any](a *app, path string, fn func(node control.Node, name string) (T,
 }
 
 // statusOf is Status for a PATH argument, which must name something.
-func statusOf(node control.Observer, path, name string) (engine.Status, error) {
+func statusOf(node control.Observer, path, name string) (api.Status, error) {
 	status, err := node.Status(name)
 	named := len(status.Slots) + len(status.Skipped) + len(status.Ignored) + status.Unread
 	if err == nil && name != "" && named == 0 && !isDir(path) {
@@ -111,15 +113,15 @@ func statusOf(node control.Observer, path, name string) (engine.Status, error) {
 }
 
 // source reads a name as SLOT@N, unless a file or a slot really has that name.
-func source(node control.Observer, path, name string) engine.Source {
+func source(node control.Observer, path, name string) api.Source {
 	at := strings.LastIndexByte(name, '@')
 	if at <= 0 || at == len(name)-1 || strings.Contains(name[at:], "/") || exists(path) {
-		return engine.Source{Slot: name}
+		return api.Source{Slot: name}
 	}
 	if _, err := node.History(name); err == nil {
-		return engine.Source{Slot: name}
+		return api.Source{Slot: name}
 	}
-	return engine.Source{Slot: name[:at], Version: versionAt(node, name[:at], name[at+1:])}
+	return api.Source{Slot: name[:at], Version: versionAt(node, name[:at], name[at+1:])}
 }
 
 // versionAt turns a reference that is a time into the number of the slot's version then. It leaves any other as it

@@ -3,7 +3,8 @@ package cli
 import (
 	"strings"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/history"
 	"savescope/ui/internal/words"
 )
 
@@ -13,11 +14,11 @@ const lossesShown = 20
 // repair checks first, so that a node with a sound history is not stopped.
 func (v verifier) repair() (verification, error) {
 	v.path, v.scope = v.host.Folder, "" // there is one index for all slots
-	report, err := v.checkWhile(func(part engine.Verified) bool { return !part.Repairable })
+	report, err := v.checkWhile(func(part api.Verified) bool { return !part.Repairable })
 	if err != nil {
 		return report, err
 	}
-	repaired := engine.RepairReport{Versions: report.Versions}
+	repaired := history.Report{Versions: report.Versions}
 	if report.repairable {
 		v.log.line("repairing history; a running node waits until that is done")
 		if repaired, err = v.host.Repair(); err != nil {
@@ -36,7 +37,7 @@ func (v verifier) repair() (verification, error) {
 	return report, err
 }
 
-func (v verifier) printRepair(r engine.RepairReport) {
+func (v verifier) printRepair(r history.Report) {
 	if !r.Repaired {
 		v.out.line("there is nothing to repair")
 		return
@@ -67,7 +68,7 @@ func (v verifier) printRepair(r engine.RepairReport) {
 	}
 }
 
-func (v verifier) printLosses(r engine.RepairReport) {
+func (v verifier) printLosses(r history.Report) {
 	unnamed := r.Unnamed
 	for i, l := range r.Lost {
 		name := l.Slot + versionMark(l.Version)

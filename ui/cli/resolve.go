@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/checksum"
 	"savescope/engine/replica"
 	"savescope/ui/control"
@@ -55,7 +55,7 @@ func (a *app) resolveCommand() *cobra.Command {
 			return err
 		}
 		if !flags.dryRun {
-			r.Outcome, err = ask(a, args[0], func(node control.Node, _ string) (engine.Outcome, error) {
+			r.Outcome, err = ask(a, args[0], func(node control.Node, _ string) (api.Outcome, error) {
 				return resolve(node, r.requests)
 			})
 		}
@@ -75,13 +75,13 @@ func (a *app) resolveCommand() *cobra.Command {
 
 // resolving is one run of resolve, and its JSON.
 type resolving struct {
-	engine.Outcome
+	api.Outcome
 	Checksums map[string]checksum.Report `json:"checksums,omitempty"` // by slot, after a merge
 
 	side     replica.Side
 	force    bool
 	shown    *printer // nil for no preview
-	requests []engine.ResolveRequest
+	requests []api.ResolveRequest
 }
 
 // plan prepares every conflict within a scope before any is ended.
@@ -95,11 +95,11 @@ func (r *resolving) plan(reader look.Reader, scope, path string) error {
 		if err != nil {
 			return err
 		}
-		r.Slots = append(r.Slots, engine.SlotOutcome{Name: s.Name, Version: s.Version, State: s.State, Detail: s.Detail})
-		guards := func(save engine.SlotStatus) bool { return checksum.IsSidecar(s.Name, save.Name) }
+		r.Slots = append(r.Slots, api.SlotOutcome{Name: s.Name, Version: s.Version, State: s.State, Detail: s.Detail})
+		guards := func(save api.SlotStatus) bool { return checksum.IsSidecar(s.Name, save.Name) }
 		switch {
 		case side != merge:
-			r.requests = append(r.requests, engine.ResolveRequest{Slot: s.Name, Keep: side})
+			r.requests = append(r.requests, api.ResolveRequest{Slot: s.Name, Keep: side})
 			err = r.preview(reader, s, side)
 		case !slices.ContainsFunc(conflicts, guards): // a sidecar is settled with its save
 			err = r.merge(reader, s)
@@ -111,9 +111,9 @@ func (r *resolving) plan(reader look.Reader, scope, path string) error {
 	return nil
 }
 
-func conflictsWithin(node control.Observer, scope, path string) ([]engine.SlotStatus, error) {
+func conflictsWithin(node control.Observer, scope, path string) ([]api.SlotStatus, error) {
 	status, err := statusOf(node, path, scope)
-	conflicts := slices.DeleteFunc(status.Slots, func(s engine.SlotStatus) bool { return len(s.Rivals) == 0 })
+	conflicts := slices.DeleteFunc(status.Slots, func(s api.SlotStatus) bool { return len(s.Rivals) == 0 })
 	if err == nil && len(conflicts) == 0 {
 		err = fmt.Errorf(`%s has no conflict; "%s" shows its state`, path, words.Command("status", path))
 	}
@@ -122,7 +122,7 @@ func conflictsWithin(node control.Observer, scope, path string) ([]engine.SlotSt
 
 // narrow reads --keep for one conflict, before anything is changed. It returns ours for the node whose save is in
 // the slot, and for any other node leaves only that one's side in the slot's rivals.
-func narrow(node control.Observer, s *engine.SlotStatus, side replica.Side) (replica.Side, error) {
+func narrow(node control.Observer, s *api.SlotStatus, side replica.Side) (replica.Side, error) {
 	if side == replica.Ours || side == merge {
 		return side, nil
 	}
@@ -133,27 +133,27 @@ func narrow(node control.Observer, s *engine.SlotStatus, side replica.Side) (rep
 		return side, fmt.Errorf("%s is no longer a slot; try again", s.Name)
 	}
 	head := status.Slots[0].Sync
-	sides, names := engine.Status{Peers: []engine.PeerStatus{{ID: head.OriginID, Name: head.Origin}}}, []string{head.Origin}
+	sides, names := api.Status{Peers: []api.PeerStatus{{ID: head.OriginID, Name: head.Origin}}}, []string{head.Origin}
 	for _, rival := range s.Rivals {
-		if !slices.ContainsFunc(sides.Peers, func(p engine.PeerStatus) bool { return p.ID == rival.OriginID }) {
-			sides.Peers, names = append(sides.Peers, engine.PeerStatus{ID: rival.OriginID, Name: rival.Origin}), append(names, rival.Origin)
+		if !slices.ContainsFunc(sides.Peers, func(p api.PeerStatus) bool { return p.ID == rival.OriginID }) {
+			sides.Peers, names = append(sides.Peers, api.PeerStatus{ID: rival.OriginID, Name: rival.Origin}), append(names, rival.Origin)
 		}
 	}
 	choices := strings.Join(names, ", ")
 	if side == replica.Theirs {
-		if slices.ContainsFunc(s.Rivals, func(r engine.Rival) bool { return r.SHA256 != s.Rivals[0].SHA256 }) {
+		if slices.ContainsFunc(s.Rivals, func(r api.Rival) bool { return r.SHA256 != s.Rivals[0].SHA256 }) {
 			return side, usage("%s has several other sides; say whose stays, with --keep and one of %s", s.Name, choices)
 		}
 		return side, nil
 	}
 	chosen, err := sides.Peer(string(side))
 	if err != nil { // a node may have been renamed since it saved
-		nodes := engine.Status{Peers: append(slices.Clone(status.Peers), engine.PeerStatus{ID: status.ID, Name: status.Name})}
+		nodes := api.Status{Peers: append(slices.Clone(status.Peers), api.PeerStatus{ID: status.ID, Name: status.Name})}
 		if chosen, err = nodes.Peer(string(side)); err != nil && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, string(side)) }) {
 			return side, UsageError{err}
 		}
 	}
-	theirs := slices.DeleteFunc(slices.Clone(s.Rivals), func(r engine.Rival) bool { return r.OriginID != chosen.ID })
+	theirs := slices.DeleteFunc(slices.Clone(s.Rivals), func(r api.Rival) bool { return r.OriginID != chosen.ID })
 	// After a reinstall both sides were made on one machine, and a name means the side which that machine holds.
 	switch self := chosen.ID == status.ID; {
 	case err != nil:
@@ -168,7 +168,7 @@ func narrow(node control.Observer, s *engine.SlotStatus, side replica.Side) (rep
 	return side, usage("no side of %s is from %q; say which stays: --keep ours or --keep theirs, merge, or one of %s", s.Name, side, choices)
 }
 
-func (r *resolving) preview(reader look.Reader, s engine.SlotStatus, side replica.Side) error {
+func (r *resolving) preview(reader look.Reader, s api.SlotStatus, side replica.Side) error {
 	if r.shown == nil {
 		return nil
 	}
@@ -186,7 +186,7 @@ func (r *resolving) preview(reader look.Reader, s engine.SlotStatus, side replic
 	return nil
 }
 
-func (r *resolving) merge(reader look.Reader, s engine.SlotStatus) error {
+func (r *resolving) merge(reader look.Reader, s api.SlotStatus) error {
 	c, exists, err := reader.Conflict(s, s.Rivals[0])
 	if err != nil {
 		return err
@@ -241,7 +241,7 @@ func previewConflict(p *printer, c look.Conflict, slot, origin string, side repl
 }
 
 // resolve returns what it has done even when it fails part of the way.
-func resolve(node control.Operator, requests []engine.ResolveRequest) (all engine.Outcome, err error) {
+func resolve(node control.Operator, requests []api.ResolveRequest) (all api.Outcome, err error) {
 	for _, req := range requests {
 		outcome, err := node.Resolve(req)
 		if err != nil {

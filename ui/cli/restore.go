@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/ui/control"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
@@ -49,14 +49,14 @@ func (a *app) restoreCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) restore(path string, flags consent, asJSON bool) (engine.Restored, error) {
+func (a *app) restore(path string, flags consent, asJSON bool) (api.Restored, error) {
 	previews := flags.asks() || flags.dryRun
 	var preview look.Comparison
-	plan, err := ask(a, path, func(node control.Node, name string) (engine.Restored, error) {
+	plan, err := ask(a, path, func(node control.Node, name string) (api.Restored, error) {
 		if isDir(path) {
-			return engine.Restored{}, fmt.Errorf(`%s is a folder; name one of the slots that "%s" lists, or add --at TIME`, path, words.Command("status", path))
+			return api.Restored{}, fmt.Errorf(`%s is a folder; name one of the slots that "%s" lists, or add --at TIME`, path, words.Command("status", path))
 		}
-		plan, err := node.Restore(engine.RestoreRequest{From: source(node, path, name), DryRun: previews})
+		plan, err := node.Restore(api.RestoreRequest{From: source(node, path, name), DryRun: previews})
 		if err == nil && previews && !plan.Same {
 			preview, err = a.reader(node).Replacing(plan.Replaces, plan.From)
 		}
@@ -80,7 +80,7 @@ func (a *app) restore(path string, flags consent, asJSON bool) (engine.Restored,
 	if err := a.confirm("Restore it?"); err != nil {
 		return plan, err
 	}
-	return ask(a, path, func(node control.Node, _ string) (engine.Restored, error) {
-		return node.Restore(engine.RestoreRequest{From: plan.From, Expect: plan.SHA256})
+	return ask(a, path, func(node control.Node, _ string) (api.Restored, error) {
+		return node.Restore(api.RestoreRequest{From: plan.From, Expect: plan.SHA256})
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/ui/control"
 	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
@@ -16,9 +16,9 @@ const rewindRows = 5 // of each slot's changes
 
 // rewind is the JSON of restore --at.
 type rewind struct {
-	At    time.Time         `json:"at"`
-	Slots []engine.Restored `json:"slots"`
-	Left  []string          `json:"left"` // had no good version then, and are left as they are
+	At    time.Time      `json:"at"`
+	Slots []api.Restored `json:"slots"`
+	Left  []string       `json:"left"` // had no good version then, and are left as they are
 }
 
 // rewind takes every slot under a path to one moment. It deletes nothing.
@@ -41,7 +41,7 @@ func (a *app) rewind(path, when string, flags consent, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	changes := func(r engine.Restored) bool { return !r.Same }
+	changes := func(r api.Restored) bool { return !r.Same }
 	if slices.ContainsFunc(plan.Slots, changes) && flags.asks() {
 		if err := a.confirm("Restore them?"); err != nil {
 			return err
@@ -49,7 +49,7 @@ func (a *app) rewind(path, when string, flags consent, asJSON bool) error {
 	}
 	before := time.Now()
 	if !flags.dryRun {
-		plan.Slots, err = ask(a, path, func(node control.Node, _ string) ([]engine.Restored, error) { return restoreAll(node, plan.Slots) })
+		plan.Slots, err = ask(a, path, func(node control.Node, _ string) ([]api.Restored, error) { return restoreAll(node, plan.Slots) })
 	}
 	if asJSON {
 		return errors.Join(err, printJSON(a.out, plan, true))
@@ -91,11 +91,11 @@ func planRewind(node control.Node, path, scope string, moment time.Time) (rewind
 			plan.Left = append(plan.Left, s.Name)
 			continue
 		}
-		restored, err := node.Restore(engine.RestoreRequest{From: look.Version(s.Name, v.Version), DryRun: true})
+		restored, err := node.Restore(api.RestoreRequest{From: look.Version(s.Name, v.Version), DryRun: true})
 		if err != nil {
 			return plan, fmt.Errorf("%w; nothing was changed", err)
 		}
-		if i := slices.IndexFunc(history.Versions, func(later engine.Version) bool { return later.Version > v.Version }); i >= 0 && history.Versions[i].Version > v.Version+1 {
+		if i := slices.IndexFunc(history.Versions, func(later api.Version) bool { return later.Version > v.Version }); i >= 0 && history.Versions[i].Version > v.Version+1 {
 			restored.Note = "the versions just after it were pruned, so it may be older than that moment's"
 		}
 		plan.Slots = append(plan.Slots, restored)
@@ -133,13 +133,13 @@ func previewRewind(p *printer, reader look.Reader, plan rewind) error {
 }
 
 // restoreAll goes on past a slot that cannot be restored, which stays as it was.
-func restoreAll(node control.Operator, plans []engine.Restored) (done []engine.Restored, err error) {
+func restoreAll(node control.Operator, plans []api.Restored) (done []api.Restored, err error) {
 	for _, plan := range plans {
 		if plan.Same { // as it was previewed; if the game has saved since, no one has agreed to replace that
 			done = append(done, plan)
 			continue
 		}
-		restored, restoreErr := node.Restore(engine.RestoreRequest{From: plan.From, Expect: plan.SHA256})
+		restored, restoreErr := node.Restore(api.RestoreRequest{From: plan.From, Expect: plan.SHA256})
 		if err = errors.Join(err, restoreErr); restoreErr == nil {
 			restored.Note = plan.Note
 			done = append(done, restored)

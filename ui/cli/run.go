@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/slot"
 	"savescope/quictransport"
 	"savescope/ui/control"
 	"savescope/ui/internal/game"
@@ -99,7 +101,7 @@ func (p *play) begin(c *cobra.Command) error {
 	}
 	answers, err := p.askPeers()
 	if err == nil {
-		var status engine.Status
+		var status api.Status
 		if status, err = p.status(); err == nil {
 			p.reportStart(status, answers)
 			p.noteVersions(status)
@@ -110,7 +112,7 @@ func (p *play) begin(c *cobra.Command) error {
 	return nil
 }
 
-func (p *play) noteVersions(status engine.Status) {
+func (p *play) noteVersions(status api.Status) {
 	p.before = map[string]int{}
 	for _, s := range status.Slots {
 		p.before[s.Name] = s.Version
@@ -121,7 +123,7 @@ func (p *play) noteVersions(status engine.Status) {
 func (p *play) tellNode() error {
 	h, _, err := p.find(p.dir)
 	if err == nil {
-		p.playing, err = h.BeginPlay()
+		p.playing, err = engine.BeginPlay(h.State)
 	}
 	return err
 }
@@ -147,7 +149,7 @@ func (p *play) open() error {
 		if err == nil {
 			p.node = node
 		}
-		if !errors.As(err, new(*engine.OwnedError)) || time.Now().After(deadline) {
+		if !errors.As(err, new(*slot.OwnedError)) || time.Now().After(deadline) {
 			return err
 		}
 	}

@@ -7,20 +7,20 @@ import (
 	"strings"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/ui/internal/words"
 )
 
 const progressPace = 2 * time.Second
 
-func (p *play) status() (engine.Status, error) {
+func (p *play) status() (api.Status, error) {
 	node := p.node
-	return within(0, func() (engine.Status, error) { return node.Status("") })
+	return within(0, func() (api.Status, error) { return node.Status("") })
 }
 
 // askPeers waits for the peers' newer saves, and says how far they have come.
-func (p *play) askPeers() ([]engine.Answer, error) {
-	var answers []engine.Answer
+func (p *play) askPeers() ([]api.Answer, error) {
+	var answers []api.Answer
 	node, done := p.node, make(chan error, 1)
 	go func() {
 		var err error
@@ -45,7 +45,7 @@ func (p *play) askPeers() ([]engine.Answer, error) {
 	}
 }
 
-func received(peer engine.PeerStatus) string {
+func received(peer api.PeerStatus) string {
 	if peer.Receiving.Total == 0 {
 		return ""
 	}
@@ -53,7 +53,7 @@ func received(peer engine.PeerStatus) string {
 }
 
 // reportStart says what the game starts on, and anything that may keep that from being the newest save.
-func (p *play) reportStart(status engine.Status, answers []engine.Answer) {
+func (p *play) reportStart(status api.Status, answers []api.Answer) {
 	p.reportLinks(status)
 	if status.Problem != "" {
 		p.say("%s", adviseOn(status.Folder, status.Problem))
@@ -80,7 +80,7 @@ func (p *play) reportStart(status engine.Status, answers []engine.Answer) {
 		if s.Lost {
 			lost = append(lost, s.Name)
 		}
-		if s.State == engine.Conflict {
+		if s.State == api.Conflict {
 			conflicts++
 		} else if !s.Overtaken.IsZero() {
 			p.say("%s: %s", s.Name, s.Flag)
@@ -98,7 +98,7 @@ func (p *play) reportStart(status engine.Status, answers []engine.Answer) {
 	}
 }
 
-func (p *play) reportLinks(status engine.Status) {
+func (p *play) reportLinks(status api.Status) {
 	var online []string
 	for _, peer := range status.Peers {
 		if peer.Connected {
@@ -118,11 +118,11 @@ func (p *play) reportLinks(status engine.Status) {
 }
 
 // startsOn names the newest save in the folder.
-func startsOn(slots []engine.SlotStatus) string {
-	slots = slices.DeleteFunc(slices.Clone(slots), func(s engine.SlotStatus) bool { return s.State == engine.Missing || s.Lost || s.Version == 0 })
+func startsOn(slots []api.SlotStatus) string {
+	slots = slices.DeleteFunc(slices.Clone(slots), func(s api.SlotStatus) bool { return s.State == api.Missing || s.Lost || s.Version == 0 })
 	if len(slots) == 0 {
 		return "with no save"
 	}
-	newest := slices.MaxFunc(slots, func(a, b engine.SlotStatus) int { return a.Modified.Compare(b.Modified) })
+	newest := slices.MaxFunc(slots, func(a, b api.SlotStatus) int { return a.Modified.Compare(b.Modified) })
 	return fmt.Sprintf("on this machine's newest save, %s%s, from %s", newest.Name, versionMark(newest.Version), words.Clock(newest.Modified))
 }

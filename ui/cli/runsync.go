@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/replica"
 	"savescope/ui/internal/words"
 )
@@ -36,12 +36,12 @@ func within[T any](limit time.Duration, call func() (T, error)) (none T, _ error
 	}
 }
 
-func isConnected(p engine.PeerStatus) bool { return p.Connected }
+func isConnected(p api.PeerStatus) bool { return p.Connected }
 
 // flush sends the game's last saves. Once it has said that it is waiting, an interrupt ends the wait:
 // an earlier one is the one that ended the game.
 func (p *play) flush() error {
-	if _, err := within(0, p.node.Config); errors.Is(err, engine.ErrClosed) { // the node that was shared has stopped
+	if _, err := within(0, p.node.Config); errors.Is(err, api.ErrClosed) { // the node that was shared has stopped
 		if err := p.open(); err != nil {
 			return err
 		}
@@ -49,13 +49,13 @@ func (p *play) flush() error {
 		return err
 	}
 	node := p.node
-	var status engine.Status
+	var status api.Status
 	done, interrupt := make(chan error, 1), make(chan os.Signal, 1)
 	go func() {
 		var err error
-		status, err = within(p.flushLimit, func() (engine.Status, error) {
+		status, err = within(p.flushLimit, func() (api.Status, error) {
 			if _, err := node.Flush(p.flushLimit); err != nil {
-				return engine.Status{}, err
+				return api.Status{}, err
 			}
 			return node.Status("")
 		})
@@ -78,7 +78,7 @@ func (p *play) flush() error {
 	}
 }
 
-func (p *play) reportUnsent(status engine.Status) {
+func (p *play) reportUnsent(status api.Status) {
 	if len(status.Peers) == 0 || status.Mode == string(replica.Receive) || status.Mode == string(replica.Collect) {
 		return
 	}
@@ -87,15 +87,15 @@ func (p *play) reportUnsent(status engine.Status) {
 	for _, s := range status.Slots {
 		why := words.Join(": ", string(s.State), s.Detail)
 		switch {
-		case s.State == engine.Synced, s.State == engine.Missing:
+		case s.State == api.Synced, s.State == api.Missing:
 			continue
-		case s.State == engine.Local && s.Version == p.before[s.Name]: // not this run's, and it may have gone in an earlier one
+		case s.State == api.Local && s.Version == p.before[s.Name]: // not this run's, and it may have gone in an earlier one
 			continue
-		case s.State == engine.Local && s.Detail != "":
+		case s.State == api.Local && s.Detail != "":
 			why = s.Detail
-		case s.State == engine.Local && status.Paused:
+		case s.State == api.Local && status.Paused:
 			why = "the sync is paused"
-		case s.State == engine.Local && !linked:
+		case s.State == api.Local && !linked:
 			why = "no peer is connected; it goes when one is"
 		}
 		unsent = append(unsent, fmt.Sprintf("%s did not get through (%s)", s.Name, why))
@@ -108,7 +108,7 @@ func (p *play) reportUnsent(status engine.Status) {
 	}
 }
 
-func (p *play) reportUploads(c *engine.CloudStatus) {
+func (p *play) reportUploads(c *api.CloudStatus) {
 	if c != nil && (c.Waiting > 0 || c.Error != "") {
 		p.say("%s", words.Join("; ", words.Count(c.Waiting, "version")+" left to upload", c.Error))
 	} else if c != nil && (c.Checking || c.CheckError != "") {

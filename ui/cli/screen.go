@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/config"
+	"savescope/engine/slot"
 	"savescope/themes"
 	"savescope/ui"
 	"savescope/ui/control"
@@ -146,7 +147,7 @@ func (a *app) show(dirs []string, flags *screenFlags, theme themes.Theme) (err e
 }
 
 // lookOn returns a client that waits for the folder's node, unless none could start there.
-func (a *app) lookOn(place engine.Place) (control.Node, error) {
+func (a *app) lookOn(place config.Place) (control.Node, error) {
 	if outer, name, err := host.Find(a.home, place.Folder); err == nil && name != "" && host.IsRunning(outer) {
 		return nil, fmt.Errorf(`%s is part of a running node's folder; open that with "%s"`, place.Folder, words.Command("--read-only", outer.Folder))
 	}
@@ -161,7 +162,7 @@ func (a *app) attachOrStart(dir string, flags *nodeFlags) (node control.Node, at
 			}
 		}
 		node, err = a.start(dir, flags)
-		if !errors.As(err, new(*engine.OwnedError)) || time.Now().After(deadline) {
+		if !errors.As(err, new(*slot.OwnedError)) || time.Now().After(deadline) {
 			return node, false, err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/slot"
 	"savescope/ui/control"
 	"savescope/ui/internal/look"
@@ -23,7 +23,7 @@ const everyTester = "all"
 
 // delivery is how a send went for one tester.
 type delivery struct {
-	engine.Sent
+	api.Sent
 	Error string `json:"error,omitempty"`
 
 	id string
@@ -61,7 +61,7 @@ func (a *app) sendCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		req := engine.SendRequest{Slot: cmp.Or(filepath.ToSlash(*as), testersName(f)), Data: f.data, Force: *force}
+		req := api.SendRequest{Slot: cmp.Or(filepath.ToSlash(*as), testersName(f)), Data: f.data, Force: *force}
 		if err := slot.CheckName(req.Slot); err != nil {
 			return usage("%s cannot be a tester's slot: %w; name one with --as SLOT", req.Slot, err)
 		}
@@ -110,7 +110,7 @@ type sending struct {
 	*app
 	dir   string
 	file  file
-	req   engine.SendRequest // for any tester
+	req   api.SendRequest // for any tester
 	flags consent
 }
 
@@ -152,7 +152,7 @@ func (s sending) plan(node control.Observer, names []string) (deliveries, error)
 	if err != nil {
 		return plan, err
 	}
-	isCalledAll := func(p engine.PeerStatus) bool { return strings.EqualFold(p.Name, everyTester) }
+	isCalledAll := func(p api.PeerStatus) bool { return strings.EqualFold(p.Name, everyTester) }
 	for _, name := range names {
 		all := strings.EqualFold(name, everyTester) && status.Mode == "collect"
 		if all && slices.ContainsFunc(status.Peers, isCalledAll) {
@@ -179,11 +179,11 @@ func (s sending) plan(node control.Observer, names []string) (deliveries, error)
 	return plan, nil
 }
 
-func (all *deliveries) add(peer engine.PeerStatus, slot string, obstacle error) {
+func (all *deliveries) add(peer api.PeerStatus, slot string, obstacle error) {
 	if slices.ContainsFunc(all.Sent, func(d delivery) bool { return d.id == peer.ID }) {
 		return
 	}
-	d := delivery{Sent: engine.Sent{Peer: cmp.Or(peer.Name, peer.ID), Slot: slot}, id: peer.ID}
+	d := delivery{Sent: api.Sent{Peer: cmp.Or(peer.Name, peer.ID), Slot: slot}, id: peer.ID}
 	if obstacle != nil {
 		d.Error = obstacle.Error()
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
@@ -53,7 +53,7 @@ func (a *app) serveCommand() *cobra.Command {
 
 // logEvents writes what a person running a node wants to know, until it stops.
 func (a *app) logEvents(node control.Observer, since time.Time, asJSON bool) error {
-	log := func(e engine.Event) error {
+	log := func(e api.Event) error {
 		if asJSON {
 			return printJSON(a.out, e, false)
 		}
@@ -63,10 +63,10 @@ func (a *app) logEvents(node control.Observer, since time.Time, asJSON bool) err
 	status, err := node.Status("")
 	if err == nil {
 		summary := words.Join(", ", "id "+status.ID, "mode "+status.Mode, listening(status), words.Count(len(status.Peers), "peer"))
-		err = log(engine.Event{Time: since, Kind: engine.KindNode, Message: summary})
+		err = log(api.Event{Time: since, Kind: api.KindNode, Message: summary})
 	}
 	for cursor := (control.Cursor{Since: since}); err == nil; time.Sleep(logPace) {
-		var events []engine.Event
+		var events []api.Event
 		events, _, err = cursor.Next(node, longPoll)
 		for _, e := range events {
 			if e.Wire == nil || e.Type == envelope.Nack.String() || e.Slot == "" && e.Message != "" {
@@ -74,13 +74,13 @@ func (a *app) logEvents(node control.Observer, since time.Time, asJSON bool) err
 			}
 		}
 	}
-	if errors.Is(err, engine.ErrClosed) {
-		return log(engine.Event{Time: time.Now(), Kind: engine.KindNode, Message: "stopped"})
+	if errors.Is(err, api.ErrClosed) {
+		return log(api.Event{Time: time.Now(), Kind: api.KindNode, Message: "stopped"})
 	}
 	return err
 }
 
-func listening(s engine.Status) string {
+func listening(s api.Status) string {
 	if s.Listening == "" {
 		return ""
 	}

@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/engine/replica"
+	"savescope/engine/slot"
 	"savescope/quictransport"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
@@ -39,24 +40,24 @@ func addNodeFlags(c *cobra.Command) *nodeFlags {
 }
 
 // settings returns the flags that were given, as checked changes to the config.
-func (f *nodeFlags) settings(h host.Host) (settings []engine.Setting, err error) {
-	config, err := h.LoadConfig()
+func (f *nodeFlags) settings(h host.Host) (settings []config.Setting, err error) {
+	cfg, err := h.LoadConfig()
 	if err != nil {
 		return nil, err
 	}
 	for _, key := range []string{"listen", "name", "mode"} {
 		if flag := f.command.Flag(key); flag.Changed {
-			settings = append(settings, engine.Setting{Key: key, Value: flag.Value.String()})
+			settings = append(settings, config.Setting{Key: key, Value: flag.Value.String()})
 		}
 	}
 	if len(f.peers) > 0 {
-		peers, err := addPeers(config.Peers, f.peers)
+		peers, err := addPeers(cfg.Peers, f.peers)
 		if err != nil {
 			return nil, UsageError{err}
 		}
-		settings = append(settings, engine.Setting{Key: "peers", Value: engine.FormatList(peers)})
+		settings = append(settings, config.Setting{Key: "peers", Value: config.FormatList(peers)})
 	}
-	return settings, checkSettings(h, config, settings, f.yes)
+	return settings, checkSettings(h, cfg, settings, f.yes)
 }
 
 // addPeers replaces the entries for the same ids. A known address stays unless another is given.
@@ -81,22 +82,22 @@ func addPeers(known, added []string) ([]string, error) {
 }
 
 // checkSettings tells a wrong command line from a wrong config file, before anything is changed.
-func checkSettings(h host.Host, old engine.Config, settings []engine.Setting, yes bool) error {
-	config, err := old.With(settings...)
+func checkSettings(h host.Host, old config.Config, settings []config.Setting, yes bool) error {
+	cfg, err := old.With(settings...)
 	if err != nil {
 		return UsageError{err}
 	}
-	if _, err := h.Transport(config); err != nil {
-		if _, before := h.Transport(old); before != nil && before.Error() == err.Error() {
+	if err := h.CheckPeers(cfg); err != nil {
+		if before := h.CheckPeers(old); before != nil && before.Error() == err.Error() {
 			return fmt.Errorf("%s: %w", h.ConfigFile(), err)
 		}
 		return UsageError{err}
 	}
-	if config.Mode != old.Mode && len(old.Peers) > 0 && !yes {
-		if old.Mode == string(replica.Collect) && config.Mode != string(replica.Receive) {
-			return usage("this node is a collector, and in mode %s every tester would get the others' saves; add --yes to change it", config.Mode)
+	if cfg.Mode != old.Mode && len(old.Peers) > 0 && !yes {
+		if old.Mode == string(replica.Collect) && cfg.Mode != string(replica.Receive) {
+			return usage("this node is a collector, and in mode %s every tester would get the others' saves; add --yes to change it", cfg.Mode)
 		}
-		return usage("this node is paired in mode %s, and mode %s changes whose saves replace whose; add --yes to change it", old.Mode, config.Mode)
+		return usage("this node is paired in mode %s, and mode %s changes whose saves replace whose; add --yes to change it", old.Mode, cfg.Mode)
 	}
 	return nil
 }
@@ -127,10 +128,10 @@ func (a *app) start(dir string, flags *nodeFlags) (host.Running, error) {
 	var node host.Running
 	if err == nil {
 		node, err = startWith(h, flags)
-	} else if !errors.As(err, new(*engine.OwnedError)) {
+	} else if !errors.As(err, new(*slot.OwnedError)) {
 		return refuse(err)
 	}
-	owned, ok := errors.AsType[*engine.OwnedError](err)
+	owned, ok := errors.AsType[*slot.OwnedError](err)
 	switch {
 	case !ok:
 		return node, err

@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/registry"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
@@ -23,7 +24,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 	c.Flag("yes").Usage = "send damaged saves too, without asking"
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		path := args[0]
-		if _, err := a.moves.find(path); errors.Is(err, engine.ErrNotWatched) && isDir(path) && !flags.dryRun {
+		if _, err := a.moves.find(path); errors.Is(err, registry.ErrNotWatched) && isDir(path) && !flags.dryRun {
 			if _, err := a.folder(path); err != nil { // asking for a folder to be recorded makes it a watched one
 				return err
 			}
@@ -40,14 +41,14 @@ func (a *app) snapshotCommand() *cobra.Command {
 	return c
 }
 
-func heldBack(s engine.SlotOutcome) bool {
-	return s.Skipped && (s.State == engine.Damaged || s.State == engine.Writing)
+func heldBack(s api.SlotOutcome) bool {
+	return s.Skipped && (s.State == api.Damaged || s.State == api.Writing)
 }
 
-func (a *app) snapshot(path string, flags consent) (engine.Outcome, error) {
-	run := func(force bool) (engine.Outcome, error) {
-		return ask(a, path, func(node control.Node, name string) (engine.Outcome, error) {
-			return node.Snapshot(engine.SnapshotRequest{Scope: name, Force: force})
+func (a *app) snapshot(path string, flags consent) (api.Outcome, error) {
+	run := func(force bool) (api.Outcome, error) {
+		return ask(a, path, func(node control.Node, name string) (api.Outcome, error) {
+			return node.Snapshot(api.SnapshotRequest{Scope: name, Force: force})
 		})
 	}
 	outcome, err := run(flags.yes)
@@ -68,7 +69,7 @@ func (a *app) snapshot(path string, flags consent) (engine.Outcome, error) {
 	return run(true)
 }
 
-func (a *app) printSnapshot(outcome engine.Outcome, asJSON bool) (err error) {
+func (a *app) printSnapshot(outcome api.Outcome, asJSON bool) (err error) {
 	if asJSON {
 		err = printJSON(a.out, outcome, true)
 	} else if len(outcome.Slots) == 0 {
@@ -82,7 +83,7 @@ func (a *app) printSnapshot(outcome engine.Outcome, asJSON bool) (err error) {
 		case err != nil:
 		case heldBack(s):
 			err = fmt.Errorf("%s is held back; --yes sends it over the good save that peers have", s.Name)
-		case s.State == engine.Failing, s.Skipped && len(outcome.Slots) == 1:
+		case s.State == api.Failing, s.Skipped && len(outcome.Slots) == 1:
 			err = orElse(fmt.Errorf("%s could not be recorded: %s", s.Name, s.Detail), `"savescope status DIR" shows each slot's state`)
 		}
 	}
@@ -90,7 +91,7 @@ func (a *app) printSnapshot(outcome engine.Outcome, asJSON bool) (err error) {
 }
 
 func (a *app) previewSnapshot(path string, asJSON bool) error {
-	status, err := ask(a, path, func(node control.Node, name string) (engine.Status, error) { return statusOf(node, path, name) })
+	status, err := ask(a, path, func(node control.Node, name string) (api.Status, error) { return statusOf(node, path, name) })
 	if err != nil {
 		return err
 	}
@@ -99,9 +100,9 @@ func (a *app) previewSnapshot(path string, asJSON bool) error {
 	}
 	for _, s := range status.Slots {
 		switch s.State {
-		case engine.Damaged, engine.Writing:
+		case api.Damaged, api.Writing:
 			a.out.line("%s would be sent only with --yes: %s", s.Name, s.Detail)
-		case engine.Missing, engine.Failing:
+		case api.Missing, api.Failing:
 			a.out.line("%s would not be sent: %s", s.Name, s.Detail)
 		default:
 			a.out.line("%s@%d would be sent in full (%s)", s.Name, s.Version, words.Size(s.Size))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
@@ -17,7 +17,7 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(c)
 	c.RunE = func(_ *cobra.Command, args []string) error {
-		status, err := ask(a, args[0], func(node control.Node, name string) (engine.Status, error) {
+		status, err := ask(a, args[0], func(node control.Node, name string) (api.Status, error) {
 			return statusOf(node, args[0], name)
 		})
 		if err != nil {
@@ -32,7 +32,7 @@ func (a *app) statusCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) printStatus(s engine.Status) {
+func (a *app) printStatus(s api.Status) {
 	running := "not running"
 	if s.Running {
 		running = "running"
@@ -82,7 +82,7 @@ func (a *app) printStatus(s engine.Status) {
 // ignoredShown is how many names status prints for each reason. Its JSON has more.
 const ignoredShown = 4
 
-func printIgnored(out *printer, groups []engine.Ignored) {
+func printIgnored(out *printer, groups []api.Ignored) {
 	if len(groups) == 0 {
 		return
 	}
@@ -93,7 +93,7 @@ func printIgnored(out *printer, groups []engine.Ignored) {
 	}
 }
 
-func overQuota(p engine.PeerStatus) string {
+func overQuota(p api.PeerStatus) string {
 	if p.OverQuota == "" {
 		return ""
 	}

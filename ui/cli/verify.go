@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/history"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
@@ -17,11 +18,11 @@ const progressEvery = time.Second
 
 // verification is verify's JSON.
 type verification struct {
-	OK       bool                 `json:"ok"`
-	Versions int                  `json:"versions"`
-	Slots    int                  `json:"slots"`
-	Findings []engine.Finding     `json:"findings"`
-	Repair   *engine.RepairReport `json:"repair,omitzero"` // with --repair; the other fields are from after it
+	OK       bool            `json:"ok"`
+	Versions int             `json:"versions"`
+	Slots    int             `json:"slots"`
+	Findings []api.Finding   `json:"findings"`
+	Repair   *history.Report `json:"repair,omitzero"` // with --repair; the other fields are from after it
 
 	repairable bool
 }
@@ -83,7 +84,7 @@ func (v verifier) conclude(report verification) error {
 	return fmt.Errorf("checked %s and found %s; %s", checked, words.Count(countBad(report.Findings), "fault"), advice)
 }
 
-func countBad(findings []engine.Finding) (n int) {
+func countBad(findings []api.Finding) (n int) {
 	for _, f := range findings {
 		if f.Bad {
 			n++
@@ -94,13 +95,13 @@ func countBad(findings []engine.Finding) (n int) {
 
 // check prints each finding as it comes.
 func (v verifier) check() (verification, error) {
-	return v.checkWhile(func(part engine.Verified) bool {
+	return v.checkWhile(func(part api.Verified) bool {
 		v.print(part.Findings)
 		return true
 	})
 }
 
-func (v verifier) print(findings []engine.Finding) {
+func (v verifier) print(findings []api.Finding) {
 	for _, f := range findings {
 		switch {
 		case v.asJSON:
@@ -112,14 +113,14 @@ func (v verifier) print(findings []engine.Finding) {
 	}
 }
 
-func (v verifier) checkWhile(more func(engine.Verified) bool) (verification, error) {
+func (v verifier) checkWhile(more func(api.Verified) bool) (verification, error) {
 	node := v.host.Sharing() // which does not look at the folder first, and so record what it is to check
 	report, err := v.checkNode(node, more)
 	report.OK = countBad(report.Findings) == 0
 	return report, errors.Join(err, node.Close())
 }
 
-func (v verifier) checkNode(node control.Observer, more func(engine.Verified) bool) (report verification, err error) {
+func (v verifier) checkNode(node control.Observer, more func(api.Verified) bool) (report verification, err error) {
 	status, err := statusOf(node, v.path, v.scope)
 	if err != nil {
 		return report, err
@@ -128,7 +129,7 @@ func (v verifier) checkNode(node control.Observer, more func(engine.Verified) bo
 	for _, s := range status.Slots {
 		total += s.Versions
 	}
-	for next := (engine.VerifyRequest{Scope: v.scope}); ; {
+	for next := (api.VerifyRequest{Scope: v.scope}); ; {
 		if time.Since(told) > progressEvery {
 			told = time.Now()
 			v.log.line("checked %d of %d versions", report.Versions, max(total, report.Versions))

@@ -9,7 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
+	"savescope/engine/history"
 )
 
 // Client is a node in another process. While that is not running, calls fail with engine.ErrClosed;
@@ -67,93 +69,93 @@ func call[Out, In any](c *Client, method string, in In) (out Out, err error) {
 	if err == nil {
 		err = conn.Call("Node."+method, in, &out)
 	}
-	if refusal, answered := errors.AsType[rpc.ServerError](err); err == nil || answered && string(refusal) != engine.ErrClosed.Error() {
+	if refusal, answered := errors.AsType[rpc.ServerError](err); err == nil || answered && string(refusal) != api.ErrClosed.Error() {
 		return out, err
 	}
 	if conn == nil { // there is no socket, or no one behind it
-		return out, engine.ErrClosed
+		return out, api.ErrClosed
 	}
-	return out, errors.Join(fmt.Errorf("%w (%w)", engine.ErrClosed, err), c.drop(conn))
+	return out, errors.Join(fmt.Errorf("%w (%w)", api.ErrClosed, err), c.drop(conn))
 }
 
 // Status implements Observer.
-func (c *Client) Status(scope string) (engine.Status, error) {
-	return call[engine.Status](c, "Status", scope)
+func (c *Client) Status(scope string) (api.Status, error) {
+	return call[api.Status](c, "Status", scope)
 }
 
 // Events implements Observer.
-func (c *Client) Events(q engine.EventQuery) (engine.Batch, error) {
-	return call[engine.Batch](c, "Events", q)
+func (c *Client) Events(q api.EventQuery) (api.Batch, error) {
+	return call[api.Batch](c, "Events", q)
 }
 
 // History implements Observer.
-func (c *Client) History(slot string) (engine.History, error) {
-	return call[engine.History](c, "History", slot)
+func (c *Client) History(slot string) (api.History, error) {
+	return call[api.History](c, "History", slot)
 }
 
 // Content implements Observer.
-func (c *Client) Content(s engine.Source) ([]byte, error) { return call[[]byte](c, "Content", s) }
+func (c *Client) Content(s api.Source) ([]byte, error) { return call[[]byte](c, "Content", s) }
 
 // Config implements Observer.
-func (c *Client) Config() (engine.Config, error) { return call[engine.Config](c, "Config", true) }
+func (c *Client) Config() (config.Config, error) { return call[config.Config](c, "Config", true) }
 
 // Snapshot implements Operator.
-func (c *Client) Snapshot(req engine.SnapshotRequest) (engine.Outcome, error) {
-	return call[engine.Outcome](c, "Snapshot", req)
+func (c *Client) Snapshot(req api.SnapshotRequest) (api.Outcome, error) {
+	return call[api.Outcome](c, "Snapshot", req)
 }
 
 // Resync implements Operator.
-func (c *Client) Resync(scope string) (engine.Outcome, error) {
-	return call[engine.Outcome](c, "Resync", scope)
+func (c *Client) Resync(scope string) (api.Outcome, error) {
+	return call[api.Outcome](c, "Resync", scope)
 }
 
 // Restore implements Operator.
-func (c *Client) Restore(req engine.RestoreRequest) (engine.Restored, error) {
-	return call[engine.Restored](c, "Restore", req)
+func (c *Client) Restore(req api.RestoreRequest) (api.Restored, error) {
+	return call[api.Restored](c, "Restore", req)
 }
 
 // Resolve implements Operator.
-func (c *Client) Resolve(req engine.ResolveRequest) (engine.Outcome, error) {
-	return call[engine.Outcome](c, "Resolve", req)
+func (c *Client) Resolve(req api.ResolveRequest) (api.Outcome, error) {
+	return call[api.Outcome](c, "Resolve", req)
 }
 
 // Configure implements Operator.
-func (c *Client) Configure(changes []engine.Setting) (engine.Config, error) {
-	return call[engine.Config](c, "Configure", changes)
+func (c *Client) Configure(changes []config.Setting) (config.Config, error) {
+	return call[config.Config](c, "Configure", changes)
 }
 
 // Write implements Operator.
-func (c *Client) Write(req engine.WriteRequest) (int, error) { return call[int](c, "Write", req) }
+func (c *Client) Write(req api.WriteRequest) (int, error) { return call[int](c, "Write", req) }
 
 // Label implements Operator.
-func (c *Client) Label(req engine.LabelRequest) (engine.Version, error) {
-	return call[engine.Version](c, "Label", req)
+func (c *Client) Label(req api.LabelRequest) (api.Version, error) {
+	return call[api.Version](c, "Label", req)
 }
 
 // Verify implements Observer.
-func (c *Client) Verify(req engine.VerifyRequest) (engine.Verified, error) {
-	return call[engine.Verified](c, "Verify", req)
+func (c *Client) Verify(req api.VerifyRequest) (api.Verified, error) {
+	return call[api.Verified](c, "Verify", req)
 }
 
 // AskPeers implements Operator.
-func (c *Client) AskPeers(silence time.Duration) ([]engine.Answer, error) {
-	return call[[]engine.Answer](c, "AskPeers", silence)
+func (c *Client) AskPeers(silence time.Duration) ([]api.Answer, error) {
+	return call[[]api.Answer](c, "AskPeers", silence)
 }
 
 // Flush implements Operator.
-func (c *Client) Flush(limit time.Duration) (engine.Outcome, error) {
-	return call[engine.Outcome](c, "Flush", limit)
+func (c *Client) Flush(limit time.Duration) (api.Outcome, error) {
+	return call[api.Outcome](c, "Flush", limit)
 }
 
 // Send implements Operator.
-func (c *Client) Send(req engine.SendRequest) (engine.Sent, error) {
-	return call[engine.Sent](c, "Send", req)
+func (c *Client) Send(req api.SendRequest) (api.Sent, error) {
+	return call[api.Sent](c, "Send", req)
 }
 
 // Damage implements Keeper.
 func (c *Client) Damage() (string, error) { return call[string](c, "Damage", true) }
 
 // Repair implements Keeper.
-func (c *Client) Repair() (engine.RepairReport, error) {
-	return call[engine.RepairReport](c, "Repair", true)
+func (c *Client) Repair() (history.Report, error) {
+	return call[history.Report](c, "Repair", true)
 }

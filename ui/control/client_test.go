@@ -5,7 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
 )
@@ -18,7 +19,7 @@ func must(t *testing.T, err error) {
 }
 
 func newHost(t *testing.T) host.Host {
-	place, err := engine.Home(t.TempDir()).Prepare(t.TempDir())
+	place, err := config.Home(t.TempDir()).Prepare(t.TempDir())
 	must(t, err)
 	h, err := host.At(place)
 	must(t, err)
@@ -30,10 +31,10 @@ func TestClientAcrossARestart(t *testing.T) {
 	client := control.NewClient(h.State)
 	var cursor control.Cursor
 	for _, name := range []string{"first", "second"} {
-		if _, err := client.Status(""); !errors.Is(err, engine.ErrClosed) || client.Running() {
+		if _, err := client.Status(""); !errors.Is(err, api.ErrClosed) || client.Running() {
 			t.Fatalf("with no node, Status gives %v and Running %v", err, client.Running())
 		}
-		node, err := h.Start(engine.Setting{Key: "name", Value: name})
+		node, err := h.Start(config.Setting{Key: "name", Value: name})
 		must(t, err)
 		events, changed, err := cursor.Next(client, time.Minute)
 		must(t, err)
@@ -49,7 +50,7 @@ func TestClientAcrossARestart(t *testing.T) {
 			ended <- err
 		}()
 		must(t, node.Close())
-		if err := <-ended; !errors.Is(err, engine.ErrClosed) {
+		if err := <-ended; !errors.Is(err, api.ErrClosed) {
 			t.Fatalf("a wait for events ended with %v", err)
 		}
 	}
@@ -62,7 +63,7 @@ func TestNeitherARefusalNorDetachingStopsTheNode(t *testing.T) {
 	defer func() { must(t, node.Close()) }()
 	client := control.NewClient(h.State)
 	_, want := node.History("absent.sav")
-	if _, err := client.History("absent.sav"); err == nil || err.Error() != want.Error() || errors.Is(err, engine.ErrClosed) {
+	if _, err := client.History("absent.sav"); err == nil || err.Error() != want.Error() || errors.Is(err, api.ErrClosed) {
 		t.Errorf("got %v, want %v", err, want)
 	}
 	must(t, client.Close())

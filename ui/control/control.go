@@ -6,31 +6,33 @@ package control
 import (
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
+	"savescope/engine/history"
 )
 
 // Observer is what can be asked of a node without changing it.
 type Observer interface {
-	Status(scope string) (engine.Status, error)
-	Events(engine.EventQuery) (engine.Batch, error)
-	History(slot string) (engine.History, error)
-	Content(engine.Source) ([]byte, error)
-	Config() (engine.Config, error)
-	Verify(engine.VerifyRequest) (engine.Verified, error)
+	Status(scope string) (api.Status, error)
+	Events(api.EventQuery) (api.Batch, error)
+	History(slot string) (api.History, error)
+	Content(api.Source) ([]byte, error)
+	Config() (config.Config, error)
+	Verify(api.VerifyRequest) (api.Verified, error)
 }
 
 // Operator is what can be done to a node.
 type Operator interface {
-	Snapshot(engine.SnapshotRequest) (engine.Outcome, error)
-	Resync(scope string) (engine.Outcome, error)
-	Restore(engine.RestoreRequest) (engine.Restored, error)
-	Resolve(engine.ResolveRequest) (engine.Outcome, error)
-	Write(engine.WriteRequest) (version int, err error)
-	Label(engine.LabelRequest) (engine.Version, error)
-	AskPeers(silence time.Duration) ([]engine.Answer, error)
-	Flush(limit time.Duration) (engine.Outcome, error)
-	Send(engine.SendRequest) (engine.Sent, error)
-	Configure([]engine.Setting) (engine.Config, error)
+	Snapshot(api.SnapshotRequest) (api.Outcome, error)
+	Resync(scope string) (api.Outcome, error)
+	Restore(api.RestoreRequest) (api.Restored, error)
+	Resolve(api.ResolveRequest) (api.Outcome, error)
+	Write(api.WriteRequest) (version int, err error)
+	Label(api.LabelRequest) (api.Version, error)
+	AskPeers(silence time.Duration) ([]api.Answer, error)
+	Flush(limit time.Duration) (api.Outcome, error)
+	Send(api.SendRequest) (api.Sent, error)
+	Configure([]config.Setting) (config.Config, error)
 }
 
 // Node is a node in this process, or a Client of one in another.
@@ -46,7 +48,7 @@ type Keeper interface {
 	Node
 	Damage() (string, error)
 	// Repair stops the node for as long as that takes. Other calls wait.
-	Repair() (engine.RepairReport, error)
+	Repair() (history.Report, error)
 }
 
 // addressFile, in a node's state directory, holds the path of its socket.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
 )
 
 // Cursor is a reader's place in a node's events. It keeps that place when the node restarts.
@@ -17,14 +17,14 @@ type Cursor struct {
 
 // Next waits up to wait for news, and returns the events since the last call.
 // Changed says that the node's Status may differ from what it was then.
-func (c *Cursor) Next(node Observer, wait time.Duration) (events []engine.Event, changed bool, err error) {
-	batch, err := node.Events(engine.EventQuery{After: c.after, Revision: c.revision, Wait: wait, Heartbeats: c.Heartbeats})
+func (c *Cursor) Next(node Observer, wait time.Duration) (events []api.Event, changed bool, err error) {
+	batch, err := node.Events(api.EventQuery{After: c.after, Revision: c.revision, Wait: wait, Heartbeats: c.Heartbeats})
 	if err != nil {
 		c.after, c.revision = 0, 0 // the next run numbers its events afresh
 		return nil, false, err
 	}
 	if c.revision == 0 {
-		batch.Events = slices.DeleteFunc(batch.Events, func(e engine.Event) bool { return !e.Time.After(c.Since) })
+		batch.Events = slices.DeleteFunc(batch.Events, func(e api.Event) bool { return !e.Time.After(c.Since) })
 	}
 	for _, e := range batch.Events {
 		if e.Time.After(c.Since) {

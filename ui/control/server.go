@@ -11,7 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
+	"savescope/engine/history"
 )
 
 const (
@@ -101,82 +103,82 @@ func (s *Server) Close() error {
 // service gives the Node's methods the shape that package rpc needs.
 type service struct{ node Keeper }
 
-func (s service) Status(scope string, out *engine.Status) (err error) {
+func (s service) Status(scope string, out *api.Status) (err error) {
 	*out, err = s.node.Status(scope)
 	return err
 }
 
-func (s service) Events(q engine.EventQuery, out *engine.Batch) (err error) {
+func (s service) Events(q api.EventQuery, out *api.Batch) (err error) {
 	*out, err = s.node.Events(q)
 	return err
 }
 
-func (s service) History(slot string, out *engine.History) (err error) {
+func (s service) History(slot string, out *api.History) (err error) {
 	*out, err = s.node.History(slot)
 	return err
 }
 
-func (s service) Content(source engine.Source, out *[]byte) (err error) {
+func (s service) Content(source api.Source, out *[]byte) (err error) {
 	*out, err = s.node.Content(source)
 	return err
 }
 
-func (s service) Config(_ bool, out *engine.Config) (err error) {
+func (s service) Config(_ bool, out *config.Config) (err error) {
 	*out, err = s.node.Config()
 	return err
 }
 
-func (s service) Snapshot(req engine.SnapshotRequest, out *engine.Outcome) (err error) {
+func (s service) Snapshot(req api.SnapshotRequest, out *api.Outcome) (err error) {
 	*out, err = s.node.Snapshot(req)
 	return err
 }
 
-func (s service) Resync(scope string, out *engine.Outcome) (err error) {
+func (s service) Resync(scope string, out *api.Outcome) (err error) {
 	*out, err = s.node.Resync(scope)
 	return err
 }
 
-func (s service) Restore(req engine.RestoreRequest, out *engine.Restored) (err error) {
+func (s service) Restore(req api.RestoreRequest, out *api.Restored) (err error) {
 	*out, err = s.node.Restore(req)
 	return err
 }
 
-func (s service) Resolve(req engine.ResolveRequest, out *engine.Outcome) (err error) {
+func (s service) Resolve(req api.ResolveRequest, out *api.Outcome) (err error) {
 	*out, err = s.node.Resolve(req)
 	return err
 }
 
-func (s service) Configure(changes []engine.Setting, out *engine.Config) (err error) {
+func (s service) Configure(changes []config.Setting, out *config.Config) (err error) {
 	*out, err = s.node.Configure(changes)
 	return err
 }
 
-func (s service) Write(req engine.WriteRequest, out *int) (err error) {
+func (s service) Write(req api.WriteRequest, out *int) (err error) {
 	*out, err = s.node.Write(req)
 	return err
 }
 
-func (s service) Label(req engine.LabelRequest, out *engine.Version) (err error) {
+func (s service) Label(req api.LabelRequest, out *api.Version) (err error) {
 	*out, err = s.node.Label(req)
 	return err
 }
 
-func (s service) Verify(req engine.VerifyRequest, out *engine.Verified) (err error) {
+func (s service) Verify(req api.VerifyRequest, out *api.Verified) (err error) {
 	*out, err = s.node.Verify(req)
 	return err
 }
 
-func (s service) AskPeers(silence time.Duration, out *[]engine.Answer) (err error) {
+func (s service) AskPeers(silence time.Duration, out *[]api.Answer) (err error) {
 	*out, err = s.node.AskPeers(silence)
 	return err
 }
 
-func (s service) Flush(limit time.Duration, out *engine.Outcome) (err error) {
+func (s service) Flush(limit time.Duration, out *api.Outcome) (err error) {
 	*out, err = s.node.Flush(limit)
 	return err
 }
 
-func (s service) Send(req engine.SendRequest, out *engine.Sent) (err error) {
+func (s service) Send(req api.SendRequest, out *api.Sent) (err error) {
 	*out, err = s.node.Send(req)
 	return err
 }
@@ -186,7 +188,7 @@ func (s service) Damage(_ bool, out *string) (err error) {
 	return err
 }
 
-func (s service) Repair(_ bool, out *engine.RepairReport) (err error) {
+func (s service) Repair(_ bool, out *history.Report) (err error) {
 	*out, err = s.node.Repair()
 	return err
 }

@@ -11,14 +11,14 @@ import (
 	"path/filepath"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/ui"
 	"savescope/ui/internal/host"
 )
 
 // Stage is the demo's folders and nodes. The game plays on studio, and deck is its peer.
 type Stage struct {
-	Home  engine.Home
+	Home  config.Home
 	Saves string // the game's folder
 
 	root, peerSaves string
@@ -39,7 +39,7 @@ func Open(keep string) (_ *Stage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Home, s.Saves, s.peerSaves = engine.Home(filepath.Join(s.root, "state")), filepath.Join(s.root, "studio"), filepath.Join(s.root, "deck")
+	s.Home, s.Saves, s.peerSaves = config.Home(filepath.Join(s.root, "state")), filepath.Join(s.root, "studio"), filepath.Join(s.root, "deck")
 	if err := s.start(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -66,7 +66,7 @@ func (s *Stage) start() error {
 	if err != nil {
 		return err
 	}
-	s.deck, err = deck.Start(engine.Setting{Key: "name", Value: "deck"}, engine.Setting{Key: "listen", Value: "127.0.0.1:0"}, engine.Setting{Key: "peers", Value: studio.ID()})
+	s.deck, err = deck.Start(config.Setting{Key: "name", Value: "deck"}, config.Setting{Key: "listen", Value: "127.0.0.1:0"}, config.Setting{Key: "peers", Value: studio.ID()})
 	if err != nil {
 		return err
 	}
@@ -74,8 +74,8 @@ func (s *Stage) start() error {
 	if err != nil {
 		return err
 	}
-	s.studio, err = studio.Start(engine.Setting{Key: "name", Value: "studio"}, engine.Setting{Key: "mute", Value: "savedAtUtc, playtimeSeconds"},
-		engine.Setting{Key: "peers", Value: deck.ID() + "@" + status.Listening})
+	s.studio, err = studio.Start(config.Setting{Key: "name", Value: "studio"}, config.Setting{Key: "mute", Value: "savedAtUtc, playtimeSeconds"},
+		config.Setting{Key: "peers", Value: deck.ID() + "@" + status.Listening})
 	return err
 }
 

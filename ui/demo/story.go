@@ -11,7 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/tree"
 	"savescope/ui"
@@ -105,7 +106,7 @@ func (st *story) pause(ctx context.Context, beats int) error {
 }
 
 // until waits for a node's status to meet a condition.
-func until(ctx context.Context, node control.Observer, what string, met func(engine.Status) bool) error {
+func until(ctx context.Context, node control.Observer, what string, met func(api.Status) bool) error {
 	var cursor control.Cursor
 	for deadline := time.Now().Add(patience); ctx.Err() == nil; {
 		if _, _, err := cursor.Next(node, 100*time.Millisecond); err != nil {
@@ -122,14 +123,14 @@ func until(ctx context.Context, node control.Observer, what string, met func(eng
 }
 
 // reaches waits until studio has recorded what is in a slot now, and the slot has a state.
-func (st *story) reaches(ctx context.Context, slot string, state engine.State) error {
+func (st *story) reaches(ctx context.Context, slot string, state api.State) error {
 	data, err := os.ReadFile(filepath.Join(st.Saves, slot))
 	if err != nil {
 		return err
 	}
 	hash := envelope.Sum(data)
-	return until(ctx, st.studio, fmt.Sprintf("%s to be %s", slot, state), func(status engine.Status) bool {
-		return slices.ContainsFunc(status.Slots, func(s engine.SlotStatus) bool { return s.Name == slot && s.SHA256 == hash && s.State == state })
+	return until(ctx, st.studio, fmt.Sprintf("%s to be %s", slot, state), func(status api.Status) bool {
+		return slices.ContainsFunc(status.Slots, func(s api.SlotStatus) bool { return s.Name == slot && s.SHA256 == hash && s.State == state })
 	})
 }
 
@@ -138,7 +139,7 @@ func (st *story) save(ctx context.Context, slots ...string) error {
 		if err := st.game.save(slot); err != nil {
 			return err
 		}
-		if err := st.reaches(ctx, slot, engine.Synced); err != nil {
+		if err := st.reaches(ctx, slot, api.Synced); err != nil {
 			return err
 		}
 		if err := st.pause(ctx, 1); err != nil {
@@ -149,7 +150,7 @@ func (st *story) save(ctx context.Context, slots ...string) error {
 }
 
 func (st *story) connect(ctx context.Context) error {
-	return until(ctx, st.studio, "deck to connect", func(s engine.Status) bool { return len(s.Peers) > 0 && s.Peers[0].Connected })
+	return until(ctx, st.studio, "deck to connect", func(s api.Status) bool { return len(s.Peers) > 0 && s.Peers[0].Connected })
 }
 
 func (st *story) firstSaves(ctx context.Context) error { return st.save(ctx, mainSlot, sealedSlot) }
@@ -174,7 +175,7 @@ func (st *story) block(ctx context.Context) error {
 	if err := st.game.saveBlocking(mainSlot); err != nil {
 		return err
 	}
-	return cmp.Or(st.reaches(ctx, mainSlot, engine.Synced), st.quote(ctx, func(r ui.GameReport) string {
+	return cmp.Or(st.reaches(ctx, mainSlot, api.Synced), st.quote(ctx, func(r ui.GameReport) string {
 		return fmt.Sprintf("A frame has %s. The worst one with a save took %s; the one that blocked took %s.", millis(r.Budget), millis(r.Saving), millis(r.Blocking))
 	}))
 }
@@ -190,7 +191,7 @@ func (st *story) travel(ctx context.Context) error {
 }
 
 func (st *story) forceSnapshot(context.Context) error {
-	_, err := st.studio.Snapshot(engine.SnapshotRequest{Scope: mainSlot})
+	_, err := st.studio.Snapshot(api.SnapshotRequest{Scope: mainSlot})
 	return err
 }
 
@@ -211,20 +212,20 @@ func (st *story) crash(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return st.reaches(ctx, mainSlot, engine.Damaged)
+	return st.reaches(ctx, mainSlot, api.Damaged)
 }
 
 func (st *story) restore(ctx context.Context) error {
-	if _, err := st.studio.Restore(engine.RestoreRequest{From: engine.Source{Slot: mainSlot}}); err != nil {
+	if _, err := st.studio.Restore(api.RestoreRequest{From: api.Source{Slot: mainSlot}}); err != nil {
 		return err
 	}
-	return st.reaches(ctx, mainSlot, engine.Synced)
+	return st.reaches(ctx, mainSlot, api.Synced)
 }
 
 func (st *story) bug(ctx context.Context) error {
-	_, err := st.studio.Configure([]engine.Setting{
-		{Key: "alert", Value: engine.FormatTables([]engine.Alert{{Slot: mainSlot, Field: potions, Min: "0", Max: "99"}})},
-		{Key: "pin", Value: engine.FormatTables([]engine.Pin{{Slot: mainSlot, Field: potions}})},
+	_, err := st.studio.Configure([]config.Setting{
+		{Key: "alert", Value: config.FormatTables([]config.Alert{{Slot: mainSlot, Field: potions, Min: "0", Max: "99"}})},
+		{Key: "pin", Value: config.FormatTables([]config.Pin{{Slot: mainSlot, Field: potions}})},
 	})
 	for _, change := range []int64{2, -1, -7, 0, 1} {
 		if err == nil {
@@ -237,8 +238,8 @@ func (st *story) bug(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return until(ctx, st.studio, "the alert", func(status engine.Status) bool {
-		return slices.ContainsFunc(status.Slots, func(s engine.SlotStatus) bool { return strings.Contains(s.Flag, potions) })
+	return until(ctx, st.studio, "the alert", func(status api.Status) bool {
+		return slices.ContainsFunc(status.Slots, func(s api.SlotStatus) bool { return strings.Contains(s.Flag, potions) })
 	})
 }
 
@@ -271,8 +272,8 @@ func (st *story) hunt(ctx context.Context) error {
 	}
 	st.say(ui.Caption{Text: fmt.Sprintf("It went from %s to %s at @%d. The operator restores @%d, and the game loads it.",
 		good.Value.Text, broken.Value.Text, broken.Version.Version, good.Version.Version)})
-	if _, err := st.studio.Restore(engine.RestoreRequest{From: look.Version(mainSlot, good.Version.Version)}); err != nil {
+	if _, err := st.studio.Restore(api.RestoreRequest{From: look.Version(mainSlot, good.Version.Version)}); err != nil {
 		return err
 	}
-	return cmp.Or(st.reaches(ctx, mainSlot, engine.Synced), st.game.load(mainSlot), st.pause(ctx, 2))
+	return cmp.Or(st.reaches(ctx, mainSlot, api.Synced), st.game.load(mainSlot), st.pause(ctx, 2))
 }

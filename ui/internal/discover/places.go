@@ -57,10 +57,10 @@ func (s *search) windows(profile, roaming, local, via string) {
 	s.add("Unreal"+via, local, "*/Saved/SaveGames")
 }
 
-func (s *search) linux(config, data, via string) {
-	s.add("Unity"+via, config, "unity3d/*/*")
+func (s *search) linux(cfg, data, via string) {
+	s.add("Unity"+via, cfg, "unity3d/*/*")
 	s.add("Godot"+via, data, "godot/app_userdata/*")
-	s.add("Unreal"+via, config, "Epic/*/Saved/SaveGames")
+	s.add("Unreal"+via, cfg, "Epic/*/Saved/SaveGames")
 }
 
 func (s *search) mac(library string) {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/quictransport"
 	"savescope/ui/control"
 )
@@ -22,16 +22,16 @@ const (
 
 // settleListen returns where a node listens, having first given it a fixed port if it had none.
 func settleListen(node control.Node, listening string, dialled []string) (host string, port int, err error) {
-	config, err := node.Config()
+	cfg, err := node.Config()
 	if err != nil {
 		return "", 0, err
 	}
-	switch host, port = hostOf(config.Listen), portOf(config.Listen); {
+	switch host, port = hostOf(cfg.Listen), portOf(cfg.Listen); {
 	case port != 0:
 		return host, port, nil
 	case listening != "":
 		port = portOf(listening)
-	case config.Listen != "":
+	case cfg.Listen != "":
 		port, err = freePort(host, 0)
 	default:
 		port, err = choosePort(dialled)
@@ -39,7 +39,7 @@ func settleListen(node control.Node, listening string, dialled []string) (host s
 	if err != nil {
 		return "", 0, fmt.Errorf("find a UDP port to listen on: %w; choose one with --listen", err)
 	}
-	_, err = node.Configure([]engine.Setting{{Key: "listen", Value: net.JoinHostPort(host, strconv.Itoa(port))}})
+	_, err = node.Configure([]config.Setting{{Key: "listen", Value: net.JoinHostPort(host, strconv.Itoa(port))}})
 	return host, port, err
 }
 

@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
 	"savescope/engine/registry"
+	"savescope/engine/slot"
 	"savescope/engine/tree"
 	"savescope/quictransport"
 	"savescope/ui/control"
@@ -27,7 +30,7 @@ const (
 
 // Host is one folder's place and key.
 type Host struct {
-	engine.Place
+	config.Place
 	Password string // for a node that is started here
 	Name     string // for one that is opened only to answer, if it is about to be renamed
 	// Warn, if set, is told when the node that a command reaches has a damaged index.
@@ -37,7 +40,7 @@ type Host struct {
 
 // At loads the key of the node at a place, creating it if need be. It touches nothing there if any part of the state
 // may be a newer release's, since the other parts could then mean something else too. A running node speaks for itself.
-func At(place engine.Place) (Host, error) {
+func At(place config.Place) (Host, error) {
 	h := Host{Place: place}
 	_, err := place.LoadConfig()
 	if err = cmp.Or(history.CheckFormat(place.State), h.checkLedgerVersion(), err); err != nil && !IsRunning(place) {
@@ -49,21 +52,21 @@ func At(place engine.Place) (Host, error) {
 
 // Find returns the place of the node that answers for a path, and the path's name there. It recognises a folder that
 // was moved, but does not record the move.
-func Find(home engine.Home, target string) (engine.Place, string, error) {
+func Find(home config.Home, target string) (config.Place, string, error) {
 	found, err := Registry(home).Preview(target)
 	if err != nil {
-		return engine.Place{}, "", err
+		return config.Place{}, "", err
 	}
 	return Answering(home, found)
 }
 
 // Answering returns the node that was found, except that a running node further up wins over it:
 // that is the one that has the files.
-func Answering(home engine.Home, found registry.Result) (engine.Place, string, error) {
-	nearest, name := engine.Place(found.Place), found.Name
+func Answering(home config.Home, found registry.Result) (config.Place, string, error) {
+	nearest, name := config.Place(found.Place), found.Name
 	for inner := nearest; inner.Folder != filepath.Dir(inner.Folder); {
 		outer, _, err := home.Find(filepath.Dir(inner.Folder))
-		if errors.Is(err, engine.ErrNotWatched) {
+		if errors.Is(err, registry.ErrNotWatched) {
 			break
 		} else if err != nil {
 			return nearest, name, err
@@ -77,7 +80,7 @@ func Answering(home engine.Home, found registry.Result) (engine.Place, string, e
 }
 
 // IsRunning reports whether the node at a place can be reached.
-func IsRunning(place engine.Place) bool {
+func IsRunning(place config.Place) bool {
 	client := control.NewClient(place.State)
 	return client.Running() && client.Close() == nil
 }
@@ -85,19 +88,25 @@ func IsRunning(place engine.Place) bool {
 // ID returns the node's id.
 func (h Host) ID() string { return h.identity.ID().String() }
 
+// CheckPeers returns what is wrong with a config's addresses and peers.
+func (h Host) CheckPeers(c config.Config) error {
+	_, err := h.Transport(engine.Config{Listen: c.Listen, Peers: c.Peers})
+	return err
+}
+
 // Transport checks a config's addresses and peers, and returns a transport for them that no one can join.
 func (h Host) Transport(c engine.Config) (envelope.Transport, error) { return h.transport(c, nil) }
 
 func (h Host) transport(c engine.Config, admit func(quictransport.ID, quictransport.Secret) error) (envelope.Transport, error) {
-	config := quictransport.Config{Identity: h.identity, Listen: c.Listen, Admit: admit}
+	cfg := quictransport.Config{Identity: h.identity, Listen: c.Listen, Admit: admit}
 	for _, text := range c.Peers {
 		peer, err := quictransport.ParsePeer(text)
 		if err != nil {
 			return nil, err
 		}
-		config.Peers = append(config.Peers, peer)
+		cfg.Peers = append(cfg.Peers, peer)
 	}
-	return quictransport.New(config)
+	return quictransport.New(cfg)
 }
 
 // Running is a node in this process.
@@ -107,9 +116,9 @@ type Running struct {
 }
 
 // Start runs the node, which other processes can then reach. The settings are remembered if it starts.
-func (h Host) Start(settings ...engine.Setting) (Running, error) {
+func (h Host) Start(settings ...config.Setting) (Running, error) {
 	if IsRunning(h.Place) { // it may not have claimed the folder yet, if that has just been moved
-		return Running{}, &engine.OwnedError{Dir: h.Folder}
+		return Running{}, &slot.OwnedError{Dir: h.Folder}
 	}
 	if err := h.tidyLedger(); err != nil {
 		return Running{}, err
@@ -120,7 +129,7 @@ func (h Host) Start(settings ...engine.Setting) (Running, error) {
 		return Running{}, err
 	}
 	node := &steady{place: h.Place, node: first}
-	node.open = func(place engine.Place, lastEvent uint64) (*engine.Node, error) {
+	node.open = func(place config.Place, lastEvent uint64) (*engine.Node, error) {
 		moved := h
 		moved.Place = place
 		return moved.open(nil, lastEvent)
@@ -133,12 +142,12 @@ func (h Host) Start(settings ...engine.Setting) (Running, error) {
 	return Running{server, node}, nil
 }
 
-func (h Host) open(settings []engine.Setting, lastEvent uint64) (node *engine.Node, err error) {
+func (h Host) open(settings []config.Setting, lastEvent uint64) (node *engine.Node, err error) {
 	opened := make(chan struct{}) // the port is open a moment before Open returns
 	defer close(opened)
 	admit := func(joiner quictransport.ID, secret quictransport.Secret) error {
 		if <-opened; node == nil {
-			return engine.ErrClosed
+			return api.ErrClosed
 		}
 		return h.admit(node, joiner, secret)
 	}
@@ -181,12 +190,12 @@ func (h Host) Peek() (control.Node, error) {
 }
 
 // Repair has the running node repair its history or, if there is none, does that itself.
-func (h Host) Repair() (engine.RepairReport, error) {
-	viaNode := func(client *control.Client) (engine.RepairReport, error) {
+func (h Host) Repair() (history.Report, error) {
+	viaNode := func(client *control.Client) (history.Report, error) {
 		report, err := client.Repair()
 		return report, errors.Join(err, client.Close())
 	}
-	return reach(h, viaNode, func() (engine.RepairReport, error) { return engine.Repair(h.Place, retry) })
+	return reach(h, viaNode, func() (history.Report, error) { return engine.Repair(h.Place, retry) })
 }
 
 // reach calls one function or the other, and waits while a process that cannot be reached has the history.
@@ -196,7 +205,7 @@ func reach[T any](h Host, viaNode func(*control.Client) (T, error), alone func()
 			return viaNode(client)
 		}
 		result, err := alone()
-		if !errors.Is(err, engine.ErrLocked) {
+		if !errors.Is(err, history.ErrLocked) {
 			return result, err
 		} else if time.Now().After(deadline) {
 			return result, fmt.Errorf("%w and does not answer; stop that savescope, or try again", err)
@@ -204,6 +213,6 @@ func reach[T any](h Host, viaNode func(*control.Client) (T, error), alone func()
 	}
 }
 
-func decode(c engine.Config, slot string, data []byte) *tree.Node {
+func decode(c config.Config, slot string, data []byte) *tree.Node {
 	return new(look.Keyring).Opener(c).Open(slot, slot, data).Tree
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/quictransport"
 	"savescope/ui/control"
 )
@@ -122,26 +122,26 @@ func (l *ledger) dropOpen() int {
 // admit decides on a joiner. The use is spent before the peer is added, so a crash between the two
 // lets in no one extra, and the joiner that paid can try again.
 func (h Host) admit(node control.Node, joiner quictransport.ID, secret quictransport.Secret) error {
-	_, err := withLedger(h, func(l *ledger) (config engine.Config, err error) {
-		if config, err = node.Config(); err != nil || len(entriesOf(config, joiner)) > 0 {
-			return config, err
+	_, err := withLedger(h, func(l *ledger) (cfg config.Config, err error) {
+		if cfg, err = node.Config(); err != nil || len(entriesOf(cfg, joiner)) > 0 {
+			return cfg, err
 		}
 		at := slices.IndexFunc(l.Invites, func(i invite) bool { return i.Hash == hashOf(secret) })
 		if at < 0 {
-			return config, quictransport.ErrUnknownInvite
+			return cfg, quictransport.ErrUnknownInvite
 		}
 		id, used := joiner.String(), &l.Invites[at]
 		if err := used.spend(id); err != nil {
-			return config, err
+			return cfg, err
 		}
 		if err := h.saveLedger(l); err != nil {
-			return config, err
+			return cfg, err
 		}
-		if config, err = node.Configure([]engine.Setting{engine.ListEdit("peers", id, true)}); err != nil {
-			return config, err
+		if cfg, err = node.Configure([]config.Setting{config.ListEdit("peers", id, true)}); err != nil {
+			return cfg, err
 		}
 		used.bar(id)
-		return config, h.saveLedger(l)
+		return cfg, h.saveLedger(l)
 	})
 	return err
 }

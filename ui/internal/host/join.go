@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/slot"
 	"savescope/quictransport"
 	"savescope/ui/control"
@@ -18,16 +19,16 @@ type JoinPlan struct {
 	Name      string // the inviter's, as it gave it: not safe for a terminal
 	ID        string
 	Addresses []string
-	Mode      string              // that this node would take
-	Collects  bool                // the inviter is a collector, and would receive the slots' history too
-	Sends     bool                // saves would travel from here to the inviter
-	Files     []engine.SlotStatus // that would be sent
-	Joined    bool                // this invite has paired the two already, and Join does nothing
+	Mode      string           // that this node would take
+	Collects  bool             // the inviter is a collector, and would receive the slots' history too
+	Sends     bool             // saves would travel from here to the inviter
+	Files     []api.SlotStatus // that would be sent
+	Joined    bool             // this invite has paired the two already, and Join does nothing
 
-	Settings []engine.Setting // more changes, which Join makes with its own or not at all
+	Settings []config.Setting // more changes, which Join makes with its own or not at all
 
 	token      quictransport.Token
-	slots      []engine.SlotStatus
+	slots      []api.SlotStatus
 	pairedMode string // empty for a node with no peer
 }
 
@@ -39,7 +40,7 @@ func (h Host) PlanJoin(node control.Observer, token string) (JoinPlan, error) {
 	} else if t.ID == h.identity.ID() {
 		return JoinPlan{}, quictransport.ErrOwnInvite
 	}
-	config, err := node.Config()
+	cfg, err := node.Config()
 	if err != nil {
 		return JoinPlan{}, err
 	}
@@ -48,22 +49,22 @@ func (h Host) PlanJoin(node control.Observer, token string) (JoinPlan, error) {
 		return JoinPlan{}, err
 	}
 	plan := JoinPlan{Name: t.Name, ID: t.ID.String(), Addresses: t.Addresses, Collects: t.Collects, token: t, slots: status.Slots}
-	if plan.Joined, err = h.HasJoined(config, t); err != nil {
+	if plan.Joined, err = h.HasJoined(cfg, t); err != nil {
 		return JoinPlan{}, err
 	}
-	if len(config.Peers) > 0 {
-		plan.pairedMode = config.Mode
+	if len(cfg.Peers) > 0 {
+		plan.pairedMode = cfg.Mode
 	}
 	// A node that was told to let no peer write keeps to that, wherever saves would still travel.
-	if plan.Joined || config.Mode == modeSend && t.Mode == modeBoth {
-		return plan.InMode(config.Mode), nil
+	if plan.Joined || cfg.Mode == modeSend && t.Mode == modeBoth {
+		return plan.InMode(cfg.Mode), nil
 	}
 	return plan.InMode(t.Mode), nil
 }
 
 // HasJoined reports whether this node joined by a token, and still has the inviter as a peer.
-func (h Host) HasJoined(config engine.Config, t quictransport.Token) (bool, error) {
-	if len(entriesOf(config, t.ID)) == 0 {
+func (h Host) HasJoined(cfg config.Config, t quictransport.Token) (bool, error) {
+	if len(entriesOf(cfg, t.ID)) == 0 {
 		return false, nil
 	}
 	return withLedger(h, func(l *ledger) (bool, error) { return slices.Contains(l.Accepted, hashOf(t.Secret)), nil })
@@ -75,7 +76,7 @@ func (p JoinPlan) InMode(mode string) JoinPlan {
 	// A receiver passes versions on only to other receivers.
 	p.Sends = (mode == modeBoth || mode == modeSend) && p.token.Mode != modeReceive || mode == modeReceive && p.token.Mode == modeSend
 	if p.Sends {
-		p.Files = slices.DeleteFunc(slices.Clone(p.slots), func(s engine.SlotStatus) bool { return s.State == engine.Missing })
+		p.Files = slices.DeleteFunc(slices.Clone(p.slots), func(s api.SlotStatus) bool { return s.State == api.Missing })
 	}
 	return p
 }
@@ -116,14 +117,14 @@ func (h Host) Join(ctx context.Context, node control.Node, plan JoinPlan) error 
 	if err != nil {
 		return fmt.Errorf("join %s: %w", plan.Name, err)
 	}
-	config, err := node.Config()
+	cfg, err := node.Config()
 	if err == nil {
-		config, err = config.With(plan.Settings...)
+		cfg, err = cfg.With(plan.Settings...)
 	}
 	if err == nil {
-		_, err = node.Configure(slices.Concat(plan.Settings, removal(config, plan.token.ID), []engine.Setting{
+		_, err = node.Configure(slices.Concat(plan.Settings, removal(cfg, plan.token.ID), []config.Setting{
 			{Key: "mode", Value: plan.Mode},
-			engine.ListEdit("peers", quictransport.Peer{ID: plan.token.ID, Address: address}.String(), true),
+			config.ListEdit("peers", quictransport.Peer{ID: plan.token.ID, Address: address}.String(), true),
 		}))
 	}
 	if err != nil {
@@ -137,12 +138,12 @@ func (h Host) Join(ctx context.Context, node control.Node, plan JoinPlan) error 
 }
 
 // CheckFree returns the OwnedError that Start would, so that no invite is spent on a node that cannot run.
-func (h Host) CheckFree(config engine.Config) error {
+func (h Host) CheckFree(cfg config.Config) error {
 	folder, err := slot.Open(h.Folder)
 	if err != nil {
 		return err
 	}
-	claim, err := folder.Claim(slot.Filter{Ignore: config.Ignore, Include: config.Include})
+	claim, err := folder.Claim(slot.Filter{Ignore: cfg.Ignore, Include: cfg.Include})
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/registry"
 	"savescope/ui/control"
 )
@@ -14,10 +15,10 @@ import (
 const followPatience = 10 * time.Second
 
 // Registry returns the home's registry, which here also knows the key and the invites, and can ask running nodes.
-func Registry(home engine.Home) registry.Registry {
+func Registry(home config.Home) registry.Registry {
 	r := home.Registry()
 	r.Check = func(place registry.Place) error {
-		_, err := At(engine.Place(place))
+		_, err := At(config.Place(place))
 		return err
 	}
 	r.Running = runningSaves
@@ -27,12 +28,12 @@ func Registry(home engine.Home) registry.Registry {
 func runningSaves(place registry.Place) (saves []registry.Save, running bool, err error) {
 	client := control.NewClient(place.State)
 	status, err := client.Status("")
-	if errors.Is(err, engine.ErrClosed) {
+	if errors.Is(err, api.ErrClosed) {
 		return nil, false, client.Close()
 	}
 	for _, s := range status.Slots {
 		// While the folder itself is gone, every slot is shown as missing.
-		missing := s.State == engine.Missing && status.Problem == ""
+		missing := s.State == api.Missing && status.Problem == ""
 		save := registry.Save{Name: s.Name, Size: s.Size, Hash: s.SHA256, Modified: s.Modified, Missing: missing}
 		saves = append(saves, save)
 	}
@@ -43,7 +44,7 @@ func runningSaves(place registry.Place) (saves []registry.Save, running bool, er
 func AwaitMove(move registry.Move) error {
 	client := control.NewClient(move.State)
 	err := awaitFolder(client, move)
-	if errors.Is(err, engine.ErrClosed) {
+	if errors.Is(err, api.ErrClosed) {
 		err = nil
 	}
 	return errors.Join(err, client.Close())

@@ -10,7 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/quictransport"
 )
 
@@ -21,9 +22,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func running(t *testing.T, settings ...engine.Setting) (Host, Running) {
+func running(t *testing.T, settings ...config.Setting) (Host, Running) {
 	t.Helper()
-	place, err := engine.Home(t.TempDir()).Prepare(t.TempDir())
+	place, err := config.Home(t.TempDir()).Prepare(t.TempDir())
 	must(t, err)
 	h, err := At(place)
 	must(t, err)
@@ -33,7 +34,7 @@ func running(t *testing.T, settings ...engine.Setting) (Host, Running) {
 	return h, node
 }
 
-var onLoopback = engine.Setting{Key: "listen", Value: "127.0.0.1:0"}
+var onLoopback = config.Setting{Key: "listen", Value: "127.0.0.1:0"}
 
 func invited(t *testing.T, h Host, node Running, req InviteRequest) quictransport.Token {
 	t.Helper()
@@ -66,9 +67,9 @@ func TestUsesAreSpentExactlyUnderConcurrentJoins(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	config, err := h.LoadConfig()
-	if must(t, err); admitted != 3 || len(config.Peers) != 3 || config.Listen != token.Addresses[0] {
-		t.Errorf("%d were admitted; the config has %v, and listens on %s", admitted, config.Peers, config.Listen)
+	cfg, err := h.LoadConfig()
+	if must(t, err); admitted != 3 || len(cfg.Peers) != 3 || cfg.Listen != token.Addresses[0] {
+		t.Errorf("%d were admitted; the config has %v, and listens on %s", admitted, cfg.Peers, cfg.Listen)
 	}
 	stored, err := os.ReadFile(h.ledgerFile())
 	if must(t, err); strings.Contains(string(stored), fmt.Sprintf("%x", token.Secret)) {
@@ -94,7 +95,7 @@ func TestARevokedKeyNeedsANewInvite(t *testing.T) {
 
 	fresh := invited(t, h, node, InviteRequest{Uses: 5})
 	joins(fresh, nil)
-	_, err = node.Configure([]engine.Setting{{Key: "peers", Value: "[]"}}) // as good as a revocation
+	_, err = node.Configure([]config.Setting{{Key: "peers", Value: "[]"}}) // as good as a revocation
 	must(t, err)
 	joins(fresh, quictransport.ErrRevoked)
 }
@@ -103,12 +104,12 @@ func TestAJoinThatWasPaidForCanBeFinished(t *testing.T) {
 	h, node := running(t, onLoopback)
 	token, key := invited(t, h, node, InviteRequest{}), quictransport.NewIdentity()
 	obstacle := filepath.Join(h.State, "config.toml")
-	config, err := os.ReadFile(obstacle)
+	cfg, err := os.ReadFile(obstacle)
 	must(t, errors.Join(err, os.WriteFile(obstacle, []byte("not toml"), 0o600)))
 	if _, err := quictransport.Join(t.Context(), key, token); !errors.Is(err, quictransport.ErrUnanswered) {
 		t.Fatal(err)
 	}
-	must(t, os.WriteFile(obstacle, config, 0o600))
+	must(t, os.WriteFile(obstacle, cfg, 0o600))
 	if _, err := quictransport.Join(t.Context(), quictransport.NewIdentity(), token); !errors.Is(err, quictransport.ErrSpentInvite) {
 		t.Fatal(err)
 	}
@@ -124,17 +125,17 @@ func TestARunningNodeJoinsInTheModeThatSuits(t *testing.T) {
 		{"both", "both", "both", true}, {"collect", "receive", "both", true}, {"send", "both", "receive", false},
 		{"receive", "both", "send", true}, {"both", "send", "send", true},
 	} {
-		h, node := running(t, onLoopback, engine.Setting{Key: "mode", Value: c.inviter})
+		h, node := running(t, onLoopback, config.Setting{Key: "mode", Value: c.inviter})
 		made, err := h.Invite(node, InviteRequest{})
 		must(t, err)
-		joiner, joining := running(t, engine.Setting{Key: "mode", Value: c.was})
+		joiner, joining := running(t, config.Setting{Key: "mode", Value: c.was})
 		plan, err := joiner.PlanJoin(joining, made.Token)
 		must(t, err)
 		must(t, joiner.Join(t.Context(), joining, plan))
-		config, err := joining.Config()
+		cfg, err := joining.Config()
 		must(t, err)
-		if config.Mode != c.want || plan.Sends != c.sends || plan.Collects != (c.inviter == "collect") || !slices.Equal(config.Peers, []string{h.ID() + "@" + made.Addresses[0]}) {
-			t.Errorf("%+v: the plan was %+v, and gave mode %s with %v", c, plan, config.Mode, config.Peers)
+		if cfg.Mode != c.want || plan.Sends != c.sends || plan.Collects != (c.inviter == "collect") || !slices.Equal(cfg.Peers, []string{h.ID() + "@" + made.Addresses[0]}) {
+			t.Errorf("%+v: the plan was %+v, and gave mode %s with %v", c, plan, cfg.Mode, cfg.Peers)
 		}
 	}
 }
@@ -148,7 +149,7 @@ func TestALaterLedgerIsLeftAlone(t *testing.T) {
 }
 
 func TestFindPeer(t *testing.T) {
-	peers := []engine.PeerStatus{
+	peers := []api.PeerStatus{
 		{ID: "AAAAAA-BBBBBB", Name: "sam", Folder: "sam"}, {ID: "AAAAAA-CCCCCC", Name: "Sam", Folder: "sam-2"}, {ID: "DDDDDD-EEEEEE", Name: "AAAAAA-BBBBBB"}, {ID: "FFFFFF"},
 	}
 	for text, want := range map[string]string{

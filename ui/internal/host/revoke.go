@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/quictransport"
 	"savescope/ui/control"
 )
@@ -15,8 +16,8 @@ const shortestID = 4
 
 // Revoke stops trusting a peer, named by its id or the start of it, its name or its folder. Its link
 // ends at once, no invite made until now admits its key again, and its saves and history stay.
-func (h Host) Revoke(node control.Node, peer string) (engine.PeerStatus, error) {
-	return withLedger(h, func(l *ledger) (found engine.PeerStatus, err error) {
+func (h Host) Revoke(node control.Node, peer string) (api.PeerStatus, error) {
+	return withLedger(h, func(l *ledger) (found api.PeerStatus, err error) {
 		status, err := node.Status("")
 		if err != nil {
 			return found, err
@@ -28,7 +29,7 @@ func (h Host) Revoke(node control.Node, peer string) (engine.PeerStatus, error) 
 		if err != nil {
 			return found, err
 		}
-		config, err := node.Config()
+		cfg, err := node.Config()
 		if err != nil {
 			return found, err
 		}
@@ -38,16 +39,16 @@ func (h Host) Revoke(node control.Node, peer string) (engine.PeerStatus, error) 
 		if err := h.saveLedger(l); err != nil {
 			return found, err
 		}
-		_, err = node.Configure(removal(config, id))
+		_, err = node.Configure(removal(cfg, id))
 		return found, err
 	})
 }
 
 // findPeer tries a whole id first, since a peer chooses its own name and could take another's id for it.
-func findPeer(peers []engine.PeerStatus, text string) (engine.PeerStatus, error) {
+func findPeer(peers []api.PeerStatus, text string) (api.PeerStatus, error) {
 	bare := func(id string) string { return strings.ToUpper(strings.ReplaceAll(id, "-", "")) }
 	text = strings.TrimSpace(text)
-	var found []engine.PeerStatus
+	var found []api.PeerStatus
 	for _, p := range peers {
 		if bare(p.ID) == bare(text) {
 			return p, nil
@@ -59,7 +60,7 @@ func findPeer(peers []engine.PeerStatus, text string) (engine.PeerStatus, error)
 	}
 	switch len(found) {
 	case 0:
-		return engine.PeerStatus{}, fmt.Errorf(`there is no peer %q; "savescope peers DIR" lists them`, text)
+		return api.PeerStatus{}, fmt.Errorf(`there is no peer %q; "savescope peers DIR" lists them`, text)
 	case 1:
 		return found[0], nil
 	}
@@ -67,20 +68,20 @@ func findPeer(peers []engine.PeerStatus, text string) (engine.PeerStatus, error)
 	for _, p := range found {
 		choices = append(choices, fmt.Sprintf("%s (%s)", p.ID, p.Name))
 	}
-	return engine.PeerStatus{}, fmt.Errorf("%q could be %s; give the id", text, strings.Join(choices, " or "))
+	return api.PeerStatus{}, fmt.Errorf("%q could be %s; give the id", text, strings.Join(choices, " or "))
 }
 
 // entriesOf returns a peer's entries in a config, as they are written there.
-func entriesOf(config engine.Config, id quictransport.ID) []string {
-	return slices.DeleteFunc(slices.Clone(config.Peers), func(entry string) bool {
+func entriesOf(cfg config.Config, id quictransport.ID) []string {
+	return slices.DeleteFunc(slices.Clone(cfg.Peers), func(entry string) bool {
 		peer, err := quictransport.ParsePeer(entry)
 		return err != nil || peer.ID != id
 	})
 }
 
-func removal(config engine.Config, id quictransport.ID) (edits []engine.Setting) {
-	for _, entry := range entriesOf(config, id) {
-		edits = append(edits, engine.ListEdit("peers", entry, false))
+func removal(cfg config.Config, id quictransport.ID) (edits []config.Setting) {
+	for _, entry := range entriesOf(cfg, id) {
+		edits = append(edits, config.ListEdit("peers", entry, false))
 	}
 	return edits
 }

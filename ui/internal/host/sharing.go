@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/ui/control"
 )
 
@@ -74,29 +76,29 @@ func (s *Sharing) Close() error {
 }
 
 // Status implements control.Observer.
-func (s *Sharing) Status(scope string) (engine.Status, error) {
-	return share(s, func(n control.Node) (engine.Status, error) { return n.Status(scope) })
+func (s *Sharing) Status(scope string) (api.Status, error) {
+	return share(s, func(n control.Node) (api.Status, error) { return n.Status(scope) })
 }
 
 // Events implements control.Observer.
-func (s *Sharing) Events(q engine.EventQuery) (engine.Batch, error) {
-	return share(s, func(n control.Node) (engine.Batch, error) { return n.Events(q) })
+func (s *Sharing) Events(q api.EventQuery) (api.Batch, error) {
+	return share(s, func(n control.Node) (api.Batch, error) { return n.Events(q) })
 }
 
 // History implements control.Observer.
-func (s *Sharing) History(slot string) (engine.History, error) {
-	return share(s, func(n control.Node) (engine.History, error) { return n.History(slot) })
+func (s *Sharing) History(slot string) (api.History, error) {
+	return share(s, func(n control.Node) (api.History, error) { return n.History(slot) })
 }
 
 // Content implements control.Observer.
-func (s *Sharing) Content(source engine.Source) ([]byte, error) {
+func (s *Sharing) Content(source api.Source) ([]byte, error) {
 	return share(s, func(n control.Node) ([]byte, error) { return n.Content(source) })
 }
 
 // Config implements control.Observer.
-func (s *Sharing) Config() (engine.Config, error) { return share(s, control.Node.Config) }
+func (s *Sharing) Config() (config.Config, error) { return share(s, control.Node.Config) }
 
 // Verify implements control.Observer.
-func (s *Sharing) Verify(req engine.VerifyRequest) (engine.Verified, error) {
-	return share(s, func(n control.Node) (engine.Verified, error) { return n.Verify(req) })
+func (s *Sharing) Verify(req api.VerifyRequest) (api.Verified, error) {
+	return share(s, func(n control.Node) (api.Verified, error) { return n.Verify(req) })
 }

@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
+	"savescope/engine/history"
 )
 
 // The pause between two reopenings doubles, so that a failing disk is not filled with indexes that were set aside.
@@ -19,13 +22,13 @@ const (
 // steady is a running node that closes and opens again when its index has to be rebuilt: after it has met damage,
 // and for a repair. Callers wait meanwhile, and do not see it stop.
 type steady struct {
-	open    func(place engine.Place, lastEvent uint64) (*engine.Node, error)
+	open    func(place config.Place, lastEvent uint64) (*engine.Node, error)
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 	changed chan struct{} // signalled when the node has been replaced, or that has failed
 
 	mu        sync.Mutex
-	place     engine.Place
+	place     config.Place
 	node      *engine.Node // it is closed while down is set
 	down      error        // why the last try to open one failed
 	lastEvent uint64
@@ -111,11 +114,11 @@ func (s *steady) reopen() {
 }
 
 // Repair implements control.Keeper.
-func (s *steady) Repair() (engine.RepairReport, error) {
+func (s *steady) Repair() (history.Report, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
-		return engine.RepairReport{}, engine.ErrClosed
+		return history.Report{}, api.ErrClosed
 	}
 	closeErr := s.shut()
 	report, err := engine.Repair(s.place, patience)
@@ -149,7 +152,7 @@ func relay[In, Out any](s *steady, method func(*engine.Node, In) (Out, error), i
 			return out, err
 		}
 		out, err = method(node, in)
-		if !errors.Is(err, engine.ErrClosed) {
+		if !errors.Is(err, api.ErrClosed) {
 			return out, err
 		}
 		last = node
@@ -157,9 +160,9 @@ func relay[In, Out any](s *steady, method func(*engine.Node, In) (Out, error), i
 }
 
 // Events tells of a node that is down by an event, so that its log goes on.
-func (s *steady) Events(q engine.EventQuery) (engine.Batch, error) {
+func (s *steady) Events(q api.EventQuery) (api.Batch, error) {
 	batch, err := relay(s, (*engine.Node).Events, q)
-	if err == nil || errors.Is(err, engine.ErrClosed) {
+	if err == nil || errors.Is(err, api.ErrClosed) {
 		return batch, err
 	}
 	s.mu.Lock()
@@ -167,10 +170,10 @@ func (s *steady) Events(q engine.EventQuery) (engine.Batch, error) {
 	s.mu.Unlock()
 	if q.After >= id {
 		time.Sleep(min(q.Wait, firstPause))
-		return engine.Batch{Last: q.After, Revision: q.Revision}, nil
+		return api.Batch{Last: q.After, Revision: q.Revision}, nil
 	}
-	event := engine.Event{ID: id, Time: time.Now(), Kind: engine.KindError, Message: err.Error()}
-	return engine.Batch{Events: []engine.Event{event}, Last: id, Revision: q.Revision + 1}, nil
+	event := api.Event{ID: id, Time: time.Now(), Kind: api.KindError, Message: err.Error()}
+	return api.Batch{Events: []api.Event{event}, Last: id, Revision: q.Revision + 1}, nil
 }
 
 // DropBase is the engine's.
@@ -182,66 +185,66 @@ func (s *steady) DropBase(slot string) {
 
 // The methods below implement control.Keeper.
 
-func (s *steady) Status(scope string) (engine.Status, error) {
+func (s *steady) Status(scope string) (api.Status, error) {
 	return relay(s, (*engine.Node).Status, scope)
 }
 
-func (s *steady) History(slot string) (engine.History, error) {
+func (s *steady) History(slot string) (api.History, error) {
 	return relay(s, (*engine.Node).History, slot)
 }
 
-func (s *steady) Content(source engine.Source) ([]byte, error) {
+func (s *steady) Content(source api.Source) ([]byte, error) {
 	return relay(s, (*engine.Node).Content, source)
 }
 
-func (s *steady) Config() (engine.Config, error) {
-	return relay(s, func(n *engine.Node, _ struct{}) (engine.Config, error) { return n.Config() }, struct{}{})
+func (s *steady) Config() (config.Config, error) {
+	return relay(s, func(n *engine.Node, _ struct{}) (config.Config, error) { return n.Config() }, struct{}{})
 }
 
 func (s *steady) Damage() (string, error) {
 	return relay(s, func(n *engine.Node, _ struct{}) (string, error) { return n.Damage() }, struct{}{})
 }
 
-func (s *steady) Verify(req engine.VerifyRequest) (engine.Verified, error) {
+func (s *steady) Verify(req api.VerifyRequest) (api.Verified, error) {
 	return relay(s, (*engine.Node).Verify, req)
 }
 
-func (s *steady) Snapshot(req engine.SnapshotRequest) (engine.Outcome, error) {
+func (s *steady) Snapshot(req api.SnapshotRequest) (api.Outcome, error) {
 	return relay(s, (*engine.Node).Snapshot, req)
 }
 
-func (s *steady) Resync(scope string) (engine.Outcome, error) {
+func (s *steady) Resync(scope string) (api.Outcome, error) {
 	return relay(s, (*engine.Node).Resync, scope)
 }
 
-func (s *steady) Restore(req engine.RestoreRequest) (engine.Restored, error) {
+func (s *steady) Restore(req api.RestoreRequest) (api.Restored, error) {
 	return relay(s, (*engine.Node).Restore, req)
 }
 
-func (s *steady) Resolve(req engine.ResolveRequest) (engine.Outcome, error) {
+func (s *steady) Resolve(req api.ResolveRequest) (api.Outcome, error) {
 	return relay(s, (*engine.Node).Resolve, req)
 }
 
-func (s *steady) Write(req engine.WriteRequest) (int, error) {
+func (s *steady) Write(req api.WriteRequest) (int, error) {
 	return relay(s, (*engine.Node).Write, req)
 }
 
-func (s *steady) Label(req engine.LabelRequest) (engine.Version, error) {
+func (s *steady) Label(req api.LabelRequest) (api.Version, error) {
 	return relay(s, (*engine.Node).Label, req)
 }
 
-func (s *steady) AskPeers(silence time.Duration) ([]engine.Answer, error) {
+func (s *steady) AskPeers(silence time.Duration) ([]api.Answer, error) {
 	return relay(s, (*engine.Node).AskPeers, silence)
 }
 
-func (s *steady) Flush(limit time.Duration) (engine.Outcome, error) {
+func (s *steady) Flush(limit time.Duration) (api.Outcome, error) {
 	return relay(s, (*engine.Node).Flush, limit)
 }
 
-func (s *steady) Send(req engine.SendRequest) (engine.Sent, error) {
+func (s *steady) Send(req api.SendRequest) (api.Sent, error) {
 	return relay(s, (*engine.Node).Send, req)
 }
 
-func (s *steady) Configure(changes []engine.Setting) (engine.Config, error) {
+func (s *steady) Configure(changes []config.Setting) (config.Config, error) {
 	return relay(s, (*engine.Node).Configure, changes)
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
 )
@@ -23,7 +23,7 @@ func TestANodeThatCannotReopenSaysSoAndTriesAgain(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	place, err := engine.Home(t.TempDir()).Prepare(t.TempDir())
+	place, err := config.Home(t.TempDir()).Prepare(t.TempDir())
 	succeed(err)
 	h, err := host.At(place)
 	succeed(err)

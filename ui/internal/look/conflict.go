@@ -3,7 +3,7 @@ package look
 import (
 	"slices"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/tree"
 )
 
@@ -52,16 +52,16 @@ func (f ConflictField) Columns(width int) (columns [3]string) {
 }
 
 // Conflict opens a slot's conflict with one of its rivals, or returns false if that is a delete.
-func (r Reader) Conflict(s engine.SlotStatus, rival engine.Rival) (c Conflict, exists bool, err error) {
+func (r Reader) Conflict(s api.SlotStatus, rival api.Rival) (c Conflict, exists bool, err error) {
 	if rival.SHA256.IsZero() {
 		return c, false, nil
 	}
 	c.rivals, c.slot, c.reader = len(s.Rivals), s.Name, r
-	if c.Comparison, err = r.Replacing(s.Version, engine.Source{Slot: s.Name, Version: rival.SHA256.String()}); err != nil {
+	if c.Comparison, err = r.Replacing(s.Version, api.Source{Slot: s.Name, Version: rival.SHA256.String()}); err != nil {
 		return c, false, err
 	}
 	history, err := r.Node.History(s.Name)
-	i := slices.IndexFunc(history.Versions, func(v engine.Version) bool { return v.Ancestor })
+	i := slices.IndexFunc(history.Versions, func(v api.Version) bool { return v.Ancestor })
 	if err != nil || i < 0 || rival.SHA256 != s.Rivals[0].SHA256 {
 		return c, true, err
 	}

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/engine/format"
 	"savescope/engine/layer"
 	"savescope/engine/memory"
@@ -27,7 +27,7 @@ const (
 )
 
 // decode gives a save the tree that a studio's program makes of it. What that says is never damage.
-func (o Opener) decode(s *Save, slot string, d engine.Decoder) {
+func (o Opener) decode(s *Save, slot string, d config.Decoder) {
 	s.Decoder, s.Tree, s.Locked = d.Command[0], nil, false
 	var err error
 	var doc format.Document
@@ -44,7 +44,7 @@ func (o Opener) decode(s *Save, slot string, d engine.Decoder) {
 	}
 }
 
-func decoded(d engine.Decoder, data []byte, extension string, opts layer.Options) (format.Document, error) {
+func decoded(d config.Decoder, data []byte, extension string, opts layer.Options) (format.Document, error) {
 	output, err := runDecoder(d, data, extension, opts)
 	if err != nil {
 		return format.Document{}, err
@@ -60,7 +60,7 @@ func decoded(d engine.Decoder, data []byte, extension string, opts layer.Options
 
 // runDecoder runs the program in an empty directory, with the save on its input and in a file there.
 // Nothing that a peer chose, not even the slot's name, becomes an argument.
-func runDecoder(d engine.Decoder, data []byte, extension string, opts layer.Options) (_ []byte, err error) {
+func runDecoder(d config.Decoder, data []byte, extension string, opts layer.Options) (_ []byte, err error) {
 	dir, err := os.MkdirTemp("", "savescope-decoder-")
 	if err != nil {
 		return nil, err

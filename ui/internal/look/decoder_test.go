@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/ui/internal/look"
 )
 
@@ -72,12 +72,12 @@ func TestDecoder(t *testing.T) {
 		{name: "time limit", glob: "*.dat", args: []string{"hang"}, timeout: 50 * time.Millisecond, cause: "it took more than 50ms"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			config := engine.DefaultConfig()
-			config.MaxPayloadSize.Bytes = 1 << 20
-			config.Decoders = []engine.Decoder{{
-				Glob: c.glob, Command: append([]string{self, asDecoder}, c.args...), Timeout: engine.Duration{Duration: c.timeout},
+			cfg := config.Default()
+			cfg.MaxPayloadSize.Bytes = 1 << 20
+			cfg.Decoders = []config.Decoder{{
+				Glob: c.glob, Command: append([]string{self, asDecoder}, c.args...), Timeout: config.Duration{Duration: c.timeout},
 			}}
-			save, got := new(look.Keyring).Opener(config).Open("old/slot 1.dat", "slot", []byte("HP7")), ""
+			save, got := new(look.Keyring).Opener(cfg).Open("old/slot 1.dat", "slot", []byte("HP7")), ""
 			if save.Tree != nil {
 				got = save.Tree.Summary(200)
 			}

@@ -10,19 +10,19 @@ import (
 	"strings"
 	"testing"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/engine/delta"
 	"savescope/ui/internal/look"
 )
 
-func withMemory(bytes int64) engine.Config {
-	config := engine.DefaultConfig()
-	config.MaxMemory.Bytes = bytes
-	return config
+func withMemory(bytes int64) config.Config {
+	cfg := config.Default()
+	cfg.MaxMemory.Bytes = bytes
+	return cfg
 }
 
-func compared(config engine.Config, before, after []byte) look.Comparison {
-	o := new(look.Keyring).Opener(config)
+func compared(cfg config.Config, before, after []byte) look.Comparison {
+	o := new(look.Keyring).Opener(cfg)
 	return look.Compare(o.Open("a", "before", before), o.Open("a", "after", after))
 }
 
@@ -32,9 +32,9 @@ func TestADecodersOutputIsWithinMaxMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, args := range map[string][]string{"bytes": {"flood"}, "tree": {"print", "[", strings.Repeat("0,", 30_000), "0]"}} {
-		config := withMemory(1 << 20)
-		config.Decoders = []engine.Decoder{{Glob: "*", Command: append([]string{self, asDecoder}, args...)}}
-		save := new(look.Keyring).Opener(config).Open("slot.dat", "slot", []byte("HP7"))
+		cfg := withMemory(1 << 20)
+		cfg.Decoders = []config.Decoder{{Glob: "*", Command: append([]string{self, asDecoder}, args...)}}
+		save := new(look.Keyring).Opener(cfg).Open("slot.dat", "slot", []byte("HP7"))
 		if save.Tree != nil || save.Damaged() || !strings.Contains(save.Cause, "max_memory") {
 			t.Errorf("its %s: %q", name, save.Cause)
 		}
@@ -54,7 +54,7 @@ func TestAComparisonSaysWhenItListsAWholeListAsOneChange(t *testing.T) {
 
 func TestRangesOfBytesAreBoundedAndCoverEveryChange(t *testing.T) {
 	zeros, dotted := make([]byte, 3<<20), bytes.Repeat([]byte("\x00\x00\x00\x00\x00\x00\x00\xff"), 3<<17)
-	spans, err := compared(engine.DefaultConfig(), zeros, dotted).Ranges()
+	spans, err := compared(config.Default(), zeros, dotted).Ranges()
 	if last := spans[len(spans)-1]; err != nil || len(spans) > 1<<18 || last.Offset+last.Length != len(dotted) {
 		t.Errorf("%d ranges, of which the last is %v: %v", len(spans), last, err)
 	}
@@ -75,11 +75,11 @@ func TestAFileThatStaysWrappedIsComparedWithTheOtherFile(t *testing.T) {
 		}
 		return out.Bytes()
 	}
-	config := engine.DefaultConfig()
-	config.MaxPayloadSize.Bytes = 100_000
+	cfg := config.Default()
+	cfg.MaxPayloadSize.Bytes = 100_000
 	opens, refused := packed(50_000), packed(200_000)
 	for _, files := range [][2][]byte{{opens, refused}, {refused, opens}} {
-		changes, err := compared(config, files[0], files[1]).ByteChanges()
+		changes, err := compared(cfg, files[0], files[1]).ByteChanges()
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,7 +7,8 @@ import (
 	"strconv"
 	"sync"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/format"
 	"savescope/engine/layer"
 )
@@ -61,7 +62,7 @@ func (k *Keyring) Given() string {
 }
 
 // Opener opens saves by a node's settings.
-func (k *Keyring) Opener(c engine.Config) Opener {
+func (k *Keyring) Opener(c config.Config) Opener {
 	o, text := Opener{Config: c}, k.Given()
 	if text == "" {
 		text, o.passwordErr = c.Password()
@@ -77,7 +78,7 @@ func (k *Keyring) Opener(c engine.Config) Opener {
 
 // Opener opens saves.
 type Opener struct {
-	Config      engine.Config
+	Config      config.Config
 	options     layer.Options
 	passwordErr error
 }
@@ -98,6 +99,6 @@ func (o Opener) Open(slot, name string, data []byte) *Save {
 }
 
 // Version names a slot's version by its number.
-func Version(slot string, number int) engine.Source {
-	return engine.Source{Slot: slot, Version: strconv.Itoa(number)}
+func Version(slot string, number int) api.Source {
+	return api.Source{Slot: slot, Version: strconv.Itoa(number)}
 }

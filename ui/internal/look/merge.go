@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/checksum"
 	"savescope/engine/envelope"
 	"savescope/engine/replica"
@@ -17,7 +17,7 @@ func (o Opener) Guard(s *Save) checksum.Save { return checksum.Open(s.Data, &s.D
 
 // Merge is what ends a conflict with the changes of both sides.
 type Merge struct {
-	Requests []engine.ResolveRequest // for the slot, and then for its sidecars
+	Requests []api.ResolveRequest // for the slot, and then for its sidecars
 	checksum.Report
 }
 
@@ -44,25 +44,25 @@ func (c Conflict) Merge(force bool) (Merge, error) {
 	if err != nil {
 		return Merge{}, err
 	}
-	merged := &engine.Merged{Data: result.Data, Ours: envelope.Sum(c.Before.Data), Theirs: envelope.Sum(c.After.Data)}
-	m := Merge{Requests: []engine.ResolveRequest{{Slot: c.slot, Keep: "merge", Merged: merged}}, Report: result.Report}
+	merged := &api.Merged{Data: result.Data, Ours: envelope.Sum(c.Before.Data), Theirs: envelope.Sum(c.After.Data)}
+	m := Merge{Requests: []api.ResolveRequest{{Slot: c.slot, Keep: "merge", Merged: merged}}, Report: result.Report}
 	for _, s := range slots {
 		i := slices.IndexFunc(result.Sidecars, func(changed checksum.Sidecar) bool { return changed.Name == s.Name })
 		switch {
 		case i >= 0 && len(s.Rivals) != 1:
 			return Merge{}, fmt.Errorf("its checksum is in %s, which does not have the same two sides", s.Name)
 		case i >= 0:
-			merged := &engine.Merged{Data: result.Sidecars[i].Data, Ours: s.SHA256, Theirs: s.Rivals[0].SHA256}
-			m.Requests = append(m.Requests, engine.ResolveRequest{Slot: s.Name, Keep: "merge", Merged: merged})
+			merged := &api.Merged{Data: result.Sidecars[i].Data, Ours: s.SHA256, Theirs: s.Rivals[0].SHA256}
+			m.Requests = append(m.Requests, api.ResolveRequest{Slot: s.Name, Keep: "merge", Merged: merged})
 		case len(s.Rivals) > 0:
-			m.Requests = append(m.Requests, engine.ResolveRequest{Slot: s.Name, Keep: replica.Ours})
+			m.Requests = append(m.Requests, api.ResolveRequest{Slot: s.Name, Keep: replica.Ours})
 		}
 	}
 	return m, nil
 }
 
 // sidecars returns the slots that are named as the checksum of another, and what they hold.
-func (r Reader) sidecars(save string) (slots []engine.SlotStatus, contents []checksum.Sidecar, err error) {
+func (r Reader) sidecars(save string) (slots []api.SlotStatus, contents []checksum.Sidecar, err error) {
 	scope := path.Dir(save)
 	if scope == "." {
 		scope = ""

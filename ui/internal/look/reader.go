@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/ui/control"
 )
 
@@ -17,12 +17,12 @@ type Reader struct {
 
 // Opener goes by the node's settings as they are now.
 func (r Reader) Opener() (Opener, error) {
-	config, err := r.Node.Config()
-	return r.Keys.Opener(config), err
+	cfg, err := r.Node.Config()
+	return r.Keys.Opener(cfg), err
 }
 
 // Fetch opens a version or a companion.
-func (r Reader) Fetch(source engine.Source) (*Save, error) {
+func (r Reader) Fetch(source api.Source) (*Save, error) {
 	o, err := r.Opener()
 	if err != nil {
 		return nil, err
@@ -35,17 +35,17 @@ func (r Reader) Fetch(source engine.Source) (*Save, error) {
 }
 
 // Previous returns the last good version that the slot held before one.
-func Previous(h engine.History, version int) (engine.Version, bool) {
+func Previous(h api.History, version int) (api.Version, bool) {
 	for _, v := range slices.Backward(h.Versions) {
-		if v.Version < version && v.Held && v.Good() {
+		if v.Version < version && v.InSlot && v.Good() {
 			return v, true
 		}
 	}
-	return engine.Version{}, false
+	return api.Version{}, false
 }
 
 // Replacing compares what a slot holds, which is the version held (0 for no file), with what would replace it.
-func (r Reader) Replacing(held int, with engine.Source) (Comparison, error) {
+func (r Reader) Replacing(held int, with api.Source) (Comparison, error) {
 	data, err := r.Node.Content(with)
 	if err != nil {
 		return Comparison{}, err
@@ -54,7 +54,7 @@ func (r Reader) Replacing(held int, with engine.Source) (Comparison, error) {
 }
 
 // ReplacingWith is Replacing for content that the node need not have.
-func (r Reader) ReplacingWith(held int, with engine.Source, data []byte) (_ Comparison, err error) {
+func (r Reader) ReplacingWith(held int, with api.Source, data []byte) (_ Comparison, err error) {
 	var before *Save
 	if held > 0 {
 		if before, err = r.Fetch(Version(with.Slot, held)); err != nil {
@@ -69,17 +69,17 @@ func (r Reader) ReplacingWith(held int, with engine.Source, data []byte) (_ Comp
 }
 
 // Slot returns how one slot stands now, with its reconciler's state.
-func (r Reader) Slot(name string) (engine.SlotStatus, error) {
+func (r Reader) Slot(name string) (api.SlotStatus, error) {
 	status, err := r.Node.Status(name)
 	if err != nil {
-		return engine.SlotStatus{}, err
+		return api.SlotStatus{}, err
 	}
 	for _, s := range status.Slots {
 		if s.Name == name {
 			return s, nil
 		}
 	}
-	return engine.SlotStatus{}, fmt.Errorf("there is no slot %s", name)
+	return api.SlotStatus{}, fmt.Errorf("there is no slot %s", name)
 }
 
 // Forcing compares the version that peers are offered with the damaged one that the slot holds.
@@ -104,7 +104,7 @@ func (r Reader) Forcing(name string) (Comparison, error) {
 }
 
 // Sending compares what a tester was last known to have with the save that they would be given.
-func (r Reader) Sending(req engine.SendRequest, name string) (peer engine.PeerStatus, _ Comparison, err error) {
+func (r Reader) Sending(req api.SendRequest, name string) (peer api.PeerStatus, _ Comparison, err error) {
 	status, err := r.Node.Status("")
 	if err == nil {
 		peer, err = status.Tester(req.Peer)

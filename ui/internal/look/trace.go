@@ -5,14 +5,14 @@ import (
 	"runtime"
 	"slices"
 
-	"savescope/engine"
+	"savescope/engine/api"
 	"savescope/engine/format"
 	"savescope/engine/tree"
 )
 
 // Point is a field in one version.
 type Point struct {
-	engine.Version
+	api.Version
 	Value *tree.Node // nil if there is none. It keeps the whole save in memory
 	Why   string     // there is none: "absent" if the save is sound and lacks the field
 	Near  error      // and then, what the save has instead
@@ -22,18 +22,18 @@ type Point struct {
 const Absent = "absent"
 
 // Timeline returns the versions that a slot itself has held.
-func Timeline(h engine.History) []engine.Version {
-	return slices.DeleteFunc(slices.Clone(h.Versions), func(v engine.Version) bool { return !v.Held })
+func Timeline(h api.History) []api.Version {
+	return slices.DeleteFunc(slices.Clone(h.Versions), func(v api.Version) bool { return !v.InSlot })
 }
 
 // Trace gives a field's value in each of some versions, in their order, until visit returns an error.
 // It fetches one at a time, since each is built on the one before, and decodes several at once.
-func (r Reader) Trace(slot string, versions []engine.Version, field tree.Field, visit func(Point) error) error {
+func (r Reader) Trace(slot string, versions []api.Version, field tree.Field, visit func(Point) error) error {
 	return r.trace(slot, versions, sought{field: field}, visit)
 }
 
 // TracePath is Trace for a field as it was written, which lets it pass over most of a JSON save.
-func (r Reader) TracePath(slot string, versions []engine.Version, path string, visit func(Point) error) error {
+func (r Reader) TracePath(slot string, versions []api.Version, path string, visit func(Point) error) error {
 	field, err := tree.ParseField(path)
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ type sought struct {
 	path  string
 }
 
-func (r Reader) trace(slot string, versions []engine.Version, field sought, visit func(Point) error) error {
+func (r Reader) trace(slot string, versions []api.Version, field sought, visit func(Point) error) error {
 	o, err := r.Opener()
 	var ahead []chan Point
 	for ; err == nil && len(versions)+len(ahead) > 0; ahead = ahead[1:] {
@@ -55,7 +55,7 @@ func (r Reader) trace(slot string, versions []engine.Version, field sought, visi
 			point, found := Point{Version: versions[0]}, make(chan Point, 1)
 			source := Version(slot, point.Version.Version)
 			data, err := r.Node.Content(source)
-			if errors.Is(err, engine.ErrClosed) {
+			if errors.Is(err, api.ErrClosed) {
 				return err
 			}
 			ahead = append(ahead, found)
@@ -76,7 +76,7 @@ func (r Reader) trace(slot string, versions []engine.Version, field sought, visi
 	return err
 }
 
-func (p *Point) find(o Opener, source engine.Source, data []byte, f sought) {
+func (p *Point) find(o Opener, source api.Source, data []byte, f sought) {
 	if _, decoded := o.Config.DecoderFor(source.Slot); !decoded && f.path != "" {
 		p.Value, p.Near = format.Pick(data, o.options, f.path)
 	}

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/envelope"
 )
 
@@ -19,7 +20,7 @@ type Entry struct {
 }
 
 // EntryOf describes an event.
-func EntryOf(e engine.Event) Entry {
+func EntryOf(e api.Event) Entry {
 	entry := Entry{Time: e.Time.Local().Format("15:04:05.000"), What: string(e.Kind), Slot: e.Slot, Note: e.Message}
 	if e.Peer != "" {
 		entry.Peer = "  " + e.Peer
@@ -28,7 +29,7 @@ func EntryOf(e engine.Event) Entry {
 		return entry
 	}
 	entry.What, entry.Peer = e.Type, "→ "+e.Peer
-	if e.Direction == engine.In {
+	if e.Direction == api.In {
 		entry.Peer = "← " + e.Peer
 	}
 	if e.Sequence > 0 {
@@ -37,7 +38,7 @@ func EntryOf(e engine.Event) Entry {
 	switch e.Type {
 	case envelope.Snapshot.String(), envelope.Diff.String():
 		entry.Size, entry.Share = Size(e.Bytes), float64(e.Bytes)/float64(max(e.Size, int64(e.Bytes)))
-		if e.HistoryOnly && e.Direction == engine.Out {
+		if e.HistoryOnly && e.Direction == api.Out {
 			entry.Note = "as evidence: " + e.Message
 		}
 	case envelope.Ack.String(), envelope.Pong.String():
@@ -66,7 +67,7 @@ func (e Entry) String() string {
 }
 
 // PeerState says whether a peer is connected and, if not, what is known.
-func PeerState(p engine.PeerStatus) string {
+func PeerState(p api.PeerStatus) string {
 	switch {
 	case p.Connected && p.RTTMS > 0:
 		return "connected, " + Millis(p.RTTMS)
@@ -79,25 +80,25 @@ func PeerState(p engine.PeerStatus) string {
 }
 
 // Snapshot says how a forced snapshot went for one slot.
-func Snapshot(s engine.SlotOutcome, peers []string) string {
+func Snapshot(s api.SlotOutcome, peers []string) string {
 	switch {
 	case s.Skipped:
 		return Join(": ", fmt.Sprintf("%s was not sent, since its state is %s", s.Name, s.State), s.Detail)
 	case len(peers) == 0:
 		return fmt.Sprintf("%s@%d is only recorded: no peer that takes versions is connected", s.Name, s.Version)
-	case s.State == engine.Synced:
+	case s.State == api.Synced:
 		return fmt.Sprintf("%s@%d was sent in full to %s", s.Name, s.Version, strings.Join(peers, ", "))
 	}
 	return fmt.Sprintf("%s@%d was offered in full to %s; %s", s.Name, s.Version, strings.Join(peers, ", "), SlotState(s))
 }
 
 // SlotState says how a slot stands after an action.
-func SlotState(s engine.SlotOutcome) string {
+func SlotState(s api.SlotOutcome) string {
 	return Join(": ", "its state is "+string(s.State), s.Detail)
 }
 
 // Restored says what a restore did.
-func Restored(r engine.Restored) string {
+func Restored(r api.Restored) string {
 	if r.Same {
 		return fmt.Sprintf("%s already holds the same as %s; nothing was written", r.From.Slot, r.From)
 	}
@@ -109,7 +110,7 @@ func Restored(r engine.Restored) string {
 }
 
 // VersionNote says what is special about a version, or returns "".
-func VersionNote(v engine.Version) string {
+func VersionNote(v api.Version) string {
 	var notes []string
 	for _, mark := range []struct {
 		set  bool
@@ -121,7 +122,7 @@ func VersionNote(v engine.Version) string {
 		{v.Current, "in the slot"}, {v.Damaged, "damaged: " + cmp.Or(v.Cause, "no cause given")},
 		{v.Deleted, "a delete"},
 		{v.Conflict, "the other side of a conflict"}, {v.Backup, "from the game's .bak"},
-		{!v.Held && !v.Backup && !v.Conflict && !v.Damaged && v.OriginID != "", "never in this slot"},
+		{!v.InSlot && !v.Backup && !v.Conflict && !v.Damaged && v.OriginID != "", "never in this slot"},
 	} {
 		if mark.set {
 			notes = append(notes, mark.note)
@@ -131,7 +132,7 @@ func VersionNote(v engine.Version) string {
 }
 
 // Labelled says what a version is called now.
-func Labelled(slot string, v engine.Version) string {
+func Labelled(slot string, v api.Version) string {
 	if v.Label == "" {
 		return fmt.Sprintf("%s@%d has no label now", slot, v.Version)
 	}
@@ -139,8 +140,8 @@ func Labelled(slot string, v engine.Version) string {
 }
 
 // History says what a node's history holds.
-func History(h engine.HistoryStatus) string {
-	text := fmt.Sprintf("%s in %s, of a budget of %s", Count(h.Versions, "version"), Size(h.Bytes), engine.Size{Bytes: h.Budget})
+func History(h api.HistoryStatus) string {
+	text := fmt.Sprintf("%s in %s, of a budget of %s", Count(h.Versions, "version"), Size(h.Bytes), config.Size{Bytes: h.Budget})
 	if h.PerTester {
 		text += " for each tester"
 	} else if h.Bytes > h.Budget {
@@ -150,7 +151,7 @@ func History(h engine.HistoryStatus) string {
 }
 
 // Sent says what has become of a save for a tester.
-func Sent(s engine.Sent) string {
+func Sent(s api.Sent) string {
 	if s.Overtaken {
 		return fmt.Sprintf("%s has played on since %s was last collected, so the save waits in their history; send --force replaces theirs", s.Peer, s.Slot)
 	}

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"savescope/engine"
+	"savescope/engine/api"
 )
 
 // Ignored words up to so many of the names that are left out for one reason, and the reason.
-func Ignored(group engine.Ignored, most int) string {
+func Ignored(group api.Ignored, most int) string {
 	shown := group.Names[:min(len(group.Names), most)]
 	names := strings.Join(shown, ", ")
 	if more := group.Count - len(shown); more > 0 {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 
-	"savescope/engine"
+	"savescope/engine/api"
 )
 
 // Cloud says where a node's uploads go, and how many wait.
-func Cloud(s engine.Status) string {
+func Cloud(s api.Status) string {
 	c := s.Cloud
 	switch {
 	case c.Waiting == 0 && c.Error != "":
@@ -24,7 +24,7 @@ func Cloud(s engine.Status) string {
 }
 
 // bucketCheck says how sure a node that has nothing to upload is of what the bucket holds.
-func bucketCheck(s engine.Status) string {
+func bucketCheck(s api.Status) string {
 	c := s.Cloud
 	confirmed := "never confirmed in the bucket"
 	if !c.Checked.IsZero() {
@@ -45,7 +45,7 @@ func bucketCheck(s engine.Status) string {
 
 // UploadProblem is the last error of a node's uploads or of its check of the bucket, or "".
 // Credentials that may only upload can be someone's choice, so they are no problem.
-func UploadProblem(c *engine.CloudStatus) string {
+func UploadProblem(c *api.CloudStatus) string {
 	switch {
 	case c == nil:
 		return ""
@@ -58,13 +58,13 @@ func UploadProblem(c *engine.CloudStatus) string {
 }
 
 // Upload says how a slot stands with the bucket, or returns "".
-func Upload(u *engine.UploadStatus) string {
+func Upload(u *api.UploadStatus) string {
 	switch {
 	case u == nil:
 		return ""
-	case u.State == engine.Uploaded:
+	case u.State == api.Uploaded:
 		return fmt.Sprintf("uploaded @%d", u.Version)
-	case u.State == engine.UploadQueued:
+	case u.State == api.UploadQueued:
 		return fmt.Sprintf("%d to upload", u.Waiting)
 	case u.Waiting == 0:
 		return "upload failed"

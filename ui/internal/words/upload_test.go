@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"savescope/engine"
+	"savescope/engine/api"
 )
 
 func TestOnlyANodeThatChecksIsUpToDate(t *testing.T) {
@@ -13,21 +13,21 @@ func TestOnlyANodeThatChecksIsUpToDate(t *testing.T) {
 	const at = " at 2020-03-01 14:02:11"
 	for _, c := range []struct {
 		running, paused bool
-		cloud           engine.CloudStatus
+		cloud           api.CloudStatus
 		want, problem   string
 	}{
-		{true, false, engine.CloudStatus{Checked: checked}, "up to date, checked" + at, ""},
-		{true, false, engine.CloudStatus{Checked: checked, Checking: true}, "checking the bucket", ""},
-		{true, true, engine.CloudStatus{Checked: checked}, "last confirmed in the bucket" + at, ""},
-		{false, false, engine.CloudStatus{Checked: checked}, "last confirmed in the bucket" + at, ""},
-		{false, false, engine.CloudStatus{}, "never confirmed", ""},
-		{true, false, engine.CloudStatus{CheckError: "denied", CheckDenied: true}, "may not list it", ""},
+		{true, false, api.CloudStatus{Checked: checked}, "up to date, checked" + at, ""},
+		{true, false, api.CloudStatus{Checked: checked, Checking: true}, "checking the bucket", ""},
+		{true, true, api.CloudStatus{Checked: checked}, "last confirmed in the bucket" + at, ""},
+		{false, false, api.CloudStatus{Checked: checked}, "last confirmed in the bucket" + at, ""},
+		{false, false, api.CloudStatus{}, "never confirmed", ""},
+		{true, false, api.CloudStatus{CheckError: "denied", CheckDenied: true}, "may not list it", ""},
 		{
-			true, false, engine.CloudStatus{Checked: checked, CheckError: "no bucket"},
+			true, false, api.CloudStatus{Checked: checked, CheckError: "no bucket"},
 			"could not check the bucket; last confirmed in the bucket" + at, "check the bucket: no bucket",
 		},
 	} {
-		got := Cloud(engine.Status{Running: c.running, Paused: c.paused, Cloud: &c.cloud})
+		got := Cloud(api.Status{Running: c.running, Paused: c.paused, Cloud: &c.cloud})
 		if !strings.Contains(got, c.want) || strings.Contains(got, "up to date") != strings.HasPrefix(c.want, "up to") {
 			t.Errorf("%+v reads %q", c, got)
 		}

@@ -1,11 +1,11 @@
-package engine_test
+package config_test
 
 import (
 	"os"
 	"path/filepath"
 	"testing"
 
-	"savescope/engine"
+	"savescope/engine/config"
 	"savescope/engine/internal/testkit"
 )
 
@@ -21,7 +21,7 @@ func TestReadPassword(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "key.txt")
 		testkit.Must(t, os.WriteFile(path, []byte(content), 0o600))
-		if got, err := engine.ReadPassword(path); got != want || (err != nil) != (want == "") {
+		if got, err := config.ReadPassword(path); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q gives %q, %v; want %q", content, got, err, want)
 		}
 	}

@@ -1,4 +1,4 @@
-package engine
+package config
 
 import (
 	"errors"
@@ -13,23 +13,6 @@ import (
 	"savescope/engine/slot"
 )
 
-// IsList reports whether the setting is a list, of texts or of tables.
-func (k Key) IsList() bool { return k.items != nil }
-
-// Items returns the entries of a list, each in the form that ListEdit takes. Equal entries are spelled alike.
-func (k Key) Items(c Config) []string {
-	if !k.IsList() {
-		return nil
-	}
-	return k.items(&c)
-}
-
-// ParseItems returns the entries in a value as it is typed, spelled as Items spells them.
-func (k Key) ParseItems(value string) ([]string, error) {
-	c, err := DefaultConfig().With(Setting{k.Name, value})
-	return k.Items(c), err
-}
-
 // ListEdit is a Setting that puts an item in a list, or takes it out. Unlike a whole new list, it cannot undo another
 // change.
 func ListEdit(key, item string, present bool) Setting {
@@ -37,33 +20,6 @@ func ListEdit(key, item string, present bool) Setting {
 		return Setting{key + "+", item}
 	}
 	return Setting{key + "-", item}
-}
-
-// whole turns a ListEdit into the Setting for the whole list.
-func (c Config) whole(s Setting) (Setting, error) {
-	name := strings.TrimRight(s.Key, "+-")
-	k, err := FindKey(name)
-	if err != nil || name == s.Key || !k.IsList() {
-		return s, nil //nolint:nilerr // With reports the key
-	}
-	given := []string{s.Value}
-	if k.shape == tables {
-		if given, err = k.ParseItems(s.Value); err != nil {
-			return s, err
-		}
-	}
-	list := k.Items(c)
-	for _, item := range given {
-		if strings.HasSuffix(s.Key, "-") {
-			list = slices.DeleteFunc(list, func(other string) bool { return other == item })
-		} else if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	if k.shape == tables {
-		return Setting{name, "[" + strings.Join(list, ", ") + "]"}, nil
-	}
-	return Setting{name, FormatList(list)}, nil
 }
 
 func globsKey(name, help string, field func(*Config) *[]string) Key {

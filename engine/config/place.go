@@ -1,7 +1,8 @@
-package engine
+package config
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,8 +11,69 @@ import (
 	"github.com/adrg/xdg"
 
 	"savescope/engine/history"
+	"savescope/engine/internal/durable"
 	"savescope/engine/registry"
 )
+
+// ConfigFile returns the path of the node's toml.
+func (p Place) ConfigFile() string { return filepath.Join(p.State, "config.toml") }
+
+// LoadConfig reads and checks the node's toml. If that has been emptied or deleted, it returns the settings that
+// were last in force.
+func (p Place) LoadConfig() (Config, error) {
+	file, err := p.ReadConfig()
+	return file.Config, err
+}
+
+// ConfigLoss says that toml has been emptied or deleted, and how to get it back; or it returns "".
+func (p Place) ConfigLoss() (string, error) {
+	file, err := p.ReadConfig()
+	return file.LossWarning(), err
+}
+
+func (p Place) ReadConfig() (File, error) {
+	file, err := readConfigAt(p.ConfigFile())
+	if err != nil || file.Blank == "" {
+		return file, err
+	}
+	last, err := readConfigAt(file.Path + copySuffix)
+	file.hasCopy = last.Blank == ""
+	if err != nil || len(last.Config.Differences(Default())) == 0 {
+		return file, err
+	}
+	last.Path, last.Blank, last.Loss, last.hasCopy = file.Path, file.Blank, file.Blank, true
+	return last, nil
+}
+
+// SaveConfig makes changes to toml as it is now. It touches only the settings that get another value.
+func (p Place) SaveConfig(changes []Setting) (File, error) {
+	file, err := p.ReadConfig()
+	if err != nil {
+		return file, err
+	}
+	c, err := file.Config.With(changes...)
+	if err != nil {
+		return file, err
+	}
+	if file.Blank == "" && len(c.Differences(file.Config)) == 0 {
+		return file, nil
+	}
+	if file.text == "" {
+		file.text = newConfig
+	}
+	if file.text, err = editConfig(file.text, file.Config, c); err != nil {
+		return file, fmt.Errorf("change %s: %w; make the change in that file by hand", file.Path, err)
+	}
+	file.Config, file.Blank, file.Loss = c, "", ""
+	data, err := file.encode()
+	if err == nil {
+		err = durable.WriteFile(linkTarget(file.Path), data)
+	}
+	if err != nil {
+		return file, fmt.Errorf("save the config: %w", err)
+	}
+	return file, nil
+}
 
 // Home is the directory under which each node has a private directory for its state.
 type Home string
@@ -26,9 +88,6 @@ type Place struct {
 	Folder string // absolute, with no links
 	State  string
 }
-
-// ErrNotWatched means that a path is in no folder that has had a node.
-var ErrNotWatched = registry.ErrNotWatched
 
 // Registry returns the record of which node has which folder.
 func (h Home) Registry() registry.Registry {

@@ -1,4 +1,4 @@
-package engine
+package config
 
 import (
 	"errors"
@@ -29,18 +29,6 @@ func ReadPassword(path string) (string, error) {
 		return "", fmt.Errorf("read the password: the first line of %s is empty", path)
 	}
 	return line, nil
-}
-
-// Password returns the one in PasswordFile, or "" if that is not set.
-func (c Config) Password() (string, error) {
-	if c.PasswordFile == "" {
-		return "", nil
-	}
-	password, err := ReadPassword(c.PasswordFile)
-	if err != nil {
-		return "", fmt.Errorf("%w; correct the setting password_file", err)
-	}
-	return password, nil
 }
 
 func checkPasswordFile(path string) error {

@@ -1,4 +1,4 @@
-package engine
+package config
 
 import (
 	"bytes"
@@ -22,59 +22,29 @@ import (
 )
 
 const (
-	// copySuffix names the copy of the last config.toml that was in force.
+	// copySuffix names the copy of the last toml that was in force.
 	copySuffix = ".last"
 	byteOrder  = "\ufeff"
 	newConfig  = "# The settings that differ from the defaults. \"savescope config DIR\" lists them all.\n\n"
 )
 
-// configFile is a config.toml as it was read.
-type configFile struct {
-	path     string
-	config   Config
+// File is a toml as it was read.
+type File struct {
+	Path     string
+	Config   Config
 	text     string            // "" if there is nothing to read
 	mark     string            // the byte order mark that came before the text, if any
 	encoding encoding.Encoding // of the mark and the text
-	blank    string            // "missing" or "empty", if config.toml itself is
-	loss     string            // the same, if settings would be lost by that; the text is then the copy's
+	Blank    string            // "missing" or "empty", if toml itself is
+	Loss     string            // the same, if settings would be lost by that; the text is then the copy's
 	hasCopy  bool              // it is blank, and a copy was found
 }
 
-// ConfigFile returns the path of the node's config.toml.
-func (p Place) ConfigFile() string { return filepath.Join(p.State, "config.toml") }
-
-// LoadConfig reads and checks the node's config.toml. If that has been emptied or deleted, it returns the settings that
-// were last in force.
-func (p Place) LoadConfig() (Config, error) {
-	file, err := p.readConfig()
-	return file.config, err
-}
-
-// ConfigLoss says that config.toml has been emptied or deleted, and how to get it back; or it returns "".
-func (p Place) ConfigLoss() (string, error) {
-	file, err := p.readConfig()
-	return file.lossWarning(), err
-}
-
-func (p Place) readConfig() (configFile, error) {
-	file, err := readConfigAt(p.ConfigFile())
-	if err != nil || file.blank == "" {
-		return file, err
-	}
-	last, err := readConfigAt(file.path + copySuffix)
-	file.hasCopy = last.blank == ""
-	if err != nil || len(last.config.differences(DefaultConfig())) == 0 {
-		return file, err
-	}
-	last.path, last.blank, last.loss, last.hasCopy = file.path, file.blank, file.blank, true
-	return last, nil
-}
-
-func readConfigAt(path string) (configFile, error) {
-	file := configFile{path: path, config: DefaultConfig(), encoding: encoding.Nop}
+func readConfigAt(path string) (File, error) {
+	file := File{Path: path, Config: Default(), encoding: encoding.Nop}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		file.blank = "missing"
+		file.Blank = "missing"
 		return file, nil
 	} else if err != nil {
 		return file, err
@@ -92,11 +62,11 @@ func readConfigAt(path string) (configFile, error) {
 		file.mark = byteOrder
 	}
 	if strings.TrimFunc(text, func(r rune) bool { return r == 0 || unicode.IsSpace(r) }) == "" {
-		file.blank = "empty"
+		file.Blank = "empty"
 		return file, nil
 	}
 	file.text = text
-	if file.config, err = parseConfig(text); err != nil {
+	if file.Config, err = parseConfig(text); err != nil {
 		// Not wrapped: a SettingError would say that the command line was wrong.
 		const advice = "correct that file, or upgrade savescope if a newer one wrote it"
 		return file, fmt.Errorf("%s: %s; %s", path, err.Error(), advice)
@@ -104,18 +74,18 @@ func readConfigAt(path string) (configFile, error) {
 	return file, nil
 }
 
-func (f configFile) lossWarning() string {
-	if f.loss == "" {
+func (f File) LossWarning() string {
+	if f.Loss == "" {
 		return ""
 	}
-	name := filepath.Base(f.path)
+	name := filepath.Base(f.Path)
 	return fmt.Sprintf("%s is %s, so the last settings stay in force (mode %s, peers: %d); to get the file back, "+
-		"change any setting or copy %s over it", name, f.loss, f.config.Mode, len(f.config.Peers), f.path+copySuffix)
+		"change any setting or copy %s over it", name, f.Loss, f.Config.Mode, len(f.Config.Peers), f.Path+copySuffix)
 }
 
-// checkNoPeerIsLost refuses a blank config.toml that has no copy, on a node whose history knows of peers.
-func (f configFile) checkNoPeerIsLost(known []history.Peer, trusted []envelope.Peer) error {
-	if f.blank == "" || f.hasCopy {
+// CheckNoPeerIsLost refuses a blank toml that has no copy, on a node whose history knows of peers.
+func (f File) CheckNoPeerIsLost(known []history.Peer, trusted []envelope.Peer) error {
+	if f.Blank == "" || f.hasCopy {
 		return nil
 	}
 	var names, ids []string
@@ -133,52 +103,22 @@ func (f configFile) checkNoPeerIsLost(known []history.Peer, trusted []envelope.P
 		return nil
 	}
 	return fmt.Errorf("%s is %s, but this node was paired with %s; put the file back, or write peers = %s%s in it "+
-		"(peers = [] goes on without them)", f.path, f.blank, strings.Join(names, ", "), FormatList(ids), mode)
+		"(peers = [] goes on without them)", f.Path, f.Blank, strings.Join(names, ", "), FormatList(ids), mode)
 }
 
-// checkStillCollects refuses an edit that takes a collector out of that mode while it keeps its testers.
+// CheckStillCollects refuses an edit that takes a collector out of that mode while it keeps its testers.
 // A deleted line is enough for that, and nobody has been asked.
-func (f configFile) checkStillCollects(wanted Config) error {
+func (f File) CheckStillCollects(wanted Config) error {
 	const collect = string(replica.Collect)
-	if f.config.Mode == collect || wanted.Mode == collect || len(wanted.Peers) == 0 {
+	if f.Config.Mode == collect || wanted.Mode == collect || len(wanted.Peers) == 0 {
 		return nil
 	}
-	last, err := readConfigAt(f.path + copySuffix)
-	if err != nil || last.config.Mode != collect || len(last.config.Peers) == 0 {
+	last, err := readConfigAt(f.Path + copySuffix)
+	if err != nil || last.Config.Mode != collect || len(last.Config.Peers) == 0 {
 		return nil //nolint:nilerr // a copy that cannot be read is written again once these settings are in force
 	}
 	return fmt.Errorf(`%s no longer has mode = "collect", so testers could get each other's saves; put that line back. `+
-		`To change the mode, then run "savescope config DIR mode %s --yes"`, f.path, f.config.Mode)
-}
-
-// saveConfig makes changes to config.toml as it is now. It touches only the settings that get another value.
-func (p Place) saveConfig(changes []Setting) (configFile, error) {
-	file, err := p.readConfig()
-	if err != nil {
-		return file, err
-	}
-	c, err := file.config.With(changes...)
-	if err != nil {
-		return file, err
-	}
-	if file.blank == "" && len(c.differences(file.config)) == 0 {
-		return file, nil
-	}
-	if file.text == "" {
-		file.text = newConfig
-	}
-	if file.text, err = editConfig(file.text, file.config, c); err != nil {
-		return file, fmt.Errorf("change %s: %w; make the change in that file by hand", file.path, err)
-	}
-	file.config, file.blank, file.loss = c, "", ""
-	data, err := file.encode()
-	if err == nil {
-		err = durable.WriteFile(linkTarget(file.path), data)
-	}
-	if err != nil {
-		return file, fmt.Errorf("save the config: %w", err)
-	}
-	return file, nil
+		`To change the mode, then run "savescope config DIR mode %s --yes"`, f.Path, f.Config.Mode)
 }
 
 // linkTarget returns the file that a path leads to, so that writing it keeps a link. It may not exist yet.
@@ -190,14 +130,14 @@ func linkTarget(path string) string {
 	return target
 }
 
-func (f configFile) encode() ([]byte, error) {
+func (f File) encode() ([]byte, error) {
 	return f.encoding.NewEncoder().Bytes([]byte(f.mark + f.text))
 }
 
 // editConfig turns the text of one Config into that of another, and reads it back.
 func editConfig(text string, from, to Config) (string, error) {
 	doc := tomledit.Parse(text)
-	for _, k := range to.differences(from) {
+	for _, k := range to.Differences(from) {
 		switch k.shape {
 		case quoted:
 			doc.Set(k.Name, inlineTOML(k.Get(to)))
@@ -217,7 +157,7 @@ func editConfig(text string, from, to Config) (string, error) {
 	if err != nil {
 		return "", errors.New(err.Error())
 	}
-	if wrong := read.differences(to); len(wrong) > 0 {
+	if wrong := read.Differences(to); len(wrong) > 0 {
 		return "", fmt.Errorf("%s would not read back as it was given", wrong[0].Name)
 	}
 	return text, nil
@@ -230,12 +170,12 @@ func quoteEach(texts []string) []string {
 	return texts
 }
 
-// keepCopy puts the file's content where it is found if config.toml is emptied or deleted.
-func (f configFile) keepCopy() error {
-	if f.blank != "" {
+// KeepCopy puts the file's content where it is found if toml is emptied or deleted.
+func (f File) KeepCopy() error {
+	if f.Blank != "" {
 		return nil
 	}
-	path := f.path + copySuffix
+	path := f.Path + copySuffix
 	data, err := f.encode()
 	if err != nil {
 		return err

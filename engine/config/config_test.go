@@ -1,15 +1,18 @@
-package engine
+package config
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"savescope/engine/cloud"
 	"savescope/engine/internal/testkit"
 )
 
@@ -19,7 +22,9 @@ func loadConfig(t *testing.T, text string) (Config, error) {
 	return place.LoadConfig()
 }
 
-func setting(t *testing.T, c Config, key string) string { return must(FindKey(key))(t).Get(c) }
+func setting(t *testing.T, c Config, key string) string {
+	return must(FindKey(key))(t).Get(c)
+}
 
 func TestConfigAsEditorsWriteIt(t *testing.T) {
 	const text = "name = \"Zoë\"\r\nmode = \"send\"\r\n"
@@ -48,8 +53,8 @@ func TestConfigValuesInAFile(t *testing.T) {
 		{"ignore", `"*.png"`, `["*.png"]`},
 		{"ignore", `['*.{a,b}', "c\\d"]`, `["*.{a,b}", "c\\d"]`},
 	} {
-		config, err := loadConfig(t, c.key+" = "+c.written)
-		if got := setting(t, config, c.key); err != nil || got != c.want {
+		cfg, err := loadConfig(t, c.key+" = "+c.written)
+		if got := setting(t, cfg, c.key); err != nil || got != c.want {
 			t.Errorf("%s = %s gives %s (%v), want %s", c.key, c.written, got, err, c.want)
 		}
 	}
@@ -113,18 +118,18 @@ func TestEverySettingSurvivesBeingSaved(t *testing.T) {
 		"decoder": `{glob = "*.dat", command = ["a b", "{file}"], timeout = "3s"}, {glob = "x", command = ["c"]}`,
 	}
 	equal(t, "the number of keys", len(Keys()), reflect.TypeFor[Config]().NumField()-1+reflect.TypeOf(Config{}.Cloud).NumField())
-	c := DefaultConfig()
+	c := Default()
 	var changes []Setting
 	for _, k := range Keys() {
 		changes = append(changes, Setting{k.Name, values[k.Name]})
-		if c = must(c.With(Setting{k.Name, values[k.Name]}))(t); k.Get(c) == k.Get(DefaultConfig()) {
+		if c = must(c.With(Setting{k.Name, values[k.Name]}))(t); k.Get(c) == k.Get(Default()) {
 			t.Errorf("%s keeps its default", k.Name)
 		}
 	}
 	equal(t, "ignore", setting(t, c, "ignore"), `["*.{png,jpg}", "cache/"]`)
 	equal(t, "the interval", c.SnapshotInterval.Duration, 2*time.Minute)
 	place := Place{State: t.TempDir()}
-	must(place.saveConfig(changes))(t)
+	must(place.SaveConfig(changes))(t)
 	if loaded := must(place.LoadConfig())(t); !reflect.DeepEqual(loaded, c) {
 		t.Fatalf("loaded %+v, want %+v", loaded, c)
 	}
@@ -132,43 +137,73 @@ func TestEverySettingSurvivesBeingSaved(t *testing.T) {
 
 func TestBadSettingIsAUsageError(t *testing.T) {
 	for _, s := range []Setting{{"colour", "red"}, {"Max-Slots", "many"}, {"max_file_size", "3 GiB"}, {"ignore", `["a"`}, {"diffs", ""}} {
-		if _, err := DefaultConfig().With(s); !errors.As(err, new(SettingError)) {
+		if _, err := Default().With(s); !errors.As(err, new(SettingError)) {
 			t.Errorf("%v gives %v", s, err)
 		}
 	}
 }
 
-func TestSettingsAreRememberedOnlyIfTheNodeStarts(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		a := w.machine("a")
-		_, err := Open(a.at, a.options(Setting{"mode", "send"}, Setting{"listen", busyAddress}))
-		fails(t, err, "busy")
-		equal(t, "the mode", a.start().status().Mode, "both")
-		a.stop()
-		a.start(Setting{"mode", "receive"}).stop()
-		equal(t, "the mode", a.start().status().Mode, "receive")
-	})
+func TestBoundsAsTOMLWritesNumbers(t *testing.T) {
+	for text, want := range map[string]float64{"1_000": 1000, "0x10": 16, "+5": 5, "1e3": 1000, "0.0": 0} {
+		filed := must(parseConfig("[[alert]]\nfield = 'a'\nmin = " + text))(t)
+		typed := must(Default().With(Setting{"alert", "[{field = 'a', min = " + text + "}]"}))(t)
+		equal(t, text, [2]float64{filed.Alerts[0].Min.or(-1), typed.Alerts[0].Min.or(-1)}, [2]float64{want, want})
+	}
 }
 
-func TestSettingsThatCannotBeUsedLeaveTheOldOnes(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		a, b := w.pair()
-		_, err := a.Configure([]Setting{{"ignore", "*.sav"}, {"listen", busyAddress}})
-		fails(t, err, "busy")
-		a.write(save, one)
-		b.holds(save, one)
-		equal(t, "the address in force", must(a.Config())(t).Listen, "")
-		equal(t, "the address remembered", must(a.at.LoadConfig())(t).Listen, "")
-	})
+func TestBadAlertsAreRefused(t *testing.T) {
+	for fields, want := range map[string]string{
+		`min = 0`: "needs a field", `field = "a", min = "low"`: "not a number", `field = "a", min = 2, max = 1`: "more than max",
+		`field = "a", when = "outside"`: "min or a max", `field = "a", when = "soon"`: "changes, missing or outside",
+	} {
+		_, err := Default().With(Setting{"alert", "[{" + fields + "}]"})
+		fails(t, err, want)
+	}
 }
 
-func TestConfigureKeepsAnEditMadeByHand(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		a := w.alone()
-		testkit.Must(t, os.WriteFile(a.at.ConfigFile(), []byte("max_slots = 7"), 0o600))
-		a.configure(Setting{"mode", "send"})
-		c := must(a.at.LoadConfig())(t)
-		equal(t, "max_slots", c.MaxSlots, 7)
-		equal(t, "the mode", c.Mode, "send")
-	})
+func TestCloudSettingsAreReadInEitherTOMLFormAndNeverQuoted(t *testing.T) {
+	want := cloud.Config{Endpoint: "s3.example.com", Bucket: "saves"}
+	for _, text := range []string{"[cloud]\nendpoint = 's3.example.com'\nbucket = 'saves'", "cloud.endpoint = 's3.example.com'\ncloud.bucket = 'saves'"} {
+		equal(t, text, must(parseConfig(text))(t).Cloud, want)
+	}
+	for text, message := range map[string]string{
+		"mode = 'both'\n[cloud]\nendpoint = 'https://me:hunter2@s3.example.com'": "line 3: cloud.endpoint: an endpoint takes no user or password; put those in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
+		"ignore = []\n[cloud]\nignore = ['*.png']":                               "line 3: ignore must stand above the [cloud] line",
+		"\ncloud.prefix = 'a/../hunter2'":                                        "line 2: cloud.prefix: give a prefix such as foundry/playtest, of up to 512 bytes, with no .. and no backslash",
+	} {
+		_, err := parseConfig(text)
+		equal(t, text, fmt.Sprint(err), message)
+	}
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		testkit.Must(t, err)
+		return value
+	}
+}
+
+func says(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Fatalf("%q does not say %q", text, part)
+		}
+	}
+}
+
+func fails(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error; want one that says %q", parts)
+	}
+	says(t, err.Error(), parts...)
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s is %+v, want %+v", what, got, want)
+	}
 }

@@ -1,4 +1,4 @@
-package engine
+package config
 
 import (
 	"errors"
@@ -16,7 +16,7 @@ import (
 
 // parseConfig puts every value through the same test as one that is typed.
 func parseConfig(text string) (Config, error) {
-	c := DefaultConfig()
+	c := Default()
 	var values map[string]any
 	if err := toml.Unmarshal([]byte(text), &values); err != nil {
 		return c, describeTOML(text, err)

@@ -1,4 +1,4 @@
-package engine
+package config
 
 import (
 	"errors"
@@ -14,16 +14,6 @@ type Decoder struct {
 	Glob    string   `toml:"glob" json:"glob"`
 	Command []string `toml:"command" json:"command"` // a program and its arguments, with no shell
 	Timeout Duration `toml:"timeout,omitempty" json:"timeout"`
-}
-
-// DecoderFor returns the first Decoder whose glob matches a slot's name.
-func (c Config) DecoderFor(name string) (Decoder, bool) {
-	for _, d := range c.Decoders {
-		if (slot.Globs{d.Glob}).Match(name) {
-			return d, true
-		}
-	}
-	return Decoder{}, false
 }
 
 func checkDecoder(d Decoder) error {

@@ -1,4 +1,4 @@
-package engine
+package config
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 	"savescope/engine/cloud"
 )
 
-// cloudTable is the one table of config.toml whose members are settings of their own.
+// cloudTable is the one table of toml whose members are settings of their own.
 const cloudTable = "cloud"
 
 func cloudKey(name, help, takes string, field func(*cloud.Config) *string) Key {

@@ -1,4 +1,6 @@
-package engine
+// Package config holds a node's settings, the directory for its state, and its password.
+// It reads and edits config.toml, and never looks into the watched folder.
+package config
 
 import (
 	"bytes"
@@ -12,11 +14,13 @@ import (
 	"savescope/engine/cloud"
 	"savescope/engine/delta"
 	"savescope/engine/envelope"
+	"savescope/engine/format"
 	"savescope/engine/layer"
 	"savescope/engine/replica"
+	"savescope/engine/slot"
 )
 
-// Config is a node's config.toml. Keys describes each setting.
+// Config is a node's toml. Keys describes each setting.
 type Config struct {
 	Name             string    `toml:"name" json:"name"`
 	Mode             string    `toml:"mode" json:"mode"`
@@ -52,8 +56,8 @@ type Config struct {
 	Cloud cloud.Config `toml:"cloud" json:"cloud"`
 }
 
-// DefaultConfig returns the settings of a node with no config.toml.
-func DefaultConfig() Config {
+// Default returns the settings of a node with no toml.
+func Default() Config {
 	return Config{
 		Mode: string(replica.Both), OnConflict: string(replica.Manual),
 		Diffs: true, LayerDiffs: string(replica.Auto), Codec: delta.CopyInsert{}.Name(), Serializer: envelope.CBOR{}.Name(),
@@ -63,8 +67,8 @@ func DefaultConfig() Config {
 	}
 }
 
-// differences returns the settings whose values in another Config are not this one's.
-func (c Config) differences(other Config) []Key {
+// Differences returns the settings whose values in another Config are not this one's.
+func (c Config) Differences(other Config) []Key {
 	return slices.DeleteFunc(Keys(), func(k Key) bool { return k.Get(c) == k.Get(other) })
 }
 
@@ -111,4 +115,79 @@ func (s *Size) UnmarshalText(text []byte) error {
 	}
 	s.Bytes = int64(n)
 	return nil
+}
+
+// DecoderFor returns the first Decoder whose glob matches a slot's name.
+func (c Config) DecoderFor(name string) (Decoder, bool) {
+	for _, d := range c.Decoders {
+		if (slot.Globs{d.Glob}).Match(name) {
+			return d, true
+		}
+	}
+	return Decoder{}, false
+}
+
+// With returns the Config with some settings changed.
+func (c Config) With(settings ...Setting) (Config, error) {
+	for _, s := range settings {
+		s, err := c.whole(s)
+		if err != nil {
+			return c, err
+		}
+		k, err := FindKey(s.Key)
+		if err != nil {
+			return c, err
+		}
+		if err := k.set(&c, strings.TrimSpace(s.Value)); err != nil {
+			return c, SettingError{fmt.Errorf("%s: %w", k.Name, err)}
+		}
+	}
+	return c, nil
+}
+
+// LayerOptions returns what opening a save under this config needs. The password may be nil.
+func (c Config) LayerOptions(password *layer.Password) layer.Options {
+	return layer.Options{
+		MaxPayload: c.MaxPayloadSize.Bytes, MaxExpansion: c.MaxExpansion, MaxMemory: c.MaxMemory.Bytes,
+		Password: password, Recognise: format.Recognise,
+	}
+}
+
+// whole turns a ListEdit into the Setting for the whole list.
+func (c Config) whole(s Setting) (Setting, error) {
+	name := strings.TrimRight(s.Key, "+-")
+	k, err := FindKey(name)
+	if err != nil || name == s.Key || !k.IsList() {
+		return s, nil //nolint:nilerr // With reports the key
+	}
+	given := []string{s.Value}
+	if k.shape == tables {
+		if given, err = k.ParseItems(s.Value); err != nil {
+			return s, err
+		}
+	}
+	list := k.Items(c)
+	for _, item := range given {
+		if strings.HasSuffix(s.Key, "-") {
+			list = slices.DeleteFunc(list, func(other string) bool { return other == item })
+		} else if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	if k.shape == tables {
+		return Setting{name, "[" + strings.Join(list, ", ") + "]"}, nil
+	}
+	return Setting{name, FormatList(list)}, nil
+}
+
+// Password returns the one in PasswordFile, or "" if that is not set.
+func (c Config) Password() (string, error) {
+	if c.PasswordFile == "" {
+		return "", nil
+	}
+	password, err := ReadPassword(c.PasswordFile)
+	if err != nil {
+		return "", fmt.Errorf("%w; correct the setting password_file", err)
+	}
+	return password, nil
 }

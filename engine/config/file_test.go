@@ -1,36 +1,18 @@
-package engine
+package config
 
 import (
 	"os"
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"savescope/engine/internal/testkit"
 )
-
-// editors save the same text in their own ways.
-var editors = map[string]func(text string) string{
-	"plain":        func(text string) string { return text },
-	"BOM and CRLF": func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
-	"UTF-16 LE":    func(text string) string { return inUTF16(unicode.LittleEndian, text) },
-	"UTF-16 BE":    func(text string) string { return inUTF16(unicode.BigEndian, text) },
-}
-
-func inUTF16(order unicode.Endianness, text string) string {
-	encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
-	if err != nil {
-		panic(err)
-	}
-	return encoded
-}
 
 func edited(t *testing.T, text string, changes ...Setting) string {
 	t.Helper()
 	place := Place{State: t.TempDir()}
 	testkit.Must(t, os.WriteFile(place.ConfigFile(), []byte(text), 0o600))
-	must(place.saveConfig(changes))(t)
+	must(place.SaveConfig(changes))(t)
 	return string(must(os.ReadFile(place.ConfigFile()))(t))
 }
 
@@ -81,13 +63,13 @@ field = 'b'
 		ListEdit("peers", "c", false), ListEdit("peers", "d", true), ListEdit("peers", "b", true),
 		ListEdit("alert", `{field="hp"}`, false), ListEdit("pin", `{slot="a", field="b"}`, true),
 	}
-	for name, saved := range editors {
+	for name, saved := range testkit.Editors {
 		equal(t, name, edited(t, saved(before), changes...), saved(after))
 	}
 }
 
 func TestTheFirstReleasesFileChangesOnlyWhereItMust(t *testing.T) {
-	before := string(must(os.ReadFile("../testdata/state1/state/config.toml"))(t))
+	before := string(must(os.ReadFile("../../testdata/state1/state/config.toml"))(t))
 	got := edited(t, before, Setting{"paused", "true"}, Setting{"cloud.prefix", "p"}, Setting{"max_expansion", "9"},
 		ListEdit("mute", "*.t", true), ListEdit("alert", "{field = 'hp'}", true))
 	want := strings.NewReplacer("paused = false", "paused = true", "prefix = ''", "prefix = 'p'",

@@ -1,4 +1,4 @@
-package engine
+package config
 
 import (
 	"encoding"
@@ -12,6 +12,7 @@ import (
 
 	"savescope/engine/cloud"
 	"savescope/engine/internal/tomledit"
+	"savescope/engine/replica"
 )
 
 // Key is one setting of a Config.
@@ -68,7 +69,7 @@ func Keys() []Key {
 			func(c *Config) *[]Decoder { return &c.Decoders }, checkDecoder),
 		unitKey("history_budget", "the disk space that history is pruned to", "a size", func(c *Config) unit { return &c.HistoryBudget }),
 		tablesKey("alert", "fields to watch", `[{field = "player.hp", min = 0, max = 100}, {slot = "*.sav", field = "gold", when = "missing"}]`,
-			func(c *Config) *[]Alert { return &c.Alerts }, checkAlert),
+			func(c *Config) *[]Alert { return &c.Alerts }, validateAlert),
 		boolKey("default_alerts", "whether a new NaN, or a change of size or format, is an alert",
 			func(c *Config) *bool { return &c.DefaultAlerts }),
 		tablesKey("pin", "fields that the screen shows live", `[{slot = "slot1.sav", field = "player.hp"}]`, func(c *Config) *[]Pin { return &c.Pins }, checkPin),
@@ -107,24 +108,6 @@ func unknownKey(name string) error {
 		names = append(names, k.Name)
 	}
 	return SettingError{fmt.Errorf("there is no setting %q; there are %s", name, strings.Join(names, ", "))}
-}
-
-// With returns the Config with some settings changed.
-func (c Config) With(settings ...Setting) (Config, error) {
-	for _, s := range settings {
-		s, err := c.whole(s)
-		if err != nil {
-			return c, err
-		}
-		k, err := FindKey(s.Key)
-		if err != nil {
-			return c, err
-		}
-		if err := k.set(&c, strings.TrimSpace(s.Value)); err != nil {
-			return c, SettingError{fmt.Errorf("%s: %w", k.Name, err)}
-		}
-	}
-	return c, nil
 }
 
 // typed returns a value that was read from TOML as it would be typed, or false if it has the wrong shape.
@@ -221,4 +204,46 @@ func limitKey(name, help string, field func(*Config) *Size) Key {
 		}
 		return nil
 	})
+}
+
+// IsList reports whether the setting is a list, of texts or of tables.
+func (k Key) IsList() bool { return k.items != nil }
+
+// Items returns the entries of a list, each in the form that ListEdit takes. Equal entries are spelled alike.
+func (k Key) Items(c Config) []string {
+	if !k.IsList() {
+		return nil
+	}
+	return k.items(&c)
+}
+
+// ParseItems returns the entries in a value as it is typed, spelled as Items spells them.
+func (k Key) ParseItems(value string) ([]string, error) {
+	c, err := Default().With(Setting{k.Name, value})
+	return k.Items(c), err
+}
+
+// IdleWarnings words the settings that were changed from their defaults, and that other settings leave with no effect.
+func IdleWarnings(c Config) (warnings []string) {
+	for _, k := range c.Differences(Default()) {
+		if why := whyIdle(c, k.Name); why != "" {
+			warnings = append(warnings, k.Name+" has no effect "+why)
+		}
+	}
+	return warnings
+}
+
+// whyIdle says when a setting has no effect, if that is so under this config, or returns "".
+func whyIdle(c Config, key string) string {
+	switch mode := replica.Mode(c.Mode); {
+	case key == "quota" && mode != replica.Collect:
+		return fmt.Sprintf("in mode %s; only a collector has one", mode)
+	case key == "sync_deletes" && mode.Passive():
+		return fmt.Sprintf("in mode %s, in which changes made here are not sent", mode)
+	case key == "layer_diffs" && !c.Diffs:
+		return "while diffs is false"
+	case (key == "cloud.prefix" || key == "cloud.region") && c.Cloud.Endpoint+c.Cloud.Bucket == "":
+		return "until cloud.endpoint and cloud.bucket are set"
+	}
+	return ""
 }

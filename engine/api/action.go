@@ -1,0 +1,113 @@
+package api
+
+import (
+	"errors"
+	"time"
+
+	"savescope/engine/envelope"
+	"savescope/engine/replica"
+)
+
+// SnapshotRequest asks for the slots within a scope to be recorded now and sent in full.
+type SnapshotRequest struct {
+	Scope string
+	Force bool // also those that are held as damaged, which then reach peers' slots
+}
+
+// Outcome is how an action went for each slot.
+type Outcome struct {
+	Peers []string      `json:"peers"` // those that took part
+	Slots []SlotOutcome `json:"slots"`
+}
+
+// SlotOutcome is one slot after an action.
+type SlotOutcome struct {
+	Name    string `json:"name"`
+	Version int    `json:"version"`
+	State   State  `json:"state"`
+	Detail  string `json:"detail,omitempty"`
+	Skipped bool   `json:"skipped,omitzero"` // the action did not apply to it, for the reason in State
+}
+
+// Answer is how asking one peer for its newest saves ended.
+type Answer struct {
+	Peer     string
+	Complete bool // all that it had for this node has been dealt with
+	Missing  int  // slots that it had for this node, and that are not here
+}
+
+// SendRequest asks a collector to give one tester a save.
+type SendRequest struct {
+	Peer string // a name, a directory, or an id or the start of one
+	Slot string // as the tester knows it
+	Data []byte
+	// Force replaces the tester's save even if they have played on since the collector last saw that slot.
+	Force bool
+}
+
+// Sent is how that went.
+type Sent struct {
+	Peer      string `json:"peer"`
+	Slot      string `json:"slot"`               // as the tester knows it
+	Delivered bool   `json:"delivered"`          // otherwise it goes when the tester can take it
+	Overtaken bool   `json:"overtaken,omitzero"` // the tester had played on, so it waits in their history
+}
+
+// LabelRequest names a version. An empty Text takes its label away.
+type LabelRequest struct {
+	// Version may name only the slot. That means what its file holds now, once the game has finished writing it.
+	Version Source
+	Text    string
+}
+
+// ErrClosed answers a call to a node that is not running.
+var ErrClosed = errors.New("the node has stopped")
+
+// ResolveRequest asks for a slot's conflict to be ended.
+type ResolveRequest struct {
+	Slot   string
+	Keep   replica.Side // or the name or id of the node whose save stays
+	Merged *Merged      // if set, it stays instead of either side
+}
+
+// Merged is content that was made from both sides of a conflict, which must still be these.
+type Merged struct {
+	Data         []byte
+	Ours, Theirs envelope.Hash
+}
+
+// RestoreRequest asks for a slot to be given earlier content.
+type RestoreRequest struct {
+	// From may name only the slot: that means its .bak or, if history has something better, that.
+	// A Slot that is itself a companion's name means that companion.
+	From   Source
+	Expect envelope.Hash // if set, the content must be this, as a preview showed
+	DryRun bool
+	// Fetched, if set, is the content, which history need not have. From then only names it.
+	Fetched *Fetched
+}
+
+// Fetched is a save from outside history, such as an upload that was read back.
+type Fetched struct {
+	Data  []byte
+	Saved time.Time // if set, it keeps this time, and so does not pass for later than saves made since
+}
+
+// Restored is what a restore did, or would do.
+type Restored struct {
+	From     Source        `json:"from"`
+	Note     string        `json:"note,omitempty"`
+	SHA256   envelope.Hash `json:"sha256"`
+	Size     int64         `json:"size"`
+	Replaces int           `json:"replaces"`  // the version that the slot held; 0 if it was missing
+	Same     bool          `json:"unchanged"` // the slot held this content already
+	Version  int           `json:"version"`   // the new version; 0 if nothing was written
+}
+
+// WriteRequest asks for a slot to be given content that was made from its own, as by an edit.
+type WriteRequest struct {
+	Slot     string
+	Data     []byte
+	Replaces envelope.Hash // what the slot must still hold
+	Why      string        // for the event
+}

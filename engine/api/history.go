@@ -1,0 +1,138 @@
+package api
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"savescope/engine/envelope"
+)
+
+const minShortHash = 6
+
+// History is a slot's versions, oldest first.
+type History struct {
+	Slot     string    `json:"slot"`
+	Versions []Version `json:"versions"`
+}
+
+// Version is one content that a slot has had.
+type Version struct {
+	Version  int           `json:"version"`
+	Time     time.Time     `json:"time"` // when it was saved, on whichever node; never after Recorded
+	Size     int64         `json:"size"`
+	SHA256   envelope.Hash `json:"sha256"`
+	Origin   string        `json:"origin"`
+	OriginID string        `json:"origin_id"`
+	Damaged  bool          `json:"damaged"`
+	Cause    string        `json:"cause,omitempty"`
+	Deleted  bool          `json:"deleted,omitzero"`
+	InSlot   bool          `json:"held"`              // it was in this node's slot, as opposed to only in its history
+	Backup   bool          `json:"backup,omitzero"`   // it was found in a .bak that the game made
+	Conflict bool          `json:"conflict,omitzero"` // it is another side of an open conflict
+	Current  bool          `json:"current,omitzero"`  // the slot holds it now
+
+	Recorded   time.Time `json:"recorded"`         // when this node found or received it
+	Saved      time.Time `json:"saved"`            // when it was made, by its origin's clock, even if that is ahead
+	Unsent     bool      `json:"unsent,omitzero"`  // it is a change made here that may not be sent
+	Written    bool      `json:"written,omitzero"` // the node put it in the slot, as opposed to the game
+	DeltaBytes int       `json:"delta_bytes"`
+	Label      string    `json:"label"`
+	Alerts     []string  `json:"alerts"`
+	Overwrote  int       `json:"overwrote,omitzero"` // the version that the game saved its older state over
+	Kept       bool      `json:"kept,omitzero"`      // one of its marks keeps it from pruning
+	Ancestor   bool      `json:"ancestor,omitzero"`  // both sides of the open conflict descend from it
+}
+
+// Good reports whether the version is a save that is not damaged.
+func (v Version) Good() bool { return !v.Damaged && !v.Deleted }
+
+// Find returns the version that a number or the start of a hash names. A number wins.
+func (h History) Find(ref string) (Version, error) {
+	number, err := strconv.Atoi(ref)
+	if i := slices.IndexFunc(h.Versions, func(v Version) bool { return v.Version == number }); err == nil && i >= 0 {
+		return h.Versions[i], nil
+	}
+	var found Version
+	for _, v := range h.Versions {
+		if len(ref) < minShortHash || v.SHA256.IsZero() || !strings.HasPrefix(v.SHA256.String(), strings.ToLower(ref)) {
+			continue
+		}
+		if found.Version != 0 && found.SHA256 != v.SHA256 {
+			return Version{}, fmt.Errorf("%s@%s names more than one version; give more of the hash", h.Slot, ref)
+		}
+		found = v
+	}
+	if found.Version == 0 {
+		return found, fmt.Errorf(`%s has no version %q; %s, which "savescope history" lists`, h.Slot, ref, h.near(ref))
+	}
+	return found, nil
+}
+
+// near says what there is, for a number or a hash that names nothing.
+func (h History) near(ref string) string {
+	if len(h.Versions) == 0 {
+		return "it has none"
+	}
+	first, last := h.Versions[0].Version, h.Versions[len(h.Versions)-1].Version
+	number, err := strconv.Atoi(ref)
+	if next := slices.IndexFunc(h.Versions, func(v Version) bool { return v.Version > number }); err == nil && next > 0 {
+		return fmt.Sprintf("it was pruned, and the nearest are @%d and @%d", h.Versions[next-1].Version, h.Versions[next].Version)
+	}
+	const alike = 3
+	for _, v := range slices.Backward(h.Versions) {
+		if len(ref) >= alike && !v.SHA256.IsZero() && strings.HasPrefix(v.SHA256.String(), strings.ToLower(ref[:alike])) {
+			return fmt.Sprintf("a hash needs %d characters, and the nearest is %s, of @%d", minShortHash, v.SHA256.Short(), v.Version)
+		}
+	}
+	if first == last {
+		return fmt.Sprintf("its only version is @%d", first)
+	}
+	return fmt.Sprintf("its versions are @%d to @%d", first, last)
+}
+
+// At returns the slot's last good version that had been saved by a moment, on whichever node.
+//
+// A version cannot be older than one that it follows. If its time says so, it is an old file that was copied in, or
+// comes from a clock that is behind, and it counts from when it was recorded here.
+func (h History) At(moment time.Time) (found Version, ok bool) {
+	var lastSaved, lastRecorded time.Time
+	for _, v := range h.Versions {
+		if !v.InSlot || v.Damaged {
+			continue
+		}
+		earliest := lastSaved
+		if !v.Written { // it was found in this folder, which held the one before when that was recorded
+			earliest = lastRecorded
+		}
+		since := v.Recorded
+		if !v.Time.Before(earliest) {
+			since = v.Time
+		}
+		// A peer's next version follows no unsent change, and an arrival says nothing of when that one was saved.
+		if !v.Unsent && since.Equal(v.Saved) {
+			lastSaved = since
+		}
+		lastRecorded = v.Recorded
+		if !since.After(moment) {
+			found, ok = v, !v.Deleted
+		}
+	}
+	return found, ok
+}
+
+// Source names some content of a slot. Exactly one of Version and Companion is set.
+type Source struct {
+	Slot      string `json:"slot"`
+	Version   string `json:"version,omitempty"`   // a number, or a hash of six characters or more
+	Companion string `json:"companion,omitempty"` // a suffix such as ".bak"
+}
+
+func (s Source) String() string {
+	if s.Version != "" {
+		return s.Slot + "@" + s.Version
+	}
+	return s.Slot + s.Companion
+}

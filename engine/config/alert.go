@@ -1,0 +1,112 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"savescope/engine/slot"
+	"savescope/engine/tree"
+)
+
+// The conditions of an Alert.
+const (
+	WhenChanges = "changes"
+	WhenMissing = "missing"
+	WhenOutside = "outside" // it leaves the range from Min to Max
+)
+
+// Alert watches one field. A hit is an event, marks the version, and keeps it and the one before from pruning.
+type Alert struct {
+	Slot  string `toml:"slot,omitempty" json:"slot"` // a glob; default every slot
+	Field string `toml:"field" json:"field"`
+	When  string `toml:"when,omitempty" json:"when"` // default WhenOutside if there is a bound, else WhenChanges
+	Min   Bound  `toml:"min,omitempty" json:"min"`
+	Max   Bound  `toml:"max,omitempty" json:"max"`
+}
+
+// Bound is a number, or empty for none.
+type Bound string
+
+// UnmarshalText implements encoding.TextUnmarshaler, which lets the config have a bare number.
+func (b *Bound) UnmarshalText(text []byte) error {
+	*b = Bound(text)
+	return nil
+}
+
+func (b Bound) or(none float64) float64 {
+	if v, ok := (&tree.Node{Kind: tree.Number, Text: string(b)}).Float(); ok {
+		return v
+	}
+	return none
+}
+
+// Pin is a field whose value the screen shows.
+type Pin struct {
+	Slot  string `toml:"slot" json:"slot"`
+	Field string `toml:"field" json:"field"`
+}
+
+// IsOn reports whether the Pin is on a slot, however that is spelled.
+func (p Pin) IsOn(name string) bool { return slot.Fold(p.Slot) == slot.Fold(name) }
+
+func checkField(path string) error {
+	if strings.TrimSpace(path) == "" {
+		return errors.New("each needs a field")
+	}
+	_, err := tree.ParseField(path)
+	return err
+}
+
+func checkPin(p Pin) error { return cmp.Or(checkField(p.Field), slot.CheckName(p.Slot)) }
+
+func (a Alert) Condition() string {
+	if a.When == "" && a.Min+a.Max != "" {
+		return WhenOutside
+	}
+	return cmp.Or(strings.ToLower(a.When), WhenChanges)
+}
+
+func validateAlert(a Alert) error {
+	for _, b := range []Bound{a.Min, a.Max} {
+		if b != "" && math.IsNaN(b.or(math.NaN())) {
+			return fmt.Errorf("%q is not a number", b)
+		}
+	}
+	switch when, bounded := a.Condition(), a.Min+a.Max != ""; {
+	case when != WhenChanges && when != WhenMissing && when != WhenOutside:
+		return fmt.Errorf("when is changes, missing or outside, not %q", a.When)
+	case bounded != (when == WhenOutside):
+		return errors.New("when = \"outside\" goes with a min or a max, and no other does")
+	case a.Min.or(math.Inf(-1)) > a.Max.or(math.Inf(1)):
+		return errors.New("min is more than max")
+	}
+	return cmp.Or(checkField(a.Field), slot.Globs{cmp.Or(a.Slot, "*")}.Check())
+}
+
+// Watches reports whether the Alert applies to a slot.
+func (a Alert) Watches(name string) bool {
+	return a.Slot == "" || slot.Fold(a.Slot) == slot.Fold(name) || slot.Globs{a.Slot}.Match(name)
+}
+
+// String reads like "hp leaves 0..100".
+func (a Alert) String() string {
+	switch a.Condition() {
+	case WhenMissing:
+		return a.Field + " goes missing"
+	case WhenOutside:
+		return fmt.Sprintf("%s leaves %s..%s", a.Field, a.Min, a.Max)
+	}
+	return a.Field + " changes"
+}
+
+// Outside is true too of a value that is no number.
+func (a Alert) Outside(n *tree.Node) bool {
+	if n == nil {
+		return false
+	}
+	v, ok := n.Float()
+	return !ok || math.IsNaN(v) || v < a.Min.or(math.Inf(-1)) || v > a.Max.or(math.Inf(1))
+}

@@ -18,7 +18,10 @@ const (
 	WhenOutside = "outside" // it leaves the range from Min to Max
 )
 
-// Alert watches one field. A hit is an event, marks the version, and keeps it and the one before from pruning.
+const alertExample = `[{field = "player.hp", min = 0, max = 100}, {slot = "*.sav", field = "gold", when = "missing"}]`
+
+// Alert watches one field. When its condition is met, the node logs an event and marks the version. That version and
+// the one before it are then never pruned.
 type Alert struct {
 	Slot  string `toml:"slot,omitempty" json:"slot"` // a glob; default every slot
 	Field string `toml:"field" json:"field"`
@@ -43,15 +46,6 @@ func (b Bound) or(none float64) float64 {
 	return none
 }
 
-// Pin is a field whose value the screen shows.
-type Pin struct {
-	Slot  string `toml:"slot" json:"slot"`
-	Field string `toml:"field" json:"field"`
-}
-
-// IsOn reports whether the Pin is on a slot, however that is spelled.
-func (p Pin) IsOn(name string) bool { return slot.Fold(p.Slot) == slot.Fold(name) }
-
 func checkField(path string) error {
 	if strings.TrimSpace(path) == "" {
 		return errors.New("each needs a field")
@@ -60,8 +54,7 @@ func checkField(path string) error {
 	return err
 }
 
-func checkPin(p Pin) error { return cmp.Or(checkField(p.Field), slot.CheckName(p.Slot)) }
-
+// Condition returns When in lower case, or its default.
 func (a Alert) Condition() string {
 	if a.When == "" && a.Min+a.Max != "" {
 		return WhenOutside
@@ -69,13 +62,15 @@ func (a Alert) Condition() string {
 	return cmp.Or(strings.ToLower(a.When), WhenChanges)
 }
 
-func validateAlert(a Alert) error {
+func checkAlert(a Alert) error {
 	for _, b := range []Bound{a.Min, a.Max} {
 		if b != "" && math.IsNaN(b.or(math.NaN())) {
 			return fmt.Errorf("%q is not a number", b)
 		}
 	}
-	switch when, bounded := a.Condition(), a.Min+a.Max != ""; {
+	when := a.Condition()
+	bounded := a.Min+a.Max != ""
+	switch {
 	case when != WhenChanges && when != WhenMissing && when != WhenOutside:
 		return fmt.Errorf("when is changes, missing or outside, not %q", a.When)
 	case bounded != (when == WhenOutside):
@@ -102,7 +97,7 @@ func (a Alert) String() string {
 	return a.Field + " changes"
 }
 
-// Outside is true too of a value that is no number.
+// Outside reports whether a value is out of the range, or is not a number.
 func (a Alert) Outside(n *tree.Node) bool {
 	if n == nil {
 		return false

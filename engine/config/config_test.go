@@ -32,7 +32,8 @@ func TestConfigAsEditorsWriteIt(t *testing.T) {
 		return must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text))(t)
 	}
 	for name, text := range map[string]string{
-		"CRLF": text, "BOM": "\ufeff" + text, "UTF-16 LE": utf16(unicode.LittleEndian), "UTF-16 BE": utf16(unicode.BigEndian),
+		"CRLF": text, "BOM": "\ufeff" + text, "UTF-16 LE": utf16(unicode.LittleEndian),
+		"UTF-16 BE":   utf16(unicode.BigEndian),
 		"letter case": "Name = 'Zoë'\nMODE = 'Send'",
 	} {
 		if c, err := loadConfig(t, text); err != nil || c.Name != "Zoë" || c.Mode != "send" {
@@ -108,16 +109,44 @@ func TestBadConfigNamesTheFileTheLineAndTheFix(t *testing.T) {
 
 func TestEverySettingSurvivesBeingSaved(t *testing.T) {
 	values := map[string]string{
-		"name": `Zoë's "deck"`, "mode": "receive", "listen": ":47474", "peers": "a@host:1, b", "on_conflict": "newest", "sync_deletes": "TRUE",
-		"ignore": "*.{png,jpg},cache/", "include": `["a,b", '[xy]*']`, "never_hold": "[ab].sav", "diffs": "false", "codec": "positional",
-		"layer_diffs": "never", "serializer": "json", "diff_interval": "250ms", "snapshot_interval": "2m", "max_file_size": "1234567", "max_payload_size": "1.5 GB", "max_slots": "7", "paused": "true", "quota": "3 MB",
-		"history_budget": "5 GiB", "default_alerts": "false", "pin": `{slot = "a", field = "b[1].c"}`, "alert": `{field = "hp", min = 0, max = 1.5}, {slot = "*.sav", field = "x", when = "missing"}`,
-		"bak": "false", "max_expansion": "50", "max_memory": "2 GiB",
-		"password_file": filepath.Join(t.TempDir(), "key"), "mute": "*.time,items[*].x",
-		"cloud.endpoint": "s3.example.com", "cloud.bucket": "saves", "cloud.prefix": "a/b", "cloud.region": "eu-west-1",
-		"decoder": `{glob = "*.dat", command = ["a b", "{file}"], timeout = "3s"}, {glob = "x", command = ["c"]}`,
+		"name":              `Zoë's "deck"`,
+		"mode":              "receive",
+		"listen":            ":47474",
+		"peers":             "a@host:1, b",
+		"on_conflict":       "newest",
+		"sync_deletes":      "TRUE",
+		"ignore":            "*.{png,jpg},cache/",
+		"include":           `["a,b", '[xy]*']`,
+		"never_hold":        "[ab].sav",
+		"diffs":             "false",
+		"codec":             "positional",
+		"layer_diffs":       "never",
+		"serializer":        "json",
+		"diff_interval":     "250ms",
+		"snapshot_interval": "2m",
+		"max_file_size":     "1234567",
+		"max_payload_size":  "1.5 GB",
+		"max_slots":         "7",
+		"paused":            "true",
+		"quota":             "3 MB",
+		"history_budget":    "5 GiB",
+		"default_alerts":    "false",
+		"pin":               `{slot = "a", field = "b[1].c"}`,
+		"alert":             `{field = "hp", min = 0, max = 1.5}, {slot = "*.sav", field = "x", when = "missing"}`,
+		"bak":               "false",
+		"max_expansion":     "50",
+		"max_memory":        "2 GiB",
+		"password_file":     filepath.Join(t.TempDir(), "key"),
+		"mute":              "*.time,items[*].x",
+		"cloud.endpoint":    "s3.example.com",
+		"cloud.bucket":      "saves",
+		"cloud.prefix":      "a/b",
+		"cloud.region":      "eu-west-1",
+		"decoder": `{glob = "*.dat", command = ["a b", "{file}"], timeout = "3s"}, ` +
+			`{glob = "x", command = ["c"]}`,
 	}
-	equal(t, "the number of keys", len(Keys()), reflect.TypeFor[Config]().NumField()-1+reflect.TypeOf(Config{}.Cloud).NumField())
+	fields := reflect.TypeFor[Config]().NumField() - 1 + reflect.TypeFor[cloud.Config]().NumField()
+	equal(t, "the number of keys", len(Keys()), fields)
 	c := Default()
 	var changes []Setting
 	for _, k := range Keys() {
@@ -136,7 +165,9 @@ func TestEverySettingSurvivesBeingSaved(t *testing.T) {
 }
 
 func TestBadSettingIsAUsageError(t *testing.T) {
-	for _, s := range []Setting{{"colour", "red"}, {"Max-Slots", "many"}, {"max_file_size", "3 GiB"}, {"ignore", `["a"`}, {"diffs", ""}} {
+	for _, s := range []Setting{
+		{"colour", "red"}, {"Max-Slots", "many"}, {"max_file_size", "3 GiB"}, {"ignore", `["a"`}, {"diffs", ""},
+	} {
 		if _, err := Default().With(s); !errors.As(err, new(SettingError)) {
 			t.Errorf("%v gives %v", s, err)
 		}
@@ -153,7 +184,8 @@ func TestBoundsAsTOMLWritesNumbers(t *testing.T) {
 
 func TestBadAlertsAreRefused(t *testing.T) {
 	for fields, want := range map[string]string{
-		`min = 0`: "needs a field", `field = "a", min = "low"`: "not a number", `field = "a", min = 2, max = 1`: "more than max",
+		`min = 0`: "needs a field", `field = "a", min = "low"`: "not a number",
+		`field = "a", min = 2, max = 1`: "more than max",
 		`field = "a", when = "outside"`: "min or a max", `field = "a", when = "soon"`: "changes, missing or outside",
 	} {
 		_, err := Default().With(Setting{"alert", "[{" + fields + "}]"})
@@ -163,13 +195,18 @@ func TestBadAlertsAreRefused(t *testing.T) {
 
 func TestCloudSettingsAreReadInEitherTOMLFormAndNeverQuoted(t *testing.T) {
 	want := cloud.Config{Endpoint: "s3.example.com", Bucket: "saves"}
-	for _, text := range []string{"[cloud]\nendpoint = 's3.example.com'\nbucket = 'saves'", "cloud.endpoint = 's3.example.com'\ncloud.bucket = 'saves'"} {
+	for _, text := range []string{
+		"[cloud]\nendpoint = 's3.example.com'\nbucket = 'saves'",
+		"cloud.endpoint = 's3.example.com'\ncloud.bucket = 'saves'",
+	} {
 		equal(t, text, must(parseConfig(text))(t).Cloud, want)
 	}
 	for text, message := range map[string]string{
-		"mode = 'both'\n[cloud]\nendpoint = 'https://me:hunter2@s3.example.com'": "line 3: cloud.endpoint: an endpoint takes no user or password; put those in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
-		"ignore = []\n[cloud]\nignore = ['*.png']":                               "line 3: ignore must stand above the [cloud] line",
-		"\ncloud.prefix = 'a/../hunter2'":                                        "line 2: cloud.prefix: give a prefix such as foundry/playtest, of up to 512 bytes, with no .. and no backslash",
+		"mode = 'both'\n[cloud]\nendpoint = 'https://me:hunter2@s3.example.com'": "line 3: cloud.endpoint: an " +
+			"endpoint takes no user or password; put those in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
+		"ignore = []\n[cloud]\nignore = ['*.png']": "line 3: ignore must stand above the [cloud] line",
+		"\ncloud.prefix = 'a/../hunter2'": "line 2: cloud.prefix: give a " +
+			"prefix such as foundry/playtest, of up to 512 bytes, with no .. and no backslash",
 	} {
 		_, err := parseConfig(text)
 		equal(t, text, fmt.Sprint(err), message)

@@ -81,9 +81,10 @@ func TestTheFirstReleasesFileChangesOnlyWhereItMust(t *testing.T) {
 func TestAMistakeInATableIsNamedWithItsLine(t *testing.T) {
 	const first = "[[alert]]\nfield = 'a'\n\n[[alert]]\nfield = 'b'\n"
 	for text, want := range map[string]string{
-		first + "mni = 0":       `line 6: alert: there is no key "mni"`,
-		first + "mode = 'send'": "line 6: alert: mode is a setting of its own, and must stand above the first [[alert]]",
-		first + "min = 'low'":   `line 4: alert: "low" is not a number`,
+		first + "mni = 0": `line 6: alert: there is no key "mni"`,
+		first + "mode = 'send'": "line 6: alert: mode is a setting of its own, " +
+			"and must stand above the first [[alert]]",
+		first + "min = 'low'": `line 4: alert: "low" is not a number`,
 		"pin = [\n{slot = 'a', field = 'b'},\n{slot = 'a', feild = 'b'},\n]": `line 3: pin: there is no key "feild"`,
 		"[Cloud]\nbuckit = 'saves'": `line 2: there is no setting "cloud.buckit"`,
 	} {

@@ -5,16 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"savescope/engine/internal/tomledit"
 )
 
-// parseConfig puts every value through the same test as one that is typed.
+// parseConfig reads the text of config.toml. Each value is checked in the same way as one that is typed.
 func parseConfig(text string) (Config, error) {
 	c := Default()
 	var values map[string]any
@@ -25,14 +22,15 @@ func parseConfig(text string) (Config, error) {
 	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		k, err := findKeyInFile(name)
-		switch value, ok := k.typed(values[name]); {
+		typed, ok := k.asTyped(values[name])
+		switch {
 		case err != nil:
 		case seen[k.Name]:
 			err = fmt.Errorf("%s is set twice", k.Name)
 		case !ok:
 			err = fmt.Errorf("%s takes %s", k.Name, k.Takes)
 		default:
-			c, err = c.With(Setting{name, value})
+			c, err = c.With(Setting{name, typed})
 		}
 		seen[k.Name] = true
 		if err == nil {
@@ -55,82 +53,31 @@ func parseConfig(text string) (Config, error) {
 func lineOfBadTable(doc *tomledit.Document, k Key, list []any) int {
 	for i, table := range list {
 		if _, err := k.ParseItems(inlineTOML(table)); err != nil {
-			bad, _ := errors.AsType[tableError](err)
+			bad, _ := errors.AsType[unknownMemberError](err)
 			return doc.MemberLine(k.Name, i, tomledit.Fold(bad.member))
 		}
 	}
 	return doc.Line(k.Name)
 }
 
-// keyOn returns the key or the table that a line of TOML starts with.
-func keyOn(line string) string {
-	if end := strings.IndexAny(line, "=.]"); end >= 0 {
-		line = line[:end]
+// asTyped returns a value that was read from TOML as it would be typed, or false if it has the wrong shape.
+func (k Key) asTyped(value any) (string, bool) {
+	switch value := value.(type) {
+	case string, bool, int64, float64:
+		return fmt.Sprint(value), true
+	case map[string]any:
+		return inlineTOML(value), k.shape == tables
+	case []any:
+		list := make([]string, len(value))
+		for i, item := range value {
+			text, ok := item.(string)
+			if !ok {
+				_, table := item.(map[string]any)
+				return inlineTOML(value), table && k.shape == tables
+			}
+			list[i] = text
+		}
+		return FormatList(list), k.IsList()
 	}
-	return strings.Trim(line, "[\"' \t\r")
-}
-
-// placeOf returns the line of TOML that an error is about, and the error's offset in that line.
-func placeOf(text string, bad *toml.DecodeError) (line string, offset int) {
-	lines := strings.Split(text, "\n")
-	number, column := bad.Position()
-	line = lines[min(max(number, 1), len(lines))-1]
-	return line, min(max(column-1, 0), len(line))
-}
-
-func describeTOML(text string, err error) error {
-	bad, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return err
-	}
-	number, _ := bad.Position()
-	if odd := oddCharacter(text, err); odd != "" {
-		return fmt.Errorf("line %d: %s", number, odd)
-	}
-	line, _ := placeOf(text, bad)
-	cause := strings.TrimPrefix(bad.Error(), "toml: ")
-	if k, err := FindKey(keyOn(line)); err == nil {
-		cause += fmt.Sprintf(" (%s takes %s; text goes in quotes)", k.Name, k.Takes)
-	}
-	return fmt.Errorf("line %d: %s", number, cause)
-}
-
-// oddCharacter words the character outside ASCII that has caused a TOML error, or returns "". The parser itself names
-// only the first byte of such a character.
-func oddCharacter(text string, err error) string {
-	bad, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return ""
-	}
-	line, at := placeOf(text, bad)
-	// A backslash or a part of a word such as true may come between the error's place and the character.
-	rest := strings.TrimLeftFunc(strings.TrimPrefix(line[at:], `\`), func(r rune) bool { return r >= 'a' && r <= 'z' })
-	if rest != "" && rest[0] >= utf8.RuneSelf {
-		return describeCharacter(rest)
-	}
-	// A curly quote that should have closed a text is noticed only at the end of the line.
-	if i := strings.LastIndexAny(line, "“”‘’"); i >= 0 && strings.Contains(bad.Error(), "string") {
-		return describeCharacter(line[i:])
-	}
-	return ""
-}
-
-// describeCharacter names the character that a text starts with, and says what to type in its place.
-func describeCharacter(text string) string {
-	r, size := utf8.DecodeRuneInString(text)
-	switch {
-	case r == utf8.RuneError && size == 1:
-		return fmt.Sprintf("the byte 0x%02X is not UTF-8 (save the file as UTF-8)", text[0])
-	case r == '\u00a0', r == '\u202f':
-		return fmt.Sprintf("there is a no-break space, %U (type a plain space)", r)
-	case unicode.IsSpace(r):
-		return fmt.Sprintf("there is a special space, %U (type a plain space)", r)
-	case !unicode.IsGraphic(r):
-		return fmt.Sprintf("there is an invisible character, %U (delete it)", r)
-	case unicode.Is(unicode.Quotation_Mark, r):
-		return fmt.Sprintf(`there is a curly quote, %#U (type a straight one, " or ')`, r)
-	case unicode.Is(unicode.Dash, r):
-		return fmt.Sprintf("there is a special dash, %#U (type a plain -)", r)
-	}
-	return fmt.Sprintf("there is the character %#U (it may stand only in quotes or in a comment)", r)
+	return "", false
 }

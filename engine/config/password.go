@@ -37,3 +37,15 @@ func checkPasswordFile(path string) error {
 	}
 	return nil
 }
+
+// Password returns the password in PasswordFile, or "" if that is not set.
+func (c Config) Password() (string, error) {
+	if c.PasswordFile == "" {
+		return "", nil
+	}
+	password, err := ReadPassword(c.PasswordFile)
+	if err != nil {
+		return "", fmt.Errorf("%w; correct the setting password_file", err)
+	}
+	return password, nil
+}

@@ -7,15 +7,17 @@ import (
 	"savescope/engine/cloud"
 )
 
-// cloudTable is the one table of toml whose members are settings of their own.
+// cloudTable is the one table of config.toml whose members are settings of their own.
 const cloudTable = "cloud"
 
-func cloudKey(name, help, takes string, field func(*cloud.Config) *string) Key {
-	return textKey(cloudTable+"."+name, help, takes, func(c *Config) *string { return field(&c.Cloud) }, func(value string) error {
+// cloudValue is a member of that table. It is checked without the others, so that they can be set one at a time.
+func cloudValue(field func(*cloud.Config) *string, takes string) value {
+	check := func(typed string) error {
 		var alone cloud.Config
-		*field(&alone) = value
+		*field(&alone) = typed
 		return alone.Check()
-	})
+	}
+	return textValue(func(c *Config) *string { return field(&c.Cloud) }, takes, check)
 }
 
 // flattenCloud gives the table's members their dotted names.
@@ -32,7 +34,7 @@ func flattenCloud(values map[string]any) {
 	}
 }
 
-// findKeyInFile is FindKey, and tells a setting that slipped into the table from an unknown one.
+// findKeyInFile is FindKey, with a better error for a setting that was written under the [cloud] line by mistake.
 func findKeyInFile(name string) (Key, error) {
 	k, err := FindKey(name)
 	if member, ok := strings.CutPrefix(name, cloudTable+"."); ok && err != nil {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"savescope/engine/format"
+	"savescope/engine/format/outline"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/layer"
 	"savescope/engine/tree"
@@ -19,8 +20,8 @@ func TestNoFieldOfARealSaveIsTakenForAChecksum(t *testing.T) {
 			continue
 		}
 		saves++
-		var visit func(p format.Piece, at tree.Trail)
-		visit = func(p format.Piece, at tree.Trail) {
+		var visit func(p outline.Piece, at tree.Trail)
+		visit = func(p outline.Piece, at tree.Trail) {
 			if !p.Node.Branch() {
 				return
 			}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"savescope/engine/format"
+	"savescope/engine/format/outline"
 )
 
 // A frame is what stands before and after the document in a payload: a digest's bytes, a line or a comment with one.
@@ -94,13 +95,13 @@ func stampsIn(margin []byte) (stamps []stamp) {
 			}
 		}
 	}
-	ends := []format.Range{{From: 0, To: len(margin)}}
+	ends := []outline.Range{{From: 0, To: len(margin)}}
 	for _, lineEnd := range []string{"\n", "\r\n"} {
 		if bytes.HasPrefix(margin, []byte(lineEnd)) {
-			ends = append(ends, format.Range{From: len(lineEnd), To: len(margin)})
+			ends = append(ends, outline.Range{From: len(lineEnd), To: len(margin)})
 		}
 		if bytes.HasSuffix(margin, []byte(lineEnd)) {
-			ends = append(ends, format.Range{From: 0, To: len(margin) - len(lineEnd)})
+			ends = append(ends, outline.Range{From: 0, To: len(margin) - len(lineEnd)})
 		}
 	}
 	for _, r := range ends {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"savescope/engine/format"
+	"savescope/engine/format/outline"
 	"savescope/engine/layer"
 	"savescope/engine/tree"
 )
@@ -258,6 +259,6 @@ func moved(s subject, from, to level) (subject, bool) {
 		return s, s.member < len(to.members)
 	}
 	key := from.members[s.member].Node.Key
-	s.member = slices.IndexFunc(to.members, func(p format.Piece) bool { return p.Node.Key == key })
+	s.member = slices.IndexFunc(to.members, func(p outline.Piece) bool { return p.Node.Key == key })
 	return s, s.member >= 0
 }

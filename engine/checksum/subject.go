@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"savescope/engine/format"
+	"savescope/engine/format/outline"
 	"savescope/engine/tree"
 )
 
@@ -51,7 +52,7 @@ const (
 var spaceBetweenTags = regexp.MustCompile(`>\s+<`)
 
 // written returns a value in a form, or false if that does not apply to it.
-func written(p format.Piece, f form) ([]byte, bool) {
+func written(p outline.Piece, f form) ([]byte, bool) {
 	text := p.Text[p.Value.From:p.Value.To]
 	switch {
 	case f == raw:
@@ -80,8 +81,8 @@ func written(p format.Piece, f form) ([]byte, bool) {
 
 // level is the text of an object or a list, and of its members.
 type level struct {
-	format.Piece
-	members []format.Piece
+	outline.Piece
+	members []outline.Piece
 	isRoot  bool
 }
 
@@ -111,7 +112,7 @@ func (l level) bytesOf(s subject, sum tree.Trail) ([]byte, bool) {
 }
 
 // without returns the level with a checksum removed or made blank.
-func (l level) without(sum tree.Trail, how omit) (format.Piece, bool) {
+func (l level) without(sum tree.Trail, how omit) (outline.Piece, bool) {
 	holder := l.members[sum[0]]
 	if how == removedWithHolder {
 		return l.replaced(holder.Member, nil), len(sum) > 1 && !holder.Node.Embedded
@@ -120,7 +121,7 @@ func (l level) without(sum tree.Trail, how omit) (format.Piece, bool) {
 	for i := range sum[1:] {
 		child, err := leaf.At(sum[i+1 : i+2])
 		if err != nil || leaf.Node.Embedded { // its offsets are in another text
-			return format.Piece{}, false
+			return outline.Piece{}, false
 		}
 		parent, leaf = leaf, child
 	}
@@ -142,13 +143,13 @@ func (l level) without(sum tree.Trail, how omit) (format.Piece, bool) {
 		cut, blank = leaf.Value, []byte("null")
 	}
 	if how == removedOnly && !l.XML || how == null && l.XML {
-		return format.Piece{}, false
+		return outline.Piece{}, false
 	}
 	return l.replaced(cut, blank), true
 }
 
 // replaced returns the level with other bytes in a part of its text.
-func (l level) replaced(cut format.Range, blank []byte) format.Piece {
+func (l level) replaced(cut outline.Range, blank []byte) outline.Piece {
 	rest := l.Piece
 	rest.Text = slices.Concat(l.Text[:cut.From], blank, l.Text[cut.To:])
 	for _, offset := range []*int{&rest.Value.To, &rest.Inner.From, &rest.Inner.To} {

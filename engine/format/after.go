@@ -5,9 +5,11 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
-	"strings"
 
+	"savescope/engine/format/internal/decode"
+	"savescope/engine/format/internal/lex"
 	"savescope/engine/layer"
+	"savescope/engine/layer/textenc"
 )
 
 // Earlier is content that a slot held before. The zero value is none.
@@ -33,11 +35,11 @@ func CheckAfter(data []byte, opts layer.Options, past Past) (verdict Verdict) {
 
 // checkAfter is one piece of work, so that the file's payload is never in memory while it waits for its turn.
 func checkAfter(data []byte, opts layer.Options, past Past) Verdict {
-	now := glance(data, opts)
-	if !past.bearsOn(data, &now) {
+	now := check(data, opts)
+	if !past.matters(data, &now) {
 		return now.Verdict
 	}
-	s := succession{data: data, now: &now, good: past.Good.Load()}
+	s := comparison{data: data, now: &now, good: past.Good.Load()}
 	if past.Damaged.Size == int64(len(data)) {
 		s.damaged = past.Damaged.Load()
 	}
@@ -45,16 +47,16 @@ func checkAfter(data []byte, opts layer.Options, past Past) Verdict {
 	if s.good == nil {
 		return verdict
 	}
-	s.opts, s.before = opts, new(glance(s.good, opts))
-	scratch := transcoding(now.Payload) + transcoding(s.before.Payload) + transcoding(s.damaged)
+	s.opts, s.before = opts, new(check(s.good, opts))
+	scratch := textenc.DecodingCost(now.Payload) + textenc.DecodingCost(s.before.Payload) + textenc.DecodingCost(s.damaged)
 	if opts.Claim().Take(scratch) != nil {
 		return verdict
 	}
 	return s.verdict()
 }
 
-// bearsOn reports whether the earlier versions could change a verdict.
-func (p Past) bearsOn(data []byte, now *Document) bool {
+// matters reports whether the earlier versions could change a verdict.
+func (p Past) matters(data []byte, now *Document) bool {
 	size := int64(len(data))
 	switch {
 	case p.Good.Load == nil, now.Blank:
@@ -80,15 +82,15 @@ func withoutPast(v Verdict, past Past, size int) Verdict {
 	return v
 }
 
-// succession is a file that does not prove itself complete, and the versions that came before it.
-type succession struct {
+// comparison is a file that does not prove itself complete, and the versions that came before it.
+type comparison struct {
 	data, good  []byte
 	now, before *Document // of those two
 	damaged     []byte    // what the slot held in between, if that was damaged and of the file's size
 	opts        layer.Options
 }
 
-func (s succession) verdict() Verdict {
+func (s comparison) verdict() Verdict {
 	v := s.now.Verdict
 	if v.Proof == Broken {
 		if s.keepsStatingItsLength() {
@@ -107,12 +109,12 @@ func (s succession) verdict() Verdict {
 }
 
 // brokenAsBefore reports whether the file's own verdict shows it broken, given the kind of the last good version.
-func (s succession) brokenAsBefore() bool {
+func (s comparison) brokenAsBefore() bool {
 	return s.now.Proof == Broken || s.now.BrokenAs(s.before.Kind(), s.before.Proof == Whole) != ""
 }
 
 // damage says why the file is broken, or returns "".
-func (s succession) damage() string {
+func (s comparison) damage() string {
 	f := s.before.format
 	sameLayers := slices.Equal(s.now.Layers, s.before.Layers)
 	switch {
@@ -129,18 +131,18 @@ func (s succession) damage() string {
 }
 
 // payloadDamage reads a payload as the format that the slot had, whatever it may look like by itself.
-func (s succession) payloadDamage(payload []byte) string {
+func (s comparison) payloadDamage(payload []byte) string {
 	f := s.before.format
 	was, _ := f.read(s.before.Payload, nil)
 	now, claimed := f.read(payload, nil)
-	if claimed && now.early && (was.ended || !was.stops()) {
-		return now.cause
+	if claimed && now.Early && (was.Ended || !was.Stops()) {
+		return now.Cause
 	}
 	if f.text != nil {
-		if cause := s.textDamage(f.text, asText(payload), asText(s.before.Payload)); cause != "" {
+		if cause := s.textDamage(f.text, textenc.Text(payload), textenc.Text(s.before.Payload)); cause != "" {
 			return cause
 		}
-	} else if claimed && now.proof == Unparsed && was.proof == Whole {
+	} else if claimed && now.Proof == Unparsed && was.Proof == Whole {
 		if cause := s.binaryDamage(payload, now); cause != "" {
 			return cause
 		}
@@ -148,7 +150,7 @@ func (s succession) payloadDamage(payload []byte) string {
 	return ""
 }
 
-func (s succession) textDamage(t *textForm, src, before []byte) string {
+func (s comparison) textDamage(t *textForm, src, before []byte) string {
 	if cause := t.zeroedSince(src, before); cause != "" {
 		return cause
 	}
@@ -156,48 +158,48 @@ func (s succession) textDamage(t *textForm, src, before []byte) string {
 	if len(s.data) == len(s.good) && t.overwritten(src, before, was) {
 		return stopsAtOldTail(ownPart(src, before))
 	}
-	if !was.stops() && len(s.before.Layers) == 0 && s.damaged != nil {
-		if damaged := asText(s.damaged); t.overwritten(src, damaged, was) {
+	if !was.Stops() && len(s.before.Layers) == 0 && s.damaged != nil {
+		if damaged := textenc.Text(s.damaged); t.overwritten(src, damaged, was) {
 			return stopsAtOldTail(ownPart(src, damaged))
 		}
 	}
 	now, claimed := t.read(src, nil)
 	switch {
-	case !claimed || !now.stops():
-	case now.ended:
-		if was.proof == Whole && t.hasUnseenTail(src, before, now.at) {
-			return stopsAtOldTail(now.at)
+	case !claimed || !now.Stops():
+	case now.Ended:
+		if was.Proof == Whole && t.hasUnseenTail(src, before, now.At) {
+			return stopsAtOldTail(now.At)
 		}
-	case t.closure(before) != closed:
-	case t.closure(src) == unclosed, len(src) < len(before) && bytes.HasPrefix(before, src):
+	case t.closure(before) != lex.Closed:
+	case t.closure(src) == lex.Unclosed, len(src) < len(before) && bytes.HasPrefix(before, src):
 		return fmt.Sprintf("it ends early at byte %d, before it has closed what it opened", len(s.data))
 	}
 	return ""
 }
 
 // binaryDamage judges a binary payload that stops parsing, where the last good one was whole.
-func (s succession) binaryDamage(payload []byte, now reading) string {
+func (s comparison) binaryDamage(payload []byte, now decode.Reading) string {
 	f, before := s.before.format, s.before.Payload
 	own := len(payload)
 	if len(payload) == len(before) {
 		own = ownPart(payload, before)
 	}
-	if now.ended && own <= now.at {
+	if now.Ended && own <= now.At {
 		return "" // it is a shorter save, and the game never reads what follows it
 	}
-	if cause := zeroedBinary(f, payload, now.at); cause != "" {
+	if cause := zeroedBinary(f, payload, now.At); cause != "" {
 		return cause
 	}
-	if start, _ := f.read(payload[:own], nil); !now.ended && own < len(payload) && start.early {
+	if start, _ := f.read(payload[:own], nil); !now.Ended && own < len(payload) && start.Early {
 		return stopsAtOldTail(own)
 	}
 	return ""
 }
 
 // base64Damage finds a shorter save in Base64, which the old one's tail keeps from being decoded.
-func (s succession) base64Damage() string {
+func (s comparison) base64Damage() string {
 	own := ownPart(s.data, s.good)
-	overwritten := len(s.data) == len(s.good) && own < len(trimEnd(s.data))
+	overwritten := len(s.data) == len(s.good) && own < len(lex.TrimEnd(s.data))
 	if !overwritten || s.before.Layers[0] != "base64" || len(s.now.Layers) > 0 {
 		return ""
 	}
@@ -209,8 +211,8 @@ func (s succession) base64Damage() string {
 	if err != nil && len(payload) == 0 { // a fault that comes later is in the tail
 		return ""
 	}
-	inner := glance(payload, s.opts)
-	followed := inner.ended || inner.Proof == Whole && len(trimEnd(bytes.TrimLeft(rest, "="))) > 0
+	inner := check(payload, s.opts)
+	followed := inner.ended || inner.Proof == Whole && len(lex.TrimEnd(bytes.TrimLeft(rest, "="))) > 0
 	if followed && inner.Format == s.before.Format {
 		return stopsAtOldTail(own)
 	}
@@ -218,7 +220,7 @@ func (s succession) base64Damage() string {
 }
 
 // lengthDamage judges a file whose slot held a text after its length. What follows the stated text is never damage.
-func (s succession) lengthDamage() string {
+func (s comparison) lengthDamage() string {
 	olds := layer.Prefixes(s.good)
 	exact := slices.IndexFunc(olds, layer.Prefixed.Exact)
 	news := layer.Prefixes(s.data)
@@ -230,8 +232,8 @@ func (s succession) lengthDamage() string {
 	src := p.Text()
 	if p.Stated > len(p.Rest) {
 		// Any text starts with a byte that could be a length, so a change of format must be ruled out.
-		couldBeText := s.data[0] >= ' ' || spaceBytes[s.data[0]]
-		if onlyText(src) && (src[0] == old.Rest[0] || !couldBeText) && s.now.Format == Binary {
+		couldBeText := s.data[0] >= ' ' || lex.SpaceBytes[s.data[0]]
+		if lex.OnlyText(src) && (src[0] == old.Rest[0] || !couldBeText) && s.now.Format == Binary {
 			return endsBeforeItsLength(p)
 		}
 		return ""
@@ -245,7 +247,7 @@ func (s succession) lengthDamage() string {
 	own := ownPart(p.Rest, old.Rest)
 	now, claimed := f.text.read(src, nil)
 	torn := len(s.data) == len(s.good) && own < len(src) && s.before.Cause == ""
-	if torn && claimed && (now.stops() || now.early) && stopsAfter(f.text.read, src, own) {
+	if torn && claimed && (now.Stops() || now.Early) && stopsAfter(f.text.read, src, own) {
 		return stopsAtOldTail(own)
 	}
 	return ""
@@ -253,10 +255,9 @@ func (s succession) lengthDamage() string {
 
 // keepsStatingItsLength reports whether a text that looks like cut JSON only has 91 or 123 for its length,
 // which are the brackets, in a slot whose last save also started with its length.
-func (s succession) keepsStatingItsLength() bool {
+func (s comparison) keepsStatingItsLength() bool {
 	exact := func(data []byte) bool { return slices.ContainsFunc(layer.Prefixes(data), layer.Prefixed.Exact) }
-	wasJSON := strings.HasPrefix(s.before.Format, "json")
-	return len(s.now.Layers) == 0 && !wasJSON && exact(s.data) && exact(s.good)
+	return len(s.now.Layers) == 0 && !s.before.IsJSON() && exact(s.data) && exact(s.good)
 }
 
 func endsBeforeItsLength(p layer.Prefixed) string {

@@ -14,7 +14,7 @@ const (
 
 	// It takes up to a second to find that a member's tree does not fit. After so many such members, only the small
 	// ones are still decoded.
-	mostMisfits, smallMember = 2, 1 << 20
+	mostTooLarge, smallMember = 2, 1 << 20
 )
 
 // openArchive makes each member a child. The archive's own checksums are its proof, so checking looks no deeper.
@@ -22,7 +22,8 @@ func (o *opener) openArchive(doc *Document) {
 	if !o.build {
 		return
 	}
-	if o.archives++; o.archives > maxArchives {
+	o.archives++
+	if o.archives > maxArchives {
 		doc.Cause = fmt.Sprintf("it has more than %d archives, one inside another", maxArchives)
 	} else {
 		o.openMembers(doc)
@@ -32,7 +33,7 @@ func (o *opener) openArchive(doc *Document) {
 
 func (o *opener) openMembers(doc *Document) {
 	const memberSize = 1 << 10 // the memory of a member's Document and node, and of its entry in the directory
-	if err := o.takeForTree(memberSize * len(doc.stack.Members)); err != nil {
+	if err := o.reserveForTree(memberSize * len(doc.stack.Members)); err != nil {
 		doc.refuse(err)
 		return
 	}
@@ -46,7 +47,7 @@ func (o *opener) openMembers(doc *Document) {
 			o.opts = o.opts.After(int64(len(member.Payload)))
 		}
 		if member.Refusal != nil && !member.Wrapped && member.Tree == nil {
-			o.misfits = append(o.misfits, member.Refusal)
+			o.tooLarge = append(o.tooLarge, member.Refusal)
 		}
 		if member.Tree != nil && doc.Format == Binary {
 			doc.Format = member.Format
@@ -57,7 +58,8 @@ func (o *opener) openMembers(doc *Document) {
 			doc.refuse(fmt.Errorf("its member %q is not decoded: %w", m.Name, member.Refusal))
 		}
 		doc.Locked = doc.Locked || member.Locked && member.Wrapped
-		root.Children, doc.members = append(root.Children, o.memberNode(m, member)), append(doc.members, member)
+		root.Children = append(root.Children, o.memberNode(m, member))
+		doc.members = append(doc.members, member)
 	}
 	doc.Tree = root
 }
@@ -74,8 +76,8 @@ func (o *opener) memberNode(m layer.Member, member Document) tree.Node {
 	return tree.Node{Key: m.Name, Kind: tree.Bytes, Text: unsafe.String(unsafe.SliceData(m.Data), len(m.Data))}
 }
 
-// takeForTree is called before allocating a part of the tree that no builder makes.
-func (o *opener) takeForTree(size int) error {
+// reserveForTree is called before allocating a part of the tree that no builder makes.
+func (o *opener) reserveForTree(size int) error {
 	err := o.opts.Claim().TakeBlock(int64(size))
 	if err == nil {
 		o.treeSize += int64(size)

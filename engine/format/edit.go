@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"savescope/engine/format/internal/decode"
+	"savescope/engine/layer/textenc"
 	"savescope/engine/tree"
 )
 
@@ -23,7 +25,7 @@ func (d *Document) Set(at tree.Trail, value string) ([]byte, error) {
 
 // Editable reports whether the format is one that Set knows. An archive is, though a member may not be.
 func (d *Document) Editable() bool {
-	return d.members != nil || d.format != nil && d.format.edit != nil
+	return d.members != nil || d.format != nil && d.format.write != nil
 }
 
 func (d *Document) edited(at tree.Trail, value string) ([]byte, error) {
@@ -43,12 +45,21 @@ func (d *Document) edited(at tree.Trail, value string) ([]byte, error) {
 	case d.Tree == nil || d.Proof == Broken:
 		return nil, errors.New("it cannot be edited: " + d.Cause)
 	}
-	payload, err := d.format.edit(d.Payload, at, d.Tree.At(at), value)
+	return d.replaceValue(at, value)
+}
+
+// replaceValue returns the payload with other text in the span of one value.
+func (d *Document) replaceValue(trail tree.Trail, value string) ([]byte, error) {
+	at := decode.Locate(d.format.read, d.Payload, trail)
+	text, err := d.format.write(d.Payload, at, d.Tree.At(trail), value)
 	if err != nil {
 		return nil, err
 	}
-	before, _ := d.format.read(d.Payload, nil)
-	if after, claimed := d.format.read(payload, nil); !claimed || after.proof != before.proof {
+	payload, err := textenc.Splice(d.Payload, at.Span.From, at.Span.To, text)
+	if err != nil {
+		return nil, err
+	}
+	if after, claimed := d.format.read(payload, nil); !claimed || after.Proof != at.Reading.Proof {
 		return nil, fmt.Errorf("with that value it would no longer read as %s", d.Format)
 	}
 	return payload, nil

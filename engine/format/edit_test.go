@@ -2,7 +2,6 @@ package format_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -11,22 +10,13 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"pgregory.net/rapid"
 
 	"savescope/engine/format"
+	"savescope/engine/format/internal/formattest"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/layer"
 	"savescope/engine/tree"
 )
-
-func trailTo(t *testing.T, doc format.Document, path string) tree.Trail {
-	t.Helper()
-	field, err := tree.ParseField(path)
-	testkit.Must(t, err)
-	trail, err := doc.Tree.Find(field)
-	testkit.Must(t, err)
-	return trail
-}
 
 func TestSetChangesOnlyTheValuesBytes(t *testing.T) {
 	encodings := []encoding.Encoding{
@@ -60,7 +50,7 @@ func TestSetChangesOnlyTheValuesBytes(t *testing.T) {
 				return data
 			}
 			doc := format.Open(spell(c.old), layer.Options{})
-			if got, err := doc.Set(trailTo(t, doc, c.path), c.value); err != nil || !bytes.Equal(got, spell(c.want)) {
+			if got, err := doc.Set(formattest.TrailTo(t, doc, c.path), c.value); err != nil || !bytes.Equal(got, spell(c.want)) {
 				t.Errorf("set %s %q gives %q, %v; want %q", c.path, c.value, got, err, spell(c.want))
 			}
 		}
@@ -81,36 +71,10 @@ func TestSetRefuses(t *testing.T) {
 		{`return {n=1}`, "n", "2", "only JSON and XML"},
 	} {
 		doc := format.Open([]byte(c.save), layer.Options{})
-		if got, err := doc.Set(trailTo(t, doc, c.path), c.value); err == nil || !strings.Contains(err.Error(), c.want) {
+		if got, err := doc.Set(formattest.TrailTo(t, doc, c.path), c.value); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("set %s %q in %q gives %q, %v; want %q", c.path, c.value, c.save, got, err, c.want)
 		}
 	}
-}
-
-func TestSetInsideStringsEqualsWritingAfresh(t *testing.T) {
-	testkit.Check(t, func(t *rapid.T) {
-		quote := func(text string) string {
-			quoted, err := json.Marshal(text)
-			if err != nil {
-				t.Fatal(err)
-			}
-			return string(quoted)
-		}
-		old, value := fmt.Sprint(rapid.Int64().Draw(t, "old")), fmt.Sprint(rapid.Int64().Draw(t, "value"))
-		before, after, trail := old, value, tree.Trail{}
-		for range rapid.IntRange(1, 5).Draw(t, "depth") {
-			if len(trail) > 0 && rapid.Bool().Draw(t, "in a string") {
-				before, after = quote(before), quote(after)
-			}
-			other, space := quote(rapid.String().Draw(t, "other")), rapid.StringMatching("[ \r\n\t]{0,2}").Draw(t, "space")
-			around := rapid.SampledFrom([]string{`[%[1]s,%[2]s%[3]s%[2]s]`, `{%[1]s:%[1]s,"n"%[2]s:%[2]s%[3]s,"z":0}`}).Draw(t, "around")
-			before, after, trail = fmt.Sprintf(around, other, space, before), fmt.Sprintf(around, other, space, after), append(trail, 1)
-		}
-		doc := format.Open([]byte(before), layer.Options{})
-		if got, err := doc.Set(trail, value); err != nil || string(got) != after {
-			t.Fatalf("got %s, %v; want %s", got, err, after)
-		}
-	})
 }
 
 func lastNumber(doc format.Document) tree.Trail {
@@ -137,7 +101,8 @@ func setsOneNumber(t *testing.T, data []byte, opts layer.Options) {
 		t.Fatalf("%+v has become %+v", before.Verdict, after.Verdict)
 	}
 	old := before.Tree.At(trail).Text
-	if after.Tree.At(trail).Text = old; len(tree.Diff(before.Tree, after.Tree)) > 0 {
+	after.Tree.At(trail).Text = old
+	if len(tree.Diff(before.Tree, after.Tree)) > 0 {
 		t.Error("other fields have changed")
 	}
 	if undone := bytes.Replace(after.Payload, []byte(value), []byte(old), 1); !slices.Contains(after.Layers, "zip") && !bytes.Equal(undone, before.Payload) {

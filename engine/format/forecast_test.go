@@ -3,8 +3,6 @@ package format
 import (
 	"archive/zip"
 	"bytes"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -12,31 +10,40 @@ import (
 	"strings"
 	"testing"
 
+	"savescope/engine/format/internal/decode"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/layer"
 )
 
-func TestAForecastIsNeverMoreThanTheTree(t *testing.T) {
-	payloads := map[string][]byte{
-		"nested XML": []byte("<r>" + strings.Repeat("<a>"+strings.Repeat("<b><c/><d>1</d></b>", 20)+"</a>", 20) + "</r>"),
+// fixturePayloads returns the payload of every file in the formats' testdata folders, by its path.
+func fixturePayloads(t *testing.T) map[string][]byte {
+	t.Helper()
+	paths, err := filepath.Glob("*/testdata/*.*")
+	testkit.Must(t, err)
+	shared, err := filepath.Glob("internal/*/testdata/*.*")
+	testkit.Must(t, err)
+	if len(paths) == 0 || len(shared) == 0 {
+		t.Fatal("fixtures are missing")
 	}
-	testkit.Must(t, filepath.WalkDir("testdata", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		payloads[path] = layer.Unwrap(data, layer.Options{Recognise: Recognise}).Payload
-		return err
-	}))
+	payloads := map[string][]byte{}
+	for _, path := range append(paths, shared...) {
+		payloads[path] = layer.Unwrap(testkit.Read(t, path), layer.Options{Recognise: Recognise}).Payload
+	}
+	return payloads
+}
+
+func TestAForecastIsNeverMoreThanTheTree(t *testing.T) {
+	payloads := fixturePayloads(t)
+	group := "<a>" + strings.Repeat("<b><c/><d>1</d></b>", 20) + "</a>"
+	payloads["nested XML"] = []byte("<r>" + strings.Repeat(group, 20) + "</r>")
 	for name, payload := range payloads {
 		for _, f := range formats {
-			real, counter := &builder{room: maxNodes}, &builder{room: maxNodes, tally: &tally{}}
-			if _, claimed := f.read(payload, real); !claimed {
+			if _, claimed := f.read(payload, nil); !claimed {
 				continue
 			}
-			f.read(payload, counter)
-			if counted := counter.tally; counted.values > maxNodes-real.room || counted.longestRun > cap(real.stack) {
-				t.Errorf("%s as %s: counted %+v, built %d with a stack of %d", name, f.name, counted, maxNodes-real.room, cap(real.stack))
+			counted, built := decode.Measure(func(b *decode.Builder) { f.read(payload, b) })
+			if counted.Values > built.Values || counted.Stack > built.Stack {
+				t.Errorf("%s as %s: counted %+v, built %+v", name, f.name, counted, built)
 			}
 		}
 	}

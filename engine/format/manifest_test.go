@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"savescope/engine/format"
+	"savescope/engine/format/internal/formattest"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/layer"
 )
@@ -65,7 +66,7 @@ func TestCorpusOpensAsItsManifestSays(t *testing.T) {
 			}
 			for _, fact := range manifestValues[save.Name] {
 				path, value, _ := strings.Cut(fact, "=")
-				if got := doc.Tree.At(trailTo(t, doc, path)).Text; got != value {
+				if got := doc.Tree.At(formattest.TrailTo(t, doc, path)).Text; got != value {
 					t.Errorf("%s is %s, want %s", path, got, value)
 				}
 			}

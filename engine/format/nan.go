@@ -9,13 +9,13 @@ import (
 
 // MayHoldNaN reports whether a file's tree could have a NaN, without building it.
 func MayHoldNaN(data []byte, opts layer.Options) bool {
-	doc := glance(data, opts)
+	doc := check(data, opts)
+	spellings := rowNamed(doc.Format).nanSpellings
 	switch {
 	case doc.Format == Binary:
 		return doc.Wrapped || doc.Locked || doc.stack.Members != nil
-	case doc.Format != "json", bytes.IndexByte(doc.Payload, 0) >= 0:
+	case spellings == nil, bytes.IndexByte(doc.Payload, 0) >= 0:
 		return true
 	}
-	spellings := []string{"NaN", "nan", "NAN", "Nan", "1.#"}
 	return slices.ContainsFunc(spellings, func(word string) bool { return bytes.Contains(doc.Payload, []byte(word)) })
 }

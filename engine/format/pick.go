@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"savescope/engine/format/internal/decode"
 	"savescope/engine/layer"
 	"savescope/engine/memory"
 	"savescope/engine/tree"
@@ -12,22 +13,22 @@ import (
 // largestCopied is the size up to which a picked value is copied, so that it does not keep its save in memory.
 const largestCopied = 256 << 10
 
-// Pick gives what Open and then tree.Find would, without building the parts of a JSON save that lie off
-// the field's way. With no value and no error, the file has no tree, and Open says why.
+// Pick gives what Open and then tree.Find would, without building the parts of a save that lie off the field's
+// way, if its format can do that. With no value and no error, the file has no tree, and Open says why.
 func Pick(data []byte, opts layer.Options, path string) (value *tree.Node, err error) {
 	field, err := tree.ParseField(path)
 	if err != nil {
 		return nil, err
 	}
 	opts.Within(data, func(opts layer.Options) {
-		value, err = (&opener{opts: opts, build: true, skim: newSkim(path)}).pick(data, field)
+		value, err = (&opener{opts: opts, build: true, picking: true, path: path}).pick(data, field)
 	})
 	return value, err
 }
 
 func (o *opener) pick(data []byte, field tree.Field) (*tree.Node, error) {
 	claim := o.opts.Claim()
-	held := claim.Held()
+	inUse := claim.Held()
 	doc := o.open(data)
 	if doc.Tree == nil {
 		return nil, nil
@@ -37,25 +38,24 @@ func (o *opener) pick(data []byte, field tree.Field) (*tree.Node, error) {
 		return nil, err
 	}
 	value := new(*doc.Tree.At(trail))
-	skimmed := o.skim != nil && doc.Format == "json"
 	switch small := roomAfter(value, largestCopied) >= 0; {
-	case small && skimmed:
+	case small && o.skimmed:
 		detach(value)
-		return value, unfold(value, len(trail))
+		return value, doc.format.skim.unfold(value, len(trail))
 	case small:
 		detach(value)
-	case skimmed: // what is folded in it could be any number of values, so it is built within the budget
-		claim.DropTo(held)
+	case o.skimmed: // what is folded in it could be any number of values, so it is built within the budget
+		claim.DropTo(inUse)
 		return (&opener{opts: o.opts, build: true}).pick(data, field)
 	default:
-		memory.Keep(claim, value, claim.Held()-held)
+		memory.Keep(claim, value, claim.Held()-inUse)
 	}
 	return value, nil
 }
 
 // roomAfter takes a value's size off some room, and stops once that is below 0.
 func roomAfter(n *tree.Node, room int) int {
-	room -= nodeSize + len(n.Key) + len(n.Text)
+	room -= decode.NodeSize + len(n.Key) + len(n.Text)
 	for i := 0; i < len(n.Children) && room >= 0; i++ {
 		room = roomAfter(&n.Children[i], room)
 	}

@@ -21,7 +21,8 @@ func tangle(r *rand.Rand, depth int) string {
 	}
 	parts, list := make([]string, 1+r.IntN(3)), r.IntN(4) == 0
 	for i := range parts {
-		if parts[i] = tangle(r, depth-1); list {
+		parts[i] = tangle(r, depth-1)
+		if list {
 			continue
 		}
 		key := oneOf(r, `"a"`, `"A"`, `"\u0061"`, `a`, `"b"`, `"@b"`, `"a.b"`, `"x y"`, `""`, `"0"`, `"off"`, `"off"`, `"value"`, `"jsonValue"`, `"@a"`, `"__type"`, `"id"`)

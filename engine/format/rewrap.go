@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"savescope/engine/layer"
+	"savescope/engine/layer/textenc"
 )
 
 // Bare returns the document as if its file had no layers, so that Set and Merge give a payload.
@@ -17,19 +18,11 @@ func (d *Document) Bare() *Document {
 func (d *Document) Rewrap(payload []byte) ([]byte, error) { return d.stack.Rewrap(payload) }
 
 // Text returns the payload as UTF-8, without a byte order mark. The caller must not change it.
-func (d *Document) Text() []byte {
-	src, _ := text(xmlMarked(d.Payload))
-	return src
-}
+func (d *Document) Text() []byte { return textenc.Text(d.Payload) }
 
 // Encode returns a text as a payload in the document's own encoding.
 func (d *Document) Encode(text []byte) ([]byte, error) {
-	marked := xmlMarked(d.Payload)
-	payload, err := splice(marked, 0, len(d.Text()), string(text))
-	if err != nil {
-		return nil, err
-	}
-	return payload[len(marked)-len(d.Payload):], nil
+	return textenc.Splice(d.Payload, 0, len(d.Text()), string(text))
 }
 
 // Member is one file of an archive.

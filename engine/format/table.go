@@ -1,101 +1,119 @@
 package format
 
 import (
-	"errors"
-	"fmt"
-
+	"savescope/engine/format/cborfmt"
+	"savescope/engine/format/gvas"
+	"savescope/engine/format/ini"
+	"savescope/engine/format/internal/decode"
+	"savescope/engine/format/internal/lex"
+	"savescope/engine/format/jsonfmt"
+	"savescope/engine/format/lua"
+	"savescope/engine/format/msgpackfmt"
+	"savescope/engine/format/nbtfmt"
+	"savescope/engine/format/nrbf"
+	"savescope/engine/format/outline"
+	"savescope/engine/format/variant"
+	"savescope/engine/format/xmlfmt"
 	"savescope/engine/tree"
 )
 
-// format is one kind of payload.
-type format struct {
-	name string
-	// read returns false, quickly, for a payload that is not of this format. It leaves one value in the
-	// builder, or none if it could decode nothing. The builder is nil on the sync path, where no tree may be
-	// built; the reading must be the same either way.
-	read reader
-	// edit returns the payload with the value at the end of a trail replaced, and no other byte changed.
-	// It is nil for a format that cannot be edited.
-	edit func(payload []byte, at tree.Trail, old *tree.Node, value string) ([]byte, error)
-	// text is nil for a binary format.
-	text *textForm
+// formats are tried in order: those with a signature first, and the guesses last.
+var formats = []row{
+	// In GVAS a string may double as UTF-8, and is decoded on each pass over the payload.
+	{name: "gvas", read: gvas.Read, cost: decode.Cost{Copies: 8, Stacks: 1}},
+	{name: "binaryformatter", read: nrbf.Read, cost: rearranging},
+	{
+		name: "json", read: jsonfmt.Read, cost: sharingText, text: jsonText,
+		write: jsonfmt.Write, merge: jsonfmt.Merge, firstValue: jsonfmt.FirstValue,
+		skim:         &skimmer{allows: jsonfmt.CanSkim, read: jsonfmt.Skim, unfold: jsonfmt.Unfold},
+		nanSpellings: []string{"NaN", "nan", "NAN", "Nan", "1.#"},
+		nestsBody:    true,
+	},
+	{
+		name: "jsonl", read: jsonfmt.ReadLines, cost: sharingText, text: jsonText,
+		write: jsonfmt.WriteLines, outline: jsonfmt.OutlineLines,
+	},
+	{
+		name: "xml", read: xmlfmt.Read, cost: rearranging, text: &textForm{read: xmlfmt.Read, closure: xmlfmt.Closure},
+		write: xmlfmt.Write, firstValue: xmlfmt.FirstValue,
+	},
+	{name: "lua", read: lua.Read, cost: rearranging, text: &textForm{read: lua.Read, closure: lua.Closure}},
+	{
+		name: "ini", read: ini.Read, cost: rearranging,
+		text: &textForm{read: ini.Read, closure: ini.Closure, hasOldTail: ini.HasOldTail, lenient: true},
+	},
+	{name: "nbt", read: nbtfmt.Read, cost: copyingStrings},
+	{name: "godot", read: variant.Read, cost: rearranging},
+	{name: "cbor", read: cborfmt.Reader(msgpackfmt.Grammar()), cost: copyingStrings},
+	{name: "msgpack", read: msgpackfmt.Reader(cborfmt.Grammar()), cost: copyingStrings},
 }
 
-type reader func(payload []byte, b *builder) (reading, bool)
+var jsonText = &textForm{read: jsonfmt.ReadAny, closure: jsonfmt.Closure, json: true}
+
+// The usual costs of a reader.
+var (
+	sharingText    = decode.Cost{Copies: 1, Stacks: 1} // the tree's strings are parts of one copy of the payload
+	copyingStrings = decode.Cost{Copies: 3, Stacks: 1} // each string is copied, and may be converted
+	rearranging    = decode.Cost{Copies: 4, Stacks: 3} // values are also grouped or sorted after they are read
+)
+
+// row is one format, and all that it can do. Only name, read and cost are needed.
+type row struct {
+	name string
+	read decode.Reader
+	cost decode.Cost
+	text *textForm // nil for a binary format
+
+	// write makes the format editable. It gives the text that takes the place of a value's span.
+	write decode.Writer
+	// merge puts a payload together from two whole ones, as a plan says.
+	merge func(plan tree.Merged, ours, theirs []byte) ([]byte, error)
+	// skim lets Pick build only a part of the tree.
+	skim *skimmer
+
+	// firstValue finds the document that a text starts with, for a checksum that lies outside it.
+	firstValue func(text []byte) (outline.Piece, bool)
+	// outline is for a format whose tree is not that of the first value in its text.
+	outline func(text []byte, root *tree.Node) (outline.Piece, error)
+
+	// nanSpellings, if set, are words of which a payload with a NaN in it has at least one.
+	nanSpellings []string
+	// nestsBody says that, with other bytes after it, a document that could be edited is the first child of the tree.
+	nestsBody bool
+}
 
 // textForm is what it takes to tell damage in a text format from a dialect that we lack.
 type textForm struct {
-	read    reader // the format's own, or one that also takes what a damaged file of the format may turn into
-	closure func(src []byte) closure
-	// leftover finds the tail of an earlier version, from an offset on, in a format that does not stop parsing there.
-	leftover func(src, before []byte, own int) bool
+	read    decode.Reader // the format's own, or one that also takes what a damaged file of the format may turn into
+	closure func(src []byte) lex.Closure
+	// hasOldTail finds the tail of an earlier version, from an offset on, in a format that does not stop parsing there.
+	hasOldTail func(src, before []byte, own int) bool
+
+	json    bool // it is made of JSON objects or lists, and so starts with a bracket
+	lenient bool // it takes nearly any lines, so a text that it reads may well be something else
 }
 
-var (
-	jsonText = &textForm{read: readAnyJSON, closure: jsonClosure}
-	xmlText  = &textForm{read: readXML, closure: xmlClosure}
-	luaText  = &textForm{read: readLua, closure: luaClosure}
-	iniText  = &textForm{read: readINI, closure: func([]byte) closure { return unclear }, leftover: iniLeftover}
-)
-
-// formats are tried in order: those with a signature first, and the guesses last.
-var formats = []format{
-	{"gvas", readGVAS, nil, nil},
-	{"binaryformatter", readNRBF, nil, nil},
-	{"json", readJSON, editJSON, jsonText},
-	{"jsonl", readJSONLines, editJSONLines, jsonText},
-	{"xml", readXML, editXML, xmlText},
-	{"lua", readLua, nil, luaText},
-	{"ini", readINI, nil, iniText},
-	{"nbt", readNBT, nil, nil},
-	{"godot", readVariant, nil, nil},
-	{"cbor", readCBOR, nil, nil},
-	{"msgpack", readMessagePack, nil, nil},
+// skimmer builds only the parts of a tree that a path can lead through, and leaves the rest folded.
+type skimmer struct {
+	allows func(path string) bool
+	read   func(payload []byte, b *decode.Builder, path string) (decode.Reading, bool)
+	unfold func(value *tree.Node, depth int) error
 }
 
-// reading is what a decoder makes of a payload.
-type reading struct {
-	proof Proof
-	cause string
-	at    int  // where it stopped; in a text format, an offset in the UTF-8
-	early bool // it ran out of bytes. That is Broken only if the format is sure, and else Unparsed.
-	ended bool // it came to its end, and other bytes follow
-}
-
-// stops reports whether there are bytes that the format does not account for.
-func (r reading) stops() bool { return r.proof == Unparsed || r.ended }
-
-// doubted returns the reading for a payload that may not be of the format. If it ends early, it is then damaged
-// only where the slot's last version was of that format.
-func (r reading) doubted() reading {
-	if r.proof == Broken {
-		r.proof = Unparsed
+// rowNamed returns a row that can do nothing for a name that is no format's, such as Binary.
+func rowNamed(name string) *row {
+	for i := range formats {
+		if formats[i].name == name {
+			return &formats[i]
+		}
 	}
-	return r
+	return &row{name: name}
 }
 
-// followed is the reading of a payload that has other bytes after its end.
-func followed(format string, proof Proof, at int) reading {
-	cause := fmt.Sprintf("%s has other bytes after its end, at byte %d", format, at)
-	return reading{proof: proof, cause: cause, at: at, ended: true}
-}
-
-// Why a decoder stops.
-var (
-	errEarlyEnd = errors.New("it ends early")
-	errSyntax   = errors.New("it stops parsing")
-	errTooDeep  = fmt.Errorf("it is nested more than %d deep", tree.MaxDepth)
-)
-
-// stopped is the reading of a payload that is surely of a format, after its decoder ended with err at an offset.
-func stopped(format string, err error, at, size int) reading {
-	switch {
-	case err == nil:
-		return reading{proof: Whole}
-	case errors.Is(err, errEarlyEnd):
-		return reading{proof: Broken, cause: fmt.Sprintf("%s ends early at byte %d", format, size), at: at, early: true}
-	case errors.Is(err, errSyntax):
-		return reading{proof: Unparsed, cause: fmt.Sprintf("%s stops parsing at byte %d", format, at), at: at}
+// Names lists the formats, as Verdict.Format names them.
+func Names() (names []string) {
+	for _, f := range formats {
+		names = append(names, f.name)
 	}
-	return reading{cause: err.Error()} // a limit of ours, or a feature that we lack: no damage
+	return names
 }

@@ -4,18 +4,19 @@ import (
 	"slices"
 	"strings"
 
+	"savescope/engine/format/internal/decode"
 	"savescope/engine/layer"
 )
 
-// Proof is what a file's own bytes say about whether it is complete.
-type Proof uint8
+// Proof is what a file's own bytes say about whether it is complete. The formats' readers give it.
+type Proof = decode.Proof
 
 // The proofs.
 const (
-	Opaque   Proof = iota // nothing
-	Whole                 // it parses to its end, or a checksum holds
-	Broken                // a format that is surely there ends early or fails its checksum
-	Unparsed              // it has a format's signature but stops parsing, which is our gap and no damage
+	Opaque   = decode.Opaque   // nothing
+	Whole    = decode.Whole    // it parses to its end, or a checksum holds
+	Broken   = decode.Broken   // a format that is surely there ends early or fails its checksum
+	Unparsed = decode.Unparsed // it has a format's signature but stops parsing, which is our gap and no damage
 )
 
 // Binary is the name of the format of a payload that no decoder recognises.
@@ -55,64 +56,25 @@ func (v Verdict) BrokenAs(kind string, proved bool) string {
 // StatesLength reports whether the file is a text after its length.
 func (v Verdict) StatesLength() bool { return len(v.Layers) > 0 && v.Layers[0] == layer.LengthName }
 
+// IsJSON reports whether the format is made of JSON objects or lists: one, or one on each line.
+func (v Verdict) IsJSON() bool {
+	text := rowNamed(v.Format).text
+	return text != nil && text.json
+}
+
+// Lenient reports whether the format takes nearly any lines of text, so that to be read as it proves little.
+func (v Verdict) Lenient() bool {
+	text := rowNamed(v.Format).text
+	return text != nil && text.lenient
+}
+
+// NestsBody reports whether the format can be edited and, if other bytes follow a document, shows that document as
+// the first child of the tree.
+func (v Verdict) NestsBody() bool { return rowNamed(v.Format).nestsBody }
+
 // Kind names the layers and the format, as in "gzip › json".
 func (v Verdict) Kind() string { return kindOf(v.Layers, v.Format) }
 
 func kindOf(layers []string, format string) string {
 	return strings.Join(append(slices.Clip(layers), format), " › ")
-}
-
-// decode gives the document its format, its tree, and the proof that the payload bears.
-func (o *opener) decode(doc *Document) {
-	r := o.claim(doc)
-	doc.early, doc.ended = r.early, r.ended
-	doc.text = doc.format != nil && doc.format.text != nil
-	switch {
-	case doc.Proof == Whole && slices.Contains(doc.Layers, layer.LengthName):
-		doc.Proof = Opaque // the length is the proof, if it is one; with bytes after the text, more may be to come
-	case doc.Proof == Unparsed && doc.text && !r.ended:
-		if cause := doc.format.text.zeroed(doc.Payload); cause != "" {
-			doc.Proof, doc.Cause = Broken, cause
-		}
-	case doc.Proof == Unparsed && !doc.text, doc.format == nil:
-		doc.findCutText()
-	}
-}
-
-// claim takes the first format that claims the payload, unless it stops parsing and a later one does not.
-func (o *opener) claim(doc *Document) (taken reading) {
-	for i := range formats {
-		b := o.newBuilder()
-		r, claimed := o.read(&formats[i], doc.Payload, b)
-		if !claimed || doc.format != nil && r.proof == Unparsed {
-			continue
-		}
-		taken = r
-		doc.format, doc.Format, doc.Proof, doc.Cause, doc.Tree = &formats[i], formats[i].name, r.proof, r.cause, nil
-		o.takeTree(doc, b)
-		if r.proof != Unparsed {
-			break
-		}
-	}
-	return taken
-}
-
-// findCutText calls a payload broken if it is a length, and then less than that of a text which surely ends early.
-func (d *Document) findCutText() {
-	for _, p := range layer.Prefixes(d.Payload) {
-		if p.Stated <= len(p.Rest) {
-			continue
-		}
-		for _, f := range formats {
-			if f.text == nil {
-				continue
-			}
-			if r, claimed := f.read(p.Rest, nil); claimed && r.proof == Broken {
-				d.Layers = append(slices.Clip(d.Layers), layer.LengthName)
-				d.format, d.Format, d.Tree = nil, f.name, nil
-				d.Proof, d.Cause = Broken, endsBeforeItsLength(p)
-				return
-			}
-		}
-	}
 }

@@ -4,6 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+
+	"savescope/engine/format/internal/decode"
+	"savescope/engine/format/internal/lex"
+	"savescope/engine/layer/textenc"
 )
 
 // A crash leaves zeros where the file's size reached the disk and its bytes did not. These are the lengths of
@@ -31,26 +35,26 @@ func stopsAtZeros(at int) string { return fmt.Sprintf("it stops parsing at zeros
 // hole returns the first zeros in a text that are no part of its values, and false if there are none.
 func (t *textForm) hole(src []byte) (start, end int, found bool) {
 	start, end = zeroRun(src, 0, textHole)
-	if start == end || !onlyText(src) {
+	if start == end || !lex.OnlyText(src) {
 		return 0, 0, false
 	}
 	// A game may write the whole of a fixed buffer as a string: "Bob\0\0\0".
 	endsValue := end < len(src) && strings.IndexByte("\"'<\r\n", src[end]) >= 0
-	if endsValue && len(src) <= largePayload && !hasZeroRun(src, sectorHole) {
-		r, claimed := t.read(bytes.ReplaceAll(trimEnd(src), []byte{0}, []byte("?")), nil)
-		return start, end, !claimed || r.cause != ""
+	if endsValue && len(src) <= decode.LargePayload && !hasZeroRun(src, sectorHole) {
+		r, claimed := t.read(bytes.ReplaceAll(lex.TrimEnd(src), []byte{0}, []byte("?")), nil)
+		return start, end, !claimed || r.Cause != ""
 	}
 	return start, end, true
 }
 
 // zeroed says why a text that stops parsing is broken, if it surely is of its format until it comes to zeros.
 func (t *textForm) zeroed(payload []byte) string {
-	src := asText(payload)
+	src := textenc.Text(payload)
 	start, _, found := t.hole(src)
 	if !found {
 		return ""
 	}
-	if r, claimed := t.read(src[:start], nil); !claimed || r.proof != Broken {
+	if r, claimed := t.read(src[:start], nil); !claimed || r.Proof != Broken {
 		return ""
 	}
 	return stopsAtZeros(start)
@@ -63,7 +67,7 @@ func (t *textForm) zeroedSince(src, before []byte) string {
 		return ""
 	}
 	r, claimed := t.read(src[:start], nil)
-	if claimed && (r.proof == Whole || r.ended || r.proof == Unparsed && t.closure(src[:start]) == closed) {
+	if claimed && (r.Proof == Whole || r.Ended || r.Proof == Unparsed && t.closure(src[:start]) == lex.Closed) {
 		return "" // it is finished, and the zeros are padding
 	}
 	const signature = 4
@@ -75,14 +79,14 @@ func (t *textForm) zeroedSince(src, before []byte) string {
 }
 
 // zeroedBinary says why a binary payload is broken, if it reads well up to some zeros and then stops in them.
-func zeroedBinary(f *format, payload []byte, stop int) string {
+func zeroedBinary(f *row, payload []byte, stop int) string {
 	start, end := zeroRun(payload, max(0, stop-binaryHole), binaryHole)
 	if start == end {
 		return ""
 	}
 	before, _ := f.read(payload[:start], nil)
 	after, _ := f.read(payload[:end], nil)
-	if !before.early || after.early {
+	if !before.Early || after.Early {
 		return ""
 	}
 	return stopsAtZeros(start)
@@ -90,13 +94,13 @@ func zeroedBinary(f *format, payload []byte, stop int) string {
 
 // turnedToZeros says why a file is broken if it has a run of zeros unlike any in the last good version, is of that
 // version's kind up to there, and can no longer be read as well as that one.
-func (s succession) turnedToZeros() string {
+func (s comparison) turnedToZeros() string {
 	start, found := newZeroRun(s.data, s.good)
 	if !found || s.readsAsWell() {
 		return ""
 	}
 	cut := s
-	cut.data, cut.now = s.data[:start], new(glance(s.data[:start], s.opts))
+	cut.data, cut.now = s.data[:start], new(check(s.data[:start], s.opts))
 	if !cut.brokenAsBefore() && cut.damage() == "" {
 		return ""
 	}
@@ -125,7 +129,7 @@ func longestZeroRun(src []byte) (longest int) {
 }
 
 // readsAsWell reports whether the file opens as far as the last good version did.
-func (s succession) readsAsWell() bool {
+func (s comparison) readsAsWell() bool {
 	now, before := s.now, s.before
 	switch {
 	case now.Proof == Whole:

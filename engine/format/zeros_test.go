@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"savescope/engine/format"
+	"savescope/engine/format/internal/formattest"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/layer"
 )
@@ -79,7 +80,9 @@ func TestZerosInALayerAreHeldAndPaddingIsNot(t *testing.T) {
 
 func TestASoundSaveThatGainsZerosIsNotHeld(t *testing.T) {
 	zeros := strings.Repeat("\x00", 300)
-	stored := func(name string) []byte { return variantStored(variantWords(4), variantText(name)) }
+	stored := func(name string) []byte {
+		return formattest.VariantStored(formattest.VariantWords(4), formattest.VariantText(name))
+	}
 	for _, saves := range [][2][]byte{
 		{[]byte(`{"name":"Bob"}`), []byte(`{"name":"Bob` + zeros + `"}`)},
 		{[]byte(`{"name":"Bob"}`), []byte(`{"name":?}` + zeros + zeros)},

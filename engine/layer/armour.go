@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"savescope/engine/layer/textenc"
 )
 
 const (
@@ -24,8 +26,6 @@ type armour struct {
 	lineEnd       string
 }
 
-var encodings = []armour{{mark: "\xef\xbb\xbf"}, {mark: "\xff\xfe", wide: true}, {mark: "\xfe\xff", wide: true, low: 1}}
-
 // armourBytes are the digits of both alphabets, the padding and the line breaks.
 var armourBytes = func() (is [256]bool) {
 	for _, b := range []byte(digits64 + "-_=\r\n") {
@@ -36,8 +36,11 @@ var armourBytes = func() (is [256]bool) {
 
 // readArmour returns the digits and padding of a text, without its line breaks. They may be a part of data.
 func readArmour(data []byte) (digits []byte, a armour, ok bool) {
-	if i := slices.IndexFunc(encodings, func(e armour) bool { return bytes.HasPrefix(data, []byte(e.mark)) }); i >= 0 {
-		a = encodings[i]
+	if e := textenc.ByMark(data); !e.Plain() {
+		a.mark, a.wide = e.Mark, e.Wide
+		if e.BigEndian {
+			a.low = 1
+		}
 	} else if len(data) > 3 && data[0] != 0 && data[1] == 0 && data[3] == 0 {
 		a.wide = true // as .NET's Encoding.Unicode.GetBytes gives it
 	}

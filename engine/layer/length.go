@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"unicode/utf8"
+
+	"savescope/engine/layer/textenc"
 )
 
 // LengthName is the name of the layer that is a length before a text.
@@ -103,7 +105,10 @@ func unwrapLength(data []byte, opts Options) (unwrapped, error) {
 // isDocument reports whether a text stands between brackets and is of some format. Only that makes a length of
 // a byte that could as well be the first letter of a longer text.
 func isDocument(text []byte, opts Options) bool {
-	inside := bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))
+	inside := text
+	if e := textenc.ByMark(text); !e.Wide {
+		inside = text[len(e.Mark):]
+	}
 	inside = bytes.Trim(bytes.TrimPrefix(inside, []byte("return")), " \t\r\n\x00")
 	if len(inside) < 2 {
 		return false

@@ -1,0 +1,173 @@
+package jsonfmt
+
+import (
+	"encoding/json"
+
+	"savescope/engine/format/internal/decode"
+	"savescope/engine/tree"
+)
+
+// maxEmbedding is how many strings deep JSON is looked for. Each level is read and copied anew.
+const maxEmbedding = 8
+
+// parser reads JSON as games write it, which a strict library would call damaged: NaN and
+// Infinity, keys without quotes, objects as keys, stray escapes, comments and trailing commas.
+// The dialects of single serializers are in childScanner and in token.
+type parser struct {
+	src []byte
+	at  int
+
+	values  int // how many members and elements it has met
+	within  int // how many strings src is inside
+	parents int // of the value being read; counted only in child
+
+	b    *decode.Builder // with nil, the parser only checks
+	text string          // src again, when building; the tree's strings are parts of it wherever they can be
+	skim *skim           // if set, members that a field cannot lead through are left folded
+}
+
+// value reads one value into the builder.
+func (p *parser) value(depth int) error {
+	first := p.space()
+	start := p.at
+	switch first {
+	case '{':
+		return p.branch(tree.Object, depth)
+	case '[':
+		return p.branch(tree.List, depth)
+	case '"':
+		text, err := p.quoted()
+		if err == nil && p.b != nil {
+			if !p.embed(text, start, depth) {
+				p.b.Leaf(tree.String, text)
+			}
+			p.b.Span(start, p.at)
+		}
+		return err
+	}
+	kind, err := p.token(depth)
+	if err == nil && p.b != nil {
+		p.b.Leaf(kind, p.text[start:p.at])
+		p.b.Span(start, p.at)
+	}
+	return err
+}
+
+// embed adds the JSON object or list that a string holds, if it holds one. The string runs from start to the cursor.
+func (p *parser) embed(text string, start, depth int) bool {
+	if len(text) < 2 || text[0] != '{' && text[0] != '[' || p.within == maxEmbedding || p.b.Budget().Room() < 0 {
+		return false
+	}
+	if len(text) > decode.LongText && !p.b.Budget().SpendScratch(len(text)) {
+		return false
+	}
+	inner := parser{src: []byte(text), text: text, b: p.b, within: p.within + 1, parents: p.parents}
+	mark, spans := p.b.Mark(), p.b.Recorder()
+	outerSpans := spans.Len()
+	if !json.Valid(inner.src) || inner.value(depth) != nil || p.b.Last() == nil {
+		p.b.Drop(mark)
+		return false
+	}
+	p.b.Last().Embedded = true
+	if spans != nil {
+		spans.Translate(outerSpans, offsetsIn(p.text[:p.at-1], start+1))
+	}
+	return true
+}
+
+func (p *parser) branch(kind tree.Kind, depth int) error {
+	if depth >= tree.MaxDepth {
+		return decode.ErrTooDeep
+	}
+	if p.b.Recorder().Partial() {
+		return p.prunedBranch(kind, depth)
+	}
+	start, first := p.at, p.b.Mark()
+	children := p.children()
+	for {
+		more, err := children.next(p, depth+1)
+		if err != nil {
+			return err
+		}
+		if !more {
+			p.b.Close(kind, first)
+			p.b.Span(start, p.at)
+			return nil
+		}
+		p.values++
+		if kind == tree.List {
+			err = p.value(depth + 1)
+		} else {
+			err = p.member(&children, depth+1)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// prunedBranch is branch when only one value is wanted. It builds no keys, and at most one child.
+func (p *parser) prunedBranch(kind tree.Kind, depth int) error {
+	b, start, first := p.b, p.at, p.b.Mark()
+	children := p.children()
+	for index := 0; ; index++ {
+		p.b = nil
+		more, err := children.next(p, depth+1)
+		p.b = b
+		if err != nil {
+			return err
+		}
+		if !more {
+			b.Close(kind, first)
+			b.Span(start, p.at)
+			return nil
+		}
+		if err := p.child(index, depth+1); err != nil {
+			return err
+		}
+	}
+}
+
+// child reads its parent's value at an index, and only checks it if the builder does not want it.
+func (p *parser) child(index, depth int) error {
+	b := p.b
+	if b.Recorder().Skips(p.parents, index) {
+		p.b = nil
+	}
+	p.parents++
+	err := p.value(depth)
+	p.parents--
+	p.b = b
+	return err
+}
+
+// member reads the value whose key has just been read, and gives it that key.
+func (p *parser) member(c *childScanner, depth int) (err error) {
+	if p.skim != nil && !c.keyNode {
+		err = p.fold(c.name, depth)
+	} else {
+		err = p.value(depth)
+	}
+	if err != nil {
+		return err
+	}
+	if c.keyNode {
+		p.b.Pair()
+	} else {
+		p.b.Name(c.name)
+	}
+	return nil
+}
+
+// key reads a key of any kind into the builder.
+func (p *parser) key(depth int) error {
+	next, start := p.space(), p.at
+	switch {
+	case next == '"', next == '{', next == '[':
+		return p.value(depth)
+	case len(p.word()) == 0:
+		return p.stuck()
+	}
+	p.b.Text(tree.String, p.src[start:p.at])
+	return nil
+}

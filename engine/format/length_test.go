@@ -1,0 +1,71 @@
+package format_test
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"savescope/engine/format"
+	"savescope/engine/format/internal/formattest"
+	"savescope/engine/internal/testkit"
+)
+
+// lengthStyles put a length before a text.
+var lengthStyles = map[string]func(text string) []byte{
+	"7 bits": func(s string) []byte { return append(binary.AppendUvarint(nil, uint64(len(s))), s...) },
+	"little": func(s string) []byte { return append(binary.LittleEndian.AppendUint32(nil, uint32(len(s))), s...) },
+	"big":    func(s string) []byte { return append(binary.BigEndian.AppendUint32(nil, uint32(len(s))), s...) },
+}
+
+// ofLength fills a pattern with letters up to a length.
+func ofLength(pattern string, length int) string {
+	return fmt.Sprintf(pattern, strings.Repeat("a", length-len(pattern)+len("%s")))
+}
+
+func TestJSONAfterItsLengthOpensAndIsEdited(t *testing.T) {
+	t.Parallel()
+	lengths := []int{1<<14 - 1, 1 << 14, 1 << 16}
+	for length := 8; length < 600; length++ {
+		lengths = append(lengths, length)
+	}
+	for style, prefixed := range lengthStyles {
+		for _, length := range lengths {
+			save := prefixed(ofLength(`{"s":"%s"}`, length))
+			doc := formattest.Open(t, save)
+			// A length of 91 is a bracket, so that file may also be a list that is cut short.
+			if doc.Kind() != "length › json" || (doc.Proof == format.Whole) == (save[0] == '[' && style == "7 bits") {
+				t.Fatalf("%s, %d: %+v", style, length, doc.Verdict)
+			}
+			edited, err := doc.Set(formattest.TrailTo(t, doc, "s"), strings.Repeat("a", length-len(`{"s":""}`)+1))
+			testkit.Must(t, err)
+			if want := prefixed(ofLength(`{"s":"%s"}`, length+1)); !slices.Equal(edited, want) {
+				t.Fatalf("%s, %d: the edit gives %.20q", style, length, edited)
+			}
+		}
+	}
+}
+
+func TestWhatFollowsATextAndItsLengthIsShownAndProvesNothing(t *testing.T) {
+	save := append(lengthStyles["7 bits"](`{"hp":1}`), 7, 0, 0, 0)
+	formattest.WantTree(t, save, "json", format.Unparsed, "{json: {hp: 1}, trailing: <4 B> 07 00 00 00}")
+	doc := formattest.Open(t, save)
+	if _, err := doc.Set(formattest.TrailTo(t, doc, "json.hp"), "2"); err == nil {
+		t.Error("it was edited")
+	}
+	if doc := formattest.Open(t, append(lengthStyles["7 bits"](`{"hp":1}`), 0, 0)); doc.Proof == format.Whole {
+		t.Error("with zeros after it, it is whole")
+	}
+}
+
+func TestTheFirstLetterOfATextIsNoLength(t *testing.T) {
+	for _, text := range []string{
+		ofLength("ammo=3\nname=%s\n", 'a'+1), ofLength("Hello, %s", 'H'+1), ofLength(`[["%s"]]`, '['+1),
+		"[" + ofLength(`{"s":"%s"}`, '[') + ",{}]",
+	} {
+		if doc := formattest.Open(t, []byte(text)); len(doc.Layers) > 0 {
+			t.Errorf("%q is %s", text, doc.Kind())
+		}
+	}
+}

@@ -46,15 +46,15 @@ func BenchmarkThousandVersions(b *testing.B) {
 	var slowest time.Duration
 	for b.Loop() {
 		for _, hash := range hashes[1:] {
-			s.cache.forget("slot1.sav")
+			s.Contents.cache.forget("slot1.sav")
 			began := time.Now()
-			_, err := s.Load("slot1.sav", hash)
+			_, err := s.Contents.Load("slot1.sav", hash)
 			slowest = max(slowest, time.Since(began))
 			testkit.Must(b, err)
 		}
 	}
 	b.ReportMetric(float64(sizeOnDisk(b, dir))/1e6, "disk-MB")
-	b.ReportMetric(float64(s.Total().Bytes)/1e6, "counted-MB")
+	b.ReportMetric(float64(s.Counter.Total().Bytes)/1e6, "counted-MB")
 	b.ReportMetric(b.Elapsed().Seconds()*1e3/float64(b.N*1000), "mean-load-ms")
 	b.ReportMetric(slowest.Seconds()*1e3, "slowest-load-ms")
 	testkit.Must(b, s.Close())
@@ -72,7 +72,7 @@ func BenchmarkLooksStored(b *testing.B) {
 		head = content.Hash
 	}
 	for b.Loop() {
-		if !s.looksStored("a", head) {
+		if !s.Contents.looksStored("a", head) {
 			b.Fatal("it does not look stored")
 		}
 	}

@@ -36,29 +36,36 @@ func (e *IndexError) Error() string {
 // Damage returns what is known to be wrong with the index, or nil. It is quick, unless another program has written
 // to the file.
 func (s *Store) Damage() error {
-	if s.writing.TryLock() { // a write that is under way has just looked
-		defer s.writing.Unlock()
-		if err := s.look(); err != nil {
+	return s.index.damage()
+}
+
+func (x *index) damage() error {
+	if x.writing.TryLock() { // Otherwise a write is under way, which has just made the same check.
+		defer x.writing.Unlock()
+		if err := x.look(); err != nil {
 			return err
 		}
 	}
-	if err := s.fault.Load(); err != nil {
+	if err := x.fault.Load(); err != nil {
 		return err
 	}
-	if report := s.identity.Unrepaired; report != nil && len(report.Causes) > 0 {
+	if report := x.identity.Unrepaired; report != nil && len(report.Causes) > 0 {
 		return &IndexError{Cause: report.Causes[len(report.Causes)-1], Rebuilt: true}
 	}
 	return nil
 }
+
+// Broken is closed when damage is met. The Store is then of no more use, and the next Open rebuilds the index.
+func (s *Store) Broken() <-chan struct{} { return s.index.broken }
 
 // Rebuilt reports whether it was this Open that found the damage.
 func (s *Store) Rebuilt() bool { return s.rebuilt }
 
 // Check is Damage, after reading the whole index.
 func (s *Store) Check() error {
-	s.writing.Lock()
-	err := s.check()
-	s.writing.Unlock()
+	s.index.writing.Lock()
+	err := s.index.check()
+	s.index.writing.Unlock()
 	if err != nil {
 		return err
 	}
@@ -88,9 +95,10 @@ func (x *index) check() error {
 }
 
 func (x *index) checkContents(doubtful []contentKey) error {
-	reader := &Store{index: x} // with locks of its own, since the caller may hold those of the real one
+	// These Contents have a lock and a cache of their own, since the caller may hold the lock of the Store's.
+	contents := &Contents{index: x, files: newBlobDir(x)}
 	for _, c := range doubtful {
-		if _, err := reader.Reader(c.slot).Load(c.hash); lost(err) {
+		if _, err := contents.Reader(c.slot).Load(c.hash); lost(err) {
 			return x.fail("a page of it is blank")
 		} else if err != nil {
 			return err

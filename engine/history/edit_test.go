@@ -16,18 +16,18 @@ func TestAnEditThatFailsTakesNoOtherOfItsGroupWithIt(t *testing.T) {
 	var edits []*edit
 	for slot, result := range map[string]error{"a": nil, "b": refused, "c": nil} {
 		put := func(e *edit) error { return errors.Join(e.putEntry(Entry{Number: 1}), result) }
-		edits = append(edits, &edit{s: s, slot: slot, fn: put, done: make(chan error, 1)})
+		edits = append(edits, &edit{slot: slot, fn: put, done: make(chan error, 1)})
 	}
-	s.commitTogether(edits)
+	s.committer.commitTogether(edits)
 	for _, e := range edits {
 		want := 1
 		if e.slot == "b" {
 			want = 0
 		}
 		err := <-e.done
-		stored, recountErr := s.Recount(e.slot)
-		if testkit.Must(t, recountErr); (err == nil) != (want == 1) || stored.Versions != want || s.Usage(e.slot) != stored {
-			t.Errorf("%s: %v, with %+v stored and %+v counted", e.slot, err, stored, s.Usage(e.slot))
+		stored, recountErr := s.Counter.Recount(e.slot)
+		if testkit.Must(t, recountErr); (err == nil) != (want == 1) || stored.Versions != want || s.Counter.Usage(e.slot) != stored {
+			t.Errorf("%s: %v, with %+v stored and %+v counted", e.slot, err, stored, s.Counter.Usage(e.slot))
 		}
 	}
 }

@@ -2,11 +2,10 @@ package history
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"time"
+	"math"
+	"slices"
 
 	"go.etcd.io/bbolt"
 
@@ -28,7 +27,7 @@ func entryNumber(slot string, key []byte) int {
 // Records calls visit with every slot's record. One that is damaged has lost its ancestry, but not its versions.
 func (s *Store) Records(visit func(slot string, record Record)) error {
 	var damaged []string
-	err := scan(s, slotsBucket, nil, func(key []byte, record Record, sound bool) {
+	err := scan(s.index, slotsBucket, nil, func(key []byte, record Record, sound bool) {
 		if sound {
 			visit(string(key), record)
 		} else {
@@ -44,27 +43,9 @@ func (s *Store) Records(visit func(slot string, record Record)) error {
 	return err
 }
 
-// Entries returns a slot's versions, oldest first. One whose entry is damaged says so.
-func (s *Store) Entries(slot string) (entries []Entry, err error) {
-	err = scan(s, versionsBucket, key(slot, nil), func(key []byte, e Entry, sound bool) {
-		if e.Number = entryNumber(slot, key); !sound {
-			e.Role, e.Version = Aside, replica.Version{Damage: "its entry in history is unreadable"}
-		}
-		entries = append(entries, e)
-	})
-	return entries, err
-}
-
-// Entry returns one version.
-func (s *Store) Entry(slot string, number int) (Entry, error) {
-	e, err := get[Entry](s, versionsBucket, entryKey(slot, number))
-	e.Number = number
-	return e, err
-}
-
 // Lineage returns the latest good versions that a slot held, up to a number: so many at most, the newest first.
 func (s *Store) Lineage(slot string, number, most int) (entries []Entry, err error) {
-	err = s.view(func(tx *bbolt.Tx) error {
+	err = s.index.view(func(tx *bbolt.Tx) error {
 		cursor := tx.Bucket(versionsBucket).Cursor()
 		k, encoded := cursor.Seek(entryKey(slot, number))
 		if k == nil {
@@ -84,89 +65,79 @@ func (s *Store) Lineage(slot string, number, most int) (entries []Entry, err err
 	return entries, err
 }
 
-// Change is one atomic update of a slot.
-type Change struct {
-	Slot     string
-	Record   Record
-	Entries  []Entry
-	Contents []Content
-}
+// Entries returns a slot's versions, oldest first. An entry that cannot be read is returned as a damaged version.
+func (s *Store) Entries(slot string) ([]Entry, error) { return s.index.entries(slot) }
 
-// hint describes the version that has this content. That of an intent will be the next one.
-func (c Change) hint(hash envelope.Hash) hint {
-	for _, e := range c.Entries {
-		if e.Version.Hash == hash {
-			return hintOf(e)
-		}
-	}
-	if intent := c.Record.Intent; intent != nil && intent.Version.Hash == hash {
-		return hintOf(Entry{Number: c.Record.Last + 1, Time: time.Now().UnixMicro(), Version: intent.Version})
-	}
-	return hint{}
-}
+// Entry returns one version.
+func (s *Store) Entry(slot string, number int) (Entry, error) { return s.index.entry(slot, number) }
 
-// Commit makes a change durable.
-func (s *Store) Commit(c Change) error {
-	s.checkBases(c)
-	s.filing.RLock()
-	defer s.filing.RUnlock()
-	return s.commit(c, true)
-}
-
-func (s *Store) commit(c Change, withRecord bool) (err error) {
-	blobs, fresh := make([]blob, len(c.Contents)), make([]bool, len(c.Contents))
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, s.withdraw(c, blobs))
-		}
-	}()
-	for i, content := range c.Contents {
-		if blobs[i], fresh[i], err = s.encode(c.Slot, content, c.hint(content.Hash)); err != nil {
-			return fmt.Errorf("write history: %w", err)
-		}
-		for j := range c.Entries {
-			if e := &c.Entries[j]; e.Version.Hash == content.Hash {
-				e.Delta = cmp.Or(e.Delta, len(content.Patch.Bytes), blobs[i].length())
-			}
-		}
-	}
-	if err := s.copyLabelled(c); err != nil {
-		return fmt.Errorf("write history: %w", err)
-	}
-	// A file that this frees held damaged bytes, and is left to be removed as an orphan.
-	_, err = s.edit(c.Slot, func(e *edit) (err error) {
-		if withRecord {
-			err = put(e.tx, slotsBucket, []byte(c.Slot), c.Record)
-		}
-		for _, entry := range c.Entries {
-			err = errors.Join(err, e.putEntry(entry))
-		}
-		for i, b := range blobs {
-			if fresh[i] {
-				err = errors.Join(err, e.putBlob(c.Contents[i].Hash, b))
-			}
-		}
-		return err
-	})
+// NewestGood returns the last good version that a slot held, even if the slot has since been damaged or deleted.
+// If it never held one, it returns the last sound version that came as a rival or from a .bak, or else ErrNotFound.
+func (s *Store) NewestGood(slot string) (Entry, error) {
+	held, err := s.Lineage(slot, math.MaxInt, 1)
 	if err != nil {
-		return fmt.Errorf("write history: %w", err)
+		return Entry{}, err
 	}
-	for _, content := range c.Contents {
-		s.cache.put(c.Slot, content.Hash, content.Data)
-		s.health.noteStored(c.Slot)
+	if len(held) > 0 {
+		return held[0], nil
 	}
-	_ = s.settle(blobs) // the commit stands either way; RemoveOrphans tries again, and reports a failure
-	return nil
-}
-
-// withdraw removes the files of a commit that failed, or each attempt on a full disk would leave it fuller.
-// A commit that failed only in its last sync is in the index, and keeps them.
-func (s *Store) withdraw(c Change, blobs []blob) error {
-	var paths []string
-	for i, b := range blobs {
-		if _, err := s.blob(c.Slot, c.Contents[i].Hash); errors.Is(err, ErrNotFound) && !b.File.IsZero() {
-			paths = append(paths, s.blobPath(b.File))
+	entries, err := s.Entries(slot)
+	if err != nil {
+		return Entry{}, err
+	}
+	for _, e := range slices.Backward(entries) {
+		if e.Sound() {
+			return e, nil
 		}
 	}
-	return removeLoose(paths)
+	return Entry{}, ErrNotFound
+}
+
+// After returns the first version that a slot held after a number, or one numbered 0.
+func (s *Store) After(slot string, number int) (found Entry, err error) {
+	err = s.index.view(func(tx *bbolt.Tx) error {
+		cursor := tx.Bucket(versionsBucket).Cursor()
+		for k, encoded := cursor.Seek(entryKey(slot, number+1)); bytes.HasPrefix(k, key(slot, nil)); k, encoded = cursor.Next() {
+			var e Entry
+			if decoder.Unmarshal(encoded, &e) == nil && e.Role == Held {
+				found = e
+				break
+			}
+		}
+		return nil
+	})
+	return found, err
+}
+
+// Resume returns the number of the latest version with a vector that a peer holds, or 0. Where the slot has
+// come back to the same version, as after damage, it returns the first, so that what lies between is not missed.
+func (s *Store) Resume(slot string, held func(envelope.Vector) bool) (number int, err error) {
+	entries, err := s.Entries(slot)
+	var vector envelope.Vector
+	for _, e := range slices.Backward(entries) {
+		switch v := e.Version; {
+		case e.Role != Held || !v.Exists():
+		case number == 0 && held(v.Vector), number > 0 && v.Vector.Equal(vector):
+			number, vector = e.Number, v.Vector
+		case number > 0:
+			return number, err
+		}
+	}
+	return number, err
+}
+
+func (x *index) entries(slot string) (entries []Entry, err error) {
+	err = scan(x, versionsBucket, key(slot, nil), func(key []byte, e Entry, sound bool) {
+		if e.Number = entryNumber(slot, key); !sound {
+			e.Role, e.Version = Aside, replica.Version{Damage: "its entry in history is unreadable"}
+		}
+		entries = append(entries, e)
+	})
+	return entries, err
+}
+
+func (x *index) entry(slot string, number int) (Entry, error) {
+	e, err := get[Entry](x, versionsBucket, entryKey(slot, number))
+	e.Number = number
+	return e, err
 }

@@ -97,11 +97,11 @@ func newFixture(t *testing.T) *fixture {
 	if p.prune("small.sav") == 0 {
 		t.Fatal("nothing was pruned")
 	}
-	f := &fixture{dir: p.s.dir, pageSize: int(p.s.pageSize), records: p.records}
+	f := &fixture{dir: p.s.index.dir, pageSize: int(p.s.index.pageSize), records: p.records}
 	for slot := range p.records {
 		f.describe(t, p.s, slot)
 	}
-	pages, err := readPageFile(p.s.file)
+	pages, err := readPageFile(p.s.index.file)
 	testkit.Must(t, err)
 	p.close()
 	f.index = testkit.Read(t, filepath.Join(f.dir, indexFile))[:int(pages.root.pages)*f.pageSize]
@@ -110,7 +110,7 @@ func newFixture(t *testing.T) *fixture {
 
 func (f *fixture) describe(t *testing.T, s *Store, slot string) {
 	stored := func(bucket, key []byte) (keyAndValue []byte) {
-		testkit.Must(t, s.view(func(tx *bbolt.Tx) error {
+		testkit.Must(t, s.index.view(func(tx *bbolt.Tx) error {
 			keyAndValue = slices.Concat(key, tx.Bucket(bucket).Get(key))
 			return nil
 		}))
@@ -119,10 +119,10 @@ func (f *fixture) describe(t *testing.T, s *Store, slot string) {
 	for _, e := range entriesOf(t, s, slot) {
 		v := storedVersion{slot: slot, entry: e, entryBytes: stored(versionsBucket, entryKey(slot, e.Number))}
 		var err error
-		v.data, err = s.Load(slot, e.Version.Hash)
+		v.data, err = s.Contents.Load(slot, e.Version.Hash)
 		testkit.Must(t, err)
 		for hash := e.Version.Hash; !hash.IsZero() && e.Marks.Label == ""; {
-			b, err := s.blob(slot, hash)
+			b, err := s.Contents.blob(slot, hash)
 			testkit.Must(t, err)
 			if b.File.IsZero() {
 				v.chainBytes = append(v.chainBytes, stored(contentsBucket, key(slot, hash[:])))
@@ -206,14 +206,14 @@ func repair(t *testing.T, dir string) Report {
 func isSound(t *testing.T, s *Store) {
 	t.Helper()
 	testkit.Must(t, s.Check())
-	for slot, usage := range s.Usages() {
-		reader := s.Reader(slot)
+	for slot, usage := range s.Counter.Usages() {
+		reader := s.Contents.Reader(slot)
 		for _, e := range entriesOf(t, s, slot) {
 			if data, err := reader.Load(e.Version.Hash); err != nil || int64(len(data)) != e.Version.Size {
 				t.Fatalf("%s@%d gives %d bytes (%v)", slot, e.Number, len(data), err)
 			}
 		}
-		if counted, err := s.Recount(slot); err != nil || counted != usage {
+		if counted, err := s.Counter.Recount(slot); err != nil || counted != usage {
 			t.Fatalf("%s uses %+v, and a recount says %+v (%v)", slot, usage, counted, err)
 		}
 	}

@@ -25,7 +25,7 @@ func open(t *testing.T, dir string) *Store {
 	t.Helper()
 	s, err := Open(dir, 0)
 	testkit.Must(t, err)
-	s.db.NoSync = true
+	s.index.db.NoSync = true
 	t.Cleanup(func() { testkit.Must(t, s.Close()) })
 	return s
 }
@@ -33,7 +33,7 @@ func open(t *testing.T, dir string) *Store {
 func reopen(t *testing.T, s *Store) *Store {
 	t.Helper()
 	testkit.Must(t, s.Close())
-	return open(t, filepath.Dir(s.blobs))
+	return open(t, filepath.Dir(s.files.path))
 }
 
 // keep stores each content as like the one before it.
@@ -48,14 +48,14 @@ func keep(t *testing.T, s *Store, slot string, contents ...[]byte) {
 
 func stored(t *testing.T, s *Store, slot string, data []byte) blob {
 	t.Helper()
-	b, err := s.blob(slot, envelope.Sum(data))
+	b, err := s.Contents.blob(slot, envelope.Sum(data))
 	testkit.Must(t, err)
 	return b
 }
 
 func comesBack(t rapid.TB, s *Store, slot string, want []byte) {
 	t.Helper()
-	if got, err := s.Load(slot, envelope.Sum(want)); err != nil || !bytes.Equal(got, want) {
+	if got, err := s.Contents.Load(slot, envelope.Sum(want)); err != nil || !bytes.Equal(got, want) {
 		t.Fatalf("%s: %d bytes come back (%v), want %d", slot, len(got), err, len(want))
 	}
 }
@@ -125,10 +125,10 @@ func TestContentBelongsToItsSlot(t *testing.T) {
 	s := open(t, t.TempDir())
 	data := []byte("save")
 	keep(t, s, "a", data)
-	if has, err := s.Has("b", envelope.Sum(data)); has || err != nil {
+	if has, err := s.Contents.Has("b", envelope.Sum(data)); has || err != nil {
 		t.Errorf("Has = %v, %v", has, err)
 	}
-	if _, err := s.Load("b", envelope.Sum(data)); !errors.Is(err, ErrNotFound) {
+	if _, err := s.Contents.Load("b", envelope.Sum(data)); !errors.Is(err, ErrNotFound) {
 		t.Errorf("Load gives %v", err)
 	}
 }
@@ -147,11 +147,11 @@ func TestDamagedBytesAreDetected(t *testing.T) {
 			s = reopen(t, s)
 			comesBack(t, s, "a", second)
 
-			file := s.blobPath(stored(t, s, "a", first).File)
+			file := s.files.pathOf(stored(t, s, "a", first).File)
 			testkit.Must(t, damage(file, testkit.Read(t, file)))
 			s = reopen(t, s)
 			for _, data := range [][]byte{first, second} {
-				if _, err := s.Load("a", envelope.Sum(data)); err == nil || !strings.Contains(err.Error(), "a@"+envelope.Sum(data).Short()) {
+				if _, err := s.Contents.Load("a", envelope.Sum(data)); err == nil || !strings.Contains(err.Error(), "a@"+envelope.Sum(data).Short()) {
 					t.Fatalf("Load gives %v", err)
 				}
 			}
@@ -201,7 +201,7 @@ func TestOpenRefuses(t *testing.T) {
 	if _, err := Open(dir, 0); !errors.Is(err, ErrLocked) {
 		t.Errorf("a history that is open: %v", err)
 	}
-	testkit.Must(t, s.db.Update(func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
+	testkit.Must(t, s.index.db.Update(func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
 	testkit.Must(t, s.Close())
 	for range 2 { // the first refusal must give the lock back
 		if _, err := Open(dir, 0); err == nil || !strings.Contains(err.Error(), "upgrade savescope") {

@@ -43,9 +43,6 @@ func newIndex(dir string) *index {
 	return &index{dir: dir, blobs: filepath.Join(dir, blobsDir), health: newHealth(), broken: make(chan struct{})}
 }
 
-// Broken is closed when damage is met. The Store is then of no more use, and the next Open rebuilds the index.
-func (x *index) Broken() <-chan struct{} { return x.broken }
-
 func (x *index) fail(cause string) error {
 	if x.fault.CompareAndSwap(nil, &IndexError{Cause: cause}) {
 		close(x.broken)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 
 	"savescope/engine/delta"
 	"savescope/engine/envelope"
@@ -13,17 +15,26 @@ import (
 	"savescope/engine/replica"
 )
 
+// Labels is the part of a Store that keeps a whole copy of each labelled version outside the index. A small save is
+// otherwise stored only inside the index, and these are the versions that a person has asked never to lose.
+type Labels struct {
+	index    *index
+	contents *Contents
+
+	mu    sync.Mutex  // It is locked while a copy is written.
+	tried atomic.Bool // CopyLabels has done what it can.
+}
+
 // labelPath does not depend on the version's number, which a rebuild may change.
 func labelPath(dir, slot string, e Entry) string {
 	name := envelope.Sum(fmt.Appendf(nil, "%q %d %s", slot, e.Time, e.Version.Hash))
 	return filepath.Join(dir, labelsDir, name.String())
 }
 
-// copyLabelled keeps a whole copy of each labelled version outside the index. A small save is otherwise stored only
-// inside it, and these are the ones that a person has asked never to lose.
-func (s *Store) copyLabelled(c Change) error {
+// updateCopies writes or removes the copy of each version whose label a Change alters.
+func (l *Labels) updateCopies(c Change) error {
 	for _, e := range c.Entries {
-		before, err := s.Entry(c.Slot, e.Number)
+		before, err := l.index.entry(c.Slot, e.Number)
 		if err != nil && !lost(err) {
 			return err
 		}
@@ -31,9 +42,9 @@ func (s *Store) copyLabelled(c Change) error {
 		case before.Marks.Label == e.Marks.Label:
 			continue
 		case e.Marks.Label == "":
-			err = remove(labelPath(s.dir, c.Slot, before))
+			err = remove(labelPath(l.index.dir, c.Slot, before))
 		default:
-			err = s.copyVersion(c, e)
+			err = l.copyVersion(c, e)
 		}
 		if err != nil {
 			return err
@@ -44,50 +55,50 @@ func (s *Store) copyLabelled(c Change) error {
 
 // CopyLabels makes the copies that are missing: those of labels that the first release stored, or a rebuild recovered,
 // and all of them if their directory has been removed. Otherwise it tries only once while the store is open.
-func (s *Store) CopyLabels() error {
-	s.copying.Lock()
-	err := s.makeLabelsDir()
-	s.copying.Unlock()
-	if s.copyTried.Swap(true) || err == nil && s.copied.Load() {
+func (l *Labels) CopyLabels() error {
+	l.mu.Lock()
+	err := l.ensureDir()
+	l.mu.Unlock()
+	if l.tried.Swap(true) || err == nil && l.index.copied.Load() {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	labelled := map[string][]Entry{}
-	err = scan(s, versionsBucket, nil, func(key []byte, e Entry, _ bool) {
+	err = scan(l.index, versionsBucket, nil, func(key []byte, e Entry, _ bool) {
 		if slot, _, _ := bytes.Cut(key, []byte{0}); e.Marks.Label != "" {
 			labelled[string(slot)] = append(labelled[string(slot)], e)
 		}
 	})
 	for slot, entries := range labelled {
 		for _, e := range entries {
-			if _, absent := os.Stat(labelPath(s.dir, slot, e)); absent == nil {
+			if _, absent := os.Stat(labelPath(l.index.dir, slot, e)); absent == nil {
 				continue
 			}
-			if copyErr := s.copyVersion(Change{Slot: slot}, e); !lost(copyErr) { // which BytesDamage and verify tell of
+			if copyErr := l.copyVersion(Change{Slot: slot}, e); !lost(copyErr) { // which BytesDamage and verify tell of
 				err = errors.Join(err, copyErr)
 			}
 		}
 	}
-	s.copied.Store(err == nil)
+	l.index.copied.Store(err == nil)
 	return err
 }
 
-// makeLabelsDir needs s.copying held.
-func (s *Store) makeLabelsDir() error {
-	made, err := makeDir(filepath.Join(s.dir, labelsDir))
+// ensureDir needs l.mu held.
+func (l *Labels) ensureDir() error {
+	made, err := makeDir(filepath.Join(l.index.dir, labelsDir))
 	if made {
-		s.copied.Store(false)
-		s.copyTried.Store(false)
+		l.index.copied.Store(false)
+		l.tried.Store(false)
 	}
 	return err
 }
 
-func (s *Store) copyVersion(c Change, e Entry) error {
+func (l *Labels) copyVersion(c Change, e Entry) error {
 	if e.Version.Deleted {
 		return nil
 	}
-	data, err := s.Load(c.Slot, e.Version.Hash)
+	data, err := l.contents.Load(c.Slot, e.Version.Hash)
 	for _, content := range c.Contents {
 		if content.Hash == e.Version.Hash {
 			data, err = content.Data, nil
@@ -100,17 +111,17 @@ func (s *Store) copyVersion(c Change, e Entry) error {
 	if err != nil {
 		return err
 	}
-	s.copying.Lock()
-	defer s.copying.Unlock()
-	if err := s.makeLabelsDir(); err != nil {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.ensureDir(); err != nil {
 		return err
 	}
-	return durable.WriteFile(labelPath(s.dir, c.Slot, e), append(delta.Compress(data), tail...))
+	return durable.WriteFile(labelPath(l.index.dir, c.Slot, e), append(delta.Compress(data), tail...))
 }
 
 // LabelledCopy returns a content from the copy of a labelled version that has it, or ErrNotFound.
-func (s *Store) LabelledCopy(slot string, hash envelope.Hash) ([]byte, error) {
-	entries, err := s.Entries(slot)
+func (l *Labels) LabelledCopy(slot string, hash envelope.Hash) ([]byte, error) {
+	entries, err := l.index.entries(slot)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +131,7 @@ func (s *Store) LabelledCopy(slot string, hash envelope.Hash) ([]byte, error) {
 			continue
 		}
 		var data []byte
-		if data, err = readCopy(labelPath(s.dir, slot, e), e.Version); err == nil {
+		if data, err = readCopy(labelPath(l.index.dir, slot, e), e.Version); err == nil {
 			return data, nil
 		}
 	}

@@ -24,12 +24,12 @@ func (p *player) loseEntries(slot string, numbers ...int) (Record, []Entry) {
 	p.t.Helper()
 	blobs := map[envelope.Hash]blob{}
 	for _, e := range entriesOf(p.t, p.s, slot) {
-		b, err := p.s.blob(slot, e.Version.Hash)
+		b, err := p.s.Contents.blob(slot, e.Version.Hash)
 		testkit.Must(p.t, err)
 		b.Hint = hint{}
 		blobs[e.Version.Hash] = b
 	}
-	_, err := p.s.edit(slot, func(e *edit) error {
+	_, err := p.s.committer.edit(slot, func(e *edit) error {
 		err := put(e.tx, slotsBucket, []byte(slot), p.records[slot])
 		for hash, b := range blobs {
 			err = errors.Join(err, e.putBlob(hash, b))
@@ -41,9 +41,9 @@ func (p *player) loseEntries(slot string, numbers ...int) (Record, []Entry) {
 	})
 	testkit.Must(p.t, err)
 	p.close()
-	clearFreePages(p.t, p.s.dir)
-	repair(p.t, p.s.dir)
-	repaired := newPlayer(p.t, p.s.dir)
+	clearFreePages(p.t, p.s.index.dir)
+	repair(p.t, p.s.index.dir)
+	repaired := newPlayer(p.t, p.s.index.dir)
 	isSound(p.t, repaired.s)
 	return repaired.records[slot], entriesOf(p.t, repaired.s, slot)
 }

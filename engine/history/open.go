@@ -133,12 +133,11 @@ func openStore(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{index: x, usage: map[string]Usage{}, group: group{turn: make(chan struct{}, 1)}}
-	err = x.begin(isNew)
-	if err == nil {
-		err = s.loadUsage()
+	if err := x.begin(isNew); err != nil {
+		return nil, errors.Join(err, x.close())
 	}
-	if err != nil {
+	s := newStore(x)
+	if err := s.Counter.load(); err != nil {
 		return nil, errors.Join(err, x.close())
 	}
 	return s, nil

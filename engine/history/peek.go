@@ -20,8 +20,8 @@ type Sample struct {
 
 // PeekMeta reads the Meta of the history in dir. It writes nothing, and returns ErrLocked in place of waiting.
 func PeekMeta(dir string) (meta Meta, err error) {
-	err = peek(dir, func(s *Store) error {
-		meta, err = s.Meta()
+	err = peek(dir, func(x *index) error {
+		meta, err = x.meta()
 		return err
 	})
 	return meta, err
@@ -30,14 +30,14 @@ func PeekMeta(dir string) (meta Meta, err error) {
 // PeekSample reads at most so many records from among the wanted slots, in the same way as PeekMeta.
 func PeekSample(dir string, wanted func(slot string) bool, most int) (Sample, error) {
 	sample := Sample{Records: map[string]Record{}}
-	err := peek(dir, func(s *Store) error {
-		names, err := s.slotNames(wanted)
+	err := peek(dir, func(x *index) error {
+		names, err := x.slotNames(wanted)
 		if err != nil {
 			return err
 		}
 		sample.Slots = len(names)
 		for i := 0; i < len(names); i += (len(names) + most - 1) / most {
-			record, err := get[Record](s, slotsBucket, names[i])
+			record, err := get[Record](x, slotsBucket, names[i])
 			if err != nil {
 				return err
 			}
@@ -48,8 +48,8 @@ func PeekSample(dir string, wanted func(slot string) bool, most int) (Sample, er
 	return sample, err
 }
 
-func (s *Store) slotNames(wanted func(slot string) bool) (names [][]byte, err error) {
-	err = s.view(func(tx *bbolt.Tx) error {
+func (x *index) slotNames(wanted func(slot string) bool) (names [][]byte, err error) {
+	err = x.view(func(tx *bbolt.Tx) error {
 		return tx.Bucket(slotsBucket).ForEach(func(name, _ []byte) error {
 			if wanted(string(name)) {
 				names = append(names, bytes.Clone(name))
@@ -60,8 +60,8 @@ func (s *Store) slotNames(wanted func(slot string) bool) (names [][]byte, err er
 	return names, err
 }
 
-// peek calls read with a Store that can only be read, unless nothing has been stored yet.
-func peek(dir string, read func(*Store) error) error {
+// peek calls read with an index that can only be read, unless nothing has been stored yet.
+func peek(dir string, read func(*index) error) error {
 	path := filepath.Join(dir, indexFile)
 	err := peekFile(path, read)
 	switch {
@@ -75,7 +75,7 @@ func peek(dir string, read func(*Store) error) error {
 	return fmt.Errorf("open %s: %w", path, err)
 }
 
-func peekFile(path string, read func(*Store) error) (err error) {
+func peekFile(path string, read func(*index) error) (err error) {
 	if isShort, err := short(path); isShort || err != nil {
 		return err
 	}
@@ -97,5 +97,5 @@ func peekFile(path string, read func(*Store) error) (err error) {
 	if fault := cmp.Or(head.fault, w.fault); fault != "" {
 		return &IndexError{Cause: fault}
 	}
-	return read(&Store{index: x})
+	return read(x)
 }

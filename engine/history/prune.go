@@ -18,7 +18,7 @@ const leastBatch = 64
 // Unless fresh is 0, that version, later ones and those that its review needs stay. Only one goroutine may prune
 // or remove orphans.
 func (s *Store) Prune(slot string, hold func() (record Record, fresh int, release func())) (taken int, err error) {
-	p := &pruning{s: s, slot: slot, made: map[[2]envelope.Hash]blob{}, reader: s.Reader(slot)}
+	p := &pruning{s: s, slot: slot, made: map[[2]envelope.Hash]blob{}, reader: s.Contents.Reader(slot)}
 	err = p.run(hold)
 	if p.littered() || err != nil {
 		err = errors.Join(err, s.RemoveOrphans())
@@ -40,7 +40,7 @@ func (p *pruning) run(hold func() (Record, int, func())) error {
 	if err := p.plan(record, fresh); err != nil || len(p.numbers)+len(p.contents) == 0 {
 		return err
 	}
-	return p.commit()
+	return p.s.Contents.changeChains(p.commit)
 }
 
 // littered reports whether the pass made a file and then, the slot having changed, did not use it.
@@ -124,7 +124,7 @@ func (p *pruning) plan(record Record, fresh int) error {
 		stays[hash] = true
 	}
 	prefix := key(p.slot, nil)
-	err = scan(p.s, contentsBucket, prefix, func(key []byte, l link, _ bool) {
+	err = scan(p.s.index, contentsBucket, prefix, func(key []byte, l link, _ bool) {
 		var hash envelope.Hash
 		copy(hash[:], key[len(prefix):])
 		if links[hash] = l; !stays[hash] {
@@ -183,13 +183,11 @@ func (p *pruning) remake(hash, base envelope.Hash, baseDepth int, h hint) (b blo
 		b = blob{Bytes: delta.Compress(data)}
 	}
 	b.Hint = h
-	return p.s.place(p.slot, hash, len(data), b)
+	return p.s.files.place(p.slot, hash, len(data), b)
 }
 
 func (p *pruning) commit() error {
-	p.s.relinking.Lock()
-	defer p.s.relinking.Unlock()
-	freed, err := p.s.edit(p.slot, func(e *edit) (err error) {
+	freed, err := p.s.committer.edit(p.slot, func(e *edit) (err error) {
 		for _, number := range p.numbers {
 			err = errors.Join(err, e.deleteEntry(number))
 		}
@@ -204,5 +202,5 @@ func (p *pruning) commit() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(removeLoose(freed), p.s.settle(slices.Collect(maps.Values(p.relinked))))
+	return errors.Join(removeLoose(freed), p.s.files.settle(slices.Collect(maps.Values(p.relinked))))
 }

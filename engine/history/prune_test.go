@@ -57,7 +57,7 @@ func (p *pastSlot) check() (numbers []int) {
 		p.t.Error(err)
 	}
 	for _, e := range entries {
-		got, err := p.s.Reader("a").Load(e.Version.Hash)
+		got, err := p.s.Contents.Reader("a").Load(e.Version.Hash)
 		want, _ := p.saved.Load(e.Number)
 		if _, gone := p.s.Entry("a", e.Number); gone == nil && (err != nil || !bytes.Equal(got, want.([]byte))) {
 			p.t.Errorf("@%d does not come back: %v", e.Number, err)
@@ -69,12 +69,12 @@ func (p *pastSlot) check() (numbers []int) {
 
 func (p *pastSlot) tidy() {
 	p.t.Helper()
-	named, err := p.s.namedFiles()
-	if files := blobsOf(p.t, p.s.dir); err != nil || len(files) != len(named) {
+	named, err := p.s.Contents.namedFiles()
+	if files := blobsOf(p.t, p.s.index.dir); err != nil || len(files) != len(named) {
 		p.t.Errorf("there are %d files, and %d are named (%v)", len(files), len(named), err)
 	}
-	if u, err := p.s.Recount("a"); err != nil || u != p.s.Usage("a") {
-		p.t.Errorf("the usage is %+v, and a recount %+v (%v)", p.s.Usage("a"), u, err)
+	if u, err := p.s.Counter.Recount("a"); err != nil || u != p.s.Counter.Usage("a") {
+		p.t.Errorf("the usage is %+v, and a recount %+v (%v)", p.s.Counter.Usage("a"), u, err)
 	}
 }
 
@@ -127,13 +127,13 @@ func TestPruningThatIsCutShortLosesNothing(t *testing.T) {
 	p, holds, dir := newPastSlot(t, largeSave(0), largeSave(1), largeSave(2)), 0, t.TempDir()
 	_, err := p.s.Prune("a", func() (Record, int, func()) {
 		if holds++; holds == 2 {
-			testkit.Must(t, os.CopyFS(dir, os.DirFS(p.s.blobs+"/..")))
+			testkit.Must(t, os.CopyFS(dir, os.DirFS(p.s.files.path+"/..")))
 		}
 		return p.record, 0, func() {}
 	})
 	testkit.Must(t, err)
 	p.s = open(t, dir)
-	if orphans, _, err := listLoose(p.s.blobs); err != nil || len(orphans) != 1 {
+	if orphans, _, err := listLoose(p.s.files.path); err != nil || len(orphans) != 1 {
 		t.Fatalf("the orphans are %v (%v)", orphans, err)
 	}
 	testkit.Must(t, p.s.RemoveOrphans())
@@ -174,7 +174,7 @@ func TestPruningKeepsContentThatOutlivedItsDamagedAncestor(t *testing.T) {
 	p := newPastSlot(t, with(1), with(2), with(3), with(4))
 	spoilt := stored(t, p.s, "a", with(2))
 	spoilt.Bytes[len(spoilt.Bytes)-50] ^= 1
-	_, err := p.s.edit("a", func(e *edit) error {
+	_, err := p.s.committer.edit("a", func(e *edit) error {
 		label := func(number int) error {
 			return e.putEntry(Entry{Number: number, Version: replica.Version{Hash: envelope.Sum(with(uint64(number)))}, Marks: Marks{Label: "x"}})
 		}
@@ -191,7 +191,7 @@ func TestPruningKeepsContentThatOutlivedItsDamagedAncestor(t *testing.T) {
 
 func TestAPatchIsNotBuiltOnADamagedBase(t *testing.T) {
 	p := newPastSlot(t, largeSave(0))
-	testkit.Must(t, os.Remove(p.s.blobPath(stored(t, p.s, "a", largeSave(0)).File)))
+	testkit.Must(t, os.Remove(p.s.files.pathOf(stored(t, p.s, "a", largeSave(0)).File)))
 	s := reopen(t, p.s)
 	patch := replica.Patch{Base: envelope.Sum(largeSave(0)), Encoding: delta.CopyInsert{}.Name()}
 	patch.Bytes, _ = delta.CopyInsert{}.Diff(largeSave(0), largeSave(1))
@@ -201,8 +201,8 @@ func TestAPatchIsNotBuiltOnADamagedBase(t *testing.T) {
 
 func TestDamagedFiguresAreCountedAfresh(t *testing.T) {
 	p := newPastSlot(t, largeSave(0), largeSave(1))
-	want := p.s.Total()
-	testkit.Must(t, p.s.update(func(tx *bbolt.Tx) error { return tx.Bucket(usageBucket).Put([]byte("a"), []byte{0xff}) }))
+	want := p.s.Counter.Total()
+	testkit.Must(t, p.s.index.update(func(tx *bbolt.Tx) error { return tx.Bucket(usageBucket).Put([]byte("a"), []byte{0xff}) }))
 	if got := reopen(t, p.s).Total(); got != want {
 		t.Errorf("the total is %+v, want %+v", got, want)
 	}

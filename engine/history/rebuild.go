@@ -18,7 +18,10 @@ const batchSize = 16 << 20
 
 // builder writes a new index beside the old one.
 type builder struct {
-	store   *Store
+	index   *index
+	files   *blobDir
+	counter *Counter // It stays empty, since a new index counts from zero.
+
 	tx      *bbolt.Tx
 	pending int                    // about how many bytes tx holds
 	named   map[envelope.Hash]bool // the files that the index names, each of them once
@@ -36,7 +39,7 @@ func writeIndex(s *survey, plans []*slotPlan, id identity) (_ *builder, err erro
 	if err := x.openBolt(path+durable.TempSuffix, bbolt.Options{NoSync: true}); err != nil {
 		return nil, errors.Join(err, durable.Tidy(path))
 	}
-	b := &builder{store: &Store{index: x}, named: map[envelope.Hash]bool{}}
+	b := &builder{index: x, files: newBlobDir(x), counter: newCounter(x), named: map[envelope.Hash]bool{}}
 	if err = b.fill(s, plans); err != nil && b.tx != nil && b.tx.DB() != nil {
 		err = errors.Join(err, b.tx.Rollback())
 	}
@@ -49,16 +52,16 @@ func writeIndex(s *survey, plans []*slotPlan, id identity) (_ *builder, err erro
 func (b *builder) withdraw() error {
 	var paths []string
 	for _, made := range b.made {
-		paths = append(paths, b.store.blobPath(made.File))
+		paths = append(paths, b.files.pathOf(made.File))
 	}
 	return removeLoose(paths)
 }
 
 func (b *builder) fill(s *survey, plans []*slotPlan) (err error) {
-	if b.tx, err = b.store.db.Begin(true); err != nil {
+	if b.tx, err = b.index.db.Begin(true); err != nil {
 		return err
 	}
-	if err := prepare(b.tx, b.store.identity); err != nil {
+	if err := prepare(b.tx, b.index.identity); err != nil {
 		return err
 	}
 	restarted := map[string]bool{}
@@ -88,8 +91,8 @@ func (b *builder) fill(s *survey, plans []*slotPlan) (err error) {
 }
 
 func (b *builder) edit(slot string, size int, fn func(*edit) error) (err error) {
-	e := &edit{s: b.store, slot: slot, fn: fn}
-	if err := e.apply(b.tx); err != nil {
+	e := &edit{slot: slot, fn: fn}
+	if err := e.apply(b.tx, b.files, b.counter); err != nil {
 		return err
 	}
 	if b.pending += size; b.pending < batchSize {
@@ -99,7 +102,7 @@ func (b *builder) edit(slot string, size int, fn func(*edit) error) (err error) 
 		return err
 	}
 	b.pending = 0
-	b.tx, err = b.store.db.Begin(true)
+	b.tx, err = b.index.db.Begin(true)
 	return err
 }
 
@@ -149,7 +152,7 @@ func (b *builder) blobOf(p *slotPlan, c *candidate, depths map[envelope.Hash]int
 	if err != nil {
 		return stored, err
 	}
-	stored, err = b.store.place(p.slot, c.hash, len(data), blob{link{Hint: stored.Hint}, delta.Compress(data)})
+	stored, err = b.files.place(p.slot, c.hash, len(data), blob{link{Hint: stored.Hint}, delta.Compress(data)})
 	if !stored.File.IsZero() {
 		b.made = append(b.made, stored)
 	}
@@ -159,7 +162,7 @@ func (b *builder) blobOf(p *slotPlan, c *candidate, depths map[envelope.Hash]int
 // swapIn makes the new index history.db, having moved the old one to keep unless that is "". After a crash between
 // the two, the next Open finds the index missing, and rebuilds it from the one that was kept.
 func (b *builder) swapIn(keep string) error {
-	path := filepath.Join(b.store.dir, indexFile)
+	path := filepath.Join(b.index.dir, indexFile)
 	if keep != "" {
 		if err := os.Rename(path, keep); err != nil {
 			return err
@@ -168,8 +171,8 @@ func (b *builder) swapIn(keep string) error {
 	if err := os.Rename(path+durable.TempSuffix, path); err != nil {
 		return err
 	}
-	if err := durable.SyncDir(os.Open(b.store.dir)); err != nil {
+	if err := durable.SyncDir(os.Open(b.index.dir)); err != nil {
 		return err
 	}
-	return b.store.settle(b.made)
+	return b.files.settle(b.made)
 }

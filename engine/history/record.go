@@ -34,6 +34,9 @@ type Entry struct {
 // Good reports whether the version is a sound save that the slot held.
 func (e Entry) Good() bool { return e.Role == Held && e.Version.Damage == "" && !e.Version.Deleted }
 
+// Sound reports whether the version is a save that is not damaged, whether or not the slot held it.
+func (e Entry) Sound() bool { return e.Version.Damage == "" && !e.Version.Deleted }
+
 // Record is all that is stored about a slot besides its versions.
 type Record struct {
 	State  replica.State `cbor:"1,keyasint"`

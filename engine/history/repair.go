@@ -67,7 +67,7 @@ func Repair(dir string, patience time.Duration, saves Saves) (report Report, err
 	if damage, found := errors.AsType[*IndexError](err); found {
 		r.cause, err = damage.Cause, nil
 	} else if err == nil {
-		err = s.close()
+		err = s.index.close()
 	}
 	if err == nil {
 		report, err = r.run()
@@ -81,28 +81,28 @@ func Repair(dir string, patience time.Duration, saves Saves) (report Report, err
 // Unmerged returns what Repair would look into even if every version is sound: the other indexes that it has not read
 // yet, and how many more files in blobs/ the index does not name than it left last time.
 func (s *Store) Unmerged() (indexes []string, files int, err error) {
-	others, err := otherIndexes(s.dir)
+	others, err := otherIndexes(s.index.dir)
 	if err != nil {
 		return nil, 0, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(others)) {
-		if s.identity.Merged[name] != others[name] {
-			indexes = append(indexes, filepath.Join(s.dir, name))
+		if s.index.identity.Merged[name] != others[name] {
+			indexes = append(indexes, filepath.Join(s.index.dir, name))
 		}
 	}
-	s.filing.Lock()
-	defer s.filing.Unlock()
-	named, err := s.namedFiles()
+	s.unindexed.Lock()
+	defer s.unindexed.Unlock()
+	named, err := s.Contents.namedFiles()
 	if err != nil {
 		return nil, 0, err
 	}
-	names, loose, err := listFiles(s.blobs)
+	names, loose, err := listFiles(s.files.path)
 	for _, name := range names {
 		if !named[name.String()] && !loose[name.String()] {
 			files++
 		}
 	}
-	return indexes, max(0, files-s.identity.Left), err
+	return indexes, max(0, files-s.index.identity.Left), err
 }
 
 // rebuild replaces an index. It needs the lock held.

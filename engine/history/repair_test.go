@@ -148,7 +148,7 @@ func TestAnIndexThatIsMovedAwayAndPutBack(t *testing.T) {
 		if name != indexFile {
 			entries := entriesOf(t, s, "small.sav")
 			last := entries[len(entries)-1]
-			record, err := get[Record](s, slotsBucket, []byte("small.sav"))
+			record, err := get[Record](s.index, slotsBucket, []byte("small.sav"))
 			testkit.Must(t, err)
 			if last.Version.Hash != envelope.Sum([]byte("since")) || record.Disk.Number != last.Number {
 				t.Fatalf("the newest is %+v, and the record says %+v", last, record)
@@ -185,10 +185,10 @@ func TestAnIndexBesideItThatCannotBeUsedIsPassedOver(t *testing.T) {
 	t.Parallel()
 	p := newPlayer(t, t.TempDir())
 	p.save("a", largeSave(0))
-	testkit.Must(t, p.s.update(func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
+	testkit.Must(t, p.s.index.update(func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
 	p.close()
-	testkit.Must(t, os.Rename(filepath.Join(p.s.dir, indexFile), filepath.Join(p.s.dir, "history.newer")))
-	comesBack(t, open(t, p.s.dir), "a", largeSave(0))
+	testkit.Must(t, os.Rename(filepath.Join(p.s.index.dir, indexFile), filepath.Join(p.s.index.dir, "history.newer")))
+	comesBack(t, open(t, p.s.index.dir), "a", largeSave(0))
 }
 
 func TestRepairLeavesASoundHistoryAlone(t *testing.T) {
@@ -232,15 +232,15 @@ func TestRepairDropsAndNamesWhatCannotBeRead(t *testing.T) {
 	p := newPlayer(t, t.TempDir())
 	p.save("a", largeSave(0), largeSave(1), largeSave(2), []byte("small"))
 	p.label("a", 2, "copied")
-	file := p.s.blobPath(stored(t, p.s, "a", largeSave(0)).File)
+	file := p.s.files.pathOf(stored(t, p.s, "a", largeSave(0)).File)
 	p.close()
 	testkit.Must(t, os.Truncate(file, 100))
-	report := repair(t, p.s.dir)
+	report := repair(t, p.s.index.dir)
 	want := []Loss{{Slot: "a", Version: 1, SHA256: envelope.Sum(largeSave(0))}}
 	if !slices.Equal(report.Lost, want) || report.Versions != 3 || report.Left != 1 || len(report.Kept) != 1 {
 		t.Errorf("the repair says %+v", report)
 	}
-	isSound(t, open(t, p.s.dir))
+	isSound(t, open(t, p.s.index.dir))
 }
 
 func TestALabelsCopyGoesWithTheLabel(t *testing.T) {
@@ -252,8 +252,8 @@ func TestALabelsCopyGoesWithTheLabel(t *testing.T) {
 	p.label("a", 2, "new text")
 	p.label("a", 1, "")
 	p.close()
-	putIndex(t, p.s.dir, []byte{})
-	if entries := entriesOf(t, open(t, p.s.dir), "a"); len(entries) != 1 || entries[0].Marks.Label != "new text" {
+	putIndex(t, p.s.index.dir, []byte{})
+	if entries := entriesOf(t, open(t, p.s.index.dir), "a"); len(entries) != 1 || entries[0].Marks.Label != "new text" {
 		t.Errorf("what comes back is %+v", entries)
 	}
 }
@@ -303,15 +303,15 @@ func TestContentOfTheFirstReleaseThatLostItsEntryFillsTheGap(t *testing.T) {
 	p.save("a", testkit.Save(20, 1), testkit.Save(20, 2), testkit.Save(20, 3))
 	second := stored(t, p.s, "a", testkit.Save(20, 2))
 	second.Hint = hint{}
-	_, err := p.s.edit("a", func(e *edit) error {
+	_, err := p.s.committer.edit("a", func(e *edit) error {
 		err := e.putBlob(envelope.Sum(testkit.Save(20, 2)), second)
 		return errors.Join(err, e.tx.Bucket(versionsBucket).Put(entryKey("a", 2), []byte{0xff}))
 	})
 	testkit.Must(t, err)
 	p.close()
-	clearFreePages(t, p.s.dir)
-	report := repair(t, p.s.dir)
-	e, err := open(t, p.s.dir).Entry("a", 2)
+	clearFreePages(t, p.s.index.dir)
+	report := repair(t, p.s.index.dir)
+	e, err := open(t, p.s.index.dir).Entry("a", 2)
 	if err != nil || e.Version.Hash != envelope.Sum(testkit.Save(20, 2)) || e.Good() || report.Guessed != 1 {
 		t.Errorf("@2 is %+v (%v), and the repair says %+v", e, err, report)
 	}
@@ -350,7 +350,7 @@ func TestDamageWhileTheIndexIsOpen(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newPlayer(t, f.with(t, f.index))
 			p.save("new.sav", []byte("since"))
-			path := filepath.Join(p.s.dir, indexFile)
+			path := filepath.Join(p.s.index.dir, indexFile)
 			testkit.Must(t, damage(path))
 			left, _ := os.ReadFile(path)
 			for range 2 { // a lock that the first left held would hang the second
@@ -364,7 +364,7 @@ func TestDamageWhileTheIndexIsOpen(t *testing.T) {
 			if now, _ := os.ReadFile(path); !bytes.Equal(now, left) {
 				t.Error("the damaged index was written to")
 			}
-			s := open(t, p.s.dir)
+			s := open(t, p.s.index.dir)
 			advisesRepair(t, s.Damage())
 			f.has(t, s, left)
 			if name == "deleted" {
@@ -379,23 +379,23 @@ func TestACrashAfterPruningLeaksNoFile(t *testing.T) {
 	t.Parallel()
 	p := newPlayer(t, t.TempDir())
 	p.save("a", largeSave(0), largeSave(20), largeSave(40))
-	foreign := filepath.Join(p.s.blobs, strings.Repeat("ab", 32))
+	foreign := filepath.Join(p.s.files.path, strings.Repeat("ab", 32))
 	testkit.Must(t, os.WriteFile(foreign, []byte("of another index"), 0o600))
 	// One prune is committed and ends before it has removed its file. Another ends before it is committed.
 	for step, result := range map[int]error{0: nil, 20: errors.New("cut")} {
 		hash := envelope.Sum(largeSave(step))
-		e := &edit{s: p.s, slot: "a", fn: func(e *edit) error { return e.deleteBlob(hash, blob{}) }}
-		err := p.s.update(func(tx *bbolt.Tx) error { return errors.Join(e.apply(tx), result) })
+		e := &edit{slot: "a", fn: func(e *edit) error { return e.deleteBlob(hash, blob{}) }}
+		err := p.s.index.update(func(tx *bbolt.Tx) error { return errors.Join(e.apply(tx, p.s.files, p.s.Counter), result) })
 		if !errors.Is(err, result) {
 			t.Fatal(err)
 		}
 	}
-	_, _, err := p.s.encode("a", Content{Hash: envelope.Sum(largeSave(60)), Data: largeSave(60)}, hint{}) // and a commit
+	_, _, err := p.s.Contents.encode("a", Content{Hash: envelope.Sum(largeSave(60)), Data: largeSave(60)}, hint{}) // and a commit
 	testkit.Must(t, err)
 	s := reopen(t, p.s)
 	testkit.Must(t, s.RemoveOrphans())
 	comesBack(t, s, "a", largeSave(20))
-	if files := blobsOf(t, s.dir); len(files) != 3 || files[filepath.Base(foreign)].IsZero() {
+	if files := blobsOf(t, s.index.dir); len(files) != 3 || files[filepath.Base(foreign)].IsZero() {
 		t.Errorf("the files are %v", files)
 	}
 }

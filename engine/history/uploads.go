@@ -3,8 +3,6 @@ package history
 import (
 	"bytes"
 	"errors"
-	"math"
-	"slices"
 
 	"go.etcd.io/bbolt"
 )
@@ -15,6 +13,9 @@ var (
 	missingBucket = []byte("missing") // destination, 0, name: UploadProgress.Missing, unless that is 0
 	checksBucket  = []byte("checks")  // destination: BucketCheck
 )
+
+// Uploads is the part of a Store that remembers what has been uploaded to each destination.
+type Uploads struct{ index *index }
 
 // UploadProgress is how far a slot's uploads to one destination have come.
 type UploadProgress struct {
@@ -30,9 +31,6 @@ type BucketCheck struct {
 	Denied    bool   `cbor:"3,keyasint,omitempty"` // It failed because the credentials may not list the bucket.
 }
 
-// Sound reports whether the version is a save that is not damaged, whether or not the slot held it.
-func (e Entry) Sound() bool { return e.Version.Damage == "" && !e.Version.Deleted }
-
 // readOptional returns the zero value for one that is absent or damaged. That does no harm to what this file stores:
 // the upload or the check is made again.
 func readOptional[T any](tx *bbolt.Tx, bucket, key []byte) T {
@@ -45,8 +43,8 @@ func readOptional[T any](tx *bbolt.Tx, bucket, key []byte) T {
 }
 
 // Owed returns how far a slot's uploads to a destination have come, and the sound versions after that.
-func (s *Store) Owed(destination, slot string) (progress UploadProgress, owed []int, err error) {
-	err = s.view(func(tx *bbolt.Tx) error {
+func (u *Uploads) Owed(destination, slot string) (progress UploadProgress, owed []int, err error) {
+	err = u.index.view(func(tx *bbolt.Tx) error {
 		name := key(destination, []byte(slot))
 		done := readOptional[int](tx, uploadsBucket, name)
 		progress = UploadProgress{Done: done, Missing: readOptional[int](tx, missingBucket, name)}
@@ -62,31 +60,9 @@ func (s *Store) Owed(destination, slot string) (progress UploadProgress, owed []
 	return progress, owed, err
 }
 
-// NewestGood returns the last good version that a slot held, even if the slot has since been damaged or deleted.
-// If it never held one, it returns the last sound version that came as a rival or from a .bak, or else ErrNotFound.
-func (s *Store) NewestGood(slot string) (Entry, error) {
-	held, err := s.Lineage(slot, math.MaxInt, 1)
-	if err != nil {
-		return Entry{}, err
-	}
-	if len(held) > 0 {
-		return held[0], nil
-	}
-	entries, err := s.Entries(slot)
-	if err != nil {
-		return Entry{}, err
-	}
-	for _, e := range slices.Backward(entries) {
-		if e.Sound() {
-			return e, nil
-		}
-	}
-	return Entry{}, ErrNotFound
-}
-
 // LastCheck returns the zero value for a destination that has never been checked.
-func (s *Store) LastCheck(destination string) (check BucketCheck, err error) {
-	err = s.view(func(tx *bbolt.Tx) error {
+func (u *Uploads) LastCheck(destination string) (check BucketCheck, err error) {
+	err = u.index.view(func(tx *bbolt.Tx) error {
 		check = readOptional[BucketCheck](tx, checksBucket, []byte(destination))
 		return nil
 	})
@@ -95,8 +71,8 @@ func (s *Store) LastCheck(destination string) (check BucketCheck, err error) {
 
 // SetUploads stores the progress of some slots and the last check together, so that no check is stored without
 // what it found missing.
-func (s *Store) SetUploads(destination string, slots map[string]UploadProgress, check BucketCheck) error {
-	return s.update(func(tx *bbolt.Tx) error {
+func (u *Uploads) SetUploads(destination string, slots map[string]UploadProgress, check BucketCheck) error {
+	return u.index.update(func(tx *bbolt.Tx) error {
 		for _, name := range [][]byte{uploadsBucket, missingBucket, checksBucket} {
 			if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 				return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"maps"
+	"sync"
 
 	"go.etcd.io/bbolt"
 )
@@ -13,6 +14,17 @@ type Usage struct {
 	Bytes    int64 `cbor:"1,keyasint"` // on disk, nearly
 	Versions int   `cbor:"2,keyasint"`
 }
+
+// Counter is the part of a Store that knows each slot's Usage without reading the index.
+type Counter struct {
+	index *index
+
+	mu     sync.Mutex
+	bySlot map[string]Usage
+	total  Usage
+}
+
+func newCounter(x *index) *Counter { return &Counter{index: x, bySlot: map[string]Usage{}} }
 
 // footprint is what a value of this length takes in the index, whose pages are left about half full.
 func footprint(length int) int64 {
@@ -24,46 +36,46 @@ func footprint(length int) int64 {
 }
 
 // Usage returns what history holds of one slot.
-func (s *Store) Usage(slot string) Usage {
-	s.counting.Lock()
-	defer s.counting.Unlock()
-	return s.usage[slot]
+func (c *Counter) Usage(slot string) Usage {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.bySlot[slot]
 }
 
 // Total returns what history holds of all.
-func (s *Store) Total() Usage {
-	s.counting.Lock()
-	defer s.counting.Unlock()
-	return s.total
+func (c *Counter) Total() Usage {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.total
 }
 
-// Usages returns every slot's.
-func (s *Store) Usages() map[string]Usage {
-	s.counting.Lock()
-	defer s.counting.Unlock()
-	return maps.Clone(s.usage)
+// Usages returns every slot'c.
+func (c *Counter) Usages() map[string]Usage {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.bySlot)
 }
 
-// loadUsage counts afresh where a slot's figures are damaged.
-func (s *Store) loadUsage() error {
+// load counts afresh where a slot's figures are damaged.
+func (c *Counter) load() error {
 	var damaged []string
-	err := scan(s, usageBucket, nil, func(slot []byte, u Usage, sound bool) {
-		if s.count(string(slot), u); !sound {
+	err := scan(c.index, usageBucket, nil, func(slot []byte, u Usage, sound bool) {
+		if c.add(string(slot), u); !sound {
 			damaged = append(damaged, string(slot))
 		}
 	})
 	for _, slot := range damaged {
-		u, recountErr := s.Recount(slot)
-		s.count(slot, u)
+		u, recountErr := c.Recount(slot)
+		c.add(slot, u)
 		err = errors.Join(err, recountErr)
 	}
 	return err
 }
 
 // Recount works out a slot's Usage from all that is stored of it.
-func (s *Store) Recount(slot string) (u Usage, err error) {
+func (c *Counter) Recount(slot string) (u Usage, err error) {
 	prefix := key(slot, nil)
-	err = s.view(func(tx *bbolt.Tx) error {
+	err = c.index.view(func(tx *bbolt.Tx) error {
 		entries, contents := tx.Bucket(versionsBucket).Cursor(), tx.Bucket(contentsBucket).Cursor()
 		for k, encoded := entries.Seek(prefix); bytes.HasPrefix(k, prefix); k, encoded = entries.Next() {
 			u = u.plus(Usage{footprint(len(encoded)), 1})
@@ -79,10 +91,10 @@ func (s *Store) Recount(slot string) (u Usage, err error) {
 	return u, err
 }
 
-func (s *Store) count(slot string, more Usage) {
-	s.counting.Lock()
-	defer s.counting.Unlock()
-	s.usage[slot], s.total = s.usage[slot].plus(more), s.total.plus(more)
+func (c *Counter) add(slot string, more Usage) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.bySlot[slot], c.total = c.bySlot[slot].plus(more), c.total.plus(more)
 }
 
 func (u Usage) plus(more Usage) Usage { return Usage{u.Bytes + more.Bytes, u.Versions + more.Versions} }

@@ -76,7 +76,7 @@ type Save struct {
 // Open takes a file, what format.Open made of it, and the options that it was opened with.
 func Open(data []byte, file *format.Document, layers layer.Options) Save {
 	s := Save{Body: file, data: data, file: file, layers: layers}
-	s.peel()
+	s.findBody()
 	return s
 }
 

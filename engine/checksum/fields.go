@@ -24,51 +24,51 @@ const mostGuesses = 8
 // deepest is how many steps from its level a checksum is looked for.
 const deepest = 6
 
-// spot is where a value stands, as seen from a level.
-type spot struct {
+// position is where a value stands, as seen from a level.
+type position struct {
 	trail   tree.Trail
 	id      string
 	name    string // its key or, for the content of a wrapper or a list, the name of that
 	isClose bool   // it describes the level, and not a branch of its own
 }
 
-// child returns the spot of a child of n, which is the value at s.
-func (s spot) child(n *tree.Node, i int, name string, isClose bool) spot {
+// child returns the position of a child of n, which is the value at s.
+func (s position) child(n *tree.Node, i int, name string, isClose bool) position {
 	step := n.Children[i].Key
 	if n.Kind == tree.List {
 		step = strconv.Itoa(i)
 	}
-	return spot{append(slices.Clip(s.trail), i), s.id + "\x00" + step, name, isClose}
+	return position{append(slices.Clip(s.trail), i), s.id + "\x00" + step, name, isClose}
 }
 
 // finder gathers the fields of one level.
 type finder struct {
-	level   *tree.Node
-	isRoot  bool
-	setting setting
-	keys    map[string]*tree.Node // the level's members by folded key, once one is asked for
-	guesses int
-	fields  []field
+	level        *tree.Node
+	isRoot       bool
+	surroundings surroundings
+	keys         map[string]*tree.Node // the level's members by folded key, once one is asked for
+	guesses      int
+	fields       []field
 }
 
 // findFields returns the possible checksums of the level at the end of a trail.
 func findFields(root *tree.Node, at tree.Trail) []field {
 	f := finder{level: root, isRoot: len(at) == 0}
 	for _, i := range at {
-		f.setting.inList = f.setting.inList || f.level.Kind == tree.List
+		f.surroundings.inList = f.surroundings.inList || f.level.Kind == tree.List
 		f.level = &f.level.Children[i]
 		if key := fold(f.level.Key); key != "" && key != "value" {
-			f.setting.inOther = otherObject.MatchString(key)
+			f.surroundings.inOther = otherObject.MatchString(key)
 		}
 	}
 	for i := range f.level.Children {
 		n := &f.level.Children[i]
-		f.visit(n, spot{trail: tree.Trail{i}, id: n.Key, name: n.Key, isClose: true})
+		f.visit(n, position{trail: tree.Trail{i}, id: n.Key, name: n.Key, isClose: true})
 	}
 	return f.fields
 }
 
-func (f *finder) visit(n *tree.Node, at spot) {
+func (f *finder) visit(n *tree.Node, at position) {
 	if !n.Branch() {
 		f.add(n, at)
 		return
@@ -88,7 +88,7 @@ func (f *finder) visit(n *tree.Node, at spot) {
 
 // object looks into a header, or into a holder such as "checksum": {"algorithm": "md5", "value": "…"}.
 // Of any other object, it only tries the members that are named as checksums.
-func (f *finder) object(n *tree.Node, at spot) {
+func (f *finder) object(n *tree.Node, at position) {
 	named := readName(at.name)
 	holds := named.claim != noClaim
 	holdsOurs := holds && general.MatchString(named.rest)
@@ -109,7 +109,7 @@ func (f *finder) object(n *tree.Node, at spot) {
 }
 
 // record looks into an element of a level that is a list. The first or the last may describe the others.
-func (f *finder) record(n *tree.Node, at spot) {
+func (f *finder) record(n *tree.Node, at position) {
 	isLast := at.trail[0] == len(f.level.Children)-1
 	isEnd, hasOneKey := isLast || at.trail[0] == 0, len(n.Children) == 1
 	if !isEnd && !hasOneKey {
@@ -122,7 +122,7 @@ func (f *finder) record(n *tree.Node, at spot) {
 			continue
 		}
 		switch {
-		case hasOneKey && isLast && !isHeader && !f.setting.inList:
+		case hasOneKey && isLast && !isHeader && !f.surroundings.inList:
 			f.visit(child, at.child(n, i, child.Key, true))
 		case isEnd && f.isOnlyRecordWith(child.Key, n):
 			f.visit(child, at.child(n, i, child.Key, f.isRoot))
@@ -143,12 +143,12 @@ func (f *finder) isOnlyRecordWith(key string, record *tree.Node) bool {
 }
 
 // list looks into a list of checksums, or into a header's dictionary that is written as a list.
-func (f *finder) list(n *tree.Node, at spot) {
+func (f *finder) list(n *tree.Node, at position) {
 	named := readName(at.name)
 	isSure := named.claim == sureClaim
 	switch {
 	case len(n.Children) == 0:
-	case isByteArray(n) && named.suggests(long, f.setting):
+	case isByteArray(n) && named.suggests(long, f.surroundings):
 		f.addUnwritable(n, at)
 	case named.claim != noClaim && len(n.Children) <= mostGuesses:
 		for i := range n.Children {
@@ -158,7 +158,7 @@ func (f *finder) list(n *tree.Node, at spot) {
 				f.visit(&n.Children[i], at.child(n, i, at.name, isSure || value != short))
 			}
 		}
-	case isSure && named.suggests(shapeOf(n.Children[0].Text), f.setting): // too many to try each
+	case isSure && named.suggests(shapeOf(n.Children[0].Text), f.surroundings): // too many to try each
 		f.addUnwritable(n, at)
 	case len(at.trail) > 1 || header.MatchString(fold(at.name)):
 		for i := range n.Children {
@@ -168,12 +168,12 @@ func (f *finder) list(n *tree.Node, at spot) {
 }
 
 // addUnwritable keeps a list that is taken for a checksum, and has no spelling that we can write.
-func (f *finder) addUnwritable(n *tree.Node, at spot) {
+func (f *finder) addUnwritable(n *tree.Node, at position) {
 	f.fields = append(f.fields, field{trail: at.trail, id: at.id, text: n.Summary(longestDigest), suspect: true})
 }
 
 // addPair reports whether a value is an entry of a dictionary, and adds what it holds.
-func (f *finder) addPair(n *tree.Node, at spot) bool {
+func (f *finder) addPair(n *tree.Node, at position) bool {
 	key, value, ok := pair(n)
 	if !ok || readName(at.name).claim != noClaim {
 		return false
@@ -211,7 +211,7 @@ func pair(n *tree.Node) (key string, value int, ok bool) {
 }
 
 // add keeps a value if it is worth trying. One that is not close, as in another branch, is never suspect.
-func (f *finder) add(leaf *tree.Node, at spot) {
+func (f *finder) add(leaf *tree.Node, at position) {
 	if leaf.Kind != tree.String && leaf.Kind != tree.Number || at.name == "$root" {
 		return
 	}
@@ -219,7 +219,7 @@ func (f *finder) add(leaf *tree.Node, at spot) {
 	if value == noShape {
 		return
 	}
-	n, s := readName(at.name), f.setting
+	n, s := readName(at.name), f.surroundings
 	found := field{trail: at.trail, id: at.id, text: leaf.Text}
 	if n.claim != noClaim && at.isClose {
 		found.over = f.covered(n)

@@ -22,8 +22,8 @@ const blanks = " \t\r\n"
 
 var opening = regexp.MustCompile(`[{[<]`)
 
-// peel finds the body of a file that is no document as a whole, because of its frame.
-func (s *Save) peel() {
+// findBody finds the body of a file that is no document as a whole, because of its frame.
+func (s *Save) findBody() {
 	isDocument := s.file.Editable() && s.file.Cause == ""
 	isClosed := s.file.Proof == format.Broken || s.file.Wrapped || s.file.Refusal != nil
 	if isDocument || isClosed || s.file.Members() != nil {
@@ -57,8 +57,8 @@ func isFrame(head, body, tail []byte) bool {
 	if bytes.ContainsAny(head, "{[<") && isText(head) { // the body is only a part of something
 		return false
 	}
-	for _, st := range stampsIn(head) {
-		if _, verified := st.find(subjectsOf(st, head, body, tail, false)); verified || st.suspect {
+	for _, c := range candidatesIn(head) {
+		if _, verified := c.find(subjectsOf(c, head, body, tail, false)); verified || c.suspect {
 			return true
 		}
 	}
@@ -72,26 +72,26 @@ func isText(margin []byte) bool {
 	return utf8.Valid(margin) && !bytes.ContainsFunc(margin, isControl)
 }
 
-// stamp is a possible digest in a margin or a sidecar.
-type stamp struct {
+// candidate is a possible digest in a margin or a sidecar.
+type candidate struct {
 	from, to int
 	readings []digest
 	suspect  bool
 }
 
-var stampWord = regexp.MustCompile(`(?:[[:xdigit:]]{2}-){3,}[[:xdigit:]]{2}|-?[\w+/][\w+/-]*=?=?`)
+var candidateWord = regexp.MustCompile(`(?:[[:xdigit:]]{2}-){3,}[[:xdigit:]]{2}|-?[\w+/][\w+/-]*=?=?`)
 
-// stampsIn finds the digests that a text spells, or takes all of the bytes for one.
-func stampsIn(margin []byte) (stamps []stamp) {
-	const mostStamps = 64
+// candidatesIn finds the digests that a text spells, or takes all of the bytes for one.
+func candidatesIn(margin []byte) (candidates []candidate) {
+	const mostCandidates = 64
 	if isText(margin) {
-		for _, at := range stampWord.FindAllIndex(margin, mostStamps) {
+		for _, at := range candidateWord.FindAllIndex(margin, mostCandidates) {
 			word := string(margin[at[0]:at[1]])
 			line := margin[bytes.LastIndexByte(margin[:at[0]], '\n')+1 : at[0]]
 			value, label := shapeOf(word), readName(string(line))
 			bare := label == name{} && value == long && !guid.MatchString(word)
 			if value >= short {
-				stamps = append(stamps, stamp{at[0], at[1], readDigest(word), bare || label.suggests(value, setting{})})
+				candidates = append(candidates, candidate{at[0], at[1], readDigest(word), bare || label.suggests(value, surroundings{})})
 			}
 		}
 	}
@@ -106,36 +106,36 @@ func stampsIn(margin []byte) (stamps []stamp) {
 	}
 	for _, r := range ends {
 		if raw := margin[r.From:r.To]; slices.Contains(digestSizes, len(raw)) {
-			stamps = append(stamps, stamp{r.From, r.To, readBytes(raw), len(raw) >= md5.Size && !isText(raw)})
+			candidates = append(candidates, candidate{r.From, r.To, readBytes(raw), len(raw) >= md5.Size && !isText(raw)})
 		}
 	}
-	return stamps
+	return candidates
 }
 
-// find returns the first of some contents from which the stamp can be reproduced.
-func (st stamp) find(contents [][]byte) (recipe, bool) {
+// find returns the first of some contents from which the candidate can be reproduced.
+func (c candidate) find(contents [][]byte) (recipe, bool) {
 	for i, data := range contents {
-		if m, ok := reproduce(st.readings, data); ok {
+		if m, ok := reproduce(c.readings, data); ok {
 			return recipe{subject{member: i}, m}, true
 		}
 	}
 	return recipe{}, false
 }
 
-// subjectsOf returns what a stamp in the head or the tail may cover. The same margins give the same order.
-func subjectsOf(st stamp, head, body, tail []byte, inTail bool) (contents [][]byte) {
+// subjectsOf returns what a candidate in the head or the tail may cover. The same margins give the same order.
+func subjectsOf(c candidate, head, body, tail []byte, inTail bool) (contents [][]byte) {
 	befores, afters := [][]byte{nil}, [][]byte{nil}
 	if inTail {
 		befores = append(befores, head)
-		for i := range st.from {
-			if tail[i] == '\n' || i == st.from-1 {
+		for i := range c.from {
+			if tail[i] == '\n' || i == c.from-1 {
 				afters = append(afters, tail[:i+1])
 			}
 		}
 	} else {
 		afters = append(afters, tail)
-		for i := st.to; i < len(head); i++ {
-			if i == st.to || head[i-1] == '\n' {
+		for i := c.to; i < len(head); i++ {
+			if i == c.to || head[i-1] == '\n' {
 				befores = append(befores, head[i:])
 			}
 		}
@@ -172,16 +172,16 @@ func (s Save) reframe(body *format.Document, report *Report) ([]byte, error) {
 	if s.Body == s.file && isBlank(old.head) && isBlank(old.tail) {
 		return body.Payload, nil
 	}
-	now.head = old.restamp(now, false, !isBlank(s.head), report)
-	now.tail = old.restamp(now, true, !isBlank(s.tail), report)
+	now.head = old.updateMargin(now, false, !isBlank(s.head), report)
+	now.tail = old.updateMargin(now, true, !isBlank(s.tail), report)
 	return s.file.Encode(slices.Concat(now.head, now.body, now.tail))
 }
 
 var number = regexp.MustCompile(`\b\d+\b`)
 
-// restamp returns one margin for the new text. Bytes that are foreign to the format count as a checksum unless a
+// updateMargin returns one margin for the new text. Bytes that are foreign to the format count as a checksum unless a
 // digest accounts for them, since they may be one of a kind that we do not know, or a length.
-func (old framed) restamp(now framed, inTail, foreign bool, report *Report) []byte {
+func (old framed) updateMargin(now framed, inTail, foreign bool, report *Report) []byte {
 	margin, place := old.head, "the digest before the document"
 	if inTail {
 		margin, place = old.tail, "the digest after the document"
@@ -191,15 +191,15 @@ func (old framed) restamp(now framed, inTail, foreign bool, report *Report) []by
 	}
 	result, rest := margin, margin
 	verified, unverified := false, false
-	for _, st := range stampsIn(margin) {
-		r, ok := st.find(subjectsOf(st, old.head, old.body, old.tail, inTail))
+	for _, c := range candidatesIn(margin) {
+		r, ok := c.find(subjectsOf(c, old.head, old.body, old.tail, inTail))
 		if !ok || verified {
-			unverified = unverified || st.suspect
+			unverified = unverified || c.suspect
 			continue
 		}
-		data := subjectsOf(st, now.head, now.body, old.tail, inTail)[r.member]
-		result = slices.Concat(margin[:st.from], []byte(r.apply(data)), margin[st.to:])
-		rest = slices.Concat(margin[:st.from], margin[st.to:])
+		data := subjectsOf(c, now.head, now.body, old.tail, inTail)[r.member]
+		result = slices.Concat(margin[:c.from], []byte(r.apply(data)), margin[c.to:])
+		rest = slices.Concat(margin[:c.from], margin[c.to:])
 		verified = true
 		report.Recomputed = append(report.Recomputed, Recomputed{place, r.algorithm.name})
 	}

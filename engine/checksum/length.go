@@ -29,7 +29,7 @@ func countCharacters(data []byte) (count int) {
 
 // findLengths returns the fields that are named as lengths, in a level and in each object on the way to its checksum.
 func findLengths(level *tree.Node, sum tree.Trail) (found []field) {
-	parent, at := level, spot{}
+	parent, at := level, position{}
 	for _, next := range sum {
 		for i := range parent.Children {
 			if f, ok := lengthField(level, parent, i, at); ok && i != next {
@@ -43,7 +43,7 @@ func findLengths(level *tree.Node, sum tree.Trail) (found []field) {
 }
 
 // lengthField takes a name such as size or dataLength, or playerSize beside player.
-func lengthField(level, parent *tree.Node, i int, parentAt spot) (field, bool) {
+func lengthField(level, parent *tree.Node, i int, parentAt position) (field, bool) {
 	n := &parent.Children[i]
 	key := fold(n.Key)
 	word := lengthWord.FindStringIndex(key)

@@ -81,15 +81,15 @@ func readName(key string) name {
 	return name{rest: folded}
 }
 
-// setting is where a field stands.
-type setting struct {
+// surroundings is where a field stands.
+type surroundings struct {
 	ofSibling bool // the rest of its name is that of a field beside it
 	inList    bool
 	inOther   bool // its object describes something that is not the save
 }
 
 // suggests reports whether a value of this name and shape should be taken for a checksum of the save, or a part of it.
-func (n name) suggests(value shape, s setting) bool {
+func (n name) suggests(value shape, s surroundings) bool {
 	isGeneral := general.MatchString(n.rest)
 	switch {
 	case value == noShape, n.claim == noClaim, s.inOther, !isGeneral && other.MatchString(n.rest):

@@ -48,7 +48,7 @@ func (r *Result) updateSidecars(sidecars []Sidecar, changes []change) {
 }
 
 func (r *Result) updateSidecar(sidecar Sidecar, befores [][]byte, changes []change) bool {
-	for _, st := range stampsIn(sidecar.Data) {
+	for _, st := range candidatesIn(sidecar.Data) {
 		found, ok := st.find(befores)
 		if !ok {
 			continue

@@ -14,14 +14,14 @@ const (
 var base64Styles = []*base64.Encoding{base64.StdEncoding, base64.URLEncoding, base64.RawStdEncoding, base64.RawURLEncoding}
 
 func unwrapBase64(data []byte, opts Options) (unwrapped, error) {
-	start, _, ok := readArmour(head(data))
+	start, _, ok := readLayout(head(data))
 	if !ok || isOtherDigits(start) {
 		return unwrapped{}, errOther
 	}
-	if err := opts.takeCopies(armourCopies, len(data)); err != nil {
+	if err := opts.takeCopies(base64Copies, len(data)); err != nil {
 		return refusedBase64(start, err)
 	}
-	padded, layout, ok := readArmour(data)
+	padded, layout, ok := readLayout(data)
 	digits := bytes.TrimRight(padded, "=")
 	padding, due := len(padded)-len(digits), -len(digits)&3
 	if !ok || padding > due {
@@ -66,7 +66,7 @@ func refusedBase64(digits []byte, refusal error) (unwrapped, error) {
 func joinBase64(note, payload []byte, opts Options) ([]byte, error) {
 	r := noteReader{rest: note}
 	encoding := base64Styles[r.number(len(base64Styles)-1)]
-	layout := r.armour()
+	layout := r.layout()
 	if r.failed {
 		return nil, errRecipe
 	}

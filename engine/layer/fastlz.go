@@ -23,7 +23,8 @@ func expandFastLZ(out, in []byte) error {
 	}
 	level2, size, at := in[0]>>5 == 1, 0, 0
 	next := func() int { // reading past the end leaves at > len(in)
-		if at++; at > len(in) {
+		at++
+		if at > len(in) {
 			return 0
 		}
 		return int(in[at-1])
@@ -45,7 +46,8 @@ func expandFastLZ(out, in []byte) error {
 		if level2 && distance == fastLZFar {
 			distance += next()<<8 | next()
 		}
-		if length += 2; at > len(in) || distance >= size || length > len(out)-size {
+		length += 2
+		if at > len(in) || distance >= size || length > len(out)-size {
 			return errFastLZ
 		}
 		repeat(out[:size+length], size-distance-1, size)

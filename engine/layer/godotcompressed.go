@@ -236,7 +236,8 @@ func joinGodotCompressed(note, payload []byte, opts Options) ([]byte, error) {
 	}
 	return h.write(payload, func(plain []byte) ([]byte, error) {
 		block, err := f.join(r.rest, plain, opts)
-		if opts.MaxPayload -= int64(len(block)); opts.MaxPayload < 0 {
+		opts.MaxPayload -= int64(len(block))
+		if opts.MaxPayload < 0 {
 			return nil, errTooLarge
 		}
 		return block, err

@@ -1,5 +1,6 @@
 // Package layer takes reversible wrappings off a save, and puts them back. It recognises them by
-// content, never by name, and knows nothing of what is inside.
+// content, never by name, and knows nothing of what is inside. Each layer is one file, and one row in table.go.
+// Text encodings are in package textenc.
 package layer
 
 import (
@@ -30,30 +31,22 @@ type Options struct {
 	maxExpanded int64 // what MaxExpansion comes to for this file, in bytes; 0 for no bound
 }
 
-// layer is one kind of wrapping.
-type layer struct {
-	name string
-	// unwrap returns errOther for data that is not this layer's, and a *BrokenError only when it is sure or
-	// has set guessed. Its MaxPayload is what the layers above have left, and may be 0. It asks the claim before it
-	// allocates much, and need not give anything back.
-	unwrap func(data []byte, opts Options) (unwrapped, error)
-	// over names the layer that must lie directly under this one, if any must.
-	over string
-}
-
+// unwrapped is what is under one layer.
 type unwrapped struct {
 	payload []byte
-	proved  bool                                 // a checksum holds, and covers all of the data; it counts even with an error
-	wrap    func(payload []byte) ([]byte, error) // puts the layer on other content; nil if that cannot be done
-	// guessed leaves it to the payload to show that the layer is there. With an error, the payload is what came out before it.
+	proved  bool // a checksum holds, and covers all of the data; it counts even with an error
+	// wrap puts the layer on other content. It is nil if that cannot be done.
+	wrap func(payload []byte) ([]byte, error)
+	// guessed leaves it to the payload to show that the layer is there. With an error, the payload is what came out
+	// before it.
 	guessed  bool
 	borrowed bool // the payload is a part of the data, and takes no memory
 	members  []Member
 	note     []byte // for a recipe, from the layers whose unwrap learns all that it takes
 }
 
-// held returns the memory that it keeps in use.
-func (u unwrapped) held() (size int64) {
+// memory returns how many bytes it keeps in use.
+func (u unwrapped) memory() (size int64) {
 	if !u.borrowed {
 		size = int64(cap(u.payload))
 	}
@@ -116,8 +109,8 @@ type Member struct {
 // Unwrap takes off every layer that it can. Where a limit keeps one on, the Stack's Err is a *memory.Refusal.
 func Unwrap(data []byte, opts Options) (stack Stack) {
 	opts.withDefaults().Within(data, func(opts Options) {
-		s := search{guesses: maxGuesses, waste: opts.MaxPayload}
-		stack = s.peel(data, opts, 0)
+		p := peeler{open: unwrapAny, guesses: maxGuesses, waste: opts.MaxPayload}
+		stack = p.peel(data, opts, 0)
 	})
 	return stack
 }

@@ -26,7 +26,7 @@ const (
 )
 
 func unwrapLZString(data []byte, opts Options) (unwrapped, error) {
-	start, _, ok := readArmour(head(data))
+	start, _, ok := readLayout(head(data))
 	if !ok || isOtherDigits(start) {
 		return unwrapped{}, errOther
 	}
@@ -38,7 +38,7 @@ func unwrapLZString(data []byte, opts Options) (unwrapped, error) {
 	if err := opts.takeCopies(1, len(data)); err != nil {
 		return unwrapped{payload: sample, guessed: true}, err
 	}
-	digits, layout, ok := readArmour(data)
+	digits, layout, ok := readLayout(data)
 	if !ok {
 		return unwrapped{}, errOther
 	}
@@ -222,7 +222,8 @@ const (
 )
 
 func (w lzWriter) digits(ending int) []byte {
-	if w.out = slices.Clone(w.out); ending == lzWords {
+	w.out = slices.Clone(w.out)
+	if ending == lzWords {
 		w.write(0, 16-w.count%16)
 		return base64.StdEncoding.AppendEncode(nil, w.out)
 	}
@@ -284,7 +285,7 @@ func splitLZString(data []byte, opts Options, like []byte) (payload, note []byte
 	if err != nil || len(inner.payload) < minEvidence || !utf8.Valid(inner.payload) {
 		return nil, nil, false
 	}
-	_, layout, _ := readArmour(data) // unwrapLZString has read it
+	_, layout, _ := readLayout(data) // unwrapLZString has read it
 	if len(inner.payload) > alwaysChecked && len(like) > 0 && like[0] < lzEndings && bytes.Equal(like[1:], layout.append(nil)) {
 		return inner.payload, like, true
 	}
@@ -302,7 +303,7 @@ func splitLZString(data []byte, opts Options, like []byte) (payload, note []byte
 
 func joinLZString(note, payload []byte, opts Options) ([]byte, error) {
 	r := noteReader{rest: note}
-	ending, layout := r.number(lzEndings-1), r.armour()
+	ending, layout := r.number(lzEndings-1), r.layout()
 	if r.failed {
 		return nil, errRecipe
 	}

@@ -13,8 +13,8 @@ type piece struct {
 	guess      exactflate.Params // what its header suggests
 }
 
-// settle finds the settings that make the piece. If they are those of the previous version, it checks only its start.
-func (p piece) settle(file []byte, previous exactflate.Params, hasPrevious bool) (exactflate.Params, bool) {
+// findParams finds the settings that make the piece. If they are those of the previous version, it checks only its start.
+func (p piece) findParams(file []byte, previous exactflate.Params, hasPrevious bool) (exactflate.Params, bool) {
 	stream := file[p.start:p.end]
 	if hasPrevious && len(p.content) > alwaysChecked && exactflate.Likely(stream, p.content, previous) {
 		return previous, true
@@ -35,7 +35,8 @@ func appendSettings(note []byte, settings []setting) []byte {
 		for count < len(settings) && settings[count] == settings[0] {
 			count++
 		}
-		if note = appendNumber(note, count); settings[0].inflated {
+		note = appendNumber(note, count)
+		if settings[0].inflated {
 			note = appendParams(note, settings[0].params)
 		} else {
 			note = append(note, 0)
@@ -49,7 +50,8 @@ func readSettings(note []byte) (settings []setting, err error) {
 	for r := (noteReader{rest: note}); len(r.rest) > 0; {
 		var s setting
 		count := r.number(maxMembers - len(settings))
-		if s.params, s.inflated = r.params(); r.failed {
+		s.params, s.inflated = r.params()
+		if r.failed {
 			return nil, errRecipe
 		}
 		settings = append(settings, slices.Repeat([]setting{s}, count)...)
@@ -70,7 +72,7 @@ func splitPieces(file []byte, pieces []piece, like []byte, opts Options) (payloa
 		if last.inflated && last.params.WindowBits == p.guess.WindowBits {
 			p.guess = last.params
 		}
-		if params, found := p.settle(file, hint.params, hint.inflated); found {
+		if params, found := p.findParams(file, hint.params, hint.inflated); found {
 			settings[i] = setting{params, true}
 			last = settings[i]
 		}

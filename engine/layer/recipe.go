@@ -15,39 +15,10 @@ type Parts struct {
 	Recipe  []byte   // which layers, and all else that it takes to put them back; docs/protocol.md has the layout
 }
 
-// method is how one kind of layer is taken off and put back exactly. Its note is its part of a recipe.
-type method struct {
-	name     string
-	keyed    bool // it needs the password
-	overZlib bool // it is worth taking off only if the zlib under it comes off too
-	// split returns false for data that is not this layer's. like is the note of the previous version, or nil.
-	split func(data []byte, opts Options, like []byte) (payload, note []byte, ok bool)
-	// checked says that split has itself made sure that join gives the data back.
-	checked bool
-	// peel gives the payload that split would, from any data that has the layer.
-	peel func(data, note []byte, opts Options) ([]byte, error)
-	join func(note, payload []byte, opts Options) ([]byte, error)
-}
-
-// A method's number is a part of the wire protocol. They are tried in this order.
-var methods = [1 << methodBits]method{
-	0:  {name: "aes", keyed: true, split: noteOf(unwrapEncrypted), peel: payloadOf(unwrapEncrypted), join: joinSealed},
-	1:  {name: "hmac", keyed: true, split: noteOf(unwrapAuthenticated), peel: payloadOf(unwrapAuthenticated), join: joinSealed},
-	2:  gzipFraming.method("gzip"),
-	3:  {name: "zip", split: splitZip, checked: true, peel: peelZip, join: joinPieces},
-	4:  {name: "godot-compressed", split: splitGodotCompressed, peel: payloadOf(unwrapGodotCompressed), join: joinGodotCompressed},
-	5:  {name: "godot-encrypted", keyed: true, split: noteOf(unwrapGodotEncrypted), peel: payloadOf(unwrapGodotEncrypted), join: joinGodotEncrypted},
-	6:  {name: "utf8-bytes", overZlib: true, split: noteOf(unwrapUTF8Bytes), peel: payloadOf(unwrapUTF8Bytes), join: joinUTF8Bytes},
-	7:  zlibFraming.method("zlib"),
-	8:  {name: "lz-string", split: splitLZString, checked: true, peel: payloadOf(unwrapLZString), join: joinLZString},
-	9:  {name: "base64", split: noteOf(unwrapBase64), peel: payloadOf(unwrapBase64), join: joinBase64},
-	10: noFraming.method("deflate"),
-	11: {name: "header", overZlib: true, split: splitHeader, checked: true, peel: peelHeader, join: joinHeader},
-	12: {name: "aes", keyed: true, split: noteOf(unwrapEasySave), peel: peelEasySave, join: joinEasySave},
-}
-
 const (
-	methodBits = 4
+	// numberBits is how much of the start of a step is the number of its layer.
+	numberBits = 4
+	numberMask = 1<<numberBits - 1
 	// maxCarried bounds a header or a trailer in a note. More would be sent whole with every version.
 	maxCarried = 4 << 10
 	// alwaysChecked is the size of payload up to which Split trusts nothing, since checking costs next to nothing.
@@ -58,26 +29,32 @@ var errRecipe = errors.New("the recipe is malformed")
 
 // step is one layer of a recipe.
 type step struct {
-	method int
+	number int
 	note   []byte
 }
 
+func (s step) layer() *layer { return layerNumbered(s.number) }
+
+func (s step) slowKey() bool { return s.layer().recipe.slowKey }
+
+func (s step) needsPassword() bool { return s.layer().recipe.needsPassword }
+
 func (s step) append(recipe []byte) []byte {
-	return append(binary.AppendUvarint(recipe, uint64(len(s.note))<<methodBits|uint64(s.method)), s.note...)
+	return append(binary.AppendUvarint(recipe, uint64(len(s.note))<<numberBits|uint64(s.number)), s.note...)
 }
 
 func readRecipe(recipe []byte) (steps []step, err error) {
 	for r := (noteReader{rest: recipe}); len(r.rest) > 0; {
-		lead := r.number(len(recipe)<<methodBits | (len(methods) - 1))
-		s := step{lead % len(methods), r.bytes(lead >> methodBits)}
+		lead := r.number(len(recipe)<<numberBits | numberMask)
+		s := step{lead & numberMask, r.bytes(lead >> numberBits)}
 		switch {
 		case r.failed:
 			return nil, errRecipe
-		case methods[s.method].name == "":
-			return nil, fmt.Errorf("the recipe names layer %d, which this release lacks", s.method)
+		case s.layer() == nil:
+			return nil, fmt.Errorf("the recipe names layer %d, which this release lacks", s.number)
 		case len(steps) == maxLayers:
 			return nil, errTooMany
-		case s.sealed() && slices.ContainsFunc(steps, step.sealed):
+		case s.slowKey() && slices.ContainsFunc(steps, step.slowKey):
 			return nil, errRecipe
 		}
 		steps = append(steps, s)
@@ -92,53 +69,70 @@ func readRecipe(recipe []byte) (steps []step, err error) {
 // trusted, so Join may then give other bytes: check its result, and split again with nil if it is wrong.
 func Split(file []byte, opts Options, like []byte) Parts {
 	opts = opts.forRecipes()
-	parts := Parts{Payload: file}
-	if int64(len(file)) > opts.MaxPayload {
-		return parts
+	s := splitter{parts: Parts{Payload: file}}
+	if int64(len(file)) <= opts.MaxPayload {
+		s.previous, _ = readRecipe(like) // a bad hint is no hint
+		(&peeler{open: s.open}).peel(file, opts, 0)
 	}
-	previous, _ := readRecipe(like) // a bad hint is no hint
-	var steps []step
-	for data := file; len(steps) < maxLayers; previous = previous[min(1, len(previous)):] {
-		payload, s, ok := splitOne(data, opts, previous)
-		if !ok || s.sealed() && slices.ContainsFunc(steps, step.sealed) ||
-			len(steps) > len(parts.Layers) && methods[s.method].name != "zlib" {
-			break
-		}
-		data, steps, opts.MaxPayload = payload, append(steps, s), opts.MaxPayload-int64(len(payload))
-		if methods[s.method].overZlib {
-			continue
-		}
-		for _, s := range steps[len(parts.Layers):] {
-			parts = Parts{append(parts.Layers, methods[s.method].name), payload, s.append(parts.Recipe)}
-		}
-	}
-	return parts
+	return s.parts
 }
 
-func splitOne(data []byte, opts Options, previous []step) ([]byte, step, bool) {
-	for number, m := range methods {
-		if m.name == "" || m.keyed && opts.Password == nil {
-			continue
-		}
-		var like []byte
-		if len(previous) > 0 && previous[0].method == number {
-			like = previous[0].note
-		}
-		payload, note, ok := m.split(data, opts, like)
-		if !ok || int64(len(payload)) > opts.MaxPayload {
-			continue
-		}
-		trusted := like != nil && bytes.Equal(like, note) && len(payload) > alwaysChecked
-		if m.checked || trusted || m.rebuilds(data, note, payload, opts) {
-			return payload, step{number, note}, true
-		}
-	}
-	return nil, step{}, false
+// splitter gathers the Parts of one file.
+type splitter struct {
+	previous []step // of the previous version
+	steps    []step // the last is not yet in parts if it is worth taking off only with the layer under it
+	parts    Parts
 }
 
-func (m method) rebuilds(data, note, payload []byte, opts Options) bool {
+var errStaysOn = errors.New("a recipe cannot have that layer there")
+
+// open is the openFunc of Split. It finds only a layer that can be put back exactly.
+func (s *splitter) open(l *layer, data []byte, opts Options, depth int) (unwrapped, bool, error) {
+	if l.recipe == nil || l.recipe.needsPassword && opts.Password == nil || depth >= maxLayers {
+		return unwrapped{}, false, nil
+	}
+	var like []byte
+	if depth < len(s.previous) && s.previous[depth].number == l.recipe.number {
+		like = s.previous[depth].note
+	}
+	payload, note, ok := l.split(data, opts, like)
+	if !ok || int64(len(payload)) > opts.MaxPayload {
+		return unwrapped{}, false, nil
+	}
+	trusted := like != nil && bytes.Equal(like, note) && len(payload) > alwaysChecked
+	if !l.recipe.checked && !trusted && !l.recipe.rebuilds(data, note, payload, opts) {
+		return unwrapped{}, false, nil
+	}
+	if !s.mayAdd(l) {
+		return unwrapped{}, true, errStaysOn
+	}
+	s.add(step{l.recipe.number, note}, payload)
+	return unwrapped{payload: payload}, true, nil
+}
+
+func (s *splitter) mayAdd(l *layer) bool {
+	if l.recipe.slowKey && slices.ContainsFunc(s.steps, step.slowKey) {
+		return false
+	}
+	waiting := s.steps[len(s.parts.Layers):]
+	return len(waiting) == 0 || waiting[0].layer().over == l.name
+}
+
+func (s *splitter) add(next step, payload []byte) {
+	s.steps = append(s.steps, next)
+	if next.layer().over != "" {
+		return
+	}
+	for _, done := range s.steps[len(s.parts.Layers):] {
+		s.parts.Layers = append(s.parts.Layers, done.layer().name)
+		s.parts.Recipe = done.append(s.parts.Recipe)
+	}
+	s.parts.Payload = payload
+}
+
+func (r *recipeFuncs) rebuilds(data, note, payload []byte, opts Options) bool {
 	opts.MaxPayload = int64(len(data))
-	again, err := m.join(note, payload, opts)
+	again, err := r.join(note, payload, opts)
 	return err == nil && bytes.Equal(again, data)
 }
 
@@ -152,11 +146,12 @@ func Join(recipe, payload []byte, opts Options) ([]byte, error) {
 	}
 	data, left := payload, opts.MaxPayload
 	for _, s := range slices.Backward(steps) {
-		if left -= int64(len(data)); left < 0 {
+		left -= int64(len(data))
+		if left < 0 {
 			return nil, errTooLarge
 		}
-		if data, err = methods[s.method].join(s.note, data, opts); err != nil {
-			return nil, fmt.Errorf("put its %s layer back: %w", methods[s.method].name, err)
+		if data, err = s.layer().recipe.join(s.note, data, opts); err != nil {
+			return nil, fmt.Errorf("put its %s layer back: %w", s.layer().name, err)
 		}
 	}
 	if int64(len(data)) > opts.MaxPayload {
@@ -174,53 +169,38 @@ func Peel(file, recipe []byte, opts Options) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range steps {
-		if file, err = methods[s.method].peel(file, s.note, opts); err != nil {
-			return nil, fmt.Errorf("take its %s layer off: %w", methods[s.method].name, err)
+	open := func(l *layer, data []byte, opts Options, depth int) (unwrapped, bool, error) {
+		if depth >= len(steps) || l.recipe == nil || l.recipe.number != steps[depth].number {
+			return unwrapped{}, false, nil
 		}
-		if opts.MaxPayload -= int64(len(file)); opts.MaxPayload < 0 {
-			return nil, errTooLarge
+		payload, err := l.peel(data, steps[depth].note, opts)
+		if err != nil {
+			return unwrapped{}, true, fmt.Errorf("take its %s layer off: %w", l.name, err)
 		}
+		return unwrapped{payload: payload}, true, nil
 	}
-	return file, nil
+	stack := (&peeler{open: open}).peel(file, opts, 0)
+	if stack.Err != nil {
+		return nil, stack.Err
+	}
+	return stack.Payload, nil
 }
 
 func readUsableRecipe(recipe []byte, opts Options) ([]step, error) {
 	steps, err := readRecipe(recipe)
-	if opts.Password == nil && slices.ContainsFunc(steps, step.keyed) {
+	if opts.Password == nil && slices.ContainsFunc(steps, step.needsPassword) {
 		return nil, ErrNoPassword
 	}
 	return steps, err
 }
 
-// sealed steps may cost seconds to stretch a key, so a recipe has at most one.
-func (s step) sealed() bool { return s.method <= 1 }
-
-func (s step) keyed() bool { return methods[s.method].keyed }
-
 // Describe returns the layers that a recipe names, and whether one of them needs the password: a cipher, or hmac.
 func Describe(recipe []byte) (layers []string, encrypted bool, err error) {
 	steps, err := readRecipe(recipe)
 	for _, s := range steps {
-		layers = append(layers, methods[s.method].name)
+		layers = append(layers, s.layer().name)
 	}
-	return layers, slices.ContainsFunc(steps, step.keyed), err
-}
-
-// payloadOf makes a method's peel of a layer's unwrap.
-func payloadOf(unwrap func([]byte, Options) (unwrapped, error)) func([]byte, []byte, Options) ([]byte, error) {
-	return func(data, _ []byte, opts Options) ([]byte, error) {
-		inner, err := unwrap(data, opts)
-		return inner.payload, err
-	}
-}
-
-// noteOf makes a method's split of an unwrap that writes the note.
-func noteOf(unwrap func([]byte, Options) (unwrapped, error)) func([]byte, Options, []byte) ([]byte, []byte, bool) {
-	return func(data []byte, opts Options, _ []byte) ([]byte, []byte, bool) {
-		inner, err := unwrap(data, opts)
-		return inner.payload, inner.note, err == nil && inner.wrap != nil && (!inner.guessed || len(inner.payload) >= minEvidence)
-	}
+	return layers, slices.ContainsFunc(steps, step.needsPassword), err
 }
 
 // forRecipes drops the options that could make two peers see a file differently.

@@ -159,8 +159,8 @@ func TestHeadersTrailersAndLayoutsComeBack(t *testing.T) {
 		{"stored", "zlib", framed(zlibFraming, testkit.Save(1000, 1), exactflate.Level(0)), 2},
 		{"raw with a trailer", "deflate", slices.Concat(zlibDeflate(save, six), []byte("END")), 8},
 		{"URL alphabet", "base64 gzip", base64.RawURLEncoding.AppendEncode(nil, gz), 4},
-		{"mark and lines", "base64", armour{mark: "\xef\xbb\xbf", lineLen: 76, lineEnd: "\r\n", after: []byte("\r\n")}.write([]byte(digits)), 16},
-		{"UTF-16", "base64", armour{mark: "\xfe\xff", wide: true, low: 1}.write([]byte(digits)), 12},
+		{"mark and lines", "base64", base64Layout{mark: "\xef\xbb\xbf", lineLen: 76, lineEnd: "\r\n", after: []byte("\r\n")}.write([]byte(digits)), 16},
+		{"UTF-16", "base64", base64Layout{mark: "\xfe\xff", wide: true, low: 1}.write([]byte(digits)), 12},
 		{"irregular lines", "", []byte(irregular), 0},
 		{"a bad checksum", "", badSum, 0},
 		{"cut", "", gz[:len(gz)-3], 0},
@@ -232,7 +232,7 @@ func TestLikeIsTrustedOnlyPastACheckedStart(t *testing.T) {
 }
 
 func TestJoinRefusesHostileRecipes(t *testing.T) {
-	recipe := func(method int, note ...byte) []byte { return step{method, note}.append(nil) }
+	recipe := func(number int, note ...byte) []byte { return step{number, note}.append(nil) }
 	sealed := func(rounds int) []byte {
 		return recipe(1, slices.Concat(appendNumber([]byte{0}, rounds), make([]byte, 16))...)
 	}
@@ -245,7 +245,7 @@ func TestJoinRefusesHostileRecipes(t *testing.T) {
 		"cut":              {recipe(2, 7)[:1], errRecipe},
 		"nine layers":      {bytes.Repeat(recipe(2, 7), 9), errTooMany},
 		"growth by layers": {bytes.Repeat(recipe(9, 0), 8), errTooLarge},
-		"growth by lines":  {recipe(9, armour{lineLen: 1, lineEnd: strings.Repeat("\n", maxCarried)}.append([]byte{0})...), errTooLarge},
+		"growth by lines":  {recipe(9, base64Layout{lineLen: 1, lineEnd: strings.Repeat("\n", maxCarried)}.append([]byte{0})...), errTooLarge},
 		"many rounds":      {sealed(maxRounds + 1), errRecipe},
 		"two slow keys":    {bytes.Repeat(sealed(maxRounds), 2), errRecipe},
 		"tiny blocks":      {recipe(4, gcpfZlib, 1, 7), errRecipe},
@@ -291,4 +291,25 @@ func TestEasySavesDefaultPasswordIsTriedWhenOursGivesALikelyStart(t *testing.T) 
 		t.Fatal("this IV no longer gives a likely start under the wrong key; find another")
 	}
 	checkParts(t, file, "aes gzip", withSecret)
+}
+
+// Peers of other releases read these numbers.
+func TestTheNumbersOfRecipesNeverChange(t *testing.T) {
+	want := []string{
+		"aes", "hmac", "gzip", "zip", "godot-compressed", "godot-encrypted", "utf8-bytes", "zlib", "lz-string",
+		"base64", "deflate", "header", "aes",
+	}
+	var got []string
+	for _, l := range layers {
+		if l.recipe == nil {
+			continue
+		}
+		if l.recipe.number != len(got) || l.recipe.number > numberMask {
+			t.Errorf("%s has the number %d, want %d", l.name, l.recipe.number, len(got))
+		}
+		got = append(got, l.name)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the layers with a recipe are %q", got)
+	}
 }

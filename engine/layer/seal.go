@@ -159,7 +159,8 @@ func unwrapAuthenticated(data []byte, opts Options) (inner unwrapped, err error)
 		return inner, errOther
 	}
 	h, err := readHeader(data)
-	if inner.proved = !errors.As(err, new(*BrokenError)); err != nil {
+	inner.proved = !errors.As(err, new(*BrokenError))
+	if err != nil {
 		return inner, err
 	}
 	password := opts.Password

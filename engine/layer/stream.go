@@ -42,8 +42,8 @@ var (
 	}
 )
 
-func (f framing) method(name string) method {
-	return method{name: name, split: f.split, checked: true, peel: f.peel, join: f.join}
+func (f framing) recipe(number int) *recipeFuncs {
+	return &recipeFuncs{number: number, split: f.split, checked: true, peel: f.peel, join: f.join}
 }
 
 func (f framing) compress(payload []byte) ([]byte, error) {
@@ -107,7 +107,7 @@ func (f framing) split(data []byte, opts Options, like []byte) (payload, note []
 		payload, note, ok = splitPieces(data, pieces, hint.rest, opts)
 		return payload, append([]byte{inPieces}, note...), ok
 	}
-	p, ok := first.settle(data, previous, single)
+	p, ok := first.findParams(data, previous, single)
 	if !ok {
 		return nil, nil, false
 	}

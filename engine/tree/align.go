@@ -63,7 +63,8 @@ func shortestEdit(a, b []uint64) ([]pair, bool) {
 				x++
 			}
 			steps -= 1 + x - began
-			if rounds[d][i] = x; x != len(a) || x-k != len(b) {
+			rounds[d][i] = x
+			if x != len(a) || x-k != len(b) {
 				continue
 			}
 			pairs := make([]pair, 0, min(len(a), len(b))+1)

@@ -72,7 +72,8 @@ func (d *differ) record(c Change) {
 		d.overflowed = true
 		return
 	}
-	if d.spelt += len(c.Path); d.spelt > pathRoom && len(c.Path) > pathTail {
+	d.spelt += len(c.Path)
+	if d.spelt > pathRoom && len(c.Path) > pathTail {
 		c.Path = "…" + strings.ToValidUTF8(c.Path[len(c.Path)-pathTail:], "")
 	}
 	if len(d.changes) == cap(d.changes) {
@@ -235,7 +236,8 @@ func inOrder(pairs []pair) []pair {
 	previous := make([]int, len(pairs))
 	for i, p := range pairs {
 		length, _ := slices.BinarySearchFunc(tails, p.before, func(tail, before int) int { return pairs[tail].before - before })
-		if previous[i] = -1; length > 0 {
+		previous[i] = -1
+		if length > 0 {
 			previous[i] = tails[length-1]
 		}
 		if length == len(tails) {

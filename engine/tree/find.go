@@ -99,7 +99,7 @@ func (n *Node) Find(f Field) (Trail, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s %w", cmp.Or(n.PathOf(trail), "the save"), err)
 	case len(rest) > 0:
-		return nil, fmt.Errorf("%s %s", cmp.Or(n.PathOf(trail), "the save"), n.At(trail).lacks(rest[0]))
+		return nil, fmt.Errorf("%s %s", cmp.Or(n.PathOf(trail), "the save"), n.At(trail).describeMissing(rest[0]))
 	}
 	return trail, nil
 }
@@ -111,14 +111,14 @@ func (n *Node) follow(steps []step, isRoot bool) (trail Trail, rest []step, err 
 		inner, inside := n.wrapped(), !isRoot || len(trail) > 0
 		i, used := -1, 0
 		if len(steps) > 0 {
-			i, used, err = n.take(steps)
+			i, used, err = n.matchChild(steps)
 		}
 		switch {
 		case err != nil:
 			return trail, steps, err
 		case i >= 0:
 			steps = steps[used:]
-		case len(steps) > 0 && inside && (inner < 0 || !n.Children[inner].Branch()) && n.isSole(steps[0]):
+		case len(steps) > 0 && inside && (inner < 0 || !n.Children[inner].Branch()) && n.matchesAsOnlyElement(steps[0]):
 			steps = steps[1:]
 			continue
 		case inner >= 0 && (len(steps) > 0 || inside):
@@ -130,8 +130,8 @@ func (n *Node) follow(steps []step, isRoot bool) (trail Trail, rest []step, err 
 	}
 }
 
-// isSole reports whether a step would name this value in a list of one. XML has a list only where there are two or more.
-func (n *Node) isSole(s step) bool { return n.Kind != List && (s.index == 0 || n.has(s)) }
+// matchesAsOnlyElement reports whether a step would name this value in a list of one. XML has a list only where there are two or more.
+func (n *Node) matchesAsOnlyElement(s step) bool { return n.Kind != List && (s.index == 0 || n.has(s)) }
 
 // has reports whether a value has the identity that a step asks for.
 func (n *Node) has(s step) bool {
@@ -139,15 +139,15 @@ func (n *Node) has(s step) bool {
 	return s.identity != "" && id != nil && id.Text == s.key
 }
 
-// likenesses are the ways in which a key may match what was typed, the strictest first.
-var likenesses = []func(key, typed string) bool{
+// keyMatchers are the ways in which a key may match what was typed, the strictest first.
+var keyMatchers = []func(key, typed string) bool{
 	func(key, typed string) bool { return key == typed },
 	strings.EqualFold,
 	func(key, typed string) bool { return key == "@"+typed },
 }
 
-// take returns the child that the first steps name, or -1, and how many steps that took: a key may have dots in it.
-func (n *Node) take(steps []step) (child, used int, err error) {
+// matchChild returns the child that the first steps name, or -1, and how many steps that took: a key may have dots in it.
+func (n *Node) matchChild(steps []step) (child, used int, err error) {
 	s := steps[0]
 	switch {
 	case n.has(s): // itself, and not a member that happens to share its identity
@@ -161,7 +161,7 @@ func (n *Node) take(steps []step) (child, used int, err error) {
 		}
 		return -1, 0, nil
 	}
-	for _, same := range likenesses {
+	for _, same := range keyMatchers {
 		key := s.key
 		for used = 1; ; used++ {
 			if child, err = n.only(key, func(c *Node) bool { return same(c.Key, key) }); child >= 0 || err != nil {
@@ -212,8 +212,8 @@ func (n *Node) wrapped() int {
 	return inner
 }
 
-// lacks words a step that leads nowhere.
-func (n *Node) lacks(s step) string {
+// describeMissing words a step that leads nowhere.
+func (n *Node) describeMissing(s step) string {
 	const shown = 5
 	switch {
 	case !n.Branch():

@@ -91,7 +91,8 @@ type family struct {
 
 // newFamily returns false where the children cannot be told apart.
 func newFamily(ours, theirs, base *Node) (f family, ok bool) {
-	if f.nodes = [3]*Node{ours, theirs, base}; base.Kind == List {
+	f.nodes = [3]*Node{ours, theirs, base}
+	if base.Kind == List {
 		if f.identity = identityKey(base.Children, ours.Children, theirs.Children); f.identity == "" && (!inPlace(base, ours, theirs) || !inPlace(base, theirs, ours)) {
 			return f, false
 		}
@@ -227,12 +228,14 @@ func (m *merger) children(path string, f family) Merged {
 		part, child := Part{Index: [2]int{-1, -1}}, [3]*Node{}
 		for side := range child {
 			if i, has := f.at[side][name]; has {
-				if child[side] = &f.nodes[side].Children[i]; side != ancestor {
+				child[side] = &f.nodes[side].Children[i]
+				if side != ancestor {
 					part.Index[side] = i
 				}
 			}
 		}
-		if part.Merged = m.value(Join(path, f.step(name)), child[ancestor], child[Ours], child[Theirs]); part.Index[part.Side] >= 0 {
+		part.Merged = m.value(Join(path, f.step(name)), child[ancestor], child[Ours], child[Theirs])
+		if part.Index[part.Side] >= 0 {
 			merged.Parts = append(merged.Parts, part)
 		}
 	}

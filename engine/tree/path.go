@@ -132,7 +132,8 @@ func identifies(key string, lists [][]Node) bool {
 			if id == nil || id.Kind != String && id.Kind != Number {
 				return false
 			}
-			if seen[maphash.String(seed, id.Text)] = struct{}{}; len(seen) <= i {
+			seen[maphash.String(seed, id.Text)] = struct{}{}
+			if len(seen) <= i {
 				return false
 			}
 		}

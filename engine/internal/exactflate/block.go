@@ -134,7 +134,8 @@ func appendRuns(runs []run, c *code) []run {
 		for count < len(lengths) && lengths[count] == length {
 			count++
 		}
-		if lengths = lengths[count:]; length != 0 {
+		lengths = lengths[count:]
+		if length != 0 {
 			runs, count = append(runs, run{length, 1}), count-1
 		}
 		for count > 0 {

@@ -28,7 +28,8 @@ type chains struct {
 func (c *chains) clear(data []byte, p Params) {
 	hashBits := uint32(p.MemLevel + 7)
 	c.data, c.shift, c.mask, c.farthest, c.linked = data, (hashBits+2)/3, 1<<hashBits-1, 1<<p.WindowBits-lookahead, 0
-	if clear(c.latest[:c.mask+1]); p.Level >= firstLazyLevel {
+	clear(c.latest[:c.mask+1])
+	if p.Level >= firstLazyLevel {
 		clear(c.latestFour[:])
 	}
 }
@@ -43,7 +44,8 @@ func (c *chains) link(at int) {
 func (c *chains) linkAhead(at int) {
 	const stride = 2048
 	from, to := c.linked, min(at+stride, len(c.data)-minMatch)
-	if c.linked = at + stride; from < to {
+	c.linked = at + stride
+	if from < to {
 		c.linkBoth(c.data[from:to+minMatch], int32(from))
 	}
 	if from <= to && to < c.linked { // the last three bytes
@@ -94,13 +96,15 @@ func (c *chains) walk(at, best, tries, nice int) (length, distance int) {
 	for from := at - int(c.back[uint16(at)]); ; {
 		if data[from+best] == data[at+best] {
 			if n := common(data, from, at, longest); n > best {
-				if best, distance = n, at-from; n >= min(nice, longest) {
+				best, distance = n, at-from
+				if n >= min(nice, longest) {
 					break
 				}
 			}
 		}
 		from -= int(c.back[uint16(from)])
-		if tries--; tries == 0 || from <= floor {
+		tries--
+		if tries == 0 || from <= floor {
 			break
 		}
 	}
@@ -123,7 +127,8 @@ func (c *chains) search(at, held, tries, nice int) (length, distance int) {
 		want := load32(data, at+tail)
 		for {
 			from -= int(c.backFour[uint16(from+key)])
-			if steps--; from <= floor || steps < 0 || load32(data, from+tail) == want {
+			steps--
+			if from <= floor || steps < 0 || load32(data, from+tail) == want {
 				break
 			}
 		}
@@ -138,7 +143,8 @@ func (c *chains) search(at, held, tries, nice int) (length, distance int) {
 			break
 		}
 		if n > tail+minMatch {
-			if tail, distance = n-minMatch, at-from; n >= nice {
+			tail, distance = n-minMatch, at-from
+			if n >= nice {
 				break
 			}
 			if int(c.backFour[uint16(at+tail)]) > distance { // nothing nearer than this match has the new last four
@@ -156,7 +162,8 @@ func (c *chains) search(at, held, tries, nice int) (length, distance int) {
 func (c *chains) nearestShort(at, tries, floor int) int {
 	want := load32(c.data, at)
 	for from := at - int(c.back[uint16(at)]); from > floor && tries > 0; from -= int(c.back[uint16(from)]) {
-		if tries--; (load32(c.data, from)^want)<<8 == 0 {
+		tries--
+		if (load32(c.data, from)^want)<<8 == 0 {
 			return at - from
 		}
 	}

@@ -83,7 +83,8 @@ func (e *encoder) block() (more bool) {
 		plain := e.data[e.written:]
 		plain = plain[:min(len(plain), maxStored)]
 		e.written += len(plain)
-		if more = e.written < len(e.data); len(plain) > 0 || !e.Flushed {
+		more = e.written < len(e.data)
+		if len(plain) > 0 || !e.Flushed {
 			e.stored(plain, !more && !e.Flushed)
 		}
 		if !more && e.Flushed {

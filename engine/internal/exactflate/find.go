@@ -30,7 +30,8 @@ func Find(stream, data []byte, guess Params) (Params, bool) {
 		if !o.fits(p, len(data)) {
 			continue
 		}
-		if e.start(e.out[:0], data, p); e.opens(o) && e.writes(stream) {
+		e.start(e.out[:0], data, p)
+		if e.opens(o) && e.writes(stream) {
 			return p, true
 		}
 	}
@@ -45,7 +46,8 @@ func Likely(stream, data []byte, p Params) bool {
 	}
 	e := encoders.Get().(*encoder)
 	defer e.release()
-	if e.start(nil, data, p); !e.opens(o) {
+	e.start(nil, data, p)
+	if !e.opens(o) {
 		return false
 	}
 	if len(o.tokens) == sampleTokens {
@@ -111,7 +113,8 @@ func (e *encoder) opens(o opening) bool {
 // writes reports whether the rest of the encoding gives stream. It holds one block at a time.
 func (e *encoder) writes(stream []byte) bool {
 	for more := true; more; e.out = e.out[:0] {
-		if more = e.block(); !bytes.HasPrefix(stream, e.out) {
+		more = e.block()
+		if !bytes.HasPrefix(stream, e.out) {
 			return false
 		}
 		stream = stream[len(e.out):]

@@ -112,7 +112,8 @@ func (c *code) measure(joined []uint16, parents *[2 * maxSymbols]uint16, maxBits
 			leaves[depths[node]]++
 		}
 	}
-	if copy(c.lengths[:], depths[:]); tooDeep == 0 {
+	copy(c.lengths[:], depths[:])
+	if tooDeep == 0 {
 		return
 	}
 	// The deepest leaf that has room below it moves down, and takes one from the bottom row as its sibling.

@@ -83,7 +83,8 @@ func (p *parser) parse(limit int) (more bool) {
 	if len(p.tokens) >= limit {
 		return true
 	}
-	if p.slide(p.at); p.holding {
+	p.slide(p.at)
+	if p.holding {
 		p.tokens, p.holding = append(p.tokens, token(p.data[p.at-1])), false
 	}
 	return false
@@ -108,7 +109,8 @@ func (p *parser) parseGreedily(limit int) {
 		p.slide(at)
 		length, distance := 0, 0
 		if at+minMatch <= len(data) {
-			if p.link(at); p.reaches(at) {
+			p.link(at)
+			if p.reaches(at) {
 				length, distance = p.walk(at, minMatch-1, p.tries, p.nice)
 			}
 		}
@@ -136,7 +138,8 @@ func (p *parser) parseLazily(limit int) {
 	data, tokens, at := p.data, p.tokens, p.at
 	holding, heldLength, heldDistance := p.holding, p.heldLength, p.heldDistance
 	for at < len(data) && len(tokens) < limit {
-		if p.slide(at); at+maxMatch > p.linked {
+		p.slide(at)
+		if at+maxMatch > p.linked {
 			p.linkAhead(at)
 		}
 		length, distance := 0, 0

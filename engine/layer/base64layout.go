@@ -11,13 +11,13 @@ import (
 
 const (
 	digits64     = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-	armourMargin = " \t\r\n\x00"
-	// armourCopies is the memory for reading such a text, as a multiple of its size: the bare digits, and their bytes.
-	armourCopies = 2
+	base64Margin = " \t\r\n\x00"
+	// base64Copies is the memory for reading such a text, as a multiple of its size: the bare digits, and their bytes.
+	base64Copies = 2
 )
 
-// armour is how Base64 digits are laid out in a text file.
-type armour struct {
+// base64Layout is how Base64 digits are laid out in a text file.
+type base64Layout struct {
 	mark          string // the byte order mark
 	wide          bool   // UTF-16
 	low           int    // which byte of a wide character holds the digit
@@ -26,16 +26,16 @@ type armour struct {
 	lineEnd       string
 }
 
-// armourBytes are the digits of both alphabets, the padding and the line breaks.
-var armourBytes = func() (is [256]bool) {
+// base64Bytes are the digits of both alphabets, the padding and the line breaks.
+var base64Bytes = func() (is [256]bool) {
 	for _, b := range []byte(digits64 + "-_=\r\n") {
 		is[b] = true
 	}
 	return is
 }()
 
-// readArmour returns the digits and padding of a text, without its line breaks. They may be a part of data.
-func readArmour(data []byte) (digits []byte, a armour, ok bool) {
+// readLayout returns the digits and padding of a text, without its line breaks. They may be a part of data.
+func readLayout(data []byte) (digits []byte, a base64Layout, ok bool) {
 	if e := textenc.ByMark(data); !e.Plain() {
 		a.mark, a.wide = e.Mark, e.Wide
 		if e.BigEndian {
@@ -52,9 +52,9 @@ func readArmour(data []byte) (digits []byte, a armour, ok bool) {
 	}
 	digits = bytes.TrimLeft(text, " \t\r\n")
 	a.before = text[:len(text)-len(digits)]
-	digits = bytes.TrimRight(digits, armourMargin)
+	digits = bytes.TrimRight(digits, base64Margin)
 	a.after = text[len(a.before)+len(digits):]
-	if len(digits) == 0 || slices.ContainsFunc(digits, func(b byte) bool { return !armourBytes[b] }) {
+	if len(digits) == 0 || slices.ContainsFunc(digits, func(b byte) bool { return !base64Bytes[b] }) {
 		return nil, a, false
 	}
 	if end := bytes.IndexAny(digits, "\r\n"); end >= 0 {
@@ -67,11 +67,11 @@ func readArmour(data []byte) (digits []byte, a armour, ok bool) {
 	return digits, a, true
 }
 
-func (a armour) narrow(wide []byte) ([]byte, bool) {
+func (a base64Layout) narrow(wide []byte) ([]byte, bool) {
 	text := make([]byte, 0, len(wide)/2)
 	for ; len(wide) > 1; wide = wide[2:] {
 		b := wide[a.low]
-		if wide[1-a.low] != 0 || !armourBytes[b] && strings.IndexByte(armourMargin, b) < 0 {
+		if wide[1-a.low] != 0 || !base64Bytes[b] && strings.IndexByte(base64Margin, b) < 0 {
 			return nil, false
 		}
 		text = append(text, b)
@@ -80,7 +80,7 @@ func (a armour) narrow(wide []byte) ([]byte, bool) {
 }
 
 // write lays other digits out in the same way.
-func (a armour) write(digits []byte) []byte {
+func (a base64Layout) write(digits []byte) []byte {
 	if a.lineLen > 0 {
 		lines := make([]byte, 0, len(digits)+len(digits)/a.lineLen*len(a.lineEnd))
 		for ; len(digits) > a.lineLen; digits = digits[a.lineLen:] {
@@ -100,7 +100,7 @@ func (a armour) write(digits []byte) []byte {
 }
 
 // size returns the length of what write makes of so many digits.
-func (a armour) size(digits int) int64 {
+func (a base64Layout) size(digits int) int64 {
 	size := int64(len(a.before)) + int64(digits) + int64(len(a.after))
 	if a.lineLen > 0 && digits > 0 {
 		size += int64((digits-1)/a.lineLen) * int64(len(a.lineEnd))
@@ -112,7 +112,7 @@ func (a armour) size(digits int) int64 {
 }
 
 // mayWrite checks what write makes of so many digits against the limits.
-func (a armour) mayWrite(digits int, opts Options) error {
+func (a base64Layout) mayWrite(digits int, opts Options) error {
 	const copies = 4 // the digits, the lines, the text, and that with its mark
 	size := a.size(digits)
 	if size > opts.MaxPayload {
@@ -122,7 +122,7 @@ func (a armour) mayWrite(digits int, opts Options) error {
 }
 
 // append ends a note with the layout. Bare digits on one line add nothing.
-func (a armour) append(note []byte) []byte {
+func (a base64Layout) append(note []byte) []byte {
 	width := 0
 	if a.wide {
 		width = 1 + a.low
@@ -137,7 +137,7 @@ func (a armour) append(note []byte) []byte {
 	return note
 }
 
-func (r *noteReader) armour() (a armour) {
+func (r *noteReader) layout() (a base64Layout) {
 	if len(r.rest) == 0 {
 		return a
 	}
@@ -147,4 +147,4 @@ func (r *noteReader) armour() (a armour) {
 	return a
 }
 
-func (a armour) fitsNote() bool { return max(len(a.before), len(a.after)) <= maxCarried }
+func (a base64Layout) fitsNote() bool { return max(len(a.before), len(a.after)) <= maxCarried }

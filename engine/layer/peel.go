@@ -13,37 +13,53 @@ const (
 	minFailedEvidence = 16
 )
 
-// search finds a file's layers depth first, and backs out of guesses that lead nowhere.
-type search struct {
+// openFunc tries one kind of layer on data that lies under depth others. It returns false to have the next kind tried.
+// With true and an error, the layer is there and stays on.
+type openFunc func(l *layer, data []byte, opts Options, depth int) (inner unwrapped, found bool, err error)
+
+// peeler takes layers off depth first, and backs out of guesses that lead nowhere. Unwrap, Split and Peel all use it,
+// and differ only in their openFunc.
+type peeler struct {
+	open    openFunc
 	guesses int   // that may still be followed up
 	waste   int64 // what dropped guesses may still unwrap to
 }
 
+// unwrapAny is the openFunc of Unwrap.
+func unwrapAny(l *layer, data []byte, opts Options, _ int) (unwrapped, bool, error) {
+	inUse := opts.claim.Held()
+	inner, err := l.unwrap(data, opts)
+	opts.claim.DropTo(inUse + inner.memory())
+	return inner, !errors.Is(err, errOther), err
+}
+
 // peel returns the layers of data, which lies under depth others.
-func (s *search) peel(data []byte, opts Options, depth int) Stack {
+func (p *peeler) peel(data []byte, opts Options, depth int) Stack {
 	encrypted := false
 	var suspect *Suspect
-	held := opts.claim.Held()
-	for _, l := range layers {
-		inner, err := l.unwrap(data, opts)
-		opts.claim.DropTo(held + inner.held())
-		if errors.Is(err, errOther) {
+	inUse := opts.claim.Held()
+	for i := range layers {
+		l := &layers[i]
+		inner, found, err := p.open(l, data, opts, depth)
+		if !found {
 			continue
 		}
 		left := opts
 		if !inner.borrowed {
-			if left.MaxPayload -= int64(len(inner.payload)); left.MaxPayload < 0 {
+			left.MaxPayload -= int64(len(inner.payload))
+			if left.MaxPayload < 0 {
 				left.MaxPayload, err = 0, errTooLarge
 			}
 		}
 		under := Stack{Payload: data, Members: inner.members}
 		if inner.guessed {
 			var believed bool
-			if under, believed = s.follow(l, inner.payload, err != nil, left, depth); !believed {
-				opts.claim.DropTo(held)
+			if under, believed = p.follow(l, inner.payload, err != nil, left, depth); !believed {
+				opts.claim.DropTo(inUse)
 				encrypted = encrypted || err == nil && l.over == "" && under.LooksEncrypted
 				suspect = cmp.Or(suspect, suspectOf(l, err, under))
-				if s.waste -= opts.MaxPayload - left.MaxPayload; s.waste < 0 || s.guesses <= 0 {
+				p.waste -= opts.MaxPayload - left.MaxPayload
+				if p.waste < 0 || p.guesses <= 0 {
 					break
 				}
 				continue
@@ -54,9 +70,9 @@ func (s *search) peel(data []byte, opts Options, depth int) Stack {
 		}
 		if err != nil {
 			under = Stack{Payload: data, Err: err}
-			opts.claim.DropTo(held)
+			opts.claim.DropTo(inUse)
 		} else if !inner.guessed && inner.members == nil {
-			under = s.peel(inner.payload, left, depth+1)
+			under = p.peel(inner.payload, left, depth+1)
 		}
 		under.Layers = append([]string{l.name}, under.Layers...)
 		under.wraps = append([]func([]byte) ([]byte, error){inner.wrap}, under.wraps...)
@@ -67,22 +83,23 @@ func (s *search) peel(data []byte, opts Options, depth int) Stack {
 }
 
 // suspectOf returns what a dropped guess, and its fault, leave in doubt.
-func suspectOf(l layer, fault error, under Stack) *Suspect {
-	if broken, ok := errors.AsType[*BrokenError](fault); ok && l.name == "zlib" {
+func suspectOf(l *layer, fault error, under Stack) *Suspect {
+	if broken, ok := errors.AsType[*BrokenError](fault); ok && l.weakSignature {
 		return &Suspect{[]string{l.name}, broken.Cause}
-	} else if under.Suspect != nil {
+	}
+	if under.Suspect != nil {
 		return &Suspect{append([]string{l.name}, under.Suspect.Layers...), under.Suspect.Cause}
 	}
 	return nil
 }
 
 // follow unwraps what came out of a guessed layer, and reports whether that bears the guess out.
-func (s *search) follow(l layer, payload []byte, failed bool, opts Options, depth int) (Stack, bool) {
-	if len(payload) < minEvidence || failed && len(payload) < minFailedEvidence || s.guesses <= 0 {
+func (p *peeler) follow(l *layer, payload []byte, failed bool, opts Options, depth int) (Stack, bool) {
+	if len(payload) < minEvidence || failed && len(payload) < minFailedEvidence || p.guesses <= 0 {
 		return Stack{}, false
 	}
-	s.guesses--
-	under := s.peel(payload, opts, depth+1)
+	p.guesses--
+	under := p.peel(payload, opts, depth+1)
 	switch {
 	case l.over == "":
 		// A format with no signature takes a little noise for its own now and then, which must not become damage.

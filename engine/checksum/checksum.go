@@ -1,5 +1,5 @@
 // Package checksum edits and merges saves so that the game's own checksums stay right. One that can be reproduced
-// from the save as it stands is recomputed. One that cannot stops the change, since the game would reject the result.
+// from the save as it is is recomputed. One that cannot stops the change, since the game would reject the result.
 // It does no I/O.
 package checksum
 
@@ -64,7 +64,7 @@ func (e *UnverifiedError) Error() string {
 
 // Save is a file that is open for a change.
 type Save struct {
-	// Body is the document itself, without a digest that stands before or after it.
+	// Body is the document itself, without a digest that comes before or after it.
 	Body *format.Document
 
 	data       []byte

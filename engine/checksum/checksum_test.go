@@ -1,8 +1,6 @@
 package checksum_test
 
 import (
-	"archive/zip"
-	"bytes"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -329,7 +327,10 @@ func TestWhatIsNoChecksumOfTheValueStopsNothing(t *testing.T) {
 		{`{"n":10,"build":{"hash":"` + commit + `"},"seed":"SUM","seedHash":"SUM","guid":"SUM"}`, "n"},
 		{`{"n":10,"passwordHash":"SUM","avatarHash":"SUM","signature":"Yours, Ada","hashtag":"SUM"}`, "n"},
 		{`{"n":10,"checksum":"","crc":0,"useChecksum":true,"checksumType":"md5","checksumVersion":2}`, "n"},
-		{`{"n":10,"sum":1234567,"integrity":250000,"checkpoint":"SUM","signatureMove":"FireballOfTheAncientKing"}`, "n"},
+		{
+			`{"n":10,"sum":1234567,"integrity":250000,"checkpoint":"SUM","signatureMove":"FireballOfTheAncientKing"}`,
+			"n",
+		},
 		{`{"player":{"n":10},"world":{"tiles":[1],"checksum":"SUM"}}`, "player.n"},
 		{`{"n":10,"world":{},"worldChecksum":"SUM"}`, "n"},
 		{`{"n":10,"data":[1],"checksum":"` + md5Hex("[1]") + `"}`, "n"},
@@ -351,90 +352,5 @@ func TestWhatIsNoChecksumOfTheValueStopsNothing(t *testing.T) {
 		if err != nil || string(result.Data) != want || len(result.Notes()) > 0 {
 			t.Errorf("%s: got %s, %q (%v)", save, result.Data, result.Notes(), err)
 		}
-	}
-}
-
-func TestSidecars(t *testing.T) {
-	const before, after = `{"gold":1}`, `{"gold":2}`
-	line := func(save string) []byte { return fmt.Appendf(nil, "%X *slot1.sav\r\n", sha256.Sum256([]byte(save))) }
-	opts := checksum.Options{Sidecars: []checksum.Sidecar{{Name: "slot1.sav.sha256", Data: line(before)}}}
-	result, err := set(t, before, "gold", "2", opts)
-	if err != nil || len(result.Sidecars) != 1 || !bytes.Equal(result.Sidecars[0].Data, line(after)) {
-		t.Errorf("got %q (%v)", result.Sidecars, err)
-	}
-	if _, err = set(t, after, "gold", "3", opts); err == nil || !strings.Contains(err.Error(), "slot1.sav.sha256") {
-		t.Errorf("beside another save's digest: %v", err)
-	}
-	for name, want := range map[string]bool{
-		"a/s.sav.md5": true, "a/S.MD5": true, "s.md5": false, "a/s2.md5": false, "a/s.png": false,
-	} {
-		if checksum.IsSidecar(name, "a/s.sav") != want {
-			t.Errorf("%s: want %v", name, want)
-		}
-	}
-}
-
-func TestASidecarInAnArchive(t *testing.T) {
-	var archive bytes.Buffer
-	w := zip.NewWriter(&archive)
-	for _, member := range [][2]string{{"save", `{"gold":1}`}, {"save.md5", md5Hex(`{"gold":1}`)}} {
-		f, err := w.Create(member[0])
-		testkit.Must(t, err)
-		_, err = f.Write([]byte(member[1]))
-		testkit.Must(t, err)
-	}
-	testkit.Must(t, w.Close())
-	result, err := set(t, archive.String(), "save.gold", "2", checksum.Options{})
-	testkit.Must(t, err)
-	members := open(string(result.Data)).Body.Members()
-	if string(members[0].Data) != `{"gold":2}` || string(members[1].Data) != md5Hex(`{"gold":2}`) {
-		t.Errorf("got %s and %s", members[0].Data, members[1].Data)
-	}
-}
-
-func TestAMergeRecomputesChecksumsThatDiffer(t *testing.T) {
-	merge := func(g game, force bool, ours, theirs string) (checksum.Result, error) {
-		return checksum.Merge(open(g(`"a":1,"b":1`)), open(g(ours)), open(g(theirs)), checksum.Options{Force: force})
-	}
-	withKey := func(text string) string { return md5Hex("secret" + text) }
-	for _, c := range [][2]string{
-		{`{"data":{GOLD},"checksum":"SUM"}`, `{GOLD}`},
-		{`{"meta":{"hash":"SUM"},"data":{GOLD}}`, `{GOLD}`},
-		{`{"slots":[{"id":1},{"id":2,"md5":"SUM",GOLD}]}`, `{"id":2,GOLD}`},
-		{"{GOLD}\nSUM", `{GOLD}`},
-	} {
-		const ours, theirs, both = `"a":2,"b":1`, `"c":0,"a":1,"b":2`, `"c":0,"a":2,"b":2`
-		g := covering(c[0], c[1], md5Hex)
-		if result, err := merge(g, false, ours, theirs); err != nil || string(result.Data) != g(both) {
-			t.Errorf("got %s (%v), want %s", result.Data, err, g(both))
-		}
-		_, err := merge(g, false, ours, `"a":3,"b":1`)
-		clash, ok := errors.AsType[*format.ClashError](err)
-		if !ok || len(clash.Paths) != 1 || !strings.HasSuffix(clash.Paths[0], "a") {
-			t.Errorf("%s: a real clash gives %v", c[0], err)
-		}
-		g = covering(c[0], c[1], withKey)
-		if _, err := merge(g, false, ours, theirs); !errors.As(err, new(*checksum.UnverifiedError)) {
-			t.Errorf("%s: with a key, got %v", c[0], err)
-		}
-		result, err := merge(g, true, ours, theirs)
-		if err != nil || string(result.Data) != strings.Replace(g(ours), ours, both, 1) {
-			t.Errorf("%s: by force, got %s (%v)", c[0], result.Data, err)
-		}
-	}
-}
-
-func TestAMergeLeavesAloneWhatItDoesNotDisturb(t *testing.T) {
-	save := func(a, b int, prefab int) checksum.Save {
-		const layout = `{"a":{"n":%d,"crc":%[1]d},"b":{"n":%d,"crc":%[2]d},"prefabHash":%d}`
-		return open(fmt.Sprintf(layout, a, b, prefab))
-	}
-	result, err := checksum.Merge(save(1, 1, 1e8), save(2, 1, 1e8), save(1, 3, 1e8), checksum.Options{})
-	if want := save(2, 3, 1e8).Body.Payload; err != nil || !bytes.Equal(result.Data, want) {
-		t.Errorf("got %s (%v), want %s", result.Data, err, want)
-	}
-	_, err = checksum.Merge(save(1, 1, 1e8), save(2, 1, 2e8), save(1, 3, 3e8), checksum.Options{Force: true})
-	if !errors.As(err, new(*format.ClashError)) {
-		t.Errorf("two changes to prefabHash give %v", err)
 	}
 }

@@ -24,7 +24,7 @@ const mostGuesses = 8
 // deepest is how many steps from its level a checksum is looked for.
 const deepest = 6
 
-// position is where a value stands, as seen from a level.
+// position is where a value is, as seen from a level.
 type position struct {
 	trail   tree.Trail
 	id      string

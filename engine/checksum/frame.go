@@ -13,7 +13,7 @@ import (
 	"savescope/engine/format/outline"
 )
 
-// A frame is what stands before and after the document in a payload: a digest's bytes, a line or a comment with one.
+// A frame is what comes before and after the document in a payload: a digest's bytes, a line or a comment with one.
 
 // longestMargin bounds what is taken for one side of a frame.
 const longestMargin = 1200
@@ -91,7 +91,8 @@ func candidatesIn(margin []byte) (candidates []candidate) {
 			value, label := shapeOf(word), readName(string(line))
 			bare := label == name{} && value == long && !guid.MatchString(word)
 			if value >= short {
-				candidates = append(candidates, candidate{at[0], at[1], readDigest(word), bare || label.suggests(value, surroundings{})})
+				suspect := bare || label.suggests(value, surroundings{})
+				candidates = append(candidates, candidate{at[0], at[1], readDigest(word), suspect})
 			}
 		}
 	}
@@ -106,7 +107,8 @@ func candidatesIn(margin []byte) (candidates []candidate) {
 	}
 	for _, r := range ends {
 		if raw := margin[r.From:r.To]; slices.Contains(digestSizes, len(raw)) {
-			candidates = append(candidates, candidate{r.From, r.To, readBytes(raw), len(raw) >= md5.Size && !isText(raw)})
+			suspect := len(raw) >= md5.Size && !isText(raw)
+			candidates = append(candidates, candidate{r.From, r.To, readBytes(raw), suspect})
 		}
 	}
 	return candidates

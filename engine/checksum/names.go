@@ -15,7 +15,7 @@ var (
 	// Words with everyday meanings too.
 	looseWord = regexp.MustCompile(`integrity|verification|validation|verify|check|chk|sha|sig|sign|sum|mac|seal`)
 
-	// What may stand beside one of those in the name of a checksum of the save itself.
+	// What may be beside one of those in the name of a checksum of the save itself.
 	general = regexp.MustCompile(`^(?:m|saved?|game|data|file|contents?|payload|body|state|slot|profile|progress|doc|` +
 		`document|json|xml|hex|base64|b64|str|string|value|code|v?\d+|integrity|security|secure|check|verify|` +
 		`verification|validation|anti|cheat|tamper|stored|expected|md5|sha|hash|digest|sum|fnv1?a?|xx|murmur)*$`)
@@ -81,7 +81,7 @@ func readName(key string) name {
 	return name{rest: folded}
 }
 
-// surroundings is where a field stands.
+// surroundings is where a field is.
 type surroundings struct {
 	ofSibling bool // the rest of its name is that of a field beside it
 	inList    bool

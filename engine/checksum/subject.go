@@ -75,7 +75,8 @@ func written(p outline.Piece, f form) ([]byte, bool) {
 	space := f == spaced || f == sortedSpaced
 	value := jsontext.Value(bytes.Clone(text))
 	err := value.Format(jsontext.PreserveRawStrings(true), jsontext.AllowInvalidUTF8(true),
-		jsontext.SpaceAfterColon(space), jsontext.SpaceAfterComma(space), jsontext.ReorderRawObjects(f >= sortedCompact))
+		jsontext.SpaceAfterColon(space), jsontext.SpaceAfterComma(space),
+		jsontext.ReorderRawObjects(f >= sortedCompact))
 	return value, err == nil // a dialect that only our own parser reads has no such form
 }
 

@@ -12,7 +12,7 @@ import (
 	"savescope/engine/layer/textenc"
 )
 
-// Earlier is content that a slot held before. The zero value is none.
+// Earlier is content that was in a slot before. The zero value is none.
 type Earlier struct {
 	Size int64
 	Load func() []byte // returns nil if the content is lost
@@ -22,7 +22,7 @@ type Earlier struct {
 type Past struct {
 	Good    Earlier // the last good version
 	Kind    string  // the Kind of that version
-	Damaged Earlier // what the slot has held since, if that was damaged
+	Damaged Earlier // what has been in the slot since, if that was damaged
 }
 
 // CheckAfter is Check for a file whose slot has a past. It also finds the damage that only shows against an earlier
@@ -39,20 +39,23 @@ func checkAfter(data []byte, opts layer.Options, past Past) Verdict {
 	if !past.matters(data, &now) {
 		return now.Verdict
 	}
-	s := comparison{data: data, now: &now, good: past.Good.Load()}
+	c := comparison{data: data, now: &now, good: past.Good.Load()}
 	if past.Damaged.Size == int64(len(data)) {
-		s.damaged = past.Damaged.Load()
+		c.damaged = past.Damaged.Load()
 	}
 	verdict := withoutPast(now.Verdict, past, len(data))
-	if s.good == nil {
+	if c.good == nil {
 		return verdict
 	}
-	s.opts, s.before = opts, new(check(s.good, opts))
-	scratch := textenc.DecodingCost(now.Payload) + textenc.DecodingCost(s.before.Payload) + textenc.DecodingCost(s.damaged)
+	c.opts, c.before = opts, new(check(c.good, opts))
+	var scratch int64
+	for _, text := range [][]byte{now.Payload, c.before.Payload, c.damaged} {
+		scratch += textenc.DecodingCost(text)
+	}
 	if opts.Claim().Take(scratch) != nil {
 		return verdict
 	}
-	return s.verdict()
+	return c.verdict()
 }
 
 // matters reports whether the earlier versions could change a verdict.
@@ -74,7 +77,7 @@ func (p Past) matters(data []byte, now *Document) bool {
 	return true
 }
 
-// withoutPast holds a text that may have the tail of a version which we cannot compare it with.
+// withoutPast calls a text broken if it may have the tail of a version which we cannot compare it with.
 func withoutPast(v Verdict, past Past, size int) Verdict {
 	if v.Proof == Unparsed && v.Kind() == past.Kind && int64(size) == past.Good.Size && v.text {
 		v.Proof = Broken
@@ -86,21 +89,21 @@ func withoutPast(v Verdict, past Past, size int) Verdict {
 type comparison struct {
 	data, good  []byte
 	now, before *Document // of those two
-	damaged     []byte    // what the slot held in between, if that was damaged and of the file's size
+	damaged     []byte    // what was in the slot in between, if that was damaged and of the file's size
 	opts        layer.Options
 }
 
-func (s comparison) verdict() Verdict {
-	v := s.now.Verdict
+func (c comparison) verdict() Verdict {
+	v := c.now.Verdict
 	if v.Proof == Broken {
-		if s.keepsStatingItsLength() {
+		if c.keepsStatingItsLength() {
 			return Verdict{Format: Binary, Start: v.Start}
 		}
 		return v
 	}
-	cause := s.damage()
-	if cause == "" && !s.brokenAsBefore() {
-		cause = s.turnedToZeros()
+	cause := c.damage()
+	if cause == "" && !c.brokenAsBefore() {
+		cause = c.turnedToZeros()
 	}
 	if cause != "" {
 		v.Proof, v.Cause = Broken, cause
@@ -109,57 +112,57 @@ func (s comparison) verdict() Verdict {
 }
 
 // brokenAsBefore reports whether the file's own verdict shows it broken, given the kind of the last good version.
-func (s comparison) brokenAsBefore() bool {
-	return s.now.Proof == Broken || s.now.BrokenAs(s.before.Kind(), s.before.Proof == Whole) != ""
+func (c comparison) brokenAsBefore() bool {
+	return c.now.Proof == Broken || c.now.BrokenAs(c.before.Kind(), c.before.Proof == Whole) != ""
 }
 
 // damage says why the file is broken, or returns "".
-func (s comparison) damage() string {
-	f := s.before.format
-	sameLayers := slices.Equal(s.now.Layers, s.before.Layers)
+func (c comparison) damage() string {
+	f := c.before.format
+	sameLayers := slices.Equal(c.now.Layers, c.before.Layers)
 	switch {
-	case s.before.StatesLength():
-		return s.lengthDamage()
-	case s.now.Proof == Whole, f == nil:
+	case c.before.StatesLength():
+		return c.lengthDamage()
+	case c.now.Proof == Whole, f == nil:
 		return ""
-	case len(s.before.Layers) == 0:
-		return s.payloadDamage(s.data)
-	case sameLayers && s.now.Proof == Unparsed:
-		return s.payloadDamage(s.now.Payload)
+	case len(c.before.Layers) == 0:
+		return c.payloadDamage(c.data)
+	case sameLayers && c.now.Proof == Unparsed:
+		return c.payloadDamage(c.now.Payload)
 	}
-	return s.base64Damage()
+	return c.base64Damage()
 }
 
 // payloadDamage reads a payload as the format that the slot had, whatever it may look like by itself.
-func (s comparison) payloadDamage(payload []byte) string {
-	f := s.before.format
-	was, _ := f.read(s.before.Payload, nil)
+func (c comparison) payloadDamage(payload []byte) string {
+	f := c.before.format
+	was, _ := f.read(c.before.Payload, nil)
 	now, claimed := f.read(payload, nil)
 	if claimed && now.Early && (was.Ended || !was.Stops()) {
 		return now.Cause
 	}
 	if f.text != nil {
-		if cause := s.textDamage(f.text, textenc.Text(payload), textenc.Text(s.before.Payload)); cause != "" {
+		if cause := c.textDamage(f.text, textenc.Text(payload), textenc.Text(c.before.Payload)); cause != "" {
 			return cause
 		}
 	} else if claimed && now.Proof == Unparsed && was.Proof == Whole {
-		if cause := s.binaryDamage(payload, now); cause != "" {
+		if cause := c.binaryDamage(payload, now); cause != "" {
 			return cause
 		}
 	}
 	return ""
 }
 
-func (s comparison) textDamage(t *textForm, src, before []byte) string {
+func (c comparison) textDamage(t *textForm, src, before []byte) string {
 	if cause := t.zeroedSince(src, before); cause != "" {
 		return cause
 	}
 	was, _ := t.read(before, nil)
-	if len(s.data) == len(s.good) && t.overwritten(src, before, was) {
+	if len(c.data) == len(c.good) && t.overwritten(src, before, was) {
 		return stopsAtOldTail(ownPart(src, before))
 	}
-	if !was.Stops() && len(s.before.Layers) == 0 && s.damaged != nil {
-		if damaged := textenc.Text(s.damaged); t.overwritten(src, damaged, was) {
+	if !was.Stops() && len(c.before.Layers) == 0 && c.damaged != nil {
+		if damaged := textenc.Text(c.damaged); t.overwritten(src, damaged, was) {
 			return stopsAtOldTail(ownPart(src, damaged))
 		}
 	}
@@ -172,14 +175,14 @@ func (s comparison) textDamage(t *textForm, src, before []byte) string {
 		}
 	case t.closure(before) != lex.Closed:
 	case t.closure(src) == lex.Unclosed, len(src) < len(before) && bytes.HasPrefix(before, src):
-		return fmt.Sprintf("it ends early at byte %d, before it has closed what it opened", len(s.data))
+		return fmt.Sprintf("it ends early at byte %d, before it has closed what it opened", len(c.data))
 	}
 	return ""
 }
 
 // binaryDamage judges a binary payload that stops parsing, where the last good one was whole.
-func (s comparison) binaryDamage(payload []byte, now decode.Reading) string {
-	f, before := s.before.format, s.before.Payload
+func (c comparison) binaryDamage(payload []byte, now decode.Reading) string {
+	f, before := c.before.format, c.before.Payload
 	own := len(payload)
 	if len(payload) == len(before) {
 		own = ownPart(payload, before)
@@ -197,48 +200,48 @@ func (s comparison) binaryDamage(payload []byte, now decode.Reading) string {
 }
 
 // base64Damage finds a shorter save in Base64, which the old one's tail keeps from being decoded.
-func (s comparison) base64Damage() string {
-	own := ownPart(s.data, s.good)
-	overwritten := len(s.data) == len(s.good) && own < len(lex.TrimEnd(s.data))
-	if !overwritten || s.before.Layers[0] != "base64" || len(s.now.Layers) > 0 {
+func (c comparison) base64Damage() string {
+	own := ownPart(c.data, c.good)
+	overwritten := len(c.data) == len(c.good) && own < len(lex.TrimEnd(c.data))
+	if !overwritten || c.before.Layers[0] != "base64" || len(c.now.Layers) > 0 {
 		return ""
 	}
-	digits, rest, _ := bytes.Cut(s.data, []byte("="))
-	if s.opts.Claim().Take(int64(len(digits))) != nil {
+	digits, rest, _ := bytes.Cut(c.data, []byte("="))
+	if c.opts.Claim().Take(int64(len(digits))) != nil {
 		return ""
 	}
 	payload, err := base64.RawStdEncoding.AppendDecode(nil, digits)
 	if err != nil && len(payload) == 0 { // a fault that comes later is in the tail
 		return ""
 	}
-	inner := check(payload, s.opts)
+	inner := check(payload, c.opts)
 	followed := inner.ended || inner.Proof == Whole && len(lex.TrimEnd(bytes.TrimLeft(rest, "="))) > 0
-	if followed && inner.Format == s.before.Format {
+	if followed && inner.Format == c.before.Format {
 		return stopsAtOldTail(own)
 	}
 	return ""
 }
 
-// lengthDamage judges a file whose slot held a text after its length. What follows the stated text is never damage.
-func (s comparison) lengthDamage() string {
-	olds := layer.Prefixes(s.good)
+// lengthDamage judges a file whose slot had a text after its length. What follows the stated text is never damage.
+func (c comparison) lengthDamage() string {
+	olds := layer.Prefixes(c.good)
 	exact := slices.IndexFunc(olds, layer.Prefixed.Exact)
-	news := layer.Prefixes(s.data)
+	news := layer.Prefixes(c.data)
 	same := slices.IndexFunc(news, func(p layer.Prefixed) bool { return exact >= 0 && p.Style == olds[exact].Style })
 	if same < 0 {
 		return ""
 	}
-	old, p, f := olds[exact], news[same], s.before.format
+	old, p, f := olds[exact], news[same], c.before.format
 	src := p.Text()
 	if p.Stated > len(p.Rest) {
 		// Any text starts with a byte that could be a length, so a change of format must be ruled out.
-		couldBeText := s.data[0] >= ' ' || lex.SpaceBytes[s.data[0]]
-		if lex.OnlyText(src) && (src[0] == old.Rest[0] || !couldBeText) && s.now.Format == Binary {
+		couldBeText := c.data[0] >= ' ' || lex.SpaceBytes[c.data[0]]
+		if lex.OnlyText(src) && (src[0] == old.Rest[0] || !couldBeText) && c.now.Format == Binary {
 			return endsBeforeItsLength(p)
 		}
 		return ""
 	}
-	if f == nil || f.text == nil || len(s.before.Layers) > 1 {
+	if f == nil || f.text == nil || len(c.before.Layers) > 1 {
 		return ""
 	}
 	if cause := f.text.zeroedSince(src, old.Rest); cause != "" {
@@ -246,7 +249,7 @@ func (s comparison) lengthDamage() string {
 	}
 	own := ownPart(p.Rest, old.Rest)
 	now, claimed := f.text.read(src, nil)
-	torn := len(s.data) == len(s.good) && own < len(src) && s.before.Cause == ""
+	torn := len(c.data) == len(c.good) && own < len(src) && c.before.Cause == ""
 	if torn && claimed && (now.Stops() || now.Early) && stopsAfter(f.text.read, src, own) {
 		return stopsAtOldTail(own)
 	}
@@ -255,9 +258,9 @@ func (s comparison) lengthDamage() string {
 
 // keepsStatingItsLength reports whether a text that looks like cut JSON only has 91 or 123 for its length,
 // which are the brackets, in a slot whose last save also started with its length.
-func (s comparison) keepsStatingItsLength() bool {
+func (c comparison) keepsStatingItsLength() bool {
 	exact := func(data []byte) bool { return slices.ContainsFunc(layer.Prefixes(data), layer.Prefixed.Exact) }
-	return len(s.now.Layers) == 0 && !s.before.IsJSON() && exact(s.data) && exact(s.good)
+	return len(c.now.Layers) == 0 && !c.before.IsJSON() && exact(c.data) && exact(c.good)
 }
 
 func endsBeforeItsLength(p layer.Prefixed) string {

@@ -43,7 +43,7 @@ func after(t *testing.T, sound []byte) *slot {
 	t.Helper()
 	s := &slot{}
 	if damage := s.save(sound); damage != "" {
-		t.Fatalf("%q is held: %s", sound, damage)
+		t.Fatalf("%q is called damaged: %s", sound, damage)
 	}
 	return s
 }
@@ -63,7 +63,7 @@ var oddValues = []string{
 	"\"\x00\"", "\"\x95\x5c\"", `@"x"`, `a<b`, `<?`, `<!--`, `1 2`, `?`, ``, `function: 0x55d0c8a0`,
 }
 
-func TestASoundSaveInAnUnknownDialectIsNeverHeld(t *testing.T) {
+func TestASoundSaveInAnUnknownDialectIsNeverDamaged(t *testing.T) {
 	t.Parallel()
 	for _, around := range []string{
 		`{"name":"Ada","odd":%s}`, `{"odd":%s,"items":[{"n":1},"x"],"name":"Ada"}`, `["Ada, the first",%s]`,
@@ -75,13 +75,13 @@ func TestASoundSaveInAnUnknownDialectIsNeverHeld(t *testing.T) {
 		for _, value := range oddValues {
 			save := fmt.Appendf(nil, around, value)
 			if damage := new(slot).save(save) + s.then(save); damage != "" {
-				t.Errorf("%q is held: %s", save, damage)
+				t.Errorf("%q is called damaged: %s", save, damage)
 			}
 		}
 	}
 }
 
-func TestSoundSavesInARowAreNeverHeld(t *testing.T) {
+func TestSoundSavesInARowAreNeverDamaged(t *testing.T) {
 	t.Parallel()
 	for _, writers := range []map[string]writer{closingTexts(t), lineTexts, binaryWriters(t)} {
 		eachWriter(t, writers, func(t *testing.T, r *rand.Rand, write writer) {
@@ -89,14 +89,14 @@ func TestSoundSavesInARowAreNeverHeld(t *testing.T) {
 			for range 200 { // many are of the same size as the one before
 				items[r.IntN(len(items))].Count = r.Int32N(200)
 				if damage := s.save(write(items)); damage != "" {
-					t.Fatalf("%q is held: %s", write(items), damage)
+					t.Fatalf("%q is called damaged: %s", write(items), damage)
 				}
 			}
 		})
 	}
 }
 
-func TestNoLengthBeforeATextGetsItHeld(t *testing.T) {
+func TestNoLengthBeforeATextMakesItDamaged(t *testing.T) {
 	t.Parallel()
 	for style, prefixed := range lengthStyles {
 		for _, pattern := range []string{`{"s":"%s"}`, `["%s"]`, `<a>%s</a>`, `return{s="%s"}`, "%s", "1,2,%s", `"%s`} {
@@ -106,17 +106,17 @@ func TestNoLengthBeforeATextGetsItHeld(t *testing.T) {
 				save := prefixed(ofLength(pattern, length))
 				file = over(file, save)
 				if damage := s.save(save); damage != "" {
-					t.Errorf("%s: %q is held: %s", style, save, damage)
+					t.Errorf("%s: %q is called damaged: %s", style, save, damage)
 				}
 				if damage := untruncated.save(file); damage != "" && len(pattern) > len("1,2,%s") {
-					t.Errorf("%s: %q is held: %s", style, file, damage)
+					t.Errorf("%s: %q is called damaged: %s", style, file, damage)
 				}
 			}
 		}
 	}
 }
 
-func TestEveryCutIsHeld(t *testing.T) {
+func TestEveryCutIsDamaged(t *testing.T) {
 	t.Parallel()
 	writers := closingTexts(t)
 	for name, write := range binaryWriters(t) {
@@ -140,20 +140,20 @@ func TestEveryCutIsHeld(t *testing.T) {
 			}
 			endsGVAS := s.shape.Kind == "gvas" && size >= len(save)-4 // the four zeros are optional
 			if size >= recognisable && s.then(save[:size]) == "" && !endsGVAS {
-				t.Errorf("%q is not held", save[:size])
+				t.Errorf("%q is not called damaged", save[:size])
 			}
 		}
 	})
 }
 
-func TestAListThatIsCutWhereItLooksLikeALengthIsHeld(t *testing.T) {
+func TestAListThatIsCutWhereItLooksLikeALengthIsDamaged(t *testing.T) {
 	cut := []byte("[" + ofLength(`{"s":"%s"}`, '['))
 	if after(t, []byte(`[{"s":"a"},{}]`)).then(cut) == "" {
-		t.Error("it is not held")
+		t.Error("it is not called damaged")
 	}
 }
 
-func TestACutIsHeldWhereNoSaveOfTheSlotProvesItself(t *testing.T) {
+func TestACutIsDamagedWhereNoSaveOfTheSlotProvesItself(t *testing.T) {
 	var stream bytes.Buffer
 	w := zlib.NewWriter(&stream)
 	_, err := w.Write(testkit.Noise(1, 900))
@@ -162,7 +162,7 @@ func TestACutIsHeldWhereNoSaveOfTheSlotProvesItself(t *testing.T) {
 	ini := []byte("[player]\nhp=5\ngold=7\n[time]\nday=2\n")
 	for _, saves := range [][2][]byte{{signed, signed[:600]}, {ini, ini[:bytes.LastIndexByte(ini, '[')+3]}} {
 		if after(t, saves[0]).then(saves[1]) == "" {
-			t.Errorf("%q is not held", saves[1])
+			t.Errorf("%q is not called damaged", saves[1])
 		}
 	}
 }
@@ -184,7 +184,7 @@ func opaqueSave(r *rand.Rand) (save []byte) {
 	return append(save, 1)
 }
 
-func TestAGuessNeverHoldsAnOpaqueSave(t *testing.T) {
+func TestAGuessNeverDamagesAnOpaqueSave(t *testing.T) {
 	t.Parallel()
 	r, s := rand.New(rand.NewPCG(1, 2)), &slot{}
 	for i := range 20_000 {
@@ -195,17 +195,18 @@ func TestAGuessNeverHoldsAnOpaqueSave(t *testing.T) {
 		case 1:
 			save = append([]byte{0x78, 0x9c}, save...)
 		case 2: // gold, a level that is the number of Godot's Array, a count, and flags
-			save = formattest.VariantWords(4*(500+r.Uint32N(500)), 19, 200, 0, 1, 1, 2, 7, 0, 1, 0, 2, 9, 1, 1, 2, 0, 1, 0, 2, 3)
+			save = formattest.VariantWords(4*(500+r.Uint32N(500)), 19, 200, 0, 1, 1, 2, 7, 0, 1, 0, 2, 9,
+				1, 1, 2, 0, 1, 0, 2, 3)
 		}
 		if damage := s.save(save); damage != "" {
-			t.Errorf("%q is held: %s", save, damage)
+			t.Errorf("%q is called damaged: %s", save, damage)
 		}
 	}
 	// As Base64 these start like a Lua table, and as deflate they are a run of brackets.
 	lookalikes := []string{"e03f2dc991c2dcb3a180aa5b1e7f", "e244e5d64d498b28", "\x8b\x1e\x00\x00\x00\x00\x00\x00\x9a"}
 	for _, save := range lookalikes {
 		if damage := new(slot).save([]byte(save)); damage != "" {
-			t.Errorf("%q is held: %s", save, damage)
+			t.Errorf("%q is called damaged: %s", save, damage)
 		}
 	}
 }
@@ -217,7 +218,7 @@ func TestAFinishedBinarySaveThatWeMisreadIsNotCut(t *testing.T) {
 		"NBT":  formattest.Hex(t, "0a0000 01000161 01 01000162 02 01000163 03 01000164 04 05 7f00 0000"),
 	} {
 		if damage := new(slot).save(save); damage != "" {
-			t.Errorf("%s is held: %s", name, damage)
+			t.Errorf("%s is called damaged: %s", name, damage)
 		}
 	}
 }
@@ -234,11 +235,11 @@ func TestThePastIsLoadedOnlyWhenItMatters(t *testing.T) {
 	}
 }
 
-func TestWithThePastLostOnlyATextOfItsSizeIsHeld(t *testing.T) {
+func TestWithThePastLostOnlyATextOfItsSizeIsDamaged(t *testing.T) {
 	s := after(t, []byte(`{"gold":100}`))
 	s.past.Good.Load = func() []byte { return nil }
 	if s.then([]byte(`{"gold":1}0}`)) == "" || s.then([]byte(`{"gold":?}`)) != "" {
-		t.Error("the old tail is not held, or the dialect is")
+		t.Error("the old tail is not called damaged, or the dialect is")
 	}
 }
 
@@ -250,7 +251,7 @@ func FuzzCheckAfter(f *testing.F) {
 		s := &slot{}
 		for _, file := range [][]byte{good, over(good, first), over(good, second), second} {
 			if s.save(file) == "" && s.then(file) != "" {
-				t.Errorf("%q is held after itself: %s", file, s.then(file))
+				t.Errorf("%q is called damaged after itself: %s", file, s.then(file))
 			}
 		}
 	})

@@ -20,7 +20,8 @@ import (
 
 func TestSetChangesOnlyTheValuesBytes(t *testing.T) {
 	encodings := []encoding.Encoding{
-		encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+		encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	}
 	for _, c := range []struct{ around, old, path, value, want string }{
 		{"{ \"é\" : 1.50,\r\n\t\"hp\" :%s }\n", "1", "hp", "-5", "-5"},
@@ -50,7 +51,8 @@ func TestSetChangesOnlyTheValuesBytes(t *testing.T) {
 				return data
 			}
 			doc := format.Open(spell(c.old), layer.Options{})
-			if got, err := doc.Set(formattest.TrailTo(t, doc, c.path), c.value); err != nil || !bytes.Equal(got, spell(c.want)) {
+			got, err := doc.Set(formattest.TrailTo(t, doc, c.path), c.value)
+			if err != nil || !bytes.Equal(got, spell(c.want)) {
 				t.Errorf("set %s %q gives %q, %v; want %q", c.path, c.value, got, err, spell(c.want))
 			}
 		}
@@ -71,7 +73,8 @@ func TestSetRefuses(t *testing.T) {
 		{`return {n=1}`, "n", "2", "only JSON and XML"},
 	} {
 		doc := format.Open([]byte(c.save), layer.Options{})
-		if got, err := doc.Set(formattest.TrailTo(t, doc, c.path), c.value); err == nil || !strings.Contains(err.Error(), c.want) {
+		got, err := doc.Set(formattest.TrailTo(t, doc, c.path), c.value)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("set %s %q in %q gives %q, %v; want %q", c.path, c.value, c.save, got, err, c.want)
 		}
 	}
@@ -105,23 +108,27 @@ func setsOneNumber(t *testing.T, data []byte, opts layer.Options) {
 	if len(tree.Diff(before.Tree, after.Tree)) > 0 {
 		t.Error("other fields have changed")
 	}
-	if undone := bytes.Replace(after.Payload, []byte(value), []byte(old), 1); !slices.Contains(after.Layers, "zip") && !bytes.Equal(undone, before.Payload) {
+	undone := bytes.Replace(after.Payload, []byte(value), []byte(old), 1)
+	if !slices.Contains(after.Layers, "zip") && !bytes.Equal(undone, before.Payload) {
 		t.Error("other bytes have changed")
 	}
 }
 
 func TestSetUnderEachLayer(t *testing.T) {
 	for _, name := range []string{
-		"godot3-mode0.gcpf", "godot3-mode1.gcpf", "godot3-mode2.gcpf", "godot3-mode3.gcpf", "godot3.gdec", "openssl.godot4",
+		"godot3-mode0.gcpf", "godot3-mode1.gcpf", "godot3-mode2.gcpf", "godot3-mode3.gcpf",
+		"godot3.gdec", "openssl.godot4",
 		"lz-string-1.3.rpgsave", "lz-string-1.5.rpgsave", "pako.rmmzsave", "openssl.es3", "openssl-default-gzip.es3",
-		"python.base64", "python.deflate", "python.plz1", "python.plz2", "python.zip", "python.zlib", "zstd.zst", "zstd-unchecked.zst",
+		"python.base64", "python.deflate", "python.plz1", "python.plz2", "python.zip", "python.zlib",
+		"zstd.zst", "zstd-unchecked.zst",
 	} {
 		t.Run(name, func(t *testing.T) {
 			password := "secret"
 			if strings.Contains(name, "default") {
 				password = ""
 			}
-			setsOneNumber(t, testkit.Read(t, filepath.Join("..", "layer", "testdata", name)), layer.Options{Password: layer.NewPassword(password)})
+			setsOneNumber(t, testkit.Read(t, filepath.Join("..", "layer", "testdata", name)),
+				layer.Options{Password: layer.NewPassword(password)})
 		})
 	}
 }

@@ -13,8 +13,10 @@ import (
 
 // manifestFormats gives our name for the first of these words that a manifest's format column has.
 var manifestFormats = [][2]string{
-	{"JSON", "json"}, {"Easy Save", "json"}, {"XML", "xml"}, {"NBT", "nbt"}, {"Lua", "lua"}, {"GVAS", "gvas"}, {"store_var", "godot"},
-	{"ConfigFile", "ini"}, {"BinaryFormatter", "binaryformatter"}, {"MessagePack", "msgpack"}, {"CBOR", "cbor"}, {"", format.Binary},
+	{"JSON", "json"}, {"Easy Save", "json"}, {"XML", "xml"}, {"NBT", "nbt"}, {"Lua", "lua"}, {"GVAS", "gvas"},
+	{"store_var", "godot"},
+	{"ConfigFile", "ini"}, {"BinaryFormatter", "binaryformatter"}, {"MessagePack", "msgpack"},
+	{"CBOR", "cbor"}, {"", format.Binary},
 }
 
 // manifestValues are what the manifest's notes and format column say, as FIELD=VALUE.

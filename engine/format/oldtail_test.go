@@ -27,13 +27,13 @@ func TestASoundSaveOfTheSameSizeIsNotTakenForAnOverwrite(t *testing.T) {
 		s := &slot{}
 		for _, save := range saves {
 			if damage := s.save([]byte(save)); damage != "" {
-				t.Errorf("%q is held: %s", save, damage)
+				t.Errorf("%q is called damaged: %s", save, damage)
 			}
 		}
 	}
 }
 
-func TestAShorterTextWithTheOldTailIsHeld(t *testing.T) {
+func TestAShorterTextWithTheOldTailIsDamaged(t *testing.T) {
 	t.Parallel()
 	writers := closingTexts(t)
 	writers["a dialect that we lack"] = listing(`{"items":[`, `{"name":"%[1]s","count":0x%[2]x}`, ",", "]}")
@@ -50,30 +50,30 @@ func TestAShorterTextWithTheOldTailIsHeld(t *testing.T) {
 				}
 				file = over(file, next)
 				if s.save(file) == "" || after(t, good).save(file) == "" {
-					t.Fatalf("%q is not held after %q", file, good)
+					t.Fatalf("%q is not called damaged after %q", file, good)
 				}
 			}
 			if damage := s.save(write(someItems(r, 12))); damage != "" {
-				t.Fatalf("the next sound save is held: %s", damage)
+				t.Fatalf("the next sound save is called damaged: %s", damage)
 			}
 		}
 	})
 }
 
-func TestTheTailOfAVersionThatNobodySawIsHeld(t *testing.T) {
+func TestTheTailOfAVersionThatNobodySawIsDamaged(t *testing.T) {
 	t.Parallel()
 	writers := map[string]writer{"JSON": listing("[", `{"%[1]s":%[2]d}`, ",", "]"), "XML": writeXML}
 	eachWriter(t, writers, func(t *testing.T, r *rand.Rand, write writer) {
 		for range 100 {
 			file := over(write(someItems(r, 20)), write(someItems(r, 5)))
 			if after(t, write(someItems(r, 3))).save(file) == "" {
-				t.Fatalf("%q is not held", file)
+				t.Fatalf("%q is not called damaged", file)
 			}
 		}
 	})
 }
 
-func TestShorterLinesWithTheOldTailAreHeld(t *testing.T) {
+func TestShorterLinesWithTheOldTailAreDamaged(t *testing.T) {
 	t.Parallel()
 	eachWriter(t, lineTexts, func(t *testing.T, r *rand.Rand, write writer) {
 		for range 300 {
@@ -81,19 +81,19 @@ func TestShorterLinesWithTheOldTailAreHeld(t *testing.T) {
 			// Where the tail starts with a whole line, the file is one that the game could have meant.
 			atLine := bytes.ContainsAny(old[len(next)-1:len(next)+1], "\r\n")
 			if file := over(old, next); !atLine && after(t, old).save(file) == "" {
-				t.Fatalf("%q is not held", file)
+				t.Fatalf("%q is not called damaged", file)
 			}
 		}
 	})
 }
 
-func TestAnOverwriteThatIsCutShortIsHeldIfItStopsParsing(t *testing.T) {
+func TestAnOverwriteThatIsCutShortIsDamagedIfItStopsParsing(t *testing.T) {
 	t.Parallel()
 	writers := closingTexts(t)
 	writers["JSON Lines"] = lineTexts["JSON Lines"]
 	eachWriter(t, writers, func(t *testing.T, r *rand.Rand, write writer) {
 		old, first, second := write(someItems(r, 9)), write(someItems(r, 9)), write(someItems(r, 9))
-		held := 0
+		tried := 0
 		for at := 60; at < min(len(old), len(first), len(second)); at++ {
 			s, file := after(t, old), old
 			for _, written := range [][]byte{first[:at], second[:at-10]} {
@@ -101,14 +101,14 @@ func TestAnOverwriteThatIsCutShortIsHeldIfItStopsParsing(t *testing.T) {
 				if v := format.Check(file, layer.Options{}); v.Cause == "" || v.Proof == format.Whole {
 					break // nothing can tell that
 				}
-				held++
+				tried++
 				if s.save(file) == "" {
-					t.Fatalf("%q is not held after %q", file, old)
+					t.Fatalf("%q is not called damaged after %q", file, old)
 				}
 			}
 		}
-		if held < 100 {
-			t.Errorf("only %d were tried", held)
+		if tried < 100 {
+			t.Errorf("only %d were tried", tried)
 		}
 	})
 }
@@ -123,10 +123,11 @@ func TestAShorterBinarySaveWithTheOldTailSyncsAndOpens(t *testing.T) {
 				items := someItems(r, 6+r.IntN(20))
 				file = over(file, write(items))
 				if damage := s.save(file); damage != "" {
-					t.Fatalf("%q is held: %s", file, damage)
+					t.Fatalf("%q is called damaged: %s", file, damage)
 				}
 				last := items[len(items)-1].Name
-				if got := formattest.Open(t, file).Kind(); got != kind || !strings.Contains(formattest.Summary(t, file), last) {
+				got := formattest.Open(t, file).Kind()
+				if got != kind || !strings.Contains(formattest.Summary(t, file), last) {
 					t.Fatalf("%q opens as %s, without %s", file, got, last)
 				}
 			}

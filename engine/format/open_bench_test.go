@@ -43,7 +43,8 @@ func openingCost(data []byte) (allocated, live float64) {
 	runtime.ReadMemStats(&after)
 	runtime.KeepAlive(doc)
 	size := float64(len(data))
-	return float64(after.TotalAlloc-before.TotalAlloc) / size, (float64(after.HeapAlloc) - float64(before.HeapAlloc)) / size
+	return float64(after.TotalAlloc-before.TotalAlloc) / size,
+		(float64(after.HeapAlloc) - float64(before.HeapAlloc)) / size
 }
 
 func BenchmarkOpen(b *testing.B) {

@@ -28,7 +28,10 @@ func TestCBORMessagePackAndNBTLeaveOtherBytesAlone(t *testing.T) {
 	if claimed > files/2000 {
 		t.Error("that is too many")
 	}
-	for _, other := range []string{"\x80", "\xa0", "\x91\x00", "\x93\x00\x00\x00", "\x0a\x00\x00\x00", "\xdcber allen Gipfeln", "\n\x05hello\x10\x01"} {
+	for _, other := range []string{
+		"\x80", "\xa0", "\x91\x00", "\x93\x00\x00\x00", "\x0a\x00\x00\x00", "\xdcber allen Gipfeln",
+		"\n\x05hello\x10\x01",
+	} {
 		formattest.Want(t, []byte(other), format.Binary, format.Opaque, "")
 	}
 }

@@ -25,13 +25,15 @@ func tangle(r *rand.Rand, depth int) string {
 		if list {
 			continue
 		}
-		key := oneOf(r, `"a"`, `"A"`, `"\u0061"`, `a`, `"b"`, `"@b"`, `"a.b"`, `"x y"`, `""`, `"0"`, `"off"`, `"off"`, `"value"`, `"jsonValue"`, `"@a"`, `"__type"`, `"id"`)
+		key := oneOf(r, `"a"`, `"A"`, `"\u0061"`, `a`, `"b"`, `"@b"`, `"a.b"`, `"x y"`, `""`, `"0"`, `"off"`, `"off"`,
+			`"value"`, `"jsonValue"`, `"@a"`, `"__type"`, `"id"`)
 		parts[i] = key + ": " + parts[i]
 	}
 	if list {
 		return "[" + strings.Join(parts, ",") + "]"
 	}
-	return "{" + oneOf(r, "", "", `"id":1,`, `"@id":"\u0078",`, `"id":"x y",`, `"$type":0,`) + strings.Join(parts, ",") + "}"
+	first := oneOf(r, "", "", `"id":1,`, `"@id":"\u0078",`, `"id":"x y",`, `"$type":0,`)
+	return "{" + first + strings.Join(parts, ",") + "}"
 }
 
 func TestPickIsOpenThenFind(t *testing.T) {
@@ -43,7 +45,8 @@ func TestPickIsOpenThenFind(t *testing.T) {
 		for range 25 {
 			path := ""
 			for range r.IntN(4) {
-				path += oneOf(r, ".a", ".a", ".b", ".B", ".json", `."x y"`, `.""`, `."\x61"`, "[0]", "[1]", "[id=1]", "[id=x]", `[id="x y"]`)
+				path += oneOf(r, ".a", ".a", ".b", ".B", ".json", `."x y"`, `.""`, `."\x61"`, "[0]", "[1]", "[id=1]",
+					"[id=x]", `[id="x y"]`)
 			}
 			field, err := tree.ParseField(path)
 			if err != nil {
@@ -56,7 +59,8 @@ func TestPickIsOpenThenFind(t *testing.T) {
 					want, found = root.At(trail), found+min(len(trail), 1)
 				}
 			}
-			if got, gotErr := format.Pick(data, layer.Options{}, path); !reflect.DeepEqual(got, want) || fmt.Sprint(gotErr) != fmt.Sprint(err) {
+			got, gotErr := format.Pick(data, layer.Options{}, path)
+			if !reflect.DeepEqual(got, want) || fmt.Sprint(gotErr) != fmt.Sprint(err) {
 				t.Fatalf("%s in %s:\n got %v, %v\nwant %v, %v", path, data, got, gotErr, want, err)
 			}
 		}

@@ -104,7 +104,8 @@ func binaryWriters(t *testing.T) map[string]writer {
 		"godot": func(items []item) []byte {
 			parts := [][]byte{formattest.VariantWords(18, uint32(len(items)))}
 			for _, it := range items {
-				parts = append(parts, formattest.VariantWords(4), formattest.VariantText(it.Name), formattest.VariantWords(2, uint32(it.Count)))
+				parts = append(parts, formattest.VariantWords(4), formattest.VariantText(it.Name),
+					formattest.VariantWords(2, uint32(it.Count)))
 			}
 			return formattest.VariantStored(parts...)
 		},

@@ -94,13 +94,13 @@ func zeroedBinary(f *row, payload []byte, stop int) string {
 
 // turnedToZeros says why a file is broken if it has a run of zeros unlike any in the last good version, is of that
 // version's kind up to there, and can no longer be read as well as that one.
-func (s comparison) turnedToZeros() string {
-	start, found := newZeroRun(s.data, s.good)
-	if !found || s.readsAsWell() {
+func (c comparison) turnedToZeros() string {
+	start, found := newZeroRun(c.data, c.good)
+	if !found || c.readsAsWell() {
 		return ""
 	}
-	cut := s
-	cut.data, cut.now = s.data[:start], new(check(s.data[:start], s.opts))
+	cut := c
+	cut.data, cut.now = c.data[:start], new(check(c.data[:start], c.opts))
 	if !cut.brokenAsBefore() && cut.damage() == "" {
 		return ""
 	}
@@ -129,8 +129,8 @@ func longestZeroRun(src []byte) (longest int) {
 }
 
 // readsAsWell reports whether the file opens as far as the last good version did.
-func (s comparison) readsAsWell() bool {
-	now, before := s.now, s.before
+func (c comparison) readsAsWell() bool {
+	now, before := c.now, c.before
 	switch {
 	case now.Proof == Whole:
 		return true

@@ -12,7 +12,7 @@ import (
 	"savescope/engine/layer"
 )
 
-func TestZerosAreHeld(t *testing.T) {
+func TestZerosAreDamage(t *testing.T) {
 	t.Parallel()
 	texts := closingTexts(t)
 	for name, write := range lineTexts {
@@ -27,7 +27,7 @@ func TestZerosAreHeld(t *testing.T) {
 			clear(sector[at : at+512])
 			inLuaString := s.shape.Kind == "lua" && format.Check(sector, layer.Options{}).Proof == format.Whole
 			if s.then(toTheEnd) == "" || s.then(sector) == "" && !inLuaString {
-				t.Fatalf("zeros after %q are not held", save[:at])
+				t.Fatalf("zeros after %q are not called damaged", save[:at])
 			}
 		}
 	})
@@ -37,7 +37,7 @@ func TestZerosAreHeld(t *testing.T) {
 		s, save := after(t, binaries[name](someItems(r, 8))), binaries[name](someItems(r, 40))
 		for at := 150; at < len(save)/2; at++ {
 			if s.then(slices.Concat(save[:at], make([]byte, len(save)-at))) == "" {
-				t.Errorf("%s: zeros after %q are not held", name, save[:at])
+				t.Errorf("%s: zeros after %q are not called damaged", name, save[:at])
 			}
 		}
 	}
@@ -58,7 +58,7 @@ func layeredWriters(t *testing.T) map[string]writer {
 	return writers
 }
 
-func TestZerosInALayerAreHeldAndPaddingIsNot(t *testing.T) {
+func TestZerosInALayerAreDamageAndPaddingIsNot(t *testing.T) {
 	t.Parallel()
 	eachWriter(t, layeredWriters(t), func(t *testing.T, r *rand.Rand, write writer) {
 		s, save := after(t, write(someItems(r, 200))), write(someItems(r, 300))
@@ -67,18 +67,18 @@ func TestZerosInALayerAreHeldAndPaddingIsNot(t *testing.T) {
 			clear(toTheEnd[at:])
 			clear(sector[at : at+512])
 			if s.then(toTheEnd) == "" || s.then(sector) == "" {
-				t.Fatalf("zeros from byte %d of %d are not held", at, len(save))
+				t.Fatalf("zeros from byte %d of %d are not called damaged", at, len(save))
 			}
 		}
 		padded := slices.Concat(save, make([]byte, 4000))
 		otherFormat := slices.Concat(testkit.Noise(1, 900), make([]byte, 4000))
 		if damage := s.then(padded) + s.then(otherFormat); damage != "" {
-			t.Errorf("a sound save is held: %s", damage)
+			t.Errorf("a sound save is called damaged: %s", damage)
 		}
 	})
 }
 
-func TestASoundSaveThatGainsZerosIsNotHeld(t *testing.T) {
+func TestASoundSaveThatGainsZerosIsNotDamaged(t *testing.T) {
 	zeros := strings.Repeat("\x00", 300)
 	stored := func(name string) []byte {
 		return formattest.VariantStored(formattest.VariantWords(4), formattest.VariantText(name))
@@ -90,7 +90,7 @@ func TestASoundSaveThatGainsZerosIsNotHeld(t *testing.T) {
 		{stored("Bob, of the north"), append(stored("Bob, of the north"), zeros+zeros...)},
 	} {
 		if damage := after(t, saves[0]).then(saves[1]); damage != "" {
-			t.Errorf("%q is held: %s", saves[1], damage)
+			t.Errorf("%q is called damaged: %s", saves[1], damage)
 		}
 	}
 }

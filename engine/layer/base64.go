@@ -11,7 +11,9 @@ const (
 	base64Unpadded
 )
 
-var base64Styles = []*base64.Encoding{base64.StdEncoding, base64.URLEncoding, base64.RawStdEncoding, base64.RawURLEncoding}
+var base64Styles = []*base64.Encoding{
+	base64.StdEncoding, base64.URLEncoding, base64.RawStdEncoding, base64.RawURLEncoding,
+}
 
 func unwrapBase64(data []byte, opts Options) (unwrapped, error) {
 	start, _, ok := readLayout(head(data))

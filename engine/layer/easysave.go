@@ -51,7 +51,8 @@ func unwrapEasySave(data []byte, opts Options) (unwrapped, error) {
 		if err := opts.takeCopies(2, len(blocks)); err != nil { // it is decrypted again if its padding fails
 			return unwrapped{payload: start, guessed: true}, err
 		}
-		// Under a wrong key, one start in some thousands passes for zlib. Its padding then fails, and the next key gets its turn.
+		// Under a wrong key, one start in some thousands passes for zlib. Its padding then fails, and the next key gets
+		// its turn.
 		if inner, err := openEasySave(data, blocks, key, password); err == nil {
 			return inner, nil
 		} else if errors.Is(fault, errOther) {
@@ -67,8 +68,9 @@ func startsLikeSave(start []byte, opts Options) bool {
 	if padding := start[len(start)-1:]; len(start) == aes.BlockSize && padding[0] < aes.BlockSize {
 		start = bytes.TrimSuffix(start, bytes.Repeat(padding, int(padding[0])))
 	}
+	signatures := []string{string(gzipMagic), string(zstdMagic), zipMagic, gcpfMagic, gdecMagic, sealMagic}
 	return isText(start[:min(len(start), aes.BlockSize)]) ||
-		slices.ContainsFunc([]string{string(gzipMagic), string(zstdMagic), zipMagic, gcpfMagic, gdecMagic, sealMagic}, signed) ||
+		slices.ContainsFunc(signatures, signed) ||
 		isOrderly(start) || findZlib(start) >= 0 || inflatesToSave(start, opts)
 }
 

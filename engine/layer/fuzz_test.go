@@ -49,7 +49,8 @@ func FuzzGodotEncrypted(f *testing.F) {
 }
 
 func FuzzGodotCompressed(f *testing.F) {
-	fuzzLayer(f, unwrapGodotCompressed, "godot3-short.gcpf", "godot3-mode0.gcpf", "godot3-mode1.gcpf", "godot3-mode2.gcpf", "godot3-mode3.gcpf")
+	fuzzLayer(f, unwrapGodotCompressed, "godot3-short.gcpf", "godot3-mode0.gcpf", "godot3-mode1.gcpf",
+		"godot3-mode2.gcpf", "godot3-mode3.gcpf")
 }
 
 func FuzzFastLZ(f *testing.F) {
@@ -57,7 +58,8 @@ func FuzzFastLZ(f *testing.F) {
 	f.Add([]byte("\x00a\x20\x00"), uint32(4))
 	f.Fuzz(func(t *testing.T, block []byte, size uint32) {
 		out, again := make([]byte, size%fuzzLimit), make([]byte, size%fuzzLimit)
-		if expandFastLZ(out, block) == nil && (expandFastLZ(again, storeFastLZ(out)) != nil || !bytes.Equal(out, again)) {
+		if expandFastLZ(out, block) == nil &&
+			(expandFastLZ(again, storeFastLZ(out)) != nil || !bytes.Equal(out, again)) {
 			t.Fatal("it does not read what it wrote")
 		}
 	})
@@ -85,7 +87,8 @@ func FuzzUnwrap(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		original := bytes.Clone(data)
 		s := Unwrap(data, opts)
-		if len(s.Layers) > maxLayers+1 || len(s.Payload) > max(fuzzLimit, len(data)) || len(s.Layers) == 0 && (s.Err != nil || s.Proved) {
+		if len(s.Layers) > maxLayers+1 || len(s.Payload) > max(fuzzLimit, len(data)) ||
+			len(s.Layers) == 0 && (s.Err != nil || s.Proved) {
 			t.Fatalf("%q, %d bytes, proved %v, %v", kind(s), len(s.Payload), s.Proved, s.Err)
 		}
 		if file, err := s.Rewrap(s.Payload); err == nil && isBroken(Unwrap(file, opts)) {
@@ -102,7 +105,8 @@ func recipeSeeds(f *testing.F) (files [][]byte, opts Options) {
 		files = append(files, fixture(f, seed.file))
 	}
 	z := fixture(f, "python.zlib")
-	return append(files, fixture(f, "python.zip"), quickSeal(z, Encrypted), slices.Concat(z, z)), Options{Password: withSecret.Password, MaxPayload: fuzzLimit}
+	files = append(files, fixture(f, "python.zip"), quickSeal(z, Encrypted), slices.Concat(z, z))
+	return files, Options{Password: withSecret.Password, MaxPayload: fuzzLimit}
 }
 
 func FuzzJoin(f *testing.F) {
@@ -131,7 +135,8 @@ func FuzzSplit(f *testing.F) {
 		f.Add(file)
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if original := bytes.Clone(file); len(file) <= fuzzLimit {
+		original := bytes.Clone(file)
+		if len(file) <= fuzzLimit {
 			checkParts(t, file, strings.Join(Split(file, opts, nil).Layers, " "), opts)
 			if !bytes.Equal(file, original) {
 				t.Fatal("the file's bytes were changed")

@@ -63,7 +63,8 @@ func unwrapGodotCompressed(data []byte, opts Options) (unwrapped, error) {
 	defer blocks.close()
 	for field := range slices.Chunk(sizes, 4) {
 		size := int64(binary.LittleEndian.Uint32(field))
-		if size == 0 || size+int64(len(gcpfMagic)) > int64(len(rest)) { // the sizes are zero until all blocks are written
+		// The sizes are zero until all blocks are written.
+		if size == 0 || size+int64(len(gcpfMagic)) > int64(len(rest)) {
 			return unwrapped{}, endsEarly(gcpfName, data)
 		}
 		want := min(int64(h.BlockSize), int64(h.Length)-blocks.out.size)
@@ -177,7 +178,9 @@ func (h gcpfHeader) write(payload []byte, compress func([]byte) ([]byte, error))
 		if err != nil {
 			return nil, err
 		}
-		file, body, payload = binary.LittleEndian.AppendUint32(file, uint32(len(block))), append(body, block...), payload[size:]
+		file = binary.LittleEndian.AppendUint32(file, uint32(len(block)))
+		body = append(body, block...)
+		payload = payload[size:]
 	}
 	return slices.Concat(file, body, []byte(gcpfMagic)), nil
 }
@@ -226,7 +229,10 @@ func splitGodotCompressed(data []byte, opts Options, _ []byte) (payload, note []
 
 func joinGodotCompressed(note, payload []byte, opts Options) ([]byte, error) {
 	r := noteReader{rest: note}
-	h := gcpfHeader{Magic: [len(gcpfMagic)]byte([]byte(gcpfMagic)), Mode: uint32(r.number(gcpfGzip)), BlockSize: uint32(r.number(math.MaxInt32))}
+	h := gcpfHeader{
+		Magic: [len(gcpfMagic)]byte([]byte(gcpfMagic)), Mode: uint32(r.number(gcpfGzip)),
+		BlockSize: uint32(r.number(math.MaxInt32)),
+	}
 	f, deflated := gcpfFraming(h.Mode)
 	if !deflated || h.BlockSize < minRecipeBlock || len(r.rest) == 0 || r.rest[0] == inPieces {
 		return nil, errRecipe

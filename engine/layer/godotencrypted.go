@@ -13,7 +13,8 @@ import (
 )
 
 // What Godot's open_encrypted_with_pass writes: the magic, the payload's MD5 and length, and the payload in
-// whole blocks of AES-256. Godot 3 has a mode after the magic, and uses ECB; Godot 4 has an IV after the length, and uses CFB.
+// whole blocks of AES-256. Godot 3 has a mode after the magic, and uses ECB; Godot 4 has an IV after the length, and
+// uses CFB.
 const (
 	gdecMagic  = "GDEC"
 	gdecMagic3 = gdecMagic + "\x01\x00\x00\x00"
@@ -75,7 +76,8 @@ func gdecCipher(p *Password) (cipher.Block, error) {
 func (g gdec) decrypt(iv, body []byte) []byte {
 	plain := slices.Clone(body)
 	if g.ivSize > 0 {
-		cipher.NewCFBDecrypter(g.block, iv).XORKeyStream(plain, plain) //nolint:staticcheck // the mode is Godot's choice
+		//nolint:staticcheck // the mode is Godot's choice
+		cipher.NewCFBDecrypter(g.block, iv).XORKeyStream(plain, plain)
 		return plain
 	}
 	for block := range slices.Chunk(plain, aes.BlockSize) {

@@ -49,7 +49,8 @@ func rewrapHeader(header, old, stream []byte, opts Options) ([]byte, error) {
 		f.order.PutUint32(file[f.at:], uint32(len(after[f.stage])))
 		f.order.PutUint32(rest[f.at:], 0)
 	}
-	if !plainHeader.Match(rest) || slices.ContainsFunc(before, func(stage []byte) bool { return describes(rest, stage) }) {
+	isDescribed := func(stage []byte) bool { return describes(rest, stage) }
+	if !plainHeader.Match(rest) || slices.ContainsFunc(before, isDescribed) {
 		return nil, errHeader
 	}
 	return file, nil
@@ -104,7 +105,8 @@ func lengthFields(header []byte, stages [][]byte) ([]lengthField, bool) {
 	return fields, true
 }
 
-// describes reports whether a header holds a checksum or a 16-bit length of some content, which can pass for a name or a version.
+// describes reports whether a header holds a checksum or a 16-bit length of some content, which can pass for a name or
+// a version.
 func describes(header, content []byte) bool {
 	return slices.ContainsFunc(byteOrders, func(order binary.ByteOrder) bool {
 		var crc, adler, length [4]byte

@@ -35,9 +35,12 @@ func TestBase64KeepsItsLayout(t *testing.T) {
 	}
 	old, edited := []byte(`["`+strings.Repeat("?>~", 40)+`"]`), []byte(`["`+strings.Repeat("~?>", 90)+`"]`)
 	for name, layout := range layouts {
-		for i, e := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding, base64.RawStdEncoding, base64.RawURLEncoding} {
+		for i, e := range []*base64.Encoding{
+			base64.StdEncoding, base64.URLEncoding, base64.RawStdEncoding, base64.RawURLEncoding,
+		} {
 			s := Unwrap([]byte(layout(e.EncodeToString(old))), withSecret)
-			if kind(s) != "base64" || !bytes.Equal(s.Payload, old) || string(made(s.Rewrap(edited))) != layout(e.EncodeToString(edited)) {
+			if kind(s) != "base64" || !bytes.Equal(s.Payload, old) ||
+				string(made(s.Rewrap(edited))) != layout(e.EncodeToString(edited)) {
 				t.Errorf("%s, encoding %d: %q, %v", name, i, kind(s), s.Err)
 			}
 		}
@@ -61,14 +64,23 @@ func TestHeaderLengthsArePutRight(t *testing.T) {
 	}{
 		"name":       {true, func(_, z []byte) []byte { return append([]byte("SAVE\x02\x00\x00\x00"), z...) }},
 		"big-endian": {true, func(p, z []byte) []byte { return append(be.AppendUint32(nil, size(p)), z...) }},
-		"64 bits":    {true, func(p, z []byte) []byte { return append(le.AppendUint64([]byte("Sav"), uint64(len(p))), z...) }},
-		"whole file": {true, func(_, z []byte) []byte { return append(le.AppendUint32([]byte("SAVE"), size(z)+8), z...) }},
+		"64 bits": {
+			true, func(p, z []byte) []byte { return append(le.AppendUint64([]byte("Sav"), uint64(len(p))), z...) },
+		},
+		"whole file": {
+			true, func(_, z []byte) []byte { return append(le.AppendUint32([]byte("SAVE"), size(z)+8), z...) },
+		},
 		"PlZ2": {true, func(p, z []byte) []byte {
-			return slices.Concat(le.AppendUint32(le.AppendUint32(nil, size(p)), size(z)), []byte("PlZ2"), made(compressZlib(z)))
+			return slices.Concat(le.AppendUint32(le.AppendUint32(nil, size(p)), size(z)), []byte("PlZ2"),
+				made(compressZlib(z)))
 		}},
-		"checksum": {false, func(p, z []byte) []byte { return append(le.AppendUint32([]byte("SAVE"), crc32.ChecksumIEEE(p)), z...) }},
-		"hex sum":  {false, func(_, z []byte) []byte { return append([]byte("d41d8cd98f00b204"), z...) }},
-		"16 bits":  {false, func(p, z []byte) []byte { return append(le.AppendUint16(nil, uint16(len(p))), z...) }},
+		"checksum": {
+			false, func(p, z []byte) []byte {
+				return append(le.AppendUint32([]byte("SAVE"), crc32.ChecksumIEEE(p)), z...)
+			},
+		},
+		"hex sum": {false, func(_, z []byte) []byte { return append([]byte("d41d8cd98f00b204"), z...) }},
+		"16 bits": {false, func(p, z []byte) []byte { return append(le.AppendUint16(nil, uint16(len(p))), z...) }},
 	} {
 		old, edited := testkit.Save(9, 0), testkit.Save(600, 0)
 		s := Unwrap(c.file(old, made(compressZlib(old))), withSecret)
@@ -118,7 +130,9 @@ func TestFastLZ(t *testing.T) {
 func TestGodotPasswords(t *testing.T) {
 	for _, name := range []string{"godot3.gdec", "openssl.godot4"} {
 		file := fixture(t, name)
-		none, wrong, cut := Unwrap(file, Options{}), Unwrap(file, Options{Password: NewPassword("x")}), Unwrap(file[:len(file)-1], Options{})
+		none := Unwrap(file, Options{})
+		wrong := Unwrap(file, Options{Password: NewPassword("x")})
+		cut := Unwrap(file[:len(file)-1], Options{})
 		if !errors.Is(none.Err, ErrNoPassword) || !errors.Is(wrong.Err, ErrWrongPassword) || !isBroken(cut) {
 			t.Errorf("%s: none %v; wrong %v; cut %v", name, none.Err, wrong.Err, cut.Err)
 		}
@@ -144,7 +158,8 @@ func TestWhatNoPasswordOpensLooksEncrypted(t *testing.T) {
 
 func TestRewrappingTakesAFreshIV(t *testing.T) {
 	for _, name := range []string{"openssl.es3", "openssl.godot4"} {
-		if s := Unwrap(fixture(t, name), withSecret); bytes.Equal(made(s.Rewrap(s.Payload)), made(s.Rewrap(s.Payload))) {
+		s := Unwrap(fixture(t, name), withSecret)
+		if bytes.Equal(made(s.Rewrap(s.Payload)), made(s.Rewrap(s.Payload))) {
 			t.Errorf("%s is written the same twice", name)
 		}
 	}

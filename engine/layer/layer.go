@@ -92,7 +92,8 @@ type Stack struct {
 	wraps []func([]byte) ([]byte, error)
 }
 
-// Suspect is a zlib stream that is broken, if it is one. Its header is too short to be sure by, and no format shows under it.
+// Suspect is a zlib stream that is broken, if it is one. Its header is too short to be sure by, and no format shows
+// under it.
 type Suspect struct {
 	Layers []string // outermost first, down to zlib
 	Cause  string

@@ -77,7 +77,8 @@ func checkRewrap(t *testing.T, s Stack, payload []byte, opts Options) {
 	file, err := s.Rewrap(payload)
 	testkit.Must(t, err)
 	if again := Unwrap(file, opts); again.Err != nil || kind(again) != kind(s) || !bytes.Equal(again.Payload, payload) {
-		t.Errorf("%s, put back on %d bytes, unwraps as %q to %d: %v", kind(s), len(payload), kind(again), len(again.Payload), again.Err)
+		t.Errorf("%s, put back on %d bytes, unwraps as %q to %d: %v", kind(s), len(payload), kind(again),
+			len(again.Payload), again.Err)
 	}
 }
 
@@ -85,7 +86,8 @@ func TestOtherToolsFilesUnwrapAndRewrap(t *testing.T) {
 	for _, f := range fixtures {
 		t.Run(f.file, func(t *testing.T) {
 			s := Unwrap(fixture(t, f.file), withSecret)
-			if s.Err != nil || kind(s) != f.kind || s.Proved != f.proved || !bytes.Equal(s.Payload, fixture(t, "save.json")) {
+			if s.Err != nil || kind(s) != f.kind || s.Proved != f.proved ||
+				!bytes.Equal(s.Payload, fixture(t, "save.json")) {
 				t.Fatalf("got %q, proved %v, %d bytes, %v", kind(s), s.Proved, len(s.Payload), s.Err)
 			}
 			twoBlocks := []byte(`["` + strings.Repeat("x", 8192-4) + `"]`)
@@ -116,7 +118,9 @@ func TestCutFilesAreBrokenOrShowACutPayload(t *testing.T) {
 }
 
 func TestChecksumsCatchAChangedByte(t *testing.T) {
-	for _, name := range []string{"python.zlib", "python.plz1", "zstd.zst", "godot3-mode1.gcpf", "godot3-mode3.gcpf", "python.zip"} {
+	for _, name := range []string{
+		"python.zlib", "python.plz1", "zstd.zst", "godot3-mode1.gcpf", "godot3-mode3.gcpf", "python.zip",
+	} {
 		file := fixture(t, name)
 		file[len(file)/2] ^= 0x10
 		if s := Unwrap(file, withSecret); !isBroken(s) || s.Proved {
@@ -126,9 +130,12 @@ func TestChecksumsCatchAChangedByte(t *testing.T) {
 }
 
 func TestATrailerOpensButNeitherProvesNorRewraps(t *testing.T) {
-	for _, name := range []string{"python.zlib", "python.deflate", "python.plz1", "zstd.zst", "godot3-mode1.gcpf", "godot3.gdec", "openssl.es3"} {
+	for _, name := range []string{
+		"python.zlib", "python.deflate", "python.plz1", "zstd.zst", "godot3-mode1.gcpf", "godot3.gdec", "openssl.es3",
+	} {
 		s := Unwrap(append(fixture(t, name), "\x9a\x03\xf1\x77"...), withSecret)
-		if _, err := s.Rewrap(s.Payload); err == nil || s.Err != nil || s.Proved || !bytes.Equal(s.Payload, fixture(t, "save.json")) {
+		_, err := s.Rewrap(s.Payload)
+		if err == nil || s.Err != nil || s.Proved || !bytes.Equal(s.Payload, fixture(t, "save.json")) {
 			t.Errorf("%s: %q, proved %v, %v, rewrap %v", name, kind(s), s.Proved, s.Err, err)
 		}
 	}
@@ -146,15 +153,19 @@ func TestLayersStackInAnyOrder(t *testing.T) {
 				continue // the first block is noise under the right key too
 			}
 			file, err := outer.Rewrap(made(inner.Rewrap(save)))
-			if binary := inner.Layers[0] != "base64" && inner.Layers[0] != "lz-string" && inner.Layers[0] != "utf8-bytes"; err != nil {
+			binary := inner.Layers[0] != "base64" && inner.Layers[0] != "lz-string" &&
+				inner.Layers[0] != "utf8-bytes"
+			if err != nil {
 				// LZ-String holds only text, and a header's lengths are those of the stages that it had.
-				if outer.Layers[0] == "lz-string" && binary || outer.Layers[0] == "header" && inner.Layers[0] == "zlib" {
+				if outer.Layers[0] == "lz-string" && binary ||
+					outer.Layers[0] == "header" && inner.Layers[0] == "zlib" {
 					continue
 				}
 				t.Fatalf("%s over %s: %v", kind(outer), kind(inner), err)
 			}
 			s := Unwrap(file, withSecret)
-			if s.Err != nil || !slices.Equal(s.Layers, slices.Concat(outer.Layers, inner.Layers)) || !bytes.Equal(s.Payload, save) {
+			if s.Err != nil || !slices.Equal(s.Layers, slices.Concat(outer.Layers, inner.Layers)) ||
+				!bytes.Equal(s.Payload, save) {
 				t.Errorf("%s over %s: %q, %v", kind(outer), kind(inner), kind(s), s.Err)
 			}
 		}
@@ -172,7 +183,10 @@ func TestOtherFilesGetNoLayer(t *testing.T) {
 			t.Fatalf("seed %d: %x", seed, data)
 		}
 	}
-	for _, pattern := range []string{`(x\^|GDEC|GCPF|HK|\{|)[ -~\n]{0,300}`, `[A-Za-z0-9+/]{1,300}={0,2}`, `([a-z]{1,9}\n){1,40}`, `[\x00-\x04]{0,300}`} {
+	for _, pattern := range []string{
+		`(x\^|GDEC|GCPF|HK|\{|)[ -~\n]{0,300}`, `[A-Za-z0-9+/]{1,300}={0,2}`,
+		`([a-z]{1,9}\n){1,40}`, `[\x00-\x04]{0,300}`,
+	} {
 		testkit.Check(t, func(t *rapid.T) {
 			if !check([]byte(rapid.StringMatching(pattern).Draw(t, "text"))) {
 				t.Fatal("it got a layer")

@@ -102,7 +102,7 @@ func unwrapLength(data []byte, opts Options) (unwrapped, error) {
 	return unwrapped{}, errOther
 }
 
-// isDocument reports whether a text stands between brackets and is of some format. Only that makes a length of
+// isDocument reports whether a text is between brackets and is of some format. Only that makes a length of
 // a byte that could as well be the first letter of a longer text.
 func isDocument(text []byte, opts Options) bool {
 	inside := text

@@ -59,7 +59,8 @@ func TestTooManyLayersAreNoDamage(t *testing.T) {
 		file := testkit.Save(2, 0)
 		for n := 1; n <= maxLayers+4; n++ {
 			file = made(wrap(file))
-			if s := Unwrap(file, withSecret); len(s.Layers) != min(n, maxLayers+1) || errors.Is(s.Err, errTooMany) != (n > maxLayers) {
+			s := Unwrap(file, withSecret)
+			if len(s.Layers) != min(n, maxLayers+1) || errors.Is(s.Err, errTooMany) != (n > maxLayers) {
 				t.Fatalf("%d layers: %q, %v", n, kind(s), s.Err)
 			}
 		}

@@ -81,7 +81,7 @@ func expandLZ(digits []byte, opts Options) ([]byte, error) {
 	return joinSurrogates(text), err
 }
 
-// lzPhrase is where a dictionary entry first stands in the output.
+// lzPhrase is where a dictionary entry first occurs in the output.
 type lzPhrase struct {
 	at, size int32
 	first    uint8 // the size of its first unit
@@ -162,10 +162,10 @@ func joinSurrogates(text []byte) []byte {
 }
 
 type lzReader struct {
-	digits []byte
-	held   uint64 // bits, the next one lowest
-	count  int
-	err    error
+	digits  []byte
+	pending uint64 // bits, the next one lowest
+	count   int
+	err     error
 }
 
 func (r *lzReader) read(width int) int {
@@ -179,17 +179,17 @@ func (r *lzReader) read(width int) int {
 			r.err = errOther
 			return 0
 		}
-		r.held |= uint64(bits.Reverse8(uint8(digit))>>2) << r.count
+		r.pending |= uint64(bits.Reverse8(uint8(digit))>>2) << r.count
 		r.digits, r.count = r.digits[1:], r.count+6
 	}
-	value := r.held & (1<<width - 1)
-	r.held, r.count = r.held>>width, r.count-width
+	value := r.pending & (1<<width - 1)
+	r.pending, r.count = r.pending>>width, r.count-width
 	return int(value)
 }
 
 // finish checks that only zeros follow the end.
 func (r *lzReader) finish() error {
-	if r.held != 0 || len(bytes.TrimLeft(r.digits, digits64[:1])) > 0 {
+	if r.pending != 0 || len(bytes.TrimLeft(r.digits, digits64[:1])) > 0 {
 		return errOther
 	}
 	return nil
@@ -210,7 +210,8 @@ func (w *lzWriter) write(value, width int) {
 	}
 }
 
-// compressLZ fills whole 16-bit words as LZ-String 1.3 does. RPG Maker MV ships that release, and later ones read it too.
+// compressLZ fills whole 16-bit words as LZ-String 1.3 does. RPG Maker MV ships that release, and later ones read it
+// too.
 func compressLZ(units []uint16) []byte { return encodeLZ(units).digits(lzWords) }
 
 // How a stream's last digits are filled.
@@ -286,7 +287,8 @@ func splitLZString(data []byte, opts Options, like []byte) (payload, note []byte
 		return nil, nil, false
 	}
 	_, layout, _ := readLayout(data) // unwrapLZString has read it
-	if len(inner.payload) > alwaysChecked && len(like) > 0 && like[0] < lzEndings && bytes.Equal(like[1:], layout.append(nil)) {
+	if len(inner.payload) > alwaysChecked && len(like) > 0 && like[0] < lzEndings &&
+		bytes.Equal(like[1:], layout.append(nil)) {
 		return inner.payload, like, true
 	}
 	if opts.takeCopies(lzEncoderCopies, len(inner.payload)) != nil {

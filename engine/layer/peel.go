@@ -79,7 +79,8 @@ func (p *peeler) peel(data []byte, opts Options, depth int) Stack {
 		under.Proved, under.Suspect = under.Proved || inner.proved, nil
 		return under
 	}
-	return Stack{Payload: data, Suspect: suspect, LooksEncrypted: encrypted || looksEncrypted(data) && !startsZlib(data)}
+	encrypted = encrypted || looksEncrypted(data) && !startsZlib(data)
+	return Stack{Payload: data, Suspect: suspect, LooksEncrypted: encrypted}
 }
 
 // suspectOf returns what a dropped guess, and its fault, leave in doubt.

@@ -13,7 +13,8 @@ type piece struct {
 	guess      exactflate.Params // what its header suggests
 }
 
-// findParams finds the settings that make the piece. If they are those of the previous version, it checks only its start.
+// findParams finds the settings that make the piece. If they are those of the previous version, it checks only its
+// start.
 func (p piece) findParams(file []byte, previous exactflate.Params, hasPrevious bool) (exactflate.Params, bool) {
 	stream := file[p.start:p.end]
 	if hasPrevious && len(p.content) > alwaysChecked && exactflate.Likely(stream, p.content, previous) {

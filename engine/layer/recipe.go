@@ -11,7 +11,7 @@ import (
 // Parts is a file taken apart so that Join gives it back byte for byte.
 type Parts struct {
 	Layers  []string // those taken off, outermost first, named as in Stack.Layers; empty if none can be put back
-	Payload []byte   // what is under them; for a zip, the archive with its members inflated where they stand
+	Payload []byte   // what is under them; for a zip, the archive with its members inflated in place
 	Recipe  []byte   // which layers, and all else that it takes to put them back; docs/protocol.md has the layout
 }
 

@@ -32,7 +32,8 @@ func checkParts(t *testing.T, file []byte, want string, opts Options) Parts {
 	if named, _, err := Describe(p.Recipe); err != nil || strings.Join(named, " ") != want {
 		t.Fatalf("%q is described as %q: %v", want, named, err)
 	}
-	if again := Split(file, opts, p.Recipe); !bytes.Equal(again.Recipe, p.Recipe) || !bytes.Equal(again.Payload, p.Payload) {
+	again := Split(file, opts, p.Recipe)
+	if !bytes.Equal(again.Recipe, p.Recipe) || !bytes.Equal(again.Payload, p.Payload) {
 		t.Fatalf("%q splits otherwise given its own recipe", want)
 	}
 	return p
@@ -46,7 +47,9 @@ func TestOurOwnFilesSplitAndJoin(t *testing.T) {
 }
 
 func TestOtherToolsFilesSplitAndJoin(t *testing.T) {
-	left := map[string]bool{"zstd.zst": true, "zstd-unchecked.zst": true, "godot3-mode0.gcpf": true, "godot3-mode2.gcpf": true}
+	left := map[string]bool{
+		"zstd.zst": true, "zstd-unchecked.zst": true, "godot3-mode0.gcpf": true, "godot3-mode2.gcpf": true,
+	}
 	for _, f := range fixtures {
 		t.Run(f.file, func(t *testing.T) {
 			file := fixture(t, f.file)
@@ -93,10 +96,12 @@ func TestCorpusSplitsAndJoins(t *testing.T) {
 		t.Logf("%s: %q, recipe %x", path, p.Layers, p.Recipe)
 		if name, isNew := strings.CutPrefix(filepath.Base(path), "new."); isNew {
 			old := testkit.Read(t, filepath.Join(filepath.Dir(path), "old."+name))
-			if base, err := Peel(old, p.Recipe, withSecret); err != nil || !bytes.Equal(base, Unwrap(old, withSecret).Payload) {
+			base, err := Peel(old, p.Recipe, withSecret)
+			if err != nil || !bytes.Equal(base, Unwrap(old, withSecret).Payload) {
 				t.Errorf("the version before %s peels to other bytes: %v", path, err)
 			}
-			if hinted := Split(file, withSecret, Split(old, withSecret, nil).Recipe); !bytes.Equal(hinted.Recipe, p.Recipe) {
+			hinted := Split(file, withSecret, Split(old, withSecret, nil).Recipe)
+			if !bytes.Equal(hinted.Recipe, p.Recipe) {
 				t.Errorf("%s splits otherwise after the version before it", path)
 			}
 		}
@@ -125,7 +130,8 @@ func zipOfStreams(t testing.TB, contentsAndStreams ...[]byte) []byte {
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
 	for pair := range slices.Chunk(contentsAndStreams, 2) {
-		member, err := w.CreateRaw(&zip.FileHeader{Name: "member", Method: zip.Deflate, CRC32: crc32.ChecksumIEEE(pair[0]),
+		member, err := w.CreateRaw(&zip.FileHeader{Name: "member", Method: zip.Deflate,
+			CRC32:              crc32.ChecksumIEEE(pair[0]),
 			UncompressedSize64: uint64(len(pair[0])), CompressedSize64: uint64(len(pair[1]))})
 		testkit.Must(t, err)
 		_, err = member.Write(pair[1])
@@ -155,18 +161,29 @@ func TestHeadersTrailersAndLayoutsComeBack(t *testing.T) {
 		{"a long trailer", "gzip", slices.Concat(gz, testkit.Noise(1, 2*maxCarried)), 4},
 		{"two members", "gzip", slices.Concat(gz, named), 4},
 		{"chunks", "header zlib", slices.Concat([]byte("\xc1\x83\x2a\x9e"), z, []byte("\xc1\x83\x2a\x9e"), z), 9},
-		{"rare settings", "zlib", framed(zlibFraming, save, exactflate.Params{Level: 7, MemLevel: 4, WindowBits: 11, Strategy: exactflate.Filtered, Flushed: true}), 3},
+		{
+			"rare settings", "zlib", framed(zlibFraming, save, exactflate.Params{
+				Level: 7, MemLevel: 4, WindowBits: 11, Strategy: exactflate.Filtered, Flushed: true,
+			}), 3,
+		},
 		{"stored", "zlib", framed(zlibFraming, testkit.Save(1000, 1), exactflate.Level(0)), 2},
 		{"raw with a trailer", "deflate", slices.Concat(zlibDeflate(save, six), []byte("END")), 8},
 		{"URL alphabet", "base64 gzip", base64.RawURLEncoding.AppendEncode(nil, gz), 4},
-		{"mark and lines", "base64", base64Layout{mark: "\xef\xbb\xbf", lineLen: 76, lineEnd: "\r\n", after: []byte("\r\n")}.write([]byte(digits)), 16},
+		{
+			"mark and lines", "base64",
+			base64Layout{mark: "\xef\xbb\xbf", lineLen: 76, lineEnd: "\r\n", after: []byte("\r\n")}.write(
+				[]byte(digits)), 16,
+		},
 		{"UTF-16", "base64", base64Layout{mark: "\xfe\xff", wide: true, low: 1}.write([]byte(digits)), 12},
 		{"irregular lines", "", []byte(irregular), 0},
 		{"a bad checksum", "", badSum, 0},
 		{"cut", "", gz[:len(gz)-3], 0},
 		{"another encoder", "", testkit.Gzip(t, save), 0},
 		{"another encoder inside", "base64", base64.StdEncoding.AppendEncode(nil, testkit.Gzip(t, save)), 2},
-		{"a header over another encoder", "", slices.Concat([]byte("\x01\x02\x03"), z[:2], foreignDeflate(t, save), z[len(z)-4:]), 0},
+		{
+			"a header over another encoder", "",
+			slices.Concat([]byte("\x01\x02\x03"), z[:2], foreignDeflate(t, save), z[len(z)-4:]), 0,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if p := checkParts(t, c.file, c.want, Options{}); len(p.Recipe) > c.recipe {
@@ -179,7 +196,8 @@ func TestHeadersTrailersAndLayoutsComeBack(t *testing.T) {
 func TestZipKeepsWhatNoEncoderMakes(t *testing.T) {
 	six, before, after, other := exactflate.Level(6), testkit.Save(300, 1), testkit.Save(300, 2), testkit.Save(200, 9)
 	foreign := foreignDeflate(t, other)
-	p := checkParts(t, zipOfStreams(t, other, foreign, after, zlibDeflate(after, six), nil, zlibDeflate(nil, six)), "zip", Options{})
+	p := checkParts(t, zipOfStreams(t, other, foreign, after, zlibDeflate(after, six), nil, zlibDeflate(nil, six)),
+		"zip", Options{})
 	if !bytes.Contains(p.Payload, foreign) || !bytes.Contains(p.Payload, after) || len(p.Recipe) > 5 {
 		t.Errorf("the payload lacks a member, or the recipe %x is long", p.Recipe)
 	}
@@ -217,7 +235,10 @@ func TestCiphersNeedThePassword(t *testing.T) {
 func TestLikeIsTrustedOnlyPastACheckedStart(t *testing.T) {
 	save := testkit.Save(2000, 1)
 	like := Split(framed(gzipFraming, save, exactflate.Level(6)), Options{}, nil).Recipe
-	for _, file := range [][]byte{framed(gzipFraming, save, exactflate.Level(5)), testkit.Gzip(t, save), framed(zlibFraming, save, exactflate.Level(6))} {
+	for _, file := range [][]byte{
+		framed(gzipFraming, save, exactflate.Level(5)), testkit.Gzip(t, save),
+		framed(zlibFraming, save, exactflate.Level(6)),
+	} {
 		if p := Split(file, Options{}, like); !bytes.Equal(p.Recipe, Split(file, Options{}, nil).Recipe) {
 			t.Errorf("a hint that the start belies gives the recipe %x", p.Recipe)
 		}
@@ -245,12 +266,15 @@ func TestJoinRefusesHostileRecipes(t *testing.T) {
 		"cut":              {recipe(2, 7)[:1], errRecipe},
 		"nine layers":      {bytes.Repeat(recipe(2, 7), 9), errTooMany},
 		"growth by layers": {bytes.Repeat(recipe(9, 0), 8), errTooLarge},
-		"growth by lines":  {recipe(9, base64Layout{lineLen: 1, lineEnd: strings.Repeat("\n", maxCarried)}.append([]byte{0})...), errTooLarge},
-		"many rounds":      {sealed(maxRounds + 1), errRecipe},
-		"two slow keys":    {bytes.Repeat(sealed(maxRounds), 2), errRecipe},
-		"tiny blocks":      {recipe(4, gcpfZlib, 1, 7), errRecipe},
-		"many members":     {recipe(3, append(appendNumber(nil, maxMembers+1), 7)...), errRecipe},
-		"a short IV":       {recipe(12, 1, 2, 3), errRecipe},
+		"growth by lines": {
+			recipe(9, base64Layout{lineLen: 1, lineEnd: strings.Repeat("\n", maxCarried)}.append([]byte{0})...),
+			errTooLarge,
+		},
+		"many rounds":   {sealed(maxRounds + 1), errRecipe},
+		"two slow keys": {bytes.Repeat(sealed(maxRounds), 2), errRecipe},
+		"tiny blocks":   {recipe(4, gcpfZlib, 1, 7), errRecipe},
+		"many members":  {recipe(3, append(appendNumber(nil, maxMembers+1), 7)...), errRecipe},
+		"a short IV":    {recipe(12, 1, 2, 3), errRecipe},
 	} {
 		if _, err := Join(c.recipe, make([]byte, 10_000), opts); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
@@ -287,7 +311,8 @@ func BenchmarkRecipe(b *testing.B) {
 func TestEasySavesDefaultPasswordIsTriedWhenOursGivesALikelyStart(t *testing.T) {
 	iv := made(hex.DecodeString("2d8ecf142d8f810336c49b8d11cd9ffc"))
 	file := made(encryptEasySaveUnder(easySavePassword, iv, made(Gzip(testkit.Save(400, 1)))))
-	if !startsLikeSave(made(decryptBlocks(made(easySaveKey(withSecret.Password.text, iv)), head(file))), withSecret.withDefaults()) {
+	if !startsLikeSave(made(decryptBlocks(made(easySaveKey(withSecret.Password.text, iv)), head(file))),
+		withSecret.withDefaults()) {
 		t.Fatal("this IV no longer gives a likely start under the wrong key; find another")
 	}
 	checkParts(t, file, "aes gzip", withSecret)

@@ -109,13 +109,15 @@ func readHeader(file []byte) (h header, err error) {
 		return h, &BrokenError{fmt.Sprintf("the sealed file ends early at byte %d", len(file))}
 	}
 	if h.Version == sealVersion && (h.Rounds < minRounds || h.Rounds > maxRounds) {
-		return h, &BrokenError{fmt.Sprintf("the sealed file asks for %d rounds, where %d to %d are allowed", h.Rounds, minRounds, maxRounds)}
+		const cause = "the sealed file asks for %d rounds, where %d to %d are allowed"
+		return h, &BrokenError{fmt.Sprintf(cause, h.Rounds, minRounds, maxRounds)}
 	}
 	end := len(file) - crc32.Size
 	switch body := uint64(len(file) - sealHeader - sealTrailer); {
 	case body < h.Length:
 		return h, &BrokenError{fmt.Sprintf("the sealed file ends early at byte %d", len(file))}
-	case body > h.Length, string(h.Magic[:]) != sealMagic, crc32.ChecksumIEEE(file[:end]) != binary.BigEndian.Uint32(file[end:]):
+	case body > h.Length, string(h.Magic[:]) != sealMagic,
+		crc32.ChecksumIEEE(file[:end]) != binary.BigEndian.Uint32(file[end:]):
 		return h, &BrokenError{"the sealed file fails its checksum"}
 	case h.Version != sealVersion, h.Sealing&^(Encrypted|Gzipped) != 0:
 		return h, fmt.Errorf("%w (sealed format %d, flags %#x); upgrade", ErrNewer, h.Version, h.Sealing)

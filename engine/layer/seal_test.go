@@ -55,7 +55,8 @@ func TestSealTakesANewIVAndTheSameKey(t *testing.T) {
 			t.Error("the body shows")
 		}
 	}
-	if a, b := headers[0], headers[1]; a.IV == b.IV || a.Rounds != 600_000 || a.Salt == sealPassword.salt || len(p.keys) != 1 {
+	a, b := headers[0], headers[1]
+	if a.IV == b.IV || a.Rounds != 600_000 || a.Salt == sealPassword.salt || len(p.keys) != 1 {
 		t.Errorf("%+v, with %d keys stretched", headers, len(p.keys))
 	}
 	if shown := fmt.Sprintf("%v %+v", p, Options{Password: p}); strings.Contains(shown, "sesame") {

@@ -17,7 +17,7 @@ import (
 // ownParams are what we compress with. A peer repeats the work for every version, so speed counts twice.
 var ownParams = exactflate.Level(1)
 
-// framing is what stands around a deflate stream.
+// framing is what is around a deflate stream.
 type framing struct {
 	// find returns where the first stream's header starts and ends, if data has one near enough to its start.
 	find   func(data []byte) (start, end int, ok bool)
@@ -70,7 +70,8 @@ func (f framing) first(data []byte, opts Options) (piece, error) {
 // all returns the first stream and those that follow it: gzip's members, or the chunks that Unreal and others write.
 func (f framing) all(data []byte, first piece, opts Options) []piece {
 	pieces := []piece{first}
-	for last, footer := first, len(f.footer(nil)); footer > 0 && len(pieces) < maxMembers; pieces = append(pieces, last) {
+	last, footer := first, len(f.footer(nil))
+	for footer > 0 && len(pieces) < maxMembers {
 		at := min(last.end+footer, len(data))
 		start, end, ok := f.find(data[at:])
 		if !ok {
@@ -81,11 +82,13 @@ func (f framing) all(data []byte, first piece, opts Options) []piece {
 		if last, err = inflatePiece(data, at+end, opts, f.guess(data[at+start:at+end])); err != nil {
 			break
 		}
+		pieces = append(pieces, last)
 	}
 	return pieces
 }
 
-// inPieces starts a note, in place of the settings, when the file is more than one stream with a short header and trailer.
+// inPieces starts a note, in place of the settings, when the file is more than one stream with a short header and
+// trailer.
 const inPieces = 0
 
 func (f framing) split(data []byte, opts Options, like []byte) (payload, note []byte, ok bool) {

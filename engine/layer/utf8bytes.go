@@ -5,7 +5,8 @@ import (
 	"unicode/utf8"
 )
 
-// unwrapUTF8Bytes undoes what RPG Maker MZ does to its zlib stream: it writes each byte as the character of that number.
+// unwrapUTF8Bytes undoes what RPG Maker MZ does to its zlib stream: it writes each byte as the character of that
+// number.
 func unwrapUTF8Bytes(data []byte, opts Options) (unwrapped, error) {
 	var buffer [headLen]byte
 	start, ok := appendCharacterBytes(buffer[:0], head(data))

@@ -19,7 +19,7 @@ const (
 	zipEntryMagic = "PK\x01\x02"
 	zipEndMagic   = "PK\x05\x06"
 	zipEndSize    = 22
-	zip64Magic    = "PK\x06\x07" // of the record that stands before the end record of a ZIP64
+	zip64Magic    = "PK\x06\x07" // of the record that comes before the end record of a ZIP64
 	zip64Size     = 20
 
 	zipEncrypted  = 1 << 0
@@ -36,7 +36,8 @@ func unwrapZip(data []byte, opts Options) (unwrapped, error) {
 	if !found {
 		return unwrapped{}, endsEarly("zip", data)
 	}
-	if bytes.Count(data, []byte(zipEntryMagic)) > maxMembers { // the stated count may lie, and the reader allocates for each
+	// The stated count may be false, and the reader allocates for each entry.
+	if bytes.Count(data, []byte(zipEntryMagic)) > maxMembers {
 		return unwrapped{}, fmt.Errorf("it has more than %d members", maxMembers)
 	}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(end))
@@ -63,7 +64,8 @@ func unwrapZip(data []byte, opts Options) (unwrapped, error) {
 		refusal = cmp.Or(refusal, err)
 		opts = opts.After(out.size)
 		replace := func(content []byte) ([]byte, error) { return replaceZipMember(archive, f, content) }
-		inner.members, inner.proved = append(inner.members, Member{f.Name, content, replace}), inner.proved && canReadZipMember(f)
+		inner.members = append(inner.members, Member{f.Name, content, replace})
+		inner.proved = inner.proved && canReadZipMember(f)
 	}
 	return inner, refusal
 }
@@ -109,7 +111,8 @@ func isZipFolder(f *zip.File) bool {
 }
 
 func canReadZipMember(f *zip.File) bool {
-	return f.Flags&zipEncrypted == 0 && (f.Method == zip.Store || f.Method == zip.Deflate) && !strings.HasSuffix(f.Name, "/")
+	return f.Flags&zipEncrypted == 0 && (f.Method == zip.Store || f.Method == zip.Deflate) &&
+		!strings.HasSuffix(f.Name, "/")
 }
 
 // readZipMember returns a member that is encrypted, or compressed in a way that we lack, as it is stored.
@@ -152,7 +155,8 @@ func replaceZipMember(archive *zip.Reader, member *zip.File, content []byte) ([]
 	w := zip.NewWriter(&out)
 	for _, f := range archive.File {
 		var err error
-		switch header := f.FileHeader; {
+		header := f.FileHeader
+		switch {
 		case f == member:
 			err = writeZipMember(w, header, content)
 		case isZipFolder(f):
@@ -204,7 +208,8 @@ func zipPieces(data []byte, opts Options) (pieces []piece, err error) {
 	}
 	for _, f := range archive.File {
 		start, err := f.DataOffset()
-		if err != nil || f.Method != zip.Deflate || !canReadZipMember(f) || start > int64(len(data))-int64(f.CompressedSize64) ||
+		if err != nil || f.Method != zip.Deflate || !canReadZipMember(f) ||
+			start > int64(len(data))-int64(f.CompressedSize64) ||
 			len(pieces) > 0 && start < int64(pieces[len(pieces)-1].end) {
 			continue
 		}

@@ -35,7 +35,8 @@ func TestReplacingAMemberLeavesTheOthers(t *testing.T) {
 		testkit.Must(t, err)
 		other, err := archive.File[2-i].OpenRaw()
 		testkit.Must(t, err)
-		if !bytes.Contains(file, made(io.ReadAll(other))) || archive.Comment != "a comment" || archive.File[0].Name != "slot/" {
+		if !bytes.Contains(file, made(io.ReadAll(other))) || archive.Comment != "a comment" ||
+			archive.File[0].Name != "slot/" {
 			t.Errorf("replacing member %d changed something else", i)
 		}
 	}
@@ -51,7 +52,9 @@ func TestACutZipIsBroken(t *testing.T) {
 }
 
 func TestAMemberThatWeCannotReadIsNoDamage(t *testing.T) {
-	for _, file := range [][]byte{fixture(t, "python-bzip2.zip"), zipOf(t, zip.FileHeader{Name: "a", Flags: zipEncrypted}, []byte("noise"))} {
+	for _, file := range [][]byte{
+		fixture(t, "python-bzip2.zip"), zipOf(t, zip.FileHeader{Name: "a", Flags: zipEncrypted}, []byte("noise")),
+	} {
 		s := Unwrap(file, Options{})
 		if s.Err != nil || s.Proved || len(s.Members) != 1 {
 			t.Fatalf("%q, proved %v, %v", kind(s), s.Proved, s.Err)
@@ -66,7 +69,8 @@ func TestMemberCounts(t *testing.T) {
 	if s := Unwrap(zipOf(t, zip.FileHeader{}), Options{}); s.Members == nil || !s.Proved {
 		t.Errorf("none: %q, %v", kind(s), s.Err)
 	}
-	if s := Unwrap(zipOf(t, zip.FileHeader{Name: "a"}, make([][]byte, maxMembers+1)...), Options{}); s.Err == nil || isBroken(s) {
+	s := Unwrap(zipOf(t, zip.FileHeader{Name: "a"}, make([][]byte, maxMembers+1)...), Options{})
+	if s.Err == nil || isBroken(s) {
 		t.Errorf("too many: %v", s.Err)
 	}
 }

@@ -5,7 +5,8 @@ import "slices"
 const (
 	// maxEdits bounds the search for an alignment, whose memory grows with its square.
 	maxEdits = 1024
-	// stepsEach bounds its time, for each element. Only a list that repeats itself, or has little left of itself, needs more.
+	// stepsEach bounds its time, for each element. Only a list that repeats itself, or has little left of itself, needs
+	// more.
 	stepsEach = 64
 )
 

@@ -163,7 +163,8 @@ func (d *differ) inside(path string, before, after *Node) {
 
 func (d *differ) object(path string, before []Node, parent *Node) {
 	after := parent.Children
-	for len(before) > 0 && len(after) > 0 && before[0].Key == after[0].Key { // as a rule all of them, which spares the map
+	// Usually all keys match in order, and then no map is needed.
+	for len(before) > 0 && len(after) > 0 && before[0].Key == after[0].Key {
 		d.member(path, &before[0], &after[0])
 		before, after = before[1:], after[1:]
 	}
@@ -235,7 +236,9 @@ func inOrder(pairs []pair) []pair {
 	var tails []int // for each length, the pair that ends the best run of that length
 	previous := make([]int, len(pairs))
 	for i, p := range pairs {
-		length, _ := slices.BinarySearchFunc(tails, p.before, func(tail, before int) int { return pairs[tail].before - before })
+		length, _ := slices.BinarySearchFunc(tails, p.before, func(tail, before int) int {
+			return pairs[tail].before - before
+		})
 		previous[i] = -1
 		if length > 0 {
 			previous[i] = tails[length-1]

@@ -30,7 +30,10 @@ func BenchmarkDiff(b *testing.B) {
 		for _, c := range []struct {
 			name  string
 			later []byte
-		}{{"changed", testkit.Save(mb*objectsPerMB, 1)}, {"inserted", withOneMore(first)}, {"both", withOneMore(testkit.Save(mb*objectsPerMB, 1))}} {
+		}{
+			{"changed", testkit.Save(mb*objectsPerMB, 1)}, {"inserted", withOneMore(first)},
+			{"both", withOneMore(testkit.Save(mb*objectsPerMB, 1))},
+		} {
 			for _, key := range []string{"guid", "text"} { // the second is no identity
 				b.Run(fmt.Sprintf("%dMB/%s/%s", mb, c.name, key), func(b *testing.B) {
 					rename := func(save []byte) []byte { return bytes.ReplaceAll(save, []byte("guid"), []byte(key)) }
@@ -83,7 +86,10 @@ func BenchmarkShapes(b *testing.B) {
 		{"duplicate keys", "{" + strings.Repeat(`"a":1,`, n/4) + "}", `{"b":1,` + strings.Repeat(`"a":1,`, n/4) + "}"},
 		{"all equal", "[" + zeros + "]", "[" + strings.Repeat(zeros[:2*n/512]+"1,", 512) + "]"},
 		{"many would-be identities", "[" + ids + "," + ids + "]", "[" + ids + "," + ids + ",1]"},
-		{"many lists", "[" + strings.Repeat("["+zeros[:1000]+"],", n/500) + "]", "[" + strings.Repeat("["+strings.Repeat("1,", 500)+"],", n/500) + "]"},
+		{
+			"many lists", "[" + strings.Repeat("["+zeros[:1000]+"],", n/500) + "]",
+			"[" + strings.Repeat("["+strings.Repeat("1,", 500)+"],", n/500) + "]",
+		},
 	} {
 		b.Run(c.name, func(b *testing.B) { benchmarkDiff(b, []byte(c.before), []byte(c.after)) })
 	}

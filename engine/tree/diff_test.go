@@ -43,7 +43,10 @@ func TestDiff(t *testing.T) {
 		{`{"a":1,"b":{"c":2,"d":3}}`, `{ "b": {"d":3, "c":2}, "a":1 }`, ``},
 		{`{"hp":100,"old":1}`, `{"hp":37,"odd key":"x"}`, `change hp 100 37; add "odd key" "x"; remove old 1`},
 		{`{"p":{"x":1,"y":2}}`, `{"p":{"x":1,"y":3}}`, `change p (1, 2) (1, 3)`},
-		{`[{"id":"a","n":1},{"id":"b","n":1}]`, `[{"id":"c"},{"id":"a","n":1},{"id":"b","n":2}]`, `add [id=c] {id: "c"}; change [id=b].n 1 2`},
+		{
+			`[{"id":"a","n":1},{"id":"b","n":1}]`, `[{"id":"c"},{"id":"a","n":1},{"id":"b","n":2}]`,
+			`add [id=c] {id: "c"}; change [id=b].n 1 2`,
+		},
 		{`[{"id":1},{"id":2},{"id":3}]`, `[{"id":3},{"id":1},{"id":2}]`, `move [id=3] 2 0`},
 		{`[{"id":1,"n":1},{"id":1,"n":2}]`, `[{"id":1,"n":1},{"id":1,"n":5}]`, `change [1].n 2 5`},
 		{`[1,2,3,4,5,6]`, `[1,2,9,3,4,5,6]`, `add [2] 9`},
@@ -66,7 +69,8 @@ func TestOneElementMoreOrLessIsOneChange(t *testing.T) {
 	}
 	testkit.Check(t, func(t *rapid.T) {
 		short := rapid.SliceOfN(rapid.IntRange(0, 4), 0, 60).Draw(t, "list")
-		long := slices.Insert(slices.Clone(short), rapid.IntRange(0, len(short)).Draw(t, "at"), rapid.IntRange(0, 5).Draw(t, "value"))
+		long := slices.Insert(slices.Clone(short), rapid.IntRange(0, len(short)).Draw(t, "at"),
+			rapid.IntRange(0, 5).Draw(t, "value"))
 		added, removed := tree.Diff(list(short), list(long)), tree.Diff(list(long), list(short))
 		if len(added) != 1 || added[0].Op != tree.Add || len(removed) != 1 || removed[0].Op != tree.Remove {
 			t.Fatalf("%s, and back: %s", describe(added), describe(removed))

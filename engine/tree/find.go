@@ -36,7 +36,8 @@ func (s step) String() string {
 // ParseField reads a path such as player.items[2].count, guidObjects[guid=9f2c].hp or "odd.key".x.
 // An empty one, or ".", is the whole save.
 func ParseField(path string) (f Field, err error) {
-	for rest := strings.TrimPrefix(strings.TrimSpace(path), "."); rest != "" && err == nil; rest = strings.TrimPrefix(rest, ".") {
+	rest := strings.TrimPrefix(strings.TrimSpace(path), ".")
+	for ; rest != "" && err == nil; rest = strings.TrimPrefix(rest, ".") {
 		s := step{index: -1}
 		if inside, ok := strings.CutPrefix(rest, "["); ok {
 			s, rest, err = parseBrackets(inside)
@@ -130,7 +131,8 @@ func (n *Node) follow(steps []step, isRoot bool) (trail Trail, rest []step, err 
 	}
 }
 
-// matchesAsOnlyElement reports whether a step would name this value in a list of one. XML has a list only where there are two or more.
+// matchesAsOnlyElement reports whether a step would name this value in a list of one. XML has a list only where there
+// are two or more.
 func (n *Node) matchesAsOnlyElement(s step) bool { return n.Kind != List && (s.index == 0 || n.has(s)) }
 
 // has reports whether a value has the identity that a step asks for.
@@ -146,7 +148,8 @@ var keyMatchers = []func(key, typed string) bool{
 	func(key, typed string) bool { return key == "@"+typed },
 }
 
-// matchChild returns the child that the first steps name, or -1, and how many steps that took: a key may have dots in it.
+// matchChild returns the child that the first steps name, or -1, and how many steps that took: a key may have dots in
+// it.
 func (n *Node) matchChild(steps []step) (child, used int, err error) {
 	s := steps[0]
 	switch {

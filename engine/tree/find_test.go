@@ -36,9 +36,11 @@ func lookUp(root *tree.Node, path string) (*tree.Node, error) {
 
 func TestFind(t *testing.T) {
 	const (
-		json = `{"hp":1,"Mp":2,"mP":3,"a.b":4,"two words":5,"d":6,"d":7,"none":[],"items":[{"id":"k=]","n":8},{"id":9,"n":10}],
+		json = `{"hp":1,"Mp":2,"mP":3,"a.b":4,"two words":5,"d":6,"d":7,"none":[],` +
+			`"items":[{"id":"k=]","n":8},{"id":9,"n":10}],
 			"es3":{"__type":"T","value":{0:11,-1:12}},"list":{"__type":"T","value":[13]},"inner":"{\"x\":[14]}"}`
-		xml = `<save v="1"><one id="a">2</one><int>3</int><tint r="1" a="2"/><pet id="b"><owner id="b"><n>4</n></owner><n>5</n></pet></save>`
+		xml = `<save v="1"><one id="a">2</one><int>3</int><tint r="1" a="2"/>` +
+			`<pet id="b"><owner id="b"><n>4</n></owner><n>5</n></pet></save>`
 	)
 	for _, c := range []struct{ save, path, want, complaint string }{
 		{save: json, path: " .hp ", want: "1"},
@@ -86,7 +88,10 @@ func TestFind(t *testing.T) {
 	}
 }
 
-var awkwardNames = []string{"a", "A", "b", "a.b", "id", "@id", "name", "0", "-1", "", " ", `"`, `\`, "[0]", "x=y", "é", "\x1b", "\xff", "value", "__type"}
+var awkwardNames = []string{
+	"a", "A", "b", "a.b", "id", "@id", "name", "0", "-1", "", " ", `"`, `\`, "[0]", "x=y", "é", "\x1b",
+	"\xff", "value", "__type",
+}
 
 // awkwardTree draws a tree whose keys need every kind of quoting.
 func awkwardTree(t *rapid.T, depth int) tree.Node {
@@ -108,7 +113,9 @@ func awkwardTree(t *rapid.T, depth int) tree.Node {
 			child := awkwardTree(t, depth-1)
 			if shape == 2 {
 				child.Key = "body"
-				child = tree.Node{Kind: tree.Object, Children: []tree.Node{{Key: "id", Kind: tree.String, Text: id}, child}}
+				child = tree.Node{
+					Kind: tree.Object, Children: []tree.Node{{Key: "id", Kind: tree.String, Text: id}, child},
+				}
 			}
 			n.Children = append(n.Children, child)
 		}
@@ -143,7 +150,8 @@ func TestEveryPrintedPathFindsItsValue(t *testing.T) {
 				t.Fatalf("PathOf gives %s, and ChildSteps %s", spelled, path)
 			}
 			findsAgain(t, &root, path, n)
-			if path != "" && (!tree.NewPatterns(path).Match(path) || !tree.NewPatterns(tree.AnyElement(path)).Match(path)) {
+			if path != "" &&
+				(!tree.NewPatterns(path).Match(path) || !tree.NewPatterns(tree.AnyElement(path)).Match(path)) {
 				t.Fatalf("%s, or %s, does not match %[1]s", path, tree.AnyElement(path))
 			}
 			for i := range n.Children {

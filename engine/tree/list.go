@@ -83,7 +83,8 @@ func (d *differ) byIdentity(path, identity string, before []Node, parent *Node) 
 
 func position(i int) *Node { return &Node{Kind: Number, Text: strconv.Itoa(i)} }
 
-// gap pairs the elements between two equal ones. Where one side has more, those least like their partners are the extra ones.
+// gap pairs the elements between two equal ones. Where one side has more, those least like their partners are the extra
+// ones.
 func (d *differ) gap(path string, before []Node, parent *Node, from, to pair) {
 	after := parent.Children
 	for i, j := from.before, from.after; !d.overflowed && (i < to.before || j < to.after); {

@@ -67,7 +67,8 @@ func (m *merger) value(path string, base, ours, theirs *Node) Merged {
 	case same(base, ours):
 		return Merged{Side: Theirs}
 	case base == nil, ours == nil, theirs == nil, !base.Branch(), base.IsVector():
-	case base.Kind == ours.Kind && base.Kind == theirs.Kind && base.Embedded == ours.Embedded && base.Embedded == theirs.Embedded:
+	case base.Kind == ours.Kind && base.Kind == theirs.Kind && base.Embedded == ours.Embedded &&
+		base.Embedded == theirs.Embedded:
 		if f, ok := newFamily(ours, theirs, base); ok {
 			return m.children(path, f)
 		}
@@ -93,7 +94,8 @@ type family struct {
 func newFamily(ours, theirs, base *Node) (f family, ok bool) {
 	f.nodes = [3]*Node{ours, theirs, base}
 	if base.Kind == List {
-		if f.identity = identityKey(base.Children, ours.Children, theirs.Children); f.identity == "" && (!inPlace(base, ours, theirs) || !inPlace(base, theirs, ours)) {
+		f.identity = identityKey(base.Children, ours.Children, theirs.Children)
+		if f.identity == "" && (!inPlace(base, ours, theirs) || !inPlace(base, theirs, ours)) {
 			return f, false
 		}
 	}
@@ -153,7 +155,8 @@ func (f family) replacedTwice() (names []string) {
 	return names
 }
 
-// inPlace reports whether a list with no identities has kept its elements where they were, with any new ones at its end.
+// inPlace reports whether a list with no identities has kept its elements where they were, with any new ones at its
+// end.
 func inPlace(before, after, other *Node) bool {
 	if len(after.Children) < len(before.Children) {
 		return false
@@ -180,7 +183,8 @@ func exchanged(before, after, other []Node) bool {
 			continue
 		}
 		neighbour := func(j int) bool {
-			return j >= 0 && j < len(was) && was[j] != is[j] && d.likeness(&before[j], &after[i]) > d.likeness(&before[i], &after[i])
+			return j >= 0 && j < len(was) && was[j] != is[j] &&
+				d.likeness(&before[j], &after[i]) > d.likeness(&before[i], &after[i])
 		}
 		if left[is[i]] || neighbour(i-1) || neighbour(i+1) {
 			return true

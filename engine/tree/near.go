@@ -112,7 +112,8 @@ func (o *outline) add(path string, n *Node) {
 		return
 	}
 	for i := 0; i < len(n.Children) && len(o.paths) < mostCandidates; i++ {
-		if child := &n.Children[i]; n.Kind == List {
+		child := &n.Children[i]
+		if n.Kind == List {
 			o.add(Join(path, "[*]"), child)
 		} else {
 			o.add(memberPath(path, child.Key), child)

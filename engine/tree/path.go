@@ -84,7 +84,8 @@ func identityRank(key string) int {
 		return 1
 	case lower == "id", lower == "key":
 		return 2
-	case strings.HasSuffix(key, "Id"), strings.HasSuffix(key, "ID"), strings.HasSuffix(lower, "_id"), strings.HasSuffix(lower, "guid"):
+	case strings.HasSuffix(key, "Id"), strings.HasSuffix(key, "ID"), strings.HasSuffix(lower, "_id"),
+		strings.HasSuffix(lower, "guid"):
 		return 3
 	case lower == "name", lower == "slot":
 		return 4

@@ -13,8 +13,11 @@ import (
 
 func TestABlockTooLongToAlignIsStillOnlyAdded(t *testing.T) {
 	pattern := strings.Repeat("0,1,", 2000)
-	changes := tree.Diff(parse(t, "["+pattern+pattern+"]"), parse(t, "["+pattern+strings.Repeat("7,", 3000)+pattern+"]"))
-	if len(changes) != 3000 || slices.ContainsFunc(changes, func(c tree.Change) bool { return c.Op != tree.Add || c.New.Text != "7" }) {
+	changes := tree.Diff(parse(t, "["+pattern+pattern+"]"),
+		parse(t, "["+pattern+strings.Repeat("7,", 3000)+pattern+"]"))
+	if len(changes) != 3000 || slices.ContainsFunc(changes, func(c tree.Change) bool {
+		return c.Op != tree.Add || c.New.Text != "7"
+	}) {
 		t.Errorf("%d changes, such as %s", len(changes), describe(changes[:1]))
 	}
 }
@@ -23,7 +26,8 @@ func TestAChangeDeepDownIsOneChange(t *testing.T) {
 	deep := func(last string) *tree.Node {
 		return parse(t, strings.Repeat(`{"a":[`, 200)+strings.Repeat("0,", 100)+last+strings.Repeat("]}", 200))
 	}
-	if got, want := describe(tree.Diff(deep("1"), deep("2"))), "change "+strings.Repeat("a[0].", 199)+"a[100] 1 2"; got != want {
+	got, want := describe(tree.Diff(deep("1"), deep("2"))), "change "+strings.Repeat("a[0].", 199)+"a[100] 1 2"
+	if got != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -45,7 +49,8 @@ func TestNextAgreesWithComparingTrails(t *testing.T) {
 		if backward {
 			want = (from + len(all) - 1) % len(all)
 		}
-		if got, _ := root.Next(all[from], backward, func(*tree.Node) bool { return true }); !slices.Equal(got, all[want]) {
+		got, _ := root.Next(all[from], backward, func(*tree.Node) bool { return true })
+		if !slices.Equal(got, all[want]) {
 			t.Fatalf("from %v it goes to %v, want %v", all[from], got, all[want])
 		}
 	})

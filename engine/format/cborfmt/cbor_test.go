@@ -20,10 +20,12 @@ import (
 
 func TestCBORFromPython(t *testing.T) {
 	data := testkit.Read(t, "../internal/packed/testdata/cbor2.cbor")
-	want := formattest.PackedSave + `00000Z", more: [1180591620717411303424, -1180591620717411303424, [5], {$tag: 999, value: "a"}]}`
+	want := formattest.PackedSave +
+		`00000Z", more: [1180591620717411303424, -1180591620717411303424, [5], {$tag: 999, value: "a"}]}`
 	formattest.Want(t, data, "cbor", format.Whole, want)
 	formattest.WantCuts(t, data, 32, format.Unparsed)
-	formattest.Want(t, append(data, "sum"...), "cbor", format.Unparsed, want[:len(want)-1]+", $trailing: <3 B> 73 75 6d}")
+	formattest.Want(t, append(data, "sum"...), "cbor", format.Unparsed,
+		want[:len(want)-1]+", $trailing: <3 B> 73 75 6d}")
 }
 
 func TestCBORFromThePipeline(t *testing.T) {
@@ -32,7 +34,8 @@ func TestCBORFromThePipeline(t *testing.T) {
 	data, err := pipeline.Marshal(save, pipeline.Binary)
 	testkit.Must(t, err)
 	root := formattest.Want(t, data, "cbor", format.Whole, "").Tree
-	if got := root.Child("variables").Summary(99) + root.Child("playtimeSeconds").Text; got != "{gold: 9223372036854775807}1.5" {
+	got := root.Child("variables").Summary(99) + root.Child("playtimeSeconds").Text
+	if got != "{gold: 9223372036854775807}1.5" {
 		t.Errorf("it holds %s", got)
 	}
 	formattest.WantCuts(t, data, 3, format.Broken)
@@ -84,20 +87,24 @@ func TestCBORAgreesWithTheLibrary(t *testing.T) {
 func FuzzCBOR(f *testing.F) {
 	f.Add(testkit.Read(f, "../internal/packed/testdata/cbor2.cbor"))
 	f.Add(formattest.Hex(f, "bf 6161 9f f93e00 ff 6162 7f 6178 ff ff"))
-	mode, err := cbor.DecOptions{MaxNestedLevels: 2 * tree.MaxDepth, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32}.DecMode()
+	mode, err := cbor.DecOptions{
+		MaxNestedLevels: 2 * tree.MaxDepth, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32,
+	}.DecMode()
 	testkit.Must(f, err)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		formattest.Open(t, data)
 		signed := append([]byte("\xd9\xd9\xf7"), data...)
 		doc, err := formattest.Open(t, signed), mode.Wellformed(signed)
-		if doc.Format == "cbor" && bytes.Equal(doc.Payload, signed) && doc.Proof != format.Opaque && (doc.Proof == format.Whole) != (err == nil) {
+		if doc.Format == "cbor" && bytes.Equal(doc.Payload, signed) && doc.Proof != format.Opaque &&
+			(doc.Proof == format.Whole) != (err == nil) {
 			t.Errorf("the proof is %d (%s), and the library says %v", doc.Proof, doc.Cause, err)
 		}
 	})
 }
 
 func TestSpansAreTheBytesOfTheValues(t *testing.T) {
-	save := formattest.Hex(t, "d9d9f7 a6 6161 190100 6162 82 f5 6178 6163 c1 1a00010000 6164 c2 4101 6165 d903e7 f6 6166 f93e00")
+	save := formattest.Hex(t,
+		"d9d9f7 a6 6161 190100 6162 82 f5 6178 6163 c1 1a00010000 6164 c2 4101 6165 d903e7 f6 6166 f93e00")
 	formattest.WantSpans(t, cborfmt.Reader(msgpackfmt.Grammar()), save, map[string]string{
 		"a": "\x19\x01\x00", "b[0]": "\xf5", "b[1]": "\x61x", "c": "\x1a\x00\x01\x00\x00", "d": "\xc2\x41\x01",
 		"e.$tag": "\xd9\x03\xe7", "e.value": "\xf6", "f": "\xf9\x3e\x00",

@@ -37,13 +37,25 @@ func earlyCases() []testCase {
 		{0, formattest.GVASBytes("v", "IntProperty", 4, 2, byte(1), formattest.GVASNoGUID, 7), `{v#2: 7}`},
 		{0, formattest.GVASProperty("v", "Text", nil, 2, byte(255), 1, "as typed"), `{v: "as typed"}`},
 		{0, formattest.GVASProperty("v", "Text", nil, 0, byte(255)), `{v: ""}`},
-		{0, formattest.GVASProperty("v", "Text", nil, 0, byte(3), plain, 1, "n", byte(0), 4), `{v: {format: "Hi {n}", arguments: {n: 4}}}`},
-		{1009, formattest.GVASProperty("v", "Text", nil, 0, byte(2), plain, 1, byte(4), plain), `{v: {format: "Hi {n}", arguments: ["Hi {n}"]}}`},
-		{0, formattest.GVASProperty("v", "Text", nil, 0, byte(4), byte(3), 1.5, 1, 0, 1, make([]byte, 17), "en"), `{v: {number: 1.5, culture: "en"}}`},
+		{
+			0, formattest.GVASProperty("v", "Text", nil, 0, byte(3), plain, 1, "n", byte(0), 4),
+			`{v: {format: "Hi {n}", arguments: {n: 4}}}`,
+		},
+		{
+			1009, formattest.GVASProperty("v", "Text", nil, 0, byte(2), plain, 1, byte(4), plain),
+			`{v: {format: "Hi {n}", arguments: ["Hi {n}"]}}`,
+		},
+		{
+			0, formattest.GVASProperty("v", "Text", nil, 0, byte(4), byte(3), 1.5, 1, 0, 1, make([]byte, 17), "en"),
+			`{v: {number: 1.5, culture: "en"}}`,
+		},
 		{0, formattest.GVASProperty("v", "Text", nil, 0, byte(11), "T", "k"), `{v: {table: "T", key: "k"}}`},
 		{0, formattest.GVASProperty("v", "SoftObject", nil, "/Game/A.A", "Sub"), `{v: "/Game/A.A:Sub"}`},
 		{1009, structProperty("v", "SoftObjectPath", "/Game/A", "A", 0), `{v: "/Game/A.A"}`},
-		{0, formattest.GVASProperty("v", "MulticastInlineDelegate", nil, 1, "o", "f"), `{v: [{object: "o", function: "f"}]}`},
+		{
+			0, formattest.GVASProperty("v", "MulticastInlineDelegate", nil, 1, "o", "f"),
+			`{v: [{object: "o", function: "f"}]}`,
+		},
 		{0, formattest.GVASProperty("v", "FieldPath", nil, 1, "a", "o"), `{v: {path: ["a"], owner: "o"}}`},
 		{1009, formattest.GVASProperty("v", "Optional", formattest.GVASBytes("IntProperty"), 1, 4), `{v: 4}`},
 		{0, structProperty("v", "Vector", []float64{1, 2, 3}), `{v: (1, 2, 3)}`},
@@ -52,21 +64,42 @@ func earlyCases() []testCase {
 		{0, structProperty("v", "Color", hp), `{v: {hp: 5}}`},
 		{0, structProperty("v", "Guid", 1, 2, 3, 255), `{v: "000000010000000200000003000000FF"}`},
 		{0, structProperty("v", "Timespan", int64(-15_000_000)), `{v: "-00:00:01.5"}`},
-		{0, structProperty("v", "Box", []float32{1, 2, 3, 4, 5, 6}, true), `{v: {min: (1, 2, 3), max: (4, 5, 6), valid: true}}`},
+		{
+			0, structProperty("v", "Box", []float32{1, 2, 3, 4, 5, 6}, true),
+			`{v: {min: (1, 2, 3), max: (4, 5, 6), valid: true}}`,
+		},
 		{0, structProperty("v", "GameplayTagContainer", 2, "a.b", "c"), `{v: ["a.b", "c"]}`},
-		{0, formattest.GVASProperty("v", "Array", formattest.GVASBytes("ByteProperty"), 2, []byte{1, 2}), `{v: <2 B> 01 02}`},
+		{
+			0, formattest.GVASProperty("v", "Array", formattest.GVASBytes("ByteProperty"), 2, []byte{1, 2}),
+			`{v: <2 B> 01 02}`,
+		},
 		{0, formattest.GVASProperty("v", "Array", formattest.GVASBytes("ByteProperty"), 1, "E::A"), `{v: ["E::A"]}`},
-		{0, formattest.GVASProperty("v", "Array", formattest.GVASBytes("StructProperty"), 2, structProperty("v", "IntPoint", 1, 2, 3, 4)), `{v: [(1, 2), (3, 4)]}`},
-		{0, formattest.GVASProperty("v", "Set", formattest.GVASBytes("IntProperty"), 1, 8, 1, 9), `{v: {$removed: [8], $added: [9]}}`},
-		{0, formattest.GVASProperty("v", "Set", formattest.GVASBytes("StructProperty"), 0, 1, 0, 0, 0, 1), `{v: ["00000000000000000000000000000001"]}`},
+		{
+			0, formattest.GVASProperty("v", "Array", formattest.GVASBytes("StructProperty"), 2,
+				structProperty("v", "IntPoint", 1, 2, 3, 4)), `{v: [(1, 2), (3, 4)]}`,
+		},
+		{
+			0, formattest.GVASProperty("v", "Set", formattest.GVASBytes("IntProperty"), 1, 8, 1, 9),
+			`{v: {$removed: [8], $added: [9]}}`,
+		},
+		{
+			0, formattest.GVASProperty("v", "Set", formattest.GVASBytes("StructProperty"), 0, 1, 0, 0, 0, 1),
+			`{v: ["00000000000000000000000000000001"]}`,
+		},
 		{0, mapProperty("Byte", "Bool", 2, byte(1), true, byte(2), false), `{v: {1: true, 2: false}}`},
 		{0, mapProperty("Struct", "Struct", 1, 0, 0, 0, 1, hp), `{v: {00000000000000000000000000000001: {hp: 5}}}`},
 		{0, mapProperty("Struct", "Struct", 1, hp, leapDay), `{v: {5: "2024-02-29T00:00:00.0000001"}}`},
 		{0, mapProperty("Struct", "Int", 1, 1, 2, 3, 4), `{v: {"(1, 2, 3)": 4}}`},
 		{1009, mapProperty("Name", "Struct", 1, "a", []float64{1, 2, 3}), `{v: {a: (1, 2, 3)}}`},
 		{0, mapProperty("Int", "Struct", 1, 1, byte(9)), `{v: <13 B> 00 00 00 00 01 00 00 00 01 00 00 00 09}`},
-		{0, formattest.GVASProperty("v", "Array", formattest.GVASBytes("IntProperty"), 1<<30), `{v: <4 B> 00 00 00 40}`},
-		{0, formattest.GVASBytes(formattest.GVASProperty("v", "Novel", nil, byte(1)), formattest.GVASProperty("w", "Int", nil, 2)), `{v: <1 B> 01, w: 2}`},
+		{
+			0, formattest.GVASProperty("v", "Array", formattest.GVASBytes("IntProperty"), 1<<30),
+			`{v: <4 B> 00 00 00 40}`,
+		},
+		{
+			0, formattest.GVASBytes(formattest.GVASProperty("v", "Novel", nil, byte(1)),
+				formattest.GVASProperty("w", "Int", nil, 2)), `{v: <1 B> 01, w: 2}`,
+		},
 	}
 }
 
@@ -78,12 +111,24 @@ func completeCases() []testCase {
 		{1011, formattest.GVASBytes("v", "IntProperty", 4, 0, byte(0), byte(0), 7), `{v: 7}`},
 		{1012, completeProperty("v", typeName("BoolProperty"), []byte{0x10}), `{v: true}`},
 		{1012, completeProperty("v", typeName("BoolProperty"), none), `{v: false}`},
-		{1012, completeProperty("v", integer, formattest.GVASBytes(byte(0x07), 3, formattest.GVASNoGUID, byte(2), byte(1), 0), 7), `{v#3: 7}`},
+		{
+			1012, completeProperty("v", integer,
+				formattest.GVASBytes(byte(0x07), 3, formattest.GVASNoGUID, byte(2), byte(1), 0), 7), `{v#3: 7}`,
+		},
 		{1012, completeProperty("v", enum, none, "E::A"), `{v: "E::A"}`},
-		{1012, completeProperty("v", typeName("ArrayProperty", structType("Item")), none, 2, hp, hp), `{v: [{hp: 5}, {hp: 5}]}`},
-		{1012, completeProperty("v", typeName("MapProperty", enum, structType("Vector2D")), native, 0, 1, "E::A", 1.5, 2.0), `{v: {"E::A": (1.5, 2)}}`},
+		{
+			1012, completeProperty("v", typeName("ArrayProperty", structType("Item")), none, 2, hp, hp),
+			`{v: [{hp: 5}, {hp: 5}]}`,
+		},
+		{
+			1012, completeProperty("v", typeName("MapProperty", enum, structType("Vector2D")), native, 0, 1, "E::A",
+				1.5, 2.0), `{v: {"E::A": (1.5, 2)}}`,
+		},
 		{1013, completeProperty("v", typeName("OptionalProperty", integer), none, 0), `{v: null}`},
-		{1013, completeProperty("v", structType("InstancedStruct"), native, "/Script/Game.Item", len(hp), hp), `{v: {$type: "/Script/Game.Item", hp: 5}}`},
+		{
+			1013, completeProperty("v", structType("InstancedStruct"), native, "/Script/Game.Item", len(hp), hp),
+			`{v: {$type: "/Script/Game.Item", hp: 5}}`,
+		},
 		{1017, completeProperty("v", typeName("Utf8StrProperty"), none, 2, []byte("é")), `{v: "é"}`},
 	}
 }
@@ -107,8 +152,10 @@ func TestGVASProperties(t *testing.T) {
 }
 
 func TestGVASFirstVersion(t *testing.T) {
-	data := formattest.GVASBytes([]byte("GVAS"), 1, 498, []uint16{4, 11, 2}, 7, "main", "Save_C", "v", "IntProperty", 4, 0, 5, "None", 0)
-	want := `{$header: {saveVersion: 1, packageVersion: 498, engine: "4.11.2", changelist: 7, branch: "main"}, $class: "Save_C", v: 5}`
+	data := formattest.GVASBytes([]byte("GVAS"), 1, 498, []uint16{4, 11, 2}, 7, "main", "Save_C", "v",
+		"IntProperty", 4, 0, 5, "None", 0)
+	want := `{$header: {saveVersion: 1, packageVersion: 498, engine: "4.11.2", ` +
+		`changelist: 7, branch: "main"}, $class: "Save_C", v: 5}`
 	if got := formattest.Summary(t, data); got != want {
 		t.Errorf("got %s", got)
 	}
@@ -141,8 +188,11 @@ func TestGVASOfAGamesOwnIsNoDamage(t *testing.T) {
 		}
 	}
 	for seed := range uint64(200) {
-		for _, start := range [][]byte{formattest.GVASHeader(0), []byte("GVAS\x02\x00\x00\x00"), []byte("GVAS is a format")} {
-			if v := format.Check(formattest.GVASBytes(start, testkit.Noise(seed, 64)), layer.Options{}); v.Proof == format.Broken {
+		for _, start := range [][]byte{
+			formattest.GVASHeader(0), []byte("GVAS\x02\x00\x00\x00"), []byte("GVAS is a format"),
+		} {
+			v := format.Check(formattest.GVASBytes(start, testkit.Noise(seed, 64)), layer.Options{})
+			if v.Proof == format.Broken {
 				t.Fatalf("noise %d after %q: %s", seed, start, v.Cause)
 			}
 		}
@@ -155,7 +205,8 @@ func TestGVASDeepMapsAreNotRetried(t *testing.T) {
 	for range 2 * tree.MaxDepth {
 		inner = mapProperty("Struct", "Struct", 1, inner, "None", []byte{1, 2, 3, 4})
 	}
-	if doc := formattest.Open(t, formattest.GVASFile(0, inner)); doc.Proof != format.Whole || doc.Tree.Child("v").Kind != tree.Object {
+	doc := formattest.Open(t, formattest.GVASFile(0, inner))
+	if doc.Proof != format.Whole || doc.Tree.Child("v").Kind != tree.Object {
 		t.Errorf("it opens as %+v", doc.Verdict)
 	}
 }
@@ -204,7 +255,8 @@ func FuzzGVAS(f *testing.F) {
 }
 
 func TestSpansAreTheBytesOfTheValues(t *testing.T) {
-	property, stored := formattest.GVASProperty, func(parts ...any) string { return string(formattest.GVASBytes(parts...)) }
+	property := formattest.GVASProperty
+	stored := func(parts ...any) string { return string(formattest.GVASBytes(parts...)) }
 	save := formattest.GVASFile(0,
 		property("n", "Int", nil, 70000), property("f", "Double", nil, 1.5), property("yes", "Bool", []byte{1}),
 		property("s", "Str", nil, "Ada"), property("list", "Array", formattest.GVASBytes("IntProperty"), 2, 8, 9),

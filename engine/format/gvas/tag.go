@@ -35,7 +35,7 @@ func (t propertyType) param(i int) propertyType {
 	return propertyType{}
 }
 
-// propertyTag is what stands before a value.
+// propertyTag is what comes before a value.
 type propertyTag struct {
 	name        string
 	typ         propertyType

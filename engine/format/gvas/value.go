@@ -9,7 +9,7 @@ import (
 // readFunc is one way to read a value. It adds exactly one.
 type readFunc func(*reader)
 
-// placement is where a value stands.
+// placement is where a value is.
 type placement uint8
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 // readings returns the ways in which a value of a type may have been written, the likeliest first.
-// The reader stands at the property's value, and does not move.
+// The reader is at the property's value, and does not move.
 func (r *reader) readings(t propertyType, place placement) []readFunc {
 	switch t.name {
 	case "StructProperty":

@@ -11,7 +11,8 @@ func structProperty(name, kind string, value ...any) []byte {
 }
 
 func mapProperty(key, value string, count int, pairs ...any) []byte {
-	return formattest.GVASProperty("v", "Map", formattest.GVASBytes(key+"Property", value+"Property"), 0, count, formattest.GVASBytes(pairs...))
+	return formattest.GVASProperty("v", "Map", formattest.GVASBytes(key+"Property", value+"Property"), 0, count,
+		formattest.GVASBytes(pairs...))
 }
 
 func typeName(name string, params ...[]byte) []byte {

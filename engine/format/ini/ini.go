@@ -117,10 +117,17 @@ func (p *parser) line() (from, to int) {
 	if isBinary(line) {
 		p.Fail(decode.ErrSyntax)
 	}
-	line = bytes.TrimLeft(line, " \t")
-	from = p.At - len(line)
-	return from, from + len(bytes.TrimRight(line, " \t"))
+	from, to = p.At-len(line), p.At
+	for from < to && isBlank(p.Data[from]) {
+		from++
+	}
+	for from < to && isBlank(p.Data[to-1]) {
+		to--
+	}
+	return from, to
 }
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
 // head returns as much of this line as a name may take.
 func (p *parser) head() []byte {

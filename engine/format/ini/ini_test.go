@@ -13,14 +13,18 @@ import (
 	"savescope/engine/internal/testkit"
 )
 
-const unrealSample = "[/Script/Game.Settings]\nbOn=True\n+Keys=(Name=\"a,b\",Key=W,At=(X=1.0,Y=-2),L=(1,2),T=LOC(\"a\", \"b\"))\n-Keys=old\n"
+const unrealSample = "[/Script/Game.Settings]\nbOn=True\n" +
+	"+Keys=(Name=\"a,b\",Key=W,At=(X=1.0,Y=-2),L=(1,2),T=LOC(\"a\", \"b\"))\n-Keys=old\n"
 
 func TestINIWrittenByGodot3(t *testing.T) {
 	data := testkit.Read(t, "testdata/ini-godot3.cfg")
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(data)
 	testkit.Must(t, err)
-	for _, form := range [][]byte{data, wide, append([]byte("\ufeff"), data...), bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))} {
-		formattest.WantTree(t, form, "ini", format.Opaque, "{all: {"+formattest.VariantAll+`}, "odd one": {"a key": [inf, -inf.0, nan]}}`)
+	for _, form := range [][]byte{
+		data, wide, append([]byte("\ufeff"), data...), bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")),
+	} {
+		formattest.WantTree(t, form, "ini", format.Opaque,
+			"{all: {"+formattest.VariantAll+`}, "odd one": {"a key": [inf, -inf.0, nan]}}`)
 	}
 }
 
@@ -37,16 +41,20 @@ func TestINITrees(t *testing.T) {
 		"k={\n\"a\": ^\"b\"\n}\n":                        `{k: {a: "b"}}`,
 		"k={}\n[s]\nj=1":                                 `{k: {}, s: {j: 1}}`,
 		"[a]\nk=Dictionary[String, int]({\n\"x\": 1\n})": `{a: {k: {x: 1}}}`,
-		"[gd_resource format=3]\n\n[ext_resource id=\"1\"]\n\n[resource]\nk = Array[ExtResource(\"1\")]([ExtResource(\"1\")])\n": `{gd_resource: {format: 3}, ext_resource: [{id: "1"}], resource: {k: ["ExtResource(\"1\")"]}}`,
+		"[gd_resource format=3]\n\n[ext_resource id=\"1\"]\n\n[resource]\nk = " +
+			"Array[ExtResource(\"1\")]([ExtResource(\"1\")])\n": `{gd_resource: {format: 3}, ` +
+			`ext_resource: [{id: "1"}], resource: {k: ["ExtResource(\"1\")"]}}`,
 
-		"# c\n; d\n[a]\nname=Bob's cat\nempty=\nl=1;2\nc=#fff\nk=1\nk=2\nflag": `{a: {name: "Bob's cat", empty: "", l: "1;2", c: "#fff", k: [1, 2], $lines: ["flag"]}}`,
+		"# c\n; d\n[a]\nname=Bob's cat\nempty=\nl=1;2\nc=#fff\nk=1\nk=2\nflag": `{a: {name: "Bob's cat", ` +
+			`empty: "", l: "1;2", c: "#fff", k: [1, 2], $lines: ["flag"]}}`,
 		"[a]\n\nname=\"Bob\nhp=3\n":         `{a: {name: "\"Bob", hp: 3}}`,
 		"[a]\n\nface=[\n":                   `{a: {face: "["}}`,
 		"[a]\nk={1,2":                       `{a: {k: "{1,2"}}`,
 		"k={Bob\nj=it's":                    `{k: "{Bob", j: "it's"}`,
 		"id={1234-ABCD}":                    `{id: "{1234-ABCD}"}`,
 		"[a]\np=\"C:\\new\\Game\"\nv=1.2.3": `{a: {p: "C:\\new\\Game", v: "1.2.3"}}`,
-		unrealSample:                        `{"/Script/Game.Settings": {bOn: True, Keys: [{Name: "a,b", Key: "W", At: (1.0, -2), L: [1, 2], T: "LOC(\"a\", \"b\")"}], -Keys: "old"}}`,
+		unrealSample: `{"/Script/Game.Settings": {bOn: True, Keys: [{Name: "a,b", Key: "W", ` +
+			`At: (1.0, -2), L: [1, 2], T: "LOC(\"a\", \"b\")"}], -Keys: "old"}}`,
 	} {
 		formattest.WantTree(t, []byte(src), "ini", format.Opaque, want)
 	}
@@ -73,7 +81,8 @@ func TestINICut(t *testing.T) {
 	}
 	formattest.WantTree(t, []byte("v=1\n[a]\n\nk=[[9, 3], [6"), "ini", format.Broken, "{v: 1, a: {k: [[9, 3], []]}}")
 	formattest.WantTree(t, []byte("[a]\nk={\n\"hp\": 3,\n"), "ini", format.Broken, "{a: {k: {hp: 3}}}")
-	formattest.WantTree(t, []byte("v=1\n[a]\n\np=Vector2(1, 2)\nn=\"Bo"), "ini", format.Broken, "{v: 1, a: {p: (1, 2)}}")
+	formattest.WantTree(t, []byte("v=1\n[a]\n\np=Vector2(1, 2)\nn=\"Bo"), "ini", format.Broken,
+		"{v: 1, a: {p: (1, 2)}}")
 }
 
 func TestINITooDeep(t *testing.T) {

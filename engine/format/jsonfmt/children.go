@@ -7,7 +7,7 @@ import (
 	"savescope/engine/format/internal/lex"
 )
 
-// childScanner steps through one object or list. It reads what stands between the values, and its caller reads
+// childScanner steps through one object or list. It reads what is between the values, and its caller reads
 // each value. It knows two dialects in which a member has no key:
 //
 //	{"__type" : "bool"true}              Easy Save's boxed primitive, whose value we name "value"

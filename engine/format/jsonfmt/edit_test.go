@@ -59,9 +59,13 @@ func TestSetInsideStringsEqualsWritingAfresh(t *testing.T) {
 			if len(trail) > 0 && rapid.Bool().Draw(t, "in a string") {
 				before, after = quote(before), quote(after)
 			}
-			other, space := quote(rapid.String().Draw(t, "other")), rapid.StringMatching("[ \r\n\t]{0,2}").Draw(t, "space")
-			around := rapid.SampledFrom([]string{`[%[1]s,%[2]s%[3]s%[2]s]`, `{%[1]s:%[1]s,"n"%[2]s:%[2]s%[3]s,"z":0}`}).Draw(t, "around")
-			before, after, trail = fmt.Sprintf(around, other, space, before), fmt.Sprintf(around, other, space, after), append(trail, 1)
+			other := quote(rapid.String().Draw(t, "other"))
+			space := rapid.StringMatching("[ \r\n\t]{0,2}").Draw(t, "space")
+			layouts := []string{`[%[1]s,%[2]s%[3]s%[2]s]`, `{%[1]s:%[1]s,"n"%[2]s:%[2]s%[3]s,"z":0}`}
+			around := rapid.SampledFrom(layouts).Draw(t, "around")
+			before = fmt.Sprintf(around, other, space, before)
+			after = fmt.Sprintf(around, other, space, after)
+			trail = append(trail, 1)
 		}
 		doc := format.Open([]byte(before), layer.Options{})
 		if got, err := doc.Set(trail, value); err != nil || string(got) != after {

@@ -29,14 +29,18 @@ func TestJSONKeepsOrderAndSpelling(t *testing.T) {
 
 func TestJSONReadsTheSameHoweverItIsSaved(t *testing.T) {
 	const clean = "{\n \"name\": \"Zoë\",\n \"hp\": 3\n}\n"
-	saved := [][]byte{[]byte("\xef\xbb\xbf" + clean), []byte(strings.ReplaceAll(clean, "\n", "\r\n")), []byte(clean + "\x00\x00"), testkit.Gzip(t, []byte(clean))}
+	saved := [][]byte{
+		[]byte("\xef\xbb\xbf" + clean), []byte(strings.ReplaceAll(clean, "\n", "\r\n")), []byte(clean + "\x00\x00"),
+		testkit.Gzip(t, []byte(clean)),
+	}
 	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
 		wide, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes([]byte(clean))
 		testkit.Must(t, err)
 		saved = append(saved, wide)
 	}
 	for _, data := range saved {
-		if got, v := formattest.Summary(t, data), format.Check(data, layer.Options{}); got != `{name: "Zoë", hp: 3}` || v.Proof != format.Whole {
+		got, v := formattest.Summary(t, data), format.Check(data, layer.Options{})
+		if got != `{name: "Zoë", hp: 3}` || v.Proof != format.Whole {
 			t.Errorf("%q reads as %s, with proof %d", data, got, v.Proof)
 		}
 	}
@@ -66,7 +70,8 @@ func FuzzJSON(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		doc := formattest.Open(t, data)
-		if json.Valid(data) && (data[0] == '{' || data[0] == '[') && len(data) < 1024 && (doc.Proof != format.Whole || doc.Tree == nil) {
+		if json.Valid(data) && (data[0] == '{' || data[0] == '[') && len(data) < 1024 &&
+			(doc.Proof != format.Whole || doc.Tree == nil) {
 			t.Errorf("%q: %+v", data, doc.Verdict)
 		}
 	})
@@ -78,7 +83,8 @@ func TestSpansAreTheBytesOfTheValues(t *testing.T) {
 	wide := formattest.UTF16(t, save, unicode.BigEndian, unicode.UseBOM)
 	for _, payload := range []string{save, "\ufeff" + save, wide} {
 		formattest.WantSpans(t, jsonfmt.Read, []byte(payload), map[string]string{
-			"n": "-1.50", "s": `"a\"é"`, "bare": "null", `"{k: 1}"`: "true", "l": "[ 1, [] ]", "l[0]": "1", "l[1]": "[]",
+			"n": "-1.50", "s": `"a\"é"`, "bare": "null", `"{k: 1}"`: "true", "l": "[ 1, [] ]",
+			"l[0]": "1", "l[1]": "[]",
 			"r": "$iref:3", "b": "5", "e.é": `\"\ud83d\ude00\"`, "e.n": "7", "e.f[1]": `\\\"x\\\"`,
 			"e.f": `\"[0,\\\"x\\\"]\"`, ".": save,
 		})

@@ -92,7 +92,8 @@ func (s fragment) content() fragment {
 // renderMerged writes a value from the text that each side has for it.
 func renderMerged(out *bytes.Buffer, plan tree.Merged, sides [2]fragment) error {
 	ours := sides[tree.Ours]
-	switch last := len(ours.text) - 1; {
+	last := len(ours.text) - 1
+	switch {
 	case plan.Parts == nil:
 		out.Write(sides[plan.Side].spelling())
 		return nil

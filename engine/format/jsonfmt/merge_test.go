@@ -27,29 +27,54 @@ func mergeFiles(base, ours, theirs string) (string, error) {
 func TestMergeJoins(t *testing.T) {
 	long := strings.Repeat("k", 300)
 	for name, c := range map[string][4]string{ // base, ours, theirs, merged
-		"fields":            {`{"a":1,"b":{"c":1,"d":1}}`, `{"a":2,"b":{"c":2,"d":1}}`, `{"a":1,"b":{"c":1,"d":2}}`, `{"a":2,"b":{"c":2,"d":2}}`},
-		"the same change":   {`{"a":1,"b":1}`, `{"a":2,"b":1}`, `{"b":2,"a":2}`, `{"a":2,"b":2}`},
-		"added and removed": {`{"a":1,"b":1,"c":1}`, `{"b":1,"c":1,"d":1}`, `{"a":1,"e":1,"b":1}`, `{"e":1,"b":1,"d":1}`},
-		"all removed":       {`{"a":1,"b":1,}`, `{"a":1,}`, `{"b":1,}`, `{}`},
-		"long keys":         {`{}`, `{"` + long + `a":1}`, `{"` + long + `b":1}`, `{"` + long + `a":1,"` + long + `b":1}`},
-		"identities":        {`[{"id":1,"n":1},{"id":2,"n":1}]`, `[{"id":0},{"id":1,"n":2},{"id":2,"n":1}]`, `[{"id":1,"n":1},{"id":3}]`, `[{"id":0},{"id":1,"n":2},{"id":3}]`},
-		"their move":        {`[{"id":1,"n":1},{"id":2}]`, `[{"id":1,"n":2},{"id":2}]`, `[{"id":2},{"id":1,"n":1}]`, `[{"id":2},{"id":1,"n":2}]`},
-		"our move":          {`[{"id":1,"n":1},{"id":2}]`, `[{"id":2},{"id":1,"n":1}]`, `[{"id":1,"n":2},{"id":2}]`, `[{"id":2},{"id":1,"n":2}]`},
-		"in place":          {`[0,0,0,[1,1]]`, `[1,0,0,[2,1]]`, `[0,0,1,[1,2]]`, `[1,0,1,[2,2]]`},
-		"appended":          {`["a","b"]`, `["x","b"]`, `["a","b","c"]`, `["x","b","c"]`},
+		"fields": {
+			`{"a":1,"b":{"c":1,"d":1}}`, `{"a":2,"b":{"c":2,"d":1}}`, `{"a":1,"b":{"c":1,"d":2}}`,
+			`{"a":2,"b":{"c":2,"d":2}}`,
+		},
+		"the same change": {`{"a":1,"b":1}`, `{"a":2,"b":1}`, `{"b":2,"a":2}`, `{"a":2,"b":2}`},
+		"added and removed": {
+			`{"a":1,"b":1,"c":1}`, `{"b":1,"c":1,"d":1}`, `{"a":1,"e":1,"b":1}`, `{"e":1,"b":1,"d":1}`,
+		},
+		"all removed": {`{"a":1,"b":1,}`, `{"a":1,}`, `{"b":1,}`, `{}`},
+		"long keys": {
+			`{}`, `{"` + long + `a":1}`, `{"` + long + `b":1}`, `{"` + long + `a":1,"` + long + `b":1}`,
+		},
+		"identities": {
+			`[{"id":1,"n":1},{"id":2,"n":1}]`, `[{"id":0},{"id":1,"n":2},{"id":2,"n":1}]`, `[{"id":1,"n":1},{"id":3}]`,
+			`[{"id":0},{"id":1,"n":2},{"id":3}]`,
+		},
+		"their move": {
+			`[{"id":1,"n":1},{"id":2}]`, `[{"id":1,"n":2},{"id":2}]`, `[{"id":2},{"id":1,"n":1}]`,
+			`[{"id":2},{"id":1,"n":2}]`,
+		},
+		"our move": {
+			`[{"id":1,"n":1},{"id":2}]`, `[{"id":2},{"id":1,"n":1}]`, `[{"id":1,"n":2},{"id":2}]`,
+			`[{"id":2},{"id":1,"n":2}]`,
+		},
+		"in place": {`[0,0,0,[1,1]]`, `[1,0,0,[2,1]]`, `[0,0,1,[1,2]]`, `[1,0,1,[2,2]]`},
+		"appended": {`["a","b"]`, `["x","b"]`, `["a","b","c"]`, `["x","b","c"]`},
 		"untouched bytes": {
 			" {\r\n\t\"a\" : 1.50 /* c */ , // d\r\n\t\"b\":1e3 ,\"c\":NaN,\"d\":9007199254740993, }\n\x00",
 			" {\r\n\t\"a\" : 2.50 /* c */ , // d\r\n\t\"b\":1e3 ,\"c\":NaN,\"d\":9007199254740993, }\n\x00",
 			`{"a":1.50,"b":1e3,"c":NaN,"d":9007199254740992}`,
 			" {\r\n\t\"a\" : 2.50 /* c */ , // d\r\n\t\"b\":1e3 ,\"c\":NaN,\"d\":9007199254740992, }\n\x00"},
 		"in a string": {
-			`{"s":"{\u0022a\u0022:1,\"u\":\"\/\u00e9\ud83d\ude00\ud83d\",\"b\":1}\n"}`, `{"s":"{\u0022a\u0022:2,\"u\":\"\/\u00e9\ud83d\ude00\ud83d\",\"b\":1}\n"}`,
-			`{"s":"{\u0022a\u0022:1,\"u\":\"\/\u00e9\ud83d\ude00\ud83d\",\"b\":\"é\"}"}`, `{"s":"{\u0022a\u0022:2,\"u\":\"\/\u00e9\ud83d\ude00\ud83d\",\"b\":\"é\"}\n"}`},
-		"in two strings":    {`["[\"{\\\"a\\\":1,\\\"b\\\":1}\"]"]`, `["[\"{\\\"a\\\":2,\\\"b\\\":1}\"]"]`, `["[\"{\\\"a\\\":1,\\\"b\\\":2}\"]"]`, `["[\"{\\\"a\\\":2,\\\"b\\\":2}\"]"]`},
-		"out of its string": {`{"a":1,"b":{"s":"[1]"}}`, `{"a":2,"b":{"s":"[1]"}}`, `{"a":1,"b":{"s":[1]}}`, `{"a":2,"b":{"s":[1]}}`},
+			`{"s":"{\u0022a\u0022:1,\"u\":\"\/\u00e9\ud83d\ude00\ud83d\",\"b\":1}\n"}`,
+			`{"s":"{\u0022a\u0022:2,\"u\":\"\/\u00e9\ud83d\ude00\ud83d\",\"b\":1}\n"}`,
+			`{"s":"{\u0022a\u0022:1,\"u\":\"\/\u00e9\ud83d\ude00\ud83d\",\"b\":\"é\"}"}`,
+			`{"s":"{\u0022a\u0022:2,\"u\":\"\/\u00e9\ud83d\ude00\ud83d\",\"b\":\"é\"}\n"}`},
+		"in two strings": {
+			`["[\"{\\\"a\\\":1,\\\"b\\\":1}\"]"]`, `["[\"{\\\"a\\\":2,\\\"b\\\":1}\"]"]`,
+			`["[\"{\\\"a\\\":1,\\\"b\\\":2}\"]"]`, `["[\"{\\\"a\\\":2,\\\"b\\\":2}\"]"]`,
+		},
+		"out of its string": {
+			`{"a":1,"b":{"s":"[1]"}}`, `{"a":2,"b":{"s":"[1]"}}`, `{"a":1,"b":{"s":[1]}}`, `{"a":2,"b":{"s":[1]}}`,
+		},
 		"Easy Save": {
-			`{"d" : {"__type" : "Dictionary","value" : {1:"a",{"x":1,"y":2}:"b"}}}`, `{"d" : {"__type" : "Dictionary","value" : {1:"z",{"x":1,"y":2}:"b"}}}`,
-			`{"d" : {"__type" : "Dictionary","value" : {1:"a",{"x":1,"y":2}:"c",3:"d"}}}`, `{"d" : {"__type" : "Dictionary","value" : {1:"z",{"x":1,"y":2}:"c",3:"d"}}}`},
+			`{"d" : {"__type" : "Dictionary","value" : {1:"a",{"x":1,"y":2}:"b"}}}`,
+			`{"d" : {"__type" : "Dictionary","value" : {1:"z",{"x":1,"y":2}:"b"}}}`,
+			`{"d" : {"__type" : "Dictionary","value" : {1:"a",{"x":1,"y":2}:"c",3:"d"}}}`,
+			`{"d" : {"__type" : "Dictionary","value" : {1:"z",{"x":1,"y":2}:"c",3:"d"}}}`},
 	} {
 		if got, err := mergeFiles(c[0], c[1], c[2]); err != nil || got != c[3] {
 			t.Errorf("%s: the merge is %q (%v), want %q", name, got, err, c[3])
@@ -59,23 +84,35 @@ func TestMergeJoins(t *testing.T) {
 
 func TestMergeNamesClashes(t *testing.T) {
 	for name, c := range map[string][4]string{ // base, ours, theirs, paths
-		"fields":             {`{"a":1,"b":{"c d":1}}`, `{"a":2,"b":{"c d":2}}`, `{"a":3,"b":{"c d":3}}`, `a|b."c d"`},
-		"both added":         {`{}`, `{"a":1}`, `{"a":2}`, "a"},
-		"changed, removed":   {`{"l":[{"id":1,"n":1}]}`, `{"l":[]}`, `{"l":[{"id":1,"n":2}]}`, "l[id=1]"},
-		"both renamed":       {`{"l":[{"name":"a"},{"name":"z"}]}`, `{"l":[{"name":"b"},{"name":"z"}]}`, `{"l":[{"name":"c"},{"name":"z"}]}`, "l[name=a]"},
-		"both moved":         {`[{"id":1},{"id":2},{"id":3}]`, `[{"id":2},{"id":1},{"id":3}]`, `[{"id":1},{"id":3},{"id":2}]`, "the whole save"},
-		"both appended":      {`{"l":[1]}`, `{"l":[1,2]}`, `{"l":[1,3]}`, "l[1]"},
-		"shifted":            {`{"l":[1,2,3,4]}`, `{"l":[1,2,3,9]}`, `{"l":[0,1,2,3]}`, "l"},
-		"inserted":           {`{"l":[1,2]}`, `{"l":[1,9]}`, `{"l":[0,1,2]}`, "l"},
-		"swapped":            {`{"l":[{"t":"p","n":1},{"t":"q","n":1}]}`, `{"l":[{"t":"p","n":2},{"t":"q","n":1}]}`, `{"l":[{"t":"q","n":1},{"t":"p","n":1}]}`, "l"},
-		"shifted and edited": {`{"l":[[1,1,0,0],[2,2,0,0]]}`, `{"l":[[1,1,0,7],[2,2,0,0]]}`, `{"l":[[2,2,5,0],[3,3,0,0]]}`, "l"},
-		"a vector":           {`{"p":{"x":1,"y":1}}`, `{"p":{"x":2,"y":1}}`, `{"p":{"x":1,"y":2}}`, "p"},
-		"a repeated key":     {`{"o":{"a":1,"a":1}}`, `{"o":{"a":2,"a":1}}`, `{"o":{"a":1,"a":2}}`, "o"},
-		"another kind":       {`{"o":{"a":1}}`, `{"o":{"a":2}}`, `{"o":[1]}`, "o"},
+		"fields":           {`{"a":1,"b":{"c d":1}}`, `{"a":2,"b":{"c d":2}}`, `{"a":3,"b":{"c d":3}}`, `a|b."c d"`},
+		"both added":       {`{}`, `{"a":1}`, `{"a":2}`, "a"},
+		"changed, removed": {`{"l":[{"id":1,"n":1}]}`, `{"l":[]}`, `{"l":[{"id":1,"n":2}]}`, "l[id=1]"},
+		"both renamed": {
+			`{"l":[{"name":"a"},{"name":"z"}]}`, `{"l":[{"name":"b"},{"name":"z"}]}`,
+			`{"l":[{"name":"c"},{"name":"z"}]}`, "l[name=a]",
+		},
+		"both moved": {
+			`[{"id":1},{"id":2},{"id":3}]`, `[{"id":2},{"id":1},{"id":3}]`,
+			`[{"id":1},{"id":3},{"id":2}]`, "the whole save",
+		},
+		"both appended": {`{"l":[1]}`, `{"l":[1,2]}`, `{"l":[1,3]}`, "l[1]"},
+		"shifted":       {`{"l":[1,2,3,4]}`, `{"l":[1,2,3,9]}`, `{"l":[0,1,2,3]}`, "l"},
+		"inserted":      {`{"l":[1,2]}`, `{"l":[1,9]}`, `{"l":[0,1,2]}`, "l"},
+		"swapped": {
+			`{"l":[{"t":"p","n":1},{"t":"q","n":1}]}`, `{"l":[{"t":"p","n":2},{"t":"q","n":1}]}`,
+			`{"l":[{"t":"q","n":1},{"t":"p","n":1}]}`, "l",
+		},
+		"shifted and edited": {
+			`{"l":[[1,1,0,0],[2,2,0,0]]}`, `{"l":[[1,1,0,7],[2,2,0,0]]}`, `{"l":[[2,2,5,0],[3,3,0,0]]}`, "l",
+		},
+		"a vector":       {`{"p":{"x":1,"y":1}}`, `{"p":{"x":2,"y":1}}`, `{"p":{"x":1,"y":2}}`, "p"},
+		"a repeated key": {`{"o":{"a":1,"a":1}}`, `{"o":{"a":2,"a":1}}`, `{"o":{"a":1,"a":2}}`, "o"},
+		"another kind":   {`{"o":{"a":1}}`, `{"o":{"a":2}}`, `{"o":[1]}`, "o"},
 	} {
 		for _, sides := range [][2]string{{c[1], c[2]}, {c[2], c[1]}} {
 			got, err := mergeFiles(c[0], sides[0], sides[1])
-			if clash, ok := errors.AsType[*format.ClashError](err); !ok || strings.Join(clash.Paths, "|") != c[3] || got != "" {
+			clash, ok := errors.AsType[*format.ClashError](err)
+			if !ok || strings.Join(clash.Paths, "|") != c[3] || got != "" {
 				t.Errorf("%s: the merge is %q (%v), want a clash at %s", name, got, err, c[3])
 			}
 		}
@@ -102,14 +139,16 @@ func TestMergeKeepsOurEncodingAndLayers(t *testing.T) {
 		}
 	}
 	got, err := mergeFiles(base, string(testkit.Gzip(t, []byte(ours))), string(testkit.Gzip(t, []byte(theirs))))
-	if doc := format.Open([]byte(got), layer.Options{}); err != nil || doc.Kind() != "gzip › json" || !bytes.Equal(doc.Payload, []byte(want)) {
+	doc := format.Open([]byte(got), layer.Options{})
+	if err != nil || doc.Kind() != "gzip › json" || !bytes.Equal(doc.Payload, []byte(want)) {
 		t.Errorf("the merge is %s, %q (%v)", doc.Kind(), doc.Payload, err)
 	}
 }
 
 func TestMergeRefusesWhatIsNotWholeJSON(t *testing.T) {
 	for _, file := range []string{`{"a":2`, `{"a":2}CRC1`, `<a>2</a>`, ""} {
-		if got, err := mergeFiles(`{"a":1}`, `{"a":1,"b":1}`, file); err == nil || !strings.Contains(err.Error(), "only whole JSON") {
+		got, err := mergeFiles(`{"a":1}`, `{"a":1,"b":1}`, file)
+		if err == nil || !strings.Contains(err.Error(), "only whole JSON") {
 			t.Errorf("%q: the merge is %q (%v)", file, got, err)
 		}
 	}
@@ -170,7 +209,8 @@ func TestDisjointEditsMergeExactly(t *testing.T) {
 			v := mergeCase(r, 0, new(int))
 			for _, sides := range [][2]string{{v[1], v[2]}, {v[2], v[1]}} {
 				if got, err := mergeFiles(v[0], sides[0], sides[1]); err != nil || got != v[3] {
-					r.Fatalf("base %q\nours %q\ntheirs %q\nmerge %q (%v)\nwant %q", v[0], sides[0], sides[1], got, err, v[3])
+					r.Fatalf("base %q\nours %q\ntheirs %q\nmerge %q (%v)\nwant %q", v[0], sides[0],
+						sides[1], got, err, v[3])
 				}
 			}
 		}

@@ -38,8 +38,10 @@ func TestNoCutOfJSONIsWhole(t *testing.T) {
 
 func TestWhatOnlyStartsLikeJSONIsNotBroken(t *testing.T) {
 	files := []string{
-		"[/*.txt]\nindent=2\n", "[1]\nhp=3\n", "[12:00:01] started\n", `{["hp"]=3}`, `{"a","b"}`, `{\rtf1 notes}`, "{'a': 1}",
-		"{\"a\":1}\n{\"b\":2}\n4021", "{\"a\":1}\n{\"b\":2}\nf", `{"a":1}{9f2`, "{\"a\":1}{\"\x9c\x01", "{\"\x01\x02\x03\x04\x05",
+		"[/*.txt]\nindent=2\n", "[1]\nhp=3\n", "[12:00:01] started\n", `{["hp"]=3}`, `{"a","b"}`,
+		`{\rtf1 notes}`, "{'a': 1}",
+		"{\"a\":1}\n{\"b\":2}\n4021", "{\"a\":1}\n{\"b\":2}\nf", `{"a":1}{9f2`, "{\"a\":1}{\"\x9c\x01",
+		"{\"\x01\x02\x03\x04\x05",
 	}
 	for seed := range uint64(2000) {
 		files = append(files, []string{`{"`, `["`, "{", "["}[seed%4]+string(testkit.Noise(seed, 30)))

@@ -87,7 +87,8 @@ func typedLiteral(old *tree.Node, value string) (string, error) {
 	case old.Kind == tree.Bool:
 		return "", fmt.Errorf("it is true or false, and %q is neither", value)
 	}
-	return "", fmt.Errorf("it has fields of its own; name one of them, or give a JSON object or list in place of %q", value)
+	return "", fmt.Errorf("it has fields of its own; name one of them, or give a JSON object or list in place of %q",
+		value)
 }
 
 // isBareString reports whether a value's spelling is one that token makes a String of.

@@ -21,13 +21,17 @@ var wholeSaves = map[string]string{
 	`return {1/0,-1/0,0/0,-math.huge,-nan}`:                           `[1/0, -1/0, 0/0, -math.huge, -nan]`,
 	"-- c\nreturn --[==[ ]] ]==] {[[\na\r\nb]],[=[]]]=],[ [[k]] ]=1}": `{1: "a\nb", 2: "]]", k: 1}`,
 	"return {'\\65\\x42\\u{e9}\\z \n !\\'\\\r\n\\t'}":                 `["ABé!'\n\t"]`,
-	`return {1+2,v(1,{2}).x,a==b,"a".."b",not x}`:                     `["1+2", "v(1,{2}).x", "a==b", "\"a\"..\"b\"", "not x"]`,
-	`return {f=function() if a then return "end}" end end,n=1}`:       `{f: "function() if a then return \"end}\" end end", n: 1}`,
-	`do local _={a=1} --[[table: 0x1]];return _;end`:                  `{a: 1}`,
-	`do local _={a={}};_.a.up=_;return _;end`:                         `{a: {}, $locals: {"_.a.up": "_"}}`,
-	"local t = {1}\nreturn t":                                         `[1]`,
-	"local _1={2}\nreturn {a=_1}":                                     `{a: "_1", $locals: {_1: [2]}}`,
-	"local t={1} local tt={a=2} return tt":                            `{a: 2, $locals: {t: [1]}}`,
+
+	`return {1+2,v(1,{2}).x,a==b,"a".."b",not x}`: `["1+2", "v(1,{2}).x", "a==b", "\"a\"..\"b\"", "not x"]`,
+
+	`return {f=function() if a then return "end}" end end,n=1}`: `{f: "function() if a then ` +
+		`return \"end}\" end end", n: 1}`,
+
+	`do local _={a=1} --[[table: 0x1]];return _;end`: `{a: 1}`,
+	`do local _={a={}};_.a.up=_;return _;end`:        `{a: {}, $locals: {"_.a.up": "_"}}`,
+	"local t = {1}\nreturn t":                        `[1]`,
+	"local _1={2}\nreturn {a=_1}":                    `{a: "_1", $locals: {_1: [2]}}`,
+	"local t={1} local tt={a=2} return tt":           `{a: 2, $locals: {t: [1]}}`,
 }
 
 func TestLuaTreesAndTheirCuts(t *testing.T) {
@@ -49,7 +53,8 @@ func TestLuaWrittenByLua(t *testing.T) {
 	first := (&tree.Node{Kind: tree.Bytes, Text: string(every)}).Summary(1<<20) + `, "Zoë says \"hi\"\\\r\n\x001"`
 	for path, rest := range map[string]string{
 		"testdata/lua-jit.txt": "",
-		"testdata/lua-5.4.txt": ", 0x1.8p+0, -0x1.999999999999ap-4, 9223372036854775807, 0x8000000000000000, 1e9999, -1e9999, (0/0), true",
+		"testdata/lua-5.4.txt": ", 0x1.8p+0, -0x1.999999999999ap-4, 9223372036854775807, 0x8000000000000000, " +
+			"1e9999, -1e9999, (0/0), true",
 	} {
 		whole := testkit.Read(t, path)
 		formattest.WantTree(t, whole, "lua", format.Whole, "["+first+rest+"]")
@@ -80,7 +85,9 @@ func TestLuaThatIsNotWhole(t *testing.T) {
 }
 
 func TestLuaLeavesOtherTextAlone(t *testing.T) {
-	for _, src := range []string{"return to sender", "do not open", "local news", "{Hello}", `{"a":1,,}`, "a=1\nb=2", `{\rtf1 x}`, "-- notes"} {
+	for _, src := range []string{
+		"return to sender", "do not open", "local news", "{Hello}", `{"a":1,,}`, "a=1\nb=2", `{\rtf1 x}`, "-- notes",
+	} {
 		if doc := formattest.Open(t, []byte(src)); doc.Format == "lua" {
 			t.Errorf("%q is %+v", src, doc.Verdict)
 		}
@@ -97,10 +104,13 @@ func TestLuaTooDeep(t *testing.T) {
 }
 
 func TestLuaCorpus(t *testing.T) {
-	for glob, key := range map[string]string{"pairs/balatro-run/*": `seed: "ZH9NHVEA"`, "balatro/*": `version: "1.0.1f-FULL"`} {
+	for glob, key := range map[string]string{
+		"pairs/balatro-run/*": `seed: "ZH9NHVEA"`, "balatro/*": `version: "1.0.1f-FULL"`,
+	} {
 		for _, path := range testkit.Corpus(t, glob) {
 			data := testkit.Read(t, path)
-			if doc := formattest.Open(t, data); doc.Format != "lua" || doc.Cause != "" || !strings.Contains(formattest.Summary(t, data), key) {
+			doc := formattest.Open(t, data)
+			if doc.Format != "lua" || doc.Cause != "" || !strings.Contains(formattest.Summary(t, data), key) {
 				t.Errorf("%s: %+v", path, doc.Verdict)
 			}
 		}

@@ -72,7 +72,7 @@ func (p *parser) operator() bool {
 	return strings.IndexByte("+-*/%^<>&|~", c) >= 0 && p.accept(c) || p.keyword("and") || p.keyword("or")
 }
 
-// operand reads what stands between operators, and reports whether it was a literal, which it then adds.
+// operand reads what is between operators, and reports whether it was a literal, which it then adds.
 func (p *parser) operand(depth int) (literal bool) {
 	if depth >= tree.MaxDepth {
 		p.Fail(decode.ErrTooDeep)

@@ -31,7 +31,10 @@ func TestMessagePackValues(t *testing.T) {
 		want  string
 	}{
 		{"93 64 a3426f62 ca3dcccccd", format.Whole, `[100, "Bob", 0.1]`},
-		{"92 d6ff00000001 c70cff 00000000 ffffffffffffffff", format.Whole, `["1970-01-01T00:00:01Z", "1969-12-31T23:59:59Z"]`},
+		{
+			"92 d6ff00000001 c70cff 00000000 ffffffffffffffff", format.Whole,
+			`["1970-01-01T00:00:01Z", "1969-12-31T23:59:59Z"]`,
+		},
 		{keys + "a1ff", format.Whole, "{hp: 1, mp: 2, xp: 3, x: <1 B> ff}"},
 		{keys + "db ffffffff", format.Unparsed, "{hp: 1, mp: 2, xp: 3}"},
 		{keys + "dd 7fffffff 01", format.Unparsed, "{hp: 1, mp: 2, xp: 3, x: [1]}"},

@@ -16,8 +16,9 @@ import (
 )
 
 func TestNBTFromTheLibrary(t *testing.T) {
-	const want = `{Data: {Byte: -1, Short: -300, Int: 70000, Long: -9223372036854775808, Float: 0.1, Double: 0.2, Bytes: <2 B> 01 02, ` +
-		`Items: [{ID: "axe"}, {ID: "é"}], None: [], Ints: [-1, 2], Longs: [9223372036854775807]}}`
+	const want = `{Data: {Byte: -1, Short: -300, Int: 70000, Long: -9223372036854775808, Float: 0.1, Double: 0.2, ` +
+		`Bytes: <2 B> 01 02, Items: [{ID: "axe"}, {ID: "é"}], None: [], Ints: [-1, 2], ` +
+		`Longs: [9223372036854775807]}}`
 	data := formattest.NBTSave(t)
 	formattest.Want(t, data, "nbt", format.Whole, want)
 	formattest.Want(t, testkit.Gzip(t, data), "nbt", format.Whole, want)
@@ -67,7 +68,8 @@ func TestNBTCorpusAgreesWithTheLibrary(t *testing.T) {
 		_, err = nbt.NewDecoder(plain).Decode(&level)
 		testkit.Must(t, err)
 		doc := formattest.Want(t, data, "nbt", format.Whole, "")
-		if got := doc.Tree.Child("Data"); got.Child("LevelName").Text != level.Data.LevelName ||
+		got := doc.Tree.Child("Data")
+		if got.Child("LevelName").Text != level.Data.LevelName ||
 			got.Child("LastPlayed").Text != strconv.FormatInt(level.Data.LastPlayed, 10) {
 			t.Errorf("%s reads as %s, want %v", path, got.Summary(200), level)
 		}

@@ -100,7 +100,8 @@ var decimalText = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
 
 // spell reads the primitive at the cursor, and returns it as a tree has it.
 func (p *parser) spell(t primitiveType) (tree.Kind, string) {
-	switch start := p.At; t {
+	start := p.At
+	switch t {
 	case typeBool:
 		return tree.Bool, strconv.FormatBool(p.U8() != 0)
 	case typeByte:

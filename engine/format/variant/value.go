@@ -230,7 +230,8 @@ func (p *parser) nodePath() {
 	total := names + p.items(subnames, 4) + int(flags&property/property)
 	var path []byte
 	for i := 0; i < total && p.Err == nil; i++ {
-		switch part := p.string(); {
+		part := p.string()
+		switch {
 		case p.b == nil:
 		case i >= names:
 			path = append(append(path, ':'), part...)

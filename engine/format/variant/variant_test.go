@@ -14,7 +14,8 @@ import (
 )
 
 func TestVariantWrittenByGodot3(t *testing.T) {
-	formattest.WantTree(t, testkit.Read(t, "testdata/variant3.save"), "godot", format.Opaque, "{nil: null, "+formattest.VariantAll+"}")
+	formattest.WantTree(t, testkit.Read(t, "testdata/variant3.save"), "godot", format.Opaque,
+		"{nil: null, "+formattest.VariantAll+"}")
 	formattest.WantTree(t, testkit.Read(t, "testdata/variant3-several.save"), "godot", format.Opaque,
 		`[3, "Ada", {hp: Infinity}, {$type: "RID"}, {$type: "EncodedObjectAsID"}]`)
 }
@@ -36,14 +37,16 @@ func TestVariantOfGodot4(t *testing.T) {
 		`[{$type: "Callable"}]`:            {w(28, 1, 25)},
 		`{$type: "Signal", name: "died"}`:  {w(26), s("died"), w(5, 5)},
 		`[7]`:                              {w(28|1<<16, 2, 1, 2, 7)},
-		`[{$type: "Resource", hp: 3}]`:     {w(28 | 3<<16), s("res://item.gd"), w(1, 24), s("Resource"), w(1), s("hp"), w(2, 3)},
-		`{k: null}`:                        {w(27|1<<16|2<<18, 4), s("Node"), w(1, 4), s("k"), w(0)},
-		`<1 B> 09`:                         {w(29, 1, 9)},
-		`[4294967297]`:                     {w(31, 1, 1, 1)},
-		`[0.1]`:                            {w(33, 1), formattest.VariantFloats(1<<16, 0.1)[4:]},
-		`["ab"]`:                           {w(34, 1), s("ab\x00")},
-		`[(0.1, 2)]`:                       {w(35|1<<16, 1), formattest.VariantFloats(1<<16, 0.1, 2)[4:]},
-		`[(1, 2, 3, 4)]`:                   {w(38), formattest.VariantFloats(1, 1, 2, 3, 4)},
+		`[{$type: "Resource", hp: 3}]`: {
+			w(28 | 3<<16), s("res://item.gd"), w(1, 24), s("Resource"), w(1), s("hp"), w(2, 3),
+		},
+		`{k: null}`:      {w(27|1<<16|2<<18, 4), s("Node"), w(1, 4), s("k"), w(0)},
+		`<1 B> 09`:       {w(29, 1, 9)},
+		`[4294967297]`:   {w(31, 1, 1, 1)},
+		`[0.1]`:          {w(33, 1), formattest.VariantFloats(1<<16, 0.1)[4:]},
+		`["ab"]`:         {w(34, 1), s("ab\x00")},
+		`[(0.1, 2)]`:     {w(35|1<<16, 1), formattest.VariantFloats(1<<16, 0.1, 2)[4:]},
+		`[(1, 2, 3, 4)]`: {w(38), formattest.VariantFloats(1, 1, 2, 3, 4)},
 		`[{x: (1, 2), y: (3, 4), origin: (5, 6)}]`: {w(28, 1), formattest.VariantFloats(11, 1, 2, 3, 4, 5, 6)},
 	} {
 		formattest.WantTree(t, formattest.VariantStored(parts...), "godot", format.Opaque, want)
@@ -54,7 +57,8 @@ func TestVariantCutIsBrokenOnceItIsConvincing(t *testing.T) {
 	whole := testkit.Read(t, "testdata/variant3.save")
 	const firstKeyEnds = 24
 	for n := range len(whole) {
-		if doc := formattest.Open(t, whole[:n]); doc.Proof == format.Whole || n >= firstKeyEnds && doc.Proof != format.Broken {
+		doc := formattest.Open(t, whole[:n])
+		if doc.Proof == format.Whole || n >= firstKeyEnds && doc.Proof != format.Broken {
 			t.Fatalf("cut at %d: %+v", n, doc.Verdict)
 		}
 	}
@@ -65,10 +69,12 @@ func TestVariantCutIsBrokenOnceItIsConvincing(t *testing.T) {
 }
 
 func TestVariantIsNotDamagedByAGuess(t *testing.T) {
-	save := formattest.VariantStored(formattest.VariantWords(27, 1, 4), formattest.VariantText("hp"), formattest.VariantWords(2, 5))
+	save := formattest.VariantStored(formattest.VariantWords(27, 1, 4), formattest.VariantText("hp"),
+		formattest.VariantWords(2, 5))
 	formattest.WantTree(t, slices.Concat(save, formattest.VariantWords(400, 4, 90)), "godot", format.Opaque,
 		"{godot: {hp: 5}, trailing: <12 B> 90 01 00 00 04 00 00 00 5a 00 00 00}")
-	formattest.WantTree(t, formattest.VariantStored(formattest.VariantWords(27, 2, 4), formattest.VariantText("hp"), formattest.VariantWords(2, 5, 39, 0)), "godot", format.Opaque, "{hp: 5}")
+	formattest.WantTree(t, formattest.VariantStored(formattest.VariantWords(27, 2, 4), formattest.VariantText("hp"),
+		formattest.VariantWords(2, 5, 39, 0)), "godot", format.Opaque, "{hp: 5}")
 	for _, other := range [][]byte{
 		formattest.VariantWords(1000, 19, 50, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0),
 		formattest.VariantWords(1000, 20, 996, 1, 2, 3),
@@ -82,7 +88,8 @@ func TestVariantIsNotDamagedByAGuess(t *testing.T) {
 }
 
 func TestVariantTooDeep(t *testing.T) {
-	doc := formattest.Open(t, formattest.VariantStored(bytes.Repeat(formattest.VariantWords(28, 1), 5000), formattest.VariantWords(0)))
+	doc := formattest.Open(t, formattest.VariantStored(bytes.Repeat(formattest.VariantWords(28, 1), 5000),
+		formattest.VariantWords(0)))
 	if doc.Proof != format.Opaque || !strings.Contains(doc.Cause, "nested") {
 		t.Errorf("%+v", doc.Verdict)
 	}
@@ -100,7 +107,8 @@ func TestVariantCorpus(t *testing.T) {
 func FuzzVariant(f *testing.F) {
 	f.Add(testkit.Read(f, "testdata/variant3.save"))
 	f.Add(testkit.Read(f, "testdata/variant3-several.save"))
-	f.Add(formattest.VariantStored(formattest.VariantWords(27|1<<16, 4, 1, 4), formattest.VariantText("key"), formattest.VariantWords(28|1<<16, 2, 1, 2, 7)))
+	f.Add(formattest.VariantStored(formattest.VariantWords(27|1<<16, 4, 1, 4), formattest.VariantText("key"),
+		formattest.VariantWords(28|1<<16, 2, 1, 2, 7)))
 	f.Fuzz(func(t *testing.T, data []byte) { formattest.Open(t, data) })
 }
 

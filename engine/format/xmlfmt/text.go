@@ -135,6 +135,8 @@ func (p *parser) leaf(span decode.Span, text string) {
 		return
 	}
 	switch {
+	case p.b.Recorder().Partial(): // only a span is wanted
+		p.b.Leaf(tree.String, "")
 	case text == "true" || text == "false":
 		p.b.Leaf(tree.Bool, text)
 	case text != "" && strings.Trim(text, "0123456789+-.eE") == "" && jsontext.Value(text).IsValid():

@@ -64,8 +64,10 @@ func TestXMLSpellingsGiveOneTree(t *testing.T) {
 	for _, src := range []string{
 		sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"),
 		strings.NewReplacer("\n    ", "", "\n  ", "", "\n", "").Replace(sample),
-		formattest.UTF16(t, sample, unicode.LittleEndian, unicode.UseBOM), formattest.UTF16(t, sample, unicode.BigEndian, unicode.UseBOM),
-		formattest.UTF16(t, sample, unicode.LittleEndian, unicode.IgnoreBOM), formattest.UTF16(t, sample, unicode.BigEndian, unicode.IgnoreBOM),
+		formattest.UTF16(t, sample, unicode.LittleEndian, unicode.UseBOM),
+		formattest.UTF16(t, sample, unicode.BigEndian, unicode.UseBOM),
+		formattest.UTF16(t, sample, unicode.LittleEndian, unicode.IgnoreBOM),
+		formattest.UTF16(t, sample, unicode.BigEndian, unicode.IgnoreBOM),
 	} {
 		wantTree(t, src, format.Whole, sampleTree)
 		wantTree(t, src+"\x00\x00\x00\x00", format.Whole, sampleTree)
@@ -76,17 +78,22 @@ func TestXMLSpellingsGiveOneTree(t *testing.T) {
 func TestXMLValues(t *testing.T) {
 	for src, want := range map[string]string{
 		`<r>5</r>`: `#text: 5`,
-		`<r><v>007</v><v>-1e3</v><v>1.</v><v>True</v><v> </v><v> x </v></r>`:        `v: ["007", -1e3, "1.", "True", " ", " x "]`,
-		`<r>one <e/> two<!-- c --> three<e>x</e></r>`:                               `e: ["", "x"], #text: "one two three"`,
-		`<r><v>&#x0;&#65;&#xD83D;&#xDE00;&#xD83D;&lt;&#x110000; & &amp;lt;</v></r>`: `v: "\x00A😀&#xD83D;<&#x110000; & &lt;"`,
-		"<r k='a\r\nb&#xA;'><v>a\r\nb&#xD;<![CDATA[&lt;]]></v></r>":                 `@k: "a b\n", v: "a\nb\r&lt;"`,
-		`<!DOCTYPE r [<!ENTITY a "x"><!ENTITY b "&a;&a;">]><r><v>&b;</v></r>`:       `v: "&b;"`,
-		"<?xml version='1.0' encoding='ISO-8859-1'?><r><\xe9>\xeb</\xe9></r>":       `é: "ë"`,
-		"<?xml version='1.0' encoding='windows-1251'?><r k='\xff'/>\n<!-- end -->":  `@k: "я"`,
+		`<r><v>007</v><v>-1e3</v><v>1.</v><v>True</v><v> </v><v> x </v></r>`: `v: ["007", -1e3, "1.", ` +
+			`"True", " ", " x "]`,
+
+		`<r>one <e/> two<!-- c --> three<e>x</e></r>`: `e: ["", "x"], #text: "one two three"`,
+
+		`<r><v>&#x0;&#65;&#xD83D;&#xDE00;&#xD83D;&lt;&#x110000; & &amp;lt;</v></r>`: `v: "\x00A😀&#xD83D;` +
+			`<&#x110000; & &lt;"`,
+		"<r k='a\r\nb&#xA;'><v>a\r\nb&#xD;<![CDATA[&lt;]]></v></r>":                `@k: "a b\n", v: "a\nb\r&lt;"`,
+		`<!DOCTYPE r [<!ENTITY a "x"><!ENTITY b "&a;&a;">]><r><v>&b;</v></r>`:      `v: "&b;"`,
+		"<?xml version='1.0' encoding='ISO-8859-1'?><r><\xe9>\xeb</\xe9></r>":      `é: "ë"`,
+		"<?xml version='1.0' encoding='windows-1251'?><r k='\xff'/>\n<!-- end -->": `@k: "я"`,
 	} {
 		wantTree(t, src, format.Whole, `{$root: "r", `+want+"}")
 	}
-	if doc := wantTree(t, "<r>\xe9</r>", format.Whole, `{$root: "r", #text: <1 B> e9}`); !strings.Contains(doc.Cause, "not UTF-8") {
+	doc := wantTree(t, "<r>\xe9</r>", format.Whole, `{$root: "r", #text: <1 B> e9}`)
+	if !strings.Contains(doc.Cause, "not UTF-8") {
 		t.Errorf("the cause is %q", doc.Cause)
 	}
 }
@@ -100,8 +107,10 @@ func TestXMLThatIsNotWhole(t *testing.T) {
 	wantTree(t, "<save><hp>1</hp></save>ab", format.Unparsed, `{$root: "save", hp: 1, $trailing: <2 B> 61 62}`)
 	formattest.Want(t, bytes.Repeat([]byte("<e/><e>"), 1e5)[4:], "xml", format.Opaque, "")
 	for _, other := range []string{
-		"<", "<3 you", "<Alice> hi\n<Bob> hello", "<Alice> hi <b>you</b> <i>two</i>", "<color=red>hp", "<b>bold</b> and so on",
-		"<!DOCTYPE html><html><head><title>x</title></head><body><p>hi", `<div id="a"><img src="b"/><br>`, "<?php echo 1;", "<\x01\x00\x00",
+		"<", "<3 you", "<Alice> hi\n<Bob> hello", "<Alice> hi <b>you</b> <i>two</i>", "<color=red>hp",
+		"<b>bold</b> and so on",
+		"<!DOCTYPE html><html><head><title>x</title></head><body><p>hi", `<div id="a"><img src="b"/><br>`,
+		"<?php echo 1;", "<\x01\x00\x00",
 	} {
 		formattest.Want(t, []byte(other), format.Binary, format.Opaque, "")
 	}
@@ -139,7 +148,8 @@ func TestXMLEditChangesOnlyTheValue(t *testing.T) {
 			func(s string) string { return formattest.UTF16(t, s, unicode.BigEndian, unicode.UseBOM) },
 			func(s string) string { return formattest.UTF16(t, s, unicode.LittleEndian, unicode.IgnoreBOM) },
 		} {
-			if got, err := set(encode(sample), c.path, c.value); err != nil || got != encode(strings.Replace(sample, c.old, c.now, 1)) {
+			got, err := set(encode(sample), c.path, c.value)
+			if err != nil || got != encode(strings.Replace(sample, c.old, c.now, 1)) {
 				t.Errorf("setting %s to %q gives %q, %v", c.path, c.value, got, err)
 			}
 		}
@@ -173,10 +183,12 @@ func TestXMLAgreesWithTheLibrary(t *testing.T) {
 	}
 	texts := rapid.StringOf(rapid.RuneFrom([]rune("a1 \t\r\n<>&;#'\"]é😀")))
 	testkit.Check(t, func(r *rapid.T) {
-		before, after := save{texts.Draw(r, "k"), texts.Draw(r, "v")}, save{texts.Draw(r, "new k"), texts.Draw(r, "new v")}
+		before := save{texts.Draw(r, "k"), texts.Draw(r, "v")}
+		after := save{texts.Draw(r, "new k"), texts.Draw(r, "new v")}
 		data, err := xml.MarshalIndent(before, "", "\t")
 		testkit.Must(t, err)
-		if root := formattest.Open(t, data).Tree; root.Child("@K").Text != before.K || root.Child("V").Text != before.V {
+		root := formattest.Open(t, data).Tree
+		if root.Child("@K").Text != before.K || root.Child("V").Text != before.V {
 			r.Fatalf("%q reads as %s", data, show(root))
 		}
 		edited, err := set(string(data), "@K", after.K)
@@ -203,8 +215,9 @@ func TestXMLCheckAllocatesNothingPerElement(t *testing.T) {
 func TestXMLCorpus(t *testing.T) {
 	for name, money := range map[string]string{"old.xml": "1305000", "new.xml": "1447848"} {
 		data := testkit.Read(t, testkit.Corpus(t, "pairs/stardew-savegameinfo/"+name)[0])
-		if got := formattest.Want(t, data, "xml", format.Whole, "").Tree.Child("money"); got.Text != money || got.Kind != tree.Number {
-			t.Errorf("%s has money %+v", name, got)
+		field := formattest.Want(t, data, "xml", format.Whole, "").Tree.Child("money")
+		if field.Text != money || field.Kind != tree.Number {
+			t.Errorf("%s has money %+v", name, field)
 		}
 		got, err := set(string(data), "money", "7")
 		if err != nil || got != strings.Replace(string(data), "<money>"+money, "<money>7", 1) {

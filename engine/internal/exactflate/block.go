@@ -6,15 +6,15 @@ import (
 )
 
 type bitWriter struct {
-	out   []byte
-	held  uint64 // the next bit lowest
-	count uint   // under 8 between calls
+	out     []byte
+	pending uint64 // the next bit lowest
+	count   uint   // under 8 between calls
 }
 
 func (w *bitWriter) put(value int, width uint8) {
-	w.held |= uint64(value) << w.count
+	w.pending |= uint64(value) << w.count
 	for w.count += uint(width); w.count >= 8; w.count -= 8 {
-		w.out, w.held = append(w.out, byte(w.held)), w.held>>8
+		w.out, w.pending = append(w.out, byte(w.pending)), w.pending>>8
 	}
 }
 
@@ -178,24 +178,24 @@ func (w *bitWriter) body(tokens []token, literals, distances *code, size int) {
 		word := uint32(literals.words[at]) | uint32(length-int(s.first))<<literals.lengths[at]
 		lengths[length] = word<<8 | uint32(literals.lengths[at]+s.extra)
 	}
-	at, held, count := len(w.out), w.held, w.count
+	at, pending, count := len(w.out), w.pending, w.count
 	out := slices.Grow(w.out, size+16)[:at+size+16]
 	for _, t := range tokens {
 		if t.isLiteral() {
-			held |= uint64(literals.words[t]) << (count & 63)
+			pending |= uint64(literals.words[t]) << (count & 63)
 			count += uint(literals.lengths[t])
 		} else {
 			length, d := lengths[uint8(t)], uint32(t>>8)-1
-			held |= uint64(length>>8) << (count & 63)
+			pending |= uint64(length>>8) << (count & 63)
 			count += uint(uint8(length))
 			symbol, extra := distanceSymbol(d)
 			width := distances.lengths[symbol]
-			held |= (uint64(distances.words[symbol]) | uint64(d&(1<<(extra&31)-1))<<(width&63)) << (count & 63)
+			pending |= (uint64(distances.words[symbol]) | uint64(d&(1<<(extra&31)-1))<<(width&63)) << (count & 63)
 			count += uint(width) + uint(extra)
 		}
-		binary.LittleEndian.PutUint64(out[at:], held)
-		at, held, count = at+int(count/8), held>>(count&56), count%8
+		binary.LittleEndian.PutUint64(out[at:], pending)
+		at, pending, count = at+int(count/8), pending>>(count&56), count%8
 	}
-	w.out, w.held, w.count = out[:at], held, count
+	w.out, w.pending, w.count = out[:at], pending, count
 	w.symbol(literals, endOfBlock)
 }

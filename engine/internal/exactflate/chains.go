@@ -114,12 +114,12 @@ func (c *chains) walk(at, best, tries, nice int) (length, distance int) {
 // search gives what walk gives in fewer steps, but for a match of minMatch that is too far back to be used.
 // A longer match shares every four bytes up to one past the best so far. It follows the chain of the first or the last
 // four, whichever seem rarer, and asks rank whether walk would have come as far as what it finds.
-func (c *chains) search(at, held, tries, nice int) (length, distance int) {
+func (c *chains) search(at, pending, tries, nice int) (length, distance int) {
 	data, floor := c.data, max(at-c.farthest, 0)
 	if at-int(c.back[uint16(at)]) <= floor || len(data)-at <= maxMatch {
-		return c.walk(at, held, tries, nice)
+		return c.walk(at, pending, tries, nice)
 	}
-	tail, key := max(held, minMatch)-minMatch, 0 // where the last four start, and the four whose chain it is
+	tail, key := max(pending, minMatch)-minMatch, 0 // where the last four start, and the four whose chain it is
 	if c.backFour[uint16(at+tail)] > c.backFour[uint16(at)] {
 		key = tail
 	}
@@ -136,7 +136,7 @@ func (c *chains) search(at, held, tries, nice int) (length, distance int) {
 			break
 		}
 		if steps < 0 { // they were not rare
-			return c.walk(at, held, tries, nice)
+			return c.walk(at, pending, tries, nice)
 		}
 		n := common(data, from, at, maxMatch)
 		if n >= minMatch && int(c.rank[uint16(at)]-c.rank[uint16(from)]) > tries {
@@ -152,7 +152,7 @@ func (c *chains) search(at, held, tries, nice int) (length, distance int) {
 			}
 		}
 	}
-	if distance == 0 && held < minMatch {
+	if distance == 0 && pending < minMatch {
 		distance = c.nearestShort(at, tries, max(floor, at-farthestShort-1))
 	}
 	return tail + minMatch, distance

@@ -49,7 +49,8 @@ func realZlib(t testing.TB) func(testing.TB, []byte, Params) []byte {
 		t.Skipf("python3 has no zlib 1.2.13 or later: %q, %v", version, err)
 	}
 	return func(t testing.TB, data []byte, p Params) []byte {
-		_, err := fmt.Fprintf(in, "%d %d %d %d %t %d\n%s", p.Level, p.MemLevel, p.WindowBits, p.Strategy, p.Flushed, len(data), data)
+		_, err := fmt.Fprintf(in, "%d %d %d %d %t %d\n%s", p.Level, p.MemLevel, p.WindowBits, p.Strategy,
+			p.Flushed, len(data), data)
 		testkit.Must(t, err)
 		var size uint32
 		testkit.Must(t, binary.Read(out, binary.BigEndian, &size))
@@ -102,9 +103,14 @@ func lopsided() (data []byte) {
 func TestEveryLevelEqualsZlib(t *testing.T) {
 	t.Parallel()
 	zlib := realZlib(t)
-	inputs := [][]byte{nil, {7}, []byte("aaaa"), testkit.Save(1500, 1), testkit.Noise(1, 70_000), make([]byte, 200_000), lopsided()}
+	inputs := [][]byte{
+		nil, {7}, []byte("aaaa"), testkit.Save(1500, 1), testkit.Noise(1, 70_000), make([]byte, 200_000), lopsided(),
+	}
 	for i, data := range inputs {
-		all := []Params{{6, 9, 15, HuffmanOnly, false}, {6, 8, 15, RLE, false}, {6, 8, 15, Filtered, true}, {6, 8, 15, Fixed, false}}
+		all := []Params{
+			{6, 9, 15, HuffmanOnly, false}, {6, 8, 15, RLE, false}, {6, 8, 15, Filtered, true},
+			{6, 8, 15, Fixed, false},
+		}
 		for level := range 10 {
 			if level > 0 || len(data) < 16_000 {
 				all = append(all, Level(level))
@@ -202,7 +208,10 @@ func TestOtherStreamsAreRefused(t *testing.T) {
 	ours := deflated(t, save, Level(6))
 	late := slices.Clone(ours)
 	late[len(late)-2]++
-	for name, stream := range map[string][]byte{"Go's": foreign.Bytes(), "cut": ours[:len(ours)-1], "longer": slices.Concat(ours, []byte{0}), "changed late": late, "empty": nil} {
+	for name, stream := range map[string][]byte{
+		"Go's": foreign.Bytes(), "cut": ours[:len(ours)-1], "longer": slices.Concat(ours, []byte{0}),
+		"changed late": late, "empty": nil,
+	} {
 		if p, ok := Find(stream, save, Level(6)); ok {
 			t.Errorf("%s stream is taken for %+v", name, p)
 		}
@@ -235,7 +244,8 @@ func FuzzFind(f *testing.F) {
 	f.Add(deflated(f, save[:20], Level(1)), save[:20])
 	f.Fuzz(func(t *testing.T, stream, data []byte) {
 		Likely(stream, data, Level(6))
-		if p, ok := Find(stream, data, Level(6)); ok && (!bytes.Equal(deflated(t, data, p), stream) || !Likely(stream, data, p)) {
+		p, ok := Find(stream, data, Level(6))
+		if ok && (!bytes.Equal(deflated(t, data, p), stream) || !Likely(stream, data, p)) {
 			t.Fatalf("%+v does not give the stream", p)
 		}
 	})

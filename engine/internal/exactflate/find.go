@@ -41,7 +41,8 @@ func Find(stream, data []byte, guess Params) (Params, bool) {
 // Likely reports whether stream starts as Append would start it. It looks at a bounded part, whatever the size.
 func Likely(stream, data []byte, p Params) bool {
 	o, ok := readOpening(stream, sampleTokens)
-	if !ok || !p.valid() || len(data) > maxInput || p.Flushed != endsFlushed(stream) || len(o.tokens) > p.blockTokens() {
+	if !ok || !p.valid() || len(data) > maxInput || p.Flushed != endsFlushed(stream) ||
+		len(o.tokens) > p.blockTokens() {
 		return false
 	}
 	e := encoders.Get().(*encoder)

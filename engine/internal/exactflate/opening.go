@@ -70,8 +70,11 @@ func (r *bitReader) dynamicCodes() (literals, distances *alphabet) {
 		symbol, count := r.symbol(header, headerSymbols), 1
 		if symbol < repeatLast {
 			last = uint8(symbol)
-		} else if count = r.within(headerSpans[symbol]); symbol != repeatLast {
-			last = 0
+		} else {
+			count = r.within(headerSpans[symbol])
+			if symbol != repeatLast {
+				last = 0
+			}
 		}
 		for range count {
 			lengths = append(lengths, last)
@@ -90,7 +93,8 @@ func readOpening(stream []byte, limit int) (o opening, ok bool) {
 		o.size = r.take(16)
 		return o, !r.failed
 	case fixedBlock:
-		literals, distances = newAlphabet(fixedLiterals.lengths[:]), newAlphabet(fixedDistances.lengths[:distanceSymbols])
+		literals = newAlphabet(fixedLiterals.lengths[:])
+		distances = newAlphabet(fixedDistances.lengths[:distanceSymbols])
 	case dynamicBlock:
 		literals, distances = r.dynamicCodes()
 	default:

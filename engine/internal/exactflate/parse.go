@@ -5,7 +5,8 @@ type effort struct {
 	tries int // how many earlier places with the same hash are looked at
 	nice  int // a match this long ends the search
 	// A match shorter than lazy may give way to a longer one at the next byte, which after one as long as good gets a
-	// quarter of the tries. Levels 1 to 3 never wait, and leave the inside of a match longer than lazy out of the chains.
+	// quarter of the tries. Levels 1 to 3 never wait, and leave the inside of a match longer than lazy out of the
+	// chains.
 	lazy, good int
 }
 
@@ -36,8 +37,8 @@ type parser struct {
 	at     int // the next position to look at
 
 	// The lazy levels hold the position before at, with its match if it has one, until they have seen the next.
-	holding                  bool
-	heldLength, heldDistance int
+	waiting                        bool
+	pendingLength, pendingDistance int
 
 	// We have all the data at hand, but zlib has a buffer of two windows, and when it slides shows in its output.
 	base    int // where that buffer starts
@@ -46,12 +47,13 @@ type parser struct {
 
 func (p *parser) reset(data []byte, params Params) {
 	p.Params, p.effort, p.tokens = params, efforts[params.Level], p.tokens[:0]
-	p.at, p.holding, p.heldLength = 0, false, 0
+	p.at, p.waiting, p.pendingLength = 0, false, 0
 	p.clear(data, params)
 	p.slideTo(0)
 }
 
-// slideTo notes the position at which zlib slides next: the first that is both near the end of its buffer and short of input.
+// slideTo notes the position at which zlib slides next: the first that is both near the end of its buffer and short of
+// input.
 func (p *parser) slideTo(base int) {
 	end, wanted := base+2<<p.WindowBits, lookahead
 	switch p.Strategy {
@@ -70,7 +72,7 @@ func (p *parser) slide(at int) {
 }
 
 // parse adds tokens until there are limit of them, or returns false at the end of the data.
-// A block that the last token fills is still followed by an empty one, unless that token was a held literal.
+// A block that the last token fills is still followed by an empty one, unless that token was a pending literal.
 func (p *parser) parse(limit int) (more bool) {
 	switch {
 	case p.Strategy == HuffmanOnly || p.Strategy == RLE:
@@ -84,8 +86,8 @@ func (p *parser) parse(limit int) (more bool) {
 		return true
 	}
 	p.slide(p.at)
-	if p.holding {
-		p.tokens, p.holding = append(p.tokens, token(p.data[p.at-1])), false
+	if p.waiting {
+		p.tokens, p.waiting = append(p.tokens, token(p.data[p.at-1])), false
 	}
 	return false
 }
@@ -136,33 +138,34 @@ func (p *parser) reaches(at int) bool {
 
 func (p *parser) parseLazily(limit int) {
 	data, tokens, at := p.data, p.tokens, p.at
-	holding, heldLength, heldDistance := p.holding, p.heldLength, p.heldDistance
+	waiting, pendingLength, pendingDistance := p.waiting, p.pendingLength, p.pendingDistance
 	for at < len(data) && len(tokens) < limit {
 		p.slide(at)
 		if at+maxMatch > p.linked {
 			p.linkAhead(at)
 		}
 		length, distance := 0, 0
-		if heldLength < p.lazy && at+minMatch <= len(data) && p.reaches(at) {
+		if pendingLength < p.lazy && at+minMatch <= len(data) && p.reaches(at) {
 			tries := p.tries
-			if heldLength >= p.good {
+			if pendingLength >= p.good {
 				tries /= 4
 			}
-			length, distance = p.search(at, max(heldLength, minMatch-1), tries, p.nice)
-			if distance == 0 || length == minMatch && distance > farthestShort || length <= 5 && p.Strategy == Filtered {
+			length, distance = p.search(at, max(pendingLength, minMatch-1), tries, p.nice)
+			if distance == 0 || length == minMatch && distance > farthestShort ||
+				length <= 5 && p.Strategy == Filtered {
 				length = 0
 			}
 		}
-		if heldLength > 0 && length == 0 {
-			tokens, at = append(tokens, match(heldLength, heldDistance)), at-1+heldLength
-			holding, heldLength = false, 0
+		if pendingLength > 0 && length == 0 {
+			tokens, at = append(tokens, match(pendingLength, pendingDistance)), at-1+pendingLength
+			waiting, pendingLength = false, 0
 			continue
 		}
-		if holding {
+		if waiting {
 			tokens = append(tokens, token(data[at-1]))
 		}
-		holding, heldLength, heldDistance, at = true, length, distance, at+1
+		waiting, pendingLength, pendingDistance, at = true, length, distance, at+1
 	}
 	p.tokens, p.at = tokens, at
-	p.holding, p.heldLength, p.heldDistance = holding, heldLength, heldDistance
+	p.waiting, p.pendingLength, p.pendingDistance = waiting, pendingLength, pendingDistance
 }

@@ -50,7 +50,8 @@ func (c *Cursor) Take(n int64) []byte {
 var zeros [8]byte
 
 func (c *Cursor) fixed(n int64) []byte {
-	if data := c.Take(n); c.Err == nil {
+	data := c.Take(n)
+	if c.Err == nil {
 		return data
 	}
 	return zeros[:n]

@@ -37,7 +37,8 @@ func GVASHeader(ue5 int) []byte {
 	if ue5 != 0 {
 		versions, major = GVASBytes(3, 522, ue5), 5
 	}
-	return GVASBytes([]byte("GVAS"), versions, []uint16{major, 1, 2}, 7, "main", 3, 1, GVASNoGUID, 9, "/Script/Game.Save")
+	return GVASBytes([]byte("GVAS"), versions, []uint16{major, 1, 2}, 7, "main", 3, 1, GVASNoGUID,
+		9, "/Script/Game.Save")
 }
 
 // GVASFile puts a header and an end around properties.

@@ -17,8 +17,9 @@ import (
 )
 
 // PackedSave is the start of the tree of what ../packed/testdata/cbor-msgpack.py writes in both formats.
-const PackedSave = `{name: "Zoë", id: 18446744073709551615, debt: -9223372036854775808, hp: 0.1, alive: true, pet: null, ` +
-	`pos: (1.5, -2), slots: {7: "axe", 3: [300, 70000, -33]}, icon: <2 B> 00 ff, at: "2024-02-29T12:00:01.5`
+const PackedSave = `{name: "Zoë", id: 18446744073709551615, debt: -9223372036854775808, hp: 0.1, alive: true, ` +
+	`pet: null, pos: (1.5, -2), slots: {7: "axe", 3: [300, 70000, -33]}, icon: <2 B> 00 ff, ` +
+	`at: "2024-02-29T12:00:01.5`
 
 // Hex decodes hex digits, which may have spaces between them.
 func Hex(t testing.TB, spaced string) []byte {
@@ -74,7 +75,8 @@ func NBTSave(t testing.TB) []byte {
 		Longs  []int64
 	}
 	out, err := nbt.Marshal(struct{ Data data }{data{
-		-1, -300, 70000, math.MinInt64, 0.1, 0.2, []byte{1, 2}, []item{{"axe"}, {"é"}}, nil, []int32{-1, 2}, []int64{math.MaxInt64},
+		-1, -300, 70000, math.MinInt64, 0.1, 0.2, []byte{1, 2}, []item{{"axe"}, {"é"}}, nil, []int32{-1, 2},
+		[]int64{math.MaxInt64},
 	}})
 	testkit.Must(t, err)
 	return out
@@ -97,13 +99,14 @@ func NRBFStream(records ...string) []byte {
 }
 
 // VariantAll is what variant/testdata/variant3.gd stores, after its first member.
-const VariantAll = `yes: true, int: -7, id: 9007199254740993, half: 0.5, tenth: 0.1, text: "Zoë says \"hi\"\\\nbye", ` +
-	`v2: (1.5, -2), rect: {position: (1, 2), size: (3, 4)}, v3: (1, 2, 3), t2: {x: (1, 2), y: (3, 4), origin: (5, 6)}, ` +
-	`plane: {x: 1, y: 2, z: 3, d: 4}, quat: (1, 2, 3, 4), box: {position: (1, 2, 3), size: (4, 5, 6)}, ` +
-	`basis: {x: (1, 2, 3), y: (4, 5, 6), z: (7, 8, 9)}, t3: {x: (1, 2, 3), y: (4, 5, 6), z: (7, 8, 9), origin: (10, 11, 12)}, ` +
-	`color: (1, 0.5, 0.25, 1), path: "/root/Main:position:x", map: {1: "one", "(1, 2)": [{}, []]}, bytes: <3 B> 01 02 ff, ` +
-	`ints: [1, -2], reals: [0.25], names: ["a", "four"], v2s: [(1, 2), (3, 4)], v3s: [(1, 2, 3)], colors: [(0, 0, 0, 1)], ` +
-	`object: {$type: "Reference", script: null}`
+const VariantAll = `yes: true, int: -7, id: 9007199254740993, half: 0.5, tenth: 0.1, ` +
+	`text: "Zoë says \"hi\"\\\nbye", v2: (1.5, -2), rect: {position: (1, 2), size: (3, 4)}, v3: (1, 2, ` +
+	`3), t2: {x: (1, 2), y: (3, 4), origin: (5, 6)}, plane: {x: 1, y: 2, z: 3, d: 4}, quat: (1, 2, 3, ` +
+	`4), box: {position: (1, 2, 3), size: (4, 5, 6)}, basis: {x: (1, 2, 3), y: (4, 5, 6), z: (7, 8, 9)}, ` +
+	`t3: {x: (1, 2, 3), y: (4, 5, 6), z: (7, 8, 9), origin: (10, 11, 12)}, color: (1, 0.5, 0.25, 1), ` +
+	`path: "/root/Main:position:x", map: {1: "one", "(1, 2)": [{}, []]}, bytes: <3 B> 01 02 ff, ` +
+	`ints: [1, -2], reals: [0.25], names: ["a", "four"], v2s: [(1, 2), (3, 4)], v3s: [(1, 2, 3)], ` +
+	`colors: [(0, 0, 0, 1)], object: {$type: "Reference", script: null}`
 
 // VariantWords writes numbers of 32 bits as Godot does.
 func VariantWords(words ...uint32) (data []byte) {

@@ -8,8 +8,8 @@ import (
 	"savescope/engine/format/internal/decode"
 )
 
-// Closure is what the brackets or tags of a text say about its end. It needs no grammar, so it also serves for a dialect that
-// our parser stops in.
+// Closure is what the brackets or tags of a text say about its end. It needs no grammar, so it also serves for a
+// dialect that our parser stops in.
 type Closure uint8
 
 // The closures.

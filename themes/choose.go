@@ -65,7 +65,7 @@ func load(name string) (Theme, error) {
 
 var roleNames = [Roles]string{"plain", "strong", "faint", "accent", "good", "warn", "bad", "text", "number", "word"}
 
-// parse lays a file over the default.
+// parse returns the default theme with the styles that a file sets.
 func parse(text []byte) (Theme, error) {
 	theme := Default()
 	s := &theme.Styles
@@ -85,7 +85,8 @@ func parse(text []byte) (Theme, error) {
 		return theme, fmt.Errorf("%w; %s", err, shape)
 	}
 	for role, style := range s {
-		if _, err := strconv.ParseUint(style.Color, 10, 8); err != nil && style.Color != "" && !hexColor.MatchString(style.Color) {
+		_, err := strconv.ParseUint(style.Color, 10, 8)
+		if err != nil && style.Color != "" && !hexColor.MatchString(style.Color) {
 			return theme, fmt.Errorf(`%s.color is %q; write "#rrggbb", or a number from "0" to "255"`, roleNames[role], style.Color)
 		}
 	}

@@ -99,11 +99,12 @@ var operations = map[uint32]fsnotify.Op{
 // relay passes changes on until it is stopped.
 func (n *notifier) relay(c *changes) error {
 	for {
-		which, err := windows.WaitForMultipleObjects([]windows.Handle{n.stop, c.request.HEvent}, false, windows.INFINITE)
+		handles := []windows.Handle{n.stop, c.request.HEvent}
+		which, err := windows.WaitForMultipleObjects(handles, false, windows.INFINITE)
 		if err != nil || which == windows.WAIT_OBJECT_0 {
 			return err
 		}
-		size, err := c.answer()
+		size, err := c.awaitChanges()
 		if err != nil && !errors.Is(err, windows.ERROR_NOTIFY_ENUM_DIR) {
 			return err
 		}
@@ -117,12 +118,13 @@ func (n *notifier) relay(c *changes) error {
 			if _, err := binary.Decode(records[12:], binary.LittleEndian, name); err != nil {
 				return err
 			}
-			n.Events <- fsnotify.Event{Name: filepath.Join(n.folder, string(utf16.Decode(name))), Op: operations[action]}
+			path := filepath.Join(n.folder, string(utf16.Decode(name)))
+			n.Events <- fsnotify.Event{Name: path, Op: operations[action]}
 			if records = records[next:]; next == 0 {
 				break
 			}
 		}
-		if err := c.ask(); err != nil {
+		if err := c.requestChanges(); err != nil {
 			return err
 		}
 	}
@@ -150,13 +152,13 @@ func openChanges(dir string) (*changes, error) {
 	if c.request.HEvent, err = windows.CreateEvent(nil, 1, 0, nil); err != nil {
 		return nil, errors.Join(err, windows.CloseHandle(c.dir))
 	}
-	if err := c.ask(); err != nil {
+	if err := c.requestChanges(); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	return c, nil
 }
 
-func (c *changes) ask() error {
+func (c *changes) requestChanges() error {
 	const wanted = windows.FILE_NOTIFY_CHANGE_FILE_NAME | windows.FILE_NOTIFY_CHANGE_DIR_NAME |
 		windows.FILE_NOTIFY_CHANGE_SIZE | windows.FILE_NOTIFY_CHANGE_LAST_WRITE
 	err := windows.ReadDirectoryChanges(c.dir, &c.buffer[0], uint32(len(c.buffer)), true, wanted, nil, &c.request, 0)
@@ -164,7 +166,7 @@ func (c *changes) ask() error {
 	return err
 }
 
-func (c *changes) answer() (size uint32, err error) {
+func (c *changes) awaitChanges() (size uint32, err error) {
 	err = windows.GetOverlappedResult(c.dir, &c.request, &size, true)
 	c.pending = false
 	return size, err
@@ -173,7 +175,7 @@ func (c *changes) answer() (size uint32, err error) {
 func (c *changes) close() error {
 	if c.pending {
 		_ = windows.CancelIoEx(c.dir, &c.request) // it fails when the request has just been answered
-		_, _ = c.answer()                         // the buffer is ours again either way
+		_, _ = c.awaitChanges()                   // the buffer is ours again either way
 	}
 	return errors.Join(windows.CloseHandle(c.dir), windows.CloseHandle(c.request.HEvent))
 }

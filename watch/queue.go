@@ -9,14 +9,14 @@ import (
 
 const queueLength = 4096
 
-// queue is what fsnotify has said. The zero value says nothing.
+// queue holds the events and errors from fsnotify. The zero value never delivers any.
 type queue struct {
 	events chan fsnotify.Event
 	lost   chan error // events may have been lost; the error is nil unless it is worth a warning
 }
 
-// drain takes all that notify says until it is closed, and never waits for the reader. fsnotify cannot
-// add or remove a watch while it is waiting to be heard, so one goroutine that did both could deadlock.
+// drain reads every event and error from notify until it is closed, and never waits for the queue's reader. fsnotify
+// cannot add or remove a watch while it is waiting to deliver an event, so one goroutine that did both could deadlock.
 func drain(notify *notifier) queue {
 	q := queue{make(chan fsnotify.Event, queueLength), make(chan error, 1)}
 	go func() {
@@ -24,7 +24,7 @@ func drain(notify *notifier) queue {
 			select {
 			case q.events <- event:
 			default:
-				q.lose(nil)
+				q.noteLoss(nil)
 			}
 		}
 	}()
@@ -34,13 +34,13 @@ func drain(notify *notifier) queue {
 			if errors.Is(err, fsnotify.ErrEventOverflow) || errors.Is(err, syscall.EINVAL) {
 				err = nil
 			}
-			q.lose(err)
+			q.noteLoss(err)
 		}
 	}()
 	return q
 }
 
-func (q queue) lose(err error) {
+func (q queue) noteLoss(err error) {
 	select {
 	case q.lost <- err:
 	default: // a rescan is already due

@@ -1,5 +1,5 @@
-// Package watch turns file system events and a timer into "look at this path".
-// What it says are hints. It knows nothing of saves, and never opens a file.
+// Package watch turns file system events and a timer into calls that say "check this path". These are only hints. The
+// package knows nothing of saves, and never opens a file.
 package watch
 
 import (
@@ -19,7 +19,7 @@ import (
 const (
 	defaultRescan = 10 * time.Second
 	absentRescan  = time.Second           // while the folder itself is gone
-	settle        = 20 * time.Millisecond // gathers a burst of new directories into one rescan
+	burstDelay    = 20 * time.Millisecond // gathers a burst of new directories into one rescan
 )
 
 // Watcher watches a folder at every depth. The zero value is ready to use.
@@ -27,12 +27,12 @@ type Watcher struct {
 	Rescan time.Duration // between rescans; default 10 s
 }
 
-// Watch runs until ctx is done. It calls look with the slash-separated path of each file that an event
-// names. It calls look with "." when the whole folder should be scanned: at the start, at each rescan,
+// Watch runs until ctx is done. It calls check with the slash-separated path of each file that an event
+// names. It calls check with "." when the whole folder should be scanned: at the start, at each rescan,
 // when directories come or go, and when events were lost. Watches are repaired before each of those.
 // It stays out of directories, and links to them, for which enter is false.
-// Where there are no events, rescans alone serve.
-func (w Watcher) Watch(ctx context.Context, folder string, enter func(dir string) bool, look func(path string), warn func(error)) {
+// Where there are no events, it relies on rescans alone.
+func (w Watcher) Watch(ctx context.Context, folder string, enter func(dir string) bool, check func(path string), warn func(error)) {
 	t := &tree{folder: filepath.Clean(folder), enter: enter, warn: warn}
 	var q queue
 	var err error
@@ -40,7 +40,7 @@ func (w Watcher) Watch(ctx context.Context, folder string, enter func(dir string
 		warn(fmt.Errorf("no file events, so saves are noticed only by rescans: %w", err))
 	} else {
 		q = drain(t.notify)
-		defer func() { t.complain(t.notify.Close()) }()
+		defer func() { t.warnOnce(t.notify.Close()) }()
 	}
 	rescan, soon := time.NewTimer(0), false
 	defer rescan.Stop()
@@ -52,13 +52,13 @@ func (w Watcher) Watch(ctx context.Context, folder string, enter func(dir string
 		case <-rescan.C:
 			wait := cmp.Or(w.Rescan, defaultRescan)
 			if grew := t.repair(); grew {
-				wait = settle // a directory may have been made inside a new one before that was watched
+				wait = burstDelay // a directory may have been made inside a new one before that was watched
 			} else if len(t.watched) == 0 {
 				wait = min(wait, absentRescan)
 			}
 			rescan.Reset(wait)
 			soon = false
-			look(".")
+			check(".")
 		case event := <-q.events:
 			event.Name = filepath.Clean(event.Name)
 			if _, watched := t.watched[filepath.Dir(event.Name)]; !watched && event.Name != t.folder {
@@ -66,27 +66,27 @@ func (w Watcher) Watch(ctx context.Context, folder string, enter func(dir string
 			}
 			urgent = t.changesDirectories(event)
 			if name, err := filepath.Rel(folder, event.Name); err == nil && !urgent {
-				look(filepath.ToSlash(name))
+				check(filepath.ToSlash(name))
 			}
 		case err := <-q.lost:
 			urgent = true
-			t.complain(err)
+			t.warnOnce(err)
 		}
 		if urgent && !soon {
 			soon = true
-			rescan.Reset(settle)
+			rescan.Reset(burstDelay)
 		}
 	}
 }
 
 // tree is the directories that are watched.
 type tree struct {
-	folder    string
-	enter     func(string) bool
-	warn      func(error)
-	notify    *notifier // nil where there are no events
-	watched   map[string]fs.FileInfo
-	complaint string // the last one, which is not repeated
+	folder      string
+	enter       func(string) bool
+	warn        func(error)
+	notify      *notifier // nil where there are no events
+	watched     map[string]fs.FileInfo
+	lastWarning string // It is not repeated.
 }
 
 func (t *tree) changesDirectories(event fsnotify.Event) bool {
@@ -134,7 +134,7 @@ func (t *tree) below(top string, found map[string]fs.FileInfo) (order, links []s
 	if err != nil {
 		return nil, nil
 	}
-	defer func() { t.complain(root.Close()) }()
+	defer func() { t.warnOnce(root.Close()) }()
 	for pending := []string{"."}; len(pending) > 0; pending = pending[1:] {
 		name := pending[0]
 		info, err := root.Lstat(name)
@@ -142,7 +142,8 @@ func (t *tree) below(top string, found map[string]fs.FileInfo) (order, links []s
 			continue
 		}
 		dir := filepath.Join(t.folder, top, name)
-		found[dir], order = info, append(order, dir)
+		found[dir] = info
+		order = append(order, dir)
 		entries, _ := fs.ReadDir(root.FS(), name)
 		for _, entry := range entries {
 			child := path.Join(top, name, entry.Name())
@@ -167,14 +168,14 @@ func (t *tree) rewatch(found map[string]fs.FileInfo, order []string) {
 	}
 	for _, dir := range order {
 		if err := t.notify.Add(dir); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
-			t.complain(fmt.Errorf("some saves are noticed only by rescans, since a directory cannot be watched: %w", err))
+			t.warnOnce(fmt.Errorf("some saves are noticed only by rescans, since a directory cannot be watched: %w", err))
 		}
 	}
 }
 
-func (t *tree) complain(err error) {
-	if err != nil && err.Error() != t.complaint {
-		t.complaint = err.Error()
+func (t *tree) warnOnce(err error) {
+	if err != nil && err.Error() != t.lastWarning {
+		t.lastWarning = err.Error()
 		t.warn(err)
 	}
 }

@@ -50,14 +50,14 @@ func start(t *testing.T, folder string, rescan time.Duration) watching {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		look := func(path string) {
+		check := func(path string) {
 			select {
 			case w.looks <- path:
 			case <-ctx.Done():
 			}
 		}
 		enter := func(dir string) bool { return dir != "deep/logs" }
-		Watcher{rescan}.Watch(ctx, folder, enter, look, func(err error) { t.Errorf("warned: %v", err) })
+		Watcher{rescan}.Watch(ctx, folder, enter, check, func(err error) { t.Errorf("warned: %v", err) })
 	}()
 	t.Cleanup(func() {
 		cancel()
@@ -216,7 +216,7 @@ func TestTheFolderMayBeNamedInAnyWay(t *testing.T) {
 	}
 }
 
-// fsnotify reports a directory that is renamed and then removed as an error, and holds its lock until that is taken.
+// TestDirectoriesRenamedAndRemovedAtOnceNeitherHangNorWarn reports a directory that is renamed and then removed as an error, and holds its lock until that is taken.
 func TestDirectoriesRenamedAndRemovedAtOnceNeitherHangNorWarn(t *testing.T) {
 	var dirs []string
 	for i := range 200 {

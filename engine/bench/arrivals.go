@@ -45,11 +45,11 @@ func watchArrivals() (*arrivals, error) {
 
 // deliver saves as a game does, by a rename, and times how long another file takes to hold the same bytes.
 // saved, if set, is called right after the rename.
-func (l *lab) deliver(from, to string, data []byte, saved func() error) (time.Duration, error) {
+func (bed *testbed) deliver(from, to string, data []byte, saved func() error) (time.Duration, error) {
 	wake := make(chan struct{}, 1)
-	l.arrivals.waiting.Store(to, wake)
-	defer l.arrivals.waiting.Delete(to)
-	if err := errors.Join(l.arrivals.Add(filepath.Dir(to)), os.WriteFile(from+".tmp", data, 0o644)); err != nil {
+	bed.arrivals.waiting.Store(to, wake)
+	defer bed.arrivals.waiting.Delete(to)
+	if err := errors.Join(bed.arrivals.Add(filepath.Dir(to)), os.WriteFile(from+".tmp", data, 0o644)); err != nil {
 		return 0, err
 	}
 	started := time.Now()
@@ -57,13 +57,13 @@ func (l *lab) deliver(from, to string, data []byte, saved func() error) (time.Du
 	if err == nil && saved != nil {
 		err = saved()
 	}
-	for timeout := time.After(patience); err == nil; {
+	for timeout := time.After(waitLimit); err == nil; {
 		select {
 		case <-wake:
 		case <-timeout:
 			return 0, fmt.Errorf("%s did not arrive", to)
-		case <-l.ctx.Done():
-			return 0, l.ctx.Err()
+		case <-bed.ctx.Done():
+			return 0, bed.ctx.Err()
 		}
 		took := time.Since(started)
 		var got []byte

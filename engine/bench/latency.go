@@ -15,17 +15,17 @@ const (
 	idleTime = 30 * time.Second
 )
 
-// rest lets whatever follows a save of this size finish before the next is timed.
-func rest(size int) { time.Sleep(300*time.Millisecond + time.Duration(size)*100*time.Nanosecond) }
+// pauseAfter lets whatever follows a save of this size finish before the next is timed.
+func pauseAfter(size int) { time.Sleep(300*time.Millisecond + time.Duration(size)*100*time.Nanosecond) }
 
-func (l *lab) save(data []byte) (time.Duration, error) {
-	return l.deliver(l.path("a", saveName), l.path("b", saveName), data, nil)
+func (bed *testbed) save(data []byte) (time.Duration, error) {
+	return bed.deliver(bed.path("a", saveName), bed.path("b", saveName), data, nil)
 }
 
 // play times saves that each change 1% of the objects, through each tool in turn. The first copy is not counted.
-func (l *lab) play(size int, gzip bool, tools ...func([]byte) (time.Duration, error)) (medians []time.Duration, err error) {
+func (bed *testbed) play(size int, gzip bool, tools ...func([]byte) (time.Duration, error)) (medians []time.Duration, err error) {
 	game, times := testkit.NewGame(1, size), make([][]time.Duration, len(tools))
-	for range 1 + l.saves {
+	for range 1 + bed.saves {
 		game.Step()
 		data := game.Save()
 		if gzip {
@@ -34,7 +34,7 @@ func (l *lab) play(size int, gzip bool, tools ...func([]byte) (time.Duration, er
 			}
 		}
 		for i, send := range tools {
-			rest(size)
+			pauseAfter(size)
 			took, err := send(data)
 			if err != nil {
 				return nil, err
@@ -48,39 +48,41 @@ func (l *lab) play(size int, gzip bool, tools ...func([]byte) (time.Duration, er
 	return medians, nil
 }
 
-func latency(l *lab, size int, gzip bool) (string, error) {
-	if err := l.pair(); err != nil {
+func latency(bed *testbed, size int, gzip bool) (string, error) {
+	if err := bed.pair(); err != nil {
 		return "", err
 	}
-	tools := []func([]byte) (time.Duration, error){l.save}
+	tools := []func([]byte) (time.Duration, error){bed.save}
 	if _, absent := exec.LookPath("rsync"); absent == nil {
-		url, err := l.rsyncDaemon()
+		url, err := bed.rsyncDaemon()
 		if err != nil {
 			return "", err
 		}
-		tools = append(tools, func(data []byte) (time.Duration, error) { return l.rsync(url, data) })
+		tools = append(tools, func(data []byte) (time.Duration, error) { return bed.rsync(url, data) })
 	}
-	medians, err := l.play(size, gzip, tools...)
+	medians, err := bed.play(size, gzip, tools...)
 	if err != nil {
 		return "", err
 	} else if len(medians) == 1 {
 		return fmt.Sprintf("median %s; rsync is not installed", medians[0]), nil
 	}
-	return fmt.Sprintf("median %s; rsync %s; ratio %.2f", medians[0], medians[1], float64(medians[0])/float64(medians[1])), nil
+	ratio := float64(medians[0]) / float64(medians[1])
+	return fmt.Sprintf("median %s; rsync %s; ratio %.2f", medians[0], medians[1], ratio), nil
 }
 
 // idle measures a connected pair that has been played on.
-func idle(l *lab, size int) (string, error) {
-	if err := l.pair(); err != nil {
+func idle(bed *testbed, size int) (string, error) {
+	if err := bed.pair(); err != nil {
 		return "", err
 	}
-	if _, err := l.play(size, false, l.save); err != nil {
+	if _, err := bed.play(size, false, bed.save); err != nil {
 		return "", err
 	}
-	rest(size)
-	before, err1 := l.cpu("a")
+	pauseAfter(size)
+	before, err1 := bed.cpu("a")
 	time.Sleep(idleTime)
-	after, err2 := l.cpu("a")
-	resident, err3 := l.memory("VmRSS")
-	return fmt.Sprintf("%s resident, %.2f%% of a core", mib(resident), 100*float64(after-before)/float64(idleTime)), errors.Join(err1, err2, err3)
+	after, err2 := bed.cpu("a")
+	resident, err3 := bed.memory("VmRSS")
+	percent := 100 * float64(after-before) / float64(idleTime)
+	return fmt.Sprintf("%s resident, %.2f%% of a core", mib(resident), percent), errors.Join(err1, err2, err3)
 }

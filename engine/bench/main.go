@@ -21,12 +21,12 @@ import (
 type benchmark struct {
 	name  string
 	sizes []int
-	run   func(l *lab, size int) (figures string, err error)
+	run   func(bed *testbed, size int) (figures string, err error)
 }
 
 var benchmarks = []benchmark{
-	{"latency", []int{1e6, 1e7}, func(l *lab, size int) (string, error) { return latency(l, size, false) }},
-	{"gzip", []int{1e6}, func(l *lab, size int) (string, error) { return latency(l, size, true) }},
+	{"latency", []int{1e6, 1e7}, func(bed *testbed, size int) (string, error) { return latency(bed, size, false) }},
+	{"gzip", []int{1e6}, func(bed *testbed, size int) (string, error) { return latency(bed, size, true) }},
 	{"idle", []int{1e6}, idle},
 	{"slots", []int{1, 1000, 10_000}, manySlots},
 	{"peers", []int{10, 100}, manyPeers},
@@ -45,7 +45,8 @@ func main() {
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	if flag.NArg() == 0 || *saves < 1 || slices.ContainsFunc(flag.Args()[1:], func(name string) bool { return !slices.Contains(names, name) }) {
+	unknown := func(name string) bool { return !slices.Contains(names, name) }
+	if flag.NArg() == 0 || *saves < 1 || slices.ContainsFunc(flag.Args()[1:], unknown) {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -69,12 +70,12 @@ func run(binary string, chosen []string, saves, only int) error {
 			b.sizes = []int{only}
 		}
 		for _, size := range b.sizes {
-			l, err := newLab(ctx, binary, saves)
+			bed, err := newTestbed(ctx, binary, saves)
 			if err != nil {
 				return err
 			}
-			figures, err := b.run(l, size)
-			if err = errors.Join(err, l.close()); err != nil {
+			figures, err := b.run(bed, size)
+			if err = errors.Join(err, bed.close()); err != nil {
 				return fmt.Errorf("%s at %d: %w", b.name, size, err)
 			}
 			fmt.Printf("%-8s %9d  %s\n", b.name, size, figures)

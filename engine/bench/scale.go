@@ -21,26 +21,26 @@ const (
 )
 
 // manySlots times the first sync of a full folder, a restart, and one save among them all.
-func manySlots(l *lab, count int) (string, error) {
+func manySlots(bed *testbed, count int) (string, error) {
 	names, game := make([]string, count), testkit.NewGame(1, slotSize)
-	if err := os.Mkdir(l.path("a"), 0o755); err != nil {
+	if err := os.Mkdir(bed.path("a"), 0o755); err != nil {
 		return "", err
 	}
 	for i := range names {
 		game.Step()
 		names[i] = fmt.Sprintf("save%05d.json", i)
-		if err := os.WriteFile(l.path("a", names[i]), game.Save(), 0o644); err != nil {
+		if err := os.WriteFile(bed.path("a", names[i]), game.Save(), 0o644); err != nil {
 			return "", err
 		}
 	}
-	peer, err := l.hub("b", []string{"a"})
+	peer, err := bed.listener("b", []string{"a"})
 	if err != nil {
 		return "", err
 	}
 	started, left := time.Now(), names
-	err = errors.Join(l.serve("a", "--peer", peer), l.await("the first sync", 5*time.Millisecond, func() (bool, error) {
+	err = errors.Join(bed.serve("a", "--peer", peer), bed.await("the first sync", 5*time.Millisecond, func() (bool, error) {
 		for ; len(left) > 0; left = left[1:] {
-			if _, err := os.Stat(l.path("b", left[0])); errors.Is(err, os.ErrNotExist) {
+			if _, err := os.Stat(bed.path("b", left[0])); errors.Is(err, os.ErrNotExist) {
 				return false, nil
 			} else if err != nil {
 				return false, err
@@ -49,29 +49,29 @@ func manySlots(l *lab, count int) (string, error) {
 		return true, nil
 	}))
 	synced := time.Since(started)
-	if err = errors.Join(err, l.same(names), l.stop("a")); err != nil {
+	if err = errors.Join(err, bed.same(names), bed.stop("a")); err != nil {
 		return "", err
 	}
 	started = time.Now()
-	if err := l.serve("a"); err != nil {
+	if err := bed.serve("a"); err != nil {
 		return "", err
 	}
 	restart := time.Since(started)
-	read, err := l.proc("a", "io", "rchar:")
+	read, err := bed.proc("a", "io", "rchar:")
 	if err != nil {
 		return "", err
 	}
-	medians, err := l.play(slotSize, false, l.save)
+	medians, err := bed.play(slotSize, false, bed.save)
 	if err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("first sync %s; restart %s, reading %d bytes; one save %s", synced.Round(time.Millisecond), restart.Round(time.Millisecond), read, medians[0]), nil
 }
 
-func (l *lab) same(names []string) error {
+func (bed *testbed) same(names []string) error {
 	for _, name := range names {
-		a, errA := os.ReadFile(l.path("a", name))
-		b, errB := os.ReadFile(l.path("b", name))
+		a, errA := os.ReadFile(bed.path("a", name))
+		b, errB := os.ReadFile(bed.path("b", name))
 		if err := errors.Join(errA, errB); err != nil || !bytes.Equal(a, b) {
 			return errors.Join(fmt.Errorf("%s differs", name), err)
 		}
@@ -80,19 +80,19 @@ func (l *lab) same(names []string) error {
 }
 
 // manyPeers times the saves of testers, each a process of its own, on their way to one collector.
-func manyPeers(l *lab, count int) (string, error) {
+func manyPeers(bed *testbed, count int) (string, error) {
 	testers := make([]string, count)
 	for i := range testers {
 		testers[i] = fmt.Sprint("tester", i)
 	}
-	peer, err := l.hub("b", testers, "--mode", "collect")
+	peer, err := bed.listener("b", testers, "--mode", "collect")
 	for _, name := range testers {
 		if err == nil {
-			err = errors.Join(l.serve(name, "--peer", peer, "--name", name), os.WriteFile(l.path(name, "first.json"), []byte("{}"), 0o644))
+			err = errors.Join(bed.serve(name, "--peer", peer, "--name", name), os.WriteFile(bed.path(name, "first.json"), []byte("{}"), 0o644))
 		}
 		if err == nil {
-			err = l.await(name+"'s folder", time.Millisecond, func() (bool, error) {
-				_, absent := os.Stat(l.path("b", name))
+			err = bed.await(name+"'s folder", time.Millisecond, func() (bool, error) {
+				_, absent := os.Stat(bed.path("b", name))
 				return absent == nil, nil
 			})
 		}
@@ -106,26 +106,28 @@ func manyPeers(l *lab, count int) (string, error) {
 		playing.Go(func() {
 			game := testkit.NewGame(uint64(i), peerSave)
 			first := started.Add(time.Duration(rand.New(rand.NewPCG(1, uint64(i))).Int64N(int64(peerPeriod))))
-			times[i] = make([]time.Duration, l.saves)
-			for n := 0; n < l.saves && errs[i] == nil; n++ {
+			times[i] = make([]time.Duration, bed.saves)
+			for n := 0; n < bed.saves && errs[i] == nil; n++ {
 				time.Sleep(time.Until(first.Add(time.Duration(n) * peerPeriod)))
 				game.Step()
-				times[i][n], errs[i] = l.deliver(l.path(name, saveName), l.path("b", name, saveName), game.Save(), nil)
+				times[i][n], errs[i] = bed.deliver(bed.path(name, saveName), bed.path("b", name, saveName), game.Save(), nil)
 			}
 		})
 	}
 	playing.Wait()
 	all := slices.Concat(times...)
-	peak, err := l.proc("b", "status", "VmHWM:")
-	return fmt.Sprintf("median %s; 99th percentile %s; the collector's peak %s", percentile(all, 50), percentile(all, 99), mib(peak<<10)), errors.Join(append(errs, err)...)
+	peak, err := bed.proc("b", "status", "VmHWM:")
+	figures := fmt.Sprintf("median %s; 99th percentile %s; the collector's peak %s",
+		percentile(all, 50), percentile(all, 99), mib(peak<<10))
+	return figures, errors.Join(append(errs, err)...)
 }
 
 // largeSave sends a large save and three changes to it, while a small slot is saved all the time.
-func largeSave(l *lab, size int) (string, error) {
-	if err := l.pair(); err != nil {
+func largeSave(bed *testbed, size int) (string, error) {
+	if err := bed.pair(); err != nil {
 		return "", err
 	}
-	ctx, done := context.WithCancel(l.ctx)
+	ctx, done := context.WithCancel(bed.ctx)
 	var small, large []time.Duration
 	var err, smallErr error
 	var playing sync.WaitGroup
@@ -133,19 +135,19 @@ func largeSave(l *lab, size int) (string, error) {
 		for game := testkit.NewGame(2, slotSize); ctx.Err() == nil && smallErr == nil; time.Sleep(50 * time.Millisecond) {
 			var took time.Duration
 			game.Step()
-			took, smallErr = l.save(game.Save())
+			took, smallErr = bed.save(game.Save())
 			small = append(small, took)
 		}
 	})
-	for game := testkit.NewGame(1, size); len(large) < 4 && err == nil; rest(size / 4) {
+	for game := testkit.NewGame(1, size); len(large) < 4 && err == nil; pauseAfter(size / 4) {
 		var took time.Duration
 		game.Step()
-		took, err = l.deliver(l.path("a", "large.sav"), l.path("b", "large.sav"), game.Save(), nil)
+		took, err = bed.deliver(bed.path("a", "large.sav"), bed.path("b", "large.sav"), game.Save(), nil)
 		large = append(large, took)
 	}
 	done()
 	playing.Wait()
-	peak, peakErr := l.memory("VmHWM")
+	peak, peakErr := bed.memory("VmHWM")
 	if err = errors.Join(err, smallErr, peakErr); err != nil {
 		return "", err
 	}

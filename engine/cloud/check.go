@@ -22,7 +22,7 @@ const (
 	requestGap    = 50 * time.Millisecond
 )
 
-// Check is what one look for objects in the bucket cost, and what it found.
+// Check is the cost and the result of one search for objects in the bucket.
 type Check struct {
 	Objects  int // The number that were looked for.
 	Requests int
@@ -41,7 +41,7 @@ func (b *Bucket) FindMissing(ctx context.Context, objects []Object, missing func
 	}
 	all := group{}
 	for _, o := range objects {
-		all[o.stem(b.config.root())] = o
+		all[o.keyPrefix(b.config.root())] = o
 	}
 	err := s.find(ctx, all)
 	return s.check, err
@@ -54,7 +54,7 @@ type search struct {
 	check   Check
 }
 
-// group holds the objects that have not been seen yet, by the stems of their keys.
+// group holds the objects that have not been seen yet, by their keyPrefix.
 type group map[string]Object
 
 // find lists what a group's keys have in common, for as long as the pages hold enough of them. Where old versions
@@ -113,9 +113,9 @@ func (s *search) list(ctx context.Context, prefix, token string, size int) (page
 }
 
 func (s *search) reportMissing(g group) {
-	for _, stem := range slices.Sorted(maps.Keys(g)) {
-		s.check.Missing = append(s.check.Missing, g[stem])
-		s.missing(g[stem])
+	for _, keyPrefix := range slices.Sorted(maps.Keys(g)) {
+		s.check.Missing = append(s.check.Missing, g[keyPrefix])
+		s.missing(g[keyPrefix])
 	}
 	clear(g)
 }
@@ -123,9 +123,9 @@ func (s *search) reportMissing(g group) {
 // removeListed returns how many of the group's objects the page has.
 func (g group) removeListed(p page) (found int) {
 	for _, info := range p.objects {
-		stem := info.Key[:strings.LastIndexByte(info.Key, '_')+1]
-		if o, wanted := g[stem]; wanted && o.Size == info.Size {
-			delete(g, stem)
+		keyPrefix := info.Key[:strings.LastIndexByte(info.Key, '_')+1]
+		if o, wanted := g[keyPrefix]; wanted && o.Size == info.Size {
+			delete(g, keyPrefix)
 			found++
 		}
 	}
@@ -138,8 +138,8 @@ func (g group) commonPrefix() string {
 	for common = range g {
 		break
 	}
-	for stem := range g {
-		for !strings.HasPrefix(stem, common) {
+	for keyPrefix := range g {
+		for !strings.HasPrefix(keyPrefix, common) {
 			_, width := utf8.DecodeLastRuneInString(common)
 			common = common[:len(common)-width]
 		}
@@ -147,17 +147,17 @@ func (g group) commonPrefix() string {
 	return common
 }
 
-// split divides the group by the first character in which its stems differ.
+// split divides the group by the first character in which its key prefixes differ.
 func (g group) split() map[string]group {
 	common := len(g.commonPrefix())
 	parts := map[string]group{}
-	for stem, o := range g {
-		_, width := utf8.DecodeRuneInString(stem[common:])
-		next := stem[common : common+width]
+	for keyPrefix, o := range g {
+		_, width := utf8.DecodeRuneInString(keyPrefix[common:])
+		next := keyPrefix[common : common+width]
 		if parts[next] == nil {
 			parts[next] = group{}
 		}
-		parts[next][stem] = o
+		parts[next][keyPrefix] = o
 	}
 	return parts
 }

@@ -78,11 +78,11 @@ func TestACheckIsCheapAndIsPacedByItsCost(t *testing.T) {
 	for name, c := range map[string]struct {
 		slots, versions, firstSlotVersions int
 		mostRequests                       int
-		leastPause, mostPause              time.Duration
+		minPause, maxPause                 time.Duration
 	}{
-		"an empty folder":          {0, 0, 0, 1, leastPause, leastPause},
-		"a small folder":           {10, 10, 10, 1, leastPause, leastPause},
-		"a few long histories":     {5, 2000, 2000, 6, leastPause, time.Minute},
+		"an empty folder":          {0, 0, 0, 1, minPause, minPause},
+		"a small folder":           {10, 10, 10, 1, minPause, minPause},
+		"a few long histories":     {5, 2000, 2000, 6, minPause, time.Minute},
 		"one long history of many": {300, 1, 10_000, 25, time.Minute, 5 * time.Minute},
 		"many slots":               {12_000, 1, 1, 15, 10 * time.Minute, 15 * time.Minute},
 	} {
@@ -98,7 +98,7 @@ func TestACheckIsCheapAndIsPacedByItsCost(t *testing.T) {
 				if len(missing) > 0 || check.Requests != s.count(listing) || check.Requests > c.mostRequests {
 					t.Errorf("the check is %+v, and the server had %d requests", check, s.count(listing))
 				}
-				if pause := new(pace).after(check); pause < c.leastPause || pause > c.mostPause {
+				if pause := new(pace).after(check); pause < c.minPause || pause > c.maxPause {
 					t.Errorf("the pause after %+v is %s", check, pause)
 				}
 			})
@@ -113,10 +113,10 @@ func TestChecksSlowDownWhileTheBucketKeepsLosingTheSameObject(t *testing.T) {
 	for range 20 {
 		pauses = append(pauses, p.after(losing))
 	}
-	if pauses[2] != leastPause || pauses[3] != 2*leastPause || pauses[19] != time.Hour {
+	if pauses[2] != minPause || pauses[3] != 2*minPause || pauses[19] != time.Hour {
 		t.Errorf("the pauses are %v", pauses)
 	}
-	if pause := p.after(Check{Missing: []Object{object("b")}}); pause != leastPause {
+	if pause := p.after(Check{Missing: []Object{object("b")}}); pause != minPause {
 		t.Errorf("the pause is %s once that object stays", pause)
 	}
 }

@@ -24,8 +24,8 @@ import (
 	"savescope/engine/envelope"
 )
 
-// slowest is the rate, in bytes a second, below which a transfer counts as stalled.
-const slowest = 16 << 10
+// minRate is the rate, in bytes a second, below which a transfer counts as stalled.
+const minRate = 16 << 10
 
 // Bucket is a prefix in a bucket. It is safe for concurrent use.
 type Bucket struct {
@@ -73,8 +73,8 @@ func newClient(c Config, region string, transport http.RoundTripper) (*minio.Cor
 // Close drops the connections that are idle.
 func (b *Bucket) Close() { b.transport.CloseIdleConnections() }
 
-func patience(ctx context.Context, size int64) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, time.Minute+time.Duration(size/slowest)*time.Second)
+func withTransferTimeout(ctx context.Context, size int64) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, time.Minute+time.Duration(size/minRate)*time.Second)
 }
 
 // Put uploads a file whose hash is o.SHA256. The server is given that and an MD5 to check. Doing it twice does no harm.
@@ -85,7 +85,7 @@ func (b *Bucket) Put(ctx context.Context, o Object, file []byte) error {
 	} else if envelope.Sum(file) != o.SHA256 {
 		return errors.New("the file does not have the SHA-256 that was given")
 	}
-	ctx, cancel := patience(ctx, int64(len(file)))
+	ctx, cancel := withTransferTimeout(ctx, int64(len(file)))
 	defer cancel()
 	sum := md5.Sum(file)
 	// DisableContentSha256 only turns off signing in chunks, in favour of the hash that is given here.
@@ -103,14 +103,14 @@ type Listing struct {
 	Refused []Refusal `json:"refused"`
 }
 
-// Refusal is a key that is no use as a save's.
+// Refusal is a key in the bucket that is not that of a usable save.
 type Refusal struct {
 	Key    string `json:"key"`
 	Reason string `json:"reason"`
 }
 
 // List returns every node's uploads within a scope: a slot, a directory, or "" for all.
-// A request that fails in a way that may pass is tried a few times.
+// A request that fails with a temporary error is tried a few times.
 func (b *Bucket) List(ctx context.Context, scope string) (Listing, error) {
 	root := b.config.root()
 	prefix := root
@@ -151,7 +151,7 @@ func (l *Listing) add(root string, info minio.ObjectInfo) {
 }
 
 // Get returns the file of an Object that List gave, checked against its hash. It reads at most o.Size bytes.
-// A download that fails in a way that may pass is tried a few times.
+// A download that fails with a temporary error is tried a few times.
 func (b *Bucket) Get(ctx context.Context, o Object) ([]byte, error) {
 	var file []byte
 	err := b.retryRead(ctx, func() (err error) {
@@ -162,7 +162,7 @@ func (b *Bucket) Get(ctx context.Context, o Object) ([]byte, error) {
 }
 
 func (b *Bucket) download(ctx context.Context, o Object) ([]byte, error) {
-	ctx, cancel := patience(ctx, o.Size)
+	ctx, cancel := withTransferTimeout(ctx, o.Size)
 	defer cancel()
 	body, _, _, err := b.client.GetObject(ctx, b.config.Bucket, o.Key, minio.GetObjectOptions{})
 	if err != nil {

@@ -67,7 +67,7 @@ func TestAKeyGivesBackItsObject(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
 		o := object(rapid.StringOfN(rapid.RuneFrom([]rune("ab./%2F_\\ +\n#?é")), 1, 20, -1).Filter(func(s string) bool { return slot.CheckName(s) == nil }).Draw(t, "slot"))
 		var err error
-		if o.Key, err = o.key("game/"); err != nil || strings.ContainsFunc(o.Key, unfit) {
+		if o.Key, err = o.key("game/"); err != nil || strings.ContainsFunc(o.Key, isAmbiguous) {
 			t.Fatalf("the key is %q (%v)", o.Key, err)
 		}
 		if back, err := parseKey("game/", o.Key); err != nil || back != o {

@@ -30,7 +30,7 @@ func (c Config) Check() error {
 	switch {
 	case c.Bucket != "" && (s3utils.CheckValidBucketName(c.Bucket) != nil || strings.Contains(c.Bucket, ":")):
 		return errors.New("give the bucket's name alone: 3 to 63 letters, digits, dots and hyphens")
-	case prefix != "" && (!fs.ValidPath(prefix) || prefix == "." || len(prefix) > maxPrefixLen || strings.ContainsFunc(prefix, unfit)):
+	case prefix != "" && !isValidPrefix(prefix):
 		return errors.New("give a prefix such as foundry/playtest, of up to 512 bytes, with no .. and no backslash")
 	case !regexp.MustCompile(`^[\w-]*$`).MatchString(c.Region):
 		return errors.New("give a region such as eu-west-1")
@@ -38,8 +38,13 @@ func (c Config) Check() error {
 	return nil
 }
 
-// unfit reports whether servers differ on what a character means in a key.
-func unfit(r rune) bool { return r == '\\' || unicode.IsControl(r) }
+func isValidPrefix(prefix string) bool {
+	isPath := fs.ValidPath(prefix) && prefix != "."
+	return isPath && len(prefix) <= maxPrefixLen && !strings.ContainsFunc(prefix, isAmbiguous)
+}
+
+// isAmbiguous reports whether servers differ on what a character means in a key.
+func isAmbiguous(r rune) bool { return r == '\\' || unicode.IsControl(r) }
 
 // String is the address of the prefix.
 func (c Config) String() string {
@@ -58,10 +63,15 @@ func (c Config) url() (*url.URL, error) {
 		text = "https://" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || strings.ContainsAny(text, "?#") {
+	if err != nil || !isBareHost(u) || strings.ContainsAny(text, "?#") {
 		return nil, errors.New("give an endpoint such as s3.example.com or http://127.0.0.1:8333, with no bucket or path")
 	}
 	return &url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host)}, nil
+}
+
+// isBareHost reports whether a URL is that of a web server, with no path.
+func isBareHost(u *url.URL) bool {
+	return (u.Scheme == "https" || u.Scheme == "http") && u.Hostname() != "" && strings.Trim(u.Path, "/") == ""
 }
 
 // root is what every key starts with.

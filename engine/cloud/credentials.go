@@ -15,7 +15,7 @@ import (
 	"gopkg.in/ini.v1"
 )
 
-// staticKeys reads the AWS variables or else the credentials file, for each request, so that a mended file needs no
+// staticKeys reads the AWS variables or else the credentials file, for each request, so that a corrected file needs no
 // restart. minio-go's own reader of that file would also run a credential_process and call a sign-on portal.
 type staticKeys struct{}
 
@@ -61,9 +61,10 @@ func keysInFile() (none credentials.Value, _ error) {
 	}
 	var file *ini.File
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		file, err = ini.LoadSources(ini.LoadOptions{InsensitiveKeys: true, SpaceBeforeInlineComment: true, IgnoreContinuation: true}, data)
+		options := ini.LoadOptions{InsensitiveKeys: true, SpaceBeforeInlineComment: true, IgnoreContinuation: true}
+		file, err = ini.LoadSources(options, data)
 	}
-	if err != nil { // which quotes the line
+	if err != nil { // The error is left out, since it quotes a line that may hold a secret.
 		return none, fmt.Errorf("%s has a line that is neither [profile] nor name = value; correct that file", path)
 	}
 	profile := cmp.Or(os.Getenv("AWS_PROFILE"), "default")

@@ -20,7 +20,8 @@ var ErrDenied = errors.New("denies these credentials access")
 
 var errWebPage = errors.New("the answer is a web page")
 
-// noWebPages fails a request that a page answers, as a hotel's login does. One that is sound XML would pass for an empty listing.
+// noWebPages fails a request that is answered by a web page, such as a hotel's login page. A page that is valid XML
+// would otherwise look like an empty listing.
 type noWebPages struct{ http.RoundTripper }
 
 func (t noWebPages) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -31,7 +32,7 @@ func (t noWebPages) RoundTrip(r *http.Request) (*http.Response, error) {
 	return answer, err
 }
 
-// explain says what failed and what to do. The same fault always reads the same.
+// explain returns an error that says what failed and what to do. The same fault always gets the same text.
 func (b *Bucket) explain(err error) error {
 	if refusal, ok := errors.AsType[minio.ErrorResponse](err); ok {
 		return b.refused(refusal)
@@ -40,7 +41,8 @@ func (b *Bucket) explain(err error) error {
 	if !unanswered && (cutShort(err) || errors.As(err, new(*net.OpError))) {
 		return fmt.Errorf("the answer from %s broke off; check the network, and try again", b.host)
 	}
-	if errors.Is(err, errWebPage) || errors.As(err, new(*xml.SyntaxError)) || err == io.EOF { //nolint:errorlint // bare, it is the XML decoder's word for an empty answer
+	emptyAnswer := err == io.EOF //nolint:errorlint // The XML decoder returns it unwrapped for an empty answer.
+	if errors.Is(err, errWebPage) || errors.As(err, new(*xml.SyntaxError)) || emptyAnswer {
 		return b.notS3()
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("cannot reach %s (no answer in time); check cloud.endpoint and the network", b.host)

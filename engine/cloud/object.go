@@ -38,15 +38,16 @@ func (o Object) key(root string) (string, error) {
 	if err := slot.CheckName(o.Slot); err != nil {
 		return "", err
 	}
-	key := o.stem(root) + label(o.Node)
+	key := o.keyPrefix(root) + label(o.Node)
 	if len(key) > maxKeyLen {
 		return "", ErrKeyTooLong
 	}
 	return key, nil
 }
 
-// stem is the key without the node's name, which is the only part that can change for one version on one node.
-func (o Object) stem(root string) string {
+// keyPrefix returns the key without the node's name, which is the only part that can change for one version on one
+// node.
+func (o Object) keyPrefix(root string) string {
 	when := o.Time.UTC().Format(timeLayout)
 	return fmt.Sprintf("%s%s/%s_%s_%s_", root, escape(o.Slot), when, o.SHA256, label(o.NodeID))
 }
@@ -54,7 +55,7 @@ func (o Object) stem(root string) string {
 func escape(name string) string {
 	var out strings.Builder
 	for _, r := range name {
-		if r == '%' || unfit(r) {
+		if r == '%' || isAmbiguous(r) {
 			out.WriteString(url.PathEscape(string(r)))
 		} else {
 			out.WriteRune(r)
@@ -89,7 +90,9 @@ func parseKey(root, key string) (Object, error) {
 		return Object{}, errForeign
 	}
 	o.NodeID, o.Node = parts[2], parts[3]
-	if o.Time, err = time.Parse(timeLayout, parts[0]); err != nil || o.SHA256.UnmarshalText([]byte(parts[1])) != nil || o.SHA256.IsZero() {
+	o.Time, err = time.Parse(timeLayout, parts[0])
+	hashErr := o.SHA256.UnmarshalText([]byte(parts[1]))
+	if err != nil || hashErr != nil || o.SHA256.IsZero() {
 		return Object{}, errForeign
 	}
 	return o, slot.CheckName(name)

@@ -22,7 +22,7 @@ type page struct {
 func (b *Bucket) listPage(ctx context.Context, prefix, token string, size int) (page, error) {
 	var result minio.ListBucketV2Result
 	err := b.retryRead(ctx, func() error {
-		ctx, cancel := patience(ctx, fullPageBytes)
+		ctx, cancel := withTransferTimeout(ctx, fullPageBytes)
 		defer cancel()
 		region, err := b.client.GetBucketLocation(ctx, b.config.Bucket) // The client remembers it.
 		if err != nil {

@@ -26,7 +26,7 @@ import (
 // The files in a Queue's directory.
 const (
 	idFile        = "id"       // the NodeID of its uploads
-	waitingSuffix = ".waiting" // a spooled
+	waitingSuffix = ".waiting" // a queuedFile
 	lastSuffix    = ".last"    // after the hash of a slot's name: a lastQueued
 )
 
@@ -53,32 +53,32 @@ type Queue struct {
 	running sync.WaitGroup
 	checked chan struct{} // Closed after the first check, or at once if there will be none.
 
-	spooling sync.Mutex
+	enqueuing sync.Mutex
 
 	mu      sync.Mutex
 	waiting int
-	settled chan struct{} // closed while nothing waits
+	empty   chan struct{} // closed while nothing waits
 }
 
-type spooled struct {
+type queuedFile struct {
 	Slot   string        `cbor:"1,keyasint"`
 	Time   int64         `cbor:"2,keyasint"` // microseconds since 1970
 	SHA256 envelope.Hash `cbor:"3,keyasint"`
 	File   []byte        `cbor:"4,keyasint"`
 }
 
-func decodeSpooled(encoded []byte) (s spooled, sound bool) {
+func decodeQueuedFile(encoded []byte) (s queuedFile, sound bool) {
 	err := cbor.Unmarshal(encoded, &s)
 	return s, err == nil && envelope.Sum(s.File) == s.SHA256
 }
 
 // OpenQueue starts to upload whatever an earlier run left. Close the Queue after the pipeline.
 func OpenQueue(bucket *Bucket, opts QueueOptions) (*Queue, error) {
-	q := &Queue{bucket: bucket, opts: opts, jobs: retry.New(), settled: make(chan struct{})}
-	close(q.settled)
+	q := &Queue{bucket: bucket, opts: opts, jobs: retry.New(), empty: make(chan struct{})}
+	close(q.empty)
 	err := q.load()
 	if err == nil && opts.Saves != "" {
-		err = q.catchUp()
+		err = q.queueChangedSaves()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the upload queue: %w", err)
@@ -140,7 +140,7 @@ func walkSaves(dir string, visit func(name string) error) error {
 	})
 }
 
-func (q *Queue) catchUp() error {
+func (q *Queue) queueChangedSaves() error {
 	return walkSaves(q.opts.Saves, func(name string) error {
 		file, err := fs.ReadFile(os.DirFS(q.opts.Saves), name)
 		if err != nil || format.Check(file, layer.Options{}).Proof == format.Broken {
@@ -149,7 +149,8 @@ func (q *Queue) catchUp() error {
 		if (slot.Filter{}).MayBeLog(name) && logfile.Is(file, layer.Options{}, "") {
 			return nil
 		}
-		if err = q.Upload(context.Background(), name, file); errors.Is(err, ErrKeyTooLong) { // as the game was told when it saved
+		err = q.Upload(context.Background(), name, file)
+		if errors.Is(err, ErrKeyTooLong) { // The game was told of that when it saved.
 			return nil
 		}
 		return err
@@ -158,9 +159,9 @@ func (q *Queue) catchUp() error {
 
 // Upload returns once the file is safe in the Queue, with no wait for a network. A slot's file that has not changed is left out.
 func (q *Queue) Upload(_ context.Context, slot string, file []byte) error {
-	q.spooling.Lock()
-	defer q.spooling.Unlock()
-	s := spooled{slot, time.Now().UnixMicro(), envelope.Sum(file), file}
+	q.enqueuing.Lock()
+	defer q.enqueuing.Unlock()
+	s := queuedFile{slot, time.Now().UnixMicro(), envelope.Sum(file), file}
 	if _, err := q.object(s).key(q.bucket.config.root()); err != nil {
 		return err
 	}
@@ -169,22 +170,22 @@ func (q *Queue) Upload(_ context.Context, slot string, file []byte) error {
 	if err == nil && last.SHA256 == s.SHA256 {
 		return nil
 	}
-	if err := q.spool(s); err != nil {
+	if err := q.enqueue(s); err != nil {
 		return err
 	}
 	return writeLast(q.opts.Dir, slot, lastQueued{s.SHA256, s.Time, int64(len(file))})
 }
 
-// replaceLast is the queueChecker's replace.
+// replaceLast does what queueChecker.replace describes.
 func (q *Queue) replaceLast(slot string, old, now lastQueued, file []byte) error {
-	q.spooling.Lock()
-	defer q.spooling.Unlock()
+	q.enqueuing.Lock()
+	defer q.enqueuing.Unlock()
 	last, err := readLast(q.opts.Dir, slot)
 	if err != nil || last != old {
 		return err
 	}
 	if file != nil {
-		err = q.spool(spooled{slot, now.Time, now.SHA256, file})
+		err = q.enqueue(queuedFile{slot, now.Time, now.SHA256, file})
 	}
 	if err != nil || now == old {
 		return err
@@ -192,7 +193,7 @@ func (q *Queue) replaceLast(slot string, old, now lastQueued, file []byte) error
 	return writeLast(q.opts.Dir, slot, now)
 }
 
-func (q *Queue) spool(s spooled) error {
+func (q *Queue) enqueue(s queuedFile) error {
 	name := fmt.Sprintf("%020d-%s%s", s.Time, rand.Text(), waitingSuffix)
 	encoded, err := cbor.Marshal(s)
 	if err == nil {
@@ -206,7 +207,7 @@ func (q *Queue) spool(s spooled) error {
 	return nil
 }
 
-func (q *Queue) object(s spooled) Object {
+func (q *Queue) object(s queuedFile) Object {
 	return Object{Slot: s.Slot, Time: time.UnixMicro(s.Time), SHA256: s.SHA256, NodeID: q.id, Node: q.opts.Name}
 }
 
@@ -214,12 +215,13 @@ func (q *Queue) object(s spooled) Object {
 func (q *Queue) send(ctx context.Context, name string) (left bool) {
 	path := q.path(name)
 	encoded, err := os.ReadFile(path)
-	s, sound := decodeSpooled(encoded)
+	s, sound := decodeQueuedFile(encoded)
 	switch {
 	case err != nil:
 		left = errors.Is(err, fs.ErrNotExist)
 	case !sound:
-		left, err = true, errors.Join(fmt.Errorf("%s is damaged, and is set aside", path), os.Rename(path, path+".damaged"))
+		left = true
+		err = errors.Join(fmt.Errorf("%s is damaged, and is set aside", path), os.Rename(path, path+".damaged"))
 	default:
 		if err = q.bucket.Put(ctx, q.object(s), s.File); err == nil {
 			left, err = true, os.Remove(path)
@@ -238,10 +240,10 @@ func (q *Queue) count(more int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.waiting == 0 {
-		q.settled = make(chan struct{})
+		q.empty = make(chan struct{})
 	}
 	if q.waiting += more; q.waiting == 0 {
-		close(q.settled)
+		close(q.empty)
 	}
 }
 
@@ -253,10 +255,10 @@ func (q *Queue) Close(ctx context.Context) (left int) {
 	case <-ctx.Done():
 	}
 	q.mu.Lock()
-	settled := q.settled
+	empty := q.empty
 	q.mu.Unlock()
 	select {
-	case <-settled:
+	case <-empty:
 	case <-ctx.Done():
 	}
 	q.cancel()

@@ -108,7 +108,7 @@ func (c *queueChecker) readWaiting() error {
 		if !errors.Is(err, fs.ErrNotExist) {
 			problems = errors.Join(problems, err)
 		}
-		if s, sound := decodeSpooled(encoded); sound {
+		if s, sound := decodeQueuedFile(encoded); sound {
 			c.slotOf[e.Name()] = s.Slot
 		}
 	}

@@ -20,19 +20,19 @@ import (
 
 // A read is tried this often. The wait doubles after each try, so the waits add up to between 3 and 4 seconds.
 const (
-	mostTries = 6
+	maxTries  = 6
 	firstWait = 100 * time.Millisecond
 )
 
-// ErrKeepsFailing marks a failure that usually passes, but that lasted through every try.
-var ErrKeepsFailing = fmt.Errorf("tried %d times", mostTries)
+// ErrKeepsFailing marks a failure that is usually temporary, but that lasted through every try.
+var ErrKeepsFailing = fmt.Errorf("tried %d times", maxTries)
 
 var (
-	passingStatuses = []int{
+	temporaryStatuses = []int{
 		http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError,
 		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
 	}
-	passingCodes = []string{
+	temporaryCodes = []string{
 		"SlowDown", "SlowDownRead", "InternalError", "RequestTimeout",
 		"Throttling", "ThrottlingException", "RequestLimitExceeded", "RequestThrottled",
 	}
@@ -40,7 +40,7 @@ var (
 
 // retryRead runs a request that changes nothing until it succeeds or fails for good, and explains its error.
 //
-// The retries of minio-go are turned off because they do not serve. They miss a body that is cut short, and most
+// The retries of minio-go are turned off because they are not enough. They miss a body that is cut short, and most
 // failures of the request for the bucket's location. They also repeat a request whose token has expired.
 func (b *Bucket) retryRead(ctx context.Context, request func() error) error {
 	wait := firstWait
@@ -51,9 +51,9 @@ func (b *Bucket) retryRead(ctx context.Context, request func() error) error {
 			return nil
 		case ctx.Err() != nil:
 			return b.explain(ctx.Err())
-		case !mayPass(err):
+		case !isTemporary(err):
 			return b.explain(err)
-		case tries == mostTries:
+		case tries == maxTries:
 			return fmt.Errorf("%w (%w)", b.explain(err), ErrKeepsFailing)
 		}
 		if err := sleep(ctx, wait+rand.N(wait/4)); err != nil {
@@ -63,11 +63,11 @@ func (b *Bucket) retryRead(ctx context.Context, request func() error) error {
 	}
 }
 
-// mayPass reports whether the same request could succeed in a moment. A server that cannot be reached at all, or
-// that has let a minute go by, is not asked again: someone who is offline should hear so at once.
-func mayPass(err error) bool {
+// isTemporary reports whether the same request could succeed in a moment. A server that cannot be reached at all, or
+// that has not answered for a minute, is not asked again: a user who is offline should be told at once.
+func isTemporary(err error) bool {
 	if refusal, ok := errors.AsType[minio.ErrorResponse](err); ok {
-		return slices.Contains(passingStatuses, refusal.StatusCode) || slices.Contains(passingCodes, refusal.Code)
+		return slices.Contains(temporaryStatuses, refusal.StatusCode) || slices.Contains(temporaryCodes, refusal.Code)
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return op.Op == "read" || op.Op == "write" || errors.Is(op, syscall.ECONNRESET)

@@ -113,7 +113,7 @@ func TestAFaultThatLastsEndsTheTries(t *testing.T) {
 					t.Errorf("%s gave %v after %s", kind, err, time.Since(start))
 				}
 			}
-			if got := s.count(downloading); got != mostTries {
+			if got := s.count(downloading); got != maxTries {
 				t.Errorf("the download was tried %d times", got)
 			}
 		})

@@ -49,7 +49,8 @@ func (c CopyInsert) Apply(base, delta []byte, limit int64) ([]byte, error) {
 	return c.ApplyInto(nil, base, delta, limit)
 }
 
-// ApplyInto is Apply, but writes over buffer if that has room. One that it has to replace is given some to spare.
+// ApplyInto is like Apply, but writes the target into buffer if that has room. If it has to replace the buffer, it
+// makes the new one a little larger than needed.
 func (CopyInsert) ApplyInto(buffer, base, delta []byte, limit int64) ([]byte, error) {
 	d, err := parseCopyInsert(delta, limit)
 	if err != nil {
@@ -136,7 +137,9 @@ func (d copyInsertDelta) each(visit func(operation) error) error {
 		if err := visit(op); err != nil {
 			return err
 		}
-		inserts, left, end = inserts[insert:], left-insert-length, op.from+op.length
+		inserts = inserts[insert:]
+		left -= insert + length
+		end = op.from + op.length
 	}
 	if left != 0 || len(inserts) != 0 {
 		return ErrCorrupt

@@ -17,7 +17,7 @@ import (
 type Layered struct {
 	// Options.Password must be nil unless the other side holds it too: a delta shows what is under a cipher.
 	Options layer.Options
-	// Like is the recipe of an earlier version. It spares Diff a trial of the whole, so its delta can turn out wrong.
+	// Like is the recipe of an earlier version. With it Diff skips a full trial, so its delta may be wrong.
 	Like []byte
 }
 

@@ -22,8 +22,8 @@ type index struct {
 	shift int
 }
 
-// newIndex enters every 16th offset of a large base, more of a small one, where time is no object,
-// and every 64th of one past 4 MiB, whose index would otherwise outgrow the processor's cache.
+// newIndex enters every 16th offset of a large base. It enters more of a small base, where that costs little time, and
+// every 64th of a base past 4 MiB, whose index would otherwise outgrow the processor's cache.
 func newIndex(base []byte) index {
 	stride := min(16, 1+len(base)>>15) << min(2, bits.Len(uint(len(base)>>21)))
 	size := bits.Len(uint(len(base)/stride)) + 1
@@ -36,7 +36,8 @@ func newIndex(base []byte) index {
 
 func (ix index) hash(b []byte) uint64 {
 	const odd1, odd2 = 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F
-	return (binary.LittleEndian.Uint64(b)*odd1 + bits.RotateLeft64(binary.LittleEndian.Uint64(b[8:])*odd2, 29)) * odd1 >> ix.shift
+	low, high := binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint64(b[8:])
+	return (low*odd1 + bits.RotateLeft64(high*odd2, 29)) * odd1 >> ix.shift
 }
 
 // match is a run that the target has at offset at, and the base at offset from.
@@ -101,7 +102,8 @@ func Resembles(base, target []byte) bool {
 	const samples, enough = 32, 2
 	found := 0
 	for i := 0; i < samples && found < enough; i++ {
-		if sample := target[len(target)/(2*samples)*(2*i+1):]; bytes.Contains(base, sample[:min(len(sample), keyLen)]) {
+		sample := target[len(target)/(2*samples)*(2*i+1):]
+		if bytes.Contains(base, sample[:min(len(sample), keyLen)]) {
 			found++
 		}
 	}

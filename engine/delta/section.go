@@ -20,7 +20,7 @@ const (
 )
 
 const (
-	maxDeflated = 64 << 10 // that the protocol allows
+	maxDeflated = 64 << 10 // the longest deflated section that the protocol allows
 	// worthDeflating is the longest section that is deflated, which has the smaller header. Past it, zstd is much the faster.
 	worthDeflating = 24 << 10
 )
@@ -80,7 +80,7 @@ func cutSection(in []byte, limit int64) (data, rest []byte, err error) {
 		return nil, nil, ErrCorrupt
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w: %v", ErrCorrupt, err) //nolint:errorlint // ErrTooLarge would say that the file is
+		return nil, nil, fmt.Errorf("%w: %v", ErrCorrupt, err) //nolint:errorlint // it must not match ErrTooLarge
 	} else if int64(len(data)) > limit {
 		return nil, nil, ErrCorrupt
 	}

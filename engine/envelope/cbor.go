@@ -46,7 +46,8 @@ func (CBOR) Name() string { return "cbor" }
 // Marshal implements Serializer.
 func (CBOR) Marshal(e Envelope) ([]byte, error) {
 	const usualFields = 512
-	frame := bytes.NewBuffer(make([]byte, 0, len(e.Payload)+len(e.Slot)+len(e.Note)+usualFields)) // so it is copied once
+	// The buffer has room for the whole frame, so that the payload is copied only once.
+	frame := bytes.NewBuffer(make([]byte, 0, len(e.Payload)+len(e.Slot)+len(e.Note)+usualFields))
 	err := cbor.MarshalToBuffer(cborEnvelope{
 		e.Type, e.Channel, e.Slot, e.Sequence, toMicros(e.Time), e.PayloadHash, e.Payload,
 		e.Epoch, e.Vector, e.Origin, toMicros(e.Saved), e.Encoding, e.BaseHash, e.ResultHash, e.Size,
@@ -67,7 +68,7 @@ func (CBOR) Unmarshal(frame []byte) (Envelope, error) {
 		w.Epoch, w.Vector, w.Origin, fromMicros(w.Saved), w.Encoding, w.BaseHash, w.ResultHash, w.Size,
 		w.Deleted, w.HistoryOnly, w.Topic, w.Reason, w.Note, time.Duration(w.Took) * time.Microsecond, w.Made,
 		fromMicros(w.Modified), w.Forced, w.FoldersGone,
-	}.accept()
+	}.validated()
 }
 
 func tookMicros(d time.Duration) uint32 { return uint32(min(max(d.Microseconds(), 0), math.MaxUint32)) }

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Clock stamps envelopes and versions. Nothing is scheduled by it.
+// Clock gives the times in envelopes and versions. Nothing is scheduled by it.
 type Clock interface {
 	Now() time.Time
 }
@@ -75,7 +75,8 @@ type Link interface {
 	Send(ctx context.Context, channel Channel, frame []byte) error
 }
 
-// Binder is a Link that can tie a proof to itself. On any other, encrypted saves travel as their ciphertext.
+// Binder is a Link that can tie a proof of the password to one connection. On any other Link, encrypted saves are sent
+// as their ciphertext.
 type Binder interface {
 	// Binding returns a secret that the two ends of this connection share, and no other connection has.
 	Binding() ([]byte, error)
@@ -112,7 +113,8 @@ type Addresser interface {
 	Address() string
 }
 
-// Gauge is a Link that counts what reaches it, which shows life where frames are held up by loss or a queue.
+// Gauge is a Link that counts the bytes that reach it. That shows the peer to be alive while frames are delayed by loss
+// or a queue.
 type Gauge interface {
 	// BytesReceived returns the total of all packets, whether or not their frames are complete.
 	BytesReceived() uint64

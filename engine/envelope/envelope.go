@@ -100,7 +100,7 @@ type Envelope struct {
 	Topic       string        // the kind of a Custom envelope
 	Reason      Reason        // the cause of a Nack
 	Note        string        // a Nack's cause, or why a version is damaged, in words
-	Took        time.Duration // of an answer: how long the version took to deal with, which tells the link's time from the node's
+	Took        time.Duration // of an answer: how long the node worked on the version, without the link's time
 	Made        Counter       // the counter with which the version was made, which Vector may since have passed
 	Modified    time.Time     // the file's modification time, if that is not Saved
 	Forced      bool          // of a collector's send: it replaces the tester's save even if they have played on
@@ -115,8 +115,8 @@ func (e *Envelope) SetPayload(payload []byte) {
 // PayloadIntact reports whether the payload matches its hash.
 func (e *Envelope) PayloadIntact() bool { return e.PayloadHash == PayloadSum(e.Payload) }
 
-// accept checks the bounds of an envelope that came from outside, and fills in its default slot.
-func (e Envelope) accept() (Envelope, error) {
+// validated checks the bounds of an envelope that came from outside, and fills in its default slot.
+func (e Envelope) validated() (Envelope, error) {
 	for _, text := range []string{e.Slot, e.Origin.ID, e.Origin.Name, e.Encoding, e.Topic, string(e.Reason), e.Note} {
 		if len(text) > MaxText {
 			return Envelope{}, fmt.Errorf("envelope has a field of %d bytes; the limit is %d", len(text), MaxText)

@@ -68,7 +68,7 @@ func (JSON) Unmarshal(frame []byte) (Envelope, error) {
 		w.Epoch, w.Vector, w.Origin, fromTicks(w.Saved), w.Encoding, w.BaseHash, w.ResultHash, w.Size,
 		w.Deleted, w.HistoryOnly, w.Topic, w.Reason, w.Note, time.Duration(w.Took) * time.Microsecond, w.Made,
 		fromTicks(w.Modified), w.Forced, w.FoldersGone,
-	}.accept()
+	}.validated()
 }
 
 // A .NET tick is 100 ns, counted from the year 1.

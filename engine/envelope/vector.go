@@ -83,12 +83,12 @@ func (v Vector) Join(w Vector) Vector {
 			joined = slices.Insert(joined, i, c)
 		}
 	}
-	return slices.DeleteFunc(joined, func(c Counter) bool { return v.outlived(c.ID) || w.outlived(c.ID) })
+	return slices.DeleteFunc(joined, func(c Counter) bool { return v.isDropped(c.ID) || w.isDropped(c.ID) })
 }
 
 // Covers reports whether v is w or descends from it. Two vectors are concurrent when neither covers the other.
 func (v Vector) Covers(w Vector) bool {
-	return !slices.ContainsFunc(w, func(c Counter) bool { return v.Count(c.ID) < c.Count && !v.outlived(c.ID) })
+	return !slices.ContainsFunc(w, func(c Counter) bool { return v.Count(c.ID) < c.Count && !v.isDropped(c.ID) })
 }
 
 // Equal reports whether v and w have the same counters.
@@ -142,7 +142,8 @@ func (v Vector) lastRun(id uint64) int {
 	return runOf(v[i].ID)
 }
 
-func (v Vector) outlived(id uint64) bool { return runOf(id)+RunsKept <= v.lastRun(id) }
+// isDropped reports whether a run is too old to be listed in v. v descends from all such runs.
+func (v Vector) isDropped(id uint64) bool { return runOf(id)+RunsKept <= v.lastRun(id) }
 
 func (v Vector) find(id uint64) (int, bool) {
 	return slices.BinarySearchFunc(v, id, func(c Counter, id uint64) int { return cmp.Compare(c.ID, id) })

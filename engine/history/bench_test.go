@@ -72,7 +72,7 @@ func BenchmarkLooksStored(b *testing.B) {
 		head = content.Hash
 	}
 	for b.Loop() {
-		if !s.Contents.looksStored("a", head) {
+		if !s.Contents.filesUnchanged("a", head) {
 			b.Fatal("it does not look stored")
 		}
 	}

@@ -9,7 +9,7 @@ const (
 	maxInline = 128 << 10 // a larger blob is a file of its own, written outside the index's one writer
 )
 
-// maxSize is past any setting, and so what only damage can claim.
+// maxSize is larger than any setting allows, so a blob that claims more is damaged.
 const maxSize = 2 << 30
 
 // blob is stored content: a zstd keyframe, or a copy/insert delta against Base.
@@ -30,7 +30,8 @@ type link struct {
 	Hint     hint          `cbor:"8,keyasint,omitzero"`
 }
 
-// hint repeats a little of the entry with which content was stored, in case that is lost. The first release stored none.
+// hint repeats a few fields of the entry with which a content was stored, in case that entry is lost. The first release
+// stored none.
 type hint struct {
 	Number int    `cbor:"1,keyasint,omitempty"`
 	Role   Role   `cbor:"2,keyasint,omitempty"`

@@ -38,8 +38,8 @@ func newBlobDir(x *index) *blobDir {
 	}
 }
 
-// see remembers a file's stamp, and reports whether the file had another one before.
-func (dir *blobDir) see(file envelope.Hash, now stamp) (changed bool) {
+// noteStamp remembers a file's stamp, and reports whether the file had another one before.
+func (dir *blobDir) noteStamp(file envelope.Hash, now stamp) (changed bool) {
 	dir.mu.Lock()
 	defer dir.mu.Unlock()
 	before, seen := dir.stamps[file]
@@ -55,9 +55,9 @@ func (dir *blobDir) forget(file envelope.Hash) {
 
 func (dir *blobDir) pathOf(name envelope.Hash) string { return filepath.Join(dir.path, name.String()) }
 
-// place moves a large blob's bytes to a file, which is loose until the caller settles it. No name is ever used twice,
-// so no index can write over a file of another, or prune it.
-func (dir *blobDir) place(slot string, hash envelope.Hash, size int, b blob) (blob, error) {
+// storeIfLarge moves a large blob's bytes to a file, which is marked as loose until the caller unmarks it. No name is
+// ever used twice, so no index can overwrite or prune a file of another.
+func (dir *blobDir) storeIfLarge(slot string, hash envelope.Hash, size int, b blob) (blob, error) {
 	b.Size = int64(size)
 	if len(b.Bytes) <= maxInline {
 		return b, nil
@@ -80,12 +80,12 @@ func (dir *blobDir) place(slot string, hash envelope.Hash, size int, b blob) (bl
 	}
 	info, err := os.Stat(dir.pathOf(b.File))
 	if err == nil {
-		dir.see(b.File, stampOf(info))
+		dir.noteStamp(b.File, stampOf(info))
 	}
 	return b, err
 }
 
-// markLoose comes before every write to blobs/, and so makes that again if it has been removed.
+// markLoose runs before every write to blobs/. It creates that directory again if it has been removed.
 func markLoose(path string) error {
 	if _, err := makeDir(filepath.Dir(path)); err != nil {
 		return err
@@ -93,7 +93,7 @@ func markLoose(path string) error {
 	return os.WriteFile(path+looseSuffix, nil, 0o600)
 }
 
-// makeDir does not make the state directory too: one that has been removed stays so.
+// makeDir creates a directory, but not its parent: a state directory that has been removed stays removed.
 func makeDir(path string) (made bool, err error) {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return false, err
@@ -104,8 +104,8 @@ func makeDir(path string) (made bool, err error) {
 	return true, durable.SyncDir(os.Open(filepath.Dir(path)))
 }
 
-// free marks the files that a transaction is about to stop naming, and returns those that may then be deleted.
-// Until a rebuilt index is repaired it deletes none that it inherited: the lost index may come back, and need them.
+// free marks the files that a transaction is about to stop referring to, and returns those that may then be deleted.
+// Until a rebuilt index is repaired, it deletes no file that it inherited: the lost index may come back, and need them.
 func (dir *blobDir) free(files []envelope.Hash) (paths []string, err error) {
 	for _, name := range files {
 		dir.forget(name)
@@ -120,8 +120,8 @@ func (dir *blobDir) free(files []envelope.Hash) (paths []string, err error) {
 	return paths, err
 }
 
-// settle takes the marks off the files of blobs that the index now names.
-func (dir *blobDir) settle(blobs []blob) (err error) {
+// unmark removes the loose marks from the files of blobs that the index now refers to.
+func (dir *blobDir) unmark(blobs []blob) (err error) {
 	for _, b := range blobs {
 		if !b.File.IsZero() {
 			err = errors.Join(err, remove(dir.pathOf(b.File)+looseSuffix))

@@ -31,7 +31,7 @@ var decoder = func() cbor.DecMode {
 	return mode
 }()
 
-// key relies on no slot's name holding a zero byte.
+// key joins a slot's name and a suffix. No slot's name contains a zero byte.
 func key(slot string, suffix []byte) []byte { return append(append([]byte(slot), 0), suffix...) }
 
 func put[T any](tx *bbolt.Tx, bucket, key []byte, value T) error {
@@ -56,7 +56,8 @@ func get[T any](x *index, bucket, key []byte) (value T, err error) {
 	return value, err
 }
 
-// scan goes on past a value that is damaged, which it gives as a zero one that is not sound.
+// scan visits the values whose keys have a prefix. It passes a damaged value as the zero value with sound false, and
+// goes on.
 func scan[T any](x *index, bucket, prefix []byte, visit func(key []byte, value T, sound bool)) error {
 	return x.view(func(tx *bbolt.Tx) error {
 		cursor := tx.Bucket(bucket).Cursor()

@@ -10,18 +10,19 @@ import (
 )
 
 const (
-	shelfBudget = 32 << 20
-	largeSize   = 4 << 20 // larger contents have a shelf of their own, so that no small one pushes them out
+	cacheBudget = 32 << 20
+	largeSize   = 4 << 20 // Larger contents have their own lru, so that no small one pushes them out.
 	idleBudget  = 4 << 20 // for all that is kept while no one saves
 )
 
-// cache holds the two contents that each recently used slot used last: as a rule, its head and the base before it.
+// cache holds the last two contents of each recently used slot. These are usually its head and the version before.
 type cache struct {
 	mu           sync.Mutex
-	small, large shelf
+	small, large lru
 }
 
-type shelf struct {
+// lru is a set of cached slots that drops the least recently used first.
+type lru struct {
 	bySlot map[string]*list.Element
 	recent list.List // of *cachedSlot, the latest first
 	size   int
@@ -56,9 +57,10 @@ func (c *cache) put(slot string, hash envelope.Hash, data []byte) {
 	}
 }
 
-// makeRoom lets go at once of the contents that a very large one is going to push out, so that it can take their place.
+// makeRoom drops the contents that a very large one is going to push out, so that their memory is free before it is
+// read.
 func (c *cache) makeRoom(slot string, size int64) {
-	if size <= shelfBudget {
+	if size <= cacheBudget {
 		return
 	}
 	c.mu.Lock()
@@ -71,14 +73,14 @@ func (c *cache) makeRoom(slot string, size int64) {
 	runtime.GC()
 }
 
-// contents returns what is held of a slot, that which was used last at the end.
+// contents returns a slot's cached contents, the most recently used last.
 func (c *cache) contents(slot string) (contents []cached) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, s := range []*shelf{&c.small, &c.large} {
+	for _, s := range []*lru{&c.small, &c.large} {
 		if e := s.bySlot[slot]; e != nil {
-			held := e.Value.(*cachedSlot).contents
-			contents = append(contents, held[1], held[0])
+			both := e.Value.(*cachedSlot).contents
+			contents = append(contents, both[1], both[0])
 		}
 	}
 	return slices.DeleteFunc(contents, func(c cached) bool { return c.hash.IsZero() })
@@ -87,21 +89,21 @@ func (c *cache) contents(slot string) (contents []cached) {
 func (c *cache) trim() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.large = shelf{}
+	c.large = lru{}
 	c.small.evict(idleBudget, 0)
 }
 
 func (c *cache) forget(slot string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, s := range []*shelf{&c.small, &c.large} {
+	for _, s := range []*lru{&c.small, &c.large} {
 		if e := s.bySlot[slot]; e != nil {
 			s.remove(e)
 		}
 	}
 }
 
-func (s *shelf) get(slot string, hash envelope.Hash) ([]byte, bool) {
+func (s *lru) get(slot string, hash envelope.Hash) ([]byte, bool) {
 	e := s.bySlot[slot]
 	if e == nil || hash.IsZero() {
 		return nil, false
@@ -117,7 +119,7 @@ func (s *shelf) get(slot string, hash envelope.Hash) ([]byte, bool) {
 	return contents[0].data, true
 }
 
-func (s *shelf) put(slot string, hash envelope.Hash, data []byte) {
+func (s *lru) put(slot string, hash envelope.Hash, data []byte) {
 	if _, ok := s.get(slot, hash); ok {
 		return
 	}
@@ -131,16 +133,16 @@ func (s *shelf) put(slot string, hash envelope.Hash, data []byte) {
 	contents := &s.bySlot[slot].Value.(*cachedSlot).contents
 	s.size += len(data) - len(contents[1].data)
 	contents[0], contents[1] = cached{hash, data}, contents[0]
-	s.evict(shelfBudget, 1) // the slot in use stays, however large: it is about to be sent
+	s.evict(cacheBudget, 1) // the slot in use stays, however large: it is about to be sent
 }
 
-func (s *shelf) evict(budget, keep int) {
+func (s *lru) evict(budget, keep int) {
 	for s.size > budget && s.recent.Len() > keep {
 		s.remove(s.recent.Back())
 	}
 }
 
-func (s *shelf) remove(e *list.Element) {
+func (s *lru) remove(e *list.Element) {
 	slot := s.recent.Remove(e).(*cachedSlot)
 	s.size -= len(slot.contents[0].data) + len(slot.contents[1].data)
 	delete(s.bySlot, slot.name)

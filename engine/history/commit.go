@@ -42,7 +42,7 @@ func (s *Store) commit(c Change, withRecord bool) (err error) {
 	blobs, fresh := make([]blob, len(c.Contents)), make([]bool, len(c.Contents))
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, s.Contents.withdraw(c, blobs))
+			err = errors.Join(err, s.Contents.removeUnindexed(c, blobs))
 		}
 	}()
 	for i, content := range c.Contents {
@@ -80,6 +80,6 @@ func (s *Store) commit(c Change, withRecord bool) (err error) {
 		s.Contents.cache.put(c.Slot, content.Hash, content.Data)
 		s.index.health.noteStored(c.Slot)
 	}
-	_ = s.files.settle(blobs) // the commit stands either way; RemoveOrphans tries again, and reports a failure
+	_ = s.files.unmark(blobs) // The commit is valid either way. RemoveOrphans tries again, and reports a failure.
 	return nil
 }

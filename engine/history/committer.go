@@ -25,7 +25,7 @@ func (c *committer) add(e *edit) {
 	c.waiting = append(c.waiting, e)
 }
 
-func (c *committer) takeWaiting() (edits []*edit) {
+func (c *committer) popWaiting() (edits []*edit) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	edits, c.waiting = c.waiting, nil
@@ -39,7 +39,7 @@ func (c *committer) edit(slot string, fn func(*edit) error) (loose []string, err
 	select {
 	case err = <-e.done:
 	case c.turn <- struct{}{}:
-		c.commitTogether(c.takeWaiting())
+		c.commitTogether(c.popWaiting())
 		<-c.turn
 		err = <-e.done
 	}

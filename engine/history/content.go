@@ -32,24 +32,27 @@ type Content struct {
 	Patch replica.Patch // a delta that is known to give Data, if one is at hand
 }
 
+// lookup returns a content that is already in memory.
+type lookup func(envelope.Hash) ([]byte, bool)
+
 // Has reports whether this content is stored for the slot.
 func (c *Contents) Has(slot string, hash envelope.Hash) (bool, error) {
 	_, err := c.blob(slot, hash)
-	if lost(err) {
+	if isLost(err) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// lost tells content that is gone for good from an error that may pass.
-func lost(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrDamaged) }
+// isLost reports whether an error means that a content is gone for good. Other errors may be temporary.
+func isLost(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrDamaged) }
 
 // Cached returns content that is in memory. The caller must not change it.
 func (c *Contents) Cached(slot string, hash envelope.Hash) ([]byte, bool) {
 	return c.cache.get(slot, hash)
 }
 
-// Trim lets go of all but a few contents in memory.
+// Trim drops all but a few contents from the cache.
 func (c *Contents) Trim() { c.cache.trim() }
 
 // Load returns content, checked against its hash. The caller must not change it.
@@ -57,7 +60,7 @@ func (c *Contents) Load(slot string, hash envelope.Hash) ([]byte, error) {
 	if data, ok := c.cache.get(slot, hash); ok {
 		return data, nil
 	}
-	data, err := c.rebuild(slot, hash, func(h envelope.Hash) ([]byte, bool) { return c.cache.get(slot, h) })
+	data, err := c.assemble(slot, hash, func(h envelope.Hash) ([]byte, bool) { return c.cache.get(slot, h) })
 	if err == nil {
 		c.cache.put(slot, hash, data)
 	}
@@ -71,26 +74,27 @@ type Reader struct {
 	last     cached
 }
 
-// Reader returns one, for one goroutine.
+// Reader returns a Reader of a slot, for use by one goroutine.
 func (c *Contents) Reader(slot string) *Reader { return &Reader{contents: c, slot: slot} }
 
-// Load is as the Store'c.
+// Load returns a content, checked against its hash. The caller must not change it.
 func (r *Reader) Load(hash envelope.Hash) ([]byte, error) {
-	data, err := r.contents.rebuild(r.slot, hash, func(h envelope.Hash) ([]byte, bool) { return r.last.data, h == r.last.hash })
+	known := func(h envelope.Hash) ([]byte, bool) { return r.last.data, h == r.last.hash }
+	data, err := r.contents.assemble(r.slot, hash, known)
 	if err == nil {
 		r.last = cached{hash, data}
 	}
 	return data, err
 }
 
-// rebuild follows a chain back to its keyframe, or to content that is known.
-// Once it has met damage, no new version is built on what memory still holds.
-func (c *Contents) rebuild(slot string, hash envelope.Hash, known func(envelope.Hash) ([]byte, bool)) ([]byte, error) {
+// assemble follows a chain back to its keyframe, or to a content that is known, and applies the deltas. If it finds
+// damage it empties the slot's cache, so that no new version is built on a content that is only in memory.
+func (c *Contents) assemble(slot string, hash envelope.Hash, known lookup) ([]byte, error) {
 	data, chain, err := c.chain(slot, hash, known)
 	if len(chain) > 0 {
 		c.cache.makeRoom(slot, chain[0].Size)
 	}
-	var spare []byte // two buffers take turns, however long the chain
+	var spare []byte // Two buffers are used in turn, however long the chain is.
 	for i, b := range slices.Backward(chain) {
 		base := data
 		if b.Base.IsZero() {
@@ -119,7 +123,7 @@ func (c *Contents) rebuild(slot string, hash envelope.Hash, known func(envelope.
 	return data, nil
 }
 
-func (c *Contents) chain(slot string, hash envelope.Hash, known func(envelope.Hash) ([]byte, bool)) (start []byte, chain []blob, err error) {
+func (c *Contents) chain(slot string, hash envelope.Hash, known lookup) (start []byte, chain []blob, err error) {
 	c.chains.RLock()
 	defer c.chains.RUnlock()
 	for {
@@ -135,7 +139,9 @@ func (c *Contents) chain(slot string, hash envelope.Hash, known func(envelope.Ha
 		case len(chain) > maxChain, b.Size < 0, b.Size > maxSize:
 			return nil, nil, ErrDamaged
 		}
-		if chain, hash = append(chain, b), b.Base; hash.IsZero() {
+		chain = append(chain, b)
+		hash = b.Base
+		if hash.IsZero() {
 			return nil, chain, nil
 		} else if data, ok := known(hash); ok {
 			return data, chain, nil
@@ -143,14 +149,15 @@ func (c *Contents) chain(slot string, hash envelope.Hash, known func(envelope.Ha
 	}
 }
 
-// encode returns the blob to store, having written its file if it needs one. If the content is there already, it returns
-// that blob and false. Content that is there but damaged is stored afresh, as a keyframe, since later versions will be built on it.
+// encode returns the blob to store, and writes its file if it needs one. If the content is stored already, it returns
+// that blob and false. A content that is stored but damaged is stored again as a keyframe, since later versions will be
+// built on it.
 func (c *Contents) encode(slot string, content Content, h hint) (b blob, fresh bool, err error) {
 	isDelta := false
 	switch b, err = c.blob(slot, content.Hash); {
 	case errors.Is(err, ErrNotFound):
 		b, isDelta = c.asDelta(slot, content)
-	case err != nil && !lost(err):
+	case err != nil && !isLost(err):
 		return b, false, err
 	case err == nil:
 		if _, err := c.Load(slot, content.Hash); err == nil {
@@ -161,11 +168,11 @@ func (c *Contents) encode(slot string, content Content, h hint) (b blob, fresh b
 		b = blob{Bytes: delta.Compress(content.Data)}
 	}
 	b.Hint = h
-	b, err = c.files.place(slot, content.Hash, len(content.Data), b)
+	b, err = c.files.storeIfLarge(slot, content.Hash, len(content.Data), b)
 	return b, true, err
 }
 
-// asDelta gives up on a base that it cannot read: a keyframe then starts a sound chain.
+// asDelta returns false if it cannot read the base. The content then becomes a keyframe, which starts a new chain.
 func (c *Contents) asDelta(slot string, content Content) (blob, bool) {
 	var codec delta.CopyInsert
 	patch := content.Patch
@@ -176,12 +183,13 @@ func (c *Contents) asDelta(slot string, content Content) (blob, bool) {
 	if err != nil || base.Depth >= maxChain {
 		return blob{}, false
 	}
-	baseData, err := c.Load(slot, patch.Base) // with a patch at hand too: its maker may have had the base from elsewhere
+	// The base is read even if there is a patch, since the patch's maker may have had the base from elsewhere.
+	baseData, err := c.Load(slot, patch.Base)
 	if err != nil {
 		return blob{}, false
 	}
 	if patch.Bytes == nil {
-		// A save that is compressed or encrypted seldom shares anything with the last, and the search is on its way to the slot.
+		// A compressed or encrypted save seldom shares anything with the last one, and a search would delay the write.
 		if packed := base.FileSize*10 >= base.Size*9; packed && !delta.Resembles(baseData, content.Data) {
 			return blob{}, false
 		}
@@ -194,8 +202,8 @@ func (c *Contents) blob(slot string, hash envelope.Hash) (blob, error) {
 	return get[blob](c.index, contentsBucket, key(slot, hash[:]))
 }
 
-// looksStored reports whether each file that a content is built on is there, with its size, and untouched.
-func (c *Contents) looksStored(slot string, hash envelope.Hash) bool {
+// filesUnchanged reports whether each file that a content is built on is there, with its size, and untouched.
+func (c *Contents) filesUnchanged(slot string, hash envelope.Hash) bool {
 	var files []link
 	err := c.index.view(func(tx *bbolt.Tx) error {
 		for range maxChain + 1 {
@@ -215,7 +223,7 @@ func (c *Contents) looksStored(slot string, hash envelope.Hash) bool {
 	sound := err == nil
 	for _, l := range files {
 		info, err := os.Stat(c.files.pathOf(l.File))
-		if err != nil || c.files.see(l.File, stampOf(info)) || info.Size() != l.FileSize {
+		if err != nil || c.files.noteStamp(l.File, stampOf(info)) || info.Size() != l.FileSize {
 			sound = false
 		}
 	}
@@ -232,9 +240,9 @@ func (c *Contents) namedFiles() (map[string]bool, error) {
 	return named, err
 }
 
-// withdraw removes the files of a commit that failed, or each attempt on a full disk would leave it fuller.
-// A commit that failed only in its last sync is in the index, and keeps them.
-func (c *Contents) withdraw(change Change, blobs []blob) error {
+// removeUnindexed removes the files of a commit that failed. Otherwise each attempt on a full disk would make it
+// fuller. A commit that failed only in its last sync is in the index, and keeps its files.
+func (c *Contents) removeUnindexed(change Change, blobs []blob) error {
 	var paths []string
 	for i, b := range blobs {
 		if _, err := c.blob(change.Slot, change.Contents[i].Hash); errors.Is(err, ErrNotFound) && !b.File.IsZero() {

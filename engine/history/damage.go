@@ -42,7 +42,7 @@ func (s *Store) Damage() error {
 func (x *index) damage() error {
 	if x.writing.TryLock() { // Otherwise a write is under way, which has just made the same check.
 		defer x.writing.Unlock()
-		if err := x.look(); err != nil {
+		if err := x.checkIfChanged(); err != nil {
 			return err
 		}
 	}
@@ -61,7 +61,7 @@ func (s *Store) Broken() <-chan struct{} { return s.index.broken }
 // Rebuilt reports whether it was this Open that found the damage.
 func (s *Store) Rebuilt() bool { return s.rebuilt }
 
-// Check is Damage, after reading the whole index.
+// Check reads the whole index, and then returns what Damage does.
 func (s *Store) Check() error {
 	s.index.writing.Lock()
 	err := s.index.check()
@@ -72,7 +72,7 @@ func (s *Store) Check() error {
 	return s.Damage()
 }
 
-// check reads every page that is in use. It needs x.writing held.
+// check reads every page that is in use. The caller must hold x.writing.
 func (x *index) check() error {
 	if err := x.fault.Load(); err != nil {
 		return err
@@ -87,7 +87,7 @@ func (x *index) check() error {
 	if fault == "" && (err != nil || pages.root.transaction > x.committed.Load()+1) {
 		fault = otherFile
 	}
-	fault = cmp.Or(fault, x.testimony().contradicts(head.identity, pages.root.transaction))
+	fault = cmp.Or(fault, x.currentWrite().contradicts(head.identity, pages.root.transaction))
 	if fault != "" {
 		return x.fail(fault)
 	}
@@ -98,7 +98,7 @@ func (x *index) checkContents(doubtful []contentKey) error {
 	// These Contents have a lock and a cache of their own, since the caller may hold the lock of the Store's.
 	contents := &Contents{index: x, files: newBlobDir(x)}
 	for _, c := range doubtful {
-		if _, err := contents.Reader(c.slot).Load(c.hash); lost(err) {
+		if _, err := contents.Reader(c.slot).Load(c.hash); isLost(err) {
 			return x.fail("a page of it is blank")
 		} else if err != nil {
 			return err

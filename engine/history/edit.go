@@ -7,7 +7,7 @@ import (
 	"savescope/engine/envelope"
 )
 
-// edit is a change to one slot, which keeps its Usage true.
+// edit is a change to one slot in the index. It keeps the slot's Usage correct.
 type edit struct {
 	slot string
 	fn   func(*edit) error

@@ -35,7 +35,7 @@ func TestAnEditThatFailsTakesNoOtherOfItsGroupWithIt(t *testing.T) {
 func TestALargeSaveStaysCachedAmongSmallOnesUntilTheNodeIsIdle(t *testing.T) {
 	var c cache
 	large, small := envelope.Hash{1}, envelope.Hash{2}
-	c.put("large", large, make([]byte, shelfBudget+1))
+	c.put("large", large, make([]byte, cacheBudget+1))
 	c.put("small", small, []byte("{}"))
 	if _, ok := c.get("large", large); !ok {
 		t.Error("the small save pushed the large one out")

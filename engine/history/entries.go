@@ -17,14 +17,16 @@ func entryKey(slot string, number int) []byte {
 	return key(slot, binary.BigEndian.AppendUint64(nil, uint64(number)))
 }
 
-// entryNumber is trusted over the number inside an entry, which if damaged would have it written over another.
+// entryNumber returns the number in an entry's key. That is trusted over the number inside the entry, since a damaged
+// one there could make the entry overwrite another.
 func entryNumber(slot string, key []byte) int {
 	var number [8]byte
 	copy(number[:], key[len(slot)+1:])
 	return int(binary.BigEndian.Uint64(number[:]))
 }
 
-// Records calls visit with every slot's record. One that is damaged has lost its ancestry, but not its versions.
+// Records calls visit with every slot's record. A slot whose record is damaged loses its ancestry, but keeps its
+// versions.
 func (s *Store) Records(visit func(slot string, record Record)) error {
 	var damaged []string
 	err := scan(s.index, slotsBucket, nil, func(key []byte, record Record, sound bool) {
@@ -43,8 +45,9 @@ func (s *Store) Records(visit func(slot string, record Record)) error {
 	return err
 }
 
-// Lineage returns the latest good versions that a slot held, up to a number: so many at most, the newest first.
-func (s *Store) Lineage(slot string, number, most int) (entries []Entry, err error) {
+// Lineage returns the latest good versions that were in a slot, up to and including a number. It returns at most limit
+// of them, the newest first.
+func (s *Store) Lineage(slot string, number, limit int) (entries []Entry, err error) {
 	err = s.index.view(func(tx *bbolt.Tx) error {
 		cursor := tx.Bucket(versionsBucket).Cursor()
 		k, encoded := cursor.Seek(entryKey(slot, number))
@@ -53,7 +56,7 @@ func (s *Store) Lineage(slot string, number, most int) (entries []Entry, err err
 		} else if !bytes.Equal(k, entryKey(slot, number)) {
 			k, encoded = cursor.Prev()
 		}
-		for ; bytes.HasPrefix(k, key(slot, nil)) && len(entries) < most; k, encoded = cursor.Prev() {
+		for ; bytes.HasPrefix(k, key(slot, nil)) && len(entries) < limit; k, encoded = cursor.Prev() {
 			var e Entry
 			if decoder.Unmarshal(encoded, &e) == nil && e.Good() {
 				e.Number = entryNumber(slot, k)
@@ -71,15 +74,15 @@ func (s *Store) Entries(slot string) ([]Entry, error) { return s.index.entries(s
 // Entry returns one version.
 func (s *Store) Entry(slot string, number int) (Entry, error) { return s.index.entry(slot, number) }
 
-// NewestGood returns the last good version that a slot held, even if the slot has since been damaged or deleted.
-// If it never held one, it returns the last sound version that came as a rival or from a .bak, or else ErrNotFound.
+// NewestGood returns the last good version that was in a slot, even if the slot has since been damaged or deleted. If
+// there was none, it returns the last undamaged version that came as a rival or from a .bak, or else ErrNotFound.
 func (s *Store) NewestGood(slot string) (Entry, error) {
-	held, err := s.Lineage(slot, math.MaxInt, 1)
+	inSlot, err := s.Lineage(slot, math.MaxInt, 1)
 	if err != nil {
 		return Entry{}, err
 	}
-	if len(held) > 0 {
-		return held[0], nil
+	if len(inSlot) > 0 {
+		return inSlot[0], nil
 	}
 	entries, err := s.Entries(slot)
 	if err != nil {
@@ -93,11 +96,12 @@ func (s *Store) NewestGood(slot string) (Entry, error) {
 	return Entry{}, ErrNotFound
 }
 
-// After returns the first version that a slot held after a number, or one numbered 0.
+// After returns the first version that was in the slot after a number. If there is none, the Entry's number is 0.
 func (s *Store) After(slot string, number int) (found Entry, err error) {
 	err = s.index.view(func(tx *bbolt.Tx) error {
 		cursor := tx.Bucket(versionsBucket).Cursor()
-		for k, encoded := cursor.Seek(entryKey(slot, number+1)); bytes.HasPrefix(k, key(slot, nil)); k, encoded = cursor.Next() {
+		prefix := key(slot, nil)
+		for k, encoded := cursor.Seek(entryKey(slot, number+1)); bytes.HasPrefix(k, prefix); k, encoded = cursor.Next() {
 			var e Entry
 			if decoder.Unmarshal(encoded, &e) == nil && e.Role == Held {
 				found = e
@@ -109,15 +113,15 @@ func (s *Store) After(slot string, number int) (found Entry, err error) {
 	return found, err
 }
 
-// Resume returns the number of the latest version with a vector that a peer holds, or 0. Where the slot has
-// come back to the same version, as after damage, it returns the first, so that what lies between is not missed.
-func (s *Store) Resume(slot string, held func(envelope.Vector) bool) (number int, err error) {
+// Resume returns the number of the latest version whose vector a peer has, or 0. If the slot has returned to the same
+// version, as after damage, it returns the first of those numbers, so that the versions between them are not missed.
+func (s *Store) Resume(slot string, peerHas func(envelope.Vector) bool) (number int, err error) {
 	entries, err := s.Entries(slot)
 	var vector envelope.Vector
 	for _, e := range slices.Backward(entries) {
 		switch v := e.Version; {
 		case e.Role != Held || !v.Exists():
-		case number == 0 && held(v.Vector), number > 0 && v.Vector.Equal(vector):
+		case number == 0 && peerHas(v.Vector), number > 0 && v.Vector.Equal(vector):
 			number, vector = e.Number, v.Vector
 		case number > 0:
 			return number, err

@@ -55,9 +55,9 @@ func (p *player) label(slot string, number int, text string) {
 
 func (p *player) prune(slot string) int {
 	p.t.Helper()
-	taken, err := p.s.Prune(slot, func() (Record, int, func()) { return p.records[slot], 0, func() {} })
+	removed, err := p.s.Prune(slot, func() (Record, int, func()) { return p.records[slot], 0, func() {} })
 	testkit.Must(p.t, err)
-	return taken
+	return removed
 }
 
 func (p *player) close() { testkit.Must(p.t, p.s.Close()) }

@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// health is what has been seen of the stored bytes since the store was opened.
+// health records what is known about the stored bytes since the store was opened.
 type health struct {
 	mu        sync.Mutex
 	unchecked map[string]bool // the slots that have had content stored since they were last read back
@@ -24,7 +24,7 @@ func (h *health) noteStored(slot string) {
 	h.unchecked[slot] = true
 }
 
-func (h *health) takeUnchecked() []string {
+func (h *health) popUnchecked() []string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	slots := slices.Collect(maps.Keys(h.unchecked))
@@ -57,7 +57,7 @@ func (c *Contents) BytesDamage() error {
 	return bytesDamage(slices.Min(slices.Collect(maps.Keys(h.damaged))))
 }
 
-// NewBytesDamage returns the same for each slot, once.
+// NewBytesDamage returns an error for each slot whose damage it has not reported before.
 func (c *Contents) NewBytesDamage() map[string]error {
 	h := c.index.health
 	h.mu.Lock()

@@ -212,7 +212,7 @@ func TestOpenRefuses(t *testing.T) {
 
 func TestCacheKeepsToItsBudget(t *testing.T) {
 	var c cache
-	half := make([]byte, shelfBudget/2)
+	half := make([]byte, cacheBudget/2)
 	holds := func(slot string, id byte) bool { _, ok := c.get(slot, envelope.Hash{id}); return ok }
 	for id := range byte(3) {
 		c.put("a", envelope.Hash{id + 1}, half)
@@ -220,7 +220,7 @@ func TestCacheKeepsToItsBudget(t *testing.T) {
 	if holds("a", 1) || !holds("a", 2) || !holds("a", 3) {
 		t.Error("a slot does not keep its last two contents")
 	}
-	c.put("b", envelope.Hash{1}, make([]byte, shelfBudget+1))
+	c.put("b", envelope.Hash{1}, make([]byte, cacheBudget+1))
 	if holds("a", 3) || !holds("b", 1) {
 		t.Error("the slot in use is not the one that stays")
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // index is history.db while it is open. From the first sign of damage it refuses every read and write, so that bbolt
-// neither trips over the damage nor adds to it.
+// neither crashes on the damage nor adds to it.
 type index struct {
 	db       *bbolt.DB
 	file     *os.File // the one that db has open
@@ -29,14 +29,14 @@ type index struct {
 	committed atomic.Uint64 // the last transaction
 	fault     atomic.Pointer[IndexError]
 	broken    chan struct{} // closed once there is a fault
-	copied    atomic.Bool   // as in the witness
+	copied    atomic.Bool   // It is stored as lastWrite.Copied.
 	stuck     atomic.Bool   // bbolt panicked while it held a lock
 
-	writing     sync.Mutex // guards the fields below
-	opened      fs.FileInfo
-	stamp       stamp
-	witness     *os.File
-	witnessSeen witness // what that file held at the start
+	writing         sync.Mutex // guards the fields below
+	opened          fs.FileInfo
+	stamp           stamp
+	lastWriteFile   *os.File
+	lastWriteAtOpen lastWrite // what that file held at the start
 }
 
 func newIndex(dir string) *index {
@@ -55,7 +55,7 @@ func (x *index) view(fn func(*bbolt.Tx) error) error { return x.transact(false, 
 func (x *index) update(fn func(*bbolt.Tx) error) error {
 	x.writing.Lock()
 	defer x.writing.Unlock()
-	if err := x.look(); err != nil {
+	if err := x.checkIfChanged(); err != nil {
 		return err
 	}
 	err := x.transact(true, func(tx *bbolt.Tx) error {
@@ -69,7 +69,7 @@ func (x *index) update(fn func(*bbolt.Tx) error) error {
 		x.committed.Store(uint64(id))
 		return nil
 	})
-	_ = x.testify() // a commit stands either way; close tries again, and reports a failure
+	_ = x.noteWrite() // The commit is valid either way. close tries again, and reports a failure.
 	return err
 }
 
@@ -97,7 +97,8 @@ func (x *index) transact(writable bool, fn func(*bbolt.Tx) error) (err error) {
 	return fn(tx)
 }
 
-// checkRoots comes before each transaction, because bbolt reads those two pages under a lock that a panic leaves held.
+// checkRoots runs before each transaction, because bbolt reads those two pages under a lock that it does not release
+// after a panic.
 func (x *index) checkRoots() error {
 	if err := x.fault.Load(); err != nil {
 		return err
@@ -119,8 +120,8 @@ func (x *index) checkRoots() error {
 	return x.fail(unreadableRoots)
 }
 
-// look checks the index if anything but us has written to it. It needs x.writing held.
-func (x *index) look() error {
+// checkIfChanged checks the index if another program has written to it. The caller must hold x.writing.
+func (x *index) checkIfChanged() error {
 	if err := x.fault.Load(); err != nil {
 		return err
 	}
@@ -142,18 +143,18 @@ func (x *index) look() error {
 	return nil
 }
 
-// testify follows our own write. It needs x.writing held.
-func (x *index) testify() error {
+// noteWrite brings the lastWrite file up to date after a write of our own. The caller must hold x.writing.
+func (x *index) noteWrite() error {
 	info, err := x.file.Stat()
 	if err != nil {
 		return err
 	}
 	x.stamp = stampOf(info)
-	return x.testimony().writeTo(x.witness)
+	return x.currentWrite().writeTo(x.lastWriteFile)
 }
 
-func (x *index) testimony() witness {
-	w := witness{ID: x.identity.ID, Transaction: x.committed.Load(), Stamp: x.stamp, Copied: x.copied.Load()}
+func (x *index) currentWrite() lastWrite {
+	w := lastWrite{ID: x.identity.ID, Transaction: x.committed.Load(), Stamp: x.stamp, Copied: x.copied.Load()}
 	if err := x.fault.Load(); err != nil {
 		w.Fault = err.Cause
 	}
@@ -163,14 +164,14 @@ func (x *index) testimony() witness {
 func (x *index) close() (err error) {
 	x.writing.Lock()
 	defer x.writing.Unlock()
-	if x.witness != nil {
+	if x.lastWriteFile != nil {
 		err = x.keepIfUnlinked()
-		if w := x.testimony(); w != x.witnessSeen {
-			err = errors.Join(err, w.writeTo(x.witness))
+		if w := x.currentWrite(); w != x.lastWriteAtOpen {
+			err = errors.Join(err, w.writeTo(x.lastWriteFile))
 		}
 		// It is synced even if unchanged, since the process that wrote it may have been killed.
-		err = errors.Join(err, x.witness.Sync(), x.witness.Close())
-		x.witness = nil
+		err = errors.Join(err, x.lastWriteFile.Sync(), x.lastWriteFile.Close())
+		x.lastWriteFile = nil
 	}
 	if x.stuck.Load() {
 		return errors.Join(err, x.fault.Load())
@@ -178,7 +179,8 @@ func (x *index) close() (err error) {
 	return errors.Join(err, x.db.Close())
 }
 
-// keepIfUnlinked copies an index that was deleted, moved or replaced while it was open. Closing may be the end of it.
+// keepIfUnlinked copies an index that was deleted, moved or replaced while it was open, since its content may be gone
+// once it is closed.
 func (x *index) keepIfUnlinked() error {
 	info, err := os.Stat(filepath.Join(x.dir, indexFile))
 	switch {

@@ -35,7 +35,7 @@ func labelPath(dir, slot string, e Entry) string {
 func (l *Labels) updateCopies(c Change) error {
 	for _, e := range c.Entries {
 		before, err := l.index.entry(c.Slot, e.Number)
-		if err != nil && !lost(err) {
+		if err != nil && !isLost(err) {
 			return err
 		}
 		switch {
@@ -75,7 +75,7 @@ func (l *Labels) CopyLabels() error {
 			if _, absent := os.Stat(labelPath(l.index.dir, slot, e)); absent == nil {
 				continue
 			}
-			if copyErr := l.copyVersion(Change{Slot: slot}, e); !lost(copyErr) { // which BytesDamage and verify tell of
+			if copyErr := l.copyVersion(Change{Slot: slot}, e); !isLost(copyErr) { // BytesDamage reports a lost one.
 				err = errors.Join(err, copyErr)
 			}
 		}
@@ -84,7 +84,7 @@ func (l *Labels) CopyLabels() error {
 	return err
 }
 
-// ensureDir needs l.mu held.
+// ensureDir creates the directory of the copies if it is missing. The caller must hold l.mu.
 func (l *Labels) ensureDir() error {
 	made, err := makeDir(filepath.Join(l.index.dir, labelsDir))
 	if made {

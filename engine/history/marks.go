@@ -1,10 +1,10 @@
 package history
 
-// Marks are what has been said of a version on this node.
+// Marks are the label, the alerts and the other notes that this node has for a version.
 type Marks struct {
 	Label     string   `cbor:"1,keyasint,omitempty"`
 	Alerts    []string `cbor:"2,keyasint,omitempty"`
-	Overwrote int      `cbor:"3,keyasint,omitempty"` // the version, written by the node, that the game saved its older state over
+	Overwrote int      `cbor:"3,keyasint,omitempty"` // a version of the node's that the game saved over
 	Kept      bool     `cbor:"4,keyasint,omitempty"` // the next one has an alert, or overwrote it
 
 	Reading Reading `cbor:"5,keyasint,omitzero"`
@@ -20,7 +20,7 @@ type Reading struct {
 // Keeps reports whether the marks keep their version from pruning.
 func (m Marks) Keeps() bool { return m.Label != "" || len(m.Alerts) > 0 || m.Overwrote > 0 || m.Kept }
 
-// Flag is what a person should know of a slot.
+// Flag is the alerts of a slot that the user should see.
 type Flag struct {
 	// The latest marks about something that happened once, such as a change.
 	Number int    `cbor:"1,keyasint"`
@@ -30,7 +30,7 @@ type Flag struct {
 	Checked  int        `cbor:"4,keyasint,omitempty"` // the version that Standing is about
 }
 
-// Standing is an alert whose condition still holds.
+// Standing is an alert whose condition is still true.
 type Standing struct {
 	Alert string   `cbor:"1,keyasint"` // tells it from the others
 	Since int      `cbor:"2,keyasint"` // the version with which it began

@@ -7,24 +7,24 @@ import (
 	"savescope/engine/envelope"
 )
 
-// Mend stores content afresh if what history has of it is damaged. Its caller need not be the slot's one writer.
+// Mend stores a content again if the stored bytes are damaged. Its caller need not be the slot's one writer.
 func (s *Store) Mend(slot string, c Content) error {
 	s.unindexed.Lock()
 	defer s.unindexed.Unlock()
 	return s.commit(Change{Slot: slot, Contents: []Content{c}}, false)
 }
 
-// checkBases comes before a commit, which takes content in memory as proof that it is stored. It reads no file
-// unless one looks wrong. It never fails the commit, which can do without a base.
+// checkBases runs before a commit, which assumes that a content in the cache is also stored. It reads a file only if
+// its size or time is wrong. It never fails the commit, which can do without a base.
 func (s *Store) checkBases(c Change) {
 	var hashes []envelope.Hash
 	for _, content := range c.Contents {
 		hashes = append(hashes, content.Hash, content.Like, content.Patch.Base)
 	}
 	contents := s.Contents.cache.contents(c.Slot)
-	for _, held := range contents {
-		if slices.Contains(hashes, held.hash) && !s.Contents.looksStored(c.Slot, held.hash) {
-			if s.mendFrom(c.Slot, contents) != nil {
+	for _, inMemory := range contents {
+		if slices.Contains(hashes, inMemory.hash) && !s.Contents.filesUnchanged(c.Slot, inMemory.hash) {
+			if s.restoreFrom(c.Slot, contents) != nil {
 				s.index.health.noteDamage(c.Slot)
 			}
 			return
@@ -32,19 +32,19 @@ func (s *Store) checkBases(c Change) {
 	}
 }
 
-// ReadBack checks the latest contents that have been stored, while memory still has them to mend what is damaged.
-// It finds what a file's size and time do not show. It is for when no one saves, and comes before Trim. It leaves
-// out large contents: Trim lets go of those, so the next save reads its base from the stored bytes.
+// ReadBack checks the latest contents that were stored, while the cache still has them to repair any damage. It finds
+// the damage that a file's size and time do not show. Call it while no game is saving, and before Trim. It leaves out
+// large contents: Trim drops those, so the next save reads its base from the stored bytes.
 func (s *Store) ReadBack() (err error) {
 	isLarge := func(c cached) bool { return len(c.data) > largeSize }
-	for _, slot := range s.index.health.takeUnchecked() {
-		err = errors.Join(err, s.mendFrom(slot, slices.DeleteFunc(s.Contents.cache.contents(slot), isLarge)))
+	for _, slot := range s.index.health.popUnchecked() {
+		err = errors.Join(err, s.restoreFrom(slot, slices.DeleteFunc(s.Contents.cache.contents(slot), isLarge)))
 	}
 	return err
 }
 
-// mendFrom stores afresh each of these contents that does not come back from the stored bytes.
-func (s *Store) mendFrom(slot string, contents []cached) error {
+// restoreFrom stores again each of these contents that cannot be read from the stored bytes.
+func (s *Store) restoreFrom(slot string, contents []cached) error {
 	reader := s.Contents.Reader(slot)
 	for _, c := range contents {
 		_, err := reader.Load(c.hash)

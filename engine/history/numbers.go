@@ -12,7 +12,7 @@ import (
 // gaps gives versions the numbers that no other version has, and moves none that is placed.
 type gaps struct {
 	plan    *slotPlan
-	taken   map[int]bool
+	used    map[int]bool
 	waiting map[envelope.Hash]*planned   // those that came with no number, until they are placed
 	builtOn map[envelope.Hash][]*planned // the same ones, by their base
 }
@@ -22,7 +22,7 @@ type gaps struct {
 func (p *slotPlan) fillGaps(unplaced []*planned) {
 	g := gaps{p, map[int]bool{}, map[envelope.Hash]*planned{}, map[envelope.Hash][]*planned{}}
 	for _, v := range p.versions {
-		g.taken[v.Number] = true
+		g.used[v.Number] = true
 	}
 	slices.SortStableFunc(unplaced, func(a, b *planned) int {
 		return cmp.Or(cmp.Compare(b.Number, a.Number), cmp.Compare(a.Time, b.Time))
@@ -36,10 +36,10 @@ func (p *slotPlan) fillGaps(unplaced []*planned) {
 		g.builtOn[g.base(v)] = append(g.builtOn[g.base(v)], v)
 	}
 	// These numbers are known to be of other contents.
-	g.taken[p.found.record.Disk.Number] = true
-	g.taken[p.found.record.Backup.Number] = true
-	for _, loss := range p.lost {
-		g.taken[loss.Version] = true
+	g.used[p.found.record.Disk.Number] = true
+	g.used[p.found.record.Backup.Number] = true
+	for _, loss := range p.losses {
+		g.used[loss.Version] = true
 	}
 	for _, v := range slices.SortedFunc(slices.Values(p.versions), byNumber) {
 		g.placeBases(v)
@@ -66,7 +66,7 @@ func (g gaps) base(v *planned) envelope.Hash {
 }
 
 func (g gaps) freeFrom(number int) int {
-	for g.taken[number] {
+	for g.used[number] {
 		number++
 	}
 	return number
@@ -77,7 +77,7 @@ func (g gaps) place(v *planned, number int) {
 		v.Role = Aside
 	}
 	v.Number = number
-	g.taken[number] = true
+	g.used[number] = true
 	delete(g.waiting, v.Version.Hash)
 	g.plan.add(v)
 }
@@ -85,7 +85,7 @@ func (g gaps) place(v *planned, number int) {
 // placeBases puts the chain that leads to a version just before it, as far as there is room.
 func (g gaps) placeBases(v *planned) {
 	for number := v.Number - 1; number > 0 && g.waiting[g.base(v)] != nil; number-- {
-		if !g.taken[number] {
+		if !g.used[number] {
 			v = g.waiting[g.base(v)]
 			g.place(v, number)
 		}

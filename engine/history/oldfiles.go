@@ -20,8 +20,9 @@ type oldFile struct {
 	sum  envelope.Hash // of its bytes
 }
 
-// isOf relies on how the first release named a file. A guess at the slot, and at a delta's base, can so be proved.
-func (f oldFile) isOf(c contentKey) bool {
+// isNamedFor reports whether the first release would have given the file its name for this content. That proves a guess
+// at the slot, and at a delta's base.
+func (f oldFile) isNamedFor(c contentKey) bool {
 	return envelope.Sum(slices.Concat(key(c.slot, c.hash[:]), f.sum[:])) == f.name
 }
 
@@ -30,14 +31,14 @@ func (f oldFile) candidate(c contentKey, size int, base envelope.Hash) *candidat
 	return &candidate{contentKey: c, link: l}
 }
 
-// oldFiles finds out what such files hold. It passes over one that cannot be read, which is then reported as left.
+// oldFiles finds out what such files contain. It skips a file that cannot be read, which Report.Left then counts.
 type oldFiles struct {
-	*survey
+	*inventory
 	deltas []oldFile // not placed yet, the oldest first
 	tries  int       // how many of them to try on each content
 }
 
-func (s *survey) addOldFiles(saves Saves) {
+func (s *inventory) addOldFiles(saves Saves) {
 	files := s.undescribed()
 	if len(files) == 0 {
 		return
@@ -47,7 +48,7 @@ func (s *survey) addOldFiles(saves Saves) {
 		names = append(names, name)
 	}
 	const leastTries, allTries = 8, 4096
-	o := oldFiles{survey: s, tries: max(leastTries, allTries/len(files))}
+	o := oldFiles{inventory: s, tries: max(leastTries, allTries/len(files))}
 	var keyframes []*candidate
 	for _, f := range files {
 		if c := o.identify(f, names); c != nil {
@@ -65,7 +66,7 @@ func (s *survey) addOldFiles(saves Saves) {
 	}
 }
 
-func (s *survey) undescribed() (files []oldFile) {
+func (s *inventory) undescribed() (files []oldFile) {
 	described := map[envelope.Hash]bool{}
 	for _, found := range s.slots {
 		for _, c := range found.contents {
@@ -95,7 +96,7 @@ func (o *oldFiles) identify(f oldFile, names []string) *candidate {
 	}
 	c := contentKey{hash: envelope.Sum(data)}
 	for _, c.slot = range names {
-		if f.isOf(c) {
+		if f.isNamedFor(c) {
 			return f.candidate(c, len(data), envelope.Hash{})
 		}
 	}
@@ -113,7 +114,7 @@ func (o *oldFiles) buildOn(base *candidate, baseData []byte) {
 		data, err := o.decode(f.candidate(contentKey{}, maxSize, base.hash), baseData)
 		c := contentKey{base.slot, envelope.Sum(data)}
 		at := slices.Index(o.deltas, f)
-		if err != nil || at < 0 || !f.isOf(c) {
+		if err != nil || at < 0 || !f.isNamedFor(c) {
 			continue
 		}
 		o.deltas = slices.Delete(o.deltas, at, at+1)

@@ -21,11 +21,11 @@ import (
 
 // What history keeps in a node's state directory.
 const (
-	indexFile   = "history.db"
-	witnessFile = "history.last"
-	lockFile    = "history.lock" // the index's own lock does not do, since a rebuild replaces that file
-	blobsDir    = "blobs"
-	labelsDir   = "labelled"
+	indexFile     = "history.db"
+	lastWriteFile = "history.last"
+	lockFile      = "history.lock" // The index's own lock is not enough, since a rebuild replaces that file.
+	blobsDir      = "blobs"
+	labelsDir     = "labelled"
 )
 
 const (
@@ -35,14 +35,14 @@ const (
 	// else has written to it.
 	alwaysChecked = 32 << 20
 	lockRetry     = 20 * time.Millisecond
-	// readerPatience is how long to wait for a reader that has come since the lock was taken.
-	readerPatience = 5 * time.Second
+	// readerTimeout is how long to wait for a reader that has come since the lock was taken.
+	readerTimeout = 5 * time.Second
 )
 
 // identity tells one index from another. The first release stored none.
 type identity struct {
 	ID       string `cbor:"1,keyasint"`           // starts the name of every file that was written for this index
-	Replaces string `cbor:"2,keyasint,omitempty"` // the ID that the witness had when this index was rebuilt
+	Replaces string `cbor:"2,keyasint,omitempty"` // the ID in the lastWrite when this index was rebuilt
 	// Merged are the other indexes in the state directory from which everything has been taken.
 	Merged map[string]stamp `cbor:"3,keyasint,omitempty"`
 	// Unrepaired is set from a rebuild by Open until a Repair has reported it.
@@ -58,16 +58,16 @@ func newID() string {
 	return hex.EncodeToString(id[:])
 }
 
-// Open opens or creates the history in dir, waiting up to patience for another process to close it.
-// An index that is damaged, missing or not the last one written is set aside, and what can be read is put in a new one.
-// Damage then reports that until Repair has run.
-func Open(dir string, patience time.Duration) (*Store, error) {
-	return OpenWith(dir, patience, noSaves{})
+// Open opens or creates the history in dir, and waits up to timeout for another process to close it. If the index is
+// damaged, missing or not the last one written, Open keeps it under another name and puts what can be read in a new
+// one. Damage then reports that until Repair has run.
+func Open(dir string, timeout time.Duration) (*Store, error) {
+	return OpenWith(dir, timeout, noSaves{})
 }
 
 // OpenWith is Open for a caller that has the game's folder, which may hold what a damaged index has lost.
-func OpenWith(dir string, patience time.Duration, saves Saves) (*Store, error) {
-	lock, err := acquire(dir, patience)
+func OpenWith(dir string, timeout time.Duration, saves Saves) (*Store, error) {
+	lock, err := acquire(dir, timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -88,14 +88,15 @@ func OpenWith(dir string, patience time.Duration, saves Saves) (*Store, error) {
 	return s, nil
 }
 
-// acquire also waits for readers, and for any other program that has the index open through bbolt.
-func acquire(dir string, patience time.Duration) (*flock.Flock, error) {
+// acquire locks the history in dir. It also waits for readers, and for any other program that has the index open
+// through bbolt.
+func acquire(dir string, timeout time.Duration) (*flock.Flock, error) {
 	if err := CheckFormat(dir); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	take := func(lock *flock.Flock) error {
+	tryLock := func(lock *flock.Flock) error {
 		locked, err := lock.TryLock()
 		if !locked && err == nil {
 			_, err = lock.TryLockContext(ctx, lockRetry)
@@ -106,11 +107,11 @@ func acquire(dir string, patience time.Duration) (*flock.Flock, error) {
 		return err
 	}
 	lock := flock.New(filepath.Join(dir, lockFile))
-	if err := take(lock); err != nil {
+	if err := tryLock(lock); err != nil {
 		return nil, err
 	}
 	index := flock.New(filepath.Join(dir, indexFile), flock.SetFlag(os.O_RDONLY))
-	if err := take(index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := tryLock(index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	if err := index.Unlock(); err != nil {
@@ -119,7 +120,8 @@ func acquire(dir string, patience time.Duration) (*flock.Flock, error) {
 	return lock, nil
 }
 
-// openStore needs the lock held. It returns an IndexError without having written to the index.
+// openStore opens the index as it is. The caller must hold the history's lock. If it returns an IndexError, it has not
+// written to the index.
 func openStore(dir string) (*Store, error) {
 	x := newIndex(dir)
 	isNew, doubtful, err := x.examine()
@@ -129,7 +131,7 @@ func openStore(dir string) (*Store, error) {
 	if err := checkDoubtful(dir, doubtful); err != nil {
 		return nil, err
 	}
-	err = x.openBolt(filepath.Join(dir, indexFile), bbolt.Options{Timeout: readerPatience})
+	err = x.openBolt(filepath.Join(dir, indexFile), bbolt.Options{Timeout: readerTimeout})
 	if err != nil {
 		return nil, err
 	}
@@ -145,17 +147,17 @@ func openStore(dir string) (*Store, error) {
 
 // examine decides whether bbolt may be given the file.
 func (x *index) examine() (isNew bool, doubtful []contentKey, err error) {
-	if x.witnessSeen, err = readWitness(x.dir); err != nil {
+	if x.lastWriteAtOpen, err = readLastWrite(x.dir); err != nil {
 		return false, nil, err
 	}
 	_, err = os.Stat(x.blobs)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, nil, err
 	}
-	begun := err == nil || x.witnessSeen.exists() // both are made once the index has its buckets
+	begun := err == nil || x.lastWriteAtOpen.exists() // both are made once the index has its buckets
 	path := filepath.Join(x.dir, indexFile)
 	if !begun {
-		if err := resetUnborn(path); err != nil {
+		if err := resetUninitialized(path); err != nil {
 			return false, nil, err
 		}
 	}
@@ -194,13 +196,13 @@ func (x *index) examineFile(file *os.File, begun bool) (isNew bool, doubtful []c
 	case fault != "":
 	case head.empty:
 		fault = emptyFile
-	case pages.size <= alwaysChecked || stampOf(info) != x.witnessSeen.Stamp:
+	case pages.size <= alwaysChecked || stampOf(info) != x.lastWriteAtOpen.Stamp:
 		fault, doubtful = checkPages(pages)
 	default:
 		fault = checkFreelist(pages)
 	}
 	if fault == "" {
-		fault = x.witnessSeen.contradicts(x.identity, pages.root.transaction)
+		fault = x.lastWriteAtOpen.contradicts(x.identity, pages.root.transaction)
 	}
 	if fault != "" {
 		return false, nil, x.fail(fault)
@@ -214,7 +216,7 @@ func checkDoubtful(dir string, doubtful []contentKey) error {
 		return nil
 	}
 	x := newIndex(dir)
-	err := x.openBolt(filepath.Join(dir, indexFile), bbolt.Options{ReadOnly: true, Timeout: readerPatience})
+	err := x.openBolt(filepath.Join(dir, indexFile), bbolt.Options{ReadOnly: true, Timeout: readerTimeout})
 	if err != nil {
 		return err
 	}
@@ -233,7 +235,8 @@ func (x *index) openBolt(path string, options bbolt.Options) (err error) {
 	} else if err != nil {
 		return err
 	}
-	x.db.AllocSize, x.pageSize = growth, int64(x.db.Info().PageSize)
+	x.db.AllocSize = growth
+	x.pageSize = int64(x.db.Info().PageSize)
 	return nil
 }
 
@@ -262,24 +265,24 @@ func (x *index) begin(isNew bool) (err error) {
 	if err := errors.Join(x.db.Sync(), os.MkdirAll(x.blobs, 0o700)); err != nil {
 		return err
 	}
-	if x.witness, err = os.OpenFile(filepath.Join(x.dir, witnessFile), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+	if x.lastWriteFile, err = os.OpenFile(filepath.Join(x.dir, lastWriteFile), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
 		return err
 	}
-	return errors.Join(x.vouch(), durable.SyncDir(os.Open(x.dir)))
+	return errors.Join(x.noteOpen(), durable.SyncDir(os.Open(x.dir)))
 }
 
-// vouch brings the witness up to date with an index that has just been examined.
-func (x *index) vouch() error {
+// noteOpen brings the lastWrite file up to date with an index that has just been examined.
+func (x *index) noteOpen() error {
 	info, err := x.file.Stat()
 	if err != nil {
 		return err
 	}
 	x.stamp = stampOf(info)
-	x.copied.Store(x.witnessSeen.Copied && x.witnessSeen.ID == x.identity.ID)
-	if x.testimony() == x.witnessSeen {
+	x.copied.Store(x.lastWriteAtOpen.Copied && x.lastWriteAtOpen.ID == x.identity.ID)
+	if x.currentWrite() == x.lastWriteAtOpen {
 		return nil
 	}
-	return x.testimony().writeTo(x.witness)
+	return x.currentWrite().writeTo(x.lastWriteFile)
 }
 
 func prepare(tx *bbolt.Tx, id identity) error {

@@ -16,7 +16,7 @@ func (s *Store) RemoveOrphans() error {
 	if marked, unfinished, err := listLoose(s.files.path); err != nil || len(marked)+len(unfinished) == 0 {
 		return err
 	}
-	s.unindexed.Lock() // one that is about to be referred to looks the same
+	s.unindexed.Lock() // A file that a commit has just written looks like an orphan.
 	defer s.unindexed.Unlock()
 	marked, unfinished, err := listLoose(s.files.path)
 	if err != nil {

@@ -27,8 +27,8 @@ func PeekMeta(dir string) (meta Meta, err error) {
 	return meta, err
 }
 
-// PeekSample reads at most so many records from among the wanted slots, in the same way as PeekMeta.
-func PeekSample(dir string, wanted func(slot string) bool, most int) (Sample, error) {
+// PeekSample reads at most limit records from among the wanted slots, in the same way as PeekMeta.
+func PeekSample(dir string, wanted func(slot string) bool, limit int) (Sample, error) {
 	sample := Sample{Records: map[string]Record{}}
 	err := peek(dir, func(x *index) error {
 		names, err := x.slotNames(wanted)
@@ -36,7 +36,7 @@ func PeekSample(dir string, wanted func(slot string) bool, most int) (Sample, er
 			return err
 		}
 		sample.Slots = len(names)
-		for i := 0; i < len(names); i += (len(names) + most - 1) / most {
+		for i := 0; i < len(names); i += (len(names) + limit - 1) / limit {
 			record, err := get[Record](x, slotsBucket, names[i])
 			if err != nil {
 				return err
@@ -76,7 +76,7 @@ func peek(dir string, read func(*index) error) error {
 }
 
 func peekFile(path string, read func(*index) error) (err error) {
-	if isShort, err := short(path); isShort || err != nil {
+	if isShort, err := isShorterThanFirstWrite(path); isShort || err != nil {
 		return err
 	}
 	x := &index{broken: make(chan struct{})}

@@ -20,8 +20,8 @@ type planned struct {
 	order int64     // its time, or that of the one before if the clock was put back between them
 }
 
-// was returns its number in main, or 0.
-func (p *planned) was() int {
+// numberInMain returns the version's number in history.db, or 0.
+func (p *planned) numberInMain() int {
 	if p.old.in == nil || !p.old.in.main {
 		return 0
 	}
@@ -37,37 +37,37 @@ func (p *planned) sameAs(e Entry) bool {
 
 // slotPlan is one slot of a rebuilt index.
 type slotPlan struct {
-	*chains
+	*chainFinder
 	found    *foundSlot
 	versions []*planned
 	byHash   map[envelope.Hash][]*planned
 	record   Record
 
-	lost       []Loss
+	losses     []Loss
 	changed    bool // main does not have the slot as it is planned
 	renumbered bool
 	unrelated  bool // its sync state is lost
 }
 
-func planSlot(c *chains) *slotPlan {
-	p := &slotPlan{chains: c, found: c.slots[c.slot], byHash: map[envelope.Hash][]*planned{}}
+func planSlot(c *chainFinder) *slotPlan {
+	p := &slotPlan{chainFinder: c, found: c.slots[c.slot], byHash: map[envelope.Hash][]*planned{}}
 	p.addEntries()
 	p.number(p.guesses())
 	p.makeRecord()
 	for _, number := range p.found.unread {
 		p.changed = true
 		if !slices.ContainsFunc(p.versions, func(v *planned) bool { return v.Number == number }) {
-			p.lost = append(p.lost, Loss{Slot: p.slot, Version: number})
+			p.losses = append(p.losses, Loss{Slot: p.slot, Version: number})
 		}
 	}
 	for _, v := range p.versions {
-		p.changed = p.changed || v.was() != v.Number || !v.Version.Deleted && !p.chosen[v.Version.Hash].inMain()
-		p.renumbered = p.renumbered || v.was() != 0 && v.was() != v.Number
+		p.changed = p.changed || v.numberInMain() != v.Number || !v.Version.Deleted && !p.chosen[v.Version.Hash].inMain()
+		p.renumbered = p.renumbered || v.numberInMain() != 0 && v.numberInMain() != v.Number
 	}
 	return p
 }
 
-// addEntries takes each version once, from the most trusted place that has it.
+// addEntries adds each version once, from the most trusted place that has it.
 func (p *slotPlan) addEntries() {
 	latest := map[*source]int64{}
 	for _, e := range p.found.entries {
@@ -76,19 +76,19 @@ func (p *slotPlan) addEntries() {
 			latest[e.from] = max(latest[e.from], e.Time)
 			v.order = latest[e.from]
 		}
-		if v.was() == 0 && p.absorb(v) {
+		if v.numberInMain() == 0 && p.mergeDuplicate(v) {
 			continue
 		}
 		if e.Version.Deleted || p.find(e.Version.Hash) {
 			p.add(v)
 		} else {
-			p.lose(e)
+			p.noteLoss(e)
 		}
 	}
 }
 
-// absorb reports whether the version is planned already, and then adds what only this entry of it knows.
-func (p *slotPlan) absorb(other *planned) bool {
+// mergeDuplicate reports whether the version is planned already, and then adds what only this entry of it knows.
+func (p *slotPlan) mergeDuplicate(other *planned) bool {
 	for _, v := range p.byHash[other.Version.Hash] {
 		if !v.sameAs(other.Entry) && !v.guessed() && !other.guessed() {
 			continue
@@ -112,13 +112,14 @@ func (p *slotPlan) add(v *planned) {
 	p.byHash[v.Version.Hash] = append(p.byHash[v.Version.Hash], v)
 }
 
-// lose says nothing of an entry in a free page, which may well have been pruned.
-func (p *slotPlan) lose(e foundEntry) {
+// noteLoss records a version that cannot be recovered. It ignores an entry from a free page, which may have been
+// pruned.
+func (p *slotPlan) noteLoss(e foundEntry) {
 	if e.from == nil || e.from.merged {
 		return
 	}
 	p.changed = p.changed || e.from.main
-	p.lost = append(p.lost, Loss{Slot: p.slot, Version: e.Number, SHA256: e.Version.Hash, Label: e.Marks.Label})
+	p.losses = append(p.losses, Loss{Slot: p.slot, Version: e.Number, SHA256: e.Version.Hash, Label: e.Marks.Label})
 }
 
 // guesses returns a version for each content whose entry may have been lost.
@@ -150,14 +151,14 @@ func (p *slotPlan) guesses() (guesses []*planned) {
 	return guesses
 }
 
-// hintFor makes one up for content of the first release. Unless a record shows that the slot held it, it may have been
-// a rival or damaged, so it must not count as a good version. Its time is then that of its file, or just after that of
-// the file on which it is built.
+// hintFor returns a content's hint, and makes one up for a content of the first release. Unless a record shows that
+// such a content was in the slot, it may have been a rival or damaged, so it must not count as a good version. Its time
+// is then that of its file, or just after that of the file on which it is built.
 func (p *slotPlan) hintFor(c *candidate) hint {
 	if c.Hint != (hint{}) {
 		return c.Hint
 	}
-	if disk, held := p.found.held[c.hash]; held {
+	if disk, inSlot := p.found.inSlot[c.hash]; inSlot {
 		return hint{Number: disk.Number, Damage: disk.Damage}
 	}
 	if !p.find(c.hash) {
@@ -177,13 +178,14 @@ func (p *slotPlan) trusted() bool { return p.current && p.found.live }
 
 // number keeps every number that it can. Where two histories are merged, the later one's versions move up.
 func (p *slotPlan) number(guesses []*planned) {
-	taken, first := map[int]bool{}, int64(math.MaxInt64)
+	used, first := map[int]bool{}, int64(math.MaxInt64)
 	for _, v := range p.versions {
-		taken[v.Number], first = true, min(first, v.order)
+		used[v.Number] = true
+		first = min(first, v.order)
 	}
 	var unplaced []*planned
 	for _, v := range guesses {
-		if v.Time != 0 && (v.Time < first || v.Number != 0 && !taken[v.Number]) {
+		if v.Time != 0 && (v.Time < first || v.Number != 0 && !used[v.Number]) {
 			p.add(v)
 		} else {
 			unplaced = append(unplaced, v)
@@ -203,7 +205,7 @@ func (p *slotPlan) number(guesses []*planned) {
 
 // fillTimes gives a version that has no time that of the slot's file, if a record has it, or that of a neighbour.
 func (p *slotPlan) fillTimes() {
-	timeOf := func(v *planned) int64 { return cmp.Or(v.Time, p.found.held[v.Version.Hash].Stamp.Modified/1000) }
+	timeOf := func(v *planned) int64 { return cmp.Or(v.Time, p.found.inSlot[v.Version.Hash].Stamp.Modified/1000) }
 	var previous int64
 	if first := slices.IndexFunc(p.versions, func(v *planned) bool { return timeOf(v) != 0 }); first >= 0 {
 		previous = timeOf(p.versions[first])
@@ -222,12 +224,12 @@ func (p *slotPlan) fillTimes() {
 // makeRecord keeps the sync state only if it is surely the latest. Without it the slot has lost its ancestry, so that
 // whatever is in it conflicts with what peers hold, and replaces nothing.
 func (p *slotPlan) makeRecord() {
-	numbers, last, lastHeld := p.renumbering(), p.found.record.Last, 0
+	numbers, last, lastInSlot := p.renumbering(), p.found.record.Last, 0
 	var good replica.Version
 	for _, v := range p.versions {
 		v.Marks.Overwrote = numbers.follow(oldNumber{v.old.in, v.Marks.Overwrote})
-		if v.Role == Held && v.was() == 0 {
-			lastHeld = v.Number
+		if v.Role == Held && v.numberInMain() == 0 {
+			lastInSlot = v.Number
 		}
 		if v.Good() {
 			good = v.Version
@@ -238,7 +240,7 @@ func (p *slotPlan) makeRecord() {
 		last = max(last, e.Number)
 	}
 	r := numbers.record(p.found.record)
-	if p.unrelated = !p.trusted() || lastHeld > r.Disk.Number; p.unrelated {
+	if p.unrelated = !p.trusted() || lastInSlot > r.Disk.Number; p.unrelated {
 		shape := r.Good
 		if shape.Hash != good.Hash {
 			shape = Shape{Hash: good.Hash, Size: good.Size}

@@ -13,14 +13,14 @@ import (
 // leastBatch is how many of a slot's oldest versions one pass thins, if it has twice as many.
 const leastBatch = 64
 
-// Prune thins a slot's oldest versions once, taking every other one, and returns how many it took.
-// hold must keep the slot from being written until release; Prune holds it only when the slow work is done.
-// Unless fresh is 0, that version, later ones and those that its review needs stay. Only one goroutine may prune
-// or remove orphans.
-func (s *Store) Prune(slot string, hold func() (record Record, fresh int, release func())) (taken int, err error) {
+// Prune removes every other one of a slot's oldest versions, and returns how many it removed. lockSlot must keep the
+// slot from being written until release is called; Prune does its slow work without that lock. Unless fresh is 0, that
+// version stays, with all later ones and those that are needed to check it for alerts. Only one goroutine may prune or
+// remove orphans.
+func (s *Store) Prune(slot string, lockSlot func() (record Record, fresh int, release func())) (removed int, err error) {
 	p := &pruning{s: s, slot: slot, made: map[[2]envelope.Hash]blob{}, reader: s.Contents.Reader(slot)}
-	err = p.run(hold)
-	if p.littered() || err != nil {
+	err = p.run(lockSlot)
+	if p.leftUnusedFile() || err != nil {
 		err = errors.Join(err, s.RemoveOrphans())
 	}
 	if err != nil {
@@ -29,13 +29,13 @@ func (s *Store) Prune(slot string, hold func() (record Record, fresh int, releas
 	return len(p.numbers), nil
 }
 
-func (p *pruning) run(hold func() (Record, int, func())) error {
-	record, fresh, release := hold()
+func (p *pruning) run(lockSlot func() (Record, int, func())) error {
+	record, fresh, release := lockSlot()
 	release()
 	if err := p.plan(record, fresh); err != nil {
 		return err
 	}
-	record, fresh, release = hold()
+	record, fresh, release = lockSlot()
 	defer release()
 	if err := p.plan(record, fresh); err != nil || len(p.numbers)+len(p.contents) == 0 {
 		return err
@@ -43,8 +43,8 @@ func (p *pruning) run(hold func() (Record, int, func())) error {
 	return p.s.Contents.changeChains(p.commit)
 }
 
-// littered reports whether the pass made a file and then, the slot having changed, did not use it.
-func (p *pruning) littered() bool {
+// leftUnusedFile reports whether this call wrote a file and then did not use it, because the slot had changed.
+func (p *pruning) leftUnusedFile() bool {
 	for hashes, b := range p.made {
 		if !b.File.IsZero() && b.File != p.relinked[hashes[0]].File {
 			return true
@@ -53,7 +53,7 @@ func (p *pruning) littered() bool {
 	return false
 }
 
-// pruning is one pass.
+// pruning is one call of Prune.
 type pruning struct {
 	s      *Store
 	slot   string
@@ -77,15 +77,16 @@ func (r Record) needed() []envelope.Hash {
 	return hashes
 }
 
-// expendable returns the numbers of the versions that may be taken, oldest first.
-func expendable(entries []Entry, r Record, fresh int) (numbers []int) {
+// prunable returns the numbers of the versions that may be removed, oldest first.
+func prunable(entries []Entry, r Record, fresh int) (numbers []int) {
 	needed, kept := r.needed(), []int{r.Disk.Number, r.Last}
 	for _, rival := range r.State.Rivals {
 		for _, e := range ancestry(entries, r.State.Head, rival) {
 			kept = append(kept, e.Number)
 		}
 	}
-	// A review compares a save with the good version before it and, if the node wrote that, with the one which it displaced.
+	// The check for alerts compares a save with the good version before it. If the node wrote that version, it also
+	// compares the save with the one which that version replaced.
 	wanted, displaced := true, false
 	for _, e := range slices.Backward(entries) {
 		young := fresh > 0 && e.Number >= fresh
@@ -108,7 +109,7 @@ func (p *pruning) plan(record Record, fresh int) error {
 	if err != nil {
 		return err
 	}
-	candidates := expendable(entries, record, fresh)
+	candidates := prunable(entries, record, fresh)
 	p.numbers, p.contents, p.relinked = nil, nil, map[envelope.Hash]blob{}
 	for i := 0; i < min((len(candidates)+1)/2, max(leastBatch, len(candidates)/16)); i += 2 {
 		p.numbers = append(p.numbers, candidates[i])
@@ -137,7 +138,8 @@ func (p *pruning) plan(record Record, fresh int) error {
 	return err
 }
 
-// relink builds content whose base is going on the nearest of its ancestors that stays. Its depth can only fall.
+// relink handles a content whose base is being removed: it builds that content on its nearest ancestor that stays. The
+// content's depth can only fall.
 func (p *pruning) relink(hash envelope.Hash, links map[envelope.Hash]link, stays map[envelope.Hash]bool) error {
 	base := links[hash].Base
 	if base.IsZero() || stays[base] {
@@ -151,13 +153,14 @@ func (p *pruning) relink(hash envelope.Hash, links map[envelope.Hash]link, stays
 	b, made := p.made[[2]envelope.Hash{hash, base}]
 	if !made {
 		var err error
-		if b, err = p.remake(hash, base, links[base].Depth, links[hash].Hint); lost(err) {
-			return nil // it cannot come back whatever stays
+		if b, err = p.remake(hash, base, links[base].Depth, links[hash].Hint); isLost(err) {
+			return nil // The content is lost, whichever versions stay.
 		} else if err != nil {
 			return err
 		}
 	}
-	p.made[[2]envelope.Hash{hash, base}], p.relinked[hash] = b, b
+	p.made[[2]envelope.Hash{hash, base}] = b
+	p.relinked[hash] = b
 	return nil
 }
 
@@ -165,7 +168,7 @@ func (p *pruning) remake(hash, base envelope.Hash, baseDepth int, h hint) (b blo
 	var baseData []byte
 	if !base.IsZero() {
 		// Content can outlive its ancestor, if its own delta replaces the bytes that are damaged there.
-		if baseData, err = p.reader.Load(base); lost(err) {
+		if baseData, err = p.reader.Load(base); isLost(err) {
 			base = envelope.Hash{}
 		} else if err != nil {
 			return b, err
@@ -183,7 +186,7 @@ func (p *pruning) remake(hash, base envelope.Hash, baseDepth int, h hint) (b blo
 		b = blob{Bytes: delta.Compress(data)}
 	}
 	b.Hint = h
-	return p.s.files.place(p.slot, hash, len(data), b)
+	return p.s.files.storeIfLarge(p.slot, hash, len(data), b)
 }
 
 func (p *pruning) commit() error {
@@ -202,5 +205,5 @@ func (p *pruning) commit() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(removeLoose(freed), p.s.files.settle(slices.Collect(maps.Values(p.relinked))))
+	return errors.Join(removeLoose(freed), p.s.files.unmark(slices.Collect(maps.Values(p.relinked))))
 }

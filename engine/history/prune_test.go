@@ -43,11 +43,11 @@ func (p *pastSlot) save(data []byte, written bool) {
 }
 
 func (p *pastSlot) prune(fresh int) int {
-	taken, err := p.s.Prune("a", func() (Record, int, func()) { p.Lock(); return p.record, fresh, p.Unlock })
+	removed, err := p.s.Prune("a", func() (Record, int, func()) { p.Lock(); return p.record, fresh, p.Unlock })
 	if err != nil {
 		p.t.Error(err)
 	}
-	return taken
+	return removed
 }
 
 // check returns the numbers that are listed, once it has seen each come back from the stored bytes.

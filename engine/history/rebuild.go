@@ -28,8 +28,8 @@ type builder struct {
 	made    []blob
 }
 
-// writeIndex returns the files that the new index names. Until it has been swapped in, nothing else has changed.
-func writeIndex(s *survey, plans []*slotPlan, id identity) (_ *builder, err error) {
+// writeIndex writes a new index under a temporary name. Nothing else changes until the builder's swapIn is called.
+func writeIndex(s *inventory, plans []*slotPlan, id identity) (_ *builder, err error) {
 	path := filepath.Join(s.dir, indexFile)
 	x := newIndex(s.dir)
 	x.identity = id
@@ -44,12 +44,12 @@ func writeIndex(s *survey, plans []*slotPlan, id identity) (_ *builder, err erro
 		err = errors.Join(err, b.tx.Rollback())
 	}
 	if err = errors.Join(err, x.db.Sync(), x.db.Close()); err != nil {
-		return nil, errors.Join(err, durable.Tidy(path), b.withdraw())
+		return nil, errors.Join(err, durable.Tidy(path), b.removeMadeFiles())
 	}
 	return b, nil
 }
 
-func (b *builder) withdraw() error {
+func (b *builder) removeMadeFiles() error {
 	var paths []string
 	for _, made := range b.made {
 		paths = append(paths, b.files.pathOf(made.File))
@@ -57,7 +57,7 @@ func (b *builder) withdraw() error {
 	return removeLoose(paths)
 }
 
-func (b *builder) fill(s *survey, plans []*slotPlan) (err error) {
+func (b *builder) fill(s *inventory, plans []*slotPlan) (err error) {
 	if b.tx, err = b.index.db.Begin(true); err != nil {
 		return err
 	}
@@ -152,7 +152,7 @@ func (b *builder) blobOf(p *slotPlan, c *candidate, depths map[envelope.Hash]int
 	if err != nil {
 		return stored, err
 	}
-	stored, err = b.files.place(p.slot, c.hash, len(data), blob{link{Hint: stored.Hint}, delta.Compress(data)})
+	stored, err = b.files.storeIfLarge(p.slot, c.hash, len(data), blob{link{Hint: stored.Hint}, delta.Compress(data)})
 	if !stored.File.IsZero() {
 		b.made = append(b.made, stored)
 	}
@@ -174,5 +174,5 @@ func (b *builder) swapIn(keep string) error {
 	if err := durable.SyncDir(os.Open(b.index.dir)); err != nil {
 		return err
 	}
-	return b.files.settle(b.made)
+	return b.files.unmark(b.made)
 }

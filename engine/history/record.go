@@ -13,7 +13,7 @@ type Role uint8
 
 // The roles.
 const (
-	Held   Role = iota // the slot held it
+	Held   Role = iota // it was in the slot
 	Aside              // it never reached the slot here: a rival, or a peer's evidence
 	Backup             // it was found in a .bak that the game made
 )
@@ -24,17 +24,17 @@ type Entry struct {
 	Time    int64           `cbor:"2,keyasint"` // when it was recorded here, in microseconds since 1970
 	Role    Role            `cbor:"3,keyasint,omitempty"`
 	Version replica.Version `cbor:"4,keyasint"`
-	Delta   int             `cbor:"5,keyasint,omitempty"` // the size of its change, encoded; Commit fills it in if it is 0
+	Delta   int             `cbor:"5,keyasint,omitempty"` // the encoded size of its change; if 0, Commit sets it
 	Written bool            `cbor:"6,keyasint,omitempty"` // the node put it in the slot, as opposed to the game
 	Marks   Marks           `cbor:"7,keyasint,omitzero"`
 
 	Received bool `cbor:"8,keyasint,omitempty"` // it was written for a peer, as opposed to an operator
 }
 
-// Good reports whether the version is a sound save that the slot held.
+// Good reports whether the version is an undamaged save that was in the slot.
 func (e Entry) Good() bool { return e.Role == Held && e.Version.Damage == "" && !e.Version.Deleted }
 
-// Sound reports whether the version is a save that is not damaged, whether or not the slot held it.
+// Sound reports whether the version is an undamaged save, whether or not it was ever in the slot.
 func (e Entry) Sound() bool { return e.Version.Damage == "" && !e.Version.Deleted }
 
 // Record is all that is stored about a slot besides its versions.
@@ -45,21 +45,21 @@ type Record struct {
 	Good   Shape         `cbor:"4,keyasint,omitzero"` // of the last good content in the slot
 	Backup Disk          `cbor:"5,keyasint,omitzero"` // the .bak, when it was last written or read
 	Intent *Intent       `cbor:"6,keyasint,omitempty"`
-	// Generation is the folder's when the slot last held its head, or 0 once the slot has lost its ancestry.
+	// Generation is the folder's when its head was last in the slot, or 0 once the slot has lost its ancestry.
 	Generation int  `cbor:"7,keyasint,omitempty"`
 	Flag       Flag `cbor:"8,keyasint,omitzero"`
 
 	Received Received `cbor:"9,keyasint,omitzero"`
 	// Spelling is the file's name, if that is now in another letter case or Unicode form than the slot's first.
 	Spelling string `cbor:"10,keyasint,omitempty"`
-	// Twin is a second file that has the slot's name in another spelling, and so is not known to carry the slot on.
+	// Twin is a second file whose name differs only in letter case or Unicode form. It may not be the same save.
 	Twin string `cbor:"11,keyasint,omitempty"`
 }
 
 // File returns the name of the slot's file.
 func (r Record) File(slot string) string { return cmp.Or(r.Spelling, slot) }
 
-// Received is a peer's version, for as long as it is the last good one that the slot has held.
+// Received is a peer's version, for as long as it is the last good one that was in the slot.
 type Received struct {
 	Number int    `cbor:"1,keyasint"`
 	Play   string `cbor:"2,keyasint,omitempty"` // the play during which it came, if a game was known to be running
@@ -71,10 +71,12 @@ func (r Record) LostAncestry(generation int) bool {
 	return r.Generation != generation || r.Disk.Missing && !r.Disk.ByGame && !r.State.Head.Deleted
 }
 
-// LastReceived returns Received. The first release did not store that, and there the head's origin has to tell.
+// LastReceived returns Received. The first release did not store that field, so for its records the head's origin
+// decides.
 func (r Record) LastReceived(self string) Received {
 	head := r.State.Head
-	if r.Received.Number == 0 && r.Disk.Hash == head.Hash && head.Origin.ID != self && !head.Deleted && !r.State.HoldsGift() {
+	fromPeer := head.Origin.ID != self && !head.Deleted
+	if r.Received.Number == 0 && r.Disk.Hash == head.Hash && fromPeer && !r.State.HoldsGift() {
 		return Received{Number: r.Disk.Number}
 	}
 	return r.Received
@@ -90,7 +92,7 @@ func (r Record) StateIn(settings replica.Settings, generation int) replica.State
 	return s
 }
 
-// Disk is what a file held when it was last looked at.
+// Disk is what a file contained when it was last read.
 type Disk struct {
 	Number  int           `cbor:"1,keyasint,omitempty"`
 	Hash    envelope.Hash `cbor:"2,keyasint,omitzero"`

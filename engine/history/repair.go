@@ -56,8 +56,8 @@ type Loss struct {
 
 // Repair makes a sound index of every version that can be read: from history.db, from other indexes beside it, and
 // from the files. It deletes none of those, and changes nothing in a history that is sound. The history must be closed.
-func Repair(dir string, patience time.Duration, saves Saves) (report Report, err error) {
-	lock, err := acquire(dir, patience)
+func Repair(dir string, timeout time.Duration, saves Saves) (report Report, err error) {
+	lock, err := acquire(dir, timeout)
 	if err != nil {
 		return report, err
 	}
@@ -78,8 +78,9 @@ func Repair(dir string, patience time.Duration, saves Saves) (report Report, err
 	return report, nil
 }
 
-// Unmerged returns what Repair would look into even if every version is sound: the other indexes that it has not read
-// yet, and how many more files in blobs/ the index does not name than it left last time.
+// Unmerged returns what Repair would examine even if no version is damaged. indexes are the other index files that
+// Repair has not read yet. files counts the files in blobs/ that the index does not refer to, beyond those that the
+// last Repair left.
 func (s *Store) Unmerged() (indexes []string, files int, err error) {
 	others, err := otherIndexes(s.index.dir)
 	if err != nil {
@@ -105,7 +106,7 @@ func (s *Store) Unmerged() (indexes []string, files int, err error) {
 	return indexes, max(0, files-s.index.identity.Left), err
 }
 
-// rebuild replaces an index. It needs the lock held.
+// rebuild replaces an index. The history's lock must be held while it runs.
 type rebuild struct {
 	dir   string
 	saves Saves
@@ -114,8 +115,8 @@ type rebuild struct {
 	// waiting for it.
 	thorough bool
 
-	survey *survey
-	plans  []*slotPlan
+	inventory *inventory
+	plans     []*slotPlan
 }
 
 func (r *rebuild) run() (_ Report, err error) {
@@ -125,26 +126,26 @@ func (r *rebuild) run() (_ Report, err error) {
 			return Report{}, err
 		}
 		needed := r.needed()
-		if err := r.survey.close(); err != nil || !needed {
+		if err := r.inventory.close(); err != nil || !needed {
 			return r.count(Report{}), err
 		}
 	}
 	if err := r.plan(true); err != nil {
 		return Report{}, err
 	}
-	defer func() { err = errors.Join(err, r.survey.close()) }()
+	defer func() { err = errors.Join(err, r.inventory.close()) }()
 	return r.write()
 }
 
 func (r *rebuild) plan(withMerged bool) (err error) {
-	if r.survey, err = readSurvey(r.dir, withMerged); err != nil {
+	if r.inventory, err = readInventory(r.dir, withMerged); err != nil {
 		return err
 	}
-	r.survey.addOldFiles(r.saves)
+	r.inventory.addOldFiles(r.saves)
 	r.plans = nil
-	for _, name := range slices.Sorted(maps.Keys(r.survey.slots)) {
+	for _, name := range slices.Sorted(maps.Keys(r.inventory.slots)) {
 		chosen := map[envelope.Hash]*candidate{}
-		p := planSlot(&chains{survey: r.survey, slot: name, saves: r.saves, thorough: r.thorough, chosen: chosen})
+		p := planSlot(&chainFinder{inventory: r.inventory, slot: name, saves: r.saves, thorough: r.thorough, chosen: chosen})
 		p.last = cached{}
 		r.plans = append(r.plans, p)
 	}
@@ -152,8 +153,8 @@ func (r *rebuild) plan(withMerged bool) (err error) {
 }
 
 func (r *rebuild) needed() bool {
-	main := r.survey.main
-	if main.fault != "" || main.head.identity.Unrepaired != nil || len(r.survey.sources) > 1 {
+	main := r.inventory.main
+	if main.fault != "" || main.head.identity.Unrepaired != nil || len(r.inventory.sources) > 1 {
 		return true
 	}
 	return slices.ContainsFunc(r.plans, func(p *slotPlan) bool { return p.changed && !p.empty() })
@@ -163,8 +164,8 @@ func (r *rebuild) needed() bool {
 func (p *slotPlan) empty() bool { return len(p.found.entries)+len(p.versions) == 0 && !p.found.live }
 
 func (r *rebuild) write() (Report, error) {
-	s := r.survey
-	seen, err := readWitness(r.dir)
+	s := r.inventory
+	seen, err := readLastWrite(r.dir)
 	if err != nil {
 		return Report{}, err
 	}
@@ -198,7 +199,8 @@ func (r *rebuild) write() (Report, error) {
 	return report, b.swapIn(keep)
 }
 
-// unmarkAll keeps every file: the index that could tell whether a loose one had been pruned is being replaced.
+// unmarkAll removes the loose marks and keeps every file. Only the index that is being replaced could tell whether a
+// loose file had been pruned.
 func unmarkAll(dir string) error {
 	_, loose, err := listFiles(dir)
 	for name := range loose {
@@ -212,7 +214,7 @@ func unmarkAll(dir string) error {
 
 // report also returns where to keep history.db, or "" if the new one has all that it has.
 func (r *rebuild) report() (report Report, keep string) {
-	main, cause := r.survey.main, r.cause
+	main, cause := r.inventory.main, r.cause
 	if main != nil && main.head.identity.Unrepaired != nil {
 		report = *main.head.identity.Unrepaired
 	}
@@ -220,18 +222,18 @@ func (r *rebuild) report() (report Report, keep string) {
 		cause = cmp.Or(cause, main.fault)
 	}
 	gained := r.addLosses(&report)
-	lostMore := slices.ContainsFunc(r.plans, func(p *slotPlan) bool { return len(p.lost) > 0 })
+	lostMore := slices.ContainsFunc(r.plans, func(p *slotPlan) bool { return len(p.losses) > 0 })
 	if main != nil && (cause != "" || lostMore) {
 		keep = keptPath(r.dir)
 		report.Kept = append(report.Kept, keep)
 	}
 	if cause != "" {
 		report.Causes = append(report.Causes, cause)
-		report.Uncounted = report.Uncounted || !r.survey.counts()
+		report.Uncounted = report.Uncounted || !r.inventory.counts()
 	} else {
 		report.Unnamed = max(0, report.Unnamed-gained)
 	}
-	for _, src := range r.survey.sources {
+	for _, src := range r.inventory.sources {
 		if !src.main && !src.merged {
 			report.Merged = append(report.Merged, filepath.Join(r.dir, src.name))
 		}
@@ -239,16 +241,16 @@ func (r *rebuild) report() (report Report, keep string) {
 	return report, keep
 }
 
-// counts reports whether main surely says how many versions each slot had.
-func (s *survey) counts() bool { return s.current && !s.main.holes.touch(usageBucket, nil, nil) }
+// counts reports whether history.db reliably says how many versions each slot had.
+func (s *inventory) counts() bool { return s.current && !s.main.holes.touch(usageBucket, nil, nil) }
 
 // addLosses returns how many versions are planned that main does not have.
 func (r *rebuild) addLosses(report *Report) (gained int) {
 	plans, unrelated := map[string]*slotPlan{}, 0
 	for _, p := range r.plans {
 		plans[p.slot] = p
-		report.Lost = append(report.Lost, p.lost...)
-		report.Unnamed += max(0, p.found.versions-len(p.versions)-len(p.lost))
+		report.Lost = append(report.Lost, p.losses...)
+		report.Unnamed += max(0, p.found.versions-len(p.versions)-len(p.losses))
 		if p.renumbered && !slices.Contains(report.Renumbered, p.slot) {
 			report.Renumbered = append(report.Renumbered, p.slot)
 		}
@@ -257,7 +259,7 @@ func (r *rebuild) addLosses(report *Report) (gained int) {
 		}
 		before := gained
 		for _, v := range p.versions {
-			if v.was() == 0 {
+			if v.numberInMain() == 0 {
 				gained++
 			}
 		}
@@ -293,7 +295,7 @@ func (r *rebuild) count(report Report) Report {
 			}
 		}
 	}
-	for _, name := range r.survey.files {
+	for _, name := range r.inventory.files {
 		if !used[name] {
 			report.Left++
 		}

@@ -216,8 +216,8 @@ func TestRepairThatIsCutShortIsFinishedByTheNext(t *testing.T) {
 		dir := f.with(t, damaged)
 		r := rebuild{dir: dir, saves: noSaves{}, thorough: true}
 		testkit.Must(t, r.plan(true))
-		_, err := writeIndex(r.survey, r.plans, identity{ID: newID()})
-		testkit.Must(t, errors.Join(err, r.survey.close()))
+		_, err := writeIndex(r.inventory, r.plans, identity{ID: newID()})
+		testkit.Must(t, errors.Join(err, r.inventory.close()))
 		if kept {
 			testkit.Must(t, os.Rename(filepath.Join(dir, indexFile), keptPath(dir)))
 		}

@@ -57,7 +57,7 @@ func otherIndexes(dir string) (map[string]stamp, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours := []string{indexFile, indexFile + durable.TempSuffix, witnessFile, lockFile}
+	ours := []string{indexFile, indexFile + durable.TempSuffix, lastWriteFile, lockFile}
 	others := map[string]stamp{}
 	for _, f := range files {
 		if !f.Type().IsRegular() || slices.Contains(ours, f.Name()) {
@@ -135,9 +135,9 @@ func eachInLeaf(n node, visit func(element)) {
 	}
 }
 
-// eachHeadless visits what looks like stored content in the pages that the tree does not reach. A node may go on for
+// eachUnreachedContent visits what looks like stored content in the pages that the tree does not reach. A node may go on for
 // many pages after a first one that is lost, and only that said where its values start. It follows eachLive.
-func (src *source) eachHeadless(visit func(c contentKey, e element)) {
+func (src *source) eachUnreachedContent(visit func(c contentKey, e element)) {
 	const window, overlap = 8 << 20, maxInline + 4096
 	size := src.pages.pageSize
 	for first := 0; first < len(src.reached); {
@@ -147,14 +147,15 @@ func (src *source) eachHeadless(visit func(c contentKey, e element)) {
 		}
 		end := int64(first+count) * size
 		for at := int64(first) * size; at < end; at += window {
-			carve(src.pages.read(nil, at, min(window+overlap, end-at)), at, visit)
+			findContents(src.pages.read(nil, at, min(window+overlap, end-at)), at, visit)
 		}
 		first += count + 1
 	}
 }
 
-// carve looks for the end of a content's key, which is a zero and a hash, and then a CBOR map whose first key is 1.
-func carve(data []byte, at int64, visit func(contentKey, element)) {
+// findContents searches raw bytes for the end of a content's key, which is a zero and a hash, followed by a CBOR map
+// whose first key is 1.
+func findContents(data []byte, at int64, visit func(contentKey, element)) {
 	const smallMap, mostFields = 0xA0, 8
 	var c contentKey
 	for i := len(c.hash) + 1; i+1 < len(data); i++ {

@@ -1,5 +1,8 @@
-// Package history keeps every version of every slot, and each slot's sync state, durably.
-// A version comes back from stored bytes alone. It never touches the game's folder.
+// Package history keeps every version of every slot, and each slot's sync state, durably. A version is read back from
+// the stored bytes alone. The package never touches the game's folder.
+//
+// Start at Store. The index (history.db) is a bbolt file with the records, the entries and the small contents. Large
+// contents are files in blobs/. Open rebuilds an index that is damaged, and Repair does so more thoroughly.
 package history
 
 import (

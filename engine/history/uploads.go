@@ -42,14 +42,15 @@ func readOptional[T any](tx *bbolt.Tx, bucket, key []byte) T {
 	return value
 }
 
-// Owed returns how far a slot's uploads to a destination have come, and the sound versions after that.
+// Owed returns how far a slot's uploads to a destination have come, and the undamaged versions after that point.
 func (u *Uploads) Owed(destination, slot string) (progress UploadProgress, owed []int, err error) {
 	err = u.index.view(func(tx *bbolt.Tx) error {
 		name := key(destination, []byte(slot))
 		done := readOptional[int](tx, uploadsBucket, name)
 		progress = UploadProgress{Done: done, Missing: readOptional[int](tx, missingBucket, name)}
 		cursor := tx.Bucket(versionsBucket).Cursor()
-		for k, encoded := cursor.Seek(entryKey(slot, done+1)); bytes.HasPrefix(k, key(slot, nil)); k, encoded = cursor.Next() {
+		prefix := key(slot, nil)
+		for k, encoded := cursor.Seek(entryKey(slot, done+1)); bytes.HasPrefix(k, prefix); k, encoded = cursor.Next() {
 			var e Entry
 			if decoder.Unmarshal(encoded, &e) == nil && e.Sound() {
 				owed = append(owed, entryNumber(slot, k))

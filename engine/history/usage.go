@@ -35,28 +35,28 @@ func footprint(length int) int64 {
 	return int64(length + page/2)
 }
 
-// Usage returns what history holds of one slot.
+// Usage returns the Usage of one slot.
 func (c *Counter) Usage(slot string) Usage {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.bySlot[slot]
 }
 
-// Total returns what history holds of all.
+// Total returns the Usage of all slots together.
 func (c *Counter) Total() Usage {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.total
 }
 
-// Usages returns every slot'c.
+// Usages returns the Usage of each slot.
 func (c *Counter) Usages() map[string]Usage {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return maps.Clone(c.bySlot)
 }
 
-// load counts afresh where a slot's figures are damaged.
+// load reads the stored figures, and counts again where a slot's are damaged.
 func (c *Counter) load() error {
 	var damaged []string
 	err := scan(c.index, usageBucket, nil, func(slot []byte, u Usage, sound bool) {
@@ -94,7 +94,8 @@ func (c *Counter) Recount(slot string) (u Usage, err error) {
 func (c *Counter) add(slot string, more Usage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.bySlot[slot], c.total = c.bySlot[slot].plus(more), c.total.plus(more)
+	c.bySlot[slot] = c.bySlot[slot].plus(more)
+	c.total = c.total.plus(more)
 }
 
 func (u Usage) plus(more Usage) Usage { return Usage{u.Bytes + more.Bytes, u.Versions + more.Versions} }

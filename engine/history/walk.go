@@ -159,7 +159,7 @@ func (w *walk) leaf(n node, keys span) {
 	}
 }
 
-// wiped tells a blank value that is damaged from one whose last byte or two are zeros that fell on a new page.
+// wiped reports whether a blank value is damaged. A value whose last bytes are zeros that fell on a new page is not.
 // Contents may end in any bytes, so only their hash can tell.
 func wiped(value []byte) bool {
 	return cbor.Wellformed(value) != nil || bytes.Contains(value, make([]byte, 8))

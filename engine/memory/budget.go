@@ -13,7 +13,7 @@ type budget struct {
 	mu      sync.Mutex
 	changed sync.Cond // signalled when memory or the turn is given up
 
-	working int64 // held by work that is going on
+	working int64 // taken by work that is going on
 	kept    int64 // the sum of results
 	results []result
 	garbage int64 // given up since the last collection that we asked for
@@ -62,7 +62,7 @@ func (b *budget) awaitTurn(c *Claim) {
 }
 
 func (b *budget) end(c *Claim) {
-	b.drop(c, c.held)
+	b.drop(c, c.taken)
 	c.ended = true
 	if c.hasTurn {
 		b.mu.Lock()
@@ -72,48 +72,48 @@ func (b *budget) end(c *Claim) {
 	}
 }
 
-func (b *budget) take(c *Claim, size int64) error {
+func (b *budget) reserve(c *Claim, size int64) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	small := c.held+size <= c.limit/smallWork
+	small := c.taken+size <= c.limit/smallWork
 	if !small || b.working+b.kept+size > c.limit {
 		if err := b.makeRoom(c, size, small); err != nil {
 			return err
 		}
 	}
 	b.working += size
-	c.held += size
+	c.taken += size
 	return nil
 }
 
 // makeRoom returns once there is room, or says why there will be none. It may unlock b.mu meanwhile.
 func (b *budget) makeRoom(c *Claim, size int64, small bool) error {
-	ceiling := c.most()
+	ceiling := c.largeLimit()
 	if small {
 		ceiling = c.limit
 	}
-	for swept := c.overdrawn; ; {
-		lacking := b.working + b.kept + size - ceiling
-		othersHold := b.working - c.held
+	for collected := c.overdrawn; ; {
+		shortfall := b.working + b.kept + size - ceiling
+		othersTook := b.working - c.taken
 		switch {
 		case small && c.need == Essential: // the share for small work is overdrawn, and a save may not wait for that
 			return nil
 		case !c.hasTurn && b.serving != b.nextTurn:
 			c.yielded = true
 			return errYield
-		case lacking+b.garbage <= 0:
+		case shortfall+b.garbage <= 0:
 			return nil
-		case lacking <= 0:
+		case shortfall <= 0:
 			b.collect()
 		case !c.hasTurn:
 			c.hasTurn = true
 			b.nextTurn++
-		case !swept && b.kept > 0:
+		case !collected && b.kept > 0:
 			b.collect()
-			swept = true
-		case lacking <= othersHold:
+			collected = true
+		case shortfall <= othersTook:
 			b.changed.Wait()
-			swept = c.overdrawn // what the others have kept may be out of use already
+			collected = c.overdrawn // what the others have kept may be out of use already
 		case c.need == Essential:
 			c.overdrawn = true
 			return nil
@@ -130,10 +130,10 @@ func (b *budget) collect() {
 	runtime.GC()
 	b.mu.Lock()
 	b.garbage = max(0, b.garbage-freed)
-	b.sweep()
+	b.dropUnusedResults()
 }
 
-func (b *budget) sweep() {
+func (b *budget) dropUnusedResults() {
 	b.results = slices.DeleteFunc(b.results, func(r result) bool { return !r.inUse() })
 	b.kept = 0
 	for _, r := range b.results {
@@ -147,7 +147,7 @@ func (b *budget) drop(c *Claim, size int64) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	c.held -= size
+	c.taken -= size
 	b.working -= size
 	b.garbage += size
 	b.changed.Broadcast()
@@ -156,9 +156,9 @@ func (b *budget) drop(c *Claim, size int64) {
 func (b *budget) keep(c *Claim, r result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	c.held -= r.size
+	c.taken -= r.size
 	b.working -= r.size
 	b.results = append(b.results, r)
-	b.sweep()
+	b.dropUnusedResults()
 	b.changed.Broadcast()
 }

@@ -25,7 +25,8 @@ func LimitGarbage() {
 	}
 }
 
-// allowFor follows a setting that has been raised. It never goes down, since files and caches need memory too.
+// allowFor raises the collector's limit to a setting that is higher. It never lowers the limit, since files and caches
+// need memory too.
 func (s *softLimit) allowFor(limit int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -27,10 +27,10 @@ const (
 	// See Claim.AllowsBlock. The second is the default of max_file_size.
 	largestBlock, largestEssentialBlock = 8, 4
 
-	// leastEssential keeps a low setting from hiding the damage in an ordinary save.
-	leastEssential = 64 << 20
-	// leastKept is the size below which a result is not worth keeping track of.
-	leastKept = 1 << 20
+	// minEssential keeps a low setting from hiding the damage in an ordinary save.
+	minEssential = 64 << 20
+	// minKept is the size below which a result is not worth keeping track of.
+	minKept = 1 << 20
 )
 
 // Need says how badly work needs its memory.
@@ -63,7 +63,7 @@ type Claim struct {
 	limit  int64
 	need   Need
 
-	held      int64
+	taken     int64
 	hasTurn   bool
 	overdrawn bool // it is essential, and has gone past what was left
 	yielded   bool
@@ -78,15 +78,15 @@ func Run(limit int64, need Need, work func(*Claim)) { process.run(limit, need, w
 func newClaim(b *budget, limit int64, need Need) *Claim {
 	limit = cmp.Or(limit, DefaultLimit)
 	if need == Essential {
-		limit = max(limit, leastEssential)
+		limit = max(limit, minEssential)
 	}
 	return &Claim{budget: b, limit: limit, need: need}
 }
 
 func (c *Claim) unbounded() bool { return c == nil || c.ended }
 
-// most is what large work may hold, together with everything else.
-func (c *Claim) most() int64 { return c.limit - c.limit/smallShare }
+// largeLimit returns how much may be in use, by all work together, when large work takes more.
+func (c *Claim) largeLimit() int64 { return c.limit - c.limit/smallShare }
 
 func (c *Claim) refusal(who string, crowded bool) error {
 	reason := fmt.Sprintf("%s more memory than %s (%s)", who, setting, humanize.IBytes(uint64(c.limit)))
@@ -106,7 +106,7 @@ func (c *Claim) Take(size int64) error {
 	case size > c.Left():
 		return c.TooMuch()
 	}
-	return c.budget.take(c, size)
+	return c.budget.reserve(c, size)
 }
 
 // TakeBlock is Take for one allocation that may be very large.
@@ -143,36 +143,36 @@ func mappedHeap() (size int64) {
 }
 
 // Left returns how much more the work could take if it were alone. The Claim may not be nil.
-func (c *Claim) Left() int64 { return c.most() - c.held }
+func (c *Claim) Left() int64 { return c.largeLimit() - c.taken }
 
-// Held returns how much the work holds.
+// Held returns how much the work has taken and not dropped.
 func (c *Claim) Held() int64 {
 	if c == nil {
 		return 0
 	}
-	return c.held
+	return c.taken
 }
 
 // Yielded reports whether Run is going to call the work again, so that there is no point in going on.
 func (c *Claim) Yielded() bool { return c != nil && c.yielded }
 
-// Drop says that so much of what was taken has become garbage.
+// Drop says that size bytes of what was taken have become garbage.
 func (c *Claim) Drop(size int64) {
 	if !c.unbounded() && size > 0 {
-		c.budget.drop(c, min(size, c.held))
+		c.budget.drop(c, min(size, c.taken))
 	}
 }
 
-// DropTo drops all but so much.
-func (c *Claim) DropTo(held int64) { c.Drop(c.Held() - held) }
+// DropTo drops all but the given number of bytes.
+func (c *Claim) DropTo(taken int64) { c.Drop(c.Held() - taken) }
 
 // Keep leaves a part of what was taken on the budget after the work has ended, for as long as anything points to its
 // owner. Whatever is not kept counts as garbage then. The owner may not be smaller than 16 bytes, since Go frees
 // such objects only in groups.
 func Keep[T any](c *Claim, owner *T, size int64) {
-	if c.unbounded() || c.yielded || owner == nil || size < leastKept {
+	if c.unbounded() || c.yielded || owner == nil || size < minKept {
 		return
 	}
 	pointer := weak.Make(owner)
-	c.budget.keep(c, result{min(size, c.held), func() bool { return pointer.Value() != nil }})
+	c.budget.keep(c, result{min(size, c.taken), func() bool { return pointer.Value() != nil }})
 }

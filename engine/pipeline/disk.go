@@ -14,7 +14,7 @@ import (
 const (
 	writerName = "game" // keeps our temporary files apart from a node's
 	// How long to keep trying while another program, such as a node, is writing the slot.
-	busyPatience, busyRetry = 5 * time.Second, 20 * time.Millisecond
+	busyTimeout, busyRetry = 5 * time.Second, 20 * time.Millisecond
 )
 
 // disk is the worker's view of the save folder.
@@ -23,7 +23,7 @@ type disk struct {
 	packer *Packer
 	seed   maphash.Seed
 	sound  map[string]uint64      // each slot's last file that is known to be good, which spares decoding it
-	fault  func(slot.Stage) error // is asked before each step of a write
+	fault  func(slot.Stage) error // Tests set it to fail a step of a write.
 }
 
 func newDisk(dir string, packer *Packer) *disk {
@@ -31,7 +31,7 @@ func newDisk(dir string, packer *Packer) *disk {
 }
 
 // write puts a file in a slot through the node's own write path.
-func (d *disk) write(name string, file []byte, w *watch) (warning, err error) {
+func (d *disk) write(name string, file []byte, w *stopwatch) (warning, err error) {
 	if err := os.MkdirAll(d.dir, 0o777); err != nil {
 		return nil, err
 	}
@@ -39,12 +39,13 @@ func (d *disk) write(name string, file []byte, w *watch) (warning, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for deadline, stages := time.Now().Add(busyPatience), len(w.stages); ; time.Sleep(busyRetry) {
+	for deadline, stages := time.Now().Add(busyTimeout), len(w.stages); ; time.Sleep(busyRetry) {
 		w.stages = w.stages[:stages] // only the last try's
 		result, err := d.replace(folder, name, file, w)
 		switch {
 		case result.Durable:
-			if d.sound[name] = maphash.Bytes(d.seed, file); result.Surprise != nil { // it came just before ours, which follows it
+			d.sound[name] = maphash.Bytes(d.seed, file)
+			if result.Surprise != nil { // Another program wrote the slot just before us, and our save replaces that.
 				err = errors.Join(err, folder.Discard(slot.Temp(writerName, name)))
 			}
 			return err, nil
@@ -59,7 +60,7 @@ func (d *disk) write(name string, file []byte, w *watch) (warning, err error) {
 // stageEnds names the stage that is over when a step of the write path begins.
 var stageEnds = map[slot.Stage]string{slot.StageVerify: "write .tmp", slot.StageLastLook: "validate"}
 
-func (d *disk) replace(folder *slot.Folder, name string, file []byte, w *watch) (slot.Result, error) {
+func (d *disk) replace(folder *slot.Folder, name string, file []byte, w *stopwatch) (slot.Result, error) {
 	write := slot.Write{Name: name, Writer: writerName, Data: file, Before: func(step slot.Stage) error {
 		if stage, ok := stageEnds[step]; ok {
 			w.lap(stage, len(file))
@@ -78,7 +79,8 @@ func (d *disk) replace(folder *slot.Folder, name string, file []byte, w *watch) 
 	return result, err
 }
 
-// worthKeeping is false only for damage. A save that we merely cannot open becomes .bak.
+// worthKeeping reports whether the slot's file should become the .bak. It is false only for a damaged file, not for one
+// that we merely cannot open.
 func (d *disk) worthKeeping(name string, file []byte) bool {
 	if sum, known := d.sound[name]; known && sum == maphash.Bytes(d.seed, file) {
 		return true
@@ -90,11 +92,14 @@ func (d *disk) worthKeeping(name string, file []byte) bool {
 	return !errors.Is(err, ErrDamaged)
 }
 
-// read returns a slot's container or else its .bak's, with why the slot would not do.
+// read returns a slot's container. If the slot cannot be used, it returns the container of the .bak, and the slot's
+// error as fellBack.
 func (d *disk) read(name string) (c *Container, fellBack, err error) {
 	c, err = d.open(name)
 	// After any other error the slot may be fine, and playing on from an older save would lose it.
-	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrUnauthenticated) && !errors.Is(err, ErrWrongPassword) {
+	unusable := errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrDamaged) ||
+		errors.Is(err, ErrUnauthenticated) || errors.Is(err, ErrWrongPassword)
+	if !unusable {
 		return c, nil, err
 	}
 	c, backupErr := d.open(name + slot.BackupSuffix)

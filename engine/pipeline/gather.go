@@ -15,7 +15,7 @@ type snapshot struct {
 	spare   []field
 }
 
-// gather is phase 1.
+// gather copies the world, which is phase 1 of a save.
 func (s *snapshot) gather(w *World, scene Scene, saveVersion int) {
 	s.fields, s.copied = s.fields[:0], 0
 	s.Container = Container{
@@ -55,7 +55,8 @@ func (s *snapshot) fill(saved *State, object Object) {
 	s.scratch = State{Fields: Fields{s.spare}}
 	object.SaveState(&s.scratch)
 	s.spare = slices.Grow(s.spare, len(s.scratch.Fields.list))
-	saved.Transform, saved.Rigidbody, saved.Fields = s.scratch.Transform, s.scratch.Rigidbody, s.copy(s.scratch.Fields)
+	saved.Transform, saved.Rigidbody = s.scratch.Transform, s.scratch.Rigidbody
+	saved.Fields = s.copy(s.scratch.Fields)
 }
 
 // copy starts a new block when one is full, and leaves the full one to those that point into it.
@@ -64,6 +65,7 @@ func (s *snapshot) copy(f Fields) Fields {
 		s.fields = make([]field, 0, 2*cap(s.fields)+len(f.list))
 	}
 	start := len(s.fields)
-	s.fields, s.copied = append(s.fields, f.list...), s.copied+len(f.list)
+	s.fields = append(s.fields, f.list...)
+	s.copied += len(f.list)
 	return Fields{slices.Clip(s.fields[start:])}
 }

@@ -13,7 +13,7 @@ type LoadResult struct {
 	Err  error // wraps context.Canceled after Cancel
 	// Partial says that the world has changed although Err is set: the load ended after restoring had begun.
 	Partial bool
-	// FromBackup is why the slot itself would not do, if its .bak was loaded instead.
+	// FromBackup is why the slot itself could not be used, if its .bak was loaded instead.
 	FromBackup error
 	// What the save has and the game does not. The rest was restored.
 	UnknownGUIDs, UnknownPrefabs []string
@@ -36,7 +36,7 @@ type Loading struct {
 // not touched unless the whole save is sound. It cancels an earlier load. done may be nil.
 func (p *Pipeline) Load(slot string, done func(LoadResult)) *Loading {
 	l := &Loading{p: p, done: done, result: LoadResult{Slot: slot}}
-	if err := p.admit(slot); err != nil {
+	if err := p.checkSlot(slot); err != nil {
 		l.end(err)
 		return l
 	}
@@ -79,7 +79,7 @@ func (l *Loading) read() {
 		r = newRestore(c, l.p.game, l.p.world)
 	}
 	took := time.Since(started)
-	l.p.answer(func() {
+	l.p.queueCallbacks(func() {
 		if l.ended {
 			return
 		}
@@ -112,13 +112,14 @@ func (l *Loading) end(err error) {
 	p.queue = slices.DeleteFunc(p.queue, func(j job) bool { return j.load == l }) // so that no save waits for it
 	p.mu.Unlock()
 	if r := l.restore; r != nil {
-		r.abandon()
-		result.Partial, result.UnknownGUIDs, result.UnknownPrefabs = err != nil && r.touched, r.unknownGUIDs, r.unknownPrefabs
+		r.restoreDestroyed()
+		result.Partial = err != nil && r.touched
+		result.UnknownGUIDs, result.UnknownPrefabs = r.unknownGUIDs, r.unknownPrefabs
 	}
 	if err != nil {
 		result.Err = fmt.Errorf("load %s: %w", result.Slot, err)
 	}
-	p.answer(func() {
+	p.queueCallbacks(func() {
 		if l.restore != nil {
 			p.metrics.Read, p.metrics.Slices, p.metrics.LongestSlice = l.took, l.slices, l.longest
 		}

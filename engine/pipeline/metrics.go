@@ -22,19 +22,20 @@ type Stage struct {
 	Bytes int // what it produced, where that is bytes
 }
 
-// watch times stages that follow each other.
-type watch struct {
+// stopwatch times stages that follow each other.
+type stopwatch struct {
 	started, last time.Time
 	stages        []Stage
 }
 
-func startWatch() *watch {
+func startStopwatch() *stopwatch {
 	now := time.Now()
-	return &watch{started: now, last: now}
+	return &stopwatch{started: now, last: now}
 }
 
 // lap ends a stage.
-func (w *watch) lap(name string, bytes int) {
+func (w *stopwatch) lap(name string, bytes int) {
 	now := time.Now()
-	w.stages, w.last = append(w.stages, Stage{name, w.last.Sub(w.started), now.Sub(w.last), bytes}), now
+	w.stages = append(w.stages, Stage{name, w.last.Sub(w.started), now.Sub(w.last), bytes})
+	w.last = now
 }

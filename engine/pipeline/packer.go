@@ -45,9 +45,9 @@ func NewPacker(layers Layers) (*Packer, error) {
 }
 
 // Pack returns the file for some plain bytes.
-func (p *Packer) Pack(plain []byte) ([]byte, error) { return p.pack(plain, startWatch()) }
+func (p *Packer) Pack(plain []byte) ([]byte, error) { return p.pack(plain, startStopwatch()) }
 
-func (p *Packer) pack(plain []byte, w *watch) (file []byte, err error) {
+func (p *Packer) pack(plain []byte, w *stopwatch) (file []byte, err error) {
 	file = plain
 	var sealing layer.Sealing
 	// Bare bytes that look like a layer of ours get one, or Unpack would take theirs off.

@@ -46,7 +46,7 @@ type Publisher interface {
 	Publish(slot string, plain []byte) error
 }
 
-// Why a call is turned down.
+// The errors with which a call is refused.
 var (
 	ErrClosed  = errors.New("the pipeline is closed")
 	ErrLoading = errors.New("a load is restoring the world, which is half old and half new")
@@ -60,28 +60,28 @@ type Pipeline struct {
 	disk    *disk
 	uploads *uploads
 	spare   chan *snapshot
-	stopped chan struct{} // the worker has
+	stopped chan struct{} // It is closed when the worker has stopped.
 
-	metrics    Metrics
-	loading    *Loading
-	reserved   room
-	fieldsEach float64
-	due        []func() // answers that Update has taken; a callback that calls Close runs the rest
-	lost       error    // of the saves that Close answers
+	metrics         Metrics
+	loading         *Loading
+	reserved        capacity
+	fieldsPerObject float64
+	due             []func() // The callbacks that Update is running. If one calls Close, that runs the rest.
+	lost            error    // The errors of the saves that end during Close.
 
-	mu      sync.Mutex
-	wake    sync.Cond
-	queue   []job
-	closed  bool
-	answers []func() // for the game's goroutine
+	mu        sync.Mutex
+	wake      sync.Cond
+	queue     []job
+	closed    bool
+	callbacks []func() // for the game's goroutine
 }
 
-// job is work for the worker: one of a save, a load and room to reserve.
+// job is work for the worker: a save, a load, or spare snapshots to prepare.
 type job struct {
-	slot string
-	save *saving
-	load *Loading
-	room *room
+	slot     string
+	save     *saving
+	load     *Loading
+	capacity *capacity
 }
 
 // New starts a Pipeline. Close it before the game exits.
@@ -99,15 +99,15 @@ func New(game Game, world *World, opts Options) (*Pipeline, error) {
 	opts.Budget = cmp.Or(opts.Budget, 2*time.Millisecond)
 	p := &Pipeline{
 		opts: opts, game: game, world: world, disk: newDisk(opts.Dir, packer),
-		spare: make(chan *snapshot, spareSnapshots), stopped: make(chan struct{}), fieldsEach: fieldsGuessed,
+		spare: make(chan *snapshot, spareSnapshots), stopped: make(chan struct{}), fieldsPerObject: fieldsGuessed,
 	}
 	p.wake.L = &p.mu
 	p.uploads = newUploads(opts.Uploader, func(slot string, err error) {
 		if opts.OnUploaded != nil {
-			p.answer(func() { opts.OnUploaded(slot, err) })
+			p.queueCallbacks(func() { opts.OnUploaded(slot, err) })
 		}
 	})
-	if r := p.outgrown(); r != nil {
+	if r := p.neededCapacity(); r != nil {
 		p.reserve(*r)
 	}
 	go p.work()
@@ -117,15 +117,17 @@ func New(game Game, world *World, opts Options) (*Pipeline, error) {
 // Update is called once a frame. It restores a slice of a load, and runs the callbacks that are due.
 func (p *Pipeline) Update() {
 	p.mu.Lock()
-	if r := p.outgrown(); r != nil && !p.closed {
-		p.enqueue(job{room: r})
+	if r := p.neededCapacity(); r != nil && !p.closed {
+		p.enqueue(job{capacity: r})
 	}
-	p.due, p.answers = append(p.due, p.answers...), nil
+	p.due = append(p.due, p.callbacks...)
+	p.callbacks = nil
 	p.mu.Unlock()
 	for len(p.due) > 0 {
-		answer := p.due[0]
-		p.due[0], p.due = nil, p.due[1:]
-		answer()
+		callback := p.due[0]
+		p.due[0] = nil
+		p.due = p.due[1:]
+		callback()
 	}
 	if p.loading != nil && p.loading.restore != nil {
 		p.loading.slice()
@@ -157,11 +159,11 @@ func (p *Pipeline) Close(ctx context.Context) error {
 	return errors.Join(p.lost, err)
 }
 
-// answer queues work for Update. All of one call's is taken together.
-func (p *Pipeline) answer(fns ...func()) {
+// queueCallbacks queues functions for Update. Those of one call are all run by the same Update.
+func (p *Pipeline) queueCallbacks(fns ...func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.answers = append(p.answers, fns...)
+	p.callbacks = append(p.callbacks, fns...)
 }
 
 func notify[T any](result T, callbacks ...func(T)) {
@@ -172,8 +174,8 @@ func notify[T any](result T, callbacks ...func(T)) {
 	}
 }
 
-// admit says why a slot cannot be saved or loaded now, or returns nil.
-func (p *Pipeline) admit(name string) error {
+// checkSlot says why a slot cannot be saved or loaded now, or returns nil.
+func (p *Pipeline) checkSlot(name string) error {
 	if _, _, companion := slot.Companion(name); companion || slot.IsTemp(name) {
 		return errors.New("the name is that of a backup or a temporary file")
 	}
@@ -183,7 +185,7 @@ func (p *Pipeline) admit(name string) error {
 	return slot.CheckName(name)
 }
 
-// enqueue is called with mu held.
+// enqueue gives the worker a job. The caller must hold p.mu.
 func (p *Pipeline) enqueue(j job) {
 	p.queue = append(p.queue, j)
 	p.wake.Signal()
@@ -210,7 +212,7 @@ func (p *Pipeline) work() {
 		case next.load != nil:
 			next.load.read()
 		default:
-			p.reserve(*next.room)
+			p.reserve(*next.capacity)
 		}
 	}
 }

@@ -5,38 +5,44 @@ package pipeline
 
 const (
 	spareSnapshots = 2 // one for the worker to read while the game fills the other
-	fieldsGuessed  = 4 // an object, until a save has counted them
+	fieldsGuessed  = 4 // for each object, until a save has counted them
 )
 
-// room is how much a snapshot holds.
-type room struct{ objects, spawns, destroyed, fields int }
+// capacity is how much a snapshot can hold.
+type capacity struct{ objects, spawns, destroyed, fields int }
 
-// outgrown returns the room to prepare, or nil if the last will still do.
-func (p *Pipeline) outgrown() *room {
+// neededCapacity returns the capacity to prepare, or nil if the one that was last prepared is still enough.
+func (p *Pipeline) neededCapacity() *capacity {
 	w, have := p.world, p.reserved
-	need := room{w.Objects.Len(), w.Spawns.Len(), len(w.Objects.destroyed.index), 0}
-	need.fields = len(w.Variables.list) + int(p.fieldsEach*float64(need.objects+need.spawns))
-	if need.objects <= have.objects && need.spawns <= have.spawns && need.destroyed <= have.destroyed && need.fields <= have.fields {
+	need := capacity{w.Objects.Len(), w.Spawns.Len(), len(w.Objects.destroyed.index), 0}
+	need.fields = len(w.Variables.list) + int(p.fieldsPerObject*float64(need.objects+need.spawns))
+	objectsFit := need.objects <= have.objects && need.spawns <= have.spawns
+	if objectsFit && need.destroyed <= have.destroyed && need.fields <= have.fields {
 		return nil
 	}
 	more := func(have, need int) int { return max(have, need+need/4+64) }
-	p.reserved = room{more(have.objects, need.objects), more(have.spawns, need.spawns), more(have.destroyed, need.destroyed), more(have.fields, need.fields)}
+	p.reserved = capacity{
+		objects:   more(have.objects, need.objects),
+		spawns:    more(have.spawns, need.spawns),
+		destroyed: more(have.destroyed, need.destroyed),
+		fields:    more(have.fields, need.fields),
+	}
 	return new(p.reserved)
 }
 
 // count learns from a gather how many fields the game's objects have.
 func (p *Pipeline) count(s *snapshot) {
 	if n := len(s.Objects) + len(s.Spawns); n > 0 {
-		p.fieldsEach = float64(s.copied-len(s.Variables.list)) / float64(n)
+		p.fieldsPerObject = float64(s.copied-len(s.Variables.list)) / float64(n)
 	}
 }
 
 // reserve replaces the spare snapshots.
-func (p *Pipeline) reserve(r room) {
+func (p *Pipeline) reserve(r capacity) {
 	var made [spareSnapshots]*snapshot
 	for i := range made {
-		made[i] = &snapshot{fields: touched[field](r.fields), Container: Container{
-			Objects: touched[ObjectState](r.objects), Spawns: touched[SpawnState](r.spawns), Destroyed: touched[string](r.destroyed),
+		made[i] = &snapshot{fields: prefaulted[field](r.fields), Container: Container{
+			Objects: prefaulted[ObjectState](r.objects), Spawns: prefaulted[SpawnState](r.spawns), Destroyed: prefaulted[string](r.destroyed),
 		}}
 	}
 	for range made {
@@ -47,9 +53,9 @@ func (p *Pipeline) reserve(r room) {
 	}
 }
 
-// touched returns an empty list whose pages the system has already handed over.
-func touched[T any](capacity int) []T {
-	list := make([]T, capacity)
+// prefaulted returns an empty list whose memory pages the system has already mapped.
+func prefaulted[T any](size int) []T {
+	list := make([]T, size)
 	clear(list)
 	return list[:0]
 }

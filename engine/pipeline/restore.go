@@ -23,9 +23,9 @@ type restore struct {
 	at          int // in the first of phases
 	steps, done int // over the container's lists, for progress
 
-	reload         bool            // the scene must be loaded
-	stashed        *roll[struct{}] // the world's destroyed GUIDs, while it loads
-	outgoing       []entry[spawn]  // the spawns that the save's replace
+	reload         bool                  // the scene must be loaded
+	oldDestroyed   *orderedMap[struct{}] // the world's destroyed GUIDs, while it loads
+	outgoing       []entry[spawn]        // the spawns that the save's replace
 	touched        bool
 	unknownGUIDs   []string
 	unknownPrefabs []string
@@ -78,7 +78,9 @@ func (r *restore) advance(timeLeft func() bool) (finished bool, err error) {
 		if err := p.step(r.at); err != nil {
 			return false, err
 		}
-		if r.at, first = r.at+1, false; p.perFrame != unlimited {
+		r.at++
+		first = false
+		if p.perFrame != unlimited {
 			taken++
 		}
 	}
@@ -107,7 +109,8 @@ func (r *restore) needsScene(i int) bool {
 
 func (r *restore) loadScene(i int) error {
 	if i == 0 { // so that the scene leaves nothing out
-		r.stashed, r.world.Objects.destroyed = new(r.world.Objects.destroyed), roll[struct{}]{}
+		r.oldDestroyed = new(r.world.Objects.destroyed)
+		r.world.Objects.destroyed = orderedMap[struct{}]{}
 	}
 	touched := r.touched
 	r.touched = true
@@ -120,28 +123,32 @@ func (r *restore) loadScene(i int) error {
 	return nil
 }
 
-// abandon gives the world back its destroyed GUIDs, if the load ends before it has the save's. It
-// goes by what the game has registered and destroyed meanwhile.
-func (r *restore) abandon() {
-	if r.stashed == nil {
+// restoreDestroyed gives the world back its destroyed GUIDs, if the load ends before it has set those of the save. It
+// leaves out the objects that the game has registered meanwhile.
+func (r *restore) restoreDestroyed() {
+	if r.oldDestroyed == nil {
 		return
 	}
 	objects := &r.world.Objects
-	for _, e := range r.stashed.entries {
+	for _, e := range r.oldDestroyed.entries {
 		if _, alive := objects.Get(e.guid); !alive {
 			objects.destroyed.add(e.guid, struct{}{})
 		}
 	}
-	r.stashed = nil
+	r.oldDestroyed = nil
 }
 
 func (r *restore) restoreVariables(int) error {
-	r.touched, r.stashed, r.world.Objects.destroyed = true, nil, roll[struct{}]{}
-	r.world.Variables, r.world.Playtime = r.Variables, time.Duration(math.Round(r.PlaytimeSeconds*float64(time.Second)))
+	r.touched = true
+	r.oldDestroyed = nil
+	r.world.Objects.destroyed = orderedMap[struct{}]{}
+	r.world.Variables = r.Variables
+	r.world.Playtime = time.Duration(math.Round(r.PlaytimeSeconds * float64(time.Second)))
 	return nil
 }
 
-// hasOutgoing fixes the list at its first call, or a game that spawns during a load could keep it from ending.
+// hasOutgoing copies the list of spawns at its first call. Otherwise a game that spawns during a load could keep the
+// load from ending.
 func (r *restore) hasOutgoing(i int) bool {
 	if i == 0 {
 		r.outgoing = append(r.outgoing[:0], r.world.Spawns.alive.entries...)
@@ -189,7 +196,8 @@ func (r *restore) spawn(i int) error {
 	object := r.game.Spawn(saved.Prefab, saved.GUID)
 	if object == nil {
 		if !r.missingPrefab[saved.Prefab] {
-			r.missingPrefab[saved.Prefab], r.unknownPrefabs = true, append(r.unknownPrefabs, saved.Prefab)
+			r.missingPrefab[saved.Prefab] = true
+			r.unknownPrefabs = append(r.unknownPrefabs, saved.Prefab)
 		}
 		return nil
 	}

@@ -79,7 +79,8 @@ func (d *document) read(plain []byte) error {
 		}
 		return mode.Unmarshal(item, d)
 	}
-	return json.UnmarshalRead(transform.NewReader(bytes.NewReader(plain), unicode.BOMOverride(transform.Nop)), d, jsonOptions)
+	text := transform.NewReader(bytes.NewReader(plain), unicode.BOMOverride(transform.Nop))
+	return json.UnmarshalRead(text, d, jsonOptions)
 }
 
 // check finds what would make a restore fail part of the way.

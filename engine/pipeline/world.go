@@ -52,13 +52,13 @@ func NewGUID() string {
 
 // Registry is the objects that scenes create, by GUID, and the GUIDs of those that play has destroyed.
 type Registry struct {
-	alive     roll[Object]
-	destroyed roll[struct{}]
+	alive     orderedMap[Object]
+	destroyed orderedMap[struct{}]
 }
 
 // Register adds an object. If its GUID was destroyed, it no longer is.
 func (r *Registry) Register(guid string, object Object) error {
-	if err := admit(&r.alive, guid, object); err != nil {
+	if err := checkNewObject(&r.alive, guid, object); err != nil {
 		return err
 	}
 	r.alive.add(guid, object)
@@ -88,7 +88,7 @@ func (r *Registry) Get(guid string) (Object, bool) { return r.alive.get(guid) }
 func (r *Registry) Len() int { return len(r.alive.index) }
 
 // Tracker is the objects that were made during play, which a load must make again.
-type Tracker struct{ alive roll[spawn] }
+type Tracker struct{ alive orderedMap[spawn] }
 
 type spawn struct {
 	prefab string
@@ -97,7 +97,7 @@ type spawn struct {
 
 // Track adds an object that was made from a prefab.
 func (t *Tracker) Track(guid, prefab string, object Object) error {
-	if err := admit(&t.alive, guid, object); err != nil {
+	if err := checkNewObject(&t.alive, guid, object); err != nil {
 		return err
 	}
 	t.alive.add(guid, spawn{prefab, object})
@@ -116,7 +116,7 @@ func (t *Tracker) Get(guid string) (Object, bool) {
 // Len returns how many objects are tracked.
 func (t *Tracker) Len() int { return len(t.alive.index) }
 
-func admit[T any](r *roll[T], guid string, object Object) error {
+func checkNewObject[T any](r *orderedMap[T], guid string, object Object) error {
 	if guid == "" || object == nil {
 		return errors.New("pipeline: an object and its GUID are both needed")
 	}

@@ -8,10 +8,9 @@ import (
 	"savescope/engine/slot"
 )
 
-// KeepsAncestry reports whether what differs in a folder descends from what the history's slots held in another
-// directory. It does if the folder was moved from that directory, and each slot holds its recorded save or one that was
-// made after the move. A copy that was taken before the last save fails this test, so it cannot undo that save
-// on peers.
+// KeepsAncestry reports whether the saves in a folder descend from those that history recorded in another directory.
+// They do if the folder was moved from that directory, and each slot has its recorded save or one that was made after
+// the move. A copy that was made before the last save fails this test, so it cannot undo that save on peers.
 func KeepsAncestry(state string, store *history.Store, from string, folder *slot.Folder) (bool, error) {
 	n, err := readNote(state)
 	if err != nil {
@@ -52,7 +51,7 @@ func descends(store *history.Store, folder *slot.Folder, born int64, name string
 		return true, nil
 	}
 	if now.Modified < was.Modified || born < was.Touched().UnixNano() {
-		return holds(folder, file, was.Size, disk.Hash), nil
+		return hasContent(folder, file, was.Size, disk.Hash), nil
 	}
 	entries, err := store.Entries(name)
 	if err != nil {
@@ -66,7 +65,7 @@ func descends(store *history.Store, folder *slot.Folder, born int64, name string
 	}
 	read, err := folder.Read(file.Name, now.Size)
 	if err != nil {
-		return false, nil //nolint:nilerr // the file cannot vouch for itself, and the scan reports why
+		return false, nil //nolint:nilerr // the file cannot be checked, and the scan reports why
 	}
 	hash := envelope.Sum(read.Data)
 	return !slices.ContainsFunc(earlier, func(e history.Entry) bool { return e.Version.Hash == hash }), nil

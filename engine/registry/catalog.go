@@ -120,7 +120,7 @@ func (c *catalog) freeState(folder string) string {
 	return state
 }
 
-// taken ignores letter case, as the disk may.
+// taken reports whether a node has this state directory. It ignores letter case, as the disk may.
 func (c *catalog) taken(state string) bool {
 	return slices.ContainsFunc(c.entries, func(e *entry) bool { return strings.EqualFold(e.State, state) })
 }

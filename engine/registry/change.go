@@ -15,13 +15,13 @@ import (
 
 // How long another process's change is waited for.
 const (
-	lockPatience = 20 * time.Second
-	lockRetry    = 5 * time.Millisecond
+	lockTimeout = 20 * time.Second
+	lockRetry   = 5 * time.Millisecond
 )
 
 // locked runs a change on a fresh reading of the registry, while no other process can make one.
-func (r Registry) locked(change func(*judge) (Result, error)) (result Result, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+func (r Registry) locked(change func(*matcher) (Result, error)) (result Result, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	dir, err := RealPath(r.Dir)
 	if err != nil {
@@ -38,49 +38,49 @@ func (r Registry) locked(change func(*judge) (Result, error)) (result Result, er
 		return result, unwritable(err)
 	}
 	defer func() { err = errors.Join(err, lock.Unlock()) }()
-	j, err := r.newJudge()
+	m, err := r.newMatcher()
 	if err != nil {
 		return result, err
 	}
-	return change(j)
+	return change(m)
 }
 
 func unwritable(err error) error {
 	return fmt.Errorf("%w; set SAVESCOPE_HOME to a directory that you can write to", err)
 }
 
-func (v verdict) result() Result {
-	result := Result{Doubts: v.doubts, Unrelated: v.unrelated}
-	if v.owner != nil {
-		result.Place = Place{v.folder, v.owner.State}
+func (dec decision) result() Result {
+	result := Result{Doubts: dec.doubts, Unrelated: dec.unrelated}
+	if dec.owner != nil {
+		result.Place = Place{dec.folder, dec.owner.State}
 	}
 	return result
 }
 
-// changes reports whether the verdict differs from what is recorded.
-func (v verdict) changes() bool {
-	if v.owner == nil {
-		return v.leaver != nil
+// changes reports whether the decision differs from what is recorded.
+func (dec decision) changes() bool {
+	if dec.owner == nil {
+		return dec.movedAway != nil
 	}
-	n := v.owner.load()
-	lacksNote := n.Version == 0 && isDir(v.folder) && (v.owner.problem == nil || errors.Is(v.owner.problem, errBadNote))
-	return v.owner.Folder != v.folder || v.replaced || n.Displaced || lacksNote
+	n := dec.owner.load()
+	lacksNote := n.Version == 0 && isDir(dec.folder) && (dec.owner.problem == nil || errors.Is(dec.owner.problem, errBadNote))
+	return dec.owner.Folder != dec.folder || dec.replaced || n.Displaced || lacksNote
 }
 
-// apply records a verdict. It needs the lock.
-func (r Registry) apply(j *judge, v verdict) (Result, error) {
-	result := v.result()
+// apply records a decision. The caller must hold the registry's lock.
+func (r Registry) apply(m *matcher, dec decision) (Result, error) {
+	result := dec.result()
 	var move Move
 	var err error
 	switch {
-	case !v.changes():
+	case !dec.changes():
 		return result, nil
-	case v.owner == nil:
-		move, err = r.move(j.catalog, v.leaver, v.leftFor, false)
-	case v.owner == j.at(v.folder):
-		return result, r.stay(v)
+	case dec.owner == nil:
+		move, err = r.move(m.catalog, dec.movedAway, dec.movedTo, false)
+	case dec.owner == m.at(dec.folder):
+		return result, r.recordInPlace(dec)
 	default:
-		move, err = r.move(j.catalog, v.owner, v.folder, false)
+		move, err = r.move(m.catalog, dec.owner, dec.folder, false)
 	}
 	if err != nil {
 		return Result{}, err
@@ -98,23 +98,24 @@ func (r Registry) check(e *entry) error {
 	return r.Check(e.Place)
 }
 
-// stay records the directory that is at a node's own path.
-func (r Registry) stay(v verdict) error {
-	err := r.check(v.owner)
+// recordInPlace records the directory that is at a node's own path.
+func (r Registry) recordInPlace(dec decision) error {
+	err := r.check(dec.owner)
 	if err != nil {
 		return err
 	}
-	n := v.owner.load()
-	if v.replaced {
+	n := dec.owner.load()
+	if dec.replaced {
 		n.Former = remember(n.Former, n.Identity)
 		n.Sources = nil
-		n.Doubts = slices.DeleteFunc(slices.Clone(v.doubts), func(d Doubt) bool { return !d.Lasts() })
+		n.Doubts = slices.DeleteFunc(slices.Clone(dec.doubts), func(d Doubt) bool { return !d.Lasts() })
 	}
-	return v.owner.bind(v.folder, n)
+	return dec.owner.bind(dec.folder, n)
 }
 
-// move gives a node a folder. If a person has told it to, the directory that it leaves is not asked about later.
-func (r Registry) move(c *catalog, e *entry, folder string, told bool) (Move, error) {
+// move gives a node a folder. If the user asked for the move, there are no later questions about the directory that the
+// node leaves.
+func (r Registry) move(c *catalog, e *entry, folder string, byUser bool) (Move, error) {
 	move := Move{Place: Place{folder, e.State}, From: e.Folder}
 	move.Vacated = c.at(e.Folder) == e && isDir(e.Folder) && hasNoLinks(e.Folder) && !leadsTo(e.Folder, folder)
 	err := r.check(e)
@@ -124,7 +125,7 @@ func (r Registry) move(c *catalog, e *entry, folder string, told bool) (Move, er
 	occupant := c.at(folder)
 	if occupant != nil {
 		move.Displaced = occupant.State
-		err = r.displace(occupant, told)
+		err = r.displace(occupant, byUser)
 	}
 	if err != nil {
 		return move, err
@@ -134,7 +135,7 @@ func (r Registry) move(c *catalog, e *entry, folder string, told bool) (Move, er
 		n.Sources = remember(n.Sources, n.Identity)
 		n.Former = remember(n.Former, n.Identity)
 	}
-	if told {
+	if byUser {
 		n.Former = nil
 	}
 	n.Doubts = nil
@@ -142,14 +143,14 @@ func (r Registry) move(c *catalog, e *entry, folder string, told bool) (Move, er
 }
 
 // displace takes a path from its node, which keeps all of its state.
-func (r Registry) displace(e *entry, told bool) error {
+func (r Registry) displace(e *entry, byUser bool) error {
 	err := r.check(e)
 	if err != nil {
 		return err
 	}
 	n := e.load()
 	n.Displaced = true
-	n.Retired = told && (n.Identity.ID == "" || inPlace(e))
+	n.Retired = byUser && (n.Identity.ID == "" || inPlace(e))
 	if n.Retired && isRunning(e) {
 		return fmt.Errorf("a node is running on %s; stop it, and then run this command again", e.Folder)
 	}
@@ -162,12 +163,12 @@ func isRunning(e *entry) bool {
 	return errors.Is(err, history.ErrLocked)
 }
 
-// create makes the state directory of a new node. It needs the lock.
-func create(c *catalog, v verdict) (Place, error) {
-	e := &entry{Place: Place{State: c.freeState(v.folder)}}
+// create makes the state directory of a new node. The caller must hold the registry's lock.
+func create(c *catalog, dec decision) (Place, error) {
+	e := &entry{Place: Place{State: c.freeState(dec.folder)}}
 	err := os.Mkdir(e.State, 0o700)
 	if err == nil {
-		err = e.bind(v.folder, note{Doubts: v.doubts})
+		err = e.bind(dec.folder, note{Doubts: dec.doubts})
 	}
 	if err != nil {
 		return Place{}, unwritable(err)

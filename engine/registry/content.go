@@ -17,7 +17,7 @@ const (
 	sampleBytes = 64 << 20
 )
 
-// Save is what a slot held when its node last looked.
+// Save is what a slot contained when its node last read it.
 type Save struct {
 	Name     string
 	Size     int64
@@ -73,17 +73,17 @@ func sampleOf(all []Save) sample {
 	return s
 }
 
-// likeness is how a directory compares with a sample. A file that cannot be read counts as absent or changed, which
+// comparison is how a directory compares with a sample. A file that cannot be read counts as absent or changed, which
 // can only make a move less certain.
-type likeness struct {
+type comparison struct {
 	same, changed, absent int
 
 	timeKept bool // a file that is the same also has the recorded time, so it is a copy of that very file
 	younger  bool // the directory is not known to be older than the last of the saves
 }
 
-func (s sample) compare(dir string) likeness {
-	var l likeness
+func (s sample) compare(dir string) comparison {
+	var l comparison
 	folder, err := slot.Open(dir)
 	if err != nil {
 		return l
@@ -110,10 +110,10 @@ func (s sample) compare(dir string) likeness {
 }
 
 // add compares one file. A game that has saved once since the move may have kept the recorded content as the .bak.
-func (l *likeness) add(folder *slot.Folder, save Save, file slot.Entry) {
-	if !holds(folder, file, save.Size, save.Hash) {
+func (l *comparison) add(folder *slot.Folder, save Save, file slot.Entry) {
+	if !hasContent(folder, file, save.Size, save.Hash) {
 		backup, err := folder.Stat(save.Name + slot.BackupSuffix)
-		if err != nil || !holds(folder, backup, save.Size, save.Hash) {
+		if err != nil || !hasContent(folder, backup, save.Size, save.Hash) {
 			l.changed++
 			return
 		}
@@ -124,7 +124,7 @@ func (l *likeness) add(folder *slot.Folder, save Save, file slot.Entry) {
 	l.timeKept = l.timeKept || time.Unix(0, file.Stamp.Modified).Sub(save.Modified).Abs() < time.Microsecond
 }
 
-func holds(folder *slot.Folder, file slot.Entry, size int64, hash envelope.Hash) bool {
+func hasContent(folder *slot.Folder, file slot.Entry, size int64, hash envelope.Hash) bool {
 	if file.Stamp.Size != size {
 		return false
 	}
@@ -133,10 +133,10 @@ func holds(folder *slot.Folder, file slot.Entry, size int64, hash envelope.Hash)
 }
 
 // sharesNames reports whether the directory has a file under the name of any of the saves.
-func (l likeness) sharesNames() bool { return l.same+l.changed > 0 }
+func (l comparison) sharesNames() bool { return l.same+l.changed > 0 }
 
 // resembles reports whether the directory is enough like the node's folder to ask about it.
-func (l likeness) resembles() bool {
+func (l comparison) resembles() bool {
 	if l.same == 0 {
 		return l.changed > 0 && l.absent == 0 && l.younger
 	}
@@ -144,7 +144,7 @@ func (l likeness) resembles() bool {
 }
 
 // isIn reports whether the directory surely holds the node's saves, given how it compares.
-func (s sample) isIn(dir string, l likeness) bool {
+func (s sample) isIn(dir string, l comparison) bool {
 	if l.absent > 0 {
 		return false
 	}

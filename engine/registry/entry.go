@@ -95,7 +95,7 @@ func readNote(state string) (note, error) {
 	return n, nil
 }
 
-// save needs the registry's lock.
+// save writes the note. The caller must hold the registry's lock.
 func (e *entry) save(n note) error {
 	n.Version = noteVersion
 	data, err := json.Marshal(n, jsontext.AllowInvalidUTF8(true))

@@ -27,8 +27,8 @@ func (i identity) is(found identity) bool {
 	return i.ID != "" && i.ID == found.ID && (i.Born == 0 || i.Born == found.Born)
 }
 
-// proves is the same test for a directory at another path. There it needs a birth time, since a file number alone is
-// given out again after a delete, and on every other disk.
+// proves is like is, for a directory at another path. It also needs a birth time, since a file number alone is used
+// again after a delete, and on every other disk.
 func (i identity) proves(found identity) bool { return found.Born != 0 && i.is(found) }
 
 // parentOf returns the identity of a folder's parent, or the zero identity if the folder is the top of a disk.

@@ -41,13 +41,13 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// list returns at most so many of a directory's entries.
-func list(dir string, most int) ([]os.DirEntry, error) {
+// list returns at most limit of a directory's entries.
+func list(dir string, limit int) ([]os.DirEntry, error) {
 	f, err := os.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := f.ReadDir(most)
+	entries, err := f.ReadDir(limit)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}

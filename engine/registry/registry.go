@@ -52,9 +52,9 @@ type Move struct {
 	Vacated   bool   // another directory is at the old path, and has no node now
 }
 
-func (r Registry) newJudge() (*judge, error) {
+func (r Registry) newMatcher() (*matcher, error) {
 	c, err := readCatalog(r.Dir)
-	return &judge{catalog: c, running: r.Running, nearby: newNearby(), samples: map[*entry]sample{}}, err
+	return &matcher{catalog: c, running: r.Running, nearby: newNearby(), samples: map[*entry]sample{}}, err
 }
 
 // Locate returns the place that is recorded for a folder, or else the one that a new node would get.
@@ -80,120 +80,121 @@ func (r Registry) Recorded(path string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return climb(path, func(folder string) (Result, error) {
-		return verdict{folder: folder, owner: c.at(folder)}.result(), nil
+	return searchUpward(path, func(folder string) (Result, error) {
+		return decision{folder: folder, owner: c.at(folder)}.result(), nil
 	})
 }
 
 // Preview returns the place that Find would return, and changes nothing.
 func (r Registry) Preview(path string) (Result, error) {
-	j, err := r.newJudge()
+	m, err := r.newMatcher()
 	if err != nil {
 		return Result{}, err
 	}
-	return climb(path, func(folder string) (Result, error) { return j.decide(folder).result(), nil })
+	return searchUpward(path, func(folder string) (Result, error) { return m.decide(folder).result(), nil })
 }
 
 // Find returns the nearest watched folder at or above a path, which need not exist. It records the moves that are
 // certain. The Result has its Moves and Doubts even if the error is ErrNotWatched.
 func (r Registry) Find(path string) (Result, error) {
-	j, err := r.newJudge()
+	m, err := r.newMatcher()
 	if err != nil {
 		return Result{}, err
 	}
-	return climb(path, func(folder string) (Result, error) {
-		v := j.decide(folder)
-		if v.owner != nil && errors.Is(v.owner.problem, errBadNote) {
-			return Result{}, v.owner.problem
+	return searchUpward(path, func(folder string) (Result, error) {
+		dec := m.decide(folder)
+		if dec.owner != nil && errors.Is(dec.owner.problem, errBadNote) {
+			return Result{}, dec.owner.problem
 		}
-		if !v.changes() {
-			return v.result(), nil
+		if !dec.changes() {
+			return dec.result(), nil
 		}
 		// Another process may have been quicker, so the decision is made again under the lock.
-		return r.locked(func(fresh *judge) (Result, error) {
-			j = fresh
-			return r.apply(j, j.decide(folder))
+		return r.locked(func(fresh *matcher) (Result, error) {
+			m = fresh
+			return r.apply(m, m.decide(folder))
 		})
 	})
 }
 
 // Prepare returns the node of a folder. If the folder has none and was not surely moved, it gets a new one.
 func (r Registry) Prepare(dir string) (Result, error) {
-	j, err := r.newJudge()
+	m, err := r.newMatcher()
 	if err != nil {
 		return Result{}, err
 	}
-	folder, err := j.folder(dir)
+	folder, err := m.folder(dir)
 	if err != nil {
 		return Result{}, err
 	}
-	v := j.decide(folder)
-	if v.owner != nil && !v.changes() {
-		return v.result(), nil
+	dec := m.decide(folder)
+	if dec.owner != nil && !dec.changes() {
+		return dec.result(), nil
 	}
-	return r.locked(func(j *judge) (Result, error) {
-		v := j.decide(folder)
-		result, err := r.apply(j, v)
-		if err != nil || v.owner != nil {
+	return r.locked(func(m *matcher) (Result, error) {
+		dec := m.decide(folder)
+		result, err := r.apply(m, dec)
+		if err != nil || dec.owner != nil {
 			return result, err
 		}
-		result.Place, err = create(j.catalog, v)
-		result.Created, result.Unread = err == nil, j.unread
+		result.Place, err = create(m.catalog, dec)
+		result.Created, result.Unread = err == nil, m.unread
 		return result, err
 	})
 }
 
-// Move gives a node another folder, on a person's word. The node is named by its old folder or its state directory.
+// Move gives a node another folder, because the user asked for that. The node is named by its old folder or its state
+// directory.
 func (r Registry) Move(from, to string) (Result, error) {
-	return r.locked(func(j *judge) (Result, error) {
-		folder, err := j.folder(to)
+	return r.locked(func(m *matcher) (Result, error) {
+		folder, err := m.folder(to)
 		if err != nil {
 			return Result{}, err
 		}
-		e, err := j.byHandle(from)
+		e, err := m.byHandle(from)
 		if err != nil {
 			return Result{}, err
 		}
 		result := Result{Place: Place{folder, e.State}}
-		if j.at(folder) == e {
+		if m.at(folder) == e {
 			return result, r.check(e)
 		}
-		move, err := r.move(j.catalog, e, folder, true)
+		move, err := r.move(m.catalog, e, folder, true)
 		result.Moves = []Move{move}
 		return result, err
 	})
 }
 
-// Decline ends the doubts about where a Result's folder came from, on a person's word that it was not moved.
+// Decline ends the doubts about where a Result's folder came from, because the user has said that it was not moved.
 func (r Registry) Decline(folder string) error {
-	_, err := r.locked(func(j *judge) (Result, error) {
-		v := j.decide(folder)
-		if v.owner == nil || v.replaced || len(v.doubts) == 0 {
+	_, err := r.locked(func(m *matcher) (Result, error) {
+		dec := m.decide(folder)
+		if dec.owner == nil || dec.replaced || len(dec.doubts) == 0 {
 			return Result{}, nil
 		}
-		err := r.check(v.owner)
+		err := r.check(dec.owner)
 		if err != nil {
 			return Result{}, err
 		}
-		n := v.owner.load()
+		n := dec.owner.load()
 		n.Doubts = nil
-		for _, d := range v.doubts {
+		for _, d := range dec.doubts {
 			n.Declined = append(n.Declined, d.Node)
 		}
-		return Result{}, v.owner.bind(v.folder, n)
+		return Result{}, dec.owner.bind(dec.folder, n)
 	})
 	return err
 }
 
 // Places lists the nodes whose folders can be found. A folder that was renamed or linked is listed where it is now.
 func (r Registry) Places() ([]Place, error) {
-	j, err := r.newJudge()
+	m, err := r.newMatcher()
 	if err != nil {
 		return nil, err
 	}
 	var places []Place
-	for _, e := range j.others(nil) {
-		folder := j.whereabouts(e)
+	for _, e := range m.others(nil) {
+		folder := m.currentFolder(e)
 		if folder != "" {
 			places = append(places, Place{folder, e.State})
 		}
@@ -201,8 +202,8 @@ func (r Registry) Places() ([]Place, error) {
 	return places, nil
 }
 
-// whereabouts returns "" for a node whose folder is not found, or is now another node's.
-func (j *judge) whereabouts(e *entry) string {
+// currentFolder returns "" for a node whose folder is not found, or is now another node's.
+func (m *matcher) currentFolder(e *entry) string {
 	n := e.load()
 	if n.Retired {
 		return ""
@@ -215,9 +216,9 @@ func (j *judge) whereabouts(e *entry) string {
 	if folder != "" && err == nil && linked != folder {
 		folder = linked
 	} else if !inPlace(e) {
-		folder = cmp.Or(j.nearby.find(e.Folder, n.Identity), folder)
+		folder = cmp.Or(m.nearby.find(e.Folder, n.Identity), folder)
 	}
-	if folder != e.Folder && j.at(folder) != nil {
+	if folder != e.Folder && m.at(folder) != nil {
 		return ""
 	}
 	return folder
@@ -250,8 +251,8 @@ func (c *catalog) byHandle(path string) (*entry, error) {
 	return nil, fmt.Errorf("no node has had the folder %s; give the path that the folder had before it was moved", path)
 }
 
-// climb asks about a path and each directory above it, until one has a node.
-func climb(path string, ask func(folder string) (Result, error)) (Result, error) {
+// searchUpward asks about a path and each directory above it, until one has a node.
+func searchUpward(path string, ask func(folder string) (Result, error)) (Result, error) {
 	target, err := RealPath(path)
 	if err != nil {
 		return Result{}, err

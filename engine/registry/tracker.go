@@ -11,9 +11,9 @@ import (
 	"savescope/engine/history"
 )
 
-// emptyPatience is how long an empty directory must stand in the place of a renamed folder before a running node uses
-// it. Until then it may be about to get another game's saves.
-const emptyPatience = 5 * time.Second
+// emptyDelay is how long an empty directory must be in the place of a renamed folder before a running node uses it.
+// Until then it may be about to get another game's saves.
+const emptyDelay = 5 * time.Second
 
 // Tracker tells an open node where its folder is. It is safe for concurrent use.
 type Tracker struct {
@@ -35,7 +35,7 @@ func (t *Tracker) Folder() string {
 	return t.folder
 }
 
-// Refresh takes up a move that another process has recorded, and reports whether there was one.
+// Refresh reads a move that another process has recorded, and reports whether there was one.
 func (t *Tracker) Refresh() (moved bool, err error) {
 	e, err := readEntry(t.state)
 	if err != nil || e.Folder == "" {
@@ -80,8 +80,8 @@ func (t *Tracker) Accept(store *history.Store) error {
 		return err
 	}
 	r := Registry{Dir: filepath.Dir(t.state), Check: func(Place) error { return nil }}
-	_, err = r.locked(func(j *judge) (Result, error) {
-		self := j.named(e.name())
+	_, err = r.locked(func(m *matcher) (Result, error) {
+		self := m.named(e.name())
 		if self == nil {
 			return Result{}, errors.New("its state directory was removed; start the node again")
 		}
@@ -90,20 +90,20 @@ func (t *Tracker) Accept(store *history.Store) error {
 		if err != nil {
 			return Result{}, err
 		}
-		j.samples[self] = sampleOf(all)
-		v := j.decide(folder)
-		if t.hasStayedEmpty(v.leaver == self && !hasEntries(folder)) {
-			v = verdict{folder: folder, owner: self, replaced: true}
+		m.samples[self] = sampleOf(all)
+		dec := m.decide(folder)
+		if t.hasStayedEmpty(dec.movedAway == self && !hasEntries(folder)) {
+			dec = decision{folder: folder, owner: self, replaced: true}
 		}
 		switch {
-		case v.leaver == self:
+		case dec.movedAway == self:
 			return Result{}, fmt.Errorf("it was moved to %s, and another is in its place; "+
-				"the node follows it at the next command that names either one", v.leftFor)
-		case v.owner != self, j.at(folder) != nil && j.at(folder) != self:
+				"the node follows it at the next command that names either one", dec.movedTo)
+		case dec.owner != self, m.at(folder) != nil && m.at(folder) != self:
 			return Result{}, fmt.Errorf("%s is now another node's folder; "+
 				"this node follows its own at the next command that names it", folder)
 		}
-		return r.apply(j, v)
+		return r.apply(m, dec)
 	})
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (t *Tracker) hasStayedEmpty(empty bool) bool {
 	if empty && t.emptySince.IsZero() {
 		t.emptySince = time.Now()
 	}
-	stayed := empty && time.Since(t.emptySince) >= emptyPatience
+	stayed := empty && time.Since(t.emptySince) >= emptyDelay
 	if stayed || !empty {
 		t.emptySince = time.Time{}
 	}

@@ -17,7 +17,7 @@ func (e *OwnedError) Error() string { return "another node is running on " + e.D
 
 // Claim makes this process the folder's only node, until the result is closed.
 func (f *Folder) Claim(filter Filter) (io.Closer, error) {
-	claim, err := lockPatiently(f.path, true)
+	claim, err := lockWithRetries(f.path, true)
 	if err != nil {
 		return nil, err
 	}
@@ -43,9 +43,9 @@ func (f *Folder) Claim(filter Filter) (io.Closer, error) {
 	return claim, nil
 }
 
-// probe fails only for a directory that a node holds: one that cannot be opened shows no node.
+// probe returns an error only for a directory that a node has locked. A directory that cannot be opened counts as free.
 func probe(dir string) error {
-	lock, err := lockPatiently(dir, false)
+	lock, err := lockWithRetries(dir, false)
 	if err == nil {
 		return lock.Close()
 	}
@@ -55,8 +55,8 @@ func probe(dir string) error {
 	return nil
 }
 
-// lockPatiently outlasts another node's probe.
-func lockPatiently(dir string, exclusive bool) (io.Closer, error) {
+// lockWithRetries tries for long enough that another node's probe has ended.
+func lockWithRetries(dir string, exclusive bool) (io.Closer, error) {
 	for range 10 {
 		if lock, err := lockDir(dir, exclusive); !errors.Is(err, errLocked) {
 			return lock, err

@@ -3,15 +3,12 @@
 package slot
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -24,7 +21,7 @@ var (
 	ErrDirectory  = error(directoryError{})
 )
 
-// directoryError is ErrSpecial in other words.
+// directoryError counts as ErrSpecial, but has its own message.
 type directoryError struct{}
 
 func (directoryError) Error() string { return "it is a directory here, not a file; rename one of them" }
@@ -53,13 +50,13 @@ func Open(dir string) (*Folder, error) {
 func (f *Folder) Identity() string { return identity(f.path, f.info) }
 
 // Check returns ErrFolderGone if the folder is no longer in its place.
-func (f *Folder) Check() error { return f.in(".", false, func(*os.Root) error { return nil }) }
+func (f *Folder) Check() error { return f.inDir(".", false, func(*os.Root) error { return nil }) }
 
-// in runs fn on a directory of the folder, which it reaches through no link but one that it was told to follow.
-func (f *Folder) in(dir string, create bool, fn func(*os.Root) error) (err error) {
+// inDir runs fn on a directory of the folder. On the way there it follows only the links that f.links names.
+func (f *Folder) inDir(dir string, create bool, fn func(*os.Root) error) (err error) {
 	root, err := os.OpenRoot(f.path)
 	if err != nil {
-		return fmt.Errorf("%w (%v)", ErrFolderGone, err) //nolint:errorlint // the cause must not read as one missing file
+		return fmt.Errorf("%w (%v)", ErrFolderGone, err) //nolint:errorlint // it must not match fs.ErrNotExist
 	}
 	defer func() { err = errors.Join(err, root.Close()) }()
 	if info, err := root.Stat("."); err != nil || !os.SameFile(info, f.info) {
@@ -72,7 +69,7 @@ func (f *Folder) in(dir string, create bool, fn func(*os.Root) error) (err error
 	for part := range strings.SplitSeq(dir, "/") {
 		reached = path.Join(reached, part)
 		next, err := enter(root, part, create)
-		if errors.Is(err, ErrSpecial) && f.links.names(reached) {
+		if errors.Is(err, ErrSpecial) && f.links.follows(reached) {
 			next, err = f.follow(reached)
 		}
 		if err != nil {
@@ -143,7 +140,7 @@ func (f *Folder) entryOf(name string, info fs.FileInfo) Entry {
 
 // Stat describes a name.
 func (f *Folder) Stat(name string) (entry Entry, err error) {
-	err = f.in(path.Dir(name), false, func(dir *os.Root) error {
+	err = f.inDir(path.Dir(name), false, func(dir *os.Root) error {
 		info, err := dir.Lstat(path.Base(name))
 		if err == nil {
 			entry = f.entryOf(name, info)
@@ -155,7 +152,7 @@ func (f *Folder) Stat(name string) (entry Entry, err error) {
 
 // List returns what a directory holds.
 func (f *Folder) List(dir string) (entries []Entry, err error) {
-	err = f.in(dir, false, func(root *os.Root) error {
+	err = f.inDir(dir, false, func(root *os.Root) error {
 		found, err := fs.ReadDir(root.FS(), ".")
 		for _, e := range found {
 			info, err := e.Info()
@@ -169,139 +166,4 @@ func (f *Folder) List(dir string) (entries []Entry, err error) {
 		return err
 	})
 	return entries, err
-}
-
-// File is one reading of a file.
-type File struct {
-	Data     []byte
-	Stamp    Stamp
-	Unsteady bool // it changed while it was read
-	Torn     bool // it is a SQLite database that holds part of a transaction
-}
-
-// Read reads a regular file of at most limit bytes.
-func (f *Folder) Read(name string, limit int64) (File, error) { return f.Reread(name, limit, nil) }
-
-// Reread is Read, but gives known itself for Data if that is what the file holds.
-func (f *Folder) Reread(name string, limit int64, known []byte) (file File, err error) {
-	err = f.in(path.Dir(name), false, func(dir *os.Root) error {
-		file, err = read(dir, path.Base(name), limit, known)
-		return err
-	})
-	if lockedOut(err) {
-		err = ErrLocked
-	}
-	return file, err
-}
-
-// ReadStart reads up to so many bytes from the start of a regular file.
-func (f *Folder) ReadStart(name string, most int64) (file File, err error) {
-	err = f.in(path.Dir(name), false, func(dir *os.Root) error {
-		return inspect(dir, path.Base(name), func(open *os.File, stamp Stamp) error {
-			file.Stamp = stamp
-			file.Data, err = content(open, min(stamp.Size, most), nil)
-			return err
-		})
-	})
-	if lockedOut(err) {
-		err = ErrLocked
-	}
-	return file, err
-}
-
-// InUse reports whether a file that was read with this stamp has changed since, or is open for writing, which is
-// not known on macOS. Ask seldom: for some microseconds, a game that opens the file and will not wait is refused.
-func (f *Folder) InUse(name string, read Stamp) bool {
-	return f.in(path.Dir(name), false, func(dir *os.Root) error { return idle(dir, path.Base(name), read) }) != nil
-}
-
-// idle returns ErrChanged for a file that is in use.
-func idle(dir *os.Root, name string, read Stamp) error {
-	err := inspect(dir, name, func(f *os.File, now Stamp) error {
-		if now != read || hasWriter(f) {
-			return ErrChanged
-		}
-		// A writer may have come and gone between the two questions.
-		info, err := f.Stat()
-		if err == nil && stampOf(info) != read {
-			return ErrChanged
-		}
-		return err
-	})
-	if lockedOut(err) {
-		return ErrChanged
-	}
-	return err
-}
-
-func read(dir *os.Root, name string, limit int64, known []byte) (file File, err error) {
-	err = inspect(dir, name, func(f *os.File, before Stamp) error {
-		if file.Stamp = before; before.Size > limit {
-			return ErrTooLarge
-		}
-		var err error
-		if file.Data, err = content(f, before.Size, known); err != nil {
-			return err
-		}
-		// Asked between the stamps: with no journal now, a transaction that touched what was read has moved them.
-		midway := rollbackJournal.beside(dir, name)
-		after, err := f.Stat()
-		if err == nil {
-			file.Unsteady = stampOf(after) != before
-			file.Torn = midway || file.Unsteady && bytes.HasPrefix(file.Data, []byte(SQLiteSignature))
-		}
-		return err
-	})
-	return file, err
-}
-
-func content(f *os.File, size int64, known []byte) ([]byte, error) {
-	if same, err := holds(f, size, known); err != nil || same && known != nil {
-		return known, err
-	}
-	data := make([]byte, size)
-	n, err := f.ReadAt(data, 0)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return data[:n], err
-}
-
-// holds compares a file of some size with data, a piece at a time.
-func holds(f *os.File, size int64, data []byte) (bool, error) {
-	if size != int64(len(data)) {
-		return false, nil
-	}
-	buf := make([]byte, min(len(data), 64<<10))
-	for offset := 0; offset < len(data); offset += len(buf) {
-		n, err := f.ReadAt(buf, int64(offset))
-		if err != nil && !errors.Is(err, io.EOF) {
-			return false, err
-		} else if !bytes.Equal(buf[:n], data[offset:min(len(data), offset+len(buf))]) {
-			return false, nil
-		}
-	}
-	return true, nil
-}
-
-// inspect opens a regular file for fn.
-func inspect(dir *os.Root, name string, fn func(*os.File, Stamp) error) error {
-	info, err := dir.Lstat(name)
-	if err != nil {
-		return err
-	}
-	if info.IsDir() {
-		return ErrDirectory
-	}
-	if !info.Mode().IsRegular() {
-		return ErrSpecial
-	}
-	f, err := dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // in case it has just become a pipe
-	if err != nil {
-		return err
-	}
-	if info, err = f.Stat(); err == nil {
-		err = fn(f, stampOf(info))
-	}
-	return errors.Join(err, f.Close())
 }

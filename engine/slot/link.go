@@ -14,16 +14,17 @@ type Links struct {
 	Private string // a directory that no link may lead into, or to a directory above
 }
 
-func (l Links) names(link string) bool { return l.Follows != nil && l.Follows(link) }
+func (l Links) follows(link string) bool { return l.Follows != nil && l.Follows(link) }
 
 // Following returns the same folder, with some of its links followed.
 func (f *Folder) Following(links Links) *Folder {
 	return &Folder{path: f.path, info: f.info, links: links}
 }
 
-// describeLink reports whether a special file is a link that is followed, and else why not, if it could be.
+// describeLink reports whether a special file is a link that is followed. For a link to a directory that is not
+// followed, it also says why.
 func (f *Folder) describeLink(name string) (followed bool, whyNot string) {
-	if !f.links.names(name) {
+	if !f.links.follows(name) {
 		if info, err := os.Stat(f.pathOf(name)); err == nil && info.IsDir() {
 			return false, "it is a link to a folder; name it in the include setting to follow it"
 		}
@@ -35,8 +36,8 @@ func (f *Folder) describeLink(name string) (followed bool, whyNot string) {
 	return true, ""
 }
 
-// follow opens the directory that a link leads to. If it cannot, that never reads as a deleted file:
-// the link may lead to a disk that is not mounted.
+// follow opens the directory that a link leads to. Its error never looks like that of a deleted file, since the link
+// may lead to a disk that is not mounted.
 func (f *Folder) follow(link string) (*os.Root, error) {
 	target, err := f.target(link)
 	var root *os.Root
@@ -49,7 +50,7 @@ func (f *Folder) follow(link string) (*os.Root, error) {
 	return root, nil
 }
 
-// linkError is ErrSpecial in other words.
+// linkError counts as ErrSpecial, but has its own message.
 type linkError string
 
 func (e linkError) Error() string { return string(e) }

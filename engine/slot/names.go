@@ -37,7 +37,7 @@ func CheckName(name string) error {
 	}
 	_, err := filepath.Localize(name)
 	for part := range strings.SplitSeq(name, "/") {
-		if err != nil || partLen(part) > maxPartLen || runtime.GOOS == "windows" && !windowsHolds(part) {
+		if err != nil || partLen(part) > maxPartLen || runtime.GOOS == "windows" && !windowsAllows(part) {
 			return errors.New("this system cannot hold the name; rename the file")
 		}
 	}
@@ -55,8 +55,8 @@ func partLen(part string) int {
 // HasRoomFor reports whether a name is short enough to take a suffix.
 func HasRoomFor(name, suffix string) bool { return partLen(path.Base(name)+suffix) <= maxPartLen }
 
-// windowsHolds covers what filepath.Localize lets through.
-func windowsHolds(part string) bool {
+// windowsAllows checks the rules of Windows that filepath.Localize does not.
+func windowsAllows(part string) bool {
 	return !strings.ContainsFunc(part, func(r rune) bool { return r < ' ' || strings.ContainsRune(`<>"|?*`, r) }) &&
 		strings.TrimRight(part, ". ") == part
 }
@@ -69,8 +69,8 @@ func Fold(name string) string {
 	return norm.NFC.String(cases.Fold().String(norm.NFD.String(name)))
 }
 
-// Companion splits a name such as X.bak into its would-be slot and its suffix. Sure is false for
-// X_old, X_ and SQLite's files, which are companions only beside a slot X.
+// Companion splits a name such as X.bak into the name of the slot that it may belong to, and its suffix. sure is false
+// for X_old, X_ and SQLite's files, which are companions only if there is a slot X.
 func Companion(name string) (owner, suffix string, sure bool) {
 	for _, s := range companionSuffixes {
 		if n := len(name) - len(s); n > 0 && name[n-1] != '/' && strings.EqualFold(name[n:], s) {

@@ -22,7 +22,7 @@ func TestCheckName(t *testing.T) {
 
 func TestWindowsHolds(t *testing.T) {
 	for part, want := range map[string]bool{"a b.sav": true, "a.": false, "a ": false, "a?": false, "a|b": false, "a\n": false} {
-		if windowsHolds(part) != want {
+		if windowsAllows(part) != want {
 			t.Errorf("%q: want %v", part, want)
 		}
 	}

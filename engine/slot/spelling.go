@@ -59,7 +59,7 @@ func (f *Folder) find(below, name string, wantDir bool) (string, error) {
 }
 
 func (f *Folder) spellings(dir, part string) (found []string, err error) {
-	err = f.in(dir, false, func(root *os.Root) error {
+	err = f.inDir(dir, false, func(root *os.Root) error {
 		open, err := root.Open(".")
 		if err != nil {
 			return err

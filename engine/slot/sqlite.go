@@ -13,28 +13,28 @@ const (
 	LogSuffix = "-wal"
 )
 
-// journal is a file that SQLite applies to whatever database it finds beside it, and so corrupts any but its own.
-// One that does not start with its signature holds nothing to apply. See sqlite.org/fileformat.html.
-type journal struct{ suffix, signature string }
+// sqliteJournal is a file that SQLite applies to whatever database it finds beside it, and so corrupts any but its own.
+// A journal that does not start with its signature has nothing to apply. See sqlite.org/fileformat.html.
+type sqliteJournal struct{ suffix, signature string }
 
 var (
-	rollbackJournal = journal{"-journal", "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"}
-	writeAheadLog   = journal{LogSuffix, "\x37\x7f\x06"}
+	rollbackJournal = sqliteJournal{"-journal", "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"}
+	writeAheadLog   = sqliteJournal{LogSuffix, "\x37\x7f\x06"}
 )
 
-func (j journal) beside(dir *os.Root, name string) bool {
+func (j sqliteJournal) existsBeside(dir *os.Root, name string) bool {
 	start := make([]byte, len(j.signature))
-	err := inspect(dir, name+j.suffix, func(f *os.File, _ Stamp) error {
+	err := withFile(dir, name+j.suffix, func(f *os.File, _ Stamp) error {
 		_, err := io.ReadFull(f, start)
 		return err
 	})
 	return lockedOut(err) || string(start) == j.signature
 }
 
-// checkJournals refuses to put another file under a journal.
+// checkJournals refuses to replace a database that has a journal beside it.
 func checkJournals(dir *os.Root, name string) error {
-	for _, j := range []journal{rollbackJournal, writeAheadLog} {
-		if j.beside(dir, name) {
+	for _, j := range []sqliteJournal{rollbackJournal, writeAheadLog} {
+		if j.existsBeside(dir, name) {
 			return fmt.Errorf("SQLite has left changes in %s; start the game and quit it, or move that file away", name+j.suffix)
 		}
 	}

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// giveOwner gives f the owner of model. Only root may; for anyone else it is enough that the owner
+// copyOwner gives f the owner of model. Only root may; for anyone else it is enough that the owner
 // can still write the file, or that it is a new one.
-func giveOwner(f *os.File, model fs.FileInfo) error {
+func copyOwner(f *os.File, model fs.FileInfo) error {
 	want := model.Sys().(*syscall.Stat_t)
 	if int(want.Uid) == os.Geteuid() && int(want.Gid) == os.Getegid() {
 		return nil
@@ -27,7 +27,7 @@ func giveOwner(f *os.File, model fs.FileInfo) error {
 	return fmt.Errorf("keep the slot's owner: %w; run savescope as the game's user", err)
 }
 
-// lockedOut is never true: locks are only advice.
+// lockedOut is never true, since locks on Unix are advisory.
 func lockedOut(error) bool { return false }
 
 // lockDir locks the directory itself, so that it holds across users. Shared locks are only for probing.
@@ -44,7 +44,7 @@ func lockDir(dir string, exclusive bool) (io.Closer, error) {
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		return nil, errors.Join(errLocked, f.Close())
 	}
-	// Any other error means a file system with no such locks (NFS); the history's own lock then stands alone.
+	// Any other error means a file system with no such locks (NFS); only the history's own lock then applies.
 	return f, nil
 }
 

@@ -27,9 +27,10 @@ func identity(dir string, info fs.FileInfo) string {
 	var file windows.ByHandleFileInformation
 	var features uint32
 	handle := windows.Handle(f.Fd())
-	if errors.Join(windows.GetFileInformationByHandle(handle, &file),
-		windows.GetVolumeInformationByHandle(handle, nil, 0, nil, nil, &features, nil, 0), f.Close(),
-	) != nil || features&windows.FILE_PERSISTENT_ACLS == 0 {
+	fileErr := windows.GetFileInformationByHandle(handle, &file)
+	volumeErr := windows.GetVolumeInformationByHandle(handle, nil, 0, nil, nil, &features, nil, 0)
+	closeErr := f.Close()
+	if errors.Join(fileErr, volumeErr, closeErr) != nil || features&windows.FILE_PERSISTENT_ACLS == 0 {
 		return created
 	}
 	return fmt.Sprintf("%d-%d", file.FileIndexHigh, file.FileIndexLow)
@@ -39,7 +40,8 @@ var reOpenFile = windows.NewLazySystemDLL("kernel32.dll").NewProc("ReOpenFile")
 
 // hasWriter opens the file again without sharing it with writers, which is refused while there is one.
 func hasWriter(f *os.File) bool {
-	handle, _, err := reOpenFile.Call(f.Fd(), windows.GENERIC_READ, windows.FILE_SHARE_READ|windows.FILE_SHARE_DELETE, 0)
+	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_DELETE
+	handle, _, err := reOpenFile.Call(f.Fd(), windows.GENERIC_READ, share, 0)
 	if windows.Handle(handle) != windows.InvalidHandle {
 		err = windows.CloseHandle(windows.Handle(handle))
 	}
@@ -51,8 +53,8 @@ func lockedOut(err error) bool {
 	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_LOCK_VIOLATION)
 }
 
-// giveOwner has nothing to do: a new file inherits its directory's access rules.
-func giveOwner(*os.File, fs.FileInfo) error { return nil }
+// copyOwner has nothing to do: a new file inherits its directory's access rules.
+func copyOwner(*os.File, fs.FileInfo) error { return nil }
 
 func renameAtomically(*os.Root, string, string, bool) error { return errors.ErrUnsupported }
 

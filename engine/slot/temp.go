@@ -18,8 +18,14 @@ func (w *writing) writeTemp(name string, data []byte, stage func(Stage, func() e
 		stage Stage
 		do    func() error
 	}{
-		{StageCreate, func() (err error) { f, err = w.create(name); return err }},
-		{StageWrite, func() error { _, err := f.Write(data); return err }},
+		{StageCreate, func() (err error) {
+			f, err = w.create(name)
+			return err
+		}},
+		{StageWrite, func() error {
+			_, err := f.Write(data)
+			return err
+		}},
 		{StageSync, func() error { return f.Sync() }},
 		{StageVerify, func() error { return verify(f, data) }},
 	} {
@@ -50,10 +56,10 @@ func (w *writing) create(name string) (*os.File, error) {
 	if exists {
 		err = setMode(f, model.Mode().Perm()&^0o111)
 	}
-	return f, errors.Join(err, giveOwner(f, model))
+	return f, errors.Join(err, copyOwner(f, model))
 }
 
-// setMode skips a change that is none, which is all that some file systems allow.
+// setMode does not call Chmod if the mode is right already, since some file systems refuse every Chmod.
 func setMode(f *os.File, mode fs.FileMode) error {
 	info, err := f.Stat()
 	if err != nil || info.Mode().Perm()&^0o111 == mode {
@@ -68,7 +74,7 @@ func verify(f *os.File, data []byte) error {
 	if err != nil {
 		return err
 	}
-	same, err := holds(f, info.Size(), data)
+	same, err := hasContent(f, info.Size(), data)
 	if err != nil {
 		return err
 	}
@@ -92,5 +98,5 @@ func makeDir(parent *os.Root, name string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(giveOwner(dir, model), dir.Close())
+	return errors.Join(copyOwner(dir, model), dir.Close())
 }

@@ -20,7 +20,7 @@ var ErrChanged = errors.New("the game is writing this slot")
 type Stage string
 
 // The stages, in order. Where two names cannot be exchanged atomically, StageBackup comes before the
-// last look and the swap; elsewhere the displaced file itself becomes the backup.
+// last check and the swap; elsewhere the displaced file itself becomes the backup.
 const (
 	StageCreate   Stage = "create"
 	StageWrite    Stage = "write"
@@ -74,7 +74,7 @@ func (f *Folder) Replace(w Write) (result Result, err error) {
 		return Result{}, err
 	}
 	w.Good = w.Good && HasRoomFor(w.Name, BackupSuffix)
-	err = f.in(path.Dir(w.Name), !w.Delete, func(dir *os.Root) error {
+	err = f.inDir(path.Dir(w.Name), !w.Delete, func(dir *os.Root) error {
 		op := &writing{Write: w, dir: dir, slot: path.Base(w.Name), temp: tempName(w.Writer, w.Name)}
 		err := op.run()
 		if result = op.Result; !result.Swapped {
@@ -85,16 +85,17 @@ func (f *Folder) Replace(w Write) (result Result, err error) {
 	if dir := path.Dir(w.Name); result.Durable && w.Previous == nil && dir != "." {
 		// Whoever made a new slot's directories, they may not be durable yet.
 		syncErr := f.SyncName(dir)
-		result.Durable, err = syncErr == nil, errors.Join(err, syncErr)
+		result.Durable = syncErr == nil
+		err = errors.Join(err, syncErr)
 	}
 	return result, err
 }
 
-// SyncName makes it durable that a name is there, or is not, along with the directories that lead to it.
+// SyncName makes the presence or absence of a name durable, along with the directories that lead to it.
 func (f *Folder) SyncName(name string) error {
 	for name != "." {
 		name = path.Dir(name)
-		err := f.in(name, false, func(dir *os.Root) error { return durable.SyncDir(dir.Open(".")) })
+		err := f.inDir(name, false, func(dir *os.Root) error { return durable.SyncDir(dir.Open(".")) })
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -107,14 +108,14 @@ func (f *Folder) Discard(temp string) error {
 	if !IsTemp(temp) {
 		return fmt.Errorf("%s is not a temporary file of ours", temp)
 	}
-	return f.in(path.Dir(temp), false, func(dir *os.Root) error { return remove(dir, path.Base(temp)) })
+	return f.inDir(path.Dir(temp), false, func(dir *os.Root) error { return remove(dir, path.Base(temp)) })
 }
 
 // RemoveBackup removes a slot's .bak, unless it has changed since it had this stamp.
 func (f *Folder) RemoveBackup(name string, read Stamp) error {
-	return f.in(path.Dir(name), false, func(dir *os.Root) error {
+	return f.inDir(path.Dir(name), false, func(dir *os.Root) error {
 		backup := path.Base(name) + BackupSuffix
-		if err := idle(dir, backup, read); err != nil {
+		if err := checkIdle(dir, backup, read); err != nil {
 			return err
 		}
 		return dir.Remove(backup)
@@ -123,7 +124,7 @@ func (f *Folder) RemoveBackup(name string, read Stamp) error {
 
 // RenameBackup gives a slot's .bak to another name in the same directory, unless that has one.
 func (f *Folder) RenameBackup(from, to string) error {
-	return f.in(path.Dir(to), false, func(dir *os.Root) error {
+	return f.inDir(path.Dir(to), false, func(dir *os.Root) error {
 		backup := path.Base(to) + BackupSuffix
 		if _, err := dir.Lstat(backup); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -134,7 +135,7 @@ func (f *Folder) RenameBackup(from, to string) error {
 
 // RemoveDir removes a directory if it is empty. It leaves a link to one alone.
 func (f *Folder) RemoveDir(name string) (removed bool, err error) {
-	err = f.in(path.Dir(name), false, func(parent *os.Root) error {
+	err = f.inDir(path.Dir(name), false, func(parent *os.Root) error {
 		info, err := parent.Lstat(path.Base(name))
 		if err != nil || !info.IsDir() {
 			return err
@@ -165,7 +166,7 @@ type writing struct {
 	Result
 	dir        *os.Root
 	slot, temp string
-	dateErr    error // from setting a modification time
+	timeErr    error // from setting a modification time
 }
 
 func (w *writing) stage(s Stage, do func() error) error {
@@ -185,7 +186,7 @@ func (w *writing) run() error {
 		if err := w.writeTemp(w.temp, w.Data, w.stage); err != nil {
 			return err
 		}
-		w.dateErr = w.date(w.temp, w.Modified)
+		w.timeErr = w.setModified(w.temp, w.Modified)
 		written = w.stampNow(w.temp)
 	}
 	displaced, err := w.swap()
@@ -208,12 +209,12 @@ func (w *writing) run() error {
 	}
 	err = w.stage(StageSyncDir, func() error { return durable.SyncDir(w.dir.Open(".")) })
 	w.Durable = err == nil
-	return errors.Join(w.dateErr, backupErr, err)
+	return errors.Join(w.timeErr, backupErr, err)
 }
 
-// date sets the modification time of a file that is closed, since closing can set it again.
+// setModified sets the modification time of a file that is closed, since closing can set it again.
 // Some file systems refuse, which must not keep a save from its slot.
-func (w *writing) date(name string, modified time.Time) error {
+func (w *writing) setModified(name string, modified time.Time) error {
 	if modified.IsZero() {
 		return nil
 	}
@@ -223,7 +224,7 @@ func (w *writing) date(name string, modified time.Time) error {
 	return nil
 }
 
-// stampNow returns a zero Stamp, which matches no file, for one that cannot be looked at.
+// stampNow returns a zero Stamp, which matches no file, if the file's details cannot be read.
 func (w *writing) stampNow(name string) Stamp {
 	info, err := w.dir.Lstat(name)
 	if err != nil {
@@ -234,7 +235,7 @@ func (w *writing) stampNow(name string) Stamp {
 
 // swap puts the temporary file in the slot, and reports whether the slot's old file now has the temporary name.
 func (w *writing) swap() (displaced bool, err error) {
-	if err := w.stage(StageLastLook, w.lastLook); err != nil {
+	if err := w.stage(StageLastLook, w.checkUnchanged); err != nil {
 		return false, err
 	}
 	err = w.stage(StageSwap, func() error {
@@ -252,7 +253,7 @@ func (w *writing) swap() (displaced bool, err error) {
 	if err := w.stage(StageBackup, w.copyBackup); err != nil {
 		return false, err
 	}
-	if err := w.lastLook(); err != nil {
+	if err := w.checkUnchanged(); err != nil {
 		return false, err
 	}
 	if err = w.dir.Rename(w.temp, w.slot); errors.Is(err, fs.ErrPermission) || lockedOut(err) {
@@ -261,12 +262,13 @@ func (w *writing) swap() (displaced bool, err error) {
 	return false, err
 }
 
-func (w *writing) lastLook() error {
+// checkUnchanged is the last check before the swap: the slot must still be as the caller read it, and be writable.
+func (w *writing) checkUnchanged() error {
 	var read Stamp
 	if w.Previous != nil {
 		read = w.Previous.Stamp
 	}
-	switch err := idle(w.dir, w.slot, read); {
+	switch err := checkIdle(w.dir, w.slot, read); {
 	case errors.Is(err, fs.ErrNotExist) && w.Previous != nil:
 		return ErrChanged
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
@@ -286,7 +288,7 @@ func (w *writing) examineDisplaced() error {
 		if err != nil {
 			return err
 		}
-		if idle(w.dir, w.temp, file.Stamp) == nil || time.Now().After(deadline) {
+		if checkIdle(w.dir, w.temp, file.Stamp) == nil || time.Now().After(deadline) {
 			if !bytes.Equal(file.Data, w.Previous.Data) {
 				w.Surprise = &file
 			}
@@ -312,7 +314,7 @@ func (w *writing) copyBackup() error {
 	temp := w.temp + "-b"
 	err := w.writeTemp(temp, w.Previous.Data, func(_ Stage, do func() error) error { return do() })
 	if err == nil {
-		w.dateErr = errors.Join(w.dateErr, w.date(temp, time.Unix(0, w.Previous.Stamp.Modified)))
+		w.timeErr = errors.Join(w.timeErr, w.setModified(temp, time.Unix(0, w.Previous.Stamp.Modified)))
 		err = w.renameToBackup(temp)
 	}
 	return errors.Join(err, remove(w.dir, temp))

@@ -33,7 +33,7 @@ func (n *Network) Transport(id string, fault Fault) *Transport {
 	return &Transport{network: n, id: id, fault: fault}
 }
 
-// Join gives two nodes a link whenever both are connected. It also mends a link that a bad frame ended.
+// Join gives two nodes a link whenever both are connected. It also restores a link that a bad frame ended.
 func (n *Network) Join(a, b string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -67,7 +67,8 @@ func (t *Transport) Connect(config envelope.TransportConfig) error {
 	if n.nodes == nil {
 		n.nodes = map[string]*Transport{}
 	}
-	t.config, n.nodes[t.id] = config, t
+	t.config = config
+	n.nodes[t.id] = t
 	for ends := range n.wires {
 		if slices.Contains(ends[:], t.id) {
 			n.wires[ends] = connect(n.nodes[ends[0]], n.nodes[ends[1]])

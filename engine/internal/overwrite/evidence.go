@@ -9,16 +9,16 @@ import (
 
 // Evidence is weighed roughly in bits: each one halves the odds that ordinary play did the same by chance.
 const (
-	enough     = 5  // what must be left once all that speaks for play is taken off
-	wentOnBits = 16 // of a counter that has gone on past the replaced version's
+	enough       = 5  // what must be left once all that speaks for play is taken off
+	advancedBits = 16 // of a counter that has gone on past the replaced version's
 	// Going back to an earlier place in a game undoes any number of fields, so they alone do not outweigh such a counter.
-	mostUndone = wentOnBits + enough - 1
-	mostBehind = 16
-	decisive   = mostUndone + mostBehind - enough + 1 // kept, which nothing can outweigh
+	maxUndone = advancedBits + enough - 1
+	maxBehind = 16
+	decisive  = maxUndone + maxBehind - enough + 1 // a weight of kept fields that nothing can outweigh
 
-	mostOfANumber = 6 // what one number can weigh by its value
+	maxPerNumber = 6 // what one number can weigh by its value
 	// A game that had missed a version would mostly change fields which that version changed too.
-	novelBits, mostNovel = 4, 8
+	unrelatedBits, maxUnrelated = 4, 8
 
 	wallClock = 1e9 // a number this large is a date, which goes on in any game
 )
@@ -27,28 +27,28 @@ const (
 type evidence struct {
 	back, forward int // how many speak against play, and for it
 
-	undone float64 // they are as the game loaded them
-	kept   float64 // they are as the replaced version has them
-	behind float64 // numbers that have gone back to what the game loaded, or near it
-	wentOn float64 // numbers that have gone on in the same direction
+	undone   float64 // they are as the game loaded them
+	kept     float64 // they are as the replaced version has them
+	behind   float64 // numbers that have gone back to what the game loaded, or near it
+	advanced float64 // numbers that have gone on in the same direction
 
-	counts int // of the fields that are as the game loaded them, the whole numbers that had risen
-	novel  int // fields that the replaced version had left alone, and the save has changed
+	counts    int // of the fields that are as the game loaded them, the whole numbers that had risen
+	unrelated int // fields that the replaced version had left alone, and the save has changed
 
 	below bool // a number that had risen is lower than in the version taken for the loaded one
 }
 
 func (e evidence) verdict() Verdict {
-	most, wentOn := e.back > e.forward, e.wentOn
+	most, advanced := e.back > e.forward, e.advanced
 	if e.counts > 1 && e.kept == 0 { // a game that is left open still counts its time
-		wentOn /= 2
+		advanced /= 2
 	}
-	score := min(e.undone, mostUndone) + min(e.behind-wentOn, mostBehind) - e.kept
+	score := min(e.undone, maxUndone) + min(e.behind-advanced, maxBehind) - e.kept
 	alone := e.back == 1 && e.behind == 0 // such as the name of a place
 	switch {
-	case most && !alone && score-float64(min(novelBits*e.novel, mostNovel)) >= enough:
+	case most && !alone && score-float64(min(unrelatedBits*e.unrelated, maxUnrelated)) >= enough:
 		return ClearlyUndoes
-	case most && e.kept < decisive && (score >= 0 || e.kept == 0 || e.undone >= mostUndone):
+	case most && e.kept < decisive && (score >= 0 || e.kept == 0 || e.undone >= maxUndone):
 		return Undoes
 	case score < 0 && (e.kept > 0 || e.back == 0):
 		return Follows
@@ -56,14 +56,14 @@ func (e evidence) verdict() Verdict {
 	return Unsure
 }
 
-// weigh goes through what changed from loaded to replaced. With no habits, every field counts in full.
-func weigh(loaded, replaced, save *tree.Node, habits map[string]*habit) (e evidence) {
+// weigh goes through what changed from loaded to replaced. With no trends, every field counts in full.
+func weigh(loaded, replaced, save *tree.Node, trends map[string]*trend) (e evidence) {
 	changes, played := tree.Diff(loaded, replaced), tree.Diff(loaded, save)
-	sinceLoaded, sinceReplaced := fates(played), fates(tree.Diff(replaced, save))
-	e.novel = countNovel(played, changes)
+	sinceLoaded, sinceReplaced := newValues(played), newValues(tree.Diff(replaced, save))
+	e.unrelated = countUnrelated(played, changes)
 	for _, c := range changes {
-		var h habit
-		if known := habits[habitKey(c)]; known != nil {
+		var h trend
+		if known := trends[trendKey(c)]; known != nil {
 			h = *known
 		}
 		_, notAsLoaded := sinceLoaded[c.Old]
@@ -82,7 +82,7 @@ func weigh(loaded, replaced, save *tree.Node, habits map[string]*habit) (e evide
 		case notAsLoaded && !notAsReplaced:
 			e.forward++
 			if isCount(c) {
-				e.kept += mostOfANumber
+				e.kept += maxPerNumber
 			} else {
 				e.kept += rarity(c)
 			}
@@ -96,22 +96,22 @@ func weigh(loaded, replaced, save *tree.Node, habits map[string]*habit) (e evide
 	return e
 }
 
-// countNovel counts the values that a save has changed or dropped, and that the replaced version had not.
-func countNovel(bySave, byReplaced []tree.Change) (novel int) {
+// countUnrelated counts the values that a save has changed or dropped, and that the replaced version had not.
+func countUnrelated(bySave, byReplaced []tree.Change) (unrelated int) {
 	known := make(map[*tree.Node]bool, len(byReplaced))
 	for _, c := range byReplaced {
 		known[c.Old] = true
 	}
 	for _, c := range bySave {
 		if (c.Op == tree.Modify || c.Op == tree.Remove) && !known[c.Old] {
-			novel++
+			unrelated++
 		}
 	}
-	return novel
+	return unrelated
 }
 
-// weighUndone takes a field that is as the game loaded it.
-func (e *evidence) weighUndone(c tree.Change, h habit) {
+// weighUndone adds the evidence of a field that is as the game loaded it.
+func (e *evidence) weighUndone(c tree.Change, h trend) {
 	switch {
 	case h.returns:
 	case h.falls == 0 && isCount(c):
@@ -131,8 +131,8 @@ func isCount(c tree.Change) bool {
 	return ok && after > before && before == math.Trunc(before) && after == math.Trunc(after)
 }
 
-// weighNumber takes a field that has a third value now.
-func (e *evidence) weighNumber(c tree.Change, value *tree.Node, h habit) {
+// weighNumber adds the evidence of a field that has a third value now.
+func (e *evidence) weighNumber(c tree.Change, value *tree.Node, h trend) {
 	loaded, replaced, ok := numbers(c.Old, c.New)
 	_, now, stillOK := numbers(c.New, value)
 	if !ok || !stillOK || math.Abs(replaced) >= wallClock {
@@ -143,16 +143,16 @@ func (e *evidence) weighNumber(c tree.Change, value *tree.Node, h habit) {
 	case progress > 1:
 		e.forward++
 		if change > 0 && h.falls == 0 {
-			e.wentOn += wentOnBits
+			e.advanced += advancedBits
 		} else {
-			e.wentOn++
+			e.advanced++
 		}
 	case progress < 0 && change > 0: // lower than the game could have loaded it, as when a new round starts
-		e.novel++
+		e.unrelated++
 		e.below = true
 	case progress < 0.5 || h.steadiness() > 0:
 		e.back++
-		bits := min(max(-math.Log2(math.Abs(progress)), 0), mostOfANumber)
+		bits := min(max(-math.Log2(math.Abs(progress)), 0), maxPerNumber)
 		if change < 0 { // such as health, which comes back in play
 			bits /= 2
 		}
@@ -162,8 +162,8 @@ func (e *evidence) weighNumber(c tree.Change, value *tree.Node, h habit) {
 	}
 }
 
-// fates gives what has become of each value that changed: its new value, or nil if it is gone.
-func fates(changes []tree.Change) map[*tree.Node]*tree.Node {
+// newValues maps each value that changed to its new value, or to nil if it is gone.
+func newValues(changes []tree.Change) map[*tree.Node]*tree.Node {
 	changed := map[*tree.Node]*tree.Node{}
 	var drop func(n *tree.Node)
 	drop = func(n *tree.Node) {
@@ -188,7 +188,7 @@ func rarity(c tree.Change) float64 {
 		return 3
 	}
 	if before, after, ok := numbers(c.Old, c.New); ok && after > before {
-		return min(max(math.Log2(1+after-before), 2), mostOfANumber)
+		return min(max(math.Log2(1+after-before), 2), maxPerNumber)
 	}
 	switch {
 	case c.Old.Kind == tree.Bool:

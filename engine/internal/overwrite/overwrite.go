@@ -61,11 +61,11 @@ func Judge(save, replaced Save, earlier []Earlier) (verdict Verdict, loaded int)
 	case base.Payload == nil:
 		return Unsure, -1
 	case byField:
-		habits := habitsOf(replaced.Tree, earlier)
-		e := weigh(base.Tree, replaced.Tree, save.Tree, habits)
+		trends := trendsOf(replaced.Tree, earlier)
+		e := weigh(base.Tree, replaced.Tree, save.Tree, trends)
 		if e.below && loaded != oldest { // so the game has loaded an older one, or has started anew
 			if first := earlier[oldest].Open().Tree; first != nil {
-				e, loaded = weigh(first, replaced.Tree, save.Tree, habits), oldest
+				e, loaded = weigh(first, replaced.Tree, save.Tree, trends), oldest
 			}
 		}
 		return e.verdict(), loaded
@@ -87,7 +87,7 @@ func distance(from, to Save, byField bool) int {
 	return len(to.Payload)
 }
 
-// byBytes takes the sizes of a save's deltas. Those of ciphertext are alike, but for a few bytes at random.
+// byBytes decides by the sizes of a save's two deltas. For ciphertext they differ only by a few bytes, at random.
 func byBytes(fromLoaded, fromReplaced int) Verdict {
 	const leastGap = 32 // bytes that are no coincidence
 	switch {

@@ -11,8 +11,8 @@ import (
 
 // The wait doubles with each failure in a row, between these. Up to a quarter is added, so that nodes drift apart.
 const (
-	leastWait = time.Second
-	mostWait  = time.Minute
+	minWait = time.Second
+	maxWait = time.Minute
 )
 
 // Queue is safe for concurrent use. A job that keeps failing holds up no other for long.
@@ -35,7 +35,8 @@ func (q *Queue) Add(name string) {
 	if q.queued[name] {
 		return
 	}
-	q.queued[name], q.fresh = true, append(q.fresh, name)
+	q.queued[name] = true
+	q.fresh = append(q.fresh, name)
 	select {
 	case q.woken <- struct{}{}:
 	default:
@@ -44,17 +45,17 @@ func (q *Queue) Add(name string) {
 
 // Run does jobs until ctx is done. One for which do returns false is tried again later.
 func (q *Queue) Run(ctx context.Context, do func(name string) bool) {
-	for wait := leastWait; ctx.Err() == nil; {
-		switch name, ok := q.take(); {
+	for wait := minWait; ctx.Err() == nil; {
+		switch name, ok := q.pop(); {
 		case !ok:
 			pause(ctx, nil, q.woken)
 		case do(name):
-			wait = leastWait
+			wait = minWait
 		default:
 			q.putBack(name)
-			pause(ctx, time.After(leastWait), nil)
-			pause(ctx, time.After(wait-leastWait+rand.N(wait/4)), q.woken) // a new job may fare better
-			wait = min(2*wait, mostWait)
+			pause(ctx, time.After(minWait), nil)
+			pause(ctx, time.After(wait-minWait+rand.N(wait/4)), q.woken) // a new job may fare better
+			wait = min(2*wait, maxWait)
 		}
 	}
 }
@@ -67,7 +68,7 @@ func pause(ctx context.Context, until <-chan time.Time, woken <-chan struct{}) {
 	}
 }
 
-func (q *Queue) take() (name string, ok bool) {
+func (q *Queue) pop() (name string, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	select {
@@ -90,5 +91,6 @@ func (q *Queue) putBack(name string) {
 	if q.queued[name] { // it was added again while it ran
 		q.fresh = slices.DeleteFunc(q.fresh, func(other string) bool { return other == name })
 	}
-	q.queued[name], q.failed = true, append(q.failed, name)
+	q.queued[name] = true
+	q.failed = append(q.failed, name)
 }

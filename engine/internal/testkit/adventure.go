@@ -43,7 +43,8 @@ func (a *Adventure) step(dice *rand.Rand) {
 	switch dice.IntN(6) {
 	case 0, 1:
 		place := dice.IntN(3)
-		a.Scene, a.Spot = []string{"farm", "town", "mine"}[place], [2]float64{12.5 * float64(place), 40.25 * float64(place)}
+		a.Scene = []string{"farm", "town", "mine"}[place]
+		a.Spot = [2]float64{12.5 * float64(place), 40.25 * float64(place)}
 		a.Enemies, a.Torch = []int{11, 12, 13, 14, 15, 16}[:place*place*3/2], place == 2
 	case 2:
 		a.HP, a.XP, a.Gold = max(1, a.HP-dice.IntN(60)), a.XP+1+dice.IntN(50), a.Gold+dice.IntN(500)

@@ -42,7 +42,8 @@ func NewGame(seed uint64, size int) *Game {
 
 func (g *Game) object() gameObject {
 	a, b := g.r.Uint64(), g.r.Uint64()
-	return gameObject{fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", a>>32, a>>16&0xffff, a&0xfff, b>>48&0x3fff|0x8000, b&(1<<48-1)), g.state()}
+	guid := fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", a>>32, a>>16&0xffff, a&0xfff, b>>48&0x3fff|0x8000, b&(1<<48-1))
+	return gameObject{guid, g.state()}
 }
 
 func (g *Game) state() string {
@@ -65,7 +66,7 @@ func (g *Game) Step() {
 	g.playtime += 1 + 29*g.r.Float64()
 }
 
-// Save returns the game as it stands.
+// Save returns the game's current state.
 func (g *Game) Save() []byte {
 	data := fmt.Appendf(nil, `{"sceneName":"Level_03_Foundry","playtime":%.3f,"guidObjects":[`, g.playtime)
 	for i, o := range g.objects {

@@ -22,8 +22,8 @@ const (
 	Absence     = 2 * time.Second        // until a file that is not there is missing
 )
 
-// leastCut is the size below which a file is a flag or a word, whose length says nothing.
-const leastCut = 64
+// minCutSize is the size below which a file is a flag or a word, whose length says nothing.
+const minCutSize = 64
 
 // Sight is one reading of a file.
 type Sight struct {
@@ -35,12 +35,12 @@ type Sight struct {
 	Quiet     time.Duration // since it last changed
 	Waited    time.Duration // since it first differed from the recorded version
 	NeverHold bool          // the user has said that this slot is never damaged
-	MayShrink bool          // it is a new game, or the save after one that was held for its size
+	MayShrink bool          // it is a new game, or the save after one that counted as damaged for its size
 }
 
 // Ruling is what to do with a file.
 type Ruling struct {
-	Wait   time.Duration // if positive, it is being written: look again this much later
+	Wait   time.Duration // if positive, it is being written: check again this much later
 	Why    string        // what is being waited for
 	Damage string        // with no Wait: record it, but as damaged
 	Shrunk bool          // its size is the only sign of that damage
@@ -73,7 +73,7 @@ func Rule(last history.Shape, s Sight) Ruling {
 	if wait := min(need-s.Quiet, NeverQuiet-s.Waited); wait > 0 {
 		return Ruling{Wait: wait, Why: why}
 	}
-	if s.Size*4 < last.Size && last.Size >= leastCut && !s.MayShrink && !s.NeverHold {
+	if s.Size*4 < last.Size && last.Size >= minCutSize && !s.MayShrink && !s.NeverHold {
 		from, to := humanize.Bytes(uint64(last.Size)), humanize.Bytes(uint64(s.Size))
 		return Ruling{Damage: fmt.Sprintf("it fell from %s to %s, so it may have been cut short", from, to), Shrunk: true}
 	}
@@ -82,14 +82,16 @@ func Rule(last history.Shape, s Sight) Ruling {
 
 // Damage says why a file is broken, or returns "".
 func Damage(last history.Shape, v format.Verdict) string {
-	switch cause := v.BrokenAs(last.Kind, last.Proved); {
+	cause := v.BrokenAs(last.Kind, last.Proved)
+	isPrefix := len(v.Start) < len(last.Start) && strings.HasPrefix(last.Start, v.Start)
+	switch {
 	case v.Proof == format.Broken:
 		return v.Cause
 	case cause != "":
 		return cause
 	case v.Blank && !last.Hash.IsZero() && !last.Blank:
 		return "it is empty or all zeros"
-	case last.Proved && v.Proof != format.Whole && len(v.Start) < len(last.Start) && strings.HasPrefix(last.Start, v.Start):
+	case last.Proved && v.Proof != format.Whole && isPrefix:
 		return fmt.Sprintf("it ends early at byte %d", len(v.Start)/2) // too early to show its signature
 	}
 	return ""

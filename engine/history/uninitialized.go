@@ -9,16 +9,16 @@ import (
 // bbolt starts a file with one write of four pages. The first says that it is bbolt's, and which transaction made it.
 const firstPages = 4
 
-// resetUnborn empties an index whose first write was cut short, as by a full disk. It has never held
-// anything, and bbolt would refuse it for ever.
-func resetUnborn(file string) error {
-	if is, err := unborn(file); !is {
+// resetUninitialized empties an index whose first write was cut short, as by a full disk. Such a file has never had any
+// data, and bbolt would always refuse it.
+func resetUninitialized(file string) error {
+	if is, err := isUninitialized(file); !is {
 		return err
 	}
 	return os.Truncate(file, 0)
 }
 
-func short(file string) (bool, error) {
+func isShorterThanFirstWrite(file string) (bool, error) {
 	info, err := os.Stat(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -26,8 +26,8 @@ func short(file string) (bool, error) {
 	return err == nil && info.Size() < int64(firstPages*os.Getpagesize()), err
 }
 
-func unborn(file string) (bool, error) {
-	if is, err := short(file); !is {
+func isUninitialized(file string) (bool, error) {
+	if is, err := isShorterThanFirstWrite(file); !is {
 		return false, err
 	}
 	data, err := os.ReadFile(file)

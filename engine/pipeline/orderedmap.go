@@ -1,8 +1,8 @@
 package pipeline
 
-// roll is values by GUID that keep the order in which they came, so that one save resembles the next.
-type roll[T any] struct {
-	entries []entry[T] // one with no GUID has been removed; the last never has
+// orderedMap holds values by GUID in the order in which they were added, so that one save resembles the next.
+type orderedMap[T any] struct {
+	entries []entry[T] // An entry with no GUID has been removed. The last entry always has one.
 	index   map[string]int
 }
 
@@ -11,7 +11,7 @@ type entry[T any] struct {
 	value T
 }
 
-func (r *roll[T]) get(guid string) (value T, ok bool) {
+func (r *orderedMap[T]) get(guid string) (value T, ok bool) {
 	i, ok := r.index[guid]
 	if ok {
 		value = r.entries[i].value
@@ -19,7 +19,7 @@ func (r *roll[T]) get(guid string) (value T, ok bool) {
 	return value, ok
 }
 
-func (r *roll[T]) add(guid string, value T) {
+func (r *orderedMap[T]) add(guid string, value T) {
 	if _, known := r.index[guid]; known || guid == "" {
 		return
 	}
@@ -29,10 +29,11 @@ func (r *roll[T]) add(guid string, value T) {
 	if len(r.entries) > 2*len(r.index) {
 		r.compact()
 	}
-	r.index[guid], r.entries = len(r.entries), append(r.entries, entry[T]{guid, value})
+	r.index[guid] = len(r.entries)
+	r.entries = append(r.entries, entry[T]{guid, value})
 }
 
-func (r *roll[T]) remove(guid string) {
+func (r *orderedMap[T]) remove(guid string) {
 	if i, ok := r.index[guid]; ok {
 		delete(r.index, guid)
 		r.entries[i] = entry[T]{}
@@ -43,11 +44,12 @@ func (r *roll[T]) remove(guid string) {
 }
 
 // compact makes a new list, so that a loop over the old one is not disturbed.
-func (r *roll[T]) compact() {
+func (r *orderedMap[T]) compact() {
 	kept := make([]entry[T], 0, len(r.index))
 	for _, e := range r.entries {
 		if e.guid != "" {
-			r.index[e.guid], kept = len(kept), append(kept, e)
+			r.index[e.guid] = len(kept)
+			kept = append(kept, e)
 		}
 	}
 	r.entries = kept

@@ -7,9 +7,9 @@ import (
 	"savescope/engine/envelope"
 )
 
-// chains picks, for each content of one slot, a candidate that gives it.
-type chains struct {
-	*survey
+// chainFinder picks, for each content of one slot, a candidate from which that content can be built.
+type chainFinder struct {
+	*inventory
 	slot     string
 	saves    Saves
 	thorough bool // otherwise it trusts what main's tree leads to, unless that looks wiped
@@ -19,23 +19,24 @@ type chains struct {
 	last   cached
 }
 
-// find reports whether the content can be had.
-func (c *chains) find(hash envelope.Hash) bool {
+// find reports whether the content can be built.
+func (c *chainFinder) find(hash envelope.Hash) bool {
 	if found, asked := c.chosen[hash]; asked {
 		return found != nil
 	}
 	c.chosen[hash] = nil
 	found := c.search(hash)
 	if found != nil {
-		c.chosen[hash], c.order = found, append(c.order, hash)
+		c.chosen[hash] = found
+		c.order = append(c.order, hash)
 	}
 	return found != nil
 }
 
-func (c *chains) search(hash envelope.Hash) *candidate {
+func (c *chainFinder) search(hash envelope.Hash) *candidate {
 	for _, own := range []bool{true, false} {
 		for _, candidate := range c.contents[hash] {
-			if (candidate.slot == c.slot) == own && c.gives(candidate) {
+			if (candidate.slot == c.slot) == own && c.isUsable(candidate) {
 				return candidate
 			}
 		}
@@ -48,7 +49,7 @@ func (c *chains) search(hash envelope.Hash) *candidate {
 	return &candidate{contentKey: contentKey{c.slot, hash}, link: keyframe, bytes: delta.Compress(data)}
 }
 
-func (c *chains) gives(candidate *candidate) bool {
+func (c *chainFinder) isUsable(candidate *candidate) bool {
 	if !candidate.Base.IsZero() && !c.find(candidate.Base) {
 		return false
 	}
@@ -64,14 +65,14 @@ func (c *chains) gives(candidate *candidate) bool {
 }
 
 // load returns a content that has been found.
-func (c *chains) load(hash envelope.Hash) ([]byte, error) {
+func (c *chainFinder) load(hash envelope.Hash) ([]byte, error) {
 	if hash == c.last.hash {
 		return c.last.data, nil
 	}
 	return c.build(c.chosen[hash])
 }
 
-func (c *chains) build(candidate *candidate) (data []byte, err error) {
+func (c *chainFinder) build(candidate *candidate) (data []byte, err error) {
 	if !candidate.Base.IsZero() {
 		if data, err = c.load(candidate.Base); err != nil {
 			return nil, err
@@ -87,8 +88,8 @@ func (c *chains) build(candidate *candidate) (data []byte, err error) {
 	return data, nil
 }
 
-// decode does not check what it returns.
-func (s *survey) decode(c *candidate, base []byte) ([]byte, error) {
+// decode returns a candidate's content, without checking it against the hash.
+func (s *inventory) decode(c *candidate, base []byte) ([]byte, error) {
 	stored, err := s.payload(c)
 	switch {
 	case err != nil:

@@ -11,8 +11,8 @@ import (
 	"savescope/engine/envelope"
 )
 
-// survey is all that could be found of a history. It holds no version's bytes, only where they are.
-type survey struct {
+// inventory is everything that could be found of a history. It holds no version's bytes, only where they are.
+type inventory struct {
 	dir     string
 	sources []*source
 	main    *source // nil if there is no history.db
@@ -35,7 +35,7 @@ type foundSlot struct {
 	live     bool   // it is the one in main's tree
 	versions int    // how many main's figures count
 
-	held map[envelope.Hash]Disk // what any of its records says that the slot has held, from the most trusted one
+	inSlot map[envelope.Hash]Disk // what any of its records says was in the slot, from the most trusted one
 }
 
 type foundEntry struct {
@@ -65,9 +65,9 @@ type candidate struct {
 
 func (c *candidate) inMain() bool { return c.live && c.from.main }
 
-// readSurvey reads history.db and the files. It reads other indexes too, but those that are merged only if asked to.
-func readSurvey(dir string, withMerged bool) (_ *survey, err error) {
-	s := &survey{dir: dir, slots: map[string]*foundSlot{}, contents: map[envelope.Hash][]*candidate{}}
+// readInventory reads history.db and the files. It reads other indexes too, but those that are merged only if asked to.
+func readInventory(dir string, withMerged bool) (_ *inventory, err error) {
+	s := &inventory{dir: dir, slots: map[string]*foundSlot{}, contents: map[envelope.Hash][]*candidate{}}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, s.close())
@@ -85,13 +85,13 @@ func readSurvey(dir string, withMerged bool) (_ *survey, err error) {
 			src.holes = append(src.holes, span{})
 		}
 		src.eachStale(func(e element) { s.addStale(src, e) })
-		src.eachHeadless(func(c contentKey, e element) { s.addContent(&candidate{contentKey: c, from: src}, e) })
+		src.eachUnreachedContent(func(c contentKey, e element) { s.addContent(&candidate{contentKey: c, from: src}, e) })
 	}
 	return s, errors.Join(s.addFiles(), s.addLabelled())
 }
 
-func (s *survey) openSources(withMerged bool) error {
-	seen, err := readWitness(s.dir)
+func (s *inventory) openSources(withMerged bool) error {
+	seen, err := readLastWrite(s.dir)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (s *survey) openSources(withMerged bool) error {
 	var merged map[string]stamp
 	if s.main != nil {
 		s.sources, merged = []*source{s.main}, s.main.head.identity.Merged
-		s.current = seen.vouchesFor(s.main)
+		s.current = seen.describes(s.main)
 	}
 	others, err := otherIndexes(s.dir)
 	if err != nil {
@@ -126,7 +126,7 @@ func (s *survey) openSources(withMerged bool) error {
 }
 
 // close may be called twice.
-func (s *survey) close() (err error) {
+func (s *inventory) close() (err error) {
 	for _, src := range s.sources {
 		if src.file != nil {
 			err = errors.Join(err, src.file.Close())
@@ -136,14 +136,14 @@ func (s *survey) close() (err error) {
 	return err
 }
 
-func (s *survey) slot(name string) *foundSlot {
+func (s *inventory) slot(name string) *foundSlot {
 	if s.slots[name] == nil {
-		s.slots[name] = &foundSlot{held: map[envelope.Hash]Disk{}}
+		s.slots[name] = &foundSlot{inSlot: map[envelope.Hash]Disk{}}
 	}
 	return s.slots[name]
 }
 
-func (s *survey) addLive(src *source, bucket string, e element) {
+func (s *inventory) addLive(src *source, bucket string, e element) {
 	sound := true
 	switch bucket {
 	case string(versionsBucket):
@@ -178,9 +178,9 @@ func (s *survey) addLive(src *source, bucket string, e element) {
 	}
 }
 
-// addStale has to tell the bucket from the key and the value. It takes an entry only if the tree has a hole there:
-// otherwise the tree has a later one, or it was pruned.
-func (s *survey) addStale(src *source, e element) {
+// addStale adds a key from a page that the tree does not reach. It has to guess the bucket from the key and the value.
+// It accepts an entry only if the tree has a hole there: otherwise the tree has a later one, or the entry was pruned.
+func (s *inventory) addStale(src *source, e element) {
 	if c, ok := parseContentKey(e.key); ok {
 		s.addContent(&candidate{contentKey: c, from: src, stale: !src.holes.hide(contentsBucket, e.key)}, e)
 	} else if name, entry, ok := parseEntry(e); ok && src.holes.hide(versionsBucket, e.key) {
@@ -201,7 +201,7 @@ func parseEntry(e element) (slot string, entry Entry, ok bool) {
 	return string(name), entry, ok
 }
 
-func (s *survey) addRecord(e element, inMain bool) bool {
+func (s *inventory) addRecord(e element, inMain bool) bool {
 	var r Record
 	if decoder.Unmarshal(e.value, &r) != nil {
 		return false
@@ -214,14 +214,14 @@ func (s *survey) addRecord(e element, inMain bool) bool {
 		found.record, found.live = r, inMain
 	}
 	for _, disk := range []Disk{r.Disk, r.Backup} {
-		if _, known := found.held[disk.Hash]; !known && !disk.Hash.IsZero() {
-			found.held[disk.Hash] = disk
+		if _, known := found.inSlot[disk.Hash]; !known && !disk.Hash.IsZero() {
+			found.inSlot[disk.Hash] = disk
 		}
 	}
 	return true
 }
 
-func (s *survey) addMeta(e element) bool {
+func (s *inventory) addMeta(e element) bool {
 	var meta Meta
 	if !bytes.Equal(e.key, nodeKey) || decoder.Unmarshal(e.value, &meta) != nil {
 		return false
@@ -230,7 +230,7 @@ func (s *survey) addMeta(e element) bool {
 	return true
 }
 
-func (s *survey) addContent(c *candidate, e element) bool {
+func (s *inventory) addContent(c *candidate, e element) bool {
 	if decoder.Unmarshal(e.value, &c.link) != nil {
 		return false
 	}
@@ -239,7 +239,7 @@ func (s *survey) addContent(c *candidate, e element) bool {
 	return true
 }
 
-func (s *survey) add(c *candidate) {
+func (s *inventory) add(c *candidate) {
 	s.contents[c.hash] = append(s.contents[c.hash], c)
 	if c.slot != "" && !c.stale {
 		s.slot(c.slot).contents = append(s.slot(c.slot).contents, c)
@@ -247,7 +247,7 @@ func (s *survey) add(c *candidate) {
 }
 
 // addLabelled passes over a file that cannot be read, as addFiles does. Its version may still be found elsewhere.
-func (s *survey) addLabelled() error {
+func (s *inventory) addLabelled() error {
 	dir := filepath.Join(s.dir, labelsDir)
 	names, _, err := listFiles(dir)
 	for _, name := range names {
@@ -260,7 +260,7 @@ func (s *survey) addLabelled() error {
 	return err
 }
 
-func (s *survey) addFiles() (err error) {
+func (s *inventory) addFiles() (err error) {
 	s.files, _, err = listFiles(filepath.Join(s.dir, blobsDir))
 	for _, name := range s.files {
 		if d, found, err := readDescription(s.blobPath(name)); found && err == nil {
@@ -271,12 +271,12 @@ func (s *survey) addFiles() (err error) {
 	return err
 }
 
-func (s *survey) blobPath(name envelope.Hash) string {
+func (s *inventory) blobPath(name envelope.Hash) string {
 	return filepath.Join(s.dir, blobsDir, name.String())
 }
 
 // payload returns a candidate's keyframe or delta.
-func (s *survey) payload(c *candidate) ([]byte, error) {
+func (s *inventory) payload(c *candidate) ([]byte, error) {
 	switch {
 	case c.bytes != nil:
 		return c.bytes, nil
@@ -291,7 +291,7 @@ func (s *survey) payload(c *candidate) ([]byte, error) {
 }
 
 // meta returns what is known of the node. Unless that is current, the folder gets a generation that no record has.
-func (s *survey) meta() (meta Meta) {
+func (s *inventory) meta() (meta Meta) {
 	if len(s.metas) > 0 {
 		meta = s.metas[0]
 	}

@@ -11,9 +11,10 @@ import (
 	"github.com/fxamacker/cbor/v2"
 )
 
-// witness is how the index stood after our last write to it. It is kept in a file of its own, since an index cannot
-// tell by itself that it is an older copy, or another one. After a crash it may lag behind, but it is never ahead.
-type witness struct {
+// lastWrite describes the index as it was after our last write to it. It is kept in a file of its own, since an index
+// cannot tell by itself that it is an older copy, or another index. After a crash it may lag behind the index, but it
+// is never ahead.
+type lastWrite struct {
 	ID          string `cbor:"1,keyasint"`
 	Transaction uint64 `cbor:"2,keyasint"`
 	Stamp       stamp  `cbor:"3,keyasint"`
@@ -29,25 +30,25 @@ type stamp struct {
 
 func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
 
-func (w witness) exists() bool { return w.Transaction > 0 }
+func (w lastWrite) exists() bool { return w.Transaction > 0 }
 
-// readWitness returns the zero value for one that is absent, or that a crash has torn.
-func readWitness(dir string) (witness, error) {
-	data, err := os.ReadFile(filepath.Join(dir, witnessFile))
+// readLastWrite returns the zero value if the file is absent, or if a crash left it incomplete.
+func readLastWrite(dir string) (lastWrite, error) {
+	data, err := os.ReadFile(filepath.Join(dir, lastWriteFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return witness{}, err
+		return lastWrite{}, err
 	}
-	var w witness
+	var w lastWrite
 	rest, decodeErr := cbor.UnmarshalFirst(data, &w)
 	sum := crc32.ChecksumIEEE(data[:len(data)-len(rest)])
 	if whole := decodeErr == nil && len(rest) >= crc32.Size && binary.BigEndian.Uint32(rest) == sum; !whole {
-		return witness{}, nil
+		return lastWrite{}, nil
 	}
 	return w, nil
 }
 
 // writeTo writes in place and does not sync, since it follows every commit.
-func (w witness) writeTo(file *os.File) error {
+func (w lastWrite) writeTo(file *os.File) error {
 	data, err := cbor.Marshal(w)
 	if err != nil {
 		return err
@@ -57,7 +58,7 @@ func (w witness) writeTo(file *os.File) error {
 }
 
 // contradicts says why an index is not the one that was last written, or returns "".
-func (w witness) contradicts(id identity, transaction uint64) string {
+func (w lastWrite) contradicts(id identity, transaction uint64) string {
 	switch {
 	case !w.exists():
 		return ""
@@ -71,9 +72,9 @@ func (w witness) contradicts(id identity, transaction uint64) string {
 	return otherFile
 }
 
-// vouchesFor reports whether the tree of a damaged index is that of the last transaction. With one root gone, only the
-// witness can say that it was the older one.
-func (w witness) vouchesFor(src *source) bool {
+// describes reports whether the tree of a damaged index is that of the last transaction. If one of the two root pages
+// is lost, only the lastWrite can show that the lost one was the older.
+func (w lastWrite) describes(src *source) bool {
 	root, id := src.pages.root, src.head.identity
 	if !src.pages.bothRoots {
 		return root.valid && w.ID == id.ID && w.Transaction == root.transaction

@@ -1,0 +1,146 @@
+package slot
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"syscall"
+)
+
+// File is one reading of a file.
+type File struct {
+	Data     []byte
+	Stamp    Stamp
+	Unsteady bool // it changed while it was read
+	Torn     bool // it is a SQLite database that holds part of a transaction
+}
+
+// Read reads a regular file of at most limit bytes.
+func (f *Folder) Read(name string, limit int64) (File, error) { return f.Reread(name, limit, nil) }
+
+// Reread is like Read, but returns known itself as the Data if the file has exactly those bytes.
+func (f *Folder) Reread(name string, limit int64, known []byte) (file File, err error) {
+	err = f.inDir(path.Dir(name), false, func(dir *os.Root) error {
+		file, err = read(dir, path.Base(name), limit, known)
+		return err
+	})
+	if lockedOut(err) {
+		err = ErrLocked
+	}
+	return file, err
+}
+
+// ReadStart reads at most limit bytes from the start of a regular file.
+func (f *Folder) ReadStart(name string, limit int64) (file File, err error) {
+	err = f.inDir(path.Dir(name), false, func(dir *os.Root) error {
+		return withFile(dir, path.Base(name), func(open *os.File, stamp Stamp) error {
+			file.Stamp = stamp
+			file.Data, err = readContent(open, min(stamp.Size, limit), nil)
+			return err
+		})
+	})
+	if lockedOut(err) {
+		err = ErrLocked
+	}
+	return file, err
+}
+
+// InUse reports whether a file that was read with this stamp has changed since, or is open for writing. On macOS only
+// the first can be known. Call it seldom: for some microseconds, a game that opens the file without waiting is refused.
+func (f *Folder) InUse(name string, read Stamp) bool {
+	return f.inDir(path.Dir(name), false, func(dir *os.Root) error { return checkIdle(dir, path.Base(name), read) }) != nil
+}
+
+// checkIdle returns ErrChanged for a file that is in use.
+func checkIdle(dir *os.Root, name string, read Stamp) error {
+	err := withFile(dir, name, func(f *os.File, now Stamp) error {
+		if now != read || hasWriter(f) {
+			return ErrChanged
+		}
+		// A writer may have come and gone between the two questions.
+		info, err := f.Stat()
+		if err == nil && stampOf(info) != read {
+			return ErrChanged
+		}
+		return err
+	})
+	if lockedOut(err) {
+		return ErrChanged
+	}
+	return err
+}
+
+func read(dir *os.Root, name string, limit int64, known []byte) (file File, err error) {
+	err = withFile(dir, name, func(f *os.File, before Stamp) error {
+		if file.Stamp = before; before.Size > limit {
+			return ErrTooLarge
+		}
+		var err error
+		if file.Data, err = readContent(f, before.Size, known); err != nil {
+			return err
+		}
+		// The journal is checked between the two stamps. If there is none now, any transaction that touched the bytes
+		// that were read has ended, and so has changed the stamp.
+		midway := rollbackJournal.existsBeside(dir, name)
+		after, err := f.Stat()
+		if err == nil {
+			file.Unsteady = stampOf(after) != before
+			file.Torn = midway || file.Unsteady && bytes.HasPrefix(file.Data, []byte(SQLiteSignature))
+		}
+		return err
+	})
+	return file, err
+}
+
+func readContent(f *os.File, size int64, known []byte) ([]byte, error) {
+	if same, err := hasContent(f, size, known); err != nil || same && known != nil {
+		return known, err
+	}
+	data := make([]byte, size)
+	n, err := f.ReadAt(data, 0)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return data[:n], err
+}
+
+// hasContent reports whether a file of the given size contains exactly data. It reads a piece at a time.
+func hasContent(f *os.File, size int64, data []byte) (bool, error) {
+	if size != int64(len(data)) {
+		return false, nil
+	}
+	buf := make([]byte, min(len(data), 64<<10))
+	for offset := 0; offset < len(data); offset += len(buf) {
+		n, err := f.ReadAt(buf, int64(offset))
+		if err != nil && !errors.Is(err, io.EOF) {
+			return false, err
+		} else if !bytes.Equal(buf[:n], data[offset:min(len(data), offset+len(buf))]) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// withFile opens a regular file for fn.
+func withFile(dir *os.Root, name string, fn func(*os.File, Stamp) error) error {
+	info, err := dir.Lstat(name)
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		return ErrDirectory
+	}
+	if !info.Mode().IsRegular() {
+		return ErrSpecial
+	}
+	f, err := dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // in case it has just become a pipe
+	if err != nil {
+		return err
+	}
+	if info, err = f.Stat(); err == nil {
+		err = fn(f, stampOf(info))
+	}
+	return errors.Join(err, f.Close())
+}

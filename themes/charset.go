@@ -12,7 +12,8 @@ const (
 
 // In returns the theme for a charset.
 func (t Theme) In(c Charset) Theme {
-	if t.Charset = c; c != Unicode {
+	t.Charset = c
+	if c != Unicode {
 		t.Glyphs.Cursor = ">" // the default one is also part of a bar
 	}
 	return t

@@ -36,7 +36,8 @@ func Choose(name string, ascii bool) (Theme, error) {
 	return theme, err
 }
 
-// lacksUTF8 is false for a locale that names no charset, such as C: SSH and containers leave that on terminals of every kind.
+// lacksUTF8 is false for a locale that names no charset, such as C: SSH and containers leave that on terminals of every
+// kind.
 func lacksUTF8(locale string) bool {
 	locale, _, _ = strings.Cut(locale, "@")
 	_, charset, _ := strings.Cut(locale, ".")
@@ -73,10 +74,12 @@ func parse(text []byte) (Theme, error) {
 		&s[Plain], &s[Strong], &s[Faint], &s[Accent], &s[Good], &s[Warn], &s[Bad], &s[Text], &s[Number], &s[Word],
 	}
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file)
-	shape := "each of " + strings.Join(roleNames[:], ", ") + ` is a table such as {color = "#ff8800", bold = true, faint = false}`
+	shape := "each of " + strings.Join(roleNames[:], ", ") +
+		` is a table such as {color = "#ff8800", bold = true, faint = false}`
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		row, _ := unknown.Errors[0].Position()
-		return theme, fmt.Errorf("line %d: there is no key %s; %s", row, strings.Join(unknown.Errors[0].Key(), "."), shape)
+		return theme, fmt.Errorf("line %d: there is no key %s; %s", row,
+			strings.Join(unknown.Errors[0].Key(), "."), shape)
 	} else if wrong, ok := errors.AsType[*toml.DecodeError](err); ok {
 		row, _ := wrong.Position()
 		what, _, _ := strings.Cut(strings.TrimPrefix(wrong.Error(), "toml: "), " into ") // the rest names Go types
@@ -87,7 +90,8 @@ func parse(text []byte) (Theme, error) {
 	for role, style := range s {
 		_, err := strconv.ParseUint(style.Color, 10, 8)
 		if err != nil && style.Color != "" && !hexColor.MatchString(style.Color) {
-			return theme, fmt.Errorf(`%s.color is %q; write "#rrggbb", or a number from "0" to "255"`, roleNames[role], style.Color)
+			return theme, fmt.Errorf(`%s.color is %q; write "#rrggbb", or a number from "0" to "255"`,
+				roleNames[role], style.Color)
 		}
 	}
 	return theme, nil

@@ -30,7 +30,9 @@ func TestAFileLiesOverTheDefault(t *testing.T) {
 
 func TestAFileFromAWindowsEditorLoads(t *testing.T) {
 	const text = "[bad]\r\nbold = true\r\n"
-	for name, saved := range map[string]string{"BOM": "\ufeff" + text, "UTF-16": "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"} {
+	for name, saved := range map[string]string{
+		"BOM": "\ufeff" + text, "UTF-16": "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00",
+	} {
 		if got, err := Choose(fileOf(t, saved), false); err != nil || !got.Styles[Bad].Bold {
 			t.Errorf("%s: got %v, %v", name, got.Styles[Bad], err)
 		}
@@ -58,7 +60,8 @@ func TestOnlyALocaleThatNamesAnotherCharsetMeansASCII(t *testing.T) {
 	t.Setenv("LANG", "")
 	t.Setenv("LC_CTYPE", "")
 	for locale, want := range map[string]Charset{
-		"": Unicode, "C": Unicode, "C.UTF-8": Unicode, "sr_RS.utf8@latin": Unicode, "de_DE.ISO-8859-1": OnlyASCII, "ja_JP.eucJP": OnlyASCII,
+		"": Unicode, "C": Unicode, "C.UTF-8": Unicode, "sr_RS.utf8@latin": Unicode, "de_DE.ISO-8859-1": OnlyASCII,
+		"ja_JP.eucJP": OnlyASCII,
 	} {
 		t.Setenv("LC_ALL", locale)
 		if got, err := Choose("default", false); err != nil || got.Charset != want {

@@ -83,7 +83,8 @@ func Light() Theme {
 // HighContrast writes everything in the terminal's own foreground, on any background, and dims nothing.
 func HighContrast() Theme {
 	return styled([Roles]Style{
-		Strong: {Bold: true}, Accent: {Bold: true}, Warn: {Bold: true, Underline: true}, Bad: {Bold: true, Reverse: true},
+		Strong: {Bold: true}, Accent: {Bold: true}, Warn: {Bold: true, Underline: true},
+		Bad: {Bold: true, Reverse: true},
 	})
 }
 

@@ -120,7 +120,8 @@ func (n *notifier) relay(c *changes) error {
 			}
 			path := filepath.Join(n.folder, string(utf16.Decode(name)))
 			n.Events <- fsnotify.Event{Name: path, Op: operations[action]}
-			if records = records[next:]; next == 0 {
+			records = records[next:]
+			if next == 0 {
 				break
 			}
 		}
@@ -146,10 +147,13 @@ func openChanges(dir string) (*changes, error) {
 	c := &changes{buffer: make([]byte, 64<<10)} // the most that a network share takes
 	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
 	const flags = windows.FILE_FLAG_BACKUP_SEMANTICS | windows.FILE_FLAG_OVERLAPPED
-	if c.dir, err = windows.CreateFile(path, windows.FILE_LIST_DIRECTORY, share, nil, windows.OPEN_EXISTING, flags, 0); err != nil {
+	c.dir, err = windows.CreateFile(path, windows.FILE_LIST_DIRECTORY, share, nil, windows.OPEN_EXISTING,
+		flags, 0)
+	if err != nil {
 		return nil, err
 	}
-	if c.request.HEvent, err = windows.CreateEvent(nil, 1, 0, nil); err != nil {
+	c.request.HEvent, err = windows.CreateEvent(nil, 1, 0, nil)
+	if err != nil {
 		return nil, errors.Join(err, windows.CloseHandle(c.dir))
 	}
 	if err := c.requestChanges(); err != nil {

@@ -32,11 +32,14 @@ type Watcher struct {
 // when directories come or go, and when events were lost. Watches are repaired before each of those.
 // It stays out of directories, and links to them, for which enter is false.
 // Where there are no events, it relies on rescans alone.
-func (w Watcher) Watch(ctx context.Context, folder string, enter func(dir string) bool, check func(path string), warn func(error)) {
+func (w Watcher) Watch(
+	ctx context.Context, folder string, enter func(dir string) bool, check func(path string), warn func(error),
+) {
 	t := &tree{folder: filepath.Clean(folder), enter: enter, warn: warn}
 	var q queue
 	var err error
-	if t.notify, err = newNotifier(t.folder); err != nil {
+	t.notify, err = newNotifier(t.folder)
+	if err != nil {
 		warn(fmt.Errorf("no file events, so saves are noticed only by rescans: %w", err))
 	} else {
 		q = drain(t.notify)
@@ -167,8 +170,10 @@ func (t *tree) rewatch(found map[string]fs.FileInfo, order []string) {
 		}
 	}
 	for _, dir := range order {
-		if err := t.notify.Add(dir); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
-			t.warnOnce(fmt.Errorf("some saves are noticed only by rescans, since a directory cannot be watched: %w", err))
+		err := t.notify.Add(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			const warning = "some saves are noticed only by rescans, since a directory cannot be watched: %w"
+			t.warnOnce(fmt.Errorf(warning, err))
 		}
 	}
 }

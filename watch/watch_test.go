@@ -216,7 +216,7 @@ func TestTheFolderMayBeNamedInAnyWay(t *testing.T) {
 	}
 }
 
-// TestDirectoriesRenamedAndRemovedAtOnceNeitherHangNorWarn reports a directory that is renamed and then removed as an error, and holds its lock until that is taken.
+// fsnotify reports a directory that is renamed and then removed as an error, and holds its lock until that is read.
 func TestDirectoriesRenamedAndRemovedAtOnceNeitherHangNorWarn(t *testing.T) {
 	var dirs []string
 	for i := range 200 {

@@ -67,7 +67,8 @@ func (bed *testbed) deliver(from, to string, data []byte, saved func() error) (t
 		}
 		took := time.Since(started)
 		var got []byte
-		if got, err = os.ReadFile(to); errors.Is(err, fs.ErrNotExist) {
+		got, err = os.ReadFile(to)
+		if errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		} else if bytes.Equal(got, data) {
 			return took, nil

@@ -23,13 +23,16 @@ func (bed *testbed) save(data []byte) (time.Duration, error) {
 }
 
 // play times saves that each change 1% of the objects, through each tool in turn. The first copy is not counted.
-func (bed *testbed) play(size int, gzip bool, tools ...func([]byte) (time.Duration, error)) (medians []time.Duration, err error) {
+func (bed *testbed) play(
+	size int, gzip bool, tools ...func([]byte) (time.Duration, error),
+) (medians []time.Duration, err error) {
 	game, times := testkit.NewGame(1, size), make([][]time.Duration, len(tools))
 	for range 1 + bed.saves {
 		game.Step()
 		data := game.Save()
 		if gzip {
-			if data, err = layer.Gzip(data); err != nil {
+			data, err = layer.Gzip(data)
+			if err != nil {
 				return nil, err
 			}
 		}

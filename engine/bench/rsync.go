@@ -18,9 +18,11 @@ func (bed *testbed) rsyncDaemon() (string, error) {
 	address := free.Addr().(*net.TCPAddr)
 	cfg := fmt.Appendf(nil, "use chroot = no\nreverse lookup = no\nuid = %d\ngid = %d\nsocket options = TCP_NODELAY\n"+
 		"log file = /dev/null\n[saves]\npath = %s\nread only = no\n", os.Getuid(), os.Getgid(), bed.path("rsync-b"))
-	err = errors.Join(free.Close(), os.Mkdir(bed.path("rsync-a"), 0o755), os.Mkdir(bed.path("rsync-b"), 0o755), os.WriteFile(bed.path("rsyncd.conf"), cfg, 0o644))
+	err = errors.Join(free.Close(), os.Mkdir(bed.path("rsync-a"), 0o755), os.Mkdir(bed.path("rsync-b"), 0o755),
+		os.WriteFile(bed.path("rsyncd.conf"), cfg, 0o644))
 	if err == nil {
-		err = bed.start("rsync-b", exec.Command("rsync", "--daemon", "--no-detach", "--address=127.0.0.1", fmt.Sprint("--port=", address.Port), "--config="+bed.path("rsyncd.conf")))
+		err = bed.start("rsync-b", exec.Command("rsync", "--daemon", "--no-detach", "--address=127.0.0.1",
+			fmt.Sprint("--port=", address.Port), "--config="+bed.path("rsyncd.conf")))
 	}
 	if err == nil {
 		err = bed.await("rsync to listen", time.Millisecond, func() (bool, error) {

@@ -38,7 +38,7 @@ func manySlots(bed *testbed, count int) (string, error) {
 		return "", err
 	}
 	started, left := time.Now(), names
-	err = errors.Join(bed.serve("a", "--peer", peer), bed.await("the first sync", 5*time.Millisecond, func() (bool, error) {
+	allArrived := func() (bool, error) {
 		for ; len(left) > 0; left = left[1:] {
 			if _, err := os.Stat(bed.path("b", left[0])); errors.Is(err, os.ErrNotExist) {
 				return false, nil
@@ -47,7 +47,8 @@ func manySlots(bed *testbed, count int) (string, error) {
 			}
 		}
 		return true, nil
-	}))
+	}
+	err = errors.Join(bed.serve("a", "--peer", peer), bed.await("the first sync", 5*time.Millisecond, allArrived))
 	synced := time.Since(started)
 	if err = errors.Join(err, bed.same(names), bed.stop("a")); err != nil {
 		return "", err
@@ -65,7 +66,8 @@ func manySlots(bed *testbed, count int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("first sync %s; restart %s, reading %d bytes; one save %s", synced.Round(time.Millisecond), restart.Round(time.Millisecond), read, medians[0]), nil
+	return fmt.Sprintf("first sync %s; restart %s, reading %d bytes; one save %s", synced.Round(time.Millisecond),
+		restart.Round(time.Millisecond), read, medians[0]), nil
 }
 
 func (bed *testbed) same(names []string) error {
@@ -88,7 +90,8 @@ func manyPeers(bed *testbed, count int) (string, error) {
 	peer, err := bed.listener("b", testers, "--mode", "collect")
 	for _, name := range testers {
 		if err == nil {
-			err = errors.Join(bed.serve(name, "--peer", peer, "--name", name), os.WriteFile(bed.path(name, "first.json"), []byte("{}"), 0o644))
+			err = errors.Join(bed.serve(name, "--peer", peer, "--name", name),
+				os.WriteFile(bed.path(name, "first.json"), []byte("{}"), 0o644))
 		}
 		if err == nil {
 			err = bed.await(name+"'s folder", time.Millisecond, func() (bool, error) {
@@ -110,7 +113,8 @@ func manyPeers(bed *testbed, count int) (string, error) {
 			for n := 0; n < bed.saves && errs[i] == nil; n++ {
 				time.Sleep(time.Until(first.Add(time.Duration(n) * peerPeriod)))
 				game.Step()
-				times[i][n], errs[i] = bed.deliver(bed.path(name, saveName), bed.path("b", name, saveName), game.Save(), nil)
+				from, to := bed.path(name, saveName), bed.path("b", name, saveName)
+				times[i][n], errs[i] = bed.deliver(from, to, game.Save(), nil)
 			}
 		})
 	}
@@ -132,7 +136,8 @@ func largeSave(bed *testbed, size int) (string, error) {
 	var err, smallErr error
 	var playing sync.WaitGroup
 	playing.Go(func() {
-		for game := testkit.NewGame(2, slotSize); ctx.Err() == nil && smallErr == nil; time.Sleep(50 * time.Millisecond) {
+		game := testkit.NewGame(2, slotSize)
+		for ; ctx.Err() == nil && smallErr == nil; time.Sleep(50 * time.Millisecond) {
 			var took time.Duration
 			game.Step()
 			took, smallErr = bed.save(game.Save())
@@ -151,6 +156,8 @@ func largeSave(bed *testbed, size int) (string, error) {
 	if err = errors.Join(err, smallErr, peakErr); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("first copy %s, a change %s; peak %s, %.1f times its size; a small slot meanwhile: median %s, slowest %s",
-		percentile(large[:1], 50), percentile(large[1:], 50), mib(peak), float64(peak)/float64(size), percentile(small, 50), percentile(small, 100)), nil
+	times := fmt.Sprintf("first copy %s, a change %s", percentile(large[:1], 50), percentile(large[1:], 50))
+	memory := fmt.Sprintf("peak %s, %.1f times its size", mib(peak), float64(peak)/float64(size))
+	meanwhile := fmt.Sprintf("median %s, slowest %s", percentile(small, 50), percentile(small, 100))
+	return fmt.Sprintf("%s; %s; a small slot meanwhile: %s", times, memory, meanwhile), nil
 }

@@ -28,7 +28,8 @@ type testbed struct {
 
 func newTestbed(ctx context.Context, binary string, saves int) (bed *testbed, err error) {
 	bed = &testbed{ctx: ctx, binary: binary, saves: saves, running: map[string]*exec.Cmd{}}
-	if bed.arrivals, err = watchArrivals(); err == nil {
+	bed.arrivals, err = watchArrivals()
+	if err == nil {
 		bed.root, err = os.MkdirTemp("", "savescope-bench-")
 	}
 	return bed, err
@@ -120,7 +121,8 @@ func (bed *testbed) listener(dir string, others []string, flags ...string) (peer
 		}
 		flags = append(flags, "--peer", id)
 	}
-	if _, err = bed.id(dir); err == nil {
+	_, err = bed.id(dir)
+	if err == nil {
 		err = bed.serve(dir, append(flags, "--listen", "127.0.0.1:0")...)
 	}
 	if err != nil {

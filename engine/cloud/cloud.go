@@ -45,7 +45,8 @@ func Open(c Config) (*Bucket, error) {
 		return nil, err
 	}
 	b, secure := &Bucket{config: c, host: endpoint.Host}, endpoint.Scheme == "https"
-	if b.transport, err = minio.DefaultTransport(secure); err != nil {
+	b.transport, err = minio.DefaultTransport(secure)
+	if err != nil {
 		return nil, err
 	}
 	b.client, err = newClient(c, c.Region, b.transport)
@@ -90,7 +91,8 @@ func (b *Bucket) Put(ctx context.Context, o Object, file []byte) error {
 	sum := md5.Sum(file)
 	// DisableContentSha256 only turns off signing in chunks, in favour of the hash that is given here.
 	stored, err := b.client.PutObject(ctx, b.config.Bucket, key, bytes.NewReader(file), int64(len(file)),
-		base64.StdEncoding.EncodeToString(sum[:]), o.SHA256.String(), minio.PutObjectOptions{DisableContentSha256: true})
+		base64.StdEncoding.EncodeToString(sum[:]), o.SHA256.String(),
+		minio.PutObjectOptions{DisableContentSha256: true})
 	if err == nil && stored.ETag == "" { // as from a web server that says OK to anything
 		return b.notS3()
 	}

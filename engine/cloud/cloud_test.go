@@ -29,13 +29,18 @@ const secret = "hunter2-hunter2"
 var file = []byte(`{"level":1}`)
 
 func object(name string) Object {
-	return Object{Slot: name, Time: time.UnixMicro(1e15).UTC(), SHA256: envelope.Sum(file), NodeID: "abcd", Node: "deck"}
+	return Object{
+		Slot: name, Time: time.UnixMicro(1e15).UTC(), SHA256: envelope.Sum(file), NodeID: "abcd", Node: "deck",
+	}
 }
 
 // setKeys leaves the test with these variables and an empty home, and returns the path of its credentials file.
 func setKeys(t *testing.T, id, key string) string {
 	path := filepath.Join(t.TempDir(), "credentials")
-	for name, value := range map[string]string{"ACCESS_KEY_ID": id, "SECRET_ACCESS_KEY": key, "SESSION_TOKEN": "", "PROFILE": "", "SHARED_CREDENTIALS_FILE": path} {
+	for name, value := range map[string]string{
+		"ACCESS_KEY_ID": id, "SECRET_ACCESS_KEY": key, "SESSION_TOKEN": "", "PROFILE": "",
+		"SHARED_CREDENTIALS_FILE": path,
+	} {
 		t.Setenv("AWS_"+name, value)
 	}
 	return path
@@ -65,9 +70,12 @@ func fails(t *testing.T, err error, want string) {
 
 func TestAKeyGivesBackItsObject(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
-		o := object(rapid.StringOfN(rapid.RuneFrom([]rune("ab./%2F_\\ +\n#?é")), 1, 20, -1).Filter(func(s string) bool { return slot.CheckName(s) == nil }).Draw(t, "slot"))
+		o := object(rapid.StringOfN(rapid.RuneFrom([]rune("ab./%2F_\\ +\n#?é")), 1, 20, -1).Filter(func(s string) bool {
+			return slot.CheckName(s) == nil
+		}).Draw(t, "slot"))
 		var err error
-		if o.Key, err = o.key("game/"); err != nil || strings.ContainsFunc(o.Key, isAmbiguous) {
+		o.Key, err = o.key("game/")
+		if err != nil || strings.ContainsFunc(o.Key, isAmbiguous) {
 			t.Fatalf("the key is %q (%v)", o.Key, err)
 		}
 		if back, err := parseKey("game/", o.Key); err != nil || back != o {
@@ -82,7 +90,10 @@ func TestAKeyGivesBackItsObject(t *testing.T) {
 func TestAKeyThatLeavesTheFolderIsRefused(t *testing.T) {
 	key, err := object("a").key("")
 	testkit.Must(t, err)
-	for _, name := range []string{"game/..", "game/../a", "game/a/../../b", "game/a/../b", "game//etc/a", "game/%2E%2E/a", "game/..%2Fa", "game/%2Fetc", "other/a"} {
+	for _, name := range []string{
+		"game/..", "game/../a", "game/a/../../b", "game/a/../b", "game//etc/a", "game/%2E%2E/a", "game/..%2Fa",
+		"game/%2Fetc", "other/a",
+	} {
 		if o, err := parseKey("game/", name+key[1:]); !errors.Is(err, errOutside) {
 			t.Errorf("%s gives %+v, %v", name, o, err)
 		}
@@ -118,14 +129,16 @@ func TestCredentialsComeFromTheVariablesOrElseTheFile(t *testing.T) {
 	signsWith := func(id, token string) {
 		t.Helper()
 		testkit.Must(t, put())
-		if got := fmt.Sprint(signed.Load()); !strings.Contains(got, "Credential="+id+"/") || !strings.HasSuffix(got, " token="+token) {
+		if got := fmt.Sprint(signed.Load()); !strings.Contains(got, "Credential="+id+"/") ||
+			!strings.HasSuffix(got, " token="+token) {
 			t.Errorf("the request has %s; want the key %s and the token %q", got, id, token)
 		}
 	}
 	path := setKeys(t, "", "")
 	write := func(text string) { testkit.Must(t, os.WriteFile(path, []byte(text), 0o600)) }
 	var asked atomic.Bool
-	metadata := "http://" + serve(t, (*httptest.Server).Start, func(http.ResponseWriter, *http.Request) { asked.Store(true) })
+	metadata := "http://" + serve(t, (*httptest.Server).Start,
+		func(http.ResponseWriter, *http.Request) { asked.Store(true) })
 	t.Setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", metadata)
 	t.Setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", metadata)
 
@@ -137,7 +150,8 @@ func TestCredentialsComeFromTheVariablesOrElseTheFile(t *testing.T) {
 	if signed.Load() != nil || asked.Load() {
 		t.Error("a request was made with no credentials")
 	}
-	write("\ufeff[default]\r\naws_access_key_id=first\r\naws_secret_access_key=s\r\n[qa]\r\naws_access_key_id = second\r\naws_secret_access_key = s\r\naws_session_token = a/b=\r\n")
+	write("\ufeff[default]\r\naws_access_key_id=first\r\naws_secret_access_key=s\r\n[qa]\r\naws_access_key_id = " +
+		"second\r\naws_secret_access_key = s\r\naws_session_token = a/b=\r\n")
 	signsWith("first", "")
 	t.Setenv("AWS_PROFILE", "qa")
 	signsWith("second", "a/b=")
@@ -150,8 +164,10 @@ func TestCredentialsComeFromTheVariablesOrElseTheFile(t *testing.T) {
 func TestTLSIsUsedUnlessTheEndpointSaysHTTP(t *testing.T) {
 	setKeys(t, "id", secret)
 	refuse := func(http.ResponseWriter, *http.Request) { t.Error("a request got through") }
-	fails(t, open(t, serve(t, (*httptest.Server).Start, refuse)).Put(t.Context(), object("a"), file), "does not speak TLS")
-	fails(t, open(t, serve(t, (*httptest.Server).StartTLS, refuse)).Put(t.Context(), object("a"), file), "is not trusted")
+	fails(t, open(t, serve(t, (*httptest.Server).Start, refuse)).Put(t.Context(), object("a"), file),
+		"does not speak TLS")
+	fails(t, open(t, serve(t, (*httptest.Server).StartTLS, refuse)).Put(t.Context(), object("a"), file),
+		"is not trusted")
 }
 
 func TestAnAnswerThatIsNotS3sIsNoUpload(t *testing.T) {
@@ -222,7 +238,8 @@ func done() context.Context {
 
 // The queue is as the first release left it, and the key is as that release would have made it.
 func TestAFrozenQueueStillUploads(t *testing.T) {
-	const key = "profile 1/slot1.sav/20261226T091857.246412Z_16a5197c426cd95602315f8e3673a9738175687f7f09d44ede8144b2a9be21f3_jnexjimxhtojet5y_deck"
+	const key = "profile 1/slot1.sav/20261226T091857.246412Z_" +
+		"16a5197c426cd95602315f8e3673a9738175687f7f09d44ede8144b2a9be21f3_jnexjimxhtojet5y_deck"
 	setKeys(t, "id", secret)
 	got := make(chan string, 2)
 	b := open(t, "http://"+serve(t, (*httptest.Server).Start, func(w http.ResponseWriter, r *http.Request) {

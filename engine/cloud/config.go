@@ -58,13 +58,15 @@ func (c Config) String() string {
 func (c Config) url() (*url.URL, error) {
 	text := c.Endpoint
 	if strings.Contains(text, "@") {
-		return nil, errors.New("an endpoint takes no user or password; put those in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+		return nil, errors.New("an endpoint takes no user or password; put those in AWS_ACCESS_KEY_ID and " +
+			"AWS_SECRET_ACCESS_KEY")
 	} else if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
 	u, err := url.Parse(text)
 	if err != nil || !isBareHost(u) || strings.ContainsAny(text, "?#") {
-		return nil, errors.New("give an endpoint such as s3.example.com or http://127.0.0.1:8333, with no bucket or path")
+		return nil, errors.New("give an endpoint such as s3.example.com or http://127.0.0.1:8333, with no " +
+			"bucket or path")
 	}
 	return &url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host)}, nil
 }

@@ -31,15 +31,17 @@ func (staticKeys) Retrieve() (credentials.Value, error) {
 	case keys.AccessKeyID == "" && keys.SecretAccessKey == "":
 		return keysInFile()
 	case keys.AccessKeyID == "" || keys.SecretAccessKey == "":
-		return credentials.Value{}, errors.New("only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set; set both")
+		return credentials.Value{},
+			errors.New("only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set; set both")
 	}
 	return keys, nil
 }
 
 func keysFrom(get func(name string) string) credentials.Value {
 	return credentials.Value{
-		AccessKeyID: strings.TrimSpace(get("aws_access_key_id")), SecretAccessKey: strings.TrimSpace(get("aws_secret_access_key")),
-		SessionToken: strings.TrimSpace(get("aws_session_token")), SignerType: credentials.SignatureV4,
+		AccessKeyID:     strings.TrimSpace(get("aws_access_key_id")),
+		SecretAccessKey: strings.TrimSpace(get("aws_secret_access_key")),
+		SessionToken:    strings.TrimSpace(get("aws_session_token")), SignerType: credentials.SignatureV4,
 	}
 }
 
@@ -60,7 +62,8 @@ func keysInFile() (none credentials.Value, _ error) {
 		return none, fmt.Errorf("read the credentials: %w", err)
 	}
 	var file *ini.File
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err == nil {
 		options := ini.LoadOptions{InsensitiveKeys: true, SpaceBeforeInlineComment: true, IgnoreContinuation: true}
 		file, err = ini.LoadSources(options, data)
 	}
@@ -70,7 +73,8 @@ func keysInFile() (none credentials.Value, _ error) {
 	profile := cmp.Or(os.Getenv("AWS_PROFILE"), "default")
 	keys := keysFrom(func(name string) string { return file.Section(profile).Key(name).Value() })
 	if keys.AccessKeyID == "" || keys.SecretAccessKey == "" {
-		return none, fmt.Errorf("[%s] in %s needs aws_access_key_id and aws_secret_access_key; roles, sign-on and credential_process are not used", profile, path)
+		return none, fmt.Errorf("[%s] in %s needs aws_access_key_id and aws_secret_access_key; roles, sign-on and "+
+			"credential_process are not used", profile, path)
 	}
 	return keys, nil
 }

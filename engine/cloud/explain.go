@@ -26,7 +26,8 @@ type noWebPages struct{ http.RoundTripper }
 
 func (t noWebPages) RoundTrip(r *http.Request) (*http.Response, error) {
 	answer, err := t.RoundTripper.RoundTrip(r)
-	if err == nil && answer.StatusCode == http.StatusOK && strings.HasPrefix(answer.Header.Get("Content-Type"), "text/html") {
+	if err == nil && answer.StatusCode == http.StatusOK &&
+		strings.HasPrefix(answer.Header.Get("Content-Type"), "text/html") {
 		return nil, errors.Join(errWebPage, answer.Body.Close())
 	}
 	return answer, err
@@ -61,7 +62,8 @@ func (b *Bucket) explain(err error) error {
 	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)):
 		return fmt.Errorf("%s does not speak TLS; to do without, put http:// before cloud.endpoint", b.host)
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return fmt.Errorf("the certificate of %s is not trusted (%w); SSL_CERT_FILE can name your own authority's", b.host, cause)
+		return fmt.Errorf("the certificate of %s is not trusted (%w); SSL_CERT_FILE can name your own authority's",
+			b.host, cause)
 	}
 	return fmt.Errorf("cannot reach %s (%w); check cloud.endpoint and the network", b.host, cause)
 }
@@ -74,7 +76,8 @@ func (b *Bucket) notS3() error {
 func (b *Bucket) refused(r minio.ErrorResponse) error {
 	switch r.Code {
 	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "ExpiredToken":
-		return fmt.Errorf("%s refuses the credentials (%s); check the AWS variables or the credentials file", b.host, r.Code)
+		return fmt.Errorf("%s refuses the credentials (%s); check the AWS variables or the credentials file",
+			b.host, r.Code)
 	case "AccessDenied", "AllAccessDisabled":
 		const advice = "check its name and their permissions"
 		return fmt.Errorf("%s %w to the bucket %s; %s", b.host, ErrDenied, b.config.Bucket, advice)
@@ -89,5 +92,6 @@ func (b *Bucket) refused(r minio.ErrorResponse) error {
 	case "NoSuchKey":
 		return errors.New("the upload is no longer in the bucket")
 	}
-	return fmt.Errorf("%s answers %.60s (HTTP %d); if that lasts, check that cloud.endpoint is an S3 server's", b.host, r.Code, r.StatusCode)
+	return fmt.Errorf("%s answers %.60s (HTTP %d); if that lasts, check that cloud.endpoint is an S3 server's",
+		b.host, r.Code, r.StatusCode)
 }

@@ -23,7 +23,8 @@ const (
 // ErrKeyTooLong means that a slot cannot be uploaded under its name, however often that is tried.
 var ErrKeyTooLong = errors.New("the name is too long for a bucket's key; shorten it, or the prefix")
 
-// Object is one uploaded version. Its key is PREFIX/SLOT/TIME_SHA256_NODEID_NODE, so only the same bytes can replace it.
+// Object is one uploaded version. Its key is PREFIX/SLOT/TIME_SHA256_NODEID_NODE, so only the same bytes can replace
+// it.
 type Object struct {
 	Slot   string        `json:"slot"`
 	Time   time.Time     `json:"time"`

@@ -107,7 +107,8 @@ func (q *Queue) load() error {
 		id = []byte(strings.ToLower(rand.Text()))
 		err = durable.WriteFile(q.path(idFile), id)
 	}
-	if q.id = string(id); err != nil {
+	q.id = string(id)
+	if err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(q.opts.Dir)
@@ -157,7 +158,8 @@ func (q *Queue) queueChangedSaves() error {
 	})
 }
 
-// Upload returns once the file is safe in the Queue, with no wait for a network. A slot's file that has not changed is left out.
+// Upload returns once the file is safe in the Queue, with no wait for a network. A slot's file that has not changed is
+// left out.
 func (q *Queue) Upload(_ context.Context, slot string, file []byte) error {
 	q.enqueuing.Lock()
 	defer q.enqueuing.Unlock()
@@ -242,7 +244,8 @@ func (q *Queue) count(more int) {
 	if q.waiting == 0 {
 		q.empty = make(chan struct{})
 	}
-	if q.waiting += more; q.waiting == 0 {
+	q.waiting += more
+	if q.waiting == 0 {
 		close(q.empty)
 	}
 }

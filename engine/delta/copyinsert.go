@@ -112,10 +112,12 @@ func parseCopyInsert(delta []byte, limit int64) (d copyInsertDelta, err error) {
 	}
 	d.size = int64(size)
 	// An operation is never much longer than the bytes that it stands for.
-	if d.ops, delta, err = cutSection(delta[n:], d.size+64); err != nil {
+	d.ops, delta, err = cutSection(delta[n:], d.size+64)
+	if err != nil {
 		return d, err
 	}
-	if d.inserts, delta, err = cutSection(delta, d.size); err == nil && len(delta) > 0 {
+	d.inserts, delta, err = cutSection(delta, d.size)
+	if err == nil && len(delta) > 0 {
 		err = ErrCorrupt
 	}
 	return d, err

@@ -31,8 +31,10 @@ func pairDelta(t *testing.T, codec Codec, pair string) int {
 
 func TestRealPlainPairsAreNoLargerThanZstds(t *testing.T) {
 	pairs := []zstdSize{
-		{"binary-isaac", 135}, {"binaryformatter", 38}, {"es3-supermarket", 937}, {"godot-configfile", 110}, {"godot-store-var", 429},
-		{"gvas-small", 80}, {"sqlite-zomboid-vehicles", 3937}, {"stardew-savegameinfo", 371}, {"unity-json-sunblaze", 413},
+		{"binary-isaac", 135}, {"binaryformatter", 38}, {"es3-supermarket", 937}, {"godot-configfile", 110},
+		{"godot-store-var", 429},
+		{"gvas-small", 80}, {"sqlite-zomboid-vehicles", 3937}, {"stardew-savegameinfo", 371},
+		{"unity-json-sunblaze", 413},
 	}
 	var logs float64
 	for _, z := range pairs {
@@ -41,15 +43,20 @@ func TestRealPlainPairsAreNoLargerThanZstds(t *testing.T) {
 		logs += math.Log(float64(size) / float64(z.bytes))
 	}
 	mean := math.Exp(logs / float64(len(pairs)))
-	if t.Logf("geometric mean of the ratios: %.2f", mean); mean > 1 {
+	t.Logf("geometric mean of the ratios: %.2f", mean)
+	if mean > 1 {
 		t.Fail()
 	}
 }
 
 func TestRealWrappedPairsAreNearZstdOnTheirPayloads(t *testing.T) {
-	for _, z := range []zstdSize{{"balatro-run", 6899}, {"base64-json-dodeca", 580}, {"nbt-level", 45}, {"palworld-player", 589}, {"rpgmaker-mz", 592}} {
+	for _, z := range []zstdSize{
+		{"balatro-run", 6899}, {"base64-json-dodeca", 580}, {"nbt-level", 45},
+		{"palworld-player", 589}, {"rpgmaker-mz", 592},
+	} {
 		size, most := pairDelta(t, Layered{Options: layer.Options{Recognise: format.Recognise}}, z.pair), z.bytes*5/4+64
-		if t.Logf("%s: %d B; zstd %d B, so at most %d B", z.pair, size, z.bytes, most); size > most {
+		t.Logf("%s: %d B; zstd %d B, so at most %d B", z.pair, size, z.bytes, most)
+		if size > most {
 			t.Fail()
 		}
 	}

@@ -45,7 +45,8 @@ func TestApplyUndoesDiff(t *testing.T) {
 			if got, err := codec.Apply(base, d, int64(len(target))); err != nil || !bytes.Equal(got, target) {
 				t.Fatalf("%s: %v", codec.Name(), err)
 			}
-			if _, err := codec.Apply(base, d, int64(len(target)-1)); len(target) > 0 && !errors.Is(err, delta.ErrTooLarge) {
+			if _, err := codec.Apply(base, d, int64(len(target)-1)); len(target) > 0 &&
+				!errors.Is(err, delta.ErrTooLarge) {
 				t.Fatalf("%s past the limit: %v", codec.Name(), err)
 			}
 		})
@@ -73,16 +74,19 @@ func TestPositionalFollowsCrystalSave(t *testing.T) {
 	const abcd = "88d4266fd4e6338d13b845fcf289579d209c897823b9217da3e161936f031589"
 	const head = `{"baseHash":"` + abcd + `","baseLength":4,"newLength":5,"chunks":[`
 	var p delta.Positional
-	if d, _ := p.Diff([]byte("abcd"), []byte("aXcde")); string(d) != head+`{"offset":1,"data":[88]},{"offset":4,"data":[101]}]}` {
+	const chunks = `{"offset":1,"data":[88]},{"offset":4,"data":[101]}]}`
+	if d, _ := p.Diff([]byte("abcd"), []byte("aXcde")); string(d) != head+chunks {
 		t.Errorf("delta is %s", d)
 	}
-	if got, err := p.Apply([]byte("abcd"), []byte(head+`{"offset":1,"data":"WA=="}]}`), limit); string(got) != "aXcd\x00" {
+	inBase64 := []byte(head + `{"offset":1,"data":"WA=="}]}`)
+	if got, err := p.Apply([]byte("abcd"), inBase64, limit); string(got) != "aXcd\x00" {
 		t.Errorf("Base64 data over a zeroed buffer gave %q, %v", got, err)
 	}
 	if _, err := p.Apply([]byte("abcX"), []byte(head+`]}`), limit); !errors.Is(err, delta.ErrBase) {
 		t.Errorf("another base gave %v", err)
 	}
-	if _, err := p.Apply([]byte("abcd"), []byte(head+`{"offset":5,"data":[1]}]}`), limit); !errors.Is(err, delta.ErrCorrupt) {
+	pastTheEnd := []byte(head + `{"offset":5,"data":[1]}]}`)
+	if _, err := p.Apply([]byte("abcd"), pastTheEnd, limit); !errors.Is(err, delta.ErrCorrupt) {
 		t.Errorf("a chunk past the end gave %v", err)
 	}
 	base := make([]byte, 100)
@@ -164,7 +168,8 @@ func TestResemblesTellsAnEditFromAStranger(t *testing.T) {
 	if delta.Resembles(base, other) {
 		t.Error("noise resembles other noise")
 	}
-	if copy(other[7:], base[100_000:130_000]); !delta.Resembles(base, other) {
+	copy(other[7:], base[100_000:130_000])
+	if !delta.Resembles(base, other) {
 		t.Error("a file does not resemble the one that 15% of it came from")
 	}
 }

@@ -136,7 +136,8 @@ func ReadLayered(delta []byte) (d LayeredHead, err error) {
 		return d, ErrCorrupt
 	}
 	d.PayloadSize = int64(size)
-	if d.Layers, d.Encrypted, err = layer.Describe(d.Recipe); err != nil {
+	d.Layers, d.Encrypted, err = layer.Describe(d.Recipe)
+	if err != nil {
 		return d, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
 	return d, nil

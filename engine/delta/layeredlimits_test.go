@@ -30,7 +30,8 @@ func TestLayeredDiffsKeepToTheLimitsOnBothEnds(t *testing.T) {
 		if _, ok := strict.Diff(base, target); ok {
 			t.Errorf("a sender went past %s", setting)
 		}
-		if _, err := strict.Apply(base, patch, int64(len(target))); err == nil || !strings.Contains(err.Error(), setting) {
+		if _, err := strict.Apply(base, patch, int64(len(target))); err == nil ||
+			!strings.Contains(err.Error(), setting) {
 			t.Errorf("a receiver past %s: %v", setting, err)
 		}
 	}

@@ -75,7 +75,8 @@ func operations(base, target []byte) iter.Seq[operation] {
 
 // extend grows a match both ways from target[at] and base[from], but not back past target[floor].
 func extend(base, target []byte, floor, at, from int) match {
-	if from < 0 || from+8 > len(base) || binary.LittleEndian.Uint64(base[from:]) != binary.LittleEndian.Uint64(target[at:]) {
+	if from < 0 || from+8 > len(base) ||
+		binary.LittleEndian.Uint64(base[from:]) != binary.LittleEndian.Uint64(target[at:]) {
 		return match{}
 	}
 	length := commonPrefix(base[from:], target[at:])
@@ -97,7 +98,8 @@ func commonPrefix(a, b []byte) int {
 	return n
 }
 
-// Resembles guesses from a few samples whether a tenth or more of the target is in the base. It takes a fraction of a Diff's time.
+// Resembles guesses from a few samples whether a tenth or more of the target is in the base. It takes a fraction of a
+// Diff's time.
 func Resembles(base, target []byte) bool {
 	const samples, enough = 32, 2
 	found := 0

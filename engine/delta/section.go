@@ -21,7 +21,8 @@ const (
 
 const (
 	maxDeflated = 64 << 10 // the longest deflated section that the protocol allows
-	// worthDeflating is the longest section that is deflated, which has the smaller header. Past it, zstd is much the faster.
+	// worthDeflating is the longest section that is deflated, which has the smaller header. Past it, zstd is much the
+	// faster.
 	worthDeflating = 24 << 10
 )
 

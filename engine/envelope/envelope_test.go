@@ -18,7 +18,8 @@ func TestEveryFieldTypeAndChannelSurvivesBothSerializers(t *testing.T) {
 		Slot: "a b/存档.sav", Sequence: 42, Time: at, Epoch: 1<<64 - 1, Vector: envelope.Vector{}.Bump(1<<64 - 1).Bump(3),
 		Origin: envelope.Origin{ID: "ID", Name: "deck"}, Saved: at.Add(-time.Hour), Encoding: "copy",
 		BaseHash: envelope.Sum([]byte("a")), ResultHash: envelope.Sum([]byte("b")), Size: 9,
-		Deleted: true, HistoryOnly: true, Topic: "t", Reason: envelope.ReasonBusy, Note: "n", Made: envelope.Counter{ID: 3, Count: 1},
+		Deleted: true, HistoryOnly: true, Topic: "t", Reason: envelope.ReasonBusy, Note: "n",
+		Made: envelope.Counter{ID: 3, Count: 1},
 	}
 	full.SetPayload([]byte{0, 255, 7})
 	for _, s := range envelope.Serializers() {

@@ -17,10 +17,13 @@ func fuzzSerializer(f *testing.F, s envelope.Serializer) {
 	ours := envelope.Vector{}.Bump(envelope.FirstID(1, 2)).Bump(envelope.FirstID(3, 4) | 17<<16)
 	diff := envelope.Envelope{
 		Type: envelope.Diff, Slot: "s", Sequence: 1, Time: time.Unix(1, 0), Epoch: 2, Vector: ours, Made: ours[0],
-		Origin: envelope.Origin{ID: "id", Name: "deck"}, Encoding: "layered", BaseHash: envelope.Hash{1}, ResultHash: envelope.Hash{2}, Size: 3,
+		Origin: envelope.Origin{ID: "id", Name: "deck"}, Encoding: "layered", BaseHash: envelope.Hash{1},
+		ResultHash: envelope.Hash{2}, Size: 3,
 	}
 	diff.SetPayload([]byte("payload"))
-	for _, e := range []envelope.Envelope{{}, diff, {Type: envelope.Nack, Reason: envelope.ReasonBase, Note: "why", Took: time.Second}} {
+	for _, e := range []envelope.Envelope{
+		{}, diff, {Type: envelope.Nack, Reason: envelope.ReasonBase, Note: "why", Took: time.Second},
+	} {
 		frame, err := s.Marshal(e)
 		testkit.Must(f, err)
 		f.Add(frame)

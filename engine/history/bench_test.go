@@ -32,7 +32,8 @@ func BenchmarkThousandVersions(b *testing.B) {
 		game.Step()
 		data := game.Save()
 		v := replica.Describe(data, time.Now())
-		v.Vector, v.Origin = envelope.Vector{{ID: 1 << 63, Count: uint64(number)}}, envelope.Origin{ID: v.Hash.String()[:52], Name: "deck"}
+		v.Vector = envelope.Vector{{ID: 1 << 63, Count: uint64(number)}}
+		v.Origin = envelope.Origin{ID: v.Hash.String()[:52], Name: "deck"}
 		hashes[number] = v.Hash
 		testkit.Must(b, s.Commit(Change{
 			Slot: "slot1.sav", Record: Record{State: replica.State{Head: v}, Last: number},

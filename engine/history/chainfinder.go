@@ -74,11 +74,13 @@ func (c *chainFinder) load(hash envelope.Hash) ([]byte, error) {
 
 func (c *chainFinder) build(candidate *candidate) (data []byte, err error) {
 	if !candidate.Base.IsZero() {
-		if data, err = c.load(candidate.Base); err != nil {
+		data, err = c.load(candidate.Base)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if data, err = c.decode(candidate, data); err != nil {
+	data, err = c.decode(candidate, data)
+	if err != nil {
 		return nil, err
 	}
 	if envelope.Sum(data) != candidate.hash || int64(len(data)) != candidate.Size {

@@ -46,7 +46,8 @@ func (s *Store) commit(c Change, withRecord bool) (err error) {
 		}
 	}()
 	for i, content := range c.Contents {
-		if blobs[i], fresh[i], err = s.Contents.encode(c.Slot, content, c.hint(content.Hash)); err != nil {
+		blobs[i], fresh[i], err = s.Contents.encode(c.Slot, content, c.hint(content.Hash))
+		if err != nil {
 			return fmt.Errorf("write history: %w", err)
 		}
 		for j := range c.Entries {

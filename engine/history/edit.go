@@ -77,7 +77,8 @@ func (e *edit) deleteBlob(hash [32]byte, successor blob) error {
 	e.more.Bytes -= footprint(len(encoded))
 	var old link
 	if decoder.Unmarshal(encoded, &old) == nil && !old.File.IsZero() { // if it is damaged, its file is left for Repair
-		if e.more.Bytes -= old.FileSize; old.File != successor.File {
+		e.more.Bytes -= old.FileSize
+		if old.File != successor.File {
 			e.freed = append(e.freed, old.File)
 		}
 	}

@@ -26,7 +26,8 @@ func TestAnEditThatFailsTakesNoOtherOfItsGroupWithIt(t *testing.T) {
 		}
 		err := <-e.done
 		stored, recountErr := s.Counter.Recount(e.slot)
-		if testkit.Must(t, recountErr); (err == nil) != (want == 1) || stored.Versions != want || s.Counter.Usage(e.slot) != stored {
+		testkit.Must(t, recountErr)
+		if (err == nil) != (want == 1) || stored.Versions != want || s.Counter.Usage(e.slot) != stored {
 			t.Errorf("%s: %v, with %+v stored and %+v counted", e.slot, err, stored, s.Counter.Usage(e.slot))
 		}
 	}

@@ -38,7 +38,8 @@ func (s *Store) Records(visit func(slot string, record Record)) error {
 	})
 	for _, slot := range damaged {
 		entries, entriesErr := s.Entries(slot)
-		if err = errors.Join(err, entriesErr); len(entries) > 0 {
+		err = errors.Join(err, entriesErr)
+		if len(entries) > 0 {
 			visit(slot, Record{Last: entries[len(entries)-1].Number})
 		}
 	}
@@ -101,7 +102,8 @@ func (s *Store) After(slot string, number int) (found Entry, err error) {
 	err = s.index.view(func(tx *bbolt.Tx) error {
 		cursor := tx.Bucket(versionsBucket).Cursor()
 		prefix := key(slot, nil)
-		for k, encoded := cursor.Seek(entryKey(slot, number+1)); bytes.HasPrefix(k, prefix); k, encoded = cursor.Next() {
+		first := entryKey(slot, number+1)
+		for k, encoded := cursor.Seek(first); bytes.HasPrefix(k, prefix); k, encoded = cursor.Next() {
 			var e Entry
 			if decoder.Unmarshal(encoded, &e) == nil && e.Role == Held {
 				found = e
@@ -132,7 +134,8 @@ func (s *Store) Resume(slot string, peerHas func(envelope.Vector) bool) (number 
 
 func (x *index) entries(slot string) (entries []Entry, err error) {
 	err = scan(x, versionsBucket, key(slot, nil), func(key []byte, e Entry, sound bool) {
-		if e.Number = entryNumber(slot, key); !sound {
+		e.Number = entryNumber(slot, key)
+		if !sound {
 			e.Role, e.Version = Aside, replica.Version{Damage: "its entry in history is unreadable"}
 		}
 		entries = append(entries, e)

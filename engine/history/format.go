@@ -62,7 +62,8 @@ func readHead(pages pageFile) (h head, err error) {
 	}
 	w.run()
 	if format > formatVersion {
-		return h, fmt.Errorf("%w (format %d, and this one reads %d); upgrade savescope", errNewer, format, formatVersion)
+		return h, fmt.Errorf("%w (format %d, and this one reads %d); upgrade savescope", errNewer,
+			format, formatVersion)
 	}
 	h.empty = len(w.buckets) == 0
 	if !h.empty && format != formatVersion {

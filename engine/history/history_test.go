@@ -41,7 +41,9 @@ func keep(t *testing.T, s *Store, slot string, contents ...[]byte) {
 	t.Helper()
 	var like envelope.Hash
 	for _, data := range contents {
-		testkit.Must(t, s.Commit(Change{Slot: slot, Contents: []Content{{Hash: envelope.Sum(data), Data: data, Like: like}}}))
+		testkit.Must(t, s.Commit(Change{
+			Slot: slot, Contents: []Content{{Hash: envelope.Sum(data), Data: data, Like: like}},
+		}))
 		like = envelope.Sum(data)
 	}
 }
@@ -72,9 +74,11 @@ func TestEveryVersionComesBackExactly(t *testing.T) {
 			base := rapid.SampledFrom(kept[name]).Draw(r, "base")
 			from := rapid.IntRange(0, len(base)).Draw(r, "from")
 			to := rapid.IntRange(from, len(base)).Draw(r, "to")
-			data := slices.Concat(base[:from], testkit.Noise(rapid.Uint64().Draw(r, "seed"), rapid.IntRange(0, 500).Draw(r, "insert")), base[to:])
+			data := slices.Concat(base[:from],
+				testkit.Noise(rapid.Uint64().Draw(r, "seed"), rapid.IntRange(0, 500).Draw(r, "insert")), base[to:])
 			c := Content{Hash: envelope.Sum(data), Data: data, Like: envelope.Sum(base)}
-			switch codec := rapid.SampledFrom(delta.Codecs()).Draw(r, "codec"); rapid.IntRange(0, 2).Draw(r, "hint") {
+			codec := rapid.SampledFrom(delta.Codecs()).Draw(r, "codec")
+			switch rapid.IntRange(0, 2).Draw(r, "hint") {
 			case 0:
 				c.Like = envelope.Hash{1} // not in history
 			case 1:
@@ -137,9 +141,12 @@ func TestDamagedBytesAreDetected(t *testing.T) {
 	first := testkit.Noise(1, 2*maxInline)
 	second, third := slices.Concat(first, []byte("more")), slices.Concat(first, []byte("yet more"))
 	for name, damage := range map[string]func(file string, data []byte) error{
-		"a flipped bit": func(file string, data []byte) error { data[len(data)/2] ^= 1; return os.WriteFile(file, data, 0o600) },
-		"a cut file":    func(file string, data []byte) error { return os.Truncate(file, int64(len(data)/2)) },
-		"a lost file":   func(file string, _ []byte) error { return os.Remove(file) },
+		"a flipped bit": func(file string, data []byte) error {
+			data[len(data)/2] ^= 1
+			return os.WriteFile(file, data, 0o600)
+		},
+		"a cut file":  func(file string, data []byte) error { return os.Truncate(file, int64(len(data)/2)) },
+		"a lost file": func(file string, _ []byte) error { return os.Remove(file) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := open(t, t.TempDir())
@@ -151,7 +158,8 @@ func TestDamagedBytesAreDetected(t *testing.T) {
 			testkit.Must(t, damage(file, testkit.Read(t, file)))
 			s = reopen(t, s)
 			for _, data := range [][]byte{first, second} {
-				if _, err := s.Contents.Load("a", envelope.Sum(data)); err == nil || !strings.Contains(err.Error(), "a@"+envelope.Sum(data).Short()) {
+				if _, err := s.Contents.Load("a", envelope.Sum(data)); err == nil ||
+					!strings.Contains(err.Error(), "a@"+envelope.Sum(data).Short()) {
 					t.Fatalf("Load gives %v", err)
 				}
 			}
@@ -162,15 +170,35 @@ func TestDamagedBytesAreDetected(t *testing.T) {
 }
 
 func TestRecordsSurviveReopening(t *testing.T) {
-	v := replica.Version{Hash: envelope.Hash{1}, Size: 2, Vector: envelope.Vector{}.Bump(7), Origin: envelope.Origin{ID: "id", Name: "deck"}, Saved: 3}
-	state := replica.State{Head: v, Rivals: []replica.Version{v}, Evidence: []replica.Version{{Damage: "not UTF-8: \xff"}}, Writer: 7,
-		Unsent: replica.Unsent{Version: v, Unrelated: true}}
-	disk := Disk{Number: 300, Hash: v.Hash, Stamp: slot.Stamp{Size: 1, Modified: -2, Changed: 3, Inode: 4}, Damage: "cut", Missing: true}
-	c := Change{Slot: "a", Record: Record{state, 300, disk, Shape{v.Hash, 2, "json", true, true, "7b7d"}, disk, &Intent{v, state}, 5, Flag{2, "x", []Standing{{"hp", 1, "low", []string{"hp"}}}, 2}, Received{300, "play"}, "A", "B"}}
-	for number := 1; number <= 300; number++ {
-		c.Entries = append(c.Entries, Entry{number, int64(number), Aside, v, 9, true, Marks{"a", []string{"b"}, 1, true, Reading{"json", true, true}}, true})
+	v := replica.Version{
+		Hash: envelope.Hash{1}, Size: 2, Vector: envelope.Vector{}.Bump(7),
+		Origin: envelope.Origin{ID: "id", Name: "deck"}, Saved: 3,
 	}
-	meta := Meta{"folder", 5, []Peer{{"id", "deck", 6, "dir", "10.0.0.2:5", map[string]replica.Withheld{"a": state.Withhold(3)}, true}}, Outage{"bucket", "down"}}
+	state := replica.State{Head: v, Rivals: []replica.Version{v},
+		Evidence: []replica.Version{{Damage: "not UTF-8: \xff"}}, Writer: 7,
+		Unsent: replica.Unsent{Version: v, Unrelated: true}}
+	disk := Disk{
+		Number: 300, Hash: v.Hash, Stamp: slot.Stamp{Size: 1, Modified: -2, Changed: 3, Inode: 4},
+		Damage: "cut", Missing: true,
+	}
+	c := Change{
+		Slot: "a", Record: Record{
+			state, 300, disk, Shape{v.Hash, 2, "json", true, true, "7b7d"}, disk, &Intent{v, state}, 5,
+			Flag{2, "x", []Standing{{"hp", 1, "low", []string{"hp"}}}, 2}, Received{300, "play"}, "A", "B",
+		},
+	}
+	for number := 1; number <= 300; number++ {
+		c.Entries = append(c.Entries, Entry{
+			number, int64(number), Aside, v, 9, true, Marks{
+				"a", []string{"b"}, 1, true, Reading{"json", true, true},
+			}, true,
+		})
+	}
+	meta := Meta{
+		"folder", 5,
+		[]Peer{{"id", "deck", 6, "dir", "10.0.0.2:5", map[string]replica.Withheld{"a": state.Withhold(3)}, true}},
+		Outage{"bucket", "down"},
+	}
 	s := open(t, t.TempDir())
 	for i := range c.Entries[1:] { // each label costs a file
 		c.Entries[1+i].Marks.Label = ""
@@ -179,7 +207,8 @@ func TestRecordsSurviveReopening(t *testing.T) {
 		t.Fatalf("a label with no bytes to copy: %v", err)
 	}
 	c.Contents = []Content{{Hash: v.Hash, Data: []byte("{}")}}
-	testkit.Must(t, errors.Join(s.Commit(c), s.Commit(Change{Slot: "a/b", Entries: []Entry{{Number: 1}}}), s.SetMeta(meta)))
+	testkit.Must(t, errors.Join(s.Commit(c),
+		s.Commit(Change{Slot: "a/b", Entries: []Entry{{Number: 1}}}), s.SetMeta(meta)))
 
 	s = reopen(t, s)
 	records := map[string]Record{}
@@ -201,7 +230,9 @@ func TestOpenRefuses(t *testing.T) {
 	if _, err := Open(dir, 0); !errors.Is(err, ErrLocked) {
 		t.Errorf("a history that is open: %v", err)
 	}
-	testkit.Must(t, s.index.db.Update(func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
+	testkit.Must(t, s.index.db.Update(func(tx *bbolt.Tx) error {
+		return tx.Bucket(metaBucket).Put(formatKey, []byte("2"))
+	}))
 	testkit.Must(t, s.Close())
 	for range 2 { // the first refusal must give the lock back
 		if _, err := Open(dir, 0); err == nil || !strings.Contains(err.Error(), "upgrade savescope") {
@@ -224,7 +255,8 @@ func TestCacheKeepsToItsBudget(t *testing.T) {
 	if holds("a", 3) || !holds("b", 1) {
 		t.Error("the slot in use is not the one that stays")
 	}
-	if c.trim(); holds("b", 1) || c.large.size != 0 {
+	c.trim()
+	if holds("b", 1) || c.large.size != 0 {
 		t.Errorf("%d bytes stay after a trim", c.large.size)
 	}
 }

@@ -86,7 +86,8 @@ func (x *index) transact(writable bool, fn func(*bbolt.Tx) error) (err error) {
 			err = x.fail(fmt.Sprintf("a page is unreadable: %v", cause))
 		}
 	}()
-	if tx, err = x.db.Begin(writable); err != nil {
+	tx, err = x.db.Begin(writable)
+	if err != nil {
 		return err
 	}
 	defer func() {

@@ -85,7 +85,9 @@ func readInventory(dir string, withMerged bool) (_ *inventory, err error) {
 			src.holes = append(src.holes, span{})
 		}
 		src.eachStale(func(e element) { s.addStale(src, e) })
-		src.eachUnreachedContent(func(c contentKey, e element) { s.addContent(&candidate{contentKey: c, from: src}, e) })
+		src.eachUnreachedContent(func(c contentKey, e element) {
+			s.addContent(&candidate{contentKey: c, from: src}, e)
+		})
 	}
 	return s, errors.Join(s.addFiles(), s.addLabelled())
 }
@@ -108,7 +110,8 @@ func (s *inventory) openSources(withMerged bool) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(others))) { // of those that were kept, the latest first
+	// The names of kept indexes have their time in them, so this reads the latest first.
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(others))) {
 		isMerged := merged[name] == others[name]
 		if isMerged && !withMerged {
 			continue
@@ -148,7 +151,8 @@ func (s *inventory) addLive(src *source, bucket string, e element) {
 	switch bucket {
 	case string(versionsBucket):
 		name, entry, ok := parseEntry(e)
-		if sound = ok; ok {
+		sound = ok
+		if ok {
 			s.slot(name).entries = append(s.slot(name).entries, foundEntry{entry, src})
 		} else if name != "" && src.main {
 			s.slot(name).unread = append(s.slot(name).unread, entry.Number)

@@ -66,7 +66,8 @@ func (l *Labels) CopyLabels() error {
 	}
 	labelled := map[string][]Entry{}
 	err = scan(l.index, versionsBucket, nil, func(key []byte, e Entry, _ bool) {
-		if slot, _, _ := bytes.Cut(key, []byte{0}); e.Marks.Label != "" {
+		if e.Marks.Label != "" {
+			slot, _, _ := bytes.Cut(key, []byte{0})
 			labelled[string(slot)] = append(labelled[string(slot)], e)
 		}
 	})
@@ -131,7 +132,8 @@ func (l *Labels) LabelledCopy(slot string, hash envelope.Hash) ([]byte, error) {
 			continue
 		}
 		var data []byte
-		if data, err = readCopy(labelPath(l.index.dir, slot, e), e.Version); err == nil {
+		data, err = readCopy(labelPath(l.index.dir, slot, e), e.Version)
+		if err == nil {
 			return data, nil
 		}
 	}

@@ -75,7 +75,8 @@ func OpenWith(dir string, timeout time.Duration, saves Saves) (*Store, error) {
 	damage, found := errors.AsType[*IndexError](err)
 	if found {
 		r := rebuild{dir: dir, saves: saves, cause: damage.Cause}
-		if _, err = r.run(); err != nil {
+		_, err = r.run()
+		if err != nil {
 			err = fmt.Errorf("%w, and it cannot be rebuilt now: %w", damage, err)
 		} else {
 			s, err = openStore(dir)
@@ -147,7 +148,8 @@ func openStore(dir string) (*Store, error) {
 
 // examine decides whether bbolt may be given the file.
 func (x *index) examine() (isNew bool, doubtful []contentKey, err error) {
-	if x.lastWriteAtOpen, err = readLastWrite(x.dir); err != nil {
+	x.lastWriteAtOpen, err = readLastWrite(x.dir)
+	if err != nil {
 		return false, nil, err
 	}
 	_, err = os.Stat(x.blobs)
@@ -242,7 +244,8 @@ func (x *index) openBolt(path string, options bbolt.Options) (err error) {
 
 // begin makes an index that bbolt has opened ready for use.
 func (x *index) begin(isNew bool) (err error) {
-	if x.opened, err = x.file.Stat(); err != nil {
+	x.opened, err = x.file.Stat()
+	if err != nil {
 		return err
 	}
 	if isNew {
@@ -265,7 +268,9 @@ func (x *index) begin(isNew bool) (err error) {
 	if err := errors.Join(x.db.Sync(), os.MkdirAll(x.blobs, 0o700)); err != nil {
 		return err
 	}
-	if x.lastWriteFile, err = os.OpenFile(filepath.Join(x.dir, lastWriteFile), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+	x.lastWriteFile, err = os.OpenFile(filepath.Join(x.dir, lastWriteFile),
+		os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
 		return err
 	}
 	return errors.Join(x.noteOpen(), durable.SyncDir(os.Open(x.dir)))

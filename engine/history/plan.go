@@ -61,7 +61,8 @@ func planSlot(c *chainFinder) *slotPlan {
 		}
 	}
 	for _, v := range p.versions {
-		p.changed = p.changed || v.numberInMain() != v.Number || !v.Version.Deleted && !p.chosen[v.Version.Hash].inMain()
+		p.changed = p.changed || v.numberInMain() != v.Number ||
+			!v.Version.Deleted && !p.chosen[v.Version.Hash].inMain()
 		p.renumbered = p.renumbered || v.numberInMain() != 0 && v.numberInMain() != v.Number
 	}
 	return p

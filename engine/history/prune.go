@@ -17,7 +17,9 @@ const leastBatch = 64
 // slot from being written until release is called; Prune does its slow work without that lock. Unless fresh is 0, that
 // version stays, with all later ones and those that are needed to check it for alerts. Only one goroutine may prune or
 // remove orphans.
-func (s *Store) Prune(slot string, lockSlot func() (record Record, fresh int, release func())) (removed int, err error) {
+func (s *Store) Prune(
+	slot string, lockSlot func() (record Record, fresh int, release func()),
+) (removed int, err error) {
 	p := &pruning{s: s, slot: slot, made: map[[2]envelope.Hash]blob{}, reader: s.Contents.Reader(slot)}
 	err = p.run(lockSlot)
 	if p.leftUnusedFile() || err != nil {
@@ -128,7 +130,8 @@ func (p *pruning) plan(record Record, fresh int) error {
 	err = scan(p.s.index, contentsBucket, prefix, func(key []byte, l link, _ bool) {
 		var hash envelope.Hash
 		copy(hash[:], key[len(prefix):])
-		if links[hash] = l; !stays[hash] {
+		links[hash] = l
+		if !stays[hash] {
 			p.contents = append(p.contents, hash)
 		}
 	})
@@ -146,14 +149,16 @@ func (p *pruning) relink(hash envelope.Hash, links map[envelope.Hash]link, stays
 		return nil
 	}
 	for steps := 0; !base.IsZero() && !stays[base]; steps++ {
-		if base = links[base].Base; steps > maxChain {
+		base = links[base].Base
+		if steps > maxChain {
 			return nil // a loop, which only damage makes
 		}
 	}
 	b, made := p.made[[2]envelope.Hash{hash, base}]
 	if !made {
 		var err error
-		if b, err = p.remake(hash, base, links[base].Depth, links[hash].Hint); isLost(err) {
+		b, err = p.remake(hash, base, links[base].Depth, links[hash].Hint)
+		if isLost(err) {
 			return nil // The content is lost, whichever versions stay.
 		} else if err != nil {
 			return err
@@ -168,7 +173,8 @@ func (p *pruning) remake(hash, base envelope.Hash, baseDepth int, h hint) (b blo
 	var baseData []byte
 	if !base.IsZero() {
 		// Content can outlive its ancestor, if its own delta replaces the bytes that are damaged there.
-		if baseData, err = p.reader.Load(base); isLost(err) {
+		baseData, err = p.reader.Load(base)
+		if isLost(err) {
 			base = envelope.Hash{}
 		} else if err != nil {
 			return b, err

@@ -39,7 +39,10 @@ func (p *pastSlot) save(data []byte, written bool) {
 	p.record.Last++
 	p.record.Disk = Disk{Number: p.record.Last, Hash: v.Hash}
 	p.saved.Store(p.record.Last, data)
-	testkit.Must(p.t, p.s.Commit(Change{"a", p.record, []Entry{{Number: p.record.Last, Version: v, Written: written}}, []Content{{Hash: v.Hash, Data: data, Like: like}}}))
+	testkit.Must(p.t, p.s.Commit(Change{
+		"a", p.record, []Entry{{Number: p.record.Last, Version: v, Written: written}},
+		[]Content{{Hash: v.Hash, Data: data, Like: like}},
+	}))
 }
 
 func (p *pastSlot) prune(fresh int) int {
@@ -109,7 +112,8 @@ func TestPruningRacesWithSavesAndReaders(t *testing.T) {
 func TestALabelDuringPruningIsHeeded(t *testing.T) {
 	p, holds := newPastSlot(t, largeSave(0), largeSave(1), largeSave(2), largeSave(3)), 0
 	_, err := p.s.Prune("a", func() (Record, int, func()) {
-		if holds++; holds == 2 { // by now @2 has been made a keyframe, in a file
+		holds++
+		if holds == 2 { // by now @2 has been made a keyframe, in a file
 			e, err := p.s.Entry("a", 1)
 			testkit.Must(t, err)
 			e.Marks.Label = "keep"
@@ -126,7 +130,8 @@ func TestALabelDuringPruningIsHeeded(t *testing.T) {
 func TestPruningThatIsCutShortLosesNothing(t *testing.T) {
 	p, holds, dir := newPastSlot(t, largeSave(0), largeSave(1), largeSave(2)), 0, t.TempDir()
 	_, err := p.s.Prune("a", func() (Record, int, func()) {
-		if holds++; holds == 2 {
+		holds++
+		if holds == 2 {
 			testkit.Must(t, os.CopyFS(dir, os.DirFS(p.s.files.path+"/..")))
 		}
 		return p.record, 0, func() {}
@@ -176,14 +181,18 @@ func TestPruningKeepsContentThatOutlivedItsDamagedAncestor(t *testing.T) {
 	spoilt.Bytes[len(spoilt.Bytes)-50] ^= 1
 	_, err := p.s.committer.edit("a", func(e *edit) error {
 		label := func(number int) error {
-			return e.putEntry(Entry{Number: number, Version: replica.Version{Hash: envelope.Sum(with(uint64(number)))}, Marks: Marks{Label: "x"}})
+			return e.putEntry(Entry{
+				Number: number, Version: replica.Version{Hash: envelope.Sum(with(uint64(number)))},
+				Marks: Marks{Label: "x"},
+			})
 		}
 		testkit.Must(t, label(1))
 		testkit.Must(t, label(2))
 		return e.putBlob(envelope.Sum(with(2)), spoilt)
 	})
 	testkit.Must(t, err)
-	if p.s = reopen(t, p.s); p.prune(0) != 1 {
+	p.s = reopen(t, p.s)
+	if p.prune(0) != 1 {
 		t.Fatal("@3 stays")
 	}
 	comesBack(t, reopen(t, p.s), "a", with(4))
@@ -195,14 +204,18 @@ func TestAPatchIsNotBuiltOnADamagedBase(t *testing.T) {
 	s := reopen(t, p.s)
 	patch := replica.Patch{Base: envelope.Sum(largeSave(0)), Encoding: delta.CopyInsert{}.Name()}
 	patch.Bytes, _ = delta.CopyInsert{}.Diff(largeSave(0), largeSave(1))
-	testkit.Must(t, s.Commit(Change{Slot: "a", Contents: []Content{{Hash: envelope.Sum(largeSave(1)), Data: largeSave(1), Patch: patch}}}))
+	testkit.Must(t, s.Commit(Change{
+		Slot: "a", Contents: []Content{{Hash: envelope.Sum(largeSave(1)), Data: largeSave(1), Patch: patch}},
+	}))
 	comesBack(t, reopen(t, s), "a", largeSave(1))
 }
 
 func TestDamagedFiguresAreCountedAfresh(t *testing.T) {
 	p := newPastSlot(t, largeSave(0), largeSave(1))
 	want := p.s.Counter.Total()
-	testkit.Must(t, p.s.index.update(func(tx *bbolt.Tx) error { return tx.Bucket(usageBucket).Put([]byte("a"), []byte{0xff}) }))
+	testkit.Must(t, p.s.index.update(func(tx *bbolt.Tx) error {
+		return tx.Bucket(usageBucket).Put([]byte("a"), []byte{0xff})
+	}))
 	if got := reopen(t, p.s).Total(); got != want {
 		t.Errorf("the total is %+v, want %+v", got, want)
 	}
@@ -210,7 +223,8 @@ func TestDamagedFiguresAreCountedAfresh(t *testing.T) {
 
 func TestAncestor(t *testing.T) {
 	at := func(a, b uint64) (v replica.Version) {
-		v.Vector = slices.DeleteFunc(envelope.Vector{{ID: 1, Count: a}, {ID: 2, Count: b}}, func(c envelope.Counter) bool { return c.Count == 0 })
+		v.Vector = slices.DeleteFunc(envelope.Vector{{ID: 1, Count: a}, {ID: 2, Count: b}},
+			func(c envelope.Counter) bool { return c.Count == 0 })
 		return v
 	}
 	entry := func(number int, role Role, a, b uint64) Entry {
@@ -219,7 +233,8 @@ func TestAncestor(t *testing.T) {
 	deleted := entry(2, Held, 2, 0)
 	deleted.Version.Deleted = true
 	earlier := []Entry{entry(1, Held, 1, 0), entry(2, Held, 2, 0), entry(3, Aside, 1, 1)}
-	muchLater := replica.Version{Vector: at(2, 0).Vector.Bump(envelope.RunsKept << 16)} // which lists the first run no longer
+	// This vector no longer lists the first run.
+	muchLater := replica.Version{Vector: at(2, 0).Vector.Bump(envelope.RunsKept << 16)}
 	for name, c := range map[string]struct {
 		entries     []Entry
 		head, rival replica.Version

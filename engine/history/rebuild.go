@@ -58,7 +58,8 @@ func (b *builder) removeMadeFiles() error {
 }
 
 func (b *builder) fill(s *inventory, plans []*slotPlan) (err error) {
-	if b.tx, err = b.index.db.Begin(true); err != nil {
+	b.tx, err = b.index.db.Begin(true)
+	if err != nil {
 		return err
 	}
 	if err := prepare(b.tx, b.index.identity); err != nil {
@@ -95,7 +96,8 @@ func (b *builder) edit(slot string, size int, fn func(*edit) error) (err error) 
 	if err := e.apply(b.tx, b.files, b.counter); err != nil {
 		return err
 	}
-	if b.pending += size; b.pending < batchSize {
+	b.pending += size
+	if b.pending < batchSize {
 		return nil
 	}
 	if err := b.tx.Commit(); err != nil {

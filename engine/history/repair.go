@@ -138,14 +138,17 @@ func (r *rebuild) run() (_ Report, err error) {
 }
 
 func (r *rebuild) plan(withMerged bool) (err error) {
-	if r.inventory, err = readInventory(r.dir, withMerged); err != nil {
+	r.inventory, err = readInventory(r.dir, withMerged)
+	if err != nil {
 		return err
 	}
 	r.inventory.addOldFiles(r.saves)
 	r.plans = nil
 	for _, name := range slices.Sorted(maps.Keys(r.inventory.slots)) {
 		chosen := map[envelope.Hash]*candidate{}
-		p := planSlot(&chainFinder{inventory: r.inventory, slot: name, saves: r.saves, thorough: r.thorough, chosen: chosen})
+		p := planSlot(&chainFinder{
+			inventory: r.inventory, slot: name, saves: r.saves, thorough: r.thorough, chosen: chosen,
+		})
 		p.last = cached{}
 		r.plans = append(r.plans, p)
 	}
@@ -187,7 +190,9 @@ func (r *rebuild) write() (Report, error) {
 	if err := unmarkAll(filepath.Join(r.dir, blobsDir)); err != nil {
 		return Report{}, err
 	}
-	plans := slices.DeleteFunc(slices.Clone(r.plans), func(p *slotPlan) bool { return p.unrelated && p.record.Last == 0 })
+	plans := slices.DeleteFunc(slices.Clone(r.plans), func(p *slotPlan) bool {
+		return p.unrelated && p.record.Last == 0
+	})
 	b, err := writeIndex(s, plans, id)
 	if err != nil {
 		return Report{}, err

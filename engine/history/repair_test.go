@@ -52,8 +52,11 @@ func (f *fixture) survives(t *testing.T, index []byte, starts bool) {
 		testkit.Must(t, s.RemoveOrphans())
 		if reported = s.Damage() != nil; reported {
 			advisesRepair(t, s.Damage())
-		} else if f.has(t, s, f.index); peeked.Slots != len(f.records) {
-			t.Fatalf("no damage is reported, and a peek finds %d slots", peeked.Slots)
+		} else {
+			f.has(t, s, f.index)
+			if peeked.Slots != len(f.records) {
+				t.Fatalf("no damage is reported, and a peek finds %d slots", peeked.Slots)
+			}
 		}
 		testkit.Must(t, s.Close())
 	}
@@ -185,7 +188,9 @@ func TestAnIndexBesideItThatCannotBeUsedIsPassedOver(t *testing.T) {
 	t.Parallel()
 	p := newPlayer(t, t.TempDir())
 	p.save("a", largeSave(0))
-	testkit.Must(t, p.s.index.update(func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
+	testkit.Must(t, p.s.index.update(func(tx *bbolt.Tx) error {
+		return tx.Bucket(metaBucket).Put(formatKey, []byte("2"))
+	}))
 	p.close()
 	testkit.Must(t, os.Rename(filepath.Join(p.s.index.dir, indexFile), filepath.Join(p.s.index.dir, "history.newer")))
 	comesBack(t, open(t, p.s.index.dir), "a", largeSave(0))
@@ -354,7 +359,8 @@ func TestDamageWhileTheIndexIsOpen(t *testing.T) {
 			testkit.Must(t, damage(path))
 			left, _ := os.ReadFile(path)
 			for range 2 { // a lock that the first left held would hang the second
-				if _, err := p.s.Entries("small.sav"); name != "deleted" {
+				_, err := p.s.Entries("small.sav")
+				if name != "deleted" {
 					advisesRepair(t, err)
 				}
 				advisesRepair(t, p.s.SetMeta(Meta{}))
@@ -385,12 +391,15 @@ func TestACrashAfterPruningLeaksNoFile(t *testing.T) {
 	for step, result := range map[int]error{0: nil, 20: errors.New("cut")} {
 		hash := envelope.Sum(largeSave(step))
 		e := &edit{slot: "a", fn: func(e *edit) error { return e.deleteBlob(hash, blob{}) }}
-		err := p.s.index.update(func(tx *bbolt.Tx) error { return errors.Join(e.apply(tx, p.s.files, p.s.Counter), result) })
+		err := p.s.index.update(func(tx *bbolt.Tx) error {
+			return errors.Join(e.apply(tx, p.s.files, p.s.Counter), result)
+		})
 		if !errors.Is(err, result) {
 			t.Fatal(err)
 		}
 	}
-	_, _, err := p.s.Contents.encode("a", Content{Hash: envelope.Sum(largeSave(60)), Data: largeSave(60)}, hint{}) // and a commit
+	// The crash also cuts off a commit.
+	_, _, err := p.s.Contents.encode("a", Content{Hash: envelope.Sum(largeSave(60)), Data: largeSave(60)}, hint{})
 	testkit.Must(t, err)
 	s := reopen(t, p.s)
 	testkit.Must(t, s.RemoveOrphans())

@@ -135,8 +135,8 @@ func eachInLeaf(n node, visit func(element)) {
 	}
 }
 
-// eachUnreachedContent visits what looks like stored content in the pages that the tree does not reach. A node may go on for
-// many pages after a first one that is lost, and only that said where its values start. It follows eachLive.
+// eachUnreachedContent visits what looks like stored content in the pages that the tree does not reach. A node may go
+// on for many pages after a first one that is lost, and only that said where its values start. It follows eachLive.
 func (src *source) eachUnreachedContent(visit func(c contentKey, e element)) {
 	const window, overlap = 8 << 20, maxInline + 4096
 	size := src.pages.pageSize

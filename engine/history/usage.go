@@ -29,7 +29,8 @@ func newCounter(x *index) *Counter { return &Counter{index: x, bySlot: map[strin
 // footprint is what a value of this length takes in the index, whose pages are left about half full.
 func footprint(length int) int64 {
 	const page, overhead = 4096, 64
-	if length += overhead; length < page/2 {
+	length += overhead
+	if length < page/2 {
 		return int64(2 * length)
 	}
 	return int64(length + page/2)
@@ -60,7 +61,8 @@ func (c *Counter) Usages() map[string]Usage {
 func (c *Counter) load() error {
 	var damaged []string
 	err := scan(c.index, usageBucket, nil, func(slot []byte, u Usage, sound bool) {
-		if c.add(string(slot), u); !sound {
+		c.add(string(slot), u)
+		if !sound {
 			damaged = append(damaged, string(slot))
 		}
 	})
@@ -82,7 +84,8 @@ func (c *Counter) Recount(slot string) (u Usage, err error) {
 		}
 		for k, encoded := contents.Seek(prefix); bytes.HasPrefix(k, prefix); k, encoded = contents.Next() {
 			var l link
-			if u.Bytes += footprint(len(encoded)); decoder.Unmarshal(encoded, &l) == nil {
+			u.Bytes += footprint(len(encoded))
+			if decoder.Unmarshal(encoded, &l) == nil {
 				u.Bytes += l.FileSize
 			}
 		}

@@ -56,8 +56,8 @@ func (r *Refusal) Error() string { return r.Reason + "; raise that setting to de
 // errYield ends an attempt that Run is going to repeat, so nobody sees it.
 var errYield = &Refusal{Setting: setting, Reason: "other work is using " + setting}
 
-// Claim is the memory of one piece of work, for one goroutine at a time. A nil Claim allows everything, and so does one whose
-// work has ended.
+// Claim is the memory of one piece of work, for one goroutine at a time. A nil Claim allows everything, and so does one
+// whose work has ended.
 type Claim struct {
 	budget *budget
 	limit  int64

@@ -45,7 +45,10 @@ func newStage(t testing.TB, objects int) *stage {
 	s := &stage{}
 	for i := range objects + objects/10 {
 		x := float64(i) / 7
-		a := &actor{Transform{Vector3{x, 1, -x}, Quaternion{W: 1}, Vector3{1, 1, 1}, true}, Rigidbody{Velocity: Vector3{X: x}}, int64(i), x, "idle"}
+		a := &actor{
+			Transform{Vector3{x, 1, -x}, Quaternion{W: 1}, Vector3{1, 1, 1}, true},
+			Rigidbody{Velocity: Vector3{X: x}}, int64(i), x, "idle",
+		}
 		if i < objects {
 			testkit.Must(t, s.Objects.Register(NewGUID(), a))
 		} else {
@@ -65,14 +68,17 @@ func runFrames(p *Pipeline, done func() bool) (took []time.Duration) {
 	return took
 }
 
-// benchmark runs on a new Pipeline with gzip and AES, after ten frames of play, and is given the time of its first Save.
+// benchmark runs on a new Pipeline with gzip and AES, after ten frames of play, and is given the time of its first
+// Save.
 func benchmark(b *testing.B, run func(b *testing.B, p *Pipeline, first time.Duration)) {
 	for _, objects := range []int{5_000, 50_000} {
 		for _, name := range []string{"json", "cbor"} {
 			b.Run(fmt.Sprint(objects, "/", name), func(b *testing.B) {
 				s := newStage(b, objects)
 				debug.FreeOSMemory() // or the first save would find the last benchmark's memory
-				p, err := New(s, &s.World, Options{Dir: b.TempDir(), Format: formats[name], Layers: Layers{Gzip: true, Password: password}})
+				p, err := New(s, &s.World, Options{
+					Dir: b.TempDir(), Format: formats[name], Layers: Layers{Gzip: true, Password: password},
+				})
 				testkit.Must(b, err)
 				started := time.Now()
 				runFrames(p, func() bool { return time.Since(started) > 10*time.Second/60 })

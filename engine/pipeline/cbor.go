@@ -11,7 +11,8 @@ const cborMagic = "\xd9\xd9\xf7"
 
 var (
 	cborWriter = sync.OnceValues(cbor.EncOptions{
-		ShortestFloat: cbor.ShortestFloat16, Time: cbor.TimeRFC3339Nano, Sort: cbor.SortNone, NilContainers: cbor.NilContainerAsEmpty,
+		ShortestFloat: cbor.ShortestFloat16, Time: cbor.TimeRFC3339Nano, Sort: cbor.SortNone,
+		NilContainers: cbor.NilContainerAsEmpty,
 	}.EncMode)
 	// The library checks every length against the bytes that are there before it allocates.
 	cborReader = sync.OnceValues(cbor.DecOptions{

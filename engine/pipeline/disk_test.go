@@ -33,7 +33,8 @@ func (g *testGame) mustRefuse(want error) LoadResult {
 
 func TestPhase2CutAtEveryStepLeavesAWholeSave(t *testing.T) {
 	for _, cut := range []slot.Stage{
-		slot.StageCreate, slot.StageWrite, slot.StageSync, slot.StageVerify, slot.StageLastLook, slot.StageSwap, slot.StageBackup, slot.StageSyncDir,
+		slot.StageCreate, slot.StageWrite, slot.StageSync, slot.StageVerify, slot.StageLastLook, slot.StageSwap,
+		slot.StageBackup, slot.StageSyncDir,
 	} {
 		bubble(t, string(cut), func(t *testing.T) {
 			opts := Options{Layers: Layers{Gzip: true, Password: password}}
@@ -205,8 +206,12 @@ func TestNamesStayInTheFolder(t *testing.T) {
 		outer := t.TempDir()
 		newGame(t, 1, Options{Dir: outer}).saveTurn(1)
 		g := newGame(t, 1, Options{Dir: filepath.Join(outer, "saves")})
-		names := []string{"", ".", "..", "../" + slot1, "a/../../" + slot1, filepath.Join(outer, slot1), "a\x00", "a.bak", "a.tmp", slot.Temp(writerName, "a")}
-		if os.Symlink(outer, g.path("up")) == nil && os.Symlink(filepath.Join(outer, slot1), g.path("link")) == nil { // Windows may not allow it
+		names := []string{
+			"", ".", "..", "../" + slot1, "a/../../" + slot1, filepath.Join(outer, slot1), "a\x00", "a.bak", "a.tmp",
+			slot.Temp(writerName, "a"),
+		}
+		// Windows may not allow it
+		if os.Symlink(outer, g.path("up")) == nil && os.Symlink(filepath.Join(outer, slot1), g.path("link")) == nil {
 			names = append(names, "up/"+slot1, "link")
 		}
 		world, before := g.picture(), files(t, outer)

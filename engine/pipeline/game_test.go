@@ -96,7 +96,8 @@ func (g *testGame) enter(scene Scene) {
 func (g *testGame) ActiveScene() Scene { return g.scene }
 
 func (g *testGame) LoadScene(scene Scene) (bool, error) {
-	if g.sceneCalls++; g.sceneErr != nil || g.sceneCalls <= g.sceneFrames {
+	g.sceneCalls++
+	if g.sceneErr != nil || g.sceneCalls <= g.sceneFrames {
 		return false, g.sceneErr
 	}
 	g.enter(scene)
@@ -104,7 +105,8 @@ func (g *testGame) LoadScene(scene Scene) (bool, error) {
 }
 
 func (g *testGame) Spawn(prefab, _ string) Object {
-	if g.spawned++; prefab == "retired" {
+	g.spawned++
+	if prefab == "retired" {
 		return nil
 	}
 	return &thing{game: g}

@@ -21,7 +21,8 @@ func (s *snapshot) gather(w *World, scene Scene, saveVersion int) {
 	s.Container = Container{
 		SaveVersion: saveVersion, SceneName: scene.Name, BuildIndex: scene.BuildIndex,
 		SavedAt: time.Now().UTC(), PlaytimeSeconds: w.Playtime.Seconds(), Variables: s.copy(w.Variables),
-		Objects: slices.Grow(s.Objects[:0], w.Objects.Len()), Spawns: slices.Grow(s.Spawns[:0], w.Spawns.Len()), Destroyed: s.Destroyed[:0],
+		Objects: slices.Grow(s.Objects[:0], w.Objects.Len()), Spawns: slices.Grow(s.Spawns[:0], w.Spawns.Len()),
+		Destroyed: s.Destroyed[:0],
 	}
 	for _, e := range w.Objects.alive.entries {
 		if e.guid != "" {

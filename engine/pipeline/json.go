@@ -17,7 +17,8 @@ var jsonOptions = json.JoinOptions(
 	json.WithMarshalers(json.JoinMarshalers(json.MarshalToFunc(writeFloat), json.MarshalToFunc(writeFields))),
 	json.WithUnmarshalers(json.JoinUnmarshalers(
 		json.UnmarshalFromFunc(readFloat), json.UnmarshalFromFunc(readFields),
-		json.UnmarshalFromFunc(bounded[ObjectState]), json.UnmarshalFromFunc(bounded[SpawnState]), json.UnmarshalFromFunc(bounded[string]),
+		json.UnmarshalFromFunc(bounded[ObjectState]), json.UnmarshalFromFunc(bounded[SpawnState]),
+		json.UnmarshalFromFunc(bounded[string]),
 	)),
 )
 

@@ -83,7 +83,8 @@ func (l *Loading) read() {
 		if l.ended {
 			return
 		}
-		if l.restore, l.took, l.result.FromBackup = r, took, fellBack; err != nil {
+		l.restore, l.took, l.result.FromBackup = r, took, fellBack
+		if err != nil {
 			l.end(err)
 		}
 	})

@@ -29,7 +29,8 @@ func (g *testGame) loadByFrames() (frames []work) {
 	})
 	same(g.t, results, []LoadResult{{Slot: slot1}})
 	last := len(progress) - 1
-	if progress[0] != 0 || !slices.IsSorted(progress) || progress[last-1] < 0.5 || progress[last-1] >= 1 || progress[last] != 1 {
+	if progress[0] != 0 || !slices.IsSorted(progress) || progress[last-1] < 0.5 || progress[last-1] >= 1 ||
+		progress[last] != 1 {
 		g.t.Fatal("progress:", progress)
 	}
 	return frames
@@ -42,7 +43,9 @@ func TestAFrameRestoresAtMost500ObjectsOr50Spawns(t *testing.T) {
 		want := g.saveTurn(1)
 		g.addSpawns(1, "crate")
 		g.play(2)
-		same(t, g.loadByFrames(), []work{{0, 0, 50}, {0, 0, 11}, {500, 0, 0}, {500, 0, 0}, {100, 0, 0}, {50, 50, 0}, {10, 10, 0}})
+		same(t, g.loadByFrames(), []work{
+			{0, 0, 50}, {0, 0, 11}, {500, 0, 0}, {500, 0, 0}, {100, 0, 0}, {50, 50, 0}, {10, 10, 0},
+		})
 		same(t, g.Metrics().Slices, 7)
 		same(t, g.picture(), want)
 	})
@@ -137,7 +140,8 @@ func TestCancellingASceneChangeKeepsWhatWasDestroyed(t *testing.T) {
 		testkit.Must(t, g.Objects.Register("Docks2", &thing{game: g}))
 		g.Objects.Destroy("Docks3")
 		loading.Cancel()
-		same(t, [3]bool{g.Objects.Destroyed("Docks1"), g.Objects.Destroyed("Docks2"), g.Objects.Destroyed("Docks3")}, [3]bool{true, false, true})
+		same(t, [3]bool{g.Objects.Destroyed("Docks1"), g.Objects.Destroyed("Docks2"), g.Objects.Destroyed("Docks3")},
+			[3]bool{true, false, true})
 	})
 }
 
@@ -148,7 +152,9 @@ func TestUnknownGUIDsAndPrefabsAreReported(t *testing.T) {
 		g.addSpawns(1, "crate")
 		g.saveTurn(1)
 		smaller := newGame(t, 3, Options{Dir: g.opts.Dir})
-		same(t, smaller.load(slot1), LoadResult{Slot: slot1, UnknownGUIDs: []string{"Docks3", "Docks4"}, UnknownPrefabs: []string{"retired"}})
+		same(t, smaller.load(slot1), LoadResult{
+			Slot: slot1, UnknownGUIDs: []string{"Docks3", "Docks4"}, UnknownPrefabs: []string{"retired"},
+		})
 		same(t, [2]int{smaller.restored, smaller.Spawns.Len()}, [2]int{4, 1})
 	})
 }

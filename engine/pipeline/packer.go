@@ -52,7 +52,8 @@ func (p *Packer) pack(plain []byte, w *stopwatch) (file []byte, err error) {
 	var sealing layer.Sealing
 	// Bare bytes that look like a layer of ours get one, or Unpack would take theirs off.
 	if p.layers.Gzip || p.password == nil && (layer.IsGzip(plain) || layer.IsSealed(plain)) {
-		if file, err = layer.Gzip(file); err != nil {
+		file, err = layer.Gzip(file)
+		if err != nil {
 			return nil, err
 		}
 		sealing |= layer.Gzipped
@@ -63,7 +64,8 @@ func (p *Packer) pack(plain []byte, w *stopwatch) (file []byte, err error) {
 		if !p.layers.AuthenticateOnly {
 			stage, sealing = "encrypt", sealing|layer.Encrypted
 		}
-		if file, err = p.password.Seal(file, sealing); err != nil {
+		file, err = p.password.Seal(file, sealing)
+		if err != nil {
 			return nil, err
 		}
 		w.lap(stage, len(file))

@@ -12,7 +12,8 @@ import (
 )
 
 func TestTheDocumentedRecipeOpensASave(t *testing.T) {
-	if version, err := exec.CommandContext(t.Context(), "sh", "-c", "openssl version").Output(); err != nil || !bytes.HasPrefix(version, []byte("OpenSSL 3")) {
+	if version, err := exec.CommandContext(t.Context(), "sh", "-c", "openssl version").Output(); err != nil ||
+		!bytes.HasPrefix(version, []byte("OpenSSL 3")) {
 		t.Skipf("it needs sh and OpenSSL 3 (found %q, %v)", version, err)
 	}
 	_, section, _ := strings.Cut(string(testkit.Read(t, "../../docs/embedding.md")), "## Opening a save with openssl")

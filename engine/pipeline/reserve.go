@@ -42,7 +42,8 @@ func (p *Pipeline) reserve(r capacity) {
 	var made [spareSnapshots]*snapshot
 	for i := range made {
 		made[i] = &snapshot{fields: prefaulted[field](r.fields), Container: Container{
-			Objects: prefaulted[ObjectState](r.objects), Spawns: prefaulted[SpawnState](r.spawns), Destroyed: prefaulted[string](r.destroyed),
+			Objects: prefaulted[ObjectState](r.objects), Spawns: prefaulted[SpawnState](r.spawns),
+			Destroyed: prefaulted[string](r.destroyed),
 		}}
 	}
 	for range made {

@@ -43,7 +43,10 @@ const unlimited = math.MaxInt
 
 // newRestore does what can be done off the game's goroutine.
 func newRestore(c *Container, game Game, world *World) *restore {
-	r := &restore{Container: c, game: game, world: world, saved: make(map[string]bool, len(c.Objects)), missingPrefab: map[string]bool{}}
+	r := &restore{
+		Container: c, game: game, world: world, saved: make(map[string]bool, len(c.Objects)),
+		missingPrefab: map[string]bool{},
+	}
 	for i := range c.Objects {
 		r.saved[c.Objects[i].GUID] = true
 	}
@@ -94,7 +97,8 @@ func (r *restore) progress() float64 {
 	return float64(r.done) / float64(r.steps+1)
 }
 
-// checkDestroyed finds objects that were alive in the save and have been destroyed since. Only their scene can make them again.
+// checkDestroyed finds objects that were alive in the save and have been destroyed since. Only their scene can make
+// them again.
 func (r *restore) checkDestroyed(i int) error {
 	r.reload = r.reload || r.saved[r.world.Objects.destroyed.entries[i].guid]
 	return nil
@@ -171,7 +175,8 @@ func (r *restore) evict(guid string) {
 func (r *restore) destroy(i int) error {
 	guid := r.Destroyed[i]
 	object, alive := r.world.Objects.Get(guid)
-	if r.world.Objects.Destroy(guid); alive {
+	r.world.Objects.Destroy(guid)
+	if alive {
 		r.game.Destroy(guid, object)
 	}
 	r.done++

@@ -91,7 +91,8 @@ func (p *Pipeline) saved(result SaveResult, done func(SaveResult)) func() {
 
 func (p *Pipeline) write(slot string, s *saving) (warning, err error) {
 	plain, err := Marshal(&s.snapshot.Container, p.opts.Format)
-	if p.recycle(s.snapshot); err != nil {
+	p.recycle(s.snapshot)
+	if err != nil {
 		return nil, err
 	}
 	s.stopwatch.lap("serialize", len(plain))
@@ -99,7 +100,8 @@ func (p *Pipeline) write(slot string, s *saving) (warning, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if warning, err = p.disk.write(slot, file, s.stopwatch); err != nil {
+	warning, err = p.disk.write(slot, file, s.stopwatch)
+	if err != nil {
 		return nil, err
 	}
 	p.uploads.add(slot, file)

@@ -189,7 +189,9 @@ func TestSyncCarriesThePlainBytes(t *testing.T) {
 		var network memnet.Network
 		network.Join("a", "b")
 		start := func(id string) *replica.Manager {
-			m := replica.NewManager(replica.Options{Settings: replica.Settings{Self: envelope.Origin{ID: id}, MaxSize: 100_000}})
+			m := replica.NewManager(replica.Options{
+				Settings: replica.Settings{Self: envelope.Origin{ID: id}, MaxSize: 100_000},
+			})
 			testkit.Must(t, m.Register(network.Transport(id, nil)))
 			testkit.Must(t, m.Enable())
 			t.Cleanup(func() { testkit.Must(t, m.Disable()) })
@@ -241,7 +243,8 @@ func TestMetricsFollowTheStages(t *testing.T) {
 		same(t, m.Stages, []Stage{
 			{Name: "gather"}, {Name: "serialize", Bytes: len(plain)}, {Name: "gzip", Bytes: len(zipped)},
 			{Name: "encrypt", Bytes: len(file)}, {Name: "read old", Bytes: len(g.read(slot1 + ".bak"))},
-			{"write .tmp", 0, time.Second, len(file)}, {"validate", time.Second, 0, len(file)}, {"swap, .bak", time.Second, 0, 0},
+			{"write .tmp", 0, time.Second, len(file)}, {"validate", time.Second, 0, len(file)},
+			{"swap, .bak", time.Second, 0, 0},
 		})
 	})
 }

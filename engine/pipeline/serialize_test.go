@@ -50,14 +50,21 @@ func again(t *testing.T, c *Container, encoding Format) *Container {
 }
 
 func TestEveryValueComesBackExactly(t *testing.T) {
-	c := &Container{SaveVersion: 3, SceneName: "Dörfchen", BuildIndex: -1, SavedAt: time.Unix(1e9, 123456789).UTC(), PlaytimeSeconds: 0.1, Destroyed: []string{"gone"}}
+	c := &Container{
+		SaveVersion: 3, SceneName: "Dörfchen", BuildIndex: -1, SavedAt: time.Unix(1e9, 123456789).UTC(),
+		PlaytimeSeconds: 0.1, Destroyed: []string{"gone"},
+	}
 	f := &c.Variables
-	for i, x := range []float64{0, math.Copysign(0, -1), 1, 0.1, 1234567.5, 1e21, 1 << 63, 5e-324, math.MaxFloat64, math.NaN(), math.Inf(1), math.Inf(-1)} {
+	for i, x := range []float64{
+		0, math.Copysign(0, -1), 1, 0.1, 1234567.5, 1e21, 1 << 63, 5e-324, math.MaxFloat64, math.NaN(),
+		math.Inf(1), math.Inf(-1),
+	} {
 		f.SetFloat(fmt.Sprint("float", i), x)
 		f.SetVector(fmt.Sprint("vector", i), Vector3{x, -x, x})
 		state := State{Transform: Transform{Rotation: Quaternion{W: x}}, Rigidbody: Rigidbody{Velocity: Vector3{Y: x}}}
 		state.Fields.SetFloat("x", x)
-		c.Objects, c.Spawns = append(c.Objects, ObjectState{NewGUID(), state}), append(c.Spawns, SpawnState{NewGUID(), "crate", state})
+		c.Objects = append(c.Objects, ObjectState{NewGUID(), state})
+		c.Spawns = append(c.Spawns, SpawnState{NewGUID(), "crate", state})
 	}
 	for _, n := range []int64{0, -1, 1<<53 + 1, math.MaxInt64, math.MinInt64} {
 		f.SetInt(fmt.Sprint("int", n), n)

@@ -63,7 +63,8 @@ func (dec decision) changes() bool {
 		return dec.movedAway != nil
 	}
 	n := dec.owner.load()
-	lacksNote := n.Version == 0 && isDir(dec.folder) && (dec.owner.problem == nil || errors.Is(dec.owner.problem, errBadNote))
+	lacksNote := n.Version == 0 && isDir(dec.folder) &&
+		(dec.owner.problem == nil || errors.Is(dec.owner.problem, errBadNote))
 	return dec.owner.Folder != dec.folder || dec.replaced || n.Displaced || lacksNote
 }
 

@@ -103,7 +103,8 @@ func (m *matcher) byLinkOrIdentity(dec *decision, here identity) bool {
 		case n.Identity.is(identityOf(e.Folder)) && !leadsTo(e.Folder, dec.folder):
 			// This is a snapshot of the disk, in which every identity is there twice.
 		case !n.Displaced && isDir(e.Folder) && !hasNoLinks(e.Folder) && m.sample(e).compare(e.Folder).sharesNames():
-			dec.doubts = append(dec.doubts, m.doubt(e, dec.folder, takenPath)) // this is what was kept of a move with a link
+			// This may be the original, which was kept when the folder was copied and replaced by a link.
+			dec.doubts = append(dec.doubts, m.doubt(e, dec.folder, takenPath))
 		default:
 			renamed = append(renamed, e)
 		}
@@ -126,7 +127,8 @@ func (m *matcher) replacement(dec *decision, here identity) {
 	saves := m.sample(own)
 	related := saves.compare(dec.folder).sharesNames()
 	original := m.nearby.find(own.Folder, own.load().Identity)
-	// The top of a disk is not renamed. Its path shows another directory once it is unmounted, and it may be mounted twice.
+	// The top of a disk is not renamed. Its path shows another directory once it is unmounted, and it may be mounted
+	// twice.
 	mountPoint := own.load().Version > 0 && own.load().Parent.ID == ""
 	if original != "" && (mountPoint || m.at(original) != nil) {
 		original = ""

@@ -104,10 +104,11 @@ func enter(root *os.Root, name string, create bool) (*os.Root, error) {
 
 // Stamp is what a rescan compares: if it is unchanged, the content very likely is too.
 type Stamp struct {
-	Size     int64  `cbor:"1,keyasint,omitempty"`
-	Modified int64  `cbor:"2,keyasint,omitempty"` // nanoseconds since 1970
-	Changed  int64  `cbor:"3,keyasint,omitempty"` // the inode's own time, which no program can set; 0 where there is none
-	Inode    uint64 `cbor:"4,keyasint,omitempty"`
+	Size     int64 `cbor:"1,keyasint,omitempty"`
+	Modified int64 `cbor:"2,keyasint,omitempty"` // nanoseconds since 1970
+	// the inode's own time, which no program can set; 0 where there is none
+	Changed int64  `cbor:"3,keyasint,omitempty"`
+	Inode   uint64 `cbor:"4,keyasint,omitempty"`
 }
 
 func stampOf(info fs.FileInfo) Stamp {

@@ -38,7 +38,8 @@ func TestRead(t *testing.T) {
 		t.Errorf("Read gives %+v, %v", file, err)
 	}
 	for name, want := range map[string]error{
-		"d/" + save: ErrTooLarge, "d": ErrSpecial, "absent": fs.ErrNotExist, "absent/x": fs.ErrNotExist, "d/" + save + "/x": fs.ErrNotExist,
+		"d/" + save: ErrTooLarge, "d": ErrSpecial, "absent": fs.ErrNotExist, "absent/x": fs.ErrNotExist,
+		"d/" + save + "/x": fs.ErrNotExist,
 	} {
 		if _, err := f.Read(name, 4); !errors.Is(err, want) {
 			t.Errorf("%s: %v, want %v", name, err, want)

@@ -124,7 +124,8 @@ func leadsInto(glob, dir string) bool {
 		if first == "**" || !doublestar.ValidatePattern(first) { // the slash was inside braces
 			return true
 		}
-		if glob = rest; !more || !doublestar.MatchUnvalidated(first, name) {
+		glob = rest
+		if !more || !doublestar.MatchUnvalidated(first, name) {
 			return false
 		}
 	}

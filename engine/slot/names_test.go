@@ -12,7 +12,8 @@ func TestCheckName(t *testing.T) {
 		}
 	}
 	for _, name := range []string{
-		"", ".", "..", "../x", "a/../x", "/x", "a//b", "a/", "./a", "a\x00", "\xff", strings.Repeat("x", 256), strings.Repeat("x/", 512) + "x",
+		"", ".", "..", "../x", "a/../x", "/x", "a//b", "a/", "./a", "a\x00", "\xff", strings.Repeat("x", 256),
+		strings.Repeat("x/", 512) + "x",
 	} {
 		if CheckName(name) == nil {
 			t.Errorf("%q is accepted", name)
@@ -21,7 +22,9 @@ func TestCheckName(t *testing.T) {
 }
 
 func TestWindowsHolds(t *testing.T) {
-	for part, want := range map[string]bool{"a b.sav": true, "a.": false, "a ": false, "a?": false, "a|b": false, "a\n": false} {
+	for part, want := range map[string]bool{
+		"a b.sav": true, "a.": false, "a ": false, "a?": false, "a|b": false, "a\n": false,
+	} {
 		if windowsAllows(part) != want {
 			t.Errorf("%q: want %v", part, want)
 		}
@@ -45,8 +48,9 @@ func TestCompanion(t *testing.T) {
 		sure          bool
 	}
 	for name, want := range map[string]split{
-		"d/x.tmp": {"d/x", ".tmp", true}, "x.BAK": {"x", ".BAK", true}, "x.bac": {"x", ".bac", true}, "x.tmp.bak": {"x", ".tmp.bak", true},
-		"x_old": {"x", "_old", false}, "x_": {"x", "_", false},
+		"d/x.tmp": {"d/x", ".tmp", true}, "x.BAK": {"x", ".BAK", true}, "x.bac": {"x", ".bac", true},
+		"x.tmp.bak": {"x", ".tmp.bak", true},
+		"x_old":     {"x", "_old", false}, "x_": {"x", "_", false},
 		"x": {}, "_": {}, "d/_old": {}, "x.bak/y": {}, "x.bakery": {},
 	} {
 		if owner, suffix, sure := Companion(name); (split{owner, suffix, sure}) != want {
@@ -57,7 +61,8 @@ func TestCompanion(t *testing.T) {
 
 func TestTempNames(t *testing.T) {
 	temp := Temp("sync", "d/x")
-	if owner, _, _ := Companion(temp); owner != "" || !strings.HasPrefix(temp, "d/.") || !IsTemp(temp) || IsTemp("d/x.tmp") {
+	if owner, _, _ := Companion(temp); owner != "" || !strings.HasPrefix(temp, "d/.") || !IsTemp(temp) ||
+		IsTemp("d/x.tmp") {
 		t.Errorf("%s could be a game's own", temp)
 	}
 	if temp == Temp("sync", "d/y") || temp == Temp("game", "d/x") || !IsTempOf("sync", temp) || IsTempOf("game", temp) {
@@ -72,7 +77,10 @@ func TestFilter(t *testing.T) {
 	}{
 		"defaults": {
 			Filter{},
-			[]string{"Player.LOG", "a/b.dmp", "Unity/a/b", "a/logs/godot2026.log", "shader_cache/a", "vulkan/a", "steam_autocloud.vdf", ".a", "a/.git/b", "thumbs.db", "desktop.ini"},
+			[]string{
+				"Player.LOG", "a/b.dmp", "Unity/a/b", "a/logs/godot2026.log", "shader_cache/a", "vulkan/a",
+				"steam_autocloud.vdf", ".a", "a/.git/b", "thumbs.db", "desktop.ini",
+			},
 			[]string{"slot1.sav", "quest.log", "logs/a", "logs", "catalog", "Unity.sav", "a/b/c"},
 		},
 		"ignore": {
@@ -115,8 +123,10 @@ func TestFilter(t *testing.T) {
 func TestMayBeLog(t *testing.T) {
 	filter := Filter{Include: Globs{"keep.log", "a/logs/", "linked"}}
 	for name, want := range map[string]bool{
-		"x.LOG": true, "20260102.log": true, "x.log.1": true, "x.log.gz": true, "Logs/x": true, "b/logs/c/x": true, "linked/x.log": true,
-		"db/000003.log": false, "keep.log": false, "a/logs/x": false, "logs": false, "x.login": false, "x.log.sav": false,
+		"x.LOG": true, "20260102.log": true, "x.log.1": true, "x.log.gz": true, "Logs/x": true,
+		"b/logs/c/x": true, "linked/x.log": true,
+		"db/000003.log": false, "keep.log": false, "a/logs/x": false, "logs": false,
+		"x.login": false, "x.log.sav": false,
 	} {
 		if filter.MayBeLog(name) != want {
 			t.Errorf("%s: want %v", name, want)

@@ -50,7 +50,8 @@ func (f *Folder) ReadStart(name string, limit int64) (file File, err error) {
 // InUse reports whether a file that was read with this stamp has changed since, or is open for writing. On macOS only
 // the first can be known. Call it seldom: for some microseconds, a game that opens the file without waiting is refused.
 func (f *Folder) InUse(name string, read Stamp) bool {
-	return f.inDir(path.Dir(name), false, func(dir *os.Root) error { return checkIdle(dir, path.Base(name), read) }) != nil
+	err := f.inDir(path.Dir(name), false, func(dir *os.Root) error { return checkIdle(dir, path.Base(name), read) })
+	return err != nil
 }
 
 // checkIdle returns ErrChanged for a file that is in use.
@@ -74,11 +75,13 @@ func checkIdle(dir *os.Root, name string, read Stamp) error {
 
 func read(dir *os.Root, name string, limit int64, known []byte) (file File, err error) {
 	err = withFile(dir, name, func(f *os.File, before Stamp) error {
-		if file.Stamp = before; before.Size > limit {
+		file.Stamp = before
+		if before.Size > limit {
 			return ErrTooLarge
 		}
 		var err error
-		if file.Data, err = readContent(f, before.Size, known); err != nil {
+		file.Data, err = readContent(f, before.Size, known)
+		if err != nil {
 			return err
 		}
 		// The journal is checked between the two stamps. If there is none now, any transaction that touched the bytes
@@ -139,7 +142,8 @@ func withFile(dir *os.Root, name string, fn func(*os.File, Stamp) error) error {
 	if err != nil {
 		return err
 	}
-	if info, err = f.Stat(); err == nil {
+	info, err = f.Stat()
+	if err == nil {
 		err = fn(f, stampOf(info))
 	}
 	return errors.Join(err, f.Close())

@@ -35,7 +35,8 @@ func (j sqliteJournal) existsBeside(dir *os.Root, name string) bool {
 func checkJournals(dir *os.Root, name string) error {
 	for _, j := range []sqliteJournal{rollbackJournal, writeAheadLog} {
 		if j.existsBeside(dir, name) {
-			return fmt.Errorf("SQLite has left changes in %s; start the game and quit it, or move that file away", name+j.suffix)
+			return fmt.Errorf("SQLite has left changes in %s; start the game and quit it, or move that file away",
+				name+j.suffix)
 		}
 	}
 	return nil

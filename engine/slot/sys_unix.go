@@ -57,7 +57,8 @@ func renameWith(dir *os.Root, rename func(fd int) error) error {
 	if err = rename(int(d.Fd())); errors.Is(err, unix.EINVAL) {
 		err = errors.ErrUnsupported // by this file system
 	}
-	if closeErr := d.Close(); err != nil {
+	closeErr := d.Close()
+	if err != nil {
 		return errors.Join(err, closeErr)
 	}
 	return nil // the swap has happened, and must be reported as such

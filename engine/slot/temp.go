@@ -44,7 +44,8 @@ func (w *writing) create(name string) (*os.File, error) {
 	exists := err == nil && model.Mode().IsRegular()
 	mode := fs.FileMode(0o600)
 	if !exists {
-		if model, err = w.dir.Stat("."); err != nil {
+		model, err = w.dir.Stat(".")
+		if err != nil {
 			return nil, err
 		}
 		mode = 0o666 // less the umask

@@ -24,7 +24,9 @@ func (f *Folder) lstat(t *testing.T, name string) fs.FileInfo {
 
 func TestModeIsKeptButNeverExecutable(t *testing.T) {
 	bothSwaps(t, func(t *testing.T, replace func(*Folder, Write) (Result, error)) {
-		for was, want := range map[fs.FileMode]fs.FileMode{0o600: 0o600, 0o666: 0o666, 0o644: 0o644, 0o750: 0o640, fs.ModeSetuid | 0o755: 0o644} {
+		for was, want := range map[fs.FileMode]fs.FileMode{
+			0o600: 0o600, 0o666: 0o666, 0o644: 0o644, 0o750: 0o640, fs.ModeSetuid | 0o755: 0o644,
+		} {
 			f := folderWith(t, files{save: "old"})
 			testkit.Must(t, os.Chmod(f.at(save), was))
 			_, err := replace(f, f.write(t, save))
@@ -62,7 +64,9 @@ func TestOwnerIsKept(t *testing.T) {
 func TestLinksAreNeverFollowed(t *testing.T) {
 	outer := folderWith(t, files{"x": "outside", "saves/d/x": "inside", "saves/" + save: "old"})
 	f := outer.sub(t, "saves")
-	for link, target := range map[string]string{"out": "../x", "up": "..", "in": "d/x", "dir": "d", backup: "../x", Temp("test", save): "../x"} {
+	for link, target := range map[string]string{
+		"out": "../x", "up": "..", "in": "d/x", "dir": "d", backup: "../x", Temp("test", save): "../x",
+	} {
 		testkit.Must(t, os.Symlink(target, f.at(link)))
 	}
 	testkit.Must(t, syscall.Mkfifo(f.at("pipe"), 0o600))

@@ -21,8 +21,8 @@ func TestGameWritesRenamesAndDeletesWhileWeRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := folderWith(t, files{save: "old"})
-			testkit.Must(t, f.in(".", false, func(dir *os.Root) error {
-				return inspect(dir, save, func(*os.File, Stamp) error { return c.game(f.at(save)) })
+			testkit.Must(t, f.inDir(".", false, func(dir *os.Root) error {
+				return withFile(dir, save, func(*os.File, Stamp) error { return c.game(f.at(save)) })
 			}))
 			f.has(t, c.want)
 		})
@@ -33,7 +33,7 @@ func TestOpenWriterStopsTheWrite(t *testing.T) {
 	f := folderWith(t, files{save: "old"})
 	w := f.write(t, save)
 	// A root's files are shared for deleting, so nothing but the last look keeps this one in its place.
-	testkit.Must(t, f.in(".", false, func(dir *os.Root) error {
+	testkit.Must(t, f.inDir(".", false, func(dir *os.Root) error {
 		game, err := dir.OpenFile(save, os.O_WRONLY, 0)
 		testkit.Must(t, err)
 		if _, err := f.Replace(w); !f.InUse(save, w.Previous.Stamp) || !errors.Is(err, ErrChanged) {

@@ -203,7 +203,8 @@ func (w *writing) run() error {
 		if err := w.examineDisplaced(); err != nil {
 			return err
 		}
-		if backupErr = w.stage(StageBackup, w.keepDisplaced); w.Surprise == nil {
+		backupErr = w.stage(StageBackup, w.keepDisplaced)
+		if w.Surprise == nil {
 			backupErr = errors.Join(backupErr, remove(w.dir, w.temp))
 		}
 	}

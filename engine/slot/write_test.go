@@ -103,11 +103,13 @@ func TestReplace(t *testing.T) {
 			good      bool
 			was, want files
 		}{
-			"a new slot":       {"a/b/c", true, nil, files{"a/b/c": "new"}},
-			"a missing slot":   {save, true, files{backup: "older"}, files{save: "new", backup: "older"}},
-			"a good save":      {save, true, files{save: "old", backup: "older"}, files{save: "new", backup: "old"}},
-			"a damaged save":   {save, false, files{save: "ol", backup: "older"}, files{save: "new", backup: "older"}},
-			"the game's .tmp":  {save, false, files{save + ".tmp": "its own"}, files{save: "new", save + ".tmp": "its own"}},
+			"a new slot":     {"a/b/c", true, nil, files{"a/b/c": "new"}},
+			"a missing slot": {save, true, files{backup: "older"}, files{save: "new", backup: "older"}},
+			"a good save":    {save, true, files{save: "old", backup: "older"}, files{save: "new", backup: "old"}},
+			"a damaged save": {save, false, files{save: "ol", backup: "older"}, files{save: "new", backup: "older"}},
+			"the game's .tmp": {
+				save, false, files{save + ".tmp": "its own"}, files{save: "new", save + ".tmp": "its own"},
+			},
 			"a crash's litter": {save, false, files{Temp("test", save): "litter"}, files{save: "new"}},
 		} {
 			t.Run(name, func(t *testing.T) {
@@ -142,14 +144,17 @@ func TestDeleteKeepsAGoodSaveAsBackup(t *testing.T) {
 func TestWriteCutAtAnyStageLeavesAWholeSave(t *testing.T) {
 	errCut := errors.New("cut")
 	bothSwaps(t, func(t *testing.T, replace func(*Folder, Write) (Result, error)) {
-		for _, stage := range []Stage{StageCreate, StageWrite, StageSync, StageVerify, StageLastLook, StageSwap, StageBackup, StageSyncDir} {
+		for _, stage := range []Stage{
+			StageCreate, StageWrite, StageSync, StageVerify, StageLastLook, StageSwap, StageBackup, StageSyncDir,
+		} {
 			t.Run(string(stage), func(t *testing.T) {
 				f := folderWith(t, files{save: "old", backup: "older"})
 				w := f.write(t, save)
 				w.Before = func(s Stage) error {
 					// This is also what a crash here would leave.
 					slot, bak := string(testkit.Read(t, f.at(save))), string(testkit.Read(t, f.at(backup)))
-					if !slices.Contains([]string{"old", "new"}, slot) || !slices.Contains([]string{"old", "older"}, bak) {
+					if !slices.Contains([]string{"old", "new"}, slot) ||
+						!slices.Contains([]string{"old", "older"}, bak) {
 						t.Errorf("before %s, the slot holds %q and .bak %q", s, slot, bak)
 					}
 					if s == stage {
@@ -201,7 +206,8 @@ func TestLastLookLeavesTheGamesSave(t *testing.T) {
 				f := folderWith(t, c.was)
 				w := f.write(t, save)
 				w.Before = before(c.stage, func() {
-					if f.put(t, save, c.want[save]); len(c.want) == 0 {
+					f.put(t, save, c.want[save])
+					if len(c.want) == 0 {
 						testkit.Must(t, os.Remove(f.at(save)))
 					}
 				})

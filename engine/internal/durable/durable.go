@@ -20,7 +20,8 @@ func WriteFile(path string, parts ...[]byte) error {
 		return err
 	}
 	for _, part := range parts {
-		if _, err = f.Write(part); err != nil {
+		_, err = f.Write(part)
+		if err != nil {
 			break
 		}
 	}

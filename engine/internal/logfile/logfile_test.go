@@ -73,7 +73,8 @@ func TestAnUnfinishedFileIsASaveOnlyWhereOneHasBeen(t *testing.T) {
 }
 
 func TestASmallBinarySaveIsNoLog(t *testing.T) {
-	if Is([]byte("d\x00\x00\x00\x00\x00\x00\x00"), layer.Options{}, "") || Is([]byte("dddd"), layer.Options{}, "binary") {
+	if Is([]byte("d\x00\x00\x00\x00\x00\x00\x00"), layer.Options{}, "") ||
+		Is([]byte("dddd"), layer.Options{}, "binary") {
 		t.Error("two numbers are taken for a log")
 	}
 }

@@ -11,7 +11,8 @@ import (
 const (
 	enough       = 5  // what must be left once all that speaks for play is taken off
 	advancedBits = 16 // of a counter that has gone on past the replaced version's
-	// Going back to an earlier place in a game undoes any number of fields, so they alone do not outweigh such a counter.
+	// Going back to an earlier place in a game undoes any number of fields, so they alone do not outweigh such a
+	// counter.
 	maxUndone = advancedBits + enough - 1
 	maxBehind = 16
 	decisive  = maxUndone + maxBehind - enough + 1 // a weight of kept fields that nothing can outweigh

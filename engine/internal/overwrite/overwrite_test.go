@@ -34,21 +34,40 @@ func TestVerdicts(t *testing.T) {
 		versions string
 		want     Verdict
 	}{
-		"day 40 becomes day 2":    {`{"day":1}|{"day":40}|{"day":2}`, ClearlyUndoes},
-		"day 40 becomes day 41":   {`{"day":1}|{"day":40}|{"day":41}`, Follows},
-		"a switch is set back":    {`{"music":true}|{"music":false}|{"music":true}`, Undoes},
-		"health comes back":       {`{"hp":100}|{"hp":10}|{"hp":95}`, Undoes},
-		"home again the next day": {`{"day":1,"hp":9,"at":"farm"}|{"day":2,"hp":5,"at":"mine"}|{"day":3,"hp":9,"at":"farm"}`, Undoes},
-		"back in a place":         {`{"at":"Scenes/Town/MarketSquare"}|{"at":"Scenes/Forest/DeepWoods"}|{"at":"Scenes/Town/MarketSquare"}`, Undoes},
-		"a new round":             {`{"floor":5,"gold":400,"bag":[1]}|{"floor":9,"gold":900,"bag":[1,2,3]}|{"floor":1,"gold":0,"bag":[]}`, Undoes},
-		"gold buys a thing":       {`{"gold":0,"upgrades":0}|{"gold":341,"upgrades":0}|{"gold":7,"upgrades":1}`, Undoes},
-		"played in two places":    {`{"day":1,"won":[]}|{"day":3,"won":["dragon"]}|{"day":4,"won":[]}`, Unsure},
+		"day 40 becomes day 2":  {`{"day":1}|{"day":40}|{"day":2}`, ClearlyUndoes},
+		"day 40 becomes day 41": {`{"day":1}|{"day":40}|{"day":41}`, Follows},
+		"a switch is set back":  {`{"music":true}|{"music":false}|{"music":true}`, Undoes},
+		"health comes back":     {`{"hp":100}|{"hp":10}|{"hp":95}`, Undoes},
+		"home again the next day": {
+			`{"day":1,"hp":9,"at":"farm"}|{"day":2,"hp":5,"at":"mine"}|{"day":3,"hp":9,"at":"farm"}`, Undoes,
+		},
+		"back in a place": {
+			`{"at":"Scenes/Town/MarketSquare"}|{"at":"Scenes/Forest/DeepWoods"}|{"at":"Scenes/Town/MarketSquare"}`,
+			Undoes,
+		},
+		"a new round": {
+			`{"floor":5,"gold":400,"bag":[1]}|{"floor":9,"gold":900,"bag":[1,2,3]}|{"floor":1,"gold":0,"bag":[]}`,
+			Undoes,
+		},
+		"gold buys a thing": {
+			`{"gold":0,"upgrades":0}|{"gold":341,"upgrades":0}|{"gold":7,"upgrades":1}`, Undoes,
+		},
+		"played in two places": {`{"day":1,"won":[]}|{"day":3,"won":["dragon"]}|{"day":4,"won":[]}`, Unsure},
 		"a game that was left open": {
-			`{"day":1,"gold":5,"at":"farm","t":100}|{"day":40,"gold":9000,"at":"mine","t":3700}|{"day":1,"gold":5,"at":"farm","t":7300}`, ClearlyUndoes},
+			`{"day":1,"gold":5,"at":"farm","t":100}|{"day":40,"gold":9000,"at":"mine","t":3700}|` +
+				`{"day":1,"gold":5,"at":"farm","t":7300}`,
+			ClearlyUndoes,
+		},
 		"all is back but the date": {
-			`{"gold":5,"at":"farm","t":1700000000}|{"gold":900,"at":"mine","t":1700000900}|{"gold":5,"at":"farm","t":1700001000}`, ClearlyUndoes},
+			`{"gold":5,"at":"farm","t":1700000000}|{"gold":900,"at":"mine","t":1700000900}|` +
+				`{"gold":5,"at":"farm","t":1700001000}`,
+			ClearlyUndoes,
+		},
 		"all is back but the time played": {
-			`{"xp":1,"gold":5,"day":1,"won":[],"t":5}|{"xp":800,"gold":900,"day":40,"won":[1,2],"t":60}|{"xp":1,"gold":5,"day":1,"won":[],"t":90}`, ClearlyUndoes},
+			`{"xp":1,"gold":5,"day":1,"won":[],"t":5}|{"xp":800,"gold":900,"day":40,"won":[1,2],"t":60}|` +
+				`{"xp":1,"gold":5,"day":1,"won":[],"t":90}`,
+			ClearlyUndoes,
+		},
 		"what was won is kept":  {`{"won":[],"at":"a"}|{"won":[1,2],"at":"b"}|{"won":[1,2],"at":"a"}`, Follows},
 		"a steady count falls":  {`{"n":1}|{"n":2}|{"n":3}|{"n":4}|{"n":5}|{"n":7}|{"n":5}`, ClearlyUndoes},
 		"gold is spent as ever": {`{"gold":0}|{"gold":700}|{"gold":0}|{"gold":900}|{"gold":0}`, Undoes},
@@ -63,7 +82,9 @@ func TestVerdicts(t *testing.T) {
 			t.Errorf("%s: %d, want %d", name, got, c.want)
 		}
 	}
-	for want, save := range map[Verdict]string{ClearlyUndoes: noise(1) + "x", Follows: noise(2) + "x", Unsure: noise(3)} {
+	for want, save := range map[Verdict]string{
+		ClearlyUndoes: noise(1) + "x", Follows: noise(2) + "x", Unsure: noise(3),
+	} {
 		if got, _ := judge(1, []byte(noise(1)), []byte(noise(2)), []byte(save)); got != want {
 			t.Errorf("an opaque save: %d, want %d", got, want)
 		}
@@ -98,13 +119,15 @@ func TestTakingTurnsIsNeverClearAndMissingATurnMostlyIs(t *testing.T) {
 			}
 			if saves*steps >= 10 {
 				missed++
-				if verdict, _ := judge(saves, append(slices.Clip(versions), testkit.PlayOn(t, versions[before], 1, dice))...); verdict == ClearlyUndoes {
+				stale := testkit.PlayOn(t, versions[before], 1, dice)
+				if verdict, _ := judge(saves, append(slices.Clip(versions), stale)...); verdict == ClearlyUndoes {
 					caught++
 				}
 			}
 		}
 	}
-	if t.Logf("%d of %d missed turns were clear", caught, missed); caught*100 < missed*90 {
+	t.Logf("%d of %d missed turns were clear", caught, missed)
+	if caught*100 < missed*90 {
 		t.Error("too few")
 	}
 }
@@ -114,7 +137,8 @@ func TestRealSavesThatGoBackAreClear(t *testing.T) {
 		old := testkit.Read(t, path)
 		next := testkit.Read(t, filepath.Join(filepath.Dir(path), "new"+filepath.Ext(path)))
 		verdict, _ := judge(1, old, next, old)
-		if t.Logf("%s: %d", path, verdict); verdict < Undoes {
+		t.Logf("%s: %d", path, verdict)
+		if verdict < Undoes {
 			t.Errorf("%s: the verdict is %d", path, verdict)
 		}
 	}

@@ -33,7 +33,8 @@ func NewGame(seed uint64, size int) *Game {
 	for i := range variables {
 		variables[i] = fmt.Sprintf(`{"key":"quest_%d","value":"%d"}`, i, g.r.IntN(100))
 	}
-	g.rest = fmt.Sprintf(`"dynamicSpawns":[%s],"variables":[%s]`, strings.Join(spawns, ","), strings.Join(variables, ","))
+	g.rest = fmt.Sprintf(`"dynamicSpawns":[%s],"variables":[%s]`, strings.Join(spawns, ","),
+		strings.Join(variables, ","))
 	for n := len(g.Save()); n < size; n += len(g.objects[len(g.objects)-1].String()) + 1 {
 		g.objects = append(g.objects, g.object())
 	}

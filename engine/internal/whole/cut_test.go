@@ -15,7 +15,8 @@ func TestASaveThatProvedItselfIsBrokenWhereverItIsCut(t *testing.T) {
 		v := format.Check(save, layer.Options{})
 		last := history.Shape{Hash: [32]byte{1}, Kind: v.Kind(), Proved: v.Proof == format.Whole, Start: v.Start}
 		for n := range len(save) + 1 {
-			if damage := whole.Damage(last, format.Check(save[:n], layer.Options{})); (damage == "") != (n == len(save)) {
+			damage := whole.Damage(last, format.Check(save[:n], layer.Options{}))
+			if (damage == "") != (n == len(save)) {
 				t.Errorf("%s cut to %d of %d bytes: damage %q", v.Kind(), n, len(save), damage)
 			}
 		}

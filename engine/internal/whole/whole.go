@@ -75,7 +75,8 @@ func Rule(last history.Shape, s Sight) Ruling {
 	}
 	if s.Size*4 < last.Size && last.Size >= minCutSize && !s.MayShrink && !s.NeverHold {
 		from, to := humanize.Bytes(uint64(last.Size)), humanize.Bytes(uint64(s.Size))
-		return Ruling{Damage: fmt.Sprintf("it fell from %s to %s, so it may have been cut short", from, to), Shrunk: true}
+		damage := fmt.Sprintf("it fell from %s to %s, so it may have been cut short", from, to)
+		return Ruling{Damage: damage, Shrunk: true}
 	}
 	return Ruling{}
 }

@@ -42,15 +42,20 @@ func TestRule(t *testing.T) {
 		"a length, after another":        {prefixed, Sight{Verdict: stated, Size: 100}, 0, ""},
 		"a length, perhaps of one field": {unproved, Sight{Verdict: stated, Size: 10}, 5 * s, ""},
 
-		"opaque":                   {unproved, Sight{Verdict: opaque, Size: 100, Quiet: 100 * ms}, 200 * ms, ""},
-		"opaque and quiet":         {unproved, Sight{Verdict: opaque, Size: 100, Quiet: 300 * ms}, 0, ""},
-		"open":                     {unproved, Sight{Verdict: opaque, Size: 100, Writer: true, Quiet: s}, 4 * s, ""},
-		"open and quiet":           {unproved, Sight{Verdict: opaque, Size: 100, Writer: true, Quiet: 5 * s}, 0, ""},
-		"shrunk by half":           {unproved, Sight{Verdict: opaque, Size: 50, Quiet: s}, 0, ""},
-		"shrunk by more":           {unproved, Sight{Verdict: opaque, Size: 49, Quiet: s}, 4 * s, ""},
-		"a quarter":                {unproved, Sight{Verdict: opaque, Size: 25, Quiet: 5 * s}, 0, ""},
-		"under a quarter":          {unproved, Sight{Verdict: opaque, Size: 24, Quiet: 5 * s}, 0, "it fell from 100 B to 24 B, so it may have been cut short"},
-		"a word":                   {history.Shape{Hash: hash, Size: 63}, Sight{Verdict: opaque, Size: 1, Quiet: 5 * s}, 0, ""},
+		"opaque":           {unproved, Sight{Verdict: opaque, Size: 100, Quiet: 100 * ms}, 200 * ms, ""},
+		"opaque and quiet": {unproved, Sight{Verdict: opaque, Size: 100, Quiet: 300 * ms}, 0, ""},
+		"open":             {unproved, Sight{Verdict: opaque, Size: 100, Writer: true, Quiet: s}, 4 * s, ""},
+		"open and quiet":   {unproved, Sight{Verdict: opaque, Size: 100, Writer: true, Quiet: 5 * s}, 0, ""},
+		"shrunk by half":   {unproved, Sight{Verdict: opaque, Size: 50, Quiet: s}, 0, ""},
+		"shrunk by more":   {unproved, Sight{Verdict: opaque, Size: 49, Quiet: s}, 4 * s, ""},
+		"a quarter":        {unproved, Sight{Verdict: opaque, Size: 25, Quiet: 5 * s}, 0, ""},
+		"under a quarter": {
+			unproved, Sight{Verdict: opaque, Size: 24, Quiet: 5 * s}, 0,
+			"it fell from 100 B to 24 B, so it may have been cut short",
+		},
+		"a word": {
+			history.Shape{Hash: hash, Size: 63}, Sight{Verdict: opaque, Size: 1, Quiet: 5 * s}, 0, "",
+		},
 		"small, and expected":      {unproved, Sight{Verdict: opaque, Size: 24, Quiet: 5 * s, MayShrink: true}, 0, ""},
 		"small, but never held":    {unproved, Sight{Verdict: opaque, Size: 24, Quiet: 5 * s, NeverHold: true}, 0, ""},
 		"not yet never quiet":      {unproved, Sight{Verdict: opaque, Size: 100, Writer: true, Waited: 29 * s}, s, ""},
@@ -71,7 +76,8 @@ func TestRule(t *testing.T) {
 		"blank, as it was before":  {wasBlank, Sight{Verdict: blank, Size: 8, Quiet: s}, 0, ""},
 		"blank, never held, small": {unproved, Sight{Verdict: blank, Quiet: s, NeverHold: true}, 4 * s, ""},
 	} {
-		if got := Rule(c.last, c.sight); got.Wait != c.wait || got.Damage != c.damage || (got.Why != "") != (c.wait > 0) {
+		if got := Rule(c.last, c.sight); got.Wait != c.wait || got.Damage != c.damage ||
+			(got.Why != "") != (c.wait > 0) {
 			t.Errorf("%s: %+v, want a wait of %v and damage %q", name, got, c.wait, c.damage)
 		}
 	}

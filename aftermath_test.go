@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -42,7 +43,7 @@ func (w *world) holdsOneOf(name string, contents ...string) error {
 // acknowledged returns the versions of a slot for which a running node has lately had an Ack, oldest first.
 func (w *world) acknowledged(dir, slot string) (hashes []envelope.Hash, err error) {
 	err = w.askNode(dir, func(node *control.Client) error {
-		batch, err := node.Events(api.EventQuery{})
+		batch, err := control.Events.Call(context.Background(), node, api.EventQuery{})
 		sent := map[uint64]envelope.Hash{}
 		for _, e := range batch.Events {
 			switch {
@@ -92,7 +93,7 @@ func (w *world) remembers(dir, slot string, hashes ...envelope.Hash) error {
 // atRest requires that a running node has nothing left to do, and nothing to complain of.
 func (w *world) atRest(dir string, want api.State) error {
 	return w.askNode(dir, func(node *control.Client) error {
-		status, err := node.Status("")
+		status, err := control.Status.Call(context.Background(), node, control.StatusRequest{})
 		for _, s := range status.Slots {
 			if s.State != want && s.State != api.Missing {
 				err = errors.Join(err, fmt.Errorf("%s/%s is %s: %s", dir, s.Name, s.State, s.Detail))
@@ -105,14 +106,14 @@ func (w *world) atRest(dir string, want api.State) error {
 // unharmed requires that a running node's history verifies, and that it has told of no conflict and no damage.
 func (w *world) unharmed(dir string) error {
 	return w.askNode(dir, func(node *control.Client) error {
-		batch, err := node.Events(api.EventQuery{})
+		batch, err := control.Events.Call(context.Background(), node, api.EventQuery{})
 		for _, e := range batch.Events {
 			if e.Kind == api.KindConflict || e.Kind == api.KindDamaged {
 				err = errors.Join(err, fmt.Errorf("%s/%s: %s: %s", dir, e.Slot, e.Kind, e.Message))
 			}
 		}
 		for v := (api.Verified{}); err == nil && !v.Done; {
-			v, err = node.Verify(v.Next)
+			v, err = control.Verify.Call(context.Background(), node, v.Next)
 			for _, f := range v.Findings {
 				if f.Bad {
 					err = errors.Join(err, fmt.Errorf("verify %s: %+v", dir, f))

@@ -162,7 +162,7 @@ func (s *playedSlot) checkAfterKill(t *testing.T, w *world, victim string) int {
 // checkOrigins requires that the receiver never took a write of its own for a game's, and never went back.
 func (s *playedSlot) checkOrigins(t *testing.T, w *world) {
 	must(t, w.askNode(s.to, func(node *control.Client) error {
-		h, err := node.History(s.name)
+		h, err := control.History.Call(t.Context(), node, control.HistoryRequest{Slot: s.name})
 		last := 0
 		for _, v := range h.Versions {
 			step, err := s.stepOf(v.SHA256, s.to+"'s history")

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -36,7 +37,7 @@ func (r *trial) runWithSlip() []diskStep {
 
 func (r *trial) inConflict() error {
 	return r.askNode("b", func(node *control.Client) error {
-		status, err := node.Status("")
+		status, err := control.Status.Call(context.Background(), node, control.StatusRequest{})
 		if err == nil && !slices.ContainsFunc(status.Slots, func(s api.SlotStatus) bool { return s.Name == r.slot && s.State == api.Conflict }) {
 			err = fmt.Errorf("b shows no conflict: %+v", status.Slots)
 		}

@@ -139,7 +139,7 @@ func awaitPruned(t *testing.T, w *world, dir string) string {
 	var status api.Status
 	must(t, eventually(func() error {
 		return w.askNode(dir, func(node *control.Client) (err error) {
-			if status, err = node.Status(""); err != nil {
+			if status, err = control.Status.Call(t.Context(), node, control.StatusRequest{}); err != nil {
 				return err
 			}
 			if h, s := status.History, status.Slots[0]; h.Bytes > h.Budget || h.Versions >= s.Version || s.State != api.Synced {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -139,7 +140,7 @@ func (r *trial) pairLightly() error {
 	}
 	must(r.t, r.serve("a", "--name", "a", "--listen", "127.0.0.1:0", "--peer", ids["b"]))
 	return r.askNode("a", func(node *control.Client) error {
-		status, err := node.Status("")
+		status, err := control.Status.Call(context.Background(), node, control.StatusRequest{})
 		return errors.Join(err, r.serve("b", "--name", "b", "--peer", ids["a"]+"@"+status.Listening))
 	})
 }
@@ -167,7 +168,7 @@ func (r *trial) settled(content string) (err error) {
 	}
 	for _, dir := range dirs {
 		err = errors.Join(err, r.holdsOneOf(dir+"/"+r.slot, content), r.atRest(dir, state), r.askNode(dir, func(node *control.Client) error {
-			status, err := node.Status("")
+			status, err := control.Status.Call(context.Background(), node, control.StatusRequest{})
 			if err == nil && (content != noFile) != slices.ContainsFunc(status.Slots, func(s api.SlotStatus) bool {
 				return s.Name == r.slot && s.State != api.Missing && (content == noFile || s.SHA256 == hashOf(content))
 			}) {

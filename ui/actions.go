@@ -10,8 +10,9 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/themes"
-	"savescope/ui/internal/look"
+	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
 
@@ -64,7 +65,7 @@ func (m *model) askToForce(s api.SlotStatus) tea.Cmd {
 func (m *model) sendSnapshot(req api.SnapshotRequest) tea.Cmd {
 	node := m.Node
 	return m.act("sending "+req.Scope, func() (notice, error) {
-		outcome, err := node.Snapshot(req)
+		outcome, err := control.Snapshot.Call(m.ctx, node, req)
 		return report(outcome, func(s api.SlotOutcome) string { return words.Snapshot(s, outcome.Peers) }), err
 	})
 }
@@ -96,7 +97,7 @@ func (m *model) resyncSlot() tea.Cmd {
 func (m *model) resync(scope string) tea.Cmd {
 	node := m.Node
 	return m.act("resyncing", func() (notice, error) {
-		outcome, err := node.Resync(scope)
+		outcome, err := control.Resync.Call(m.ctx, node, control.ResyncRequest{Scope: scope})
 		return report(outcome, func(s api.SlotOutcome) string {
 			return fmt.Sprintf("resynced %s with %s; %s", s.Name, strings.Join(outcome.Peers, ", "), words.SlotState(s))
 		}), err
@@ -113,7 +114,7 @@ func (m *model) togglePause() tea.Cmd {
 	})
 }
 
-func previewLines(a area, c look.Comparison) []line {
+func previewLines(a area, c inspect.Comparison) []line {
 	lines := a.say(themes.Strong, c.Summary())
 	shown := c.Changes[:min(len(c.Changes), previewRows)]
 	column := pathColumn(shown, a.text())

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,10 +11,10 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/checksum"
+	"savescope/engine/inspect"
 	"savescope/engine/replica"
 	"savescope/themes"
 	"savescope/ui/control"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -40,7 +41,7 @@ func (m *model) resolve() tea.Cmd {
 }
 
 // rivalsDialog asks which of several peers' saves to set beside ours.
-func rivalsDialog(reader look.Reader, s api.SlotStatus) *dialog {
+func rivalsDialog(reader inspect.Reader, s api.SlotStatus) *dialog {
 	d := &dialog{title: "Resolve " + s.Name + ": whose save?", stays: true}
 	d.menu = func(a area) (rows []line) {
 		name := 0
@@ -68,7 +69,7 @@ func rivalsDialog(reader look.Reader, s api.SlotStatus) *dialog {
 	return d
 }
 
-func conflictDialog(reader look.Reader, s api.SlotStatus, rival api.Rival) (*dialog, notice) {
+func conflictDialog(reader inspect.Reader, s api.SlotStatus, rival api.Rival) (*dialog, notice) {
 	c, exists, err := reader.Conflict(s, rival)
 	if err != nil {
 		return nil, failure(err)
@@ -113,7 +114,7 @@ func settle(kept string, requests ...api.ResolveRequest) request {
 	return func(m *model) tea.Cmd {
 		node := m.Node
 		return m.act("resolving", func() (notice, error) {
-			outcome, err := resolveAll(node, requests)
+			outcome, err := resolveAll(m.ctx, node, requests)
 			return report(outcome, func(s api.SlotOutcome) string {
 				return fmt.Sprintf("%s: kept %s; %s", s.Name, kept, words.SlotState(s))
 			}), err
@@ -122,18 +123,18 @@ func settle(kept string, requests ...api.ResolveRequest) request {
 }
 
 // resolveAll returns the outcome for the first slot. Any others are its sidecars.
-func resolveAll(node control.Operator, requests []api.ResolveRequest) (api.Outcome, error) {
-	outcome, err := node.Resolve(requests[0])
+func resolveAll(ctx context.Context, node control.Node, requests []api.ResolveRequest) (api.Outcome, error) {
+	outcome, err := control.Resolve.Call(ctx, node, requests[0])
 	for _, req := range requests[1:] {
 		if err == nil {
-			_, err = node.Resolve(req)
+			_, err = control.Resolve.Call(ctx, node, req)
 		}
 	}
 	return outcome, err
 }
 
 // threeWays shows each changed field in the ancestor and on both sides.
-func threeWays(a area, c look.Conflict, ancestor string) []line {
+func threeWays(a area, c inspect.Conflict, ancestor string) []line {
 	shown, path := c.Fields[:min(len(c.Fields), previewRows)], len("field")
 	for _, f := range shown {
 		path = max(path, widthOf(f.Path))

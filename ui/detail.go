@@ -7,15 +7,15 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/api"
+	"savescope/engine/inspect"
 	"savescope/themes"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
 // detail is the pane of tabs about the selected slot. It asks the node for one thing of each kind at
 // a time, so however fast saves come, only the latest is opened.
 type detail struct {
-	reader look.Reader
+	reader inspect.Reader
 	subject
 	tabs     []tab
 	current  int
@@ -32,7 +32,7 @@ type tab struct {
 	content
 }
 
-func newDetail(reader look.Reader) *detail {
+func newDetail(reader inspect.Reader) *detail {
 	d := &detail{reader: reader}
 	d.tabs = []tab{
 		{"Changes", &changesTab{subject: &d.subject}},
@@ -66,8 +66,8 @@ func showTab[T content](d *detail) T {
 
 // working is a tab that has things of its own to read. Only the one on show does.
 type working interface {
-	work(look.Reader) tea.Cmd // nil if there is nothing to do now
-	forget()                  // what depends on the settings or the password
+	work(inspect.Reader) tea.Cmd // nil if there is nothing to do now
+	forget()                     // what depends on the settings or the password
 }
 
 func (d *detail) work() tea.Cmd {

@@ -39,7 +39,7 @@ func firstColumn(t *testing.T, heading, pattern string) (found []string) {
 }
 
 func TestTheManualListsEveryKeyAndTab(t *testing.T) {
-	m := newModel(Options{Host: &host.Host{}})
+	m := newModel(t.Context(), Options{Host: &host.Host{}})
 	m.showPeers()
 	var looks, inPeers []key.Binding
 	for _, group := range keyGroups {

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -23,7 +24,7 @@ const (
 
 // feed brings the node's news to the screen in batches. One request is out at a time.
 type feed struct {
-	node    control.Observer
+	node    control.Node
 	cursor  *control.Cursor // a new one makes the answer to the old one stale
 	problem error           // why the node does not answer
 	moving  bool            // a transfer is under way, whose progress is no event
@@ -38,21 +39,21 @@ type news struct {
 	config config.Config // comes with the status
 }
 
-func newFeed(node control.Observer) feed { return feed{node: node, cursor: &control.Cursor{}} }
+func newFeed(node control.Node) feed { return feed{node: node, cursor: &control.Cursor{}} }
 
-func (f *feed) next(pause time.Duration) tea.Cmd {
+func (f *feed) next(ctx context.Context, pause time.Duration) tea.Cmd {
 	node, cursor, moving, wait := f.node, f.cursor, f.moving, longPoll
 	if moving {
 		wait = progressPace
 	}
 	return func() tea.Msg {
 		time.Sleep(pause)
-		events, changed, err := cursor.Next(node, wait)
+		events, changed, err := cursor.Next(ctx, node, wait)
 		n, started := news{events: events}, time.Now()
 		if changed || moving && err == nil {
 			var status api.Status
-			if status, err = node.Status(""); err == nil {
-				n.config, err = node.Config()
+			if status, err = control.Status.Call(ctx, node, control.StatusRequest{}); err == nil {
+				n.config, err = control.Config.Call(ctx, node, control.None{})
 			}
 			if err == nil {
 				n.status = &status
@@ -73,7 +74,7 @@ func (f *feed) next(pause time.Duration) tea.Cmd {
 				m.feed.moving = err == nil && slices.ContainsFunc(n.status.Peers, transferring)
 			}
 			m.take(n)
-			return m.feed.next(pause)
+			return m.feed.next(ctx, pause)
 		})
 	}
 }
@@ -124,7 +125,7 @@ func (m *model) toggleFreeze() tea.Cmd {
 func (m *model) toggleHeartbeats() tea.Cmd {
 	m.feed = feed{node: m.Node, problem: m.feed.problem, cursor: &control.Cursor{Heartbeats: !m.feed.cursor.Heartbeats}}
 	m.log.clear(m.feed.cursor.Heartbeats)
-	return m.feed.next(0)
+	return m.feed.next(m.ctx, 0)
 }
 
 // reopen has everything read again that depends on the settings or the password.

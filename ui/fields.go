@@ -10,9 +10,10 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/engine/tree"
 	"savescope/themes"
-	"savescope/ui/internal/look"
+	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
 
@@ -50,8 +51,8 @@ func copyValue(n *tree.Node) request {
 	}
 	return func(m *model) tea.Cmd {
 		return func() tea.Msg {
-			text, err := look.JSON(n, maxCopied)
-			if errors.Is(err, look.ErrTooLong) {
+			text, err := inspect.JSON(n, maxCopied)
+			if errors.Is(err, inspect.ErrTooLong) {
 				return tooMuchToCopy("more than " + words.Size(maxCopied))
 			} else if err != nil {
 				return failure(err).request()
@@ -83,12 +84,12 @@ func copyText(text string) request {
 func (m *model) configure(doing string, change func(config.Config) (config.Setting, string)) tea.Cmd {
 	node := m.Node
 	return m.act(doing, func() (notice, error) {
-		cfg, err := node.Config()
+		cfg, err := control.Config.Call(m.ctx, node, control.None{})
 		if err != nil {
 			return notice{}, err
 		}
 		setting, outcome := change(cfg)
-		_, err = node.Configure([]config.Setting{setting})
+		_, err = control.Configure.Call(m.ctx, node, control.ConfigureRequest{Changes: []config.Setting{setting}})
 		return notice{themes.Plain, outcome}, err
 	})
 }

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,12 +24,12 @@ type addressed struct {
 	msg tea.Msg
 }
 
-func newFolderTabs(all []Options) *folderTabs {
+func newFolderTabs(ctx context.Context, all []Options) *folderTabs {
 	f := &folderTabs{}
 	stopsNone := !slices.ContainsFunc(all, func(o Options) bool { return !o.Attached })
 	for _, opts := range all {
 		opts.Attached = stopsNone // q leaves all of them
-		m := newModel(opts)
+		m := newModel(ctx, opts)
 		m.folders, m.turnFolder = f.bar, func(by int) { f.current = (f.current + by + len(all)) % len(all) }
 		f.models = append(f.models, m)
 	}

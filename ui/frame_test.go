@@ -96,7 +96,7 @@ func TestEveryFrameFitsItsTerminal(t *testing.T) {
 
 func TestEmptyScreenFitsEverySmallTerminal(t *testing.T) {
 	t.Parallel()
-	m := newModel(Options{})
+	m := newModel(t.Context(), Options{})
 	for width := 1; width <= minWidth+1; width++ {
 		for height := 1; height <= 24; height++ {
 			m.Update(tea.WindowSizeMsg{Width: width, Height: height})

@@ -73,7 +73,8 @@ func (m *machine) stop() {
 // pair starts two machines as studio and deck, joined over loopback QUIC.
 func pair(studio, deck *machine) {
 	deck.t.Helper()
-	status, err := deck.start("name=deck", "listen=127.0.0.1:0", "peers="+studio.ID()).node.Status("")
+	status, err := control.Status.Call(deck.t.Context(),
+		deck.start("name=deck", "listen=127.0.0.1:0", "peers="+studio.ID()).node, control.StatusRequest{})
 	check(deck.t, err)
 	studio.start("name=studio", "peers="+deck.ID()+"@"+status.Listening)
 }
@@ -146,7 +147,7 @@ func (s *screen) View() string {
 
 // show opens a screen at 80x24.
 func show(t testing.TB, opts Options) *screen {
-	s := &screen{t: t, model: newModel(opts), updated: make(chan struct{}, 1)}
+	s := &screen{t: t, model: newModel(t.Context(), opts), updated: make(chan struct{}, 1)}
 	s.program = teatest.NewTestModel(t, s, teatest.WithInitialTermSize(80, 24))
 	t.Cleanup(func() {
 		check(t, s.program.Quit())

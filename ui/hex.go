@@ -11,8 +11,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/delta"
+	"savescope/engine/inspect"
 	"savescope/themes"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -207,14 +207,14 @@ func (t *hexTab) row(data []byte, from int) line {
 		}
 		role, sign, char := themes.Plain, " ", "."
 		switch {
-		case look.Touches(t.opened.ranges, at):
+		case inspect.Touches(t.opened.ranges, at):
 			role, sign = themes.Warn, "~"
-		case look.InString(data, at):
+		case inspect.InString(data, at):
 			role = themes.Text
 		case data[at] == 0:
 			role = themes.Faint
 		}
-		if look.Printable(data[at]) {
+		if inspect.Printable(data[at]) {
 			char = string(data[at : at+1])
 		}
 		digits = append(digits, span{text: sign, role: role}, span{text: hex.EncodeToString(data[at : at+1]), role: role, selected: at < matchEnd})

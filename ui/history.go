@@ -10,8 +10,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/api"
+	"savescope/engine/inspect"
 	"savescope/themes"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -53,7 +53,7 @@ func (t *historyTab) arrange(a area) {
 }
 
 // work fetches the history when it may have changed, and otherwise sums up a version that is on show.
-func (t *historyTab) work(reader look.Reader) tea.Cmd {
+func (t *historyTab) work(reader inspect.Reader) tea.Cmd {
 	history, name := t.history, t.slot.Name
 	from, to := t.window()
 	next := slices.IndexFunc(t.rows[min(from, len(t.rows)):min(to, len(t.rows))], func(v api.Version) bool { return t.summaries[v.Version].text == "" })
@@ -79,10 +79,10 @@ func (t *historyTab) work(reader look.Reader) tea.Cmd {
 	v, summaries := t.rows[from+next], t.summaries
 	return func() tea.Msg {
 		s := summary{}
-		if previous, ok := look.Previous(history, v.Version); ok {
+		if previous, ok := inspect.Previous(history, v.Version); ok {
 			s.against = previous.Version
 		}
-		text, err := summarize(reader, look.Version(name, v.Version), s.against, v.Good())
+		text, err := summarize(reader, inspect.Version(name, v.Version), s.against, v.Good())
 		if s.text = text; err != nil {
 			s = summary{text: failure(err).text, against: -1}
 		}
@@ -107,7 +107,7 @@ func (t *historyTab) outdate(history api.History) {
 func (t *historyTab) forget() { t.summaries = map[int]summary{} }
 
 // summarize says in a line what changed with a version.
-func summarize(reader look.Reader, version api.Source, against int, good bool) (string, error) {
+func summarize(reader inspect.Reader, version api.Source, against int, good bool) (string, error) {
 	const shown, width = 3, 24
 	if !good {
 		return " ", nil // its note says why
@@ -187,7 +187,7 @@ func (t *historyTab) draw(a area) []line {
 
 func (t *historyTab) sign(g *themes.Glyphs, v api.Version) line {
 	switch {
-	case slices.Contains(t.marked, look.Version(t.slot.Name, v.Version)):
+	case slices.Contains(t.marked, inspect.Version(t.slot.Name, v.Version)):
 		return styled(themes.Accent, "x ")
 	case v.Damaged:
 		return styled(themes.Bad, g.Broken+" ")

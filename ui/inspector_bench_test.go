@@ -53,7 +53,8 @@ func openedModel(b *testing.B, saves ...string) *model {
 	node, err := h.Start()
 	must(err)
 	b.Cleanup(func() { must(node.Close()) })
-	m, msgs, staged := newModel(Options{Node: node}), make(chan tea.Msg, 64), filepath.Join(b.TempDir(), "save")
+	m, msgs, staged := newModel(b.Context(), Options{Node: node}), make(chan tea.Msg, 64), filepath.Join(b.TempDir(),
+		"save")
 	run := func(cmds ...tea.Cmd) {
 		for _, cmd := range cmds {
 			if cmd != nil {

@@ -1,13 +1,16 @@
 package ui
 
 import (
+	"context"
+
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/themes"
-	"savescope/ui/internal/look"
+	"savescope/ui/control"
 	"savescope/ui/internal/terminal"
 )
 
@@ -49,6 +52,7 @@ const (
 // model is the root: it routes messages, and owns only what several panes share.
 type model struct {
 	Options
+	ctx     context.Context // for every call to the node; it ends with the screen
 	theme   themes.Theme
 	painter *painter
 
@@ -77,14 +81,14 @@ type model struct {
 // request is a pane's message to the root: something to do that reaches beyond the pane.
 type request func(*model) tea.Cmd
 
-func newModel(opts Options) *model {
+func newModel(ctx context.Context, opts Options) *model {
 	if opts.ReadOnly {
-		opts.Node, opts.Host = onlooker{opts.Node}, nil
+		opts.Node, opts.Host = control.ReadOnly(opts.Node), nil
 	}
-	reader := look.Reader{Node: opts.Node, Keys: &look.Keyring{}}
+	reader := inspect.Reader{Node: control.ForInspect(ctx, opts.Node), Keys: &inspect.Keyring{}}
 	reader.Keys.Give(opts.Password)
 	m := &model{
-		Options: opts, theme: themes.Default(), clipboard: terminal.Copy,
+		Options: opts, ctx: ctx, theme: themes.Default(), clipboard: terminal.Copy,
 		feed: newFeed(opts.Node), slots: &slotList{}, detail: newDetail(reader), log: &eventLog{},
 	}
 	if opts.Theme != nil {
@@ -98,7 +102,7 @@ func (m *model) panes() [paneCount]pane { return [paneCount]pane{m.slots, m.deta
 
 // Init implements tea.Model.
 func (m *model) Init() tea.Cmd {
-	return tea.Batch(m.feed.next(0), listen(m.Captions, (*model).narrate), listen(m.Game, (*model).takeReport))
+	return tea.Batch(m.feed.next(m.ctx, 0), listen(m.Captions, (*model).narrate), listen(m.Game, (*model).takeReport))
 }
 
 // Update implements tea.Model.
@@ -159,7 +163,7 @@ func (m *model) press(msg tea.KeyMsg) tea.Cmd {
 	case m.dialog != nil:
 		return m.pressInDialog(msg)
 	case m.ReadOnly && key.Matches(msg, actionKeys...):
-		m.notice = notice{themes.Warn, errReadOnly.Error()}
+		m.notice = notice{themes.Warn, control.ErrReadOnly.Error()}
 		return nil
 	}
 	for _, c := range commands {

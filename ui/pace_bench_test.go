@@ -37,7 +37,8 @@ func onPty(b *testing.B, opts Options, width, height uint16) *byteCount {
 	b.Setenv("CI", "")
 	plain := lipgloss.ColorProfile()
 	lipgloss.SetColorProfile(lipgloss.NewRenderer(tty).ColorProfile())
-	program := tea.NewProgram(&paced{Model: newModel(opts)}, tea.WithInput(tty), tea.WithOutput(tty), tea.WithAltScreen(), tea.WithFPS(framesPerSecond))
+	program := tea.NewProgram(&paced{Model: newModel(b.Context(), opts)}, tea.WithInput(tty), tea.WithOutput(tty),
+		tea.WithAltScreen(), tea.WithFPS(framesPerSecond))
 	lipgloss.SetColorProfile(plain)
 	count, ended := &byteCount{}, make(chan error, 2)
 	go func() {

@@ -14,6 +14,7 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/themes"
+	"savescope/ui/control"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
 )
@@ -44,11 +45,11 @@ func (m *model) invite(req host.InviteRequest) tea.Cmd {
 	}
 	h, node, clipboard := m.Host, m.Node, m.clipboard
 	return m.prepare("Invite", func() (*dialog, notice) {
-		made, err := h.Invite(node, req)
+		made, err := h.Invite(m.ctx, node, req)
 		if err != nil {
 			return nil, failure(err)
 		}
-		cfg, err := node.Config()
+		cfg, err := control.Config.Call(m.ctx, node, control.None{})
 		if err != nil {
 			return nil, failure(err)
 		}
@@ -101,7 +102,7 @@ func askJoin(pasted string) request {
 func (m *model) offerJoin(token string) tea.Cmd {
 	h, node := m.Host, m.Node
 	return m.prepare("Join", func() (*dialog, notice) {
-		plan, err := h.PlanJoin(node, token)
+		plan, err := h.PlanJoin(m.ctx, node, token)
 		if err != nil {
 			return nil, failure(err)
 		} else if plan.Joined {

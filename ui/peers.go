@@ -79,7 +79,7 @@ func (m *model) askRevoke(row int) {
 	revoke := func(m *model) tea.Cmd {
 		m.showPeers()
 		return m.act("revoking", func() (notice, error) {
-			if _, err := h.Revoke(node, peer.ID); err != nil {
+			if _, err := h.Revoke(m.ctx, node, peer.ID); err != nil {
 				return notice{}, err
 			}
 			open, err := h.OpenInvites()

@@ -36,7 +36,7 @@ func (s *screen) paste(text string) *screen {
 
 func (m *machine) invite() string {
 	m.t.Helper()
-	made, err := m.Invite(m.node, host.InviteRequest{})
+	made, err := m.Invite(m.t.Context(), m.node, host.InviteRequest{})
 	check(m.t, err)
 	return made.Token
 }
@@ -46,7 +46,7 @@ func (m *machine) join(name, content string) *machine {
 	m.t.Helper()
 	joiner := newMachine(m.t)
 	joiner.save("slot.sav", content)
-	plan, err := joiner.PlanJoin(joiner.start("name="+name).node, m.invite())
+	plan, err := joiner.PlanJoin(m.t.Context(), joiner.start("name="+name).node, m.invite())
 	check(m.t, err)
 	check(m.t, joiner.Join(m.t.Context(), joiner.node, plan))
 	return joiner

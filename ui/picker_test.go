@@ -79,7 +79,7 @@ func TestEveryFolderTabKeepsUpWithItsNode(t *testing.T) {
 	calm := newMachine(t)
 	calm.save("calm.sav", game(1))
 	troubled, _ := conflicting(t)
-	f := newFolderTabs([]Options{calm.start().attach(), troubled.attach()})
+	f := newFolderTabs(t.Context(), []Options{calm.start().attach(), troubled.attach()})
 	program := teatest.NewTestModel(t, &paced{Model: f}, teatest.WithInitialTermSize(80, 24))
 	awaitOutput(t, program, `\[● \S+\] ◆ \S+ conflict`)
 	program.Send(keyOf("}c")) // the second key is for the tab that the first turns to

@@ -7,8 +7,8 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/themes"
-	"savescope/ui/internal/look"
 )
 
 // pinboard is the fields that show live under the slots.
@@ -27,7 +27,7 @@ func (b *pinboard) set(pins []config.Pin) {
 	}
 }
 
-func (b *pinboard) work(reader look.Reader, slots []api.SlotStatus) tea.Cmd {
+func (b *pinboard) work(reader inspect.Reader, slots []api.SlotStatus) tea.Cmd {
 	var cmds []tea.Cmd
 	for _, s := range b.pins {
 		if i := slices.IndexFunc(slots, func(slot api.SlotStatus) bool { return s.IsOn(slot.Name) }); i >= 0 {

@@ -7,8 +7,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/api"
+	"savescope/engine/inspect"
 	"savescope/themes"
-	"savescope/ui/internal/look"
+	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
 
@@ -19,7 +20,7 @@ func (m *model) restore() tea.Cmd {
 		m.notice = noSlot
 		return nil
 	} else if m.detail.chosen > 0 {
-		from = look.Version(from.Slot, m.detail.chosen)
+		from = inspect.Version(from.Slot, m.detail.chosen)
 	}
 	return m.offerRestore(from)
 }
@@ -35,7 +36,7 @@ func (m *model) undo() tea.Cmd {
 func (m *model) offerRestore(from api.Source) tea.Cmd {
 	node, reader := m.Node, m.detail.reader
 	return m.prepare("Restore "+from.Slot, func() (*dialog, notice) {
-		plan, err := node.Restore(api.RestoreRequest{From: from, DryRun: true})
+		plan, err := control.Restore.Call(m.ctx, node, api.RestoreRequest{From: from, DryRun: true})
 		if err != nil {
 			return nil, failure(err)
 		} else if plan.Same {
@@ -45,7 +46,7 @@ func (m *model) offerRestore(from api.Source) tea.Cmd {
 		if err != nil {
 			return nil, failure(err)
 		}
-		status, err := node.Status(plan.From.Slot)
+		status, err := control.Status.Call(m.ctx, node, control.StatusRequest{Scope: plan.From.Slot})
 		if err != nil {
 			return nil, failure(err)
 		}
@@ -68,14 +69,14 @@ func carryOut(plan api.Restored) request {
 		node := m.Node
 		m.notice = notice{themes.Faint, "restoring…"}
 		return func() tea.Msg {
-			restored, err := node.Restore(api.RestoreRequest{From: plan.From, Expect: plan.SHA256})
+			restored, err := control.Restore.Call(m.ctx, node, api.RestoreRequest{From: plan.From, Expect: plan.SHA256})
 			if err != nil {
 				return failure(err).request()
 			}
 			return just(func(m *model) {
 				m.notice, m.detail.chosen, m.detail.marked = notice{themes.Good, words.Restored(restored)}, 0, nil
 				if restored.Replaces > 0 && !restored.Same {
-					m.replaced = look.Version(plan.From.Slot, restored.Replaces)
+					m.replaced = inspect.Version(plan.From.Slot, restored.Replaces)
 					m.notice.text += "; u undoes it"
 				}
 			})

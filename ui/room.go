@@ -1,10 +1,10 @@
 package ui
 
-import "savescope/ui/internal/look"
+import "savescope/engine/inspect"
 
 // crowded reports whether a save was refused only because other saves are in memory.
 func (o *opened) crowded() bool {
-	for _, save := range []*look.Save{o.After, o.Before} {
+	for _, save := range []*inspect.Save{o.After, o.Before} {
 		if save != nil && save.Refusal != nil && save.Refusal.Crowded {
 			return true
 		}

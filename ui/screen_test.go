@@ -1,9 +1,9 @@
 package ui
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -48,8 +48,8 @@ func frameShows(t *testing.T, m tea.Model, patterns ...string) {
 }
 
 // told returns a screen that has been told a status, and whose commands are never run.
-func told(status api.Status, width, height int) *model {
-	m := newModel(Options{})
+func told(ctx context.Context, status api.Status, width, height int) *model {
+	m := newModel(ctx, Options{})
 	m.take(news{status: &status})
 	m.Update(tea.WindowSizeMsg{Width: width, Height: height})
 	return m
@@ -64,7 +64,7 @@ func TestScreenOpensOnTheFirstSlotWhicheverIsReadFirst(t *testing.T) {
 		}
 		return status
 	}
-	m := told(*having(2), 80, 24)
+	m := told(t.Context(), *having(2), 80, 24)
 	tell := func(unread int, names ...string) {
 		m.take(news{status: having(unread, names...)})
 		m.settle()
@@ -77,7 +77,7 @@ func TestScreenOpensOnTheFirstSlotWhicheverIsReadFirst(t *testing.T) {
 	tell(0, "a.sav", "b.sav", "c.sav")
 	frameShows(t, m, `a.sav`, `▌● b.sav`)
 
-	m = told(*having(1, "c.sav"), 80, 24)
+	m = told(t.Context(), *having(1, "c.sav"), 80, 24)
 	m.Update(keyOf("2"))
 	tell(0, "b.sav", "c.sav")
 	frameShows(t, m, `b.sav`, `2 c.sav`)
@@ -103,19 +103,17 @@ func TestMousePicksAndScrolls(t *testing.T) {
 
 func TestReadOnlyScreenIsGivenNoWayToAct(t *testing.T) {
 	t.Parallel()
-	m := newModel(Options{Node: newMachine(t).start().node, Host: &host.Host{}, ReadOnly: true})
+	m := newModel(t.Context(), Options{Node: newMachine(t).start().node, Host: &host.Host{}, ReadOnly: true})
 	if m.Host != nil {
 		t.Error("it has the host")
 	}
-	for method := range reflect.TypeFor[control.Operator]().Methods() {
-		var args []reflect.Value
-		for in := range method.Type.Ins() {
-			args = append(args, reflect.Zero(in))
-		}
-		results := reflect.ValueOf(m.Node).MethodByName(method.Name).Call(args)
-		if err, _ := results[len(results)-1].Interface().(error); !errors.Is(err, errReadOnly) {
-			t.Errorf("%s returns %v", method.Name, err)
-		}
+	// Package control tests every operation of a ReadOnly node.
+	_, err := control.Snapshot.Call(t.Context(), m.Node, api.SnapshotRequest{})
+	if !errors.Is(err, control.ErrReadOnly) {
+		t.Errorf("a snapshot gives %v", err)
+	}
+	if err := m.Node.Close(); !errors.Is(err, control.ErrReadOnly) {
+		t.Errorf("Close gives %v", err)
 	}
 }
 
@@ -202,8 +200,10 @@ func TestTransfersShowProgress(t *testing.T) {
 		{Name: "deck", Connected: true, Sending: envelope.Transfer{Done: 30e6, Total: 120e6}},
 		{Name: "qa-02", Connected: true, Sending: envelope.Transfer{Done: 70e6, Total: 80e6}, Receiving: envelope.Transfer{Done: 1e6, Total: 2e6}},
 	}
-	frameShows(t, told(api.Status{Peers: peers}, 140, 40), `→ deck ██▌·{7} 25% of 120 MB`, `← qa-02 █{5}·{5} 50% of 2.0 MB`)
-	frameShows(t, told(api.Status{Peers: peers}, minWidth, minHeight), `→ ██·· 50% of 200 MB ← ██·· 50% of 2.0 MB`)
+	frameShows(t, told(t.Context(), api.Status{Peers: peers}, 140, 40), `→ deck ██▌·{7} 25% of 120 MB`,
+		`← qa-02 █{5}·{5} 50% of 2.0 MB`)
+	frameShows(t, told(t.Context(), api.Status{Peers: peers}, minWidth, minHeight),
+		`→ ██·· 50% of 200 MB ← ██·· 50% of 2.0 MB`)
 }
 
 func TestCollectorGroupsSlotsByTester(t *testing.T) {
@@ -216,7 +216,7 @@ func TestCollectorGroupsSlotsByTester(t *testing.T) {
 			{Name: "ana/two.sav", Modified: at(2)}, {Name: "gone/one.sav", Modified: at(4)}, {Name: "notes.txt"},
 		},
 	}
-	m := told(status, 120, 40)
+	m := told(t.Context(), status, 120, 40)
 	frameShows(t, m, `(?s)● ana online saved Mar 03 14:05.*▌ ● one.sav.*● two.sav.*○ ana-2 offline saved Mar 01.*gone unpaired.*○ zoe offline no saves yet.*notes.txt`)
 	m.Update(keyOf("xjjjx"))
 	frameShows(t, m, `comparing ana/one.sav@4 → ana-2/one.sav@1`)
@@ -240,7 +240,7 @@ func TestFolderTabsFitAndShowTheCurrentOne(t *testing.T) {
 	for i := range 12 {
 		all = append(all, Options{Folder: fmt.Sprintf("/%s%02d/Saved/SaveGames", strings.Repeat("勇者🎮", 9), i)})
 	}
-	f := newFolderTabs(all)
+	f := newFolderTabs(t.Context(), all)
 	for _, size := range [][2]int{{minWidth, minHeight}, {80, 24}, {250, 70}} {
 		f.Update(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
 		for i, m := range f.models {

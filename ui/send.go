@@ -9,6 +9,7 @@ import (
 
 	"savescope/engine/api"
 	"savescope/themes"
+	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
 
@@ -40,7 +41,7 @@ func (m *model) chooseTester(version api.Source) tea.Cmd {
 func (m *model) offerSend(version api.Source, to api.PeerStatus, name string) tea.Cmd {
 	node, reader, title := m.Node, m.detail.reader, fmt.Sprintf("Send %s to %s?", version, peerName(to))
 	return m.prepare(title, func() (*dialog, notice) {
-		data, err := node.Content(version)
+		data, err := control.Content.Call(m.ctx, node, version)
 		if err != nil {
 			return nil, failure(err)
 		}
@@ -51,7 +52,7 @@ func (m *model) offerSend(version api.Source, to api.PeerStatus, name string) te
 		}
 		send := func(m *model) tea.Cmd {
 			return m.act("sending", func() (notice, error) {
-				sent, err := node.Send(req)
+				sent, err := control.Send.Call(m.ctx, node, req)
 				sent.Peer = peerName(to)
 				if sent.Overtaken {
 					return notice{themes.Warn, words.Sent(sent)}, err

@@ -12,7 +12,7 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/engine/envelope"
-	"savescope/ui/internal/look"
+	"savescope/engine/inspect"
 )
 
 const (
@@ -48,8 +48,8 @@ func newSeries(pin config.Pin, most int) *series {
 	return &series{Pin: pin, most: most, samples: map[int]sample{}}
 }
 
-func sampleOf(p look.Point) (sample, error) {
-	s := sample{text: "(" + p.Why + ")", number: math.NaN(), sound: p.Value != nil || p.Why == look.Absent}
+func sampleOf(p inspect.Point) (sample, error) {
+	s := sample{text: "(" + p.Why + ")", number: math.NaN(), sound: p.Value != nil || p.Why == inspect.Absent}
 	if p.Value == nil {
 		return s, nil
 	}
@@ -57,7 +57,7 @@ func sampleOf(p look.Point) (sample, error) {
 		s.number = number
 	}
 	sum := sha256.New()
-	err := look.WriteJSON(sum, look.Plain{Node: p.Value})
+	err := inspect.WriteJSON(sum, inspect.Plain{Node: p.Value})
 	s.text, s.sum = strings.Clone(p.Value.Summary(sampleWidth)), envelope.Hash(sum.Sum(nil))
 	return s, err
 }
@@ -69,7 +69,7 @@ func (s *series) retry() {
 }
 
 // work returns the command for the next part, or nil if there is none to do now.
-func (s *series) work(reader look.Reader, slot api.SlotStatus, revision int) tea.Cmd {
+func (s *series) work(reader inspect.Reader, slot api.SlotStatus, revision int) tea.Cmd {
 	seen := seenSlot{slot.Version, slot.Versions, revision}
 	stale := seen != s.seen
 	if s.busy || slot.Versions == 0 || !stale && (s.problem != "" || s.filled() == len(s.versions)) {
@@ -100,13 +100,13 @@ func (s *series) filled() (n int) {
 	return n
 }
 
-func (s *series) fill(reader look.Reader, stale bool) error {
+func (s *series) fill(reader inspect.Reader, stale bool) error {
 	if stale {
 		history, err := reader.Node.History(s.Slot)
 		if err != nil {
 			return err
 		}
-		if s.versions = look.Timeline(history); s.most > 0 && len(s.versions) > s.most {
+		if s.versions = inspect.Timeline(history); s.most > 0 && len(s.versions) > s.most {
 			s.versions = slices.Clone(s.versions[len(s.versions)-s.most:])
 			maps.DeleteFunc(s.samples, func(version int, _ sample) bool { return version < s.versions[0].Version })
 		}
@@ -116,7 +116,7 @@ func (s *series) fill(reader look.Reader, stale bool) error {
 		batch = firstBatch
 	}
 	wanted := slices.DeleteFunc(slices.Clone(s.versions), func(v api.Version) bool { return s.samples[v.Version].text != "" })
-	return reader.TracePath(s.Slot, wanted[max(0, len(wanted)-batch):], s.Field, func(p look.Point) (err error) {
+	return reader.TracePath(s.Slot, wanted[max(0, len(wanted)-batch):], s.Field, func(p inspect.Point) (err error) {
 		s.samples[p.Version.Version], err = sampleOf(p)
 		return err
 	})

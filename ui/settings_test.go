@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"savescope/engine/config"
+	"savescope/ui/control"
 )
 
 func TestTheScreenShowsWarningsAboutSettings(t *testing.T) {
@@ -11,10 +12,14 @@ func TestTheScreenShowsWarningsAboutSettings(t *testing.T) {
 	m := newMachine(t)
 	m.save("slot.sav", `{"gold":1}`)
 	s := m.start("mute=glod").screen().see(`warning: mute: glod matches nothing in any save; the nearest field is gold`)
-	_, err := m.node.Configure([]config.Setting{{Key: "quota", Value: "5 GiB"}})
+	_, err := control.Configure.Call(t.Context(), m.node, control.ConfigureRequest{
+		Changes: []config.Setting{{Key: "quota", Value: "5 GiB"}},
+	})
 	check(t, err)
 	s.see(`warning 1 of 2`)
-	_, err = m.node.Configure([]config.Setting{{Key: "quota", Value: "1 GiB"}, {Key: "mute", Value: "gold"}})
+	_, err = control.Configure.Call(t.Context(), m.node, control.ConfigureRequest{
+		Changes: []config.Setting{{Key: "quota", Value: "1 GiB"}, {Key: "mute", Value: "gold"}},
+	})
 	check(t, err)
 	s.see(`!warning`)
 }

@@ -5,8 +5,8 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/delta"
+	"savescope/engine/inspect"
 	"savescope/engine/tree"
-	"savescope/ui/internal/look"
 )
 
 // subject is what the tabs show: the selected slot, and its version once that is open.
@@ -33,7 +33,7 @@ func (s *subject) wanted() (choiceOfVersion, bool) {
 	if len(s.marked) == 2 {
 		return choiceOfVersion{after: s.marked[1], before: s.marked[0]}, true
 	}
-	return choiceOfVersion{after: look.Version(s.slot.Name, s.version())}, s.version() > 0
+	return choiceOfVersion{after: inspect.Version(s.slot.Name, s.version())}, s.version() > 0
 }
 
 // choiceOfVersion names what to open, and what to compare it with if that is not the good version before it.
@@ -42,12 +42,12 @@ type choiceOfVersion struct{ after, before api.Source }
 // opened is a version, compared with the good one before it. It is never changed once made.
 type opened struct {
 	choiceOfVersion
-	info            api.Version
-	look.Comparison // without the changes that are muted
-	muted           tree.Patterns
-	marks           map[*tree.Node]mark
-	ranges          []delta.Span
-	err             error
+	info               api.Version
+	inspect.Comparison // without the changes that are muted
+	muted              tree.Patterns
+	marks              map[*tree.Node]mark
+	ranges             []delta.Span
+	err                error
 }
 
 // mark is how a value in the tree stands to the changes.
@@ -61,7 +61,7 @@ const (
 )
 
 // open takes from last whichever save it can use again.
-func open(reader look.Reader, want choiceOfVersion, last *opened) *opened {
+func open(reader inspect.Reader, want choiceOfVersion, last *opened) *opened {
 	o := &opened{choiceOfVersion: want}
 	o.err = o.load(reader, last)
 	if o.ByField() {
@@ -76,7 +76,7 @@ func open(reader look.Reader, want choiceOfVersion, last *opened) *opened {
 	return o
 }
 
-func (o *opened) load(reader look.Reader, last *opened) error {
+func (o *opened) load(reader inspect.Reader, last *opened) error {
 	cfg, err := reader.Node.Config()
 	if err != nil {
 		return err
@@ -88,9 +88,9 @@ func (o *opened) load(reader look.Reader, last *opened) error {
 	if o.info, err = history.Find(o.after.Version); err != nil {
 		return err
 	}
-	fetch := func(source api.Source) (*look.Save, error) {
+	fetch := func(source api.Source) (*inspect.Save, error) {
 		if last != nil {
-			for _, save := range []*look.Save{last.After, last.Before} {
+			for _, save := range []*inspect.Save{last.After, last.Before} {
 				if save != nil && save.Name == source.String() {
 					return save, nil
 				}
@@ -102,17 +102,17 @@ func (o *opened) load(reader look.Reader, last *opened) error {
 	if err != nil {
 		return err
 	}
-	var before *look.Save
+	var before *inspect.Save
 	against := o.before
-	if v, ok := look.Previous(history, o.info.Version); ok && against.Slot == "" {
-		against = look.Version(o.after.Slot, v.Version)
+	if v, ok := inspect.Previous(history, o.info.Version); ok && against.Slot == "" {
+		against = inspect.Version(o.after.Slot, v.Version)
 	}
 	if against.Slot != "" {
 		if before, err = fetch(against); err != nil {
 			return err
 		}
 	}
-	o.Comparison, o.muted = look.Compare(before, after).Mute(cfg.Mute), tree.NewPatterns(cfg.Mute...)
+	o.Comparison, o.muted = inspect.Compare(before, after).Mute(cfg.Mute), tree.NewPatterns(cfg.Mute...)
 	o.ranges, err = o.Ranges()
 	return err
 }
@@ -131,7 +131,7 @@ func (o *opened) markAncestors(n *tree.Node) bool {
 }
 
 // save returns the open save, or what to say in its place.
-func (s *subject) save() (*look.Save, string) {
+func (s *subject) save() (*inspect.Save, string) {
 	switch o := s.opened; {
 	case s.slot.Name == "":
 		return nil, "Select a slot in pane 1, and its save shows here."

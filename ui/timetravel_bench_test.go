@@ -12,9 +12,9 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
-	"savescope/ui/internal/look"
 )
 
 // foundry is 1 MB of a Unity game's JSON. A step changes one object in a hundred, removes one and adds one.
@@ -74,14 +74,16 @@ func BenchmarkTrace(b *testing.B) {
 	for i := range versions {
 		must(os.WriteFile(staged, game.step(i), 0o600))
 		must(os.Rename(staged, filepath.Join(h.Folder, "slot.sav")))
-		_, err := node.Snapshot(api.SnapshotRequest{Scope: "slot.sav"})
+		_, err := control.Snapshot.Call(b.Context(), node, api.SnapshotRequest{Scope: "slot.sav"})
 		must(err)
 	}
 	for _, c := range [][2]string{{"Top", "playtime"}, {"InList", "guidObjects[guid=" + game.guid(0) + "].hp"}} {
 		b.Run(c[0], func(b *testing.B) {
 			var first time.Duration
 			for b.Loop() {
-				first += timeTrace(b, look.Reader{Node: client, Keys: new(look.Keyring)}, c[1], versions)
+				first += timeTrace(b,
+					inspect.Reader{Node: control.ForInspect(b.Context(), client), Keys: new(inspect.Keyring)}, c[1],
+					versions)
 			}
 			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/trace")
 			b.ReportMetric(ms(first)/float64(b.N), "ms/first-row")
@@ -89,11 +91,11 @@ func BenchmarkTrace(b *testing.B) {
 	}
 }
 
-func timeTrace(b *testing.B, reader look.Reader, field string, versions int) (first time.Duration) {
+func timeTrace(b *testing.B, reader inspect.Reader, field string, versions int) (first time.Duration) {
 	start, found := time.Now(), 0
 	history, err := reader.Node.History("slot.sav")
 	if err == nil {
-		err = reader.TracePath("slot.sav", look.Timeline(history), field, func(p look.Point) error {
+		err = reader.TracePath("slot.sav", inspect.Timeline(history), field, func(p inspect.Point) error {
 			if first == 0 {
 				first = time.Since(start)
 			}

@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/api"
+	"savescope/ui/control"
 )
 
 func bag(potions int) string { return fmt.Sprintf(`{"potions":%d,"scene":"Docks"}`, potions) }
@@ -16,7 +17,7 @@ func bag(potions int) string { return fmt.Sprintf(`{"potions":%d,"scene":"Docks"
 func (m *machine) record(name, content string) {
 	m.t.Helper()
 	m.save(name, content)
-	_, err := m.node.Snapshot(api.SnapshotRequest{Scope: name})
+	_, err := control.Snapshot.Call(m.t.Context(), m.node, api.SnapshotRequest{Scope: name})
 	check(m.t, err)
 }
 

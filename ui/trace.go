@@ -9,8 +9,8 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/themes"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -31,7 +31,7 @@ func traceField(path string) request {
 	})
 }
 
-func (t *traceTab) work(reader look.Reader) tea.Cmd {
+func (t *traceTab) work(reader inspect.Reader) tea.Cmd {
 	if t.series == nil || t.series.Slot != t.slot.Name {
 		return nil
 	}

@@ -44,13 +44,16 @@ func Run(ctx context.Context, nodes ...Options) error {
 			nodes[i].Theme = &theme
 		}
 	}
+	// Calls to the nodes end after the screen has, so that none of them shows as a failure.
+	calls, endCalls := context.WithCancel(context.WithoutCancel(ctx))
+	defer endCalls()
 	switch len(nodes) {
 	case 0:
 		return errors.New("the screen has no node to show")
 	case 1:
-		return display(ctx, &paced{Model: newModel(nodes[0])})
+		return display(ctx, &paced{Model: newModel(calls, nodes[0])})
 	}
-	return display(ctx, &paced{Model: newFolderTabs(nodes)})
+	return display(ctx, &paced{Model: newFolderTabs(calls, nodes)})
 }
 
 func display(ctx context.Context, root tea.Model) (err error) {

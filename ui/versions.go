@@ -15,9 +15,10 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/api"
+	"savescope/engine/inspect"
 	"savescope/engine/slot"
 	"savescope/themes"
-	"savescope/ui/internal/look"
+	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
 
@@ -28,7 +29,7 @@ func onVersion(do func(*model, api.Source) tea.Cmd) request {
 			m.notice = noSlot
 			return nil
 		}
-		return do(m, look.Version(m.detail.slot.Name, m.detail.version()))
+		return do(m, inspect.Version(m.detail.slot.Name, m.detail.version()))
 	}
 }
 
@@ -67,7 +68,7 @@ func (m *model) askLabel(version api.Source) tea.Cmd {
 	s, named := m.detail.slot, version.String()
 	target := labelTarget{shown: s.Version, file: filepath.Join(m.status.Folder, s.Name)}
 	file, err := os.Stat(target.file)
-	newest := err == nil && version == look.Version(s.Name, s.Version) && label == ""
+	newest := err == nil && version == inspect.Version(s.Name, s.Version) && label == ""
 	if newest {
 		target.saved = file.ModTime()
 	}
@@ -79,13 +80,13 @@ func (m *model) askLabel(version api.Source) tea.Cmd {
 		return m.act("labelling", func() (notice, error) {
 			req := api.LabelRequest{Version: version, Text: text}
 			if newest {
-				history, err := node.History(version.Slot)
+				history, err := control.History.Call(m.ctx, node, control.HistoryRequest{Slot: version.Slot})
 				if err != nil {
 					return notice{}, err
 				}
 				req.Version = target.in(history)
 			}
-			labelled, err := node.Label(req)
+			labelled, err := control.Label.Call(m.ctx, node, req)
 			return notice{themes.Good, words.Labelled(version.Slot, labelled)}, err
 		})
 	}
@@ -104,7 +105,7 @@ type labelTarget struct {
 // in returns the slot alone if its file still has that save, which the node then records first.
 func (t labelTarget) in(history api.History) api.Source {
 	meant, replaced := t.shown, false
-	for _, v := range look.Timeline(history) {
+	for _, v := range inspect.Timeline(history) {
 		if v.Version <= t.shown {
 			continue
 		}
@@ -120,7 +121,7 @@ func (t labelTarget) in(history api.History) api.Source {
 	if !replaced && err == nil && (t.writing || !file.ModTime().After(t.saved)) {
 		return api.Source{Slot: history.Slot}
 	}
-	return look.Version(history.Slot, meant)
+	return inspect.Version(history.Slot, meant)
 }
 
 func (m *model) askExport(version api.Source) tea.Cmd {
@@ -132,7 +133,7 @@ func (m *model) askExport(version api.Source) tea.Cmd {
 	m.prompt = newPrompt("export "+version.String()+" to", name)
 	m.prompt.accept = func(m *model, text string) tea.Cmd {
 		return m.act("exporting", func() (notice, error) {
-			data, err := node.Content(version)
+			data, err := control.Content.Call(m.ctx, node, version)
 			if err != nil {
 				return notice{}, err
 			}

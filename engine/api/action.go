@@ -10,8 +10,8 @@ import (
 
 // SnapshotRequest asks for the slots within a scope to be recorded now and sent in full.
 type SnapshotRequest struct {
-	Scope string
-	Force bool // also those that are held as damaged, which then reach peers' slots
+	Scope string `json:"scope"`
+	Force bool   `json:"force"` // also those that are held as damaged, which then reach peers' slots
 }
 
 // Outcome is how an action went for each slot.
@@ -31,18 +31,18 @@ type SlotOutcome struct {
 
 // Answer is how asking one peer for its newest saves ended.
 type Answer struct {
-	Peer     string
-	Complete bool // all that it had for this node has been dealt with
-	Missing  int  // slots that it had for this node, and that are not here
+	Peer     string `json:"peer"`
+	Complete bool   `json:"complete"` // all that it had for this node has been dealt with
+	Missing  int    `json:"missing"`  // slots that it had for this node, and that are not here
 }
 
 // SendRequest asks a collector to give one tester a save.
 type SendRequest struct {
-	Peer string // a name, a directory, or an id or the start of one
-	Slot string // as the tester knows it
-	Data []byte
+	Peer string `json:"peer"` // a name, a directory, or an id or the start of one
+	Slot string `json:"slot"` // as the tester knows it
+	Data []byte `json:"-"`
 	// Force replaces the tester's save even if they have played on since the collector last saw that slot.
-	Force bool
+	Force bool `json:"force"`
 }
 
 // Sent is how that went.
@@ -56,8 +56,8 @@ type Sent struct {
 // LabelRequest names a version. An empty Text takes its label away.
 type LabelRequest struct {
 	// Version may name only the slot. That means what its file holds now, once the game has finished writing it.
-	Version Source
-	Text    string
+	Version Source `json:"version"`
+	Text    string `json:"text"`
 }
 
 // ErrClosed answers a call to a node that is not running.
@@ -65,32 +65,33 @@ var ErrClosed = errors.New("the node has stopped")
 
 // ResolveRequest asks for a slot's conflict to be ended.
 type ResolveRequest struct {
-	Slot   string
-	Keep   replica.Side // or the name or id of the node whose save stays
-	Merged *Merged      // if set, it stays instead of either side
+	Slot   string       `json:"slot"`
+	Keep   replica.Side `json:"keep"`   // or the name or id of the node whose save stays
+	Merged *Merged      `json:"merged"` // if set, it stays instead of either side
 }
 
 // Merged is content that was made from both sides of a conflict, which must still be these.
 type Merged struct {
-	Data         []byte
-	Ours, Theirs envelope.Hash
+	Data   []byte        `json:"-"`
+	Ours   envelope.Hash `json:"ours"`
+	Theirs envelope.Hash `json:"theirs"`
 }
 
 // RestoreRequest asks for a slot to be given earlier content.
 type RestoreRequest struct {
 	// From may name only the slot: that means its .bak or, if history has something better, that.
 	// A Slot that is itself a companion's name means that companion.
-	From   Source
-	Expect envelope.Hash // if set, the content must be this, as a preview showed
-	DryRun bool
+	From   Source        `json:"from"`
+	Expect envelope.Hash `json:"expect"` // if set, the content must be this, as a preview showed
+	DryRun bool          `json:"dry_run"`
 	// Fetched, if set, is the content, which history need not have. From then only names it.
-	Fetched *Fetched
+	Fetched *Fetched `json:"fetched"`
 }
 
 // Fetched is a save from outside history, such as an upload that was read back.
 type Fetched struct {
-	Data  []byte
-	Saved time.Time // if set, it keeps this time, and so does not pass for later than saves made since
+	Data  []byte    `json:"-"`
+	Saved time.Time `json:"saved"` // if set, it keeps this time, and so does not pass for later than saves made since
 }
 
 // Restored is what a restore did, or would do.
@@ -106,8 +107,8 @@ type Restored struct {
 
 // WriteRequest asks for a slot to be given content that was made from its own, as by an edit.
 type WriteRequest struct {
-	Slot     string
-	Data     []byte
-	Replaces envelope.Hash // what the slot must still hold
-	Why      string        // for the event
+	Slot     string        `json:"slot"`
+	Data     []byte        `json:"-"`
+	Replaces envelope.Hash `json:"replaces"` // what the slot must still hold
+	Why      string        `json:"why"`      // for the event
 }

@@ -82,15 +82,15 @@ func (e Event) Heartbeat() bool {
 
 // EventQuery asks for what has happened since an earlier Batch.
 type EventQuery struct {
-	After      uint64        // an event's ID; 0 for all that are kept
-	Revision   uint64        // the earlier Batch's
-	Wait       time.Duration // how long to wait if there is nothing new
-	Heartbeats bool
+	After      uint64        `json:"after"`    // an event's ID; 0 for all that are kept
+	Revision   uint64        `json:"revision"` // the earlier Batch's
+	Wait       time.Duration `json:"wait"`     // how long to wait if there is nothing new
+	Heartbeats bool          `json:"heartbeats"`
 }
 
 // Batch is the answer to an EventQuery.
 type Batch struct {
-	Events   []Event
-	Last     uint64 // the next query's After
-	Revision uint64 // differs whenever Status may
+	Events   []Event `json:"events"`
+	Last     uint64  `json:"last"`     // the next query's After
+	Revision uint64  `json:"revision"` // differs whenever Status may
 }

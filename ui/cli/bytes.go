@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/ui/internal/look"
+	"savescope/engine/inspect"
 	"savescope/ui/internal/words"
 )
 
@@ -17,7 +17,7 @@ const dumpedBytes = 64 << 10
 
 // outputRoom is how many bytes it may take to print some saves. Every line repeats its path or its indentation, so a
 // small file of deeply nested values would otherwise print gigabytes.
-func outputRoom(saves ...*look.Save) int64 {
+func outputRoom(saves ...*inspect.Save) int64 {
 	const forAnySave, timesPayload = 32 << 20, 64
 	room := int64(forAnySave)
 	for _, s := range saves {
@@ -26,8 +26,8 @@ func outputRoom(saves ...*look.Save) int64 {
 	return room
 }
 
-// mayIndent reports whether JSON of some look.Indentation is indented. If not, it goes on one line.
-func mayIndent(indentation int64, saves ...*look.Save) bool {
+// mayIndent reports whether JSON of some inspect.Indentation is indented. If not, it goes on one line.
+func mayIndent(indentation int64, saves ...*inspect.Save) bool {
 	const spacesPerLevel, mostSpaces = 2, 128 << 20
 	return spacesPerLevel*indentation <= min(outputRoom(saves...), mostSpaces)
 }
@@ -35,7 +35,7 @@ func mayIndent(indentation int64, saves ...*look.Save) bool {
 // byteBound keeps a command from printing hundreds of megabytes of opaque bytes, unless it is asked to.
 type byteBound struct {
 	all      bool
-	abridger look.Abridger
+	abridger inspect.Abridger
 }
 
 func allBytesFlag(c *cobra.Command) *byteBound {
@@ -44,8 +44,8 @@ func allBytesFlag(c *cobra.Command) *byteBound {
 	return b
 }
 
-// forJSON returns the Abridger for a look.Plain.
-func (b *byteBound) forJSON() *look.Abridger {
+// forJSON returns the Abridger for a inspect.Plain.
+func (b *byteBound) forJSON() *inspect.Abridger {
 	if b.all {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -35,7 +36,7 @@ type sidecarEdit struct {
 	data []byte
 }
 
-func (a *app) sidecarsOf(save file) (found sidecars, err error) {
+func (a *app) sidecarsOf(ctx context.Context, save file) (found sidecars, err error) {
 	path := save.path
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -49,7 +50,7 @@ func (a *app) sidecarsOf(save file) (found sidecars, err error) {
 		if entry.IsDir() || !checksum.IsSidecar(entry.Name(), name) {
 			continue
 		}
-		f, err := a.read(filepath.Join(dir, entry.Name()))
+		f, err := a.read(ctx, filepath.Join(dir, entry.Name()))
 		if err != nil {
 			return nil, err
 		}

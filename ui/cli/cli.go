@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/ui/internal/game"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/terminal"
 	"savescope/ui/internal/terminal/quiet"
 )
@@ -29,7 +29,7 @@ type app struct {
 	home     config.Home
 	moves    *moves
 	out, log *printer
-	keys     look.Keyring
+	keys     inspect.Keyring
 	started  bool     // the command line was accepted
 	environ  []string // as this process was given it
 }
@@ -103,7 +103,7 @@ func (a *app) execute(args []string) error {
 		return a.loadPassword(c)
 	}
 	root.SetArgs(append([]string{}, shieldNegatives(args)...)) // nil would mean os.Args
-	ran, err := root.ExecuteC()
+	ran, err := root.ExecuteContextC(context.Background())
 	if ran.Name() == "help" {
 		ran = root
 	}
@@ -157,12 +157,12 @@ func takes(least, most int) cobra.PositionalArgs {
 }
 
 // untilStopped is done when the process is asked to stop. A second request then ends it at once.
-func untilStopped() (context.Context, context.CancelFunc) {
+func untilStopped(parent context.Context) (context.Context, context.CancelFunc) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	ctx, stop := signal.NotifyContext(parent, signals...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }

@@ -47,12 +47,13 @@ func (a *app) cloudListCommand() *cobra.Command {
 	}
 	asJSON, node := jsonFlag(c), nodeFlag(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
-		s, err := a.openShelf(args[0], *node)
+		ctx := c.Context()
+		s, err := a.openShelf(ctx, args[0], *node)
 		if err != nil {
 			return err
 		}
 		defer s.bucket.Close()
-		listing, _, err := s.find(c.Context())
+		listing, _, err := s.find(ctx)
 		if err != nil {
 			return err
 		} else if *asJSON {
@@ -90,8 +91,8 @@ type shelf struct {
 	name, node string
 }
 
-func (a *app) openShelf(path, node string) (shelf, error) {
-	h, name, err := a.find(path)
+func (a *app) openShelf(ctx context.Context, path, node string) (shelf, error) {
+	h, name, err := a.find(ctx, path)
 	if errors.Is(err, registry.ErrNotWatched) {
 		return shelf{}, fmt.Errorf(`%s is in no folder that has a bucket; "savescope cloud --help" shows how to set one`, path)
 	} else if err != nil {

@@ -10,7 +10,8 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/cloud"
-	"savescope/ui/internal/look"
+	"savescope/engine/inspect"
+	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
 
@@ -46,15 +47,16 @@ func (a *app) cloudGetCommand() *cobra.Command {
 	asJSON, node, out := jsonFlag(c), nodeFlag(c), outputFlags(takesPassword(c))
 	c.PreRunE = nil // OUT is optional
 	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		if c.Flags().Changed("output") && out.path == "" || *asJSON && out.path == "-" {
 			return usage("give -o the name of a file")
 		}
-		s, err := a.openShelf(args[0], *node)
+		s, err := a.openShelf(ctx, args[0], *node)
 		if err != nil {
 			return err
 		}
 		defer s.bucket.Close()
-		chosen, picked, err := s.choose(c.Context())
+		chosen, picked, err := s.choose(ctx)
 		switch a.reportRefused(chosen.Refused); {
 		case err != nil:
 			return err
@@ -67,7 +69,7 @@ func (a *app) cloudGetCommand() *cobra.Command {
 			Fetched []fetched `json:"fetched"`
 		}
 		f := &fetching{app: a, shelf: s, flags: out, asJSON: *asJSON, picked: picked}
-		if report.Fetched, err = f.run(c.Context(), chosen.Objects); *asJSON {
+		if report.Fetched, err = f.run(ctx, chosen.Objects); *asJSON {
 			err = errors.Join(err, printJSON(a.out, report, true))
 		}
 		return err
@@ -103,8 +105,11 @@ func (f *fetching) run(ctx context.Context, objects []cloud.Object) ([]fetched, 
 	return append(same, done...), errors.Join(err, restoreErr)
 }
 
+// useUpload does something with an upload that has been downloaded.
+type useUpload func(context.Context, cloud.Object, []byte) (fetched, error)
+
 // each goes on past an upload that fails, whose slot stays as it was. It stops if the server keeps failing.
-func (f *fetching) each(ctx context.Context, objects []cloud.Object, use func(cloud.Object, []byte) (fetched, error)) (done []fetched, _ error) {
+func (f *fetching) each(ctx context.Context, objects []cloud.Object, use useUpload) (done []fetched, _ error) {
 	failing := 0
 	for _, o := range objects {
 		if failing == outageSlots {
@@ -119,7 +124,7 @@ func (f *fetching) each(ctx context.Context, objects []cloud.Object, use func(cl
 			failing = 0
 		}
 		if err == nil {
-			result, err = use(o, data)
+			result, err = use(ctx, o, data)
 		}
 		switch {
 		case err == nil:
@@ -151,16 +156,18 @@ func (f *fetching) download(ctx context.Context, o cloud.Object) ([]byte, error)
 	return f.lastData, nil
 }
 
-func (f *fetching) toFile(o cloud.Object, data []byte) (fetched, error) {
+func (f *fetching) toFile(ctx context.Context, o cloud.Object, data []byte) (fetched, error) {
 	if f.flags.dryRun && f.asJSON {
 		return fetched{Object: o}, nil
 	}
-	return fetched{Object: o, Output: f.flags.path}, f.put(f.flags, data)
+	return fetched{Object: o, Output: f.flags.path}, f.put(ctx, f.flags, data)
 }
 
 // offer names the slot to the folder's own node, so that no link on disk can lead the write elsewhere.
-func (f *fetching) offer(o cloud.Object, data []byte, dryRun bool) (r api.Restored, preview look.Comparison, err error) {
-	node, err := f.shelf.host.Reach(o.Slot)
+func (f *fetching) offer(
+	ctx context.Context, o cloud.Object, data []byte, dryRun bool,
+) (r api.Restored, preview inspect.Comparison, err error) {
+	node, err := f.shelf.host.Reach(ctx, o.Slot)
 	if err != nil {
 		return r, preview, err
 	}
@@ -168,15 +175,15 @@ func (f *fetching) offer(o cloud.Object, data []byte, dryRun bool) (r api.Restor
 	if !f.picked {
 		save.Saved = o.Time
 	}
-	r, err = node.Restore(api.RestoreRequest{From: uploadSource(o), Fetched: save, DryRun: dryRun})
+	r, err = control.Restore.Call(ctx, node, api.RestoreRequest{From: uploadSource(o), Fetched: save, DryRun: dryRun})
 	if err == nil && dryRun && !r.Same {
-		preview, err = f.reader(node).ReplacingWith(r.Replaces, r.From, data)
+		preview, err = f.reader(ctx, node).ReplacingWith(r.Replaces, r.From, data)
 	}
 	return r, preview, errors.Join(err, node.Close())
 }
 
-func (f *fetching) preview(o cloud.Object, data []byte) (fetched, error) {
-	plan, preview, err := f.offer(o, data, true)
+func (f *fetching) preview(ctx context.Context, o cloud.Object, data []byte) (fetched, error) {
+	plan, preview, err := f.offer(ctx, o, data, true)
 	shown := f.log
 	if f.flags.dryRun && !f.asJSON {
 		shown = f.out
@@ -192,8 +199,8 @@ func (f *fetching) preview(o cloud.Object, data []byte) (fetched, error) {
 	return fetched{Object: o, Restored: &plan}, err
 }
 
-func (f *fetching) restore(o cloud.Object, data []byte) (fetched, error) {
-	r, _, err := f.offer(o, data, false)
+func (f *fetching) restore(ctx context.Context, o cloud.Object, data []byte) (fetched, error) {
+	r, _, err := f.offer(ctx, o, data, false)
 	if err == nil && !f.asJSON {
 		f.out.line("%s", words.Restored(r))
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
 	"savescope/engine/config"
+	"savescope/ui/control"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
 )
@@ -32,14 +33,15 @@ func (a *app) configCommand() *cobra.Command {
 	c.Flags().BoolVar(&flags.add, "add", false, "add VALUE to a list, and keep its other entries")
 	c.Flags().BoolVar(&flags.remove, "remove", false, "take VALUE out of a list")
 	c.Flags().BoolVarP(&flags.yes, "yes", "y", false, "replace a list, or change the mode of a paired node, unasked")
-	c.RunE = func(_ *cobra.Command, args []string) error {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		if err := flags.check(args); err != nil {
 			return err
 		}
-		if outer, ok := a.enclosing(args[0]); ok {
+		if outer, ok := a.enclosing(ctx, args[0]); ok {
 			return fmt.Errorf(`%s is part of a watched folder, which has the settings; see "%s"`, args[0], words.Command("config", outer.Folder))
 		}
-		h, err := a.folder(args[0])
+		h, err := a.folder(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -62,7 +64,7 @@ func (a *app) configCommand() *cobra.Command {
 			return UsageError{err}
 		}
 		if len(args) == 3 {
-			if cfg, err = a.changeSetting(h, cfg, key, args[2], flags); err != nil {
+			if cfg, err = a.changeSetting(ctx, h, cfg, key, args[2], flags); err != nil {
 				return err
 			}
 			if loss != "" {
@@ -89,7 +91,7 @@ func (f configFlags) check(args []string) error {
 }
 
 // changeSetting names the entries of a list that go, and asks first if the command did not say to remove them.
-func (a *app) changeSetting(
+func (a *app) changeSetting(ctx context.Context,
 	h host.Host, old config.Config, key config.Key, value string, flags configFlags,
 ) (config.Config, error) {
 	changes := []config.Setting{{Key: key.Name, Value: value}}
@@ -117,7 +119,7 @@ func (a *app) changeSetting(
 			return old, err
 		}
 	}
-	cfg, warnings, err := configure(h, key, changes)
+	cfg, warnings, err := configure(ctx, h, key, changes)
 	if err != nil {
 		return old, err
 	}
@@ -134,22 +136,24 @@ func (a *app) changeSetting(
 }
 
 // configure makes changes, and returns the node's warnings that mention the setting.
-func configure(h host.Host, key config.Key, changes []config.Setting) (_ config.Config, warnings []string, err error) {
-	node, err := h.Peek()
+func configure(
+	ctx context.Context, h host.Host, key config.Key, changes []config.Setting,
+) (_ config.Config, warnings []string, err error) {
+	node, err := h.Peek(ctx)
 	if err != nil {
 		return config.Config{}, nil, err
 	}
 	defer func() { err = errors.Join(err, node.Close()) }()
-	cfg, err := node.Configure(changes)
+	cfg, err := control.Configure.Call(ctx, node, control.ConfigureRequest{Changes: changes})
 	if err != nil {
 		return cfg, nil, err
 	}
 	// A field is looked for in the recorded saves, and a node that is not running may have recorded none yet.
 	namesFields := slices.Contains([]string{"alert", "mute", "pin"}, key.Name) && len(key.Items(cfg)) > 0
-	if brief, ok := node.(*engine.Node); ok && namesFields {
-		brief.CatchUp("")
+	if brief, ok := node.(control.Local); ok && namesFields {
+		brief.Engine.CatchUp("")
 	}
-	status, err := node.Status("")
+	status, err := control.Status.Call(ctx, node, control.StatusRequest{})
 	warnings = slices.DeleteFunc(status.Warnings, func(w string) bool { return !strings.Contains(w, key.Name) })
 	return cfg, warnings, err
 }

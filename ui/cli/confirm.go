@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/ui/internal/look"
+	"savescope/engine/inspect"
 	"savescope/ui/internal/terminal"
 	"savescope/ui/internal/words"
 )
@@ -48,7 +48,7 @@ func (a *app) confirm(question string) error {
 }
 
 // changes prints a comparison's first rows.
-func (p *printer) changes(c look.Comparison, most int) {
+func (p *printer) changes(c inspect.Comparison, most int) {
 	var rows [][]string
 	for _, change := range c.Changes[:min(most, len(c.Changes))] {
 		text := words.ChangeOf(change, valueWidth)

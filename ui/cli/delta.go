@@ -31,8 +31,9 @@ func (a *app) deltaCommand() *cobra.Command {
 		Example: "  savescope delta slot1.sav.bak slot1.sav\n  savescope delta slot1.sav@3 slot1.sav@4 --json",
 	})
 	asJSON := jsonFlag(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		files, err := a.pair(args)
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		files, err := a.pair(ctx, args)
 		if err != nil {
 			return err
 		}

@@ -19,10 +19,10 @@ func (a *app) demoCommand() *cobra.Command {
 		Example: "  savescope demo\n  savescope demo --keep /tmp/demo",
 	}
 	keep := c.Flags().String("keep", "", "play in `DIR`, which must be new or empty, and leave it there")
-	c.RunE = func(*cobra.Command, []string) error {
-		ctx, stop := untilStopped()
+	c.RunE = func(c *cobra.Command, _ []string) error {
+		ctx, stop := untilStopped(c.Context())
 		defer stop()
-		stage, err := demo.Open(*keep)
+		stage, err := demo.Open(c.Context(), *keep)
 		if err != nil {
 			return err
 		}

@@ -1,15 +1,16 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"savescope/engine/inspect"
 	"savescope/engine/slot"
 	"savescope/engine/tree"
 	"savescope/ui/control"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -22,10 +23,10 @@ type difference struct {
 }
 
 type change struct {
-	Op   tree.Op    `json:"op"`
-	Path string     `json:"path"`
-	Old  look.Plain `json:"old"`
-	New  look.Plain `json:"new"`
+	Op   tree.Op       `json:"op"`
+	Path string        `json:"path"`
+	Old  inspect.Plain `json:"old"`
+	New  inspect.Plain `json:"new"`
 }
 
 func (a *app) diffCommand() *cobra.Command {
@@ -39,14 +40,15 @@ func (a *app) diffCommand() *cobra.Command {
 	all := c.Flags().Bool("all", false, "include the fields that the folder's config mutes")
 	bound := allBytesFlag(c)
 	asJSON := jsonFlag(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		files, err := a.pair(args)
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		files, err := a.pair(ctx, args)
 		if err != nil {
 			return err
 		}
-		var saves [2]*look.Save
+		var saves [2]*inspect.Save
 		for i, f := range files {
-			if saves[i], err = a.open(f); err != nil {
+			if saves[i], err = a.open(ctx, f); err != nil {
 				return err
 			} else if s := saves[i]; s.Tree == nil && (s.Encrypted() || s.Decoder != "") {
 				return whyClosed(s)
@@ -55,23 +57,23 @@ func (a *app) diffCommand() *cobra.Command {
 		if !*all {
 			*mute = slices.Concat(*mute, files[0].config.Mute, files[1].config.Mute)
 		}
-		return a.printDiff(look.Compare(saves[0], saves[1]).Mute(*mute), *asJSON, bound)
+		return a.printDiff(inspect.Compare(saves[0], saves[1]).Mute(*mute), *asJSON, bound)
 	}
 	return c
 }
 
 // pair reads the earlier file and the later one.
-func (a *app) pair(args []string) (files [2]file, err error) {
+func (a *app) pair(ctx context.Context, args []string) (files [2]file, err error) {
 	if slices.Equal(args, []string{"-", "-"}) {
 		return files, usage("only one of the two can be standard input")
 	}
-	if files[1], err = a.read(args[len(args)-1]); err != nil {
+	if files[1], err = a.read(ctx, args[len(args)-1]); err != nil {
 		return files, err
 	}
 	if len(args) == 2 {
-		files[0], err = a.read(args[0])
+		files[0], err = a.read(ctx, args[0])
 	} else {
-		files[0], err = a.previous(files[1])
+		files[0], err = a.previous(ctx, files[1])
 	}
 	for i := range files {
 		if other := files[1-i]; other.watched && !files[i].watched { // a copy needs its slot's password and decoder too
@@ -82,19 +84,19 @@ func (a *app) pair(args []string) (files [2]file, err error) {
 }
 
 // previous returns the version before a file. Outside a watched folder, that can only be its .bak.
-func (a *app) previous(f file) (file, error) {
+func (a *app) previous(ctx context.Context, f file) (file, error) {
 	earlier, found := f, false
 	if f.watched {
-		_, err := ask(a, f.path, func(node control.Node, _ string) (_ bool, err error) {
-			history, err := node.History(f.source.Slot)
+		_, err := ask(ctx, a, f.path, func(node control.Node, _ string) (_ bool, err error) {
+			history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: f.source.Slot})
 			if err != nil {
 				return false, err
 			}
 			version, err := versionOf(history, f)
-			if v, ok := look.Previous(history, version); err == nil && ok {
-				earlier.source, found = look.Version(f.source.Slot, v.Version), true
+			if v, ok := inspect.Previous(history, version); err == nil && ok {
+				earlier.source, found = inspect.Version(f.source.Slot, v.Version), true
 				earlier.path = earlier.source.String()
-				earlier.data, err = node.Content(earlier.source)
+				earlier.data, err = control.Content.Call(ctx, node, earlier.source)
 			}
 			return found, err
 		})
@@ -106,12 +108,12 @@ func (a *app) previous(f file) (file, error) {
 		return f, fmt.Errorf("%s has no earlier version; name two files to compare", f.path)
 	}
 	if backup := f.path + slot.BackupSuffix; exists(backup) {
-		return a.read(backup)
+		return a.read(ctx, backup)
 	}
 	return f, fmt.Errorf("%s has no earlier version and no .bak; name two files to compare", f.path)
 }
 
-func (a *app) printDiff(c look.Comparison, asJSON bool, bound *byteBound) (err error) {
+func (a *app) printDiff(c inspect.Comparison, asJSON bool, bound *byteBound) (err error) {
 	summary := c.Summary()
 	if !c.ByField() {
 		if c.Changes, err = c.ByteChanges(); err != nil {
@@ -122,7 +124,7 @@ func (a *app) printDiff(c look.Comparison, asJSON bool, bound *byteBound) (err e
 	if !asJSON {
 		const tableRows = 10_000 // a table is in memory as a whole
 		for rows := range slices.Chunk(c.Changes, tableRows) {
-			a.out.changes(look.Comparison{Changes: rows}, len(rows))
+			a.out.changes(inspect.Comparison{Changes: rows}, len(rows))
 		}
 		a.log.line("%s → %s: %s", c.Before.Name, c.After.Name, summary)
 		return nil
@@ -132,11 +134,11 @@ func (a *app) printDiff(c look.Comparison, asJSON bool, bound *byteBound) (err e
 		report.Note = summary
 		a.log.line("%s → %s: %s", c.Before.Name, c.After.Name, summary)
 	}
-	plain := func(n *tree.Node) look.Plain { return look.Plain{Node: n, Abridger: bound.forJSON()} }
+	plain := func(n *tree.Node) inspect.Plain { return inspect.Plain{Node: n, Abridger: bound.forJSON()} }
 	report.Changes = make([]change, len(c.Changes))
 	var indentation int64
 	for i, one := range c.Changes {
-		indentation += look.Indentation(one.Old) + look.Indentation(one.New)
+		indentation += inspect.Indentation(one.Old) + inspect.Indentation(one.New)
 		report.Changes[i] = change{one.Op, one.Path, plain(one.Old), plain(one.New)}
 	}
 	err = printJSON(a.out, report, mayIndent(indentation, c.Before, c.After))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -24,32 +25,35 @@ func (a *app) eventsCommand() *cobra.Command {
 	asJSON := jsonFlag(c)
 	follow := c.Flags().BoolP("follow", "f", false, "keep printing events as they happen, across restarts of the node")
 	heartbeats := c.Flags().Bool("heartbeats", false, "include Ping and Pong")
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		h, scope, err := a.find(args[0])
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		h, scope, err := a.find(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		node, err := h.Peek()
+		node, err := h.Peek(ctx)
 		if err != nil {
 			return err
 		}
 		cursor := control.Cursor{Heartbeats: *heartbeats}
-		events, _, err := cursor.Next(node, 0)
+		events, _, err := cursor.Next(ctx, node, 0)
 		if err == nil && !*follow && !exists(args[0]) { // a follower may be waiting for the slot's first save
-			_, err = statusOf(node, args[0], scope)
+			_, err = statusOf(ctx, node, args[0], scope)
 		}
 		show := func(events []api.Event) error { return a.printEvents(events, scope, *asJSON) }
 		if err = errors.Join(err, node.Close(), show(events)); err != nil || !*follow {
 			return err
 		}
-		ctx, stop := untilStopped()
+		stopped, stop := untilStopped(ctx)
 		defer stop()
 		failed := make(chan error, 1)
 		go func() {
-			failed <- a.follow(control.NewClient(h.State), control.Cursor{Heartbeats: *heartbeats, Since: cursor.Since}, show)
+			failed <- a.follow(ctx, control.NewClient(h.State), control.Cursor{
+				Heartbeats: *heartbeats, Since: cursor.Since,
+			}, show)
 		}()
 		select {
-		case <-ctx.Done():
+		case <-stopped.Done():
 			return nil
 		case err := <-failed:
 			return err
@@ -59,9 +63,11 @@ func (a *app) eventsCommand() *cobra.Command {
 }
 
 // follow returns only with an error.
-func (a *app) follow(node control.Observer, cursor control.Cursor, show func([]api.Event) error) error {
+func (a *app) follow(
+	ctx context.Context, node control.Node, cursor control.Cursor, show func([]api.Event) error,
+) error {
 	for waiting := false; ; time.Sleep(logPace) {
-		events, _, err := cursor.Next(node, longPoll)
+		events, _, err := cursor.Next(ctx, node, longPoll)
 		stopped := errors.Is(err, api.ErrClosed)
 		if stopped && !waiting {
 			a.log.line("no node is running on this folder; waiting for one")

@@ -8,12 +8,13 @@ func (a *app) exportCommand() *cobra.Command {
 		Example: "  savescope export ~/saves/slot1.sav@12 -o before-the-crash.sav\n  savescope export ~/saves/slot1.sav@9f2c41 -o - | sha256sum",
 	}
 	out := outputFlags(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		f, err := a.read(args[0])
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		f, err := a.read(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		return a.put(out, f.data)
+		return a.put(ctx, out, f.data)
 	}
 	return a.onNewest(copyPatience, c)
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"savescope/engine/inspect"
 	"savescope/engine/tree"
 	"savescope/ui/internal/words"
 )
@@ -89,12 +90,12 @@ func (l *fieldLister) line(n *tree.Node, path string) {
 	switch {
 	case n.Kind == tree.Bytes && len(n.Text) > listedBytes:
 		l.longBytes(n.Text)
-	case len(n.Text) <= words.PieceSize:
+	case len(n.Text) <= inspect.PieceSize:
 		l.write(words.Safe(n.Summary(3*len(n.Text) + 200)))
 	case n.Kind == tree.String:
 		l.longString(n.Text)
 	default:
-		for piece := range words.Pieces(n.Text) {
+		for piece := range inspect.Pieces(n.Text) {
 			l.write(words.Safe(piece))
 		}
 	}
@@ -103,7 +104,7 @@ func (l *fieldLister) line(n *tree.Node, path string) {
 
 func (l *fieldLister) longString(text string) {
 	l.write(`"`)
-	for piece := range words.Pieces(text) {
+	for piece := range inspect.Pieces(text) {
 		quoted := strconv.Quote(piece)
 		l.write(words.Safe(quoted[1 : len(quoted)-1]))
 	}

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"savescope/engine/inspect"
 	"savescope/engine/tree"
-	"savescope/ui/internal/words"
 )
 
 func TestALongStringIsListedAsAShortOneIs(t *testing.T) {
-	text := strings.Repeat("é\x80\"😀\u202e\n.", words.PieceSize)
+	text := strings.Repeat("é\x80\"😀\u202e\n.", inspect.PieceSize)
 	var listed strings.Builder
 	lister := fieldLister{out: bufio.NewWriter(&listed)}
 	if err := lister.listAll(&tree.Node{Kind: tree.String, Text: text}, "a"); err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,11 +15,11 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/engine/envelope"
+	"savescope/engine/inspect"
 	"savescope/engine/registry"
 	"savescope/engine/slot"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
-	"savescope/ui/internal/look"
 )
 
 // file is a FILE argument: any file, or a version of a slot.
@@ -45,7 +46,7 @@ func (a *app) locate(path string) (file, error) {
 }
 
 // read reads a FILE argument, or standard input for "-".
-func (a *app) read(path string) (file, error) {
+func (a *app) read(ctx context.Context, path string) (file, error) {
 	f, err := a.locate(path)
 	switch {
 	case err != nil:
@@ -56,11 +57,11 @@ func (a *app) read(path string) (file, error) {
 		f.data, err = readFile(path, f.config.MaxFileSize)
 		return f, err
 	}
-	f.data, err = ask(a, path, func(node control.Node, name string) ([]byte, error) {
-		if f.source = source(node, path, name); f.source.Version != "" {
-			return node.Content(f.source)
+	f.data, err = ask(ctx, a, path, func(node control.Node, name string) ([]byte, error) {
+		if f.source = source(ctx, node, path, name); f.source.Version != "" {
+			return control.Content.Call(ctx, node, f.source)
 		}
-		history, err := node.History(name)
+		history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: name})
 		if err == nil && len(history.Versions) == 0 {
 			err = fmt.Errorf("%s does not exist; check the path", path)
 		} else if err == nil {
@@ -114,7 +115,7 @@ func folderOf(path string) (*slot.Folder, string, error) {
 }
 
 // open decodes a file, and asks for a password if it surely needs one and there is someone to ask.
-func (a *app) open(f file) (*look.Save, error) {
+func (a *app) open(ctx context.Context, f file) (*inspect.Save, error) {
 	save := a.keys.Opener(f.config).Open(strings.TrimSuffix(f.source.Slot, slot.BackupSuffix), f.path, f.data)
 	if save.Blank && save.Tree == nil && save.Cause == "" {
 		if save.Cause = "it is all zeros"; len(f.data) == 0 {
@@ -124,23 +125,23 @@ func (a *app) open(f file) (*look.Save, error) {
 	if !save.Encrypted() || a.keys.Given() != "" {
 		return save, nil
 	}
-	password, err := a.askPassword("Password for " + filepath.Base(f.path))
+	password, err := a.askPassword(ctx, "Password for "+filepath.Base(f.path))
 	if err != nil || password == "" {
 		return save, err
 	}
 	a.keys.Give(password)
-	return a.open(f)
+	return a.open(ctx, f)
 }
 
 const earlierHint = `try its .bak, or a version that "savescope history SLOT" lists`
 
 // limitHint says how to raise the setting that a save was refused by.
-func limitHint(s *look.Save) string {
+func limitHint(s *inspect.Save) string {
 	return fmt.Sprintf(`for a save in a watched folder, that is "savescope config DIR %s VALUE"`, s.Refusal.Setting)
 }
 
 // whyClosed is the error for a save whose fields are needed, and cannot be had.
-func whyClosed(s *look.Save) error {
+func whyClosed(s *inspect.Save) error {
 	advice := `"savescope inspect FILE" shows its bytes, and the setting decoder adds a format`
 	switch {
 	case s.Refusal != nil && !s.Damaged():

@@ -16,9 +16,10 @@ func (a *app) historyCommand() *cobra.Command {
 		Example: "  savescope history ~/saves/slot1.sav",
 	}
 	asJSON := jsonFlag(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		history, err := ask(a, args[0], func(node control.Node, name string) (api.History, error) {
-			return node.History(source(node, args[0], name).Slot)
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		history, err := ask(ctx, a, args[0], func(node control.Node, name string) (api.History, error) {
+			return control.History.Call(ctx, node, control.HistoryRequest{Slot: source(ctx, node, args[0], name).Slot})
 		})
 		if err != nil {
 			return err

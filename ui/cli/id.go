@@ -16,13 +16,14 @@ func (a *app) idCommand() *cobra.Command {
 		Example: "  savescope id ~/saves",
 	}
 	asJSON := jsonFlag(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		if outer, ok := a.enclosing(args[0]); ok && host.IsRunning(outer) {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		if outer, ok := a.enclosing(ctx, args[0]); ok && host.IsRunning(outer) {
 			return fmt.Errorf(`%s is part of a folder whose node is running; "%s" prints that one's id`, args[0], words.Command("id", outer.Folder))
 		} else if ok {
 			a.log.line("%s was part of the watched folder %s, and now has a node of its own", args[0], outer.Folder)
 		}
-		h, err := a.folder(args[0])
+		h, err := a.folder(ctx, args[0])
 		if err != nil {
 			return err
 		}

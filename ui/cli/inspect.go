@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/envelope"
+	"savescope/engine/inspect"
 	"savescope/engine/tree"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -26,7 +26,7 @@ type inspection struct {
 	Note    string        `json:"note,omitempty"`
 	Limit   string        `json:"limit,omitempty"` // the setting that has kept some of it from being decoded
 	Path    string        `json:"path,omitempty"`
-	Data    look.Plain    `json:"data"`
+	Data    inspect.Plain `json:"data"`
 }
 
 func (a *app) inspectCommand() *cobra.Command {
@@ -40,23 +40,24 @@ func (a *app) inspectCommand() *cobra.Command {
 	sorted := c.Flags().Bool("sort", false, "list keys in order of name, so that a line diff ignores their order")
 	bound := allBytesFlag(c)
 	asJSON := jsonFlag(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		field, err := tree.ParseField(*path)
 		if err != nil {
 			return UsageError{err}
 		}
-		f, err := a.read(args[0])
+		f, err := a.read(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		save, err := a.open(f)
+		save, err := a.open(ctx, f)
 		if err != nil {
 			return err
 		}
 		report := inspection{
 			Format: save.Format, Layers: save.Layers, Size: len(f.data), SHA256: envelope.Sum(f.data),
 			Damaged: save.Damaged(), Locked: save.Locked, Note: save.Cause,
-			Data: look.Plain{Node: save.Tree, Abridger: bound.forJSON()},
+			Data: inspect.Plain{Node: save.Tree, Abridger: bound.forJSON()},
 		}
 		if save.Refusal != nil {
 			report.Limit = save.Refusal.Setting
@@ -69,7 +70,7 @@ func (a *app) inspectCommand() *cobra.Command {
 			report.Path, report.Data.Node = save.Tree.PathOf(trail), save.Tree.At(trail)
 		}
 		if *asJSON {
-			err = printJSON(a.out, report, mayIndent(look.Indentation(report.Data.Node), save))
+			err = printJSON(a.out, report, mayIndent(inspect.Indentation(report.Data.Node), save))
 			bound.reportJSON(a.log)
 		} else {
 			err = a.printInspection(save, report, *sorted, bound)
@@ -82,7 +83,7 @@ func (a *app) inspectCommand() *cobra.Command {
 	return c
 }
 
-func findField(save *look.Save, field tree.Field) (tree.Trail, error) {
+func findField(save *inspect.Save, field tree.Field) (tree.Trail, error) {
 	if save.Tree == nil {
 		return nil, whyClosed(save)
 	}
@@ -93,7 +94,7 @@ func findField(save *look.Save, field tree.Field) (tree.Trail, error) {
 	return trail, nil
 }
 
-func (a *app) printInspection(save *look.Save, r inspection, sorted bool, bound *byteBound) error {
+func (a *app) printInspection(save *inspect.Save, r inspection, sorted bool, bound *byteBound) error {
 	n := r.Data.Node
 	if r.Path == "" {
 		a.out.line("# %s, %s", save.Kind(), words.Size(r.Size))
@@ -133,7 +134,7 @@ func (a *app) printInspection(save *look.Save, r inspection, sorted bool, bound 
 // writeBare writes a text with its own line breaks.
 func writeBare(out *bufio.Writer, text string) error {
 	for line := range strings.SplitSeq(text, "\n") {
-		for piece := range words.Pieces(line) {
+		for piece := range inspect.Pieces(line) {
 			if _, err := out.WriteString(words.Safe(piece)); err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -30,7 +31,8 @@ func (a *app) inviteCommand() *cobra.Command {
 	expires := c.Flags().String("expires", "24h", "stop working after `D`, such as 30m or 7d")
 	cancel := c.Flags().Bool("cancel", false, "make none, and cancel every invite that is still open; peers stay")
 	asJSON := jsonFlag(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		now := time.Now()
 		then, err := words.ParseMoment(*expires+" ago", now)
 		if req.Expires = now.Sub(then); err != nil || req.Expires <= 0 {
@@ -40,25 +42,25 @@ func (a *app) inviteCommand() *cobra.Command {
 		} else if err := req.Check(); err != nil {
 			return UsageError{err}
 		}
-		if outer, ok := a.enclosing(args[0]); ok {
+		if outer, ok := a.enclosing(ctx, args[0]); ok {
 			return fmt.Errorf(`%s is part of a watched folder, and a peer would get the whole of that; see "%s"`, args[0], words.Command("invite", outer.Folder))
 		}
-		h, err := a.folder(args[0])
+		h, err := a.folder(ctx, args[0])
 		if err != nil {
 			return err
 		} else if *cancel {
 			return a.cancelInvites(h, *asJSON)
 		}
-		return a.invite(h, req, *asJSON)
+		return a.invite(ctx, h, req, *asJSON)
 	}
 	return c
 }
 
-func (a *app) invite(h host.Host, req host.InviteRequest, asJSON bool) error {
+func (a *app) invite(ctx context.Context, h host.Host, req host.InviteRequest, asJSON bool) error {
 	var status api.Status
-	made, err := peek(h, func(node control.Node) (made host.Invitation, err error) {
-		if made, err = h.Invite(node, req); err == nil {
-			status, err = node.Status("")
+	made, err := peek(ctx, h, func(node control.Node) (made host.Invitation, err error) {
+		if made, err = h.Invite(ctx, node, req); err == nil {
+			status, err = control.Status.Call(ctx, node, control.StatusRequest{})
 		}
 		return made, err
 	})
@@ -106,8 +108,8 @@ func (a *app) cancelInvites(h host.Host, asJSON bool) error {
 }
 
 // peek is ask for a host, with no look at the folder.
-func peek[T any](h host.Host, fn func(control.Node) (T, error)) (result T, err error) {
-	node, err := h.Peek()
+func peek[T any](ctx context.Context, h host.Host, fn func(control.Node) (T, error)) (result T, err error) {
+	node, err := h.Peek(ctx)
 	if err != nil {
 		return result, err
 	}

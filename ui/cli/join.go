@@ -31,7 +31,7 @@ func (f *nodeFlags) joins(h host.Host) (bool, error) {
 }
 
 // joinStopped carries out --join for a node that is about to start, and reports whether the inviter may now know its key.
-func (a *app) joinStopped(h host.Host, flags *nodeFlags) (known bool, err error) {
+func (a *app) joinStopped(ctx context.Context, h host.Host, flags *nodeFlags) (known bool, err error) {
 	if joins, err := flags.joins(h); err != nil || !joins {
 		return false, err
 	}
@@ -43,23 +43,23 @@ func (a *app) joinStopped(h host.Host, flags *nodeFlags) (known bool, err error)
 		return false, err
 	}
 	h.Name = strings.TrimSpace(flags.command.Flag("name").Value.String()) // the look at the folder records versions, with their origin
-	node, err := h.Reach("")
+	node, err := h.Reach(ctx, "")
 	if err != nil {
 		return false, err
 	}
-	plan, err := flags.plan(h, node)
+	plan, err := flags.plan(ctx, h, node)
 	if err := errors.Join(err, node.Close()); err != nil {
 		return false, err
 	}
-	err = a.join(h.Folder, plan, flags, func(ctx context.Context) error {
-		_, err := peek(h, func(node control.Node) (struct{}, error) { return struct{}{}, h.Join(ctx, node, plan) })
+	err = a.join(ctx, h.Folder, plan, flags, func(ctx context.Context) error {
+		_, err := peek(ctx, h, func(node control.Node) (struct{}, error) { return struct{}{}, h.Join(ctx, node, plan) })
 		return err
 	})
 	return err == nil || errors.Is(err, quictransport.ErrUnanswered), err
 }
 
-func (f *nodeFlags) plan(h host.Host, node control.Observer) (host.JoinPlan, error) {
-	plan, err := h.PlanJoin(node, f.join)
+func (f *nodeFlags) plan(ctx context.Context, h host.Host, node control.Node) (host.JoinPlan, error) {
+	plan, err := h.PlanJoin(ctx, node, f.join)
 	if err != nil {
 		return plan, err
 	}
@@ -73,8 +73,10 @@ func (f *nodeFlags) plan(h host.Host, node control.Observer) (host.JoinPlan, err
 }
 
 // join shows a plan, asks if there is someone to ask, and carries it out.
-func (a *app) join(folder string, plan host.JoinPlan, flags *nodeFlags, carryOut func(context.Context) error) error {
-	ctx, stop := untilStopped()
+func (a *app) join(
+	ctx context.Context, folder string, plan host.JoinPlan, flags *nodeFlags, carryOut func(context.Context) error,
+) error {
+	ctx, stop := untilStopped(ctx)
 	defer stop()
 	if (consent{yes: flags.yes}).asks() {
 		a.previewJoin(folder, plan)
@@ -111,7 +113,7 @@ func (a *app) previewJoin(folder string, plan host.JoinPlan) {
 }
 
 // applyFlags gives the flags to a node that is already running. If --join fails, none of them is applied.
-func (a *app) applyFlags(h host.Host, node control.Node, flags *nodeFlags) error {
+func (a *app) applyFlags(ctx context.Context, h host.Host, node control.Node, flags *nodeFlags) error {
 	settings, err := flags.settings(h)
 	if err != nil {
 		return err
@@ -120,19 +122,21 @@ func (a *app) applyFlags(h host.Host, node control.Node, flags *nodeFlags) error
 	case err != nil:
 		return err
 	case joins:
-		return a.joinRunning(h, node, flags, settings)
+		return a.joinRunning(ctx, h, node, flags, settings)
 	case len(settings) > 0:
-		_, err = node.Configure(settings)
+		_, err = control.Configure.Call(ctx, node, control.ConfigureRequest{Changes: settings})
 		return err
 	}
 	return nil
 }
 
-func (a *app) joinRunning(h host.Host, node control.Node, flags *nodeFlags, settings []config.Setting) error {
-	plan, err := flags.plan(h, node)
+func (a *app) joinRunning(
+	ctx context.Context, h host.Host, node control.Node, flags *nodeFlags, settings []config.Setting,
+) error {
+	plan, err := flags.plan(ctx, h, node)
 	if err != nil {
 		return err
 	}
 	plan.Settings = settings
-	return a.join(h.Folder, plan, flags, func(ctx context.Context) error { return h.Join(ctx, node, plan) })
+	return a.join(ctx, h.Folder, plan, flags, func(ctx context.Context) error { return h.Join(ctx, node, plan) })
 }

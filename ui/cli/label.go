@@ -15,12 +15,13 @@ func (a *app) labelCommand() *cobra.Command {
 		Example: "  savescope label ~/saves/slot1.sav 'before the boss'\n  savescope label ~/saves/slot1.sav@12 ''",
 	}
 	asJSON := jsonFlag(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		var slot string
-		labelled, err := ask(a, args[0], func(node control.Node, name string) (api.Version, error) {
-			version := source(node, args[0], name)
+		labelled, err := ask(ctx, a, args[0], func(node control.Node, name string) (api.Version, error) {
+			version := source(ctx, node, args[0], name)
 			slot = version.Slot
-			return node.Label(api.LabelRequest{Version: version, Text: args[1]})
+			return control.Label.Call(ctx, node, api.LabelRequest{Version: version, Text: args[1]})
 		})
 		switch {
 		case err != nil:

@@ -27,12 +27,13 @@ func (m *moves) command() *cobra.Command {
 		}
 		return takes(2, 2)(c, args)
 	}
-	c.RunE = func(_ *cobra.Command, args []string) error {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		if !*no {
-			return m.move(args[0], args[1])
+			return m.move(ctx, args[0], args[1])
 		}
 		result, err := m.registry.Prepare(args[0])
-		err = errors.Join(err, m.report(result))
+		err = errors.Join(err, m.report(ctx, result))
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -41,32 +42,32 @@ func mayAsk(c *cobra.Command) bool {
 }
 
 // find returns the watched folder that a path is in. If there is none, the caller reports the doubts that are left.
-func (m *moves) find(path string) (registry.Result, error) {
+func (m *moves) find(ctx context.Context, path string) (registry.Result, error) {
 	if m.failure != nil {
 		return registry.Result{}, m.failure
 	}
-	found, err := m.settle(path)
+	found, err := m.settle(ctx, path)
 	if !errors.Is(err, registry.ErrNotWatched) {
 		m.failure = err
 	}
 	return found, err
 }
 
-func (m *moves) settle(path string) (registry.Result, error) {
+func (m *moves) settle(ctx context.Context, path string) (registry.Result, error) {
 	found, findErr := m.registry.Find(path)
-	err := m.report(found)
+	err := m.report(ctx, found)
 	if err != nil {
 		return found, err
 	}
 	if findErr != nil && !errors.Is(findErr, registry.ErrNotWatched) {
 		return found, findErr
 	}
-	moved, err := m.ask(found.Doubts)
+	moved, err := m.ask(ctx, found.Doubts)
 	if err != nil {
 		return found, err
 	}
 	if moved {
-		return m.settle(path)
+		return m.settle(ctx, path)
 	}
 	if findErr != nil {
 		return found, findErr
@@ -75,13 +76,13 @@ func (m *moves) settle(path string) (registry.Result, error) {
 }
 
 // prepare returns the place of a folder's node, and whether it has just been made.
-func (m *moves) prepare(dir string) (place config.Place, created bool, err error) {
-	_, err = m.locate(dir)
+func (m *moves) prepare(ctx context.Context, dir string) (place config.Place, created bool, err error) {
+	_, err = m.locate(ctx, dir)
 	if err != nil {
 		return place, false, err
 	}
 	result, err := m.registry.Prepare(dir)
-	err = errors.Join(err, m.report(result))
+	err = errors.Join(err, m.report(ctx, result))
 	if err == nil {
 		err = m.remind(result)
 	}
@@ -89,12 +90,12 @@ func (m *moves) prepare(dir string) (place config.Place, created bool, err error
 }
 
 // locate returns the place that a folder's node has or would get.
-func (m *moves) locate(dir string) (config.Place, error) {
+func (m *moves) locate(ctx context.Context, dir string) (config.Place, error) {
 	_, err := m.registry.Locate(dir)
 	if err != nil {
 		return config.Place{}, err
 	}
-	_, err = m.find(dir)
+	_, err = m.find(ctx, dir)
 	if err != nil && !errors.Is(err, registry.ErrNotWatched) {
 		return config.Place{}, err
 	}
@@ -103,11 +104,11 @@ func (m *moves) locate(dir string) (config.Place, error) {
 }
 
 // report says what has been changed, and waits for running nodes to follow their folders.
-func (m *moves) report(result registry.Result) error {
+func (m *moves) report(ctx context.Context, result registry.Result) error {
 	var err error
 	for _, move := range result.Moves {
 		m.say(describeMove(move))
-		err = errors.Join(err, host.AwaitMove(move))
+		err = errors.Join(err, host.AwaitMove(ctx, move))
 	}
 	if result.Unrelated {
 		m.say(fmt.Sprintf(`%s is a new folder with none of its node's saves, and keeps that node and its peers; `+
@@ -122,18 +123,18 @@ func (m *moves) report(result registry.Result) error {
 }
 
 // ask puts each doubt to the person, if there is one, until they confirm a move.
-func (m *moves) ask(doubts []registry.Doubt) (moved bool, err error) {
+func (m *moves) ask(ctx context.Context, doubts []registry.Doubt) (moved bool, err error) {
 	for _, d := range doubts {
 		if !m.asks || m.declined[d] {
 			continue
 		}
 		m.say(d.String())
-		yes, err := m.answer(fmt.Sprintf("Give %s the node of %s, with its peers and history?", d.To, d.From))
+		yes, err := m.answer(ctx, fmt.Sprintf("Give %s the node of %s, with its peers and history?", d.To, d.From))
 		if err != nil {
 			return false, err
 		}
 		if yes {
-			return true, m.move(d.Handle, d.To)
+			return true, m.move(ctx, d.Handle, d.To)
 		}
 		m.declined[d] = true
 	}
@@ -141,8 +142,8 @@ func (m *moves) ask(doubts []registry.Doubt) (moved bool, err error) {
 }
 
 // answer returns errDeclined if the process is asked to stop meanwhile. Some commands have caught Ctrl-C by now.
-func (m *moves) answer(question string) (yes bool, err error) {
-	ctx, stop := untilStopped()
+func (m *moves) answer(ctx context.Context, question string) (yes bool, err error) {
+	stopped, stop := untilStopped(ctx)
 	defer stop()
 	answered := make(chan error, 1)
 	go func() { answered <- m.confirm(question) }()
@@ -152,7 +153,7 @@ func (m *moves) answer(question string) (yes bool, err error) {
 			return false, nil
 		}
 		return err == nil, err
-	case <-ctx.Done():
+	case <-stopped.Done():
 		m.log.line("")
 		return false, errDeclined
 	}
@@ -177,7 +178,7 @@ func (m *moves) remind(result registry.Result) error {
 	return nil
 }
 
-func (m *moves) move(from, to string) error {
+func (m *moves) move(ctx context.Context, from, to string) error {
 	result, err := m.registry.Move(from, to)
 	if err != nil {
 		return err
@@ -185,7 +186,7 @@ func (m *moves) move(from, to string) error {
 	if len(result.Moves) == 0 {
 		m.say(result.Folder + " has that node already")
 	}
-	return m.report(result)
+	return m.report(ctx, result)
 }
 
 func (m *moves) say(text string) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -29,13 +30,15 @@ const (
 func (a *app) onNewest(patience time.Duration, c *cobra.Command) *cobra.Command {
 	run := c.RunE
 	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		for _, path := range args {
 			place, name, err := host.Find(a.home, path)
 			if err != nil || name == "" { // it need not be watched, and the command itself meets any other error
 				continue
 			}
 			node := control.NewClient(place.State)
-			if err := errors.Join(a.awaitRecord(node, place.Folder, path, name, patience), node.Close()); err != nil {
+			if err := errors.Join(a.awaitRecord(ctx, node, place.Folder, path, name, patience),
+				node.Close()); err != nil {
 				return err
 			}
 		}
@@ -44,13 +47,15 @@ func (a *app) onNewest(patience time.Duration, c *cobra.Command) *cobra.Command 
 	return c
 }
 
-func (a *app) awaitRecord(node *control.Client, folder, path, name string, patience time.Duration) error {
+func (a *app) awaitRecord(
+	ctx context.Context, node *control.Client, folder, path, name string, patience time.Duration,
+) error {
 	if !node.Running() {
 		return nil
 	}
-	version := source(node, path, name)
+	version := source(ctx, node, path, name)
 	for deadline := time.Now().Add(patience); ; time.Sleep(settlePace) {
-		status, err := node.Status(version.Slot)
+		status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: version.Slot})
 		if errors.Is(err, api.ErrClosed) {
 			return nil
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,7 +41,7 @@ func outputFlags(c *cobra.Command) *output {
 }
 
 // put writes a command's result whole or not at all, and says what it did.
-func (a *app) put(o *output, data []byte) error {
+func (a *app) put(ctx context.Context, o *output, data []byte) error {
 	info, err := os.Stat(o.path)
 	stream := o.path == "-" || err == nil && !info.Mode().IsRegular()
 	switch {
@@ -61,7 +62,7 @@ func (a *app) put(o *output, data []byte) error {
 			return err
 		}
 	}
-	if err := exclusively(o.path, func() error { return a.overwrite(o.path, data) }); err != nil {
+	if err := exclusively(o.path, func() error { return a.overwrite(ctx, o.path, data) }); err != nil {
 		return fmt.Errorf("write %s: %w", o.path, err)
 	}
 	a.log.line("wrote %s (%s)", o.path, words.Size(len(data)))
@@ -69,7 +70,7 @@ func (a *app) put(o *output, data []byte) error {
 }
 
 // overwrite puts data in a file, whatever that holds.
-func (a *app) overwrite(path string, data []byte) error {
+func (a *app) overwrite(ctx context.Context, path string, data []byte) error {
 	if !exists(path) {
 		return replaceFile(path, data, nil, true)
 	}
@@ -84,7 +85,7 @@ func (a *app) overwrite(path string, data []byte) error {
 	if f.data, err = readFile(path, f.config.MaxFileSize); err != nil {
 		return err
 	}
-	_, err = a.rewrite(f, data, "written by a command")
+	_, err = a.rewrite(ctx, f, data, "written by a command")
 	return err
 }
 
@@ -92,19 +93,21 @@ var errNoSlot = errors.New("not a slot")
 
 // rewrite replaces a file that must still hold what was read from it. It goes through the file's node if it is a slot,
 // and then returns the new version.
-func (a *app) rewrite(f file, data []byte, why string) (int, error) {
+func (a *app) rewrite(ctx context.Context, f file, data []byte, why string) (int, error) {
 	if !f.watched {
 		return 0, replaceFile(f.path, data, f.data, true)
 	}
-	version, err := ask(a, f.path, func(node control.Node, name string) (int, error) {
-		status, err := node.Status(name)
+	version, err := ask(ctx, a, f.path, func(node control.Node, name string) (int, error) {
+		status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: name})
 		if err != nil {
 			return 0, err
 		}
 		if len(status.Slots) == 0 && status.Unread == 0 { // ignored, a companion, or only just saved
 			return 0, errNoSlot
 		}
-		return node.Write(api.WriteRequest{Slot: name, Data: data, Replaces: envelope.Sum(f.data), Why: why})
+		return control.Write.Call(ctx, node, api.WriteRequest{
+			Slot: name, Data: data, Replaces: envelope.Sum(f.data), Why: why,
+		})
 	})
 	if errors.Is(err, errNoSlot) {
 		return 0, replaceFile(f.path, data, f.data, f.config.Bak)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -19,16 +20,18 @@ func (a *app) packCommand() *cobra.Command {
 	encrypt := c.Flags().Bool("encrypt", false, "encrypt with AES-256-CBC, and authenticate")
 	authenticate := c.Flags().Bool("hmac", false, "authenticate with HMAC-SHA256, without encrypting")
 	out := outputFlags(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		f, err := a.read(args[0])
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		f, err := a.read(ctx, args[0])
 		if err == nil && (*encrypt || *authenticate) {
 			layers.AuthenticateOnly = !*encrypt
-			layers.Password, err = a.password(f.config, true)
+			layers.Password, err = a.password(ctx, f.config, true)
 		}
 		if err != nil {
 			return err
 		}
-		if err = a.convert(f, layers, (*pipeline.Packer).Pack, out); err == nil && layers.Password == "" && a.keys.Given() != "" {
+		if err = a.convert(ctx, f, layers, (*pipeline.Packer).Pack, out); err == nil && layers.Password == "" &&
+			a.keys.Given() != "" {
 			a.log.line("the password was not used; add --encrypt or --hmac for that")
 		}
 		return err
@@ -36,7 +39,10 @@ func (a *app) packCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) convert(f file, layers pipeline.Layers, through func(*pipeline.Packer, []byte) ([]byte, error), out *output) error {
+func (a *app) convert(
+	ctx context.Context, f file, layers pipeline.Layers, through func(*pipeline.Packer, []byte) ([]byte, error),
+	out *output,
+) error {
 	layers.MaxSize = f.config.MaxPayloadSize.Bytes
 	packer, err := pipeline.NewPacker(layers)
 	if err != nil {
@@ -54,5 +60,5 @@ func (a *app) convert(f file, layers pipeline.Layers, through func(*pipeline.Pac
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.path, err)
 	}
-	return a.put(out, data)
+	return a.put(ctx, out, data)
 }

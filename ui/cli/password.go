@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -36,7 +37,7 @@ func (a *app) loadPassword(c *cobra.Command) (err error) {
 }
 
 // askPassword asks on the terminal, without echo. It returns "" when there is no one to ask.
-func (a *app) askPassword(question string) (string, error) {
+func (a *app) askPassword(ctx context.Context, question string) (string, error) {
 	if !terminal.Interactive(os.Stderr) {
 		return "", nil
 	}
@@ -45,7 +46,7 @@ func (a *app) askPassword(question string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	ctx, stop := untilStopped()
+	stopped, stop := untilStopped(ctx)
 	defer stop()
 	type answer struct {
 		text []byte
@@ -61,24 +62,24 @@ func (a *app) askPassword(question string) (string, error) {
 	select {
 	case got := <-answered:
 		return string(got.text), got.err
-	case <-ctx.Done():
+	case <-stopped.Done():
 		return "", errors.Join(errDeclined, term.Restore(fd, state))
 	}
 }
 
 // password returns the command line's, else the config's, else a person's. A new one is asked for twice.
-func (a *app) password(cfg config.Config, isNew bool) (password string, err error) {
+func (a *app) password(ctx context.Context, cfg config.Config, isNew bool) (password string, err error) {
 	if password = a.keys.Given(); password == "" {
 		password, err = cfg.Password()
 	}
 	if password != "" || err != nil {
 		return password, err
 	}
-	if password, err = a.askPassword("Password"); err == nil && password == "" {
+	if password, err = a.askPassword(ctx, "Password"); err == nil && password == "" {
 		err = fmt.Errorf("a password is needed; %s", passwordHint)
 	}
 	if err == nil && isNew {
-		if again, againErr := a.askPassword("The same again"); again != password {
+		if again, againErr := a.askPassword(ctx, "The same again"); again != password {
 			err = errors.Join(errors.New("the two passwords differ; try again"), againErr)
 		}
 	}

@@ -26,16 +26,20 @@ func (a *app) resumeCommand() *cobra.Command {
 func (a *app) pausing(paused bool, c *cobra.Command) *cobra.Command {
 	c.Args = takes(1, 1)
 	asJSON := jsonFlag(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		status, err := ask(a, args[0], func(node control.Node, name string) (api.Status, error) {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		status, err := ask(ctx, a, args[0], func(node control.Node, name string) (api.Status, error) {
 			if name != "" {
-				status, err := node.Status(name)
+				status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: name})
 				return status, cmp.Or(err, usage(`%s is part of a watched folder, which can only %s as a whole, with "%s"`, args[0], c.Name(), words.Command(c.Name(), status.Folder)))
 			}
-			if _, err := node.Configure([]config.Setting{{Key: "paused", Value: strconv.FormatBool(paused)}}); err != nil {
+			if _, err := control.Configure.Call(ctx, node,
+				control.ConfigureRequest{
+					Changes: []config.Setting{{Key: "paused", Value: strconv.FormatBool(paused)}},
+				}); err != nil {
 				return api.Status{}, err
 			}
-			return node.Status("")
+			return control.Status.Call(ctx, node, control.StatusRequest{})
 		})
 		switch {
 		case err != nil:

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -20,13 +21,16 @@ func (a *app) peersCommand() *cobra.Command {
 	remove := c.Flags().String("remove", "", "revoke the `PEER` with this name, folder, id or start of an id")
 	asJSON := jsonFlag(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
-		h, _, err := a.find(args[0])
+		ctx := c.Context()
+		h, _, err := a.find(ctx, args[0])
 		if err != nil {
 			return err
 		} else if c.Flag("remove").Changed {
-			return a.revoke(h, *remove, *asJSON)
+			return a.revoke(ctx, h, *remove, *asJSON)
 		}
-		status, err := peek(h, func(node control.Node) (api.Status, error) { return node.Status("") })
+		status, err := peek(ctx, h, func(node control.Node) (api.Status, error) {
+			return control.Status.Call(ctx, node, control.StatusRequest{})
+		})
 		switch {
 		case err != nil:
 			return err
@@ -63,8 +67,8 @@ func (a *app) printPeers(peers []api.PeerStatus) {
 	}
 }
 
-func (a *app) revoke(h host.Host, name string, asJSON bool) error {
-	peer, err := peek(h, func(node control.Node) (api.PeerStatus, error) { return h.Revoke(node, name) })
+func (a *app) revoke(ctx context.Context, h host.Host, name string, asJSON bool) error {
+	peer, err := peek(ctx, h, func(node control.Node) (api.PeerStatus, error) { return h.Revoke(ctx, node, name) })
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"savescope/ui/internal/look"
+	"savescope/engine/inspect"
 	"savescope/ui/internal/words"
 )
 
@@ -88,7 +88,7 @@ func printJSON[T any](p *printer, value T, indent bool) error {
 		options = append(options, jsontext.WithIndent("  "))
 	}
 	out := &jsonEscaper{out: bufio.NewWriter(p)}
-	if err := look.WriteJSON(out, value, options...); err != nil {
+	if err := inspect.WriteJSON(out, value, options...); err != nil {
 		return err
 	}
 	_, err := out.Write([]byte("\n"))

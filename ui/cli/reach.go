@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,16 +14,16 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/engine/registry"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
 // folder returns the host for a DIR argument, which need not have had a node.
-func (a *app) folder(dir string) (host.Host, error) {
-	place, _, err := a.moves.prepare(dir)
+func (a *app) folder(ctx context.Context, dir string) (host.Host, error) {
+	place, _, err := a.moves.prepare(ctx, dir)
 	if err != nil {
 		return host.Host{}, err
 	}
@@ -48,14 +49,14 @@ func adviseOn(folder, message string) string {
 
 // enclosing returns the watched folder around a directory that has never had a node of its own.
 // It leaves any error to the call of folder that follows, which meets the same one.
-func (a *app) enclosing(dir string) (config.Place, bool) {
-	found, err := a.moves.find(dir)
+func (a *app) enclosing(ctx context.Context, dir string) (config.Place, bool) {
+	found, err := a.moves.find(ctx, dir)
 	return config.Place(found.Place), err == nil && found.Name != "" && isDir(dir)
 }
 
 // find returns the host for a PATH argument, and the path's name in that folder.
-func (a *app) find(path string) (host.Host, string, error) {
-	found, err := a.moves.find(path)
+func (a *app) find(ctx context.Context, path string) (host.Host, string, error) {
+	found, err := a.moves.find(ctx, path)
 	if errors.Is(err, registry.ErrNotWatched) {
 		switch info, statErr := os.Stat(path); {
 		case len(found.Doubts) > 0:
@@ -89,12 +90,14 @@ func screenOn(dir string) string {
 
 // ask runs fn on the node of a PATH argument. No node may stay open while a person is being waited for:
 // one that is starting would wait too.
-func ask[T any](a *app, path string, fn func(node control.Node, name string) (T, error)) (result T, err error) {
-	h, name, err := a.find(path)
+func ask[T any](
+	ctx context.Context, a *app, path string, fn func(node control.Node, name string) (T, error),
+) (result T, err error) {
+	h, name, err := a.find(ctx, path)
 	if err != nil {
 		return result, err
 	}
-	node, err := h.Reach(name)
+	node, err := h.Reach(ctx, name)
 	if err != nil {
 		return result, err
 	}
@@ -103,35 +106,35 @@ func ask[T any](a *app, path string, fn func(node control.Node, name string) (T,
 }
 
 // statusOf is Status for a PATH argument, which must name something.
-func statusOf(node control.Observer, path, name string) (api.Status, error) {
-	status, err := node.Status(name)
+func statusOf(ctx context.Context, node control.Node, path, name string) (api.Status, error) {
+	status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: name})
 	named := len(status.Slots) + len(status.Skipped) + len(status.Ignored) + status.Unread
 	if err == nil && name != "" && named == 0 && !isDir(path) {
-		_, err = node.History(name) // which says why it is no slot
+		_, err = control.History.Call(ctx, node, control.HistoryRequest{Slot: name}) // which says why it is no slot
 	}
 	return status, err
 }
 
 // source reads a name as SLOT@N, unless a file or a slot really has that name.
-func source(node control.Observer, path, name string) api.Source {
+func source(ctx context.Context, node control.Node, path, name string) api.Source {
 	at := strings.LastIndexByte(name, '@')
 	if at <= 0 || at == len(name)-1 || strings.Contains(name[at:], "/") || exists(path) {
 		return api.Source{Slot: name}
 	}
-	if _, err := node.History(name); err == nil {
+	if _, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: name}); err == nil {
 		return api.Source{Slot: name}
 	}
-	return api.Source{Slot: name[:at], Version: versionAt(node, name[:at], name[at+1:])}
+	return api.Source{Slot: name[:at], Version: versionAt(ctx, node, name[:at], name[at+1:])}
 }
 
 // versionAt turns a reference that is a time into the number of the slot's version then. It leaves any other as it
 // is, and also a time that names nothing, so that its use says which versions there are.
-func versionAt(node control.Observer, slot, ref string) string {
+func versionAt(ctx context.Context, node control.Node, slot, ref string) string {
 	moment, err := words.ParseMoment(ref, time.Now())
 	if err != nil {
 		return ref
 	}
-	history, err := node.History(slot)
+	history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: slot})
 	if v, ok := history.At(moment); err == nil && ok {
 		return strconv.Itoa(v.Version)
 	}
@@ -148,6 +151,6 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (a *app) reader(node control.Observer) look.Reader {
-	return look.Reader{Node: node, Keys: &a.keys}
+func (a *app) reader(ctx context.Context, node control.Node) inspect.Reader {
+	return inspect.Reader{Node: control.ForInspect(ctx, node), Keys: &a.keys}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"strings"
 
 	"savescope/engine/api"
@@ -12,16 +13,16 @@ import (
 const lossesShown = 20
 
 // repair checks first, so that a node with a sound history is not stopped.
-func (v verifier) repair() (verification, error) {
+func (v verifier) repair(ctx context.Context) (verification, error) {
 	v.path, v.scope = v.host.Folder, "" // there is one index for all slots
-	report, err := v.checkWhile(func(part api.Verified) bool { return !part.Repairable })
+	report, err := v.checkWhile(ctx, func(part api.Verified) bool { return !part.Repairable })
 	if err != nil {
 		return report, err
 	}
 	repaired := history.Report{Versions: report.Versions}
 	if report.repairable {
 		v.log.line("repairing history; a running node waits until that is done")
-		if repaired, err = v.host.Repair(); err != nil {
+		if repaired, err = v.host.Repair(ctx); err != nil {
 			return report, err
 		}
 	}
@@ -29,7 +30,7 @@ func (v verifier) repair() (verification, error) {
 		v.printRepair(repaired)
 	}
 	if report.repairable {
-		report, err = v.check()
+		report, err = v.check(ctx)
 	} else {
 		v.print(report.Findings)
 	}

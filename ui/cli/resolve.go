@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,9 +11,9 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/checksum"
+	"savescope/engine/inspect"
 	"savescope/engine/replica"
 	"savescope/ui/control"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -30,12 +31,13 @@ func (a *app) resolveCommand() *cobra.Command {
 	keep := c.Flags().String("keep", "", "the `SIDE` that stays: ours, theirs, a peer's name, or merge")
 	force := c.Flags().Bool("force", false, forceUsage)
 	asJSON, flags := jsonFlag(c), consentFlags(takesPassword(c))
-	c.RunE = func(_ *cobra.Command, args []string) error {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		side := replica.Side(strings.ToLower(*keep))
 		if side == "" {
 			return usage("say which side stays: --keep ours or --keep theirs, a peer's name, or merge")
 		}
-		if err := warnIfPlaying(a, args[0]); err != nil {
+		if err := warnIfPlaying(ctx, a, args[0]); err != nil {
 			return err
 		}
 		var shown *printer
@@ -45,8 +47,8 @@ func (a *app) resolveCommand() *cobra.Command {
 			shown = a.log
 		}
 		r := resolving{side: side, force: *force, shown: shown}
-		_, err := ask(a, args[0], func(node control.Node, name string) (struct{}, error) {
-			return struct{}{}, r.plan(a.reader(node), name, args[0])
+		_, err := ask(ctx, a, args[0], func(node control.Node, name string) (struct{}, error) {
+			return struct{}{}, r.plan(ctx, node, a.reader(ctx, node), name, args[0])
 		})
 		if err == nil && flags.asks() {
 			err = a.confirm(fmt.Sprintf("Keep %s, on every node?", side))
@@ -55,8 +57,8 @@ func (a *app) resolveCommand() *cobra.Command {
 			return err
 		}
 		if !flags.dryRun {
-			r.Outcome, err = ask(a, args[0], func(node control.Node, _ string) (api.Outcome, error) {
-				return resolve(node, r.requests)
+			r.Outcome, err = ask(ctx, a, args[0], func(node control.Node, _ string) (api.Outcome, error) {
+				return resolve(ctx, node, r.requests)
 			})
 		}
 		if *asJSON && err == nil {
@@ -85,13 +87,13 @@ type resolving struct {
 }
 
 // plan prepares every conflict within a scope before any is ended.
-func (r *resolving) plan(reader look.Reader, scope, path string) error {
-	conflicts, err := conflictsWithin(reader.Node, scope, path)
+func (r *resolving) plan(ctx context.Context, node control.Node, reader inspect.Reader, scope, path string) error {
+	conflicts, err := conflictsWithin(ctx, node, scope, path)
 	if err != nil {
 		return err
 	}
 	for _, s := range conflicts {
-		side, err := narrow(reader.Node, &s, r.side)
+		side, err := narrow(ctx, node, &s, r.side)
 		if err != nil {
 			return err
 		}
@@ -111,8 +113,8 @@ func (r *resolving) plan(reader look.Reader, scope, path string) error {
 	return nil
 }
 
-func conflictsWithin(node control.Observer, scope, path string) ([]api.SlotStatus, error) {
-	status, err := statusOf(node, path, scope)
+func conflictsWithin(ctx context.Context, node control.Node, scope, path string) ([]api.SlotStatus, error) {
+	status, err := statusOf(ctx, node, path, scope)
 	conflicts := slices.DeleteFunc(status.Slots, func(s api.SlotStatus) bool { return len(s.Rivals) == 0 })
 	if err == nil && len(conflicts) == 0 {
 		err = fmt.Errorf(`%s has no conflict; "%s" shows its state`, path, words.Command("status", path))
@@ -122,11 +124,11 @@ func conflictsWithin(node control.Observer, scope, path string) ([]api.SlotStatu
 
 // narrow reads --keep for one conflict, before anything is changed. It returns ours for the node whose save is in
 // the slot, and for any other node leaves only that one's side in the slot's rivals.
-func narrow(node control.Observer, s *api.SlotStatus, side replica.Side) (replica.Side, error) {
+func narrow(ctx context.Context, node control.Node, s *api.SlotStatus, side replica.Side) (replica.Side, error) {
 	if side == replica.Ours || side == merge {
 		return side, nil
 	}
-	status, err := node.Status(s.Name)
+	status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: s.Name})
 	if err != nil {
 		return side, err
 	} else if len(status.Slots) == 0 || status.Slots[0].Sync == nil {
@@ -168,7 +170,7 @@ func narrow(node control.Observer, s *api.SlotStatus, side replica.Side) (replic
 	return side, usage("no side of %s is from %q; say which stays: --keep ours or --keep theirs, merge, or one of %s", s.Name, side, choices)
 }
 
-func (r *resolving) preview(reader look.Reader, s api.SlotStatus, side replica.Side) error {
+func (r *resolving) preview(reader inspect.Reader, s api.SlotStatus, side replica.Side) error {
 	if r.shown == nil {
 		return nil
 	}
@@ -186,7 +188,7 @@ func (r *resolving) preview(reader look.Reader, s api.SlotStatus, side replica.S
 	return nil
 }
 
-func (r *resolving) merge(reader look.Reader, s api.SlotStatus) error {
+func (r *resolving) merge(reader inspect.Reader, s api.SlotStatus) error {
 	c, exists, err := reader.Conflict(s, s.Rivals[0])
 	if err != nil {
 		return err
@@ -212,11 +214,11 @@ func (r *resolving) merge(reader look.Reader, s api.SlotStatus) error {
 	return nil
 }
 
-func previewConflict(p *printer, c look.Conflict, slot, origin string, side replica.Side) {
+func previewConflict(p *printer, c inspect.Conflict, slot, origin string, side replica.Side) {
 	change := c.Comparison
 	switch side {
 	case replica.Ours:
-		change = look.Compare(c.After, c.Before)
+		change = inspect.Compare(c.After, c.Before)
 		p.line("%s on %s would be replaced by ours: %s", slot, origin, change.Summary())
 	case merge:
 		p.line("%s would be merged with the one from %s", slot, origin)
@@ -241,9 +243,9 @@ func previewConflict(p *printer, c look.Conflict, slot, origin string, side repl
 }
 
 // resolve returns what it has done even when it fails part of the way.
-func resolve(node control.Operator, requests []api.ResolveRequest) (all api.Outcome, err error) {
+func resolve(ctx context.Context, node control.Node, requests []api.ResolveRequest) (all api.Outcome, err error) {
 	for _, req := range requests {
-		outcome, err := node.Resolve(req)
+		outcome, err := control.Resolve.Call(ctx, node, req)
 		if err != nil {
 			return all, err
 		}

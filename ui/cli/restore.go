@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -8,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/api"
+	"savescope/engine/inspect"
 	"savescope/ui/control"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -25,13 +26,14 @@ func (a *app) restoreCommand() *cobra.Command {
 	asJSON, flags := jsonFlag(c), consentFlags(takesPassword(c))
 	at := c.Flags().String("at", "", "a `TIME` such as 14:02, \"20m ago\" or 2026-03-01T14:02")
 	c.RunE = func(c *cobra.Command, args []string) error {
-		if err := warnIfPlaying(a, args[0]); err != nil {
+		ctx := c.Context()
+		if err := warnIfPlaying(ctx, a, args[0]); err != nil {
 			return err
 		}
 		if c.Flags().Changed("at") {
-			return a.rewind(args[0], *at, *flags, *asJSON)
+			return a.rewind(ctx, args[0], *at, *flags, *asJSON)
 		}
-		restored, err := a.restore(args[0], *flags, *asJSON)
+		restored, err := a.restore(ctx, args[0], *flags, *asJSON)
 		switch {
 		case err != nil:
 			return err
@@ -49,16 +51,18 @@ func (a *app) restoreCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) restore(path string, flags consent, asJSON bool) (api.Restored, error) {
+func (a *app) restore(ctx context.Context, path string, flags consent, asJSON bool) (api.Restored, error) {
 	previews := flags.asks() || flags.dryRun
-	var preview look.Comparison
-	plan, err := ask(a, path, func(node control.Node, name string) (api.Restored, error) {
+	var preview inspect.Comparison
+	plan, err := ask(ctx, a, path, func(node control.Node, name string) (api.Restored, error) {
 		if isDir(path) {
 			return api.Restored{}, fmt.Errorf(`%s is a folder; name one of the slots that "%s" lists, or add --at TIME`, path, words.Command("status", path))
 		}
-		plan, err := node.Restore(api.RestoreRequest{From: source(node, path, name), DryRun: previews})
+		plan, err := control.Restore.Call(ctx, node, api.RestoreRequest{
+			From: source(ctx, node, path, name), DryRun: previews,
+		})
 		if err == nil && previews && !plan.Same {
-			preview, err = a.reader(node).Replacing(plan.Replaces, plan.From)
+			preview, err = a.reader(ctx, node).Replacing(plan.Replaces, plan.From)
 		}
 		return plan, err
 	})
@@ -80,7 +84,7 @@ func (a *app) restore(path string, flags consent, asJSON bool) (api.Restored, er
 	if err := a.confirm("Restore it?"); err != nil {
 		return plan, err
 	}
-	return ask(a, path, func(node control.Node, _ string) (api.Restored, error) {
-		return node.Restore(api.RestoreRequest{From: plan.From, Expect: plan.SHA256})
+	return ask(ctx, a, path, func(node control.Node, _ string) (api.Restored, error) {
+		return control.Restore.Call(ctx, node, api.RestoreRequest{From: plan.From, Expect: plan.SHA256})
 	})
 }

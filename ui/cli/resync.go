@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"savescope/engine/api"
 	"savescope/ui/control"
 )
 
@@ -15,8 +16,11 @@ func (a *app) resyncCommand() *cobra.Command {
 		Example: "  savescope resync ~/saves",
 	}
 	asJSON := jsonFlag(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		outcome, err := ask(a, args[0], control.Node.Resync)
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		outcome, err := ask(ctx, a, args[0], func(node control.Node, scope string) (api.Outcome, error) {
+			return control.Resync.Call(ctx, node, control.ResyncRequest{Scope: scope})
+		})
 		if err != nil {
 			return err
 		}

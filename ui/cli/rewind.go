@@ -1,14 +1,15 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"savescope/engine/api"
+	"savescope/engine/inspect"
 	"savescope/ui/control"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -22,7 +23,7 @@ type rewind struct {
 }
 
 // rewind takes every slot under a path to one moment. It deletes nothing.
-func (a *app) rewind(path, when string, flags consent, asJSON bool) error {
+func (a *app) rewind(ctx context.Context, path, when string, flags consent, asJSON bool) error {
 	moment, err := words.ParseMoment(when, time.Now())
 	if err != nil {
 		return UsageError{err}
@@ -31,10 +32,10 @@ func (a *app) rewind(path, when string, flags consent, asJSON bool) error {
 	if flags.dryRun && !asJSON {
 		shown = a.out
 	}
-	plan, err := ask(a, path, func(node control.Node, scope string) (rewind, error) {
-		plan, err := planRewind(node, path, scope, moment)
+	plan, err := ask(ctx, a, path, func(node control.Node, scope string) (rewind, error) {
+		plan, err := planRewind(ctx, node, path, scope, moment)
 		if err == nil && (flags.asks() || flags.dryRun) {
-			err = previewRewind(shown, a.reader(node), plan)
+			err = previewRewind(shown, a.reader(ctx, node), plan)
 		}
 		return plan, err
 	})
@@ -49,7 +50,9 @@ func (a *app) rewind(path, when string, flags consent, asJSON bool) error {
 	}
 	before := time.Now()
 	if !flags.dryRun {
-		plan.Slots, err = ask(a, path, func(node control.Node, _ string) ([]api.Restored, error) { return restoreAll(node, plan.Slots) })
+		plan.Slots, err = ask(ctx, a, path, func(node control.Node, _ string) ([]api.Restored, error) {
+			return restoreAll(ctx, node, plan.Slots)
+		})
 	}
 	if asJSON {
 		return errors.Join(err, printJSON(a.out, plan, true))
@@ -68,9 +71,9 @@ func (a *app) rewind(path, when string, flags consent, asJSON bool) error {
 	return err
 }
 
-func planRewind(node control.Node, path, scope string, moment time.Time) (rewind, error) {
+func planRewind(ctx context.Context, node control.Node, path, scope string, moment time.Time) (rewind, error) {
 	plan := rewind{At: moment}
-	status, err := statusOf(node, path, scope)
+	status, err := statusOf(ctx, node, path, scope)
 	if err != nil {
 		return plan, err
 	}
@@ -79,7 +82,7 @@ func planRewind(node control.Node, path, scope string, moment time.Time) (rewind
 		if s.Versions == 0 {
 			continue
 		}
-		history, err := node.History(s.Name)
+		history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: s.Name})
 		if err != nil {
 			return plan, err
 		}
@@ -91,7 +94,9 @@ func planRewind(node control.Node, path, scope string, moment time.Time) (rewind
 			plan.Left = append(plan.Left, s.Name)
 			continue
 		}
-		restored, err := node.Restore(api.RestoreRequest{From: look.Version(s.Name, v.Version), DryRun: true})
+		restored, err := control.Restore.Call(ctx, node, api.RestoreRequest{
+			From: inspect.Version(s.Name, v.Version), DryRun: true,
+		})
 		if err != nil {
 			return plan, fmt.Errorf("%w; nothing was changed", err)
 		}
@@ -112,7 +117,7 @@ func planRewind(node control.Node, path, scope string, moment time.Time) (rewind
 	}
 }
 
-func previewRewind(p *printer, reader look.Reader, plan rewind) error {
+func previewRewind(p *printer, reader inspect.Reader, plan rewind) error {
 	p.line("as of %s:", plan.At.Local().Format(time.DateTime))
 	for _, r := range plan.Slots {
 		if r.Same {
@@ -133,13 +138,14 @@ func previewRewind(p *printer, reader look.Reader, plan rewind) error {
 }
 
 // restoreAll goes on past a slot that cannot be restored, which stays as it was.
-func restoreAll(node control.Operator, plans []api.Restored) (done []api.Restored, err error) {
+func restoreAll(ctx context.Context, node control.Node, plans []api.Restored) (done []api.Restored, err error) {
 	for _, plan := range plans {
 		if plan.Same { // as it was previewed; if the game has saved since, no one has agreed to replace that
 			done = append(done, plan)
 			continue
 		}
-		restored, restoreErr := node.Restore(api.RestoreRequest{From: plan.From, Expect: plan.SHA256})
+		restored, restoreErr := control.Restore.Call(ctx, node,
+			api.RestoreRequest{From: plan.From, Expect: plan.SHA256})
 		if err = errors.Join(err, restoreErr); restoreErr == nil {
 			restored.Note = plan.Note
 			done = append(done, restored)

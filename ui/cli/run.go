@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -56,18 +57,19 @@ func (a *app) runCommand() *cobra.Command {
 	c.Flags().DurationVar(&p.startLimit, "start-timeout", 3*time.Second, "start the game without a peer's saves once it has been silent for this `TIME`")
 	c.Flags().DurationVar(&p.flushLimit, "flush-timeout", 10*time.Second, "wait at most this `TIME` for peers to take the last saves")
 	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		if p.startLimit < 0 || p.flushLimit < 0 {
 			return usage("a timeout cannot be negative")
 		}
 		// A closed stderr must not end the sync. The game would inherit an Ignore.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		p.dir = args[0]
-		p.warn("the game runs without sync", p.begin(c))
+		p.warn("the game runs without sync", p.begin(ctx, c))
 		code, err := game.Run(args[1:], a.environ, game.Log{Say: p.say, Warn: p.warn})
 		if err != nil {
 			p.warn("cannot run the game", orElse(err, "give the path of a program after --"))
 		} else if p.node != nil {
-			p.warn("the last saves may not have been sent", p.flush())
+			p.warn("the last saves may not have been sent", p.flush(ctx))
 		}
 		if p.node != nil {
 			p.warn("stop the node", p.node.Close())
@@ -88,7 +90,7 @@ func (p *play) warn(what string, err error) {
 	}
 }
 
-func (p *play) begin(c *cobra.Command) error {
+func (p *play) begin(ctx context.Context, c *cobra.Command) error {
 	p.warn("going on without the password", p.loadPassword(c))
 	if !exists(p.dir) { // a game makes it at its first save, but peers' saves must be there before that
 		if err := os.MkdirAll(p.dir, 0o777); err != nil {
@@ -96,19 +98,19 @@ func (p *play) begin(c *cobra.Command) error {
 		}
 		p.say("created %s", p.dir)
 	}
-	if err := p.open(); err != nil {
+	if err := p.open(ctx); err != nil {
 		return err
 	}
-	answers, err := p.askPeers()
+	answers, err := p.askPeers(ctx)
 	if err == nil {
 		var status api.Status
-		if status, err = p.status(); err == nil {
+		if status, err = p.status(ctx); err == nil {
 			p.reportStart(status, answers)
 			p.noteVersions(status)
 		}
 	}
 	p.warn("newer saves may not have arrived", err)
-	p.warn("a save that comes during the game may not be protected", p.tellNode())
+	p.warn("a save that comes during the game may not be protected", p.tellNode(ctx))
 	return nil
 }
 
@@ -120,8 +122,8 @@ func (p *play) noteVersions(status api.Status) {
 }
 
 // tellNode lets the node know that the game is running.
-func (p *play) tellNode() error {
-	h, _, err := p.find(p.dir)
+func (p *play) tellNode(ctx context.Context) error {
+	h, _, err := p.find(ctx, p.dir)
 	if err == nil {
 		p.playing, err = engine.BeginPlay(h.State)
 	}
@@ -129,22 +131,22 @@ func (p *play) tellNode() error {
 }
 
 // open uses the node that has the folder, or else starts one.
-func (p *play) open() error {
+func (p *play) open(ctx context.Context) error {
 	for deadline := time.Now().Add(startingNode); ; time.Sleep(logPace) {
-		if h, name, err := p.find(p.dir); err == nil && host.IsRunning(h.Place) {
+		if h, name, err := p.find(ctx, p.dir); err == nil && host.IsRunning(h.Place) {
 			p.node = control.NewClient(h.State)
 			if name == "" {
-				p.warn("the running node keeps its settings", p.applyFlags(h, p.node, p.flags))
+				p.warn("the running node keeps its settings", p.applyFlags(ctx, h, p.node, p.flags))
 			} else {
 				p.say("the node on %s has this folder, and keeps its own settings", h.Folder)
 			}
 			return nil
 		}
-		node, err := p.start(p.dir, p.flags)
+		node, err := p.start(ctx, p.dir, p.flags)
 		if errors.Is(err, quictransport.ErrUnreachable) || errors.Is(err, quictransport.ErrUnanswered) || errors.As(err, new(quictransport.Refusal)) {
 			p.warn("saves are recorded, and go once a join succeeds", err)
 			p.flags.joinFailed = true
-			node, err = p.start(p.dir, p.flags)
+			node, err = p.start(ctx, p.dir, p.flags)
 		}
 		if err == nil {
 			p.node = node

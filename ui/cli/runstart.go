@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,23 +9,24 @@ import (
 	"time"
 
 	"savescope/engine/api"
+	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
 
 const progressPace = 2 * time.Second
 
-func (p *play) status() (api.Status, error) {
+func (p *play) status(ctx context.Context) (api.Status, error) {
 	node := p.node
-	return within(0, func() (api.Status, error) { return node.Status("") })
+	return within(0, func() (api.Status, error) { return control.Status.Call(ctx, node, control.StatusRequest{}) })
 }
 
 // askPeers waits for the peers' newer saves, and says how far they have come.
-func (p *play) askPeers() ([]api.Answer, error) {
+func (p *play) askPeers(ctx context.Context) ([]api.Answer, error) {
 	var answers []api.Answer
 	node, done := p.node, make(chan error, 1)
 	go func() {
 		var err error
-		answers, err = node.AskPeers(p.startLimit)
+		answers, err = control.AskPeers.Call(ctx, node, control.AskPeersRequest{Silence: p.startLimit})
 		done <- err
 	}()
 	for pause := noticeable; ; pause = progressPace {
@@ -33,7 +35,7 @@ func (p *play) askPeers() ([]api.Answer, error) {
 			return answers, err
 		case <-time.After(pause):
 		}
-		status, err := p.status()
+		status, err := p.status(ctx)
 		if err != nil {
 			return nil, err
 		}

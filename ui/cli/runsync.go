@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +10,9 @@ import (
 	"time"
 
 	"savescope/engine/api"
+	"savescope/engine/config"
 	"savescope/engine/replica"
+	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
 
@@ -40,9 +43,11 @@ func isConnected(p api.PeerStatus) bool { return p.Connected }
 
 // flush sends the game's last saves. Once it has said that it is waiting, an interrupt ends the wait:
 // an earlier one is the one that ended the game.
-func (p *play) flush() error {
-	if _, err := within(0, p.node.Config); errors.Is(err, api.ErrClosed) { // the node that was shared has stopped
-		if err := p.open(); err != nil {
+func (p *play) flush(ctx context.Context) error {
+	shared := p.node
+	probe := func() (config.Config, error) { return control.Config.Call(ctx, shared, control.None{}) }
+	if _, err := within(0, probe); errors.Is(err, api.ErrClosed) { // the node that was shared has stopped
+		if err := p.open(ctx); err != nil {
 			return err
 		}
 	} else if err != nil {
@@ -54,10 +59,10 @@ func (p *play) flush() error {
 	go func() {
 		var err error
 		status, err = within(p.flushLimit, func() (api.Status, error) {
-			if _, err := node.Flush(p.flushLimit); err != nil {
+			if _, err := control.Flush.Call(ctx, node, control.FlushRequest{Limit: p.flushLimit}); err != nil {
 				return api.Status{}, err
 			}
-			return node.Status("")
+			return control.Status.Call(ctx, node, control.StatusRequest{})
 		})
 		done <- err
 	}()

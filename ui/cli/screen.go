@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -40,6 +41,7 @@ func (a *app) screenCommand() *cobra.Command {
 	c.Flags().StringVar(&flags.theme, "theme", "", "`NAME|FILE`: "+themes.Names+", or a TOML file (default $SAVESCOPE_THEME)")
 	c.Flags().BoolVar(&flags.ascii, "ascii", false, "draw with ASCII characters only")
 	c.RunE = func(c *cobra.Command, dirs []string) error {
+		ctx := c.Context()
 		if err := flags.check(c, dirs); err != nil {
 			return err
 		}
@@ -59,7 +61,7 @@ func (a *app) screenCommand() *cobra.Command {
 		if !interactive {
 			return fmt.Errorf(`the screen needs a terminal; without one, use "%s", or "ssh -t"`, words.Command("serve", dirs[0]))
 		}
-		return a.show(dirs, flags, theme)
+		return a.show(ctx, dirs, flags, theme)
 	}
 	return c
 }
@@ -103,11 +105,11 @@ func (f *screenFlags) check(c *cobra.Command, dirs []string) error {
 	return nil
 }
 
-func (a *app) show(dirs []string, flags *screenFlags, theme themes.Theme) (err error) {
-	ctx, stop := untilStopped()
+func (a *app) show(ctx context.Context, dirs []string, flags *screenFlags, theme themes.Theme) (err error) {
+	stopped, stop := untilStopped(ctx)
 	defer stop()
 	if len(dirs) == 0 {
-		dir, err := ui.Pick(ctx, a.home, theme)
+		dir, err := ui.Pick(stopped, a.home, theme)
 		if dir == "" || err != nil {
 			return err
 		}
@@ -120,7 +122,7 @@ func (a *app) show(dirs []string, flags *screenFlags, theme themes.Theme) (err e
 		}
 	}()
 	for _, dir := range dirs {
-		place, err := a.moves.locate(dir)
+		place, err := a.moves.locate(ctx, dir)
 		if err != nil {
 			return err
 		} else if slices.ContainsFunc(screens, func(s ui.Options) bool { return s.Folder == place.Folder }) {
@@ -130,20 +132,20 @@ func (a *app) show(dirs []string, flags *screenFlags, theme themes.Theme) (err e
 		if flags.readOnly {
 			s.Node, err = a.lookOn(place)
 		} else {
-			s.Node, s.Attached, err = a.attachOrStart(dir, flags.node)
+			s.Node, s.Attached, err = a.attachOrStart(ctx, dir, flags.node)
 		}
 		if err != nil {
 			return err
 		}
 		if screens = append(screens, s); !flags.readOnly {
-			h, err := a.folder(dir) // the node may have been made just now
+			h, err := a.folder(ctx, dir) // the node may have been made just now
 			if err != nil {
 				return err
 			}
 			screens[len(screens)-1].Host = &h
 		}
 	}
-	return ui.Run(ctx, screens...)
+	return ui.Run(stopped, screens...)
 }
 
 // lookOn returns a client that waits for the folder's node, unless none could start there.
@@ -154,14 +156,16 @@ func (a *app) lookOn(place config.Place) (control.Node, error) {
 	return control.NewClient(place.State), nil
 }
 
-func (a *app) attachOrStart(dir string, flags *nodeFlags) (node control.Node, attached bool, err error) {
+func (a *app) attachOrStart(
+	ctx context.Context, dir string, flags *nodeFlags,
+) (node control.Node, attached bool, err error) {
 	for deadline := time.Now().Add(startingNode); ; {
-		if h, name, err := a.find(dir); err == nil && name == "" {
+		if h, name, err := a.find(ctx, dir); err == nil && name == "" {
 			if client := control.NewClient(h.State); client.Running() {
-				return client, true, a.applyFlags(h, client, flags)
+				return client, true, a.applyFlags(ctx, h, client, flags)
 			}
 		}
-		node, err = a.start(dir, flags)
+		node, err = a.start(ctx, dir, flags)
 		if !errors.As(err, new(*slot.OwnedError)) || time.Now().After(deadline) {
 			return node, false, err
 		}

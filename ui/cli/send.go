@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -12,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/api"
+	"savescope/engine/inspect"
 	"savescope/engine/slot"
 	"savescope/ui/control"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -50,14 +51,15 @@ func (a *app) sendCommand() *cobra.Command {
 	from := c.Flags().String("from", "", "the collector's `DIR`, if neither FILE nor the current folder is in it")
 	force := c.Flags().Bool("force", false, "replace the tester's save even if they have played on")
 	asJSON, flags := jsonFlag(c), consentFlags(takesPassword(c))
-	c.RunE = func(_ *cobra.Command, args []string) error {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		if len(*to) == 0 || slices.Contains(*to, "") {
 			return usage("say which tester gets it, with --to PEER")
 		}
 		if args[0] == "-" && *as == "" {
 			return usage("say which slot the input becomes, with --as SLOT")
 		}
-		f, err := a.read(args[0])
+		f, err := a.read(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -66,10 +68,10 @@ func (a *app) sendCommand() *cobra.Command {
 			return usage("%s cannot be a tester's slot: %w; name one with --as SLOT", req.Slot, err)
 		}
 		s := sending{app: a, file: f, req: req, flags: *flags}
-		if s.dir, err = a.collectorFor(f, *from); err != nil {
+		if s.dir, err = a.collectorFor(ctx, f, *from); err != nil {
 			return err
 		}
-		result, err := s.run(*to)
+		result, err := s.run(ctx, *to)
 		if err != nil {
 			return err
 		}
@@ -79,14 +81,14 @@ func (a *app) sendCommand() *cobra.Command {
 }
 
 // collectorFor returns a path in the folder whose node is to send a file.
-func (a *app) collectorFor(f file, from string) (string, error) {
+func (a *app) collectorFor(ctx context.Context, f file, from string) (string, error) {
 	if from != "" {
 		return from, nil
 	}
 	if f.watched && f.config.Mode == "collect" {
 		return f.path, nil
 	}
-	_, _, err := a.find(".")
+	_, _, err := a.find(ctx, ".")
 	switch {
 	case err == nil:
 		return ".", nil
@@ -115,13 +117,13 @@ type sending struct {
 }
 
 // run sends nothing until every name has been checked, and the one question answered.
-func (s sending) run(names []string) (deliveries, error) {
-	plan, err := ask(s.app, s.dir, func(node control.Node, _ string) (deliveries, error) {
-		plan, err := s.plan(node, names)
+func (s sending) run(ctx context.Context, names []string) (deliveries, error) {
+	plan, err := ask(ctx, s.app, s.dir, func(node control.Node, _ string) (deliveries, error) {
+		plan, err := s.plan(ctx, node, names)
 		if err != nil || s.flags.yes && !s.flags.dryRun {
 			return plan, err
 		}
-		return plan, s.preview(node, plan)
+		return plan, s.preview(ctx, node, plan)
 	})
 	if err != nil || s.flags.dryRun {
 		return plan, err
@@ -135,10 +137,10 @@ func (s sending) run(names []string) (deliveries, error) {
 			return plan, err
 		}
 	}
-	return ask(s.app, s.dir, func(node control.Node, _ string) (deliveries, error) {
+	return ask(ctx, s.app, s.dir, func(node control.Node, _ string) (deliveries, error) {
 		var sends sync.WaitGroup // each waits for its tester's answer
 		for _, d := range plan.ready() {
-			sends.Go(func() { s.deliver(node, d) })
+			sends.Go(func() { s.deliver(ctx, node, d) })
 		}
 		sends.Wait()
 		return plan, nil
@@ -146,9 +148,9 @@ func (s sending) run(names []string) (deliveries, error) {
 }
 
 // plan lists each tester once. A tester who was named must be able to take a save; one of all need not.
-func (s sending) plan(node control.Observer, names []string) (deliveries, error) {
+func (s sending) plan(ctx context.Context, node control.Node, names []string) (deliveries, error) {
 	plan := deliveries{several: len(names) > 1}
-	status, err := node.Status("")
+	status, err := control.Status.Call(ctx, node, control.StatusRequest{})
 	if err != nil {
 		return plan, err
 	}
@@ -200,9 +202,9 @@ func (all *deliveries) ready() (ready []*delivery) {
 	return ready
 }
 
-func (s sending) deliver(node control.Operator, d *delivery) {
+func (s sending) deliver(ctx context.Context, node control.Node, d *delivery) {
 	s.req.Peer = d.id
-	sent, err := node.Send(s.req)
+	sent, err := control.Send.Call(ctx, node, s.req)
 	if err != nil {
 		d.Error = err.Error()
 		return
@@ -210,14 +212,14 @@ func (s sending) deliver(node control.Operator, d *delivery) {
 	d.Sent = sent
 }
 
-func (s sending) preview(node control.Observer, plan deliveries) error {
+func (s sending) preview(ctx context.Context, node control.Node, plan deliveries) error {
 	rows := previewRows
 	if plan.several {
 		rows = rewindRows
 	}
 	for i, d := range plan.ready() {
 		s.req.Peer = d.id
-		_, change, err := s.reader(node).Sending(s.req, s.file.path)
+		_, change, err := s.reader(ctx, node).Sending(s.req, s.file.path)
 		if err == nil && i == 0 {
 			err = s.checkDamage(change.After)
 		}
@@ -235,7 +237,7 @@ func (s sending) preview(node control.Observer, plan deliveries) error {
 }
 
 // checkDamage refuses a damaged save where there is no one to warn: the tester would take it for a good one.
-func (s sending) checkDamage(save *look.Save) error {
+func (s sending) checkDamage(save *inspect.Save) error {
 	if !save.Damaged() && !save.Blank {
 		return nil
 	}

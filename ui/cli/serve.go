@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os/signal"
 	"syscall"
@@ -28,18 +29,19 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	flags := addNodeFlags(c)
 	asJSON := c.Flags().Bool("json", false, "log JSON lines to standard output, in place of text to standard error")
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		ctx, stop := untilStopped()
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context() // an interrupt does not end it, since the log goes on until the node has stopped
+		stopped, stop := untilStopped(ctx)
 		defer stop()
 		signal.Ignore(syscall.SIGPIPE) // the sync outlives whatever was reading its log
 		started := time.Now()
-		node, err := a.start(args[0], flags)
+		node, err := a.start(ctx, args[0], flags)
 		if err != nil {
 			return err
 		}
 		logged := make(chan error, 1)
-		go func() { logged <- a.logEvents(node, started, *asJSON) }()
-		<-ctx.Done()
+		go func() { logged <- a.logEvents(ctx, node, started, *asJSON) }()
+		<-stopped.Done()
 		err = node.Close()
 		select {
 		case logErr := <-logged:
@@ -52,7 +54,7 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 // logEvents writes what a person running a node wants to know, until it stops.
-func (a *app) logEvents(node control.Observer, since time.Time, asJSON bool) error {
+func (a *app) logEvents(ctx context.Context, node control.Node, since time.Time, asJSON bool) error {
 	log := func(e api.Event) error {
 		if asJSON {
 			return printJSON(a.out, e, false)
@@ -60,14 +62,14 @@ func (a *app) logEvents(node control.Observer, since time.Time, asJSON bool) err
 		a.log.line("%s %s", e.Time.Local().Format(time.DateOnly), words.EntryOf(e))
 		return nil
 	}
-	status, err := node.Status("")
+	status, err := control.Status.Call(ctx, node, control.StatusRequest{})
 	if err == nil {
 		summary := words.Join(", ", "id "+status.ID, "mode "+status.Mode, listening(status), words.Count(len(status.Peers), "peer"))
 		err = log(api.Event{Time: since, Kind: api.KindNode, Message: summary})
 	}
 	for cursor := (control.Cursor{Since: since}); err == nil; time.Sleep(logPace) {
 		var events []api.Event
-		events, _, err = cursor.Next(node, longPoll)
+		events, _, err = cursor.Next(ctx, node, longPoll)
 		for _, e := range events {
 			if e.Wire == nil || e.Type == envelope.Nack.String() || e.Slot == "" && e.Message != "" {
 				err = errors.Join(err, log(e))

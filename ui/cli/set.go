@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/checksum"
+	"savescope/engine/inspect"
 	"savescope/engine/tree"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -23,11 +24,11 @@ const (
 
 // edit is set's JSON.
 type edit struct {
-	Path    string     `json:"path"`
-	Old     look.Plain `json:"old"`
-	New     look.Plain `json:"new"`
-	Written bool       `json:"written"`
-	Version int        `json:"version,omitzero"` // in a watched folder
+	Path    string        `json:"path"`
+	Old     inspect.Plain `json:"old"`
+	New     inspect.Plain `json:"new"`
+	Written bool          `json:"written"`
+	Version int           `json:"version,omitzero"` // in a watched folder
 	checksum.Report
 
 	file     file
@@ -58,7 +59,8 @@ func (a *app) setCommand() *cobra.Command {
 	})
 	asJSON, flags := jsonFlag(c), consentFlags(c)
 	force := c.Flags().Bool("force", false, forceUsage)
-	c.RunE = func(_ *cobra.Command, args []string) error {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		for i := range args {
 			args[i] = strings.TrimPrefix(args[i], notAFlag)
 		}
@@ -69,7 +71,7 @@ func (a *app) setCommand() *cobra.Command {
 			return usage("name the field to change, such as player.hp")
 		}
 		s := setting{app: a, path: args[0], field: field, value: args[2], force: *force}
-		result, err := s.run(*flags)
+		result, err := s.run(ctx, *flags)
 		switch {
 		case err != nil:
 			return err
@@ -88,40 +90,40 @@ func (a *app) setCommand() *cobra.Command {
 	return c
 }
 
-func (s setting) run(flags consent) (result edit, err error) {
-	f, err := s.read(s.path)
+func (s setting) run(ctx context.Context, flags consent) (result edit, err error) {
+	f, err := s.read(ctx, s.path)
 	if err != nil {
 		return edit{}, err
 	}
 	if f.source.Version != "" || f.path == "-" {
 		return edit{}, fmt.Errorf("%s is not a file that can be changed; %s", f.path, versionHint)
 	}
-	before, err := s.openToEdit(f) // this may ask for a password, and so comes before the lock
+	before, err := s.openToEdit(ctx, f) // this may ask for a password, and so comes before the lock
 	if err != nil {
 		return edit{}, err
 	}
 	if flags.dryRun || flags.asks() {
-		return s.previewed(f, before, flags)
+		return s.previewed(ctx, f, before, flags)
 	}
 	err = exclusively(s.path, func() error {
-		latest, err := s.read(s.path)
+		latest, err := s.read(ctx, s.path)
 		if err == nil && !bytes.Equal(latest.data, f.data) {
-			before, err = s.openToEdit(latest)
+			before, err = s.openToEdit(ctx, latest)
 		}
 		if err != nil {
 			return err
 		}
-		if result, err = s.prepare(latest, before); err != nil {
+		if result, err = s.prepare(ctx, latest, before); err != nil {
 			return err
 		}
-		return s.write(&result)
+		return s.write(ctx, &result)
 	})
 	return result, err
 }
 
 // previewed writes only what was shown, and so fails if the file changes meanwhile.
-func (s setting) previewed(f file, before *look.Save, flags consent) (edit, error) {
-	result, err := s.prepare(f, before)
+func (s setting) previewed(ctx context.Context, f file, before *inspect.Save, flags consent) (edit, error) {
+	result, err := s.prepare(ctx, f, before)
 	if err != nil || flags.dryRun || result.data == nil {
 		return result, err
 	}
@@ -129,21 +131,21 @@ func (s setting) previewed(f file, before *look.Save, flags consent) (edit, erro
 	if err := s.confirm(fmt.Sprintf("Set %s?", result)); err != nil {
 		return result, fmt.Errorf("set %s: %w", f.path, err)
 	}
-	err = exclusively(s.path, func() error { return s.write(&result) })
+	err = exclusively(s.path, func() error { return s.write(ctx, &result) })
 	return result, err
 }
 
-func (s setting) write(e *edit) (err error) {
+func (s setting) write(ctx context.Context, e *edit) (err error) {
 	if e.data == nil {
 		return nil
 	}
 	why := "set " + e.Path
-	if e.Version, err = s.rewrite(e.file, e.data, why); err != nil {
+	if e.Version, err = s.rewrite(ctx, e.file, e.data, why); err != nil {
 		return fmt.Errorf("set %s: %w", e.file.path, err)
 	}
 	e.Written = true
 	for _, sidecar := range e.sidecars {
-		if _, err := s.rewrite(sidecar.file, sidecar.data, why); err != nil {
+		if _, err := s.rewrite(ctx, sidecar.file, sidecar.data, why); err != nil {
 			return fmt.Errorf("%s was changed, but its checksum in %s was not (%w); restore the save",
 				e.file.path, sidecar.file.path, err)
 		}
@@ -168,15 +170,15 @@ func shieldNegatives(args []string) []string {
 }
 
 // prepare makes the edited file, and reads it back.
-func (s setting) prepare(f file, before *look.Save) (edit, error) {
+func (s setting) prepare(ctx context.Context, f file, before *inspect.Save) (edit, error) {
 	guarded := s.guard(f, before)
 	trail, err := findInBody(before, guarded, s.field)
 	if err != nil {
 		return edit{}, err
 	}
 	root := guarded.Body.Tree
-	result := edit{Path: root.PathOf(trail), Old: look.Plain{Node: root.At(trail)}, file: f}
-	beside, err := s.sidecarsOf(f)
+	result := edit{Path: root.PathOf(trail), Old: inspect.Plain{Node: root.At(trail)}, file: f}
+	beside, err := s.sidecarsOf(ctx, f)
 	if err != nil {
 		return result, err
 	}
@@ -185,7 +187,7 @@ func (s setting) prepare(f file, before *look.Save) (edit, error) {
 		return result, fmt.Errorf("cannot set %s in %s: %w", result.Path, f.path, orElse(forceHint(err), setHint))
 	}
 	f.data = changed.Data
-	after, err := s.open(f)
+	after, err := s.open(ctx, f)
 	if err != nil {
 		return result, err
 	}
@@ -200,16 +202,16 @@ func (s setting) prepare(f file, before *look.Save) (edit, error) {
 	}
 	result.data, result.Report, result.sidecars = changed.Data, changed.Report, beside.edits(changed.Sidecars)
 	if f.watched {
-		err = warnIfPlaying(s.app, f.path)
+		err = warnIfPlaying(ctx, s.app, f.path)
 	}
 	return result, err
 }
 
-func (a *app) guard(f file, s *look.Save) checksum.Save { return a.keys.Opener(f.config).Guard(s) }
+func (a *app) guard(f file, s *inspect.Save) checksum.Save { return a.keys.Opener(f.config).Guard(s) }
 
 // findInBody also takes the path that inspect shows for JSON with other bytes after it, which starts with json.
-func findInBody(whole *look.Save, guarded checksum.Save, field tree.Field) (tree.Trail, error) {
-	trail, err := findField(&look.Save{Name: whole.Name, Document: *guarded.Body}, field)
+func findInBody(whole *inspect.Save, guarded checksum.Save, field tree.Field) (tree.Trail, error) {
+	trail, err := findField(&inspect.Save{Name: whole.Name, Document: *guarded.Body}, field)
 	if err == nil || whole.Format != "json" || whole.Tree == nil || whole.Tree == guarded.Body.Tree {
 		return trail, err
 	}
@@ -220,8 +222,8 @@ func findInBody(whole *look.Save, guarded checksum.Save, field tree.Field) (tree
 }
 
 // openToEdit refuses a save that no choice of field would make editable.
-func (a *app) openToEdit(f file) (*look.Save, error) {
-	s, err := a.open(f)
+func (a *app) openToEdit(ctx context.Context, f file) (*inspect.Save, error) {
+	s, err := a.open(ctx, f)
 	if err != nil {
 		return nil, err
 	}
@@ -233,12 +235,12 @@ func (a *app) openToEdit(f file) (*look.Save, error) {
 	case !body.Editable():
 		return nil, fmt.Errorf("%s cannot be edited: its format is %s, and only JSON and XML can; %s", f.path, s.Format, restoreHint)
 	case slices.Contains(s.Layers, "hmac") && a.keys.Given() == "": // it reads with no password, but is not signed again without one
-		password, err := a.password(f.config, false)
+		password, err := a.password(ctx, f.config, false)
 		if err != nil {
 			return nil, fmt.Errorf("%s is authenticated: %w", f.path, err)
 		}
 		a.keys.Give(password)
-		return a.openToEdit(f)
+		return a.openToEdit(ctx, f)
 	}
 	return s, nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -103,8 +104,8 @@ func checkSettings(h host.Host, old config.Config, settings []config.Setting, ye
 }
 
 // start runs a node on a DIR argument. If another has the folder, the error says how to reach that one.
-func (a *app) start(dir string, flags *nodeFlags) (host.Running, error) {
-	place, created, err := a.moves.prepare(dir)
+func (a *app) start(ctx context.Context, dir string, flags *nodeFlags) (host.Running, error) {
+	place, created, err := a.moves.prepare(ctx, dir)
 	if err != nil {
 		return host.Running{}, err
 	}
@@ -123,7 +124,7 @@ func (a *app) start(dir string, flags *nodeFlags) (host.Running, error) {
 	if _, err := flags.settings(h); err != nil {
 		return refuse(err)
 	}
-	introduced, err := a.joinStopped(h, flags)
+	introduced, err := a.joinStopped(ctx, h, flags)
 	known = known || introduced // its key must stay, since an invite was spent on it
 	var node host.Running
 	if err == nil {

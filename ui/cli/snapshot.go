@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,17 +23,18 @@ func (a *app) snapshotCommand() *cobra.Command {
 	}
 	asJSON, flags := jsonFlag(c), consentFlags(c)
 	c.Flag("yes").Usage = "send damaged saves too, without asking"
-	c.RunE = func(_ *cobra.Command, args []string) error {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		path := args[0]
-		if _, err := a.moves.find(path); errors.Is(err, registry.ErrNotWatched) && isDir(path) && !flags.dryRun {
-			if _, err := a.folder(path); err != nil { // asking for a folder to be recorded makes it a watched one
+		if _, err := a.moves.find(ctx, path); errors.Is(err, registry.ErrNotWatched) && isDir(path) && !flags.dryRun {
+			if _, err := a.folder(ctx, path); err != nil { // asking for a folder to be recorded makes it a watched one
 				return err
 			}
 		}
 		if flags.dryRun {
-			return a.previewSnapshot(path, *asJSON)
+			return a.previewSnapshot(ctx, path, *asJSON)
 		}
-		outcome, err := a.snapshot(path, *flags)
+		outcome, err := a.snapshot(ctx, path, *flags)
 		if err != nil {
 			return err
 		}
@@ -45,10 +47,10 @@ func heldBack(s api.SlotOutcome) bool {
 	return s.Skipped && (s.State == api.Damaged || s.State == api.Writing)
 }
 
-func (a *app) snapshot(path string, flags consent) (api.Outcome, error) {
+func (a *app) snapshot(ctx context.Context, path string, flags consent) (api.Outcome, error) {
 	run := func(force bool) (api.Outcome, error) {
-		return ask(a, path, func(node control.Node, name string) (api.Outcome, error) {
-			return node.Snapshot(api.SnapshotRequest{Scope: name, Force: force})
+		return ask(ctx, a, path, func(node control.Node, name string) (api.Outcome, error) {
+			return control.Snapshot.Call(ctx, node, api.SnapshotRequest{Scope: name, Force: force})
 		})
 	}
 	outcome, err := run(flags.yes)
@@ -90,8 +92,10 @@ func (a *app) printSnapshot(outcome api.Outcome, asJSON bool) (err error) {
 	return err
 }
 
-func (a *app) previewSnapshot(path string, asJSON bool) error {
-	status, err := ask(a, path, func(node control.Node, name string) (api.Status, error) { return statusOf(node, path, name) })
+func (a *app) previewSnapshot(ctx context.Context, path string, asJSON bool) error {
+	status, err := ask(ctx, a, path, func(node control.Node, name string) (api.Status, error) {
+		return statusOf(ctx, node, path, name)
+	})
 	if err != nil {
 		return err
 	}

@@ -16,9 +16,10 @@ func (a *app) statusCommand() *cobra.Command {
 		Example: "  savescope status ~/saves\n  savescope status ~/saves/slot1.sav --json",
 	}
 	asJSON := jsonFlag(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		status, err := ask(a, args[0], func(node control.Node, name string) (api.Status, error) {
-			return statusOf(node, args[0], name)
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		status, err := ask(ctx, a, args[0], func(node control.Node, name string) (api.Status, error) {
+			return statusOf(ctx, node, args[0], name)
 		})
 		if err != nil {
 			return err

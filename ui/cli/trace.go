@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -14,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/envelope"
+	"savescope/engine/inspect"
 	"savescope/engine/tree"
 	"savescope/ui/control"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -50,7 +51,8 @@ func (a *app) traceCommand() *cobra.Command {
 	})
 	asJSON, asCSV := jsonFlag(c), c.Flags().Bool("csv", false, "print CSV")
 	changes := c.Flags().Bool("changes", false, "list only the versions in which it changed")
-	c.RunE = func(_ *cobra.Command, args []string) error {
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
 		_, err := tree.ParseField(args[1])
 		if *asJSON && *asCSV {
 			err = errors.New("give --json or --csv, not both")
@@ -67,7 +69,7 @@ func (a *app) traceCommand() *cobra.Command {
 				return nil
 			}
 		}
-		report.Slot, err = a.trace(args[0], args[1], *asJSON || *asCSV, func(row traceRow) error {
+		report.Slot, err = a.trace(ctx, args[0], args[1], *asJSON || *asCSV, func(row traceRow) error {
 			if *changes && !row.Changed {
 				return nil
 			}
@@ -83,13 +85,15 @@ func (a *app) traceCommand() *cobra.Command {
 
 // trace emits rows as they come, but none until some version has the field.
 // A table needs no whole values, which may be very long.
-func (a *app) trace(path, field string, wholeValues bool, emit func(traceRow) error) (string, error) {
-	var last, lastSound look.Point
+func (a *app) trace(
+	ctx context.Context, path, field string, wholeValues bool, emit func(traceRow) error,
+) (string, error) {
+	var last, lastSound inspect.Point
 	var waiting []traceRow
 	found := false
-	visit := func(p look.Point) error {
+	visit := func(p inspect.Point) error {
 		row, err := rowOf(p, lastSound, wholeValues)
-		if last = p; p.Value != nil || p.Why == look.Absent {
+		if last = p; p.Value != nil || p.Why == inspect.Absent {
 			lastSound = p
 		}
 		if waiting, found = append(waiting, row), found || p.Value != nil; !found {
@@ -101,15 +105,15 @@ func (a *app) trace(path, field string, wholeValues bool, emit func(traceRow) er
 		waiting = nil
 		return err
 	}
-	h, name, err := a.find(path)
+	h, name, err := a.find(ctx, path)
 	if err != nil {
 		return "", err
 	}
-	node, err := h.Patient(name)
+	node, err := h.Patient(ctx, name)
 	if err != nil {
 		return "", err
 	}
-	err = errors.Join(a.traceOn(node, name, field, visit), node.Close())
+	err = errors.Join(a.traceOn(ctx, node, name, field, visit), node.Close())
 	switch {
 	case err != nil, found:
 		return name, err
@@ -119,15 +123,17 @@ func (a *app) trace(path, field string, wholeValues bool, emit func(traceRow) er
 	return name, fmt.Errorf("no version of %s can be read: %s", name, last.Why)
 }
 
-func (a *app) traceOn(node control.Observer, name, field string, visit func(look.Point) error) error {
-	history, err := node.History(name)
+func (a *app) traceOn(
+	ctx context.Context, node control.Node, name, field string, visit func(inspect.Point) error,
+) error {
+	history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: name})
 	if err != nil {
 		return err
 	}
-	return a.reader(node).TracePath(name, look.Timeline(history), field, visit)
+	return a.reader(ctx, node).TracePath(name, inspect.Timeline(history), field, visit)
 }
 
-func rowOf(p, before look.Point, wholeValue bool) (traceRow, error) {
+func rowOf(p, before inspect.Point, wholeValue bool) (traceRow, error) {
 	row := traceRow{
 		Version: p.Version.Version, Time: p.Time, Recorded: p.Recorded, SHA256: p.SHA256, Origin: p.Origin,
 		Present: p.Value != nil, Note: p.Why, Value: jsontext.Value("null"),
@@ -135,7 +141,7 @@ func rowOf(p, before look.Point, wholeValue bool) (traceRow, error) {
 	p.Current, p.Damaged, p.Deleted = false, false, false // the value says so
 	row.marks = words.VersionNote(p.Version)
 	if p.Value == nil {
-		row.Changed, row.shown = p.Why == look.Absent && before.Value != nil, "("+p.Why+")"
+		row.Changed, row.shown = p.Why == inspect.Absent && before.Value != nil, "("+p.Why+")"
 		return row, nil
 	}
 	row.Changed = before.Value == nil || len(tree.Diff(before.Value, p.Value)) > 0
@@ -143,7 +149,7 @@ func rowOf(p, before look.Point, wholeValue bool) (traceRow, error) {
 	if !wholeValue {
 		return row, nil
 	}
-	text, err := look.JSON(p.Value, math.MaxInt)
+	text, err := inspect.JSON(p.Value, math.MaxInt)
 	row.Value, row.cell = jsontext.Value(text), text
 	if _, number := p.Value.Float(); p.Value.Kind == tree.Number && number && row.Value.Kind() == '0' {
 		return row, err

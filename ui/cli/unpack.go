@@ -18,18 +18,22 @@ func (a *app) unpackCommand() *cobra.Command {
 	var layers pipeline.Layers
 	c.Flags().BoolVar(&layers.AllowUnauthenticated, "allow-unauthenticated", false, "take a file whose HMAC is absent, or cannot be checked for want of a password")
 	out := outputFlags(c)
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		f, err := a.read(args[0])
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		f, err := a.read(ctx, args[0])
 		if err != nil {
 			return err
 		}
 		if a.keys.Given() != "" || f.config.PasswordFile != "" || needsPassword(f.data, layers.AllowUnauthenticated) {
-			if layers.Password, err = a.password(f.config, false); err != nil {
+			if layers.Password, err = a.password(ctx, f.config, false); err != nil {
 				return err
 			}
 		}
-		if err = a.convert(f, layers, (*pipeline.Packer).Unpack, out); err == nil && !layer.IsSealed(f.data) && !layer.IsGzip(f.data) {
-			a.log.line(`%s has none of the pipeline's layers, so that is a plain copy; "savescope inspect" opens other layers`, f.path)
+		if err = a.convert(ctx, f, layers, (*pipeline.Packer).Unpack, out); err == nil && !layer.IsSealed(f.data) &&
+			!layer.IsGzip(f.data) {
+			a.log.line(
+				`%s has none of the pipeline's layers, so that is a plain copy; "savescope inspect" opens other layers`,
+				f.path)
 		}
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -45,8 +46,9 @@ func (a *app) verifyCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(c)
 	repair := c.Flags().Bool("repair", false, "recover what can be read of a damaged history, and keep the damaged file")
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		h, scope, err := a.find(args[0])
+	c.RunE = func(c *cobra.Command, args []string) error {
+		ctx := c.Context()
+		h, scope, err := a.find(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -56,7 +58,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		if *repair {
 			check = v.repair
 		}
-		report, err := check()
+		report, err := check(ctx)
 		if err != nil {
 			return err
 		}
@@ -94,8 +96,8 @@ func countBad(findings []api.Finding) (n int) {
 }
 
 // check prints each finding as it comes.
-func (v verifier) check() (verification, error) {
-	return v.checkWhile(func(part api.Verified) bool {
+func (v verifier) check(ctx context.Context) (verification, error) {
+	return v.checkWhile(ctx, func(part api.Verified) bool {
 		v.print(part.Findings)
 		return true
 	})
@@ -113,15 +115,17 @@ func (v verifier) print(findings []api.Finding) {
 	}
 }
 
-func (v verifier) checkWhile(more func(api.Verified) bool) (verification, error) {
+func (v verifier) checkWhile(ctx context.Context, more func(api.Verified) bool) (verification, error) {
 	node := v.host.Sharing() // which does not look at the folder first, and so record what it is to check
-	report, err := v.checkNode(node, more)
+	report, err := v.checkNode(ctx, node, more)
 	report.OK = countBad(report.Findings) == 0
 	return report, errors.Join(err, node.Close())
 }
 
-func (v verifier) checkNode(node control.Observer, more func(api.Verified) bool) (report verification, err error) {
-	status, err := statusOf(node, v.path, v.scope)
+func (v verifier) checkNode(
+	ctx context.Context, node control.Node, more func(api.Verified) bool,
+) (report verification, err error) {
+	status, err := statusOf(ctx, node, v.path, v.scope)
 	if err != nil {
 		return report, err
 	}
@@ -134,7 +138,7 @@ func (v verifier) checkNode(node control.Observer, more func(api.Verified) bool)
 			told = time.Now()
 			v.log.line("checked %d of %d versions", report.Versions, max(total, report.Versions))
 		}
-		part, err := node.Verify(next)
+		part, err := control.Verify.Call(ctx, node, next)
 		if err != nil {
 			return report, err
 		}

@@ -1,161 +1,155 @@
 package control
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"net/rpc"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"savescope/engine/api"
-	"savescope/engine/config"
-	"savescope/engine/history"
 )
 
-// Client is a node in another process. While that is not running, calls fail with engine.ErrClosed;
-// they work again once it is. It is safe for concurrent use.
+const (
+	olderNodeProbes = 2
+	probePause      = 10 * time.Millisecond // for a process that is ending to close its socket
+	probeTimeout    = time.Second
+)
+
+// Client is a node in another process. While that is not running, calls fail with api.ErrClosed; they work again once
+// it is. It is safe for concurrent use.
+//
+// It keeps its own connections, because an http.Transport would replace a broken one in silence. After a restart of
+// the node one call must fail, which is how a Cursor learns that events are numbered afresh.
 type Client struct {
 	state string
 
 	mu   sync.Mutex
-	conn *rpc.Client
+	open map[*connection]bool // true while a call is using it
 }
 
 // NewClient returns a Client of the node with this state directory, whether or not that is running.
-func NewClient(state string) *Client { return &Client{state: state} }
+func NewClient(state string) *Client { return &Client{state: state, open: map[*connection]bool{}} }
 
-// Running reports whether the node can be reached.
+// Running reports whether a node, of any release, is listening.
 func (c *Client) Running() bool {
-	_, err := c.connect()
-	return err == nil
+	conn, err := dial(context.Background(), c.state) // a local socket connects or refuses at once
+	return err == nil && conn.Close() == nil
 }
 
-func (c *Client) connect() (*rpc.Client, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.conn != nil {
-		return c.conn, nil
+// Do implements Node.
+func (c *Client) Do(ctx context.Context, call *Call) error {
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	socket, err := os.ReadFile(filepath.Join(c.state, addressFile))
-	if err == nil {
-		c.conn, err = rpc.Dial("unix", string(socket))
+	request, err := encodeRequest(call)
+	if err != nil {
+		return err
 	}
-	return c.conn, err
+	conn, err := c.acquire(ctx)
+	if err != nil {
+		return c.whyNoAnswer(ctx, api.ErrClosed) // there is no socket, or no one behind it
+	}
+	answer, err := conn.exchange(ctx, request)
+	closeErr := c.release(conn, err == nil && answer.reusable)
+	if err != nil {
+		return errors.Join(c.whyNoAnswer(ctx, fmt.Errorf("%w (%w)", api.ErrClosed, err)), closeErr)
+	}
+	err = answer.decode(call)
+	if errors.Is(err, api.ErrClosed) {
+		closeErr = errors.Join(closeErr, c.closeIdle())
+	}
+	return errors.Join(err, closeErr)
 }
 
-// drop forgets a connection, unless another call has already replaced it.
-func (c *Client) drop(conn *rpc.Client) error {
+// whyNoAnswer returns the error for a call that got no answer, which is the one given if the node has stopped.
+func (c *Client) whyNoAnswer(ctx context.Context, stopped error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if c.isOlderNode(ctx) {
+		return ErrOlderNode
+	}
+	return errors.Join(stopped, c.closeIdle())
+}
+
+// isOlderNode recognizes a node that speaks gob: it accepts one connection after another, and hangs up on HTTP.
+// A node that has stopped accepts none, and one that has started again answers.
+func (c *Client) isOlderNode(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	for range olderNodeProbes {
+		if !c.hangsUp(ctx) {
+			return false
+		}
+		time.Sleep(probePause)
+	}
+	return c.Running()
+}
+
+func (c *Client) hangsUp(ctx context.Context) bool {
+	conn, err := dial(ctx, c.state)
+	if err != nil {
+		return false
+	}
+	// Gob reads the P of POST as a length of 80 bytes. With its headers the request is longer, so gob does not wait.
+	_, err = conn.exchange(ctx, newRequest("", "", jsonType, nil))
+	return conn.Close() == nil && err != nil && ctx.Err() == nil
+}
+
+// acquire returns a connection that no other call is using.
+func (c *Client) acquire(ctx context.Context) (*connection, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if conn == nil || c.conn != conn {
+	for conn, busy := range c.open {
+		if !busy {
+			c.open[conn] = true
+			return conn, nil
+		}
+	}
+	conn, err := dial(ctx, c.state)
+	if err != nil {
+		return nil, err
+	}
+	c.open[conn] = true
+	return conn, nil
+}
+
+// release keeps a connection for the next call, or closes it.
+func (c *Client) release(conn *connection, reusable bool) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case !c.open[conn]: // Close has closed it
+		return nil
+	case reusable:
+		c.open[conn] = false
 		return nil
 	}
-	c.conn = nil
+	delete(c.open, conn)
 	return conn.Close()
 }
 
-// Close implements Node.
-func (c *Client) Close() error {
+// closeIdle closes the connections that no call is using, so that the next call looks for the node afresh.
+func (c *Client) closeIdle() (err error) {
 	c.mu.Lock()
-	conn := c.conn
-	c.mu.Unlock()
-	return c.drop(conn)
-}
-
-func call[Out, In any](c *Client, method string, in In) (out Out, err error) {
-	conn, err := c.connect()
-	if err == nil {
-		err = conn.Call("Node."+method, in, &out)
+	defer c.mu.Unlock()
+	for conn, busy := range c.open {
+		if !busy {
+			delete(c.open, conn)
+			err = errors.Join(err, conn.Close())
+		}
 	}
-	if refusal, answered := errors.AsType[rpc.ServerError](err); err == nil || answered && string(refusal) != api.ErrClosed.Error() {
-		return out, err
+	return err
+}
+
+// Close implements Node. Calls that are waiting fail with api.ErrClosed.
+func (c *Client) Close() (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for conn := range c.open {
+		err = errors.Join(err, conn.Close())
 	}
-	if conn == nil { // there is no socket, or no one behind it
-		return out, api.ErrClosed
-	}
-	return out, errors.Join(fmt.Errorf("%w (%w)", api.ErrClosed, err), c.drop(conn))
-}
-
-// Status implements Observer.
-func (c *Client) Status(scope string) (api.Status, error) {
-	return call[api.Status](c, "Status", scope)
-}
-
-// Events implements Observer.
-func (c *Client) Events(q api.EventQuery) (api.Batch, error) {
-	return call[api.Batch](c, "Events", q)
-}
-
-// History implements Observer.
-func (c *Client) History(slot string) (api.History, error) {
-	return call[api.History](c, "History", slot)
-}
-
-// Content implements Observer.
-func (c *Client) Content(s api.Source) ([]byte, error) { return call[[]byte](c, "Content", s) }
-
-// Config implements Observer.
-func (c *Client) Config() (config.Config, error) { return call[config.Config](c, "Config", true) }
-
-// Snapshot implements Operator.
-func (c *Client) Snapshot(req api.SnapshotRequest) (api.Outcome, error) {
-	return call[api.Outcome](c, "Snapshot", req)
-}
-
-// Resync implements Operator.
-func (c *Client) Resync(scope string) (api.Outcome, error) {
-	return call[api.Outcome](c, "Resync", scope)
-}
-
-// Restore implements Operator.
-func (c *Client) Restore(req api.RestoreRequest) (api.Restored, error) {
-	return call[api.Restored](c, "Restore", req)
-}
-
-// Resolve implements Operator.
-func (c *Client) Resolve(req api.ResolveRequest) (api.Outcome, error) {
-	return call[api.Outcome](c, "Resolve", req)
-}
-
-// Configure implements Operator.
-func (c *Client) Configure(changes []config.Setting) (config.Config, error) {
-	return call[config.Config](c, "Configure", changes)
-}
-
-// Write implements Operator.
-func (c *Client) Write(req api.WriteRequest) (int, error) { return call[int](c, "Write", req) }
-
-// Label implements Operator.
-func (c *Client) Label(req api.LabelRequest) (api.Version, error) {
-	return call[api.Version](c, "Label", req)
-}
-
-// Verify implements Observer.
-func (c *Client) Verify(req api.VerifyRequest) (api.Verified, error) {
-	return call[api.Verified](c, "Verify", req)
-}
-
-// AskPeers implements Operator.
-func (c *Client) AskPeers(silence time.Duration) ([]api.Answer, error) {
-	return call[[]api.Answer](c, "AskPeers", silence)
-}
-
-// Flush implements Operator.
-func (c *Client) Flush(limit time.Duration) (api.Outcome, error) {
-	return call[api.Outcome](c, "Flush", limit)
-}
-
-// Send implements Operator.
-func (c *Client) Send(req api.SendRequest) (api.Sent, error) {
-	return call[api.Sent](c, "Send", req)
-}
-
-// Damage implements Keeper.
-func (c *Client) Damage() (string, error) { return call[string](c, "Damage", true) }
-
-// Repair implements Keeper.
-func (c *Client) Repair() (history.Report, error) {
-	return call[history.Report](c, "Repair", true)
+	clear(c.open)
+	return err
 }

@@ -31,12 +31,13 @@ func TestClientAcrossARestart(t *testing.T) {
 	client := control.NewClient(h.State)
 	var cursor control.Cursor
 	for _, name := range []string{"first", "second"} {
-		if _, err := client.Status(""); !errors.Is(err, api.ErrClosed) || client.Running() {
+		if _, err := control.Status.Call(t.Context(), client, control.StatusRequest{}); !errors.Is(err,
+			api.ErrClosed) || client.Running() {
 			t.Fatalf("with no node, Status gives %v and Running %v", err, client.Running())
 		}
 		node, err := h.Start(config.Setting{Key: "name", Value: name})
 		must(t, err)
-		events, changed, err := cursor.Next(client, time.Minute)
+		events, changed, err := cursor.Next(t.Context(), client, time.Minute)
 		must(t, err)
 		if want := "watching " + h.Folder + " as " + name; !changed || len(events) != 1 || events[0].Message != want {
 			t.Errorf("read %+v (changed: %v), want only %q", events, changed, want)
@@ -45,7 +46,7 @@ func TestClientAcrossARestart(t *testing.T) {
 		go func() {
 			var err error
 			for err == nil {
-				_, _, err = cursor.Next(client, time.Hour)
+				_, _, err = cursor.Next(t.Context(), client, time.Hour)
 			}
 			ended <- err
 		}()
@@ -62,8 +63,9 @@ func TestNeitherARefusalNorDetachingStopsTheNode(t *testing.T) {
 	must(t, err)
 	defer func() { must(t, node.Close()) }()
 	client := control.NewClient(h.State)
-	_, want := node.History("absent.sav")
-	if _, err := client.History("absent.sav"); err == nil || err.Error() != want.Error() || errors.Is(err, api.ErrClosed) {
+	_, want := control.History.Call(t.Context(), node, control.HistoryRequest{Slot: "absent.sav"})
+	if _, err := control.History.Call(t.Context(), client, control.HistoryRequest{Slot: "absent.sav"}); err == nil ||
+		err.Error() != want.Error() || errors.Is(err, api.ErrClosed) {
 		t.Errorf("got %v, want %v", err, want)
 	}
 	must(t, client.Close())

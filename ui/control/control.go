@@ -1,55 +1,47 @@
-// Package control reaches a running node over a local socket that only its user can open.
-// The Client and the engine's own Node meet the same interface, so whatever works in the node's
-// process works when attached. It decides nothing about saves.
+// Package control is how commands and screens call a node, whether that is in their own process or in another.
+// Every operation is one row of the table in operations.go. A node in this process is called directly, and one in
+// another process with HTTP and JSON on a local socket that only its user can open; docs/control.md describes that.
+// The package decides nothing about saves.
 package control
 
 import (
-	"time"
+	"context"
 
-	"savescope/engine/api"
-	"savescope/engine/config"
-	"savescope/engine/history"
+	"savescope/engine"
 )
 
-// Observer is what can be asked of a node without changing it.
-type Observer interface {
-	Status(scope string) (api.Status, error)
-	Events(api.EventQuery) (api.Batch, error)
-	History(slot string) (api.History, error)
-	Content(api.Source) ([]byte, error)
-	Config() (config.Config, error)
-	Verify(api.VerifyRequest) (api.Verified, error)
-}
-
-// Operator is what can be done to a node.
-type Operator interface {
-	Snapshot(api.SnapshotRequest) (api.Outcome, error)
-	Resync(scope string) (api.Outcome, error)
-	Restore(api.RestoreRequest) (api.Restored, error)
-	Resolve(api.ResolveRequest) (api.Outcome, error)
-	Write(api.WriteRequest) (version int, err error)
-	Label(api.LabelRequest) (api.Version, error)
-	AskPeers(silence time.Duration) ([]api.Answer, error)
-	Flush(limit time.Duration) (api.Outcome, error)
-	Send(api.SendRequest) (api.Sent, error)
-	Configure([]config.Setting) (config.Config, error)
-}
-
-// Node is a node in this process, or a Client of one in another.
+// Node is a node in this process, a Client of one in another, or a wrapper around either.
 type Node interface {
-	Observer
-	Operator
+	// Do carries out a call. Callers use an Operation's Call method instead.
+	Do(context.Context, *Call) error
 	// Close stops a node in this process, and only detaches from one in another.
 	Close() error
 }
 
-// Keeper is a Node that also answers for its history's index.
-type Keeper interface {
-	Node
-	Damage() (string, error)
-	// Repair stops the node for as long as that takes. Other calls wait.
-	Repair() (history.Report, error)
+// Local is a node in this process.
+type Local struct{ Engine *engine.Node }
+
+// Do implements Node. It starts nothing once the context is done.
+func (l Local) Do(ctx context.Context, call *Call) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return call.run(ctx, l.Engine)
 }
 
-// addressFile, in a node's state directory, holds the path of its socket.
-const addressFile = "control.addr"
+// Close implements Node.
+func (l Local) Close() error { return l.Engine.Close() }
+
+// ReadOnly returns a Node that refuses, with ErrReadOnly, to change the given one or to close it.
+func ReadOnly(node Node) Node { return readOnly{node} }
+
+type readOnly struct{ node Node }
+
+func (r readOnly) Do(ctx context.Context, call *Call) error {
+	if call.access == mutates {
+		return ErrReadOnly
+	}
+	return r.node.Do(ctx, call)
+}
+
+func (readOnly) Close() error { return ErrReadOnly }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -17,8 +18,12 @@ type Cursor struct {
 
 // Next waits up to wait for news, and returns the events since the last call.
 // Changed says that the node's Status may differ from what it was then.
-func (c *Cursor) Next(node Observer, wait time.Duration) (events []api.Event, changed bool, err error) {
-	batch, err := node.Events(api.EventQuery{After: c.after, Revision: c.revision, Wait: wait, Heartbeats: c.Heartbeats})
+func (c *Cursor) Next(
+	ctx context.Context, node Node, wait time.Duration,
+) (events []api.Event, changed bool, err error) {
+	batch, err := Events.Call(ctx, node, api.EventQuery{
+		After: c.after, Revision: c.revision, Wait: wait, Heartbeats: c.Heartbeats,
+	})
 	if err != nil {
 		c.after, c.revision = 0, 0 // the next run numbers its events afresh
 		return nil, false, err

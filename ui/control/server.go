@@ -1,92 +1,98 @@
 package control
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"net"
-	"net/rpc"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
-
-	"savescope/engine/api"
-	"savescope/engine/config"
-	"savescope/engine/history"
 )
 
 const (
+	// addressFile, in a node's state directory, holds the path of its socket.
+	addressFile   = "control.addr"
+	socketFile    = "control.sock"
 	maxSocketPath = 100 // systems allow about 104 bytes
-	lastAnswers   = 250 * time.Millisecond
+
+	// lastAnswers is how long clients that are connected have, once the node has stopped, to get its last events.
+	lastAnswers = 250 * time.Millisecond
+	// headerTimeout ends a connection that does not speak HTTP, such as that of an older release's command.
+	headerTimeout = 10 * time.Second
 )
 
 // Server is a Node that other processes can reach.
 type Server struct {
 	Node
-	listener net.Listener
-	litter   []string // removed on Close
-	ctx      context.Context
-	cancel   context.CancelFunc
-	running  sync.WaitGroup
+	listener  net.Listener
+	temporary []string // paths that Close removes
+	http      *http.Server
+	running   sync.WaitGroup // counts the accepting goroutine, and each open connection
+	acceptErr error          // why accepting ended, if that was not by Close
 }
 
 // Serve answers for a node until Close. The caller must be the state directory's only node.
-func Serve(node Keeper, state string) (*Server, error) {
-	s := &Server{Node: node, litter: []string{filepath.Join(state, addressFile)}}
-	calls := rpc.NewServer()
-	err := calls.RegisterName("Node", service{node})
-	if err == nil {
-		err = s.listen(state)
+func Serve(node Node, state string) (*Server, error) {
+	s := &Server{Node: node, temporary: []string{filepath.Join(state, addressFile)}}
+	if err := s.listen(state); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the control socket: %w", err), s.removeSocket())
 	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open the control socket: %w", err), s.tidy())
+	s.http = &http.Server{
+		Handler:           handler{node},
+		ConnState:         s.countConnection,
+		ReadHeaderTimeout: headerTimeout,
+		// it tells of accepts that are tried again, and would tear a screen
+		ErrorLog: log.New(io.Discard, "", 0),
 	}
-	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.running.Go(func() { s.accept(calls) })
+	s.running.Go(s.accept)
 	return s, nil
 }
 
 func (s *Server) listen(state string) (err error) {
-	socket := filepath.Join(state, "control.sock")
+	socket := filepath.Join(state, socketFile)
 	if len(socket) > maxSocketPath {
 		dir, err := os.MkdirTemp("", "savescope-")
 		if err != nil {
 			return err
 		}
-		socket, s.litter = filepath.Join(dir, "control.sock"), append(s.litter, dir)
+		socket = filepath.Join(dir, socketFile)
+		s.temporary = append(s.temporary, dir)
 	}
 	if err := os.RemoveAll(socket); err != nil { // a node that was killed leaves it
 		return err
 	}
-	if s.listener, err = net.Listen("unix", socket); err != nil {
+	s.listener, err = net.Listen("unix", socket)
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(state, addressFile), []byte(socket), 0o600)
 }
 
-func (s *Server) accept(calls *rpc.Server) {
-	for {
-		conn, err := s.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil { // out of descriptors, for now
-			time.Sleep(time.Second)
-			continue
-		}
-		s.running.Go(func() {
-			// The deadline ends ServeConn, but lets the answers that are ready leave first.
-			defer context.AfterFunc(s.ctx, func() { _ = conn.SetDeadline(time.Now().Add(lastAnswers)) })() // fails only once closed
-			calls.ServeConn(conn)
-		})
+func (s *Server) accept() {
+	err := s.http.Serve(s.listener)
+	if !errors.Is(err, net.ErrClosed) && !errors.Is(err, http.ErrServerClosed) {
+		s.acceptErr = fmt.Errorf("the control socket: %w", err)
 	}
 }
 
-func (s *Server) tidy() (err error) {
+func (s *Server) countConnection(_ net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		s.running.Add(1)
+	case http.StateClosed:
+		s.running.Done()
+	}
+}
+
+func (s *Server) removeSocket() (err error) {
 	if s.listener != nil {
 		err = s.listener.Close()
 	}
-	for _, path := range s.litter {
+	for _, path := range s.temporary {
 		err = errors.Join(err, os.RemoveAll(path))
 	}
 	return err
@@ -94,101 +100,11 @@ func (s *Server) tidy() (err error) {
 
 // Close stops the node too. The socket goes first, while no other node can have taken its place.
 func (s *Server) Close() error {
-	err := errors.Join(s.tidy(), s.Node.Close())
-	s.cancel()
+	err := errors.Join(s.removeSocket(), s.Node.Close())
+	disconnect := time.AfterFunc(lastAnswers, func() {
+		_ = s.http.Close() // its only error is from the listener, which is closed already
+	})
+	defer disconnect.Stop()
 	s.running.Wait()
-	return err
-}
-
-// service gives the Node's methods the shape that package rpc needs.
-type service struct{ node Keeper }
-
-func (s service) Status(scope string, out *api.Status) (err error) {
-	*out, err = s.node.Status(scope)
-	return err
-}
-
-func (s service) Events(q api.EventQuery, out *api.Batch) (err error) {
-	*out, err = s.node.Events(q)
-	return err
-}
-
-func (s service) History(slot string, out *api.History) (err error) {
-	*out, err = s.node.History(slot)
-	return err
-}
-
-func (s service) Content(source api.Source, out *[]byte) (err error) {
-	*out, err = s.node.Content(source)
-	return err
-}
-
-func (s service) Config(_ bool, out *config.Config) (err error) {
-	*out, err = s.node.Config()
-	return err
-}
-
-func (s service) Snapshot(req api.SnapshotRequest, out *api.Outcome) (err error) {
-	*out, err = s.node.Snapshot(req)
-	return err
-}
-
-func (s service) Resync(scope string, out *api.Outcome) (err error) {
-	*out, err = s.node.Resync(scope)
-	return err
-}
-
-func (s service) Restore(req api.RestoreRequest, out *api.Restored) (err error) {
-	*out, err = s.node.Restore(req)
-	return err
-}
-
-func (s service) Resolve(req api.ResolveRequest, out *api.Outcome) (err error) {
-	*out, err = s.node.Resolve(req)
-	return err
-}
-
-func (s service) Configure(changes []config.Setting, out *config.Config) (err error) {
-	*out, err = s.node.Configure(changes)
-	return err
-}
-
-func (s service) Write(req api.WriteRequest, out *int) (err error) {
-	*out, err = s.node.Write(req)
-	return err
-}
-
-func (s service) Label(req api.LabelRequest, out *api.Version) (err error) {
-	*out, err = s.node.Label(req)
-	return err
-}
-
-func (s service) Verify(req api.VerifyRequest, out *api.Verified) (err error) {
-	*out, err = s.node.Verify(req)
-	return err
-}
-
-func (s service) AskPeers(silence time.Duration, out *[]api.Answer) (err error) {
-	*out, err = s.node.AskPeers(silence)
-	return err
-}
-
-func (s service) Flush(limit time.Duration, out *api.Outcome) (err error) {
-	*out, err = s.node.Flush(limit)
-	return err
-}
-
-func (s service) Send(req api.SendRequest, out *api.Sent) (err error) {
-	*out, err = s.node.Send(req)
-	return err
-}
-
-func (s service) Damage(_ bool, out *string) (err error) {
-	*out, err = s.node.Damage()
-	return err
-}
-
-func (s service) Repair(_ bool, out *history.Report) (err error) {
-	*out, err = s.node.Repair()
-	return err
+	return errors.Join(err, s.acceptErr)
 }

@@ -13,6 +13,7 @@ import (
 
 	"savescope/engine/config"
 	"savescope/ui"
+	"savescope/ui/control"
 	"savescope/ui/internal/host"
 )
 
@@ -27,7 +28,7 @@ type Stage struct {
 }
 
 // Open sets the stage in a folder that is kept or, given "", in a temporary one.
-func Open(keep string) (_ *Stage, err error) {
+func Open(ctx context.Context, keep string) (_ *Stage, err error) {
 	s := &Stage{root: keep, keep: keep != ""}
 	if !s.keep {
 		s.root, err = os.MkdirTemp("", "savescope-demo-")
@@ -40,7 +41,7 @@ func Open(keep string) (_ *Stage, err error) {
 		return nil, err
 	}
 	s.Home, s.Saves, s.peerSaves = config.Home(filepath.Join(s.root, "state")), filepath.Join(s.root, "studio"), filepath.Join(s.root, "deck")
-	if err := s.start(); err != nil {
+	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -57,7 +58,7 @@ func (s *Stage) host(dir string) (host.Host, error) {
 	return host.At(place)
 }
 
-func (s *Stage) start() error {
+func (s *Stage) start(ctx context.Context) error {
 	studio, err := s.host(s.Saves)
 	if err != nil {
 		return err
@@ -70,7 +71,7 @@ func (s *Stage) start() error {
 	if err != nil {
 		return err
 	}
-	status, err := s.deck.Status("")
+	status, err := control.Status.Call(ctx, s.deck, control.StatusRequest{})
 	if err != nil {
 		return err
 	}
@@ -124,14 +125,16 @@ func (s *Stage) Tell(ctx context.Context, print func(line string)) error {
 	if err != nil {
 		return err
 	}
+	printing := context.WithoutCancel(ctx) // the events before an interrupt are still printed
 	t := &transcript{node: s.studio, print: print}
-	err = (&story{Stage: s, game: game, say: t.say, beat: 50 * time.Millisecond}).play(ctx)
-	if err = errors.Join(err, t.flush()); err != nil {
+	say := func(caption ui.Caption) { t.say(printing, caption) }
+	err = (&story{Stage: s, game: game, say: say, beat: 50 * time.Millisecond}).play(ctx)
+	if err = errors.Join(err, t.flush(printing)); err != nil {
 		return err
 	}
 	verdict, err := compareFolders(s.Saves, s.peerSaves)
 	if err == nil {
-		t.say(ui.Caption{Text: verdict})
+		say(ui.Caption{Text: verdict})
 	}
 	return errors.Join(err, t.err)
 }

@@ -14,10 +14,10 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/engine/envelope"
+	"savescope/engine/inspect"
 	"savescope/engine/tree"
 	"savescope/ui"
 	"savescope/ui/control"
-	"savescope/ui/internal/look"
 	"savescope/ui/internal/words"
 )
 
@@ -106,13 +106,13 @@ func (st *story) pause(ctx context.Context, beats int) error {
 }
 
 // until waits for a node's status to meet a condition.
-func until(ctx context.Context, node control.Observer, what string, met func(api.Status) bool) error {
+func until(ctx context.Context, node control.Node, what string, met func(api.Status) bool) error {
 	var cursor control.Cursor
 	for deadline := time.Now().Add(patience); ctx.Err() == nil; {
-		if _, _, err := cursor.Next(node, 100*time.Millisecond); err != nil {
+		if _, _, err := cursor.Next(ctx, node, 100*time.Millisecond); err != nil {
 			return err
 		}
-		if status, err := node.Status(""); err != nil || met(status) {
+		if status, err := control.Status.Call(ctx, node, control.StatusRequest{}); err != nil || met(status) {
 			return err
 		}
 		if time.Now().After(deadline) {
@@ -190,8 +190,8 @@ func (st *story) travel(ctx context.Context) error {
 	}))
 }
 
-func (st *story) forceSnapshot(context.Context) error {
-	_, err := st.studio.Snapshot(api.SnapshotRequest{Scope: mainSlot})
+func (st *story) forceSnapshot(ctx context.Context) error {
+	_, err := control.Snapshot.Call(ctx, st.studio, api.SnapshotRequest{Scope: mainSlot})
 	return err
 }
 
@@ -216,17 +216,18 @@ func (st *story) crash(ctx context.Context) error {
 }
 
 func (st *story) restore(ctx context.Context) error {
-	if _, err := st.studio.Restore(api.RestoreRequest{From: api.Source{Slot: mainSlot}}); err != nil {
+	if _, err := control.Restore.Call(ctx, st.studio,
+		api.RestoreRequest{From: api.Source{Slot: mainSlot}}); err != nil {
 		return err
 	}
 	return st.reaches(ctx, mainSlot, api.Synced)
 }
 
 func (st *story) bug(ctx context.Context) error {
-	_, err := st.studio.Configure([]config.Setting{
+	_, err := control.Configure.Call(ctx, st.studio, control.ConfigureRequest{Changes: []config.Setting{
 		{Key: "alert", Value: config.FormatTables([]config.Alert{{Slot: mainSlot, Field: potions, Min: "0", Max: "99"}})},
 		{Key: "pin", Value: config.FormatTables([]config.Pin{{Slot: mainSlot, Field: potions}})},
-	})
+	}})
 	for _, change := range []int64{2, -1, -7, 0, 1} {
 		if err == nil {
 			err = st.game.once(func() { st.game.add("potions", change) })
@@ -245,7 +246,7 @@ func (st *story) bug(ctx context.Context) error {
 
 // hunt traces the field to the save where it broke, restores the one before, and has the game load that.
 func (st *story) hunt(ctx context.Context) error {
-	history, err := st.studio.History(mainSlot)
+	history, err := control.History.Call(ctx, st.studio, control.HistoryRequest{Slot: mainSlot})
 	if err != nil {
 		return err
 	}
@@ -253,8 +254,9 @@ func (st *story) hunt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var good, broken look.Point
-	err = look.Reader{Node: st.studio, Keys: &look.Keyring{}}.Trace(mainSlot, look.Timeline(history), field, func(p look.Point) error {
+	var good, broken inspect.Point
+	reader := inspect.Reader{Node: control.ForInspect(ctx, st.studio), Keys: &inspect.Keyring{}}
+	err = reader.Trace(mainSlot, inspect.Timeline(history), field, func(p inspect.Point) error {
 		if p.Value == nil || broken.Value != nil {
 			return nil
 		} else if count, _ := p.Value.Float(); count < 0 {
@@ -272,7 +274,8 @@ func (st *story) hunt(ctx context.Context) error {
 	}
 	st.say(ui.Caption{Text: fmt.Sprintf("It went from %s to %s at @%d. The operator restores @%d, and the game loads it.",
 		good.Value.Text, broken.Value.Text, broken.Version.Version, good.Version.Version)})
-	if _, err := st.studio.Restore(api.RestoreRequest{From: look.Version(mainSlot, good.Version.Version)}); err != nil {
+	if _, err := control.Restore.Call(ctx, st.studio,
+		api.RestoreRequest{From: inspect.Version(mainSlot, good.Version.Version)}); err != nil {
 		return err
 	}
 	return cmp.Or(st.reaches(ctx, mainSlot, api.Synced), st.game.load(mainSlot), st.pause(ctx, 2))

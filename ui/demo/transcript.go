@@ -2,6 +2,7 @@ package demo
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,20 +17,20 @@ import (
 
 // transcript prints each caption after the events that came before it.
 type transcript struct {
-	node   control.Observer
+	node   control.Node
 	print  func(string)
 	cursor control.Cursor
 	err    error
 }
 
-func (t *transcript) say(caption ui.Caption) {
-	t.err = t.flush()
+func (t *transcript) say(ctx context.Context, caption ui.Caption) {
+	t.err = t.flush(ctx)
 	t.print("")
 	t.print(caption.Text)
 }
 
-func (t *transcript) flush() error {
-	events, _, err := t.cursor.Next(t.node, 0)
+func (t *transcript) flush(ctx context.Context) error {
+	events, _, err := t.cursor.Next(ctx, t.node, 0)
 	for _, e := range events {
 		t.print("  " + words.EntryOf(e).String())
 	}

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -21,8 +22,10 @@ const (
 )
 
 // settleListen returns where a node listens, having first given it a fixed port if it had none.
-func settleListen(node control.Node, listening string, dialled []string) (host string, port int, err error) {
-	cfg, err := node.Config()
+func settleListen(
+	ctx context.Context, node control.Node, listening string, dialled []string,
+) (host string, port int, err error) {
+	cfg, err := control.Config.Call(ctx, node, control.None{})
 	if err != nil {
 		return "", 0, err
 	}
@@ -39,7 +42,9 @@ func settleListen(node control.Node, listening string, dialled []string) (host s
 	if err != nil {
 		return "", 0, fmt.Errorf("find a UDP port to listen on: %w; choose one with --listen", err)
 	}
-	_, err = node.Configure([]config.Setting{{Key: "listen", Value: net.JoinHostPort(host, strconv.Itoa(port))}})
+	_, err = control.Configure.Call(ctx, node, control.ConfigureRequest{
+		Changes: []config.Setting{{Key: "listen", Value: net.JoinHostPort(host, strconv.Itoa(port))}},
+	})
 	return host, port, err
 }
 

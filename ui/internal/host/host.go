@@ -4,6 +4,7 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -14,12 +15,12 @@ import (
 	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
+	"savescope/engine/inspect"
 	"savescope/engine/registry"
 	"savescope/engine/slot"
 	"savescope/engine/tree"
 	"savescope/quictransport"
 	"savescope/ui/control"
-	"savescope/ui/internal/look"
 	"savescope/watch"
 )
 
@@ -149,7 +150,7 @@ func (h Host) open(settings []config.Setting, lastEvent uint64) (node *engine.No
 		if <-opened; node == nil {
 			return api.ErrClosed
 		}
-		return h.admit(node, joiner, secret)
+		return h.admit(context.Background(), control.Local{Engine: node}, joiner, secret)
 	}
 	transport := func(c engine.Config) (envelope.Transport, error) { return h.transport(c, admit) }
 	return engine.Open(h.Place, engine.Options{
@@ -160,39 +161,37 @@ func (h Host) open(settings []config.Setting, lastEvent uint64) (node *engine.No
 
 // Reach returns the running node or, if there is none, opens one that lasts until Close and syncs nothing.
 // That one has looked at the folder, and waited a little for unfinished saves within the scope.
-func (h Host) Reach(scope string) (control.Node, error) {
-	node, err := h.Peek()
-	if brief, ok := node.(*engine.Node); ok {
-		brief.CatchUp(scope)
+func (h Host) Reach(ctx context.Context, scope string) (control.Node, error) {
+	node, err := h.Peek(ctx)
+	if brief, ok := node.(control.Local); ok {
+		brief.Engine.CatchUp(scope)
 	}
 	return node, err
 }
 
 // Peek is Reach without a look at the folder.
-func (h Host) Peek() (control.Node, error) {
-	type reached interface {
-		control.Node
-		Damage() (string, error)
-	}
-	node, err := reach(h, func(client *control.Client) (reached, error) { return client, nil }, func() (reached, error) {
-		return engine.Open(h.Place, engine.Options{
+func (h Host) Peek(ctx context.Context) (control.Node, error) {
+	attach := func(client *control.Client) (control.Node, error) { return client, nil }
+	node, err := reach(h, attach, func() (control.Node, error) {
+		opened, err := engine.Open(h.Place, engine.Options{
 			ID: h.ID(), Name: h.Name, Transport: h.Transport, Password: h.Password, Decode: decode, Patience: retry,
 		})
+		return control.Local{Engine: opened}, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	// If the node cannot be asked, the command's own call fails too, and says why.
-	if damage, err := node.Damage(); err == nil && damage != "" && h.Warn != nil {
+	if damage, err := control.Damage.Call(ctx, node, control.None{}); err == nil && damage != "" && h.Warn != nil {
 		h.Warn(damage)
 	}
 	return node, nil
 }
 
 // Repair has the running node repair its history or, if there is none, does that itself.
-func (h Host) Repair() (history.Report, error) {
+func (h Host) Repair(ctx context.Context) (history.Report, error) {
 	viaNode := func(client *control.Client) (history.Report, error) {
-		report, err := client.Repair()
+		report, err := control.Repair.Call(ctx, client, control.None{})
 		return report, errors.Join(err, client.Close())
 	}
 	return reach(h, viaNode, func() (history.Report, error) { return engine.Repair(h.Place, retry) })
@@ -214,5 +213,5 @@ func reach[T any](h Host, viaNode func(*control.Client) (T, error), alone func()
 }
 
 func decode(c config.Config, slot string, data []byte) *tree.Node {
-	return new(look.Keyring).Opener(c).Open(slot, slot, data).Tree
+	return new(inspect.Keyring).Opener(c).Open(slot, slot, data).Tree
 }

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -54,15 +55,15 @@ type Invitation struct {
 }
 
 // Invite makes an invite, and has the node listen on a fixed port if it does not yet.
-func (h Host) Invite(node control.Node, req InviteRequest) (Invitation, error) {
+func (h Host) Invite(ctx context.Context, node control.Node, req InviteRequest) (Invitation, error) {
 	if err := req.Check(); err != nil {
 		return Invitation{}, err
 	}
-	status, err := node.Status("")
+	status, err := control.Status.Call(ctx, node, control.StatusRequest{})
 	if err != nil {
 		return Invitation{}, err
 	}
-	host, port, err := settleListen(node, status.Listening, req.Addresses)
+	host, port, err := settleListen(ctx, node, status.Listening, req.Addresses)
 	if err != nil {
 		return Invitation{}, err
 	}
@@ -121,9 +122,11 @@ func (l *ledger) dropOpen() int {
 
 // admit decides on a joiner. The use is spent before the peer is added, so a crash between the two
 // lets in no one extra, and the joiner that paid can try again.
-func (h Host) admit(node control.Node, joiner quictransport.ID, secret quictransport.Secret) error {
+func (h Host) admit(
+	ctx context.Context, node control.Node, joiner quictransport.ID, secret quictransport.Secret,
+) error {
 	_, err := withLedger(h, func(l *ledger) (cfg config.Config, err error) {
-		if cfg, err = node.Config(); err != nil || len(entriesOf(cfg, joiner)) > 0 {
+		if cfg, err = control.Config.Call(ctx, node, control.None{}); err != nil || len(entriesOf(cfg, joiner)) > 0 {
 			return cfg, err
 		}
 		at := slices.IndexFunc(l.Invites, func(i invite) bool { return i.Hash == hashOf(secret) })
@@ -137,7 +140,9 @@ func (h Host) admit(node control.Node, joiner quictransport.ID, secret quictrans
 		if err := h.saveLedger(l); err != nil {
 			return cfg, err
 		}
-		if cfg, err = node.Configure([]config.Setting{config.ListEdit("peers", id, true)}); err != nil {
+		addPeer := control.ConfigureRequest{Changes: []config.Setting{config.ListEdit("peers", id, true)}}
+		cfg, err = control.Configure.Call(ctx, node, addPeer)
+		if err != nil {
 			return cfg, err
 		}
 		used.bar(id)

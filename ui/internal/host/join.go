@@ -33,18 +33,18 @@ type JoinPlan struct {
 }
 
 // PlanJoin reads an invite, and contacts no one.
-func (h Host) PlanJoin(node control.Observer, token string) (JoinPlan, error) {
+func (h Host) PlanJoin(ctx context.Context, node control.Node, token string) (JoinPlan, error) {
 	t, err := quictransport.ParseToken(token)
 	if err != nil {
 		return JoinPlan{}, err
 	} else if t.ID == h.identity.ID() {
 		return JoinPlan{}, quictransport.ErrOwnInvite
 	}
-	cfg, err := node.Config()
+	cfg, err := control.Config.Call(ctx, node, control.None{})
 	if err != nil {
 		return JoinPlan{}, err
 	}
-	status, err := node.Status("")
+	status, err := control.Status.Call(ctx, node, control.StatusRequest{})
 	if err != nil {
 		return JoinPlan{}, err
 	}
@@ -117,15 +117,17 @@ func (h Host) Join(ctx context.Context, node control.Node, plan JoinPlan) error 
 	if err != nil {
 		return fmt.Errorf("join %s: %w", plan.Name, err)
 	}
-	cfg, err := node.Config()
+	ctx = context.WithoutCancel(ctx) // the invite is spent, so an interrupt must not keep its peer from being saved
+	cfg, err := control.Config.Call(ctx, node, control.None{})
 	if err == nil {
 		cfg, err = cfg.With(plan.Settings...)
 	}
 	if err == nil {
-		_, err = node.Configure(slices.Concat(plan.Settings, removal(cfg, plan.token.ID), []config.Setting{
+		changes := slices.Concat(plan.Settings, removal(cfg, plan.token.ID), []config.Setting{
 			{Key: "mode", Value: plan.Mode},
 			config.ListEdit("peers", quictransport.Peer{ID: plan.token.ID, Address: address}.String(), true),
-		}))
+		})
+		_, err = control.Configure.Call(ctx, node, control.ConfigureRequest{Changes: changes})
 	}
 	if err != nil {
 		return fmt.Errorf("%s let this node in, but: %w; the same invite will work again", plan.Name, err)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -27,7 +28,8 @@ func Registry(home config.Home) registry.Registry {
 
 func runningSaves(place registry.Place) (saves []registry.Save, running bool, err error) {
 	client := control.NewClient(place.State)
-	status, err := client.Status("")
+	// The registry gives no context, and a status does not wait.
+	status, err := control.Status.Call(context.Background(), client, control.StatusRequest{})
 	if errors.Is(err, api.ErrClosed) {
 		return nil, false, client.Close()
 	}
@@ -41,22 +43,23 @@ func runningSaves(place registry.Place) (saves []registry.Save, running bool, er
 }
 
 // AwaitMove returns once the node of a move that has been recorded is using its new folder, if that node is running.
-func AwaitMove(move registry.Move) error {
+func AwaitMove(ctx context.Context, move registry.Move) error {
 	client := control.NewClient(move.State)
-	err := awaitFolder(client, move)
+	err := awaitFolder(ctx, client, move)
 	if errors.Is(err, api.ErrClosed) {
 		err = nil
 	}
 	return errors.Join(err, client.Close())
 }
 
-func awaitFolder(node *control.Client, move registry.Move) error {
-	_, err := node.Configure(nil) // which changes nothing, and makes the node look at its folder now
+func awaitFolder(ctx context.Context, node *control.Client, move registry.Move) error {
+	// This changes nothing, and makes the node look at its folder now.
+	_, err := control.Configure.Call(ctx, node, control.ConfigureRequest{})
 	if err != nil {
 		return err
 	}
 	for deadline := time.Now().Add(followPatience); ; time.Sleep(retry) {
-		status, err := node.Status("")
+		status, err := control.Status.Call(ctx, node, control.StatusRequest{})
 		arrived := status.Folder == move.Folder
 		late := time.Now().After(deadline)
 		switch {

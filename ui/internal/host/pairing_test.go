@@ -13,6 +13,7 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/quictransport"
+	"savescope/ui/control"
 )
 
 func must(t *testing.T, err error) {
@@ -38,7 +39,7 @@ var onLoopback = config.Setting{Key: "listen", Value: "127.0.0.1:0"}
 
 func invited(t *testing.T, h Host, node Running, req InviteRequest) quictransport.Token {
 	t.Helper()
-	made, err := h.Invite(node, req)
+	made, err := h.Invite(t.Context(), node, req)
 	must(t, err)
 	token, err := quictransport.ParseToken(made.Token)
 	must(t, err)
@@ -88,14 +89,17 @@ func TestARevokedKeyNeedsANewInvite(t *testing.T) {
 		}
 	}
 	joins(used, nil)
-	_, err := h.Revoke(node, strings.ToLower(key.ID().String()[:8]))
+	_, err := h.Revoke(t.Context(), node, strings.ToLower(key.ID().String()[:8]))
 	must(t, err)
 	joins(used, quictransport.ErrRevoked)
 	joins(unused, quictransport.ErrRevoked)
 
 	fresh := invited(t, h, node, InviteRequest{Uses: 5})
 	joins(fresh, nil)
-	_, err = node.Configure([]config.Setting{{Key: "peers", Value: "[]"}}) // as good as a revocation
+	// as good as a revocation
+	_, err = control.Configure.Call(t.Context(), node, control.ConfigureRequest{
+		Changes: []config.Setting{{Key: "peers", Value: "[]"}},
+	})
 	must(t, err)
 	joins(fresh, quictransport.ErrRevoked)
 }
@@ -126,13 +130,13 @@ func TestARunningNodeJoinsInTheModeThatSuits(t *testing.T) {
 		{"receive", "both", "send", true}, {"both", "send", "send", true},
 	} {
 		h, node := running(t, onLoopback, config.Setting{Key: "mode", Value: c.inviter})
-		made, err := h.Invite(node, InviteRequest{})
+		made, err := h.Invite(t.Context(), node, InviteRequest{})
 		must(t, err)
 		joiner, joining := running(t, config.Setting{Key: "mode", Value: c.was})
-		plan, err := joiner.PlanJoin(joining, made.Token)
+		plan, err := joiner.PlanJoin(t.Context(), joining, made.Token)
 		must(t, err)
 		must(t, joiner.Join(t.Context(), joining, plan))
-		cfg, err := joining.Config()
+		cfg, err := control.Config.Call(t.Context(), joining, control.None{})
 		must(t, err)
 		if cfg.Mode != c.want || plan.Sends != c.sends || plan.Collects != (c.inviter == "collect") || !slices.Equal(cfg.Peers, []string{h.ID() + "@" + made.Addresses[0]}) {
 			t.Errorf("%+v: the plan was %+v, and gave mode %s with %v", c, plan, cfg.Mode, cfg.Peers)
@@ -143,7 +147,8 @@ func TestARunningNodeJoinsInTheModeThatSuits(t *testing.T) {
 func TestALaterLedgerIsLeftAlone(t *testing.T) {
 	h, node := running(t, onLoopback)
 	must(t, os.WriteFile(h.ledgerFile(), []byte(`{"version":2}`), 0o600))
-	if _, err := h.Invite(node, InviteRequest{}); err == nil || !strings.Contains(err.Error(), "newer savescope") {
+	if _, err := h.Invite(t.Context(), node, InviteRequest{}); err == nil ||
+		!strings.Contains(err.Error(), "newer savescope") {
 		t.Errorf("got %v", err)
 	}
 }

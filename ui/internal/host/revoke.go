@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,9 +17,9 @@ const shortestID = 4
 
 // Revoke stops trusting a peer, named by its id or the start of it, its name or its folder. Its link
 // ends at once, no invite made until now admits its key again, and its saves and history stay.
-func (h Host) Revoke(node control.Node, peer string) (api.PeerStatus, error) {
+func (h Host) Revoke(ctx context.Context, node control.Node, peer string) (api.PeerStatus, error) {
 	return withLedger(h, func(l *ledger) (found api.PeerStatus, err error) {
-		status, err := node.Status("")
+		status, err := control.Status.Call(ctx, node, control.StatusRequest{})
 		if err != nil {
 			return found, err
 		}
@@ -29,7 +30,7 @@ func (h Host) Revoke(node control.Node, peer string) (api.PeerStatus, error) {
 		if err != nil {
 			return found, err
 		}
-		cfg, err := node.Config()
+		cfg, err := control.Config.Call(ctx, node, control.None{})
 		if err != nil {
 			return found, err
 		}
@@ -39,7 +40,7 @@ func (h Host) Revoke(node control.Node, peer string) (api.PeerStatus, error) {
 		if err := h.saveLedger(l); err != nil {
 			return found, err
 		}
-		_, err = node.Configure(removal(cfg, id))
+		_, err = control.Configure.Call(ctx, node, control.ConfigureRequest{Changes: removal(cfg, id)})
 		return found, err
 	})
 }

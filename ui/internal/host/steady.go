@@ -11,6 +11,7 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/engine/history"
+	"savescope/ui/control"
 )
 
 // The pause between two reopenings doubles, so that a failing disk is not filled with indexes that were set aside.
@@ -113,8 +114,8 @@ func (s *steady) reopen() {
 	}
 }
 
-// Repair implements control.Keeper.
-func (s *steady) Repair() (history.Report, error) {
+// repair stops the node for as long as the repair takes.
+func (s *steady) repair() (history.Report, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -141,39 +142,56 @@ func (s *steady) Close() error {
 	return s.node.Close()
 }
 
+// Do implements control.Node.
+func (s *steady) Do(ctx context.Context, call *control.Call) (err error) {
+	if _, report, ok := control.Repair.Match(call); ok {
+		*report, err = s.repair()
+		return err
+	}
+	err = s.relay(ctx, call)
+	if err == nil || errors.Is(err, api.ErrClosed) || ctx.Err() != nil {
+		return err
+	}
+	if query, batch, ok := control.Events.Match(call); ok {
+		*batch = s.eventsWhileDown(ctx, *query, err)
+		return nil
+	}
+	return err
+}
+
 // relay makes a call again if the node that refused it has been replaced.
-func relay[In, Out any](s *steady, method func(*engine.Node, In) (Out, error), in In) (out Out, err error) {
+func (s *steady) relay(ctx context.Context, call *control.Call) (err error) {
 	var last *engine.Node
 	for {
 		node, down := s.current()
 		if down != nil {
-			return out, down
-		} else if node == last {
-			return out, err
+			return down
 		}
-		out, err = method(node, in)
+		if node == last {
+			return err
+		}
+		err = control.Local{Engine: node}.Do(ctx, call)
 		if !errors.Is(err, api.ErrClosed) {
-			return out, err
+			return err
 		}
 		last = node
 	}
 }
 
-// Events tells of a node that is down by an event, so that its log goes on.
-func (s *steady) Events(q api.EventQuery) (api.Batch, error) {
-	batch, err := relay(s, (*engine.Node).Events, q)
-	if err == nil || errors.Is(err, api.ErrClosed) {
-		return batch, err
-	}
+// eventsWhileDown tells of a node that is down by an event, so that its log goes on.
+func (s *steady) eventsWhileDown(ctx context.Context, q api.EventQuery, down error) api.Batch {
 	s.mu.Lock()
 	id := s.lastEvent
 	s.mu.Unlock()
 	if q.After >= id {
-		time.Sleep(min(q.Wait, firstPause))
-		return api.Batch{Last: q.After, Revision: q.Revision}, nil
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(q.Wait, firstPause)):
+		}
+		return api.Batch{Last: q.After, Revision: q.Revision}
 	}
-	event := api.Event{ID: id, Time: time.Now(), Kind: api.KindError, Message: err.Error()}
-	return api.Batch{Events: []api.Event{event}, Last: id, Revision: q.Revision + 1}, nil
+	event := api.Event{ID: id, Time: time.Now(), Kind: api.KindError, Message: down.Error()}
+	return api.Batch{Events: []api.Event{event}, Last: id, Revision: q.Revision + 1}
 }
 
 // DropBase is the engine's.
@@ -181,70 +199,4 @@ func (s *steady) DropBase(slot string) {
 	if node, down := s.current(); down == nil {
 		node.DropBase(slot)
 	}
-}
-
-// The methods below implement control.Keeper.
-
-func (s *steady) Status(scope string) (api.Status, error) {
-	return relay(s, (*engine.Node).Status, scope)
-}
-
-func (s *steady) History(slot string) (api.History, error) {
-	return relay(s, (*engine.Node).History, slot)
-}
-
-func (s *steady) Content(source api.Source) ([]byte, error) {
-	return relay(s, (*engine.Node).Content, source)
-}
-
-func (s *steady) Config() (config.Config, error) {
-	return relay(s, func(n *engine.Node, _ struct{}) (config.Config, error) { return n.Config() }, struct{}{})
-}
-
-func (s *steady) Damage() (string, error) {
-	return relay(s, func(n *engine.Node, _ struct{}) (string, error) { return n.Damage() }, struct{}{})
-}
-
-func (s *steady) Verify(req api.VerifyRequest) (api.Verified, error) {
-	return relay(s, (*engine.Node).Verify, req)
-}
-
-func (s *steady) Snapshot(req api.SnapshotRequest) (api.Outcome, error) {
-	return relay(s, (*engine.Node).Snapshot, req)
-}
-
-func (s *steady) Resync(scope string) (api.Outcome, error) {
-	return relay(s, (*engine.Node).Resync, scope)
-}
-
-func (s *steady) Restore(req api.RestoreRequest) (api.Restored, error) {
-	return relay(s, (*engine.Node).Restore, req)
-}
-
-func (s *steady) Resolve(req api.ResolveRequest) (api.Outcome, error) {
-	return relay(s, (*engine.Node).Resolve, req)
-}
-
-func (s *steady) Write(req api.WriteRequest) (int, error) {
-	return relay(s, (*engine.Node).Write, req)
-}
-
-func (s *steady) Label(req api.LabelRequest) (api.Version, error) {
-	return relay(s, (*engine.Node).Label, req)
-}
-
-func (s *steady) AskPeers(silence time.Duration) ([]api.Answer, error) {
-	return relay(s, (*engine.Node).AskPeers, silence)
-}
-
-func (s *steady) Flush(limit time.Duration) (api.Outcome, error) {
-	return relay(s, (*engine.Node).Flush, limit)
-}
-
-func (s *steady) Send(req api.SendRequest) (api.Sent, error) {
-	return relay(s, (*engine.Node).Send, req)
-}
-
-func (s *steady) Configure(changes []config.Setting) (config.Config, error) {
-	return relay(s, (*engine.Node).Configure, changes)
 }

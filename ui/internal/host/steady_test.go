@@ -34,7 +34,7 @@ func TestANodeThatCannotReopenSaysSoAndTriesAgain(t *testing.T) {
 	logs := func(text string) {
 		t.Helper()
 		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
-			events, _, err := cursor.Next(node, time.Second)
+			events, _, err := cursor.Next(t.Context(), node, time.Second)
 			succeed(err)
 			for _, e := range events {
 				if strings.Contains(e.Message, text) {

@@ -1,4 +1,4 @@
-package look_test
+package inspect_test
 
 import (
 	"bytes"
@@ -12,7 +12,7 @@ import (
 
 	"savescope/engine/config"
 	"savescope/engine/delta"
-	"savescope/ui/internal/look"
+	"savescope/engine/inspect"
 )
 
 func withMemory(bytes int64) config.Config {
@@ -21,9 +21,9 @@ func withMemory(bytes int64) config.Config {
 	return cfg
 }
 
-func compared(cfg config.Config, before, after []byte) look.Comparison {
-	o := new(look.Keyring).Opener(cfg)
-	return look.Compare(o.Open("a", "before", before), o.Open("a", "after", after))
+func compared(cfg config.Config, before, after []byte) inspect.Comparison {
+	o := new(inspect.Keyring).Opener(cfg)
+	return inspect.Compare(o.Open("a", "before", before), o.Open("a", "after", after))
 }
 
 func TestADecodersOutputIsWithinMaxMemory(t *testing.T) {
@@ -34,7 +34,7 @@ func TestADecodersOutputIsWithinMaxMemory(t *testing.T) {
 	for name, args := range map[string][]string{"bytes": {"flood"}, "tree": {"print", "[", strings.Repeat("0,", 30_000), "0]"}} {
 		cfg := withMemory(1 << 20)
 		cfg.Decoders = []config.Decoder{{Glob: "*", Command: append([]string{self, asDecoder}, args...)}}
-		save := new(look.Keyring).Opener(cfg).Open("slot.dat", "slot", []byte("HP7"))
+		save := new(inspect.Keyring).Opener(cfg).Open("slot.dat", "slot", []byte("HP7"))
 		if save.Tree != nil || save.Damaged() || !strings.Contains(save.Cause, "max_memory") {
 			t.Errorf("its %s: %q", name, save.Cause)
 		}

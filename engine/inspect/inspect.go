@@ -1,6 +1,6 @@
-// Package look opens saves for a person to read, and compares them. It runs in the reader's process,
-// so that no tree is ever built on a node's sync path. It changes nothing.
-package look
+// Package inspect opens saves for a person to read, and compares them. It runs in the reader's process,
+// so that no tree is ever built on a node's sync path. It changes nothing, and imports nothing under ui.
+package inspect
 
 import (
 	"cmp"

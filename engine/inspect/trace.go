@@ -1,6 +1,7 @@
-package look
+package inspect
 
 import (
+	"context"
 	"errors"
 	"runtime"
 	"slices"
@@ -55,7 +56,7 @@ func (r Reader) trace(slot string, versions []api.Version, field sought, visit f
 			point, found := Point{Version: versions[0]}, make(chan Point, 1)
 			source := Version(slot, point.Version.Version)
 			data, err := r.Node.Content(source)
-			if errors.Is(err, api.ErrClosed) {
+			if errors.Is(err, api.ErrClosed) || errors.Is(err, context.Canceled) {
 				return err
 			}
 			ahead = append(ahead, found)

@@ -1,4 +1,4 @@
-package look_test
+package inspect_test
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"savescope/engine/config"
-	"savescope/ui/internal/look"
+	"savescope/engine/inspect"
 )
 
 const asDecoder = "as-decoder"
@@ -77,7 +77,7 @@ func TestDecoder(t *testing.T) {
 			cfg.Decoders = []config.Decoder{{
 				Glob: c.glob, Command: append([]string{self, asDecoder}, c.args...), Timeout: config.Duration{Duration: c.timeout},
 			}}
-			save, got := new(look.Keyring).Opener(cfg).Open("old/slot 1.dat", "slot", []byte("HP7")), ""
+			save, got := new(inspect.Keyring).Opener(cfg).Open("old/slot 1.dat", "slot", []byte("HP7")), ""
 			if save.Tree != nil {
 				got = save.Tree.Summary(200)
 			}

@@ -1,4 +1,4 @@
-package look_test
+package inspect_test
 
 import (
 	"errors"
@@ -9,9 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"savescope/engine/inspect"
 	"savescope/engine/tree"
-	"savescope/ui/internal/look"
-	"savescope/ui/internal/words"
 )
 
 type largestWrite struct{ size int }
@@ -22,24 +21,24 @@ func (w *largestWrite) Write(data []byte) (int, error) {
 }
 
 func TestLongTextsAreEncodedInPiecesToTheSameJSON(t *testing.T) {
-	text := strings.Repeat("é\x80\"😀\x01<.", words.PieceSize)
+	text := strings.Repeat("é\x80\"😀\x01<.", inspect.PieceSize)
 	root := &tree.Node{Kind: tree.Object, Children: []tree.Node{
 		{Key: "k" + text, Kind: tree.String, Text: text},
 		{Key: "short", Kind: tree.String, Text: "a"},
-		{Key: "digits", Kind: tree.Number, Text: strings.Repeat("12345", words.PieceSize)},
+		{Key: "digits", Kind: tree.Number, Text: strings.Repeat("12345", inspect.PieceSize)},
 	}}
-	want, err := json.Marshal(look.Plain{Node: root}, jsontext.AllowInvalidUTF8(true))
+	want, err := json.Marshal(inspect.Plain{Node: root}, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := look.JSON(root, math.MaxInt); err != nil || got != string(want) {
+	if got, err := inspect.JSON(root, math.MaxInt); err != nil || got != string(want) {
 		t.Errorf("got %d bytes (%v), want %d", len(got), err, len(want))
 	}
 	var largest largestWrite
-	if err := look.WriteJSON(&largest, look.Plain{Node: root}); err != nil || largest.size > 3*words.PieceSize {
+	if err := inspect.WriteJSON(&largest, inspect.Plain{Node: root}); err != nil || largest.size > 3*inspect.PieceSize {
 		t.Errorf("%d bytes came at once (%v)", largest.size, err)
 	}
-	if _, err := look.JSON(root, 1000); !errors.Is(err, look.ErrTooLong) {
+	if _, err := inspect.JSON(root, 1000); !errors.Is(err, inspect.ErrTooLong) {
 		t.Errorf("with no room, got %v", err)
 	}
 }

@@ -1,4 +1,4 @@
-package look
+package inspect
 
 import (
 	"cmp"
@@ -6,12 +6,20 @@ import (
 	"slices"
 
 	"savescope/engine/api"
-	"savescope/ui/control"
+	"savescope/engine/config"
 )
+
+// Node is what a Reader needs of a node.
+type Node interface {
+	Status(scope string) (api.Status, error)
+	History(slot string) (api.History, error)
+	Content(api.Source) ([]byte, error)
+	Config() (config.Config, error)
+}
 
 // Reader opens what a node holds.
 type Reader struct {
-	Node control.Observer
+	Node Node
 	Keys *Keyring
 }
 

@@ -1,4 +1,4 @@
-package look
+package inspect
 
 import (
 	"bytes"
@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"savescope/engine/memory"
 	"savescope/engine/tree"
-	"savescope/ui/internal/words"
 )
 
 // A comparison lists one change for so many bytes of max_memory. That leaves most of it to the two trees.
@@ -74,19 +75,30 @@ func (c Comparison) Summary() string {
 func (c Comparison) summary() string {
 	switch {
 	case c.Before == nil:
-		return "a new file of " + words.Size(len(c.After.Data))
+		return "a new file of " + sizeText(len(c.After.Data))
 	case bytes.Equal(c.Before.Data, c.After.Data):
 		return "no change"
 	case c.Coarse:
 		return fmt.Sprintf("%s, with whole objects or lists as one; to list every field, raise max_memory",
-			words.Count(len(c.Changes), "change"))
+			c.countText())
 	case c.Muted > 0:
-		return fmt.Sprintf("%s, %d muted", words.Count(len(c.Changes), "change"), c.Muted)
+		return fmt.Sprintf("%s, %d muted", c.countText(), c.Muted)
 	case len(c.Changes) > 0:
-		return words.Count(len(c.Changes), "change")
+		return c.countText()
 	case c.ByField():
 		return "the bytes differ, but no field does"
 	}
 	return fmt.Sprintf("the bytes differ (%s → %s); %s has no fields to compare: %s",
-		words.Size(len(c.Before.Data)), words.Size(len(c.After.Data)), c.closed().Name, c.closed().Unreadable())
+		sizeText(len(c.Before.Data)), sizeText(len(c.After.Data)), c.closed().Name, c.closed().Unreadable())
 }
+
+// countText reads like "1 change" or "5,000 changes".
+func (c Comparison) countText() string {
+	if len(c.Changes) == 1 {
+		return "1 change"
+	}
+	return humanize.Comma(int64(len(c.Changes))) + " changes"
+}
+
+// sizeText reads like "2.5 kB".
+func sizeText(bytes int) string { return humanize.Bytes(uint64(bytes)) }

@@ -1,4 +1,4 @@
-package look
+package inspect
 
 import (
 	"bytes"
@@ -6,8 +6,6 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"savescope/ui/internal/words"
 )
 
 // longTexts gets long strings and numbers past a JSON encoder, which would hold each whole, escaped, in a buffer that
@@ -29,7 +27,7 @@ func newLongTexts(out io.Writer) *longTexts {
 }
 
 func (l *longTexts) string(out *jsontext.Encoder, text string) error {
-	if l == nil || len(text) <= words.PieceSize {
+	if l == nil || len(text) <= PieceSize {
 		return out.WriteToken(jsontext.String(text))
 	}
 	l.waiting = append(l.waiting, longText{text: text})
@@ -37,7 +35,7 @@ func (l *longTexts) string(out *jsontext.Encoder, text string) error {
 }
 
 func (l *longTexts) number(out *jsontext.Encoder, text string) error {
-	if l == nil || len(text) <= words.PieceSize {
+	if l == nil || len(text) <= PieceSize {
 		return out.WriteValue(jsontext.Value(text))
 	}
 	l.waiting = append(l.waiting, longText{text: text, isNumber: true})
@@ -75,7 +73,7 @@ func (t longText) writeTo(out io.Writer) error {
 		return err
 	}
 	var quoted []byte
-	for piece := range words.Pieces(t.text) {
+	for piece := range Pieces(t.text) {
 		quoted, _ = jsontext.AppendQuote(quoted[:0], piece) // its one error is for bad UTF-8, which it has replaced
 		if _, err := out.Write(quoted[1 : len(quoted)-1]); err != nil {
 			return err

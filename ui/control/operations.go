@@ -1,0 +1,183 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"savescope/engine"
+	"savescope/engine/api"
+	"savescope/engine/config"
+	"savescope/engine/history"
+)
+
+// The requests that package api has no type for.
+type (
+	// None is the request of an operation that takes nothing.
+	None struct{}
+	// StatusRequest names a slot, a directory, or with "" the whole folder.
+	StatusRequest struct {
+		Scope string `json:"scope"`
+	}
+	// HistoryRequest names a slot.
+	HistoryRequest struct {
+		Slot string `json:"slot"`
+	}
+	// ResyncRequest names a slot, a directory, or with "" the whole folder.
+	ResyncRequest struct {
+		Scope string `json:"scope"`
+	}
+	// AskPeersRequest says how long a peer may be silent before the node stops waiting for it.
+	AskPeersRequest struct {
+		Silence time.Duration `json:"silence"`
+	}
+	// FlushRequest says how long to wait at most.
+	FlushRequest struct {
+		Limit time.Duration `json:"limit"`
+	}
+	// ConfigureRequest lists changes, of which all are made or none.
+	ConfigureRequest struct {
+		Changes []config.Setting `json:"changes"`
+	}
+)
+
+// Status describes the node and its slots.
+var Status = define("status", reads,
+	func(_ context.Context, n *engine.Node, r StatusRequest) (api.Status, error) {
+		return n.Status(r.Scope)
+	},
+)
+
+// Events returns recent events, and can wait for new ones. A Cursor keeps a reader's place in them.
+var Events = define("events", reads,
+	func(_ context.Context, n *engine.Node, r api.EventQuery) (api.Batch, error) {
+		return n.Events(r)
+	},
+)
+
+// History lists a slot's versions.
+var History = define("history", reads,
+	func(_ context.Context, n *engine.Node, r HistoryRequest) (api.History, error) {
+		return n.History(r.Slot)
+	},
+)
+
+// Content returns the bytes of a version or of a companion file.
+var Content = define("content", reads,
+	func(_ context.Context, n *engine.Node, r api.Source) ([]byte, error) {
+		return n.Content(r)
+	},
+)
+
+// Config returns the settings in force.
+var Config = define("config", reads,
+	func(_ context.Context, n *engine.Node, _ None) (config.Config, error) {
+		return n.Config()
+	},
+)
+
+// Verify checks the next part of history.
+var Verify = define("verify", reads,
+	func(_ context.Context, n *engine.Node, r api.VerifyRequest) (api.Verified, error) {
+		return n.Verify(r)
+	},
+)
+
+// Damage says what is wrong with history, or returns "".
+var Damage = define("damage", reads,
+	func(_ context.Context, n *engine.Node, _ None) (string, error) {
+		return n.Damage()
+	},
+)
+
+// Snapshot records slots now, and sends them whole.
+var Snapshot = define("snapshot", mutates,
+	func(_ context.Context, n *engine.Node, r api.SnapshotRequest) (api.Outcome, error) {
+		return n.Snapshot(r)
+	},
+)
+
+// Resync compares slots with every peer afresh.
+var Resync = define("resync", mutates,
+	func(_ context.Context, n *engine.Node, r ResyncRequest) (api.Outcome, error) {
+		return n.Resync(r.Scope)
+	},
+)
+
+// Restore puts an earlier version back in its slot.
+var Restore = define("restore", mutates,
+	func(_ context.Context, n *engine.Node, r api.RestoreRequest) (api.Restored, error) {
+		return n.Restore(r)
+	},
+).withContent(func(r *api.RestoreRequest) *[]byte {
+	if r.Fetched == nil {
+		return nil
+	}
+	return &r.Fetched.Data
+})
+
+// Resolve ends a conflict.
+var Resolve = define("resolve", mutates,
+	func(_ context.Context, n *engine.Node, r api.ResolveRequest) (api.Outcome, error) {
+		return n.Resolve(r)
+	},
+).withContent(func(r *api.ResolveRequest) *[]byte {
+	if r.Merged == nil {
+		return nil
+	}
+	return &r.Merged.Data
+})
+
+// Write replaces a slot's content, and returns the new version's number.
+var Write = define("write", mutates,
+	func(_ context.Context, n *engine.Node, r api.WriteRequest) (int, error) {
+		return n.Write(r)
+	},
+).withContent(func(r *api.WriteRequest) *[]byte { return &r.Data })
+
+// Label sets or removes a version's label.
+var Label = define("label", mutates,
+	func(_ context.Context, n *engine.Node, r api.LabelRequest) (api.Version, error) {
+		return n.Label(r)
+	},
+)
+
+// AskPeers fetches the peers' newer saves.
+var AskPeers = define("ask-peers", mutates,
+	func(_ context.Context, n *engine.Node, r AskPeersRequest) ([]api.Answer, error) {
+		return n.AskPeers(r.Silence)
+	},
+)
+
+// Flush waits for the latest saves to be recorded and sent.
+var Flush = define("flush", mutates,
+	func(_ context.Context, n *engine.Node, r FlushRequest) (api.Outcome, error) {
+		return n.Flush(r.Limit)
+	},
+)
+
+// Send gives a save to one of a collector's testers.
+var Send = define("send", mutates,
+	func(_ context.Context, n *engine.Node, r api.SendRequest) (api.Sent, error) {
+		return n.Send(r)
+	},
+).withContent(func(r *api.SendRequest) *[]byte { return &r.Data })
+
+// Configure changes settings, and returns those then in force.
+var Configure = define("configure", mutates,
+	func(_ context.Context, n *engine.Node, r ConfigureRequest) (config.Config, error) {
+		settings, err := n.Configure(r.Changes)
+		if err != nil && isBadSetting(n, r.Changes) {
+			err = badSettingError{err}
+		}
+		return settings, err
+	},
+)
+
+// Repair recovers a damaged history. The engine must be closed for that, so the Node that owns the engine answers
+// it, and other calls wait.
+var Repair = define("repair", mutates,
+	func(_ context.Context, _ *engine.Node, _ None) (history.Report, error) {
+		return history.Report{}, errors.New("history cannot be repaired while this node has it open")
+	},
+)

@@ -69,7 +69,7 @@ field = 'b'
 }
 
 func TestTheFirstReleasesFileChangesOnlyWhereItMust(t *testing.T) {
-	before := string(must(os.ReadFile("../../testdata/state1/state/config.toml"))(t))
+	before := string(must(os.ReadFile("../../ui/e2e/testdata/state1/state/config.toml"))(t))
 	got := edited(t, before, Setting{"paused", "true"}, Setting{"cloud.prefix", "p"}, Setting{"max_expansion", "9"},
 		ListEdit("mute", "*.t", true), ListEdit("alert", "{field = 'hp'}", true))
 	want := strings.NewReplacer("paused = false", "paused = true", "prefix = ''", "prefix = 'p'",

@@ -1,0 +1,107 @@
+//go:build linux && amd64
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"testing"
+)
+
+// Where Debian's wine64 and binutils-mingw-w64-x86-64 put their programs.
+const wine, wineServer, windowsLinker = "/usr/lib/wine/wine64", "/usr/lib/wine/wineserver", "x86_64-w64-mingw32-ld"
+
+// Go's runtime does not start without ProcessPrng, which Wine 8 lacks. This DLL has no code:
+// it forwards the call to RtlGenRandom, which takes the same arguments.
+const randomShim = `LIBRARY bcryptprimitives
+EXPORTS
+ProcessPrng = advapi32.SystemFunction036
+`
+
+// Wine 8 refuses a POSIX delete with a status that Go does not expect. This file joins each package's tests,
+// and turns on Go's own fallback, which it otherwise takes on FAT and on older Windows.
+const deleteShim = `package %s
+
+import _ "unsafe"
+
+//go:linkname deleteAsOnFAT internal/syscall/windows.TestDeleteatFallback
+var deleteAsOnFAT bool
+
+func init() { deleteAsOnFAT = true }
+`
+
+// bottle is a Wine prefix, with a server of its own.
+type bottle struct {
+	t   *testing.T
+	dir string
+}
+
+func (b bottle) run(dir, program string, args ...string) string {
+	b.t.Helper()
+	// A file, since Wine's services would keep a pipe open.
+	log, err := os.CreateTemp(b.dir, "log")
+	must(b.t, err)
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
+	cmd.Env = append(os.Environ(), "GOOS=windows", "CGO_ENABLED=0", "SAVESCOPE_PROOF=", "LC_ALL=C.UTF-8",
+		"WINEPREFIX="+filepath.Join(b.dir, "prefix"), "WINEDEBUG=-all",
+		"WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=") // no downloads and no menu entries
+	runErr := cmd.Run()
+	must(b.t, log.Close())
+	out, err := os.ReadFile(log.Name())
+	must(b.t, err)
+	if runErr != nil {
+		b.t.Fatalf("%s %q: %v\n%s", program, args, runErr, out)
+	}
+	return string(out)
+}
+
+func newBottle(t *testing.T) bottle {
+	needs(t, wine, wineServer, windowsLinker)
+	b := bottle{t, t.TempDir()}
+	must(t, os.Mkdir(filepath.Join(b.dir, "prefix"), 0o700))
+	b.run(b.dir, wineServer, "--persistent")
+	t.Cleanup(func() { b.run(b.dir, wineServer, "--kill") })
+	b.run(b.dir, wine, "wineboot", "--init")
+	// With this driver a program can make a window where there is no display.
+	b.run(b.dir, wine, "reg", "add", `HKCU\Software\Wine\Drivers`, "/v", "Graphics", "/d", "null", "/f")
+	dll := filepath.Join(b.dir, "prefix/drive_c/windows/system32/bcryptprimitives.dll")
+	if _, err := os.Stat(dll); err != nil {
+		t.Log("this Wine has no bcryptprimitives.dll, so a shim is built")
+		must(t, save(filepath.Join(b.dir, "shim.def"), randomShim))
+		b.run(b.dir, windowsLinker, "--shared", "--entry=0", "-o", dll, "shim.def")
+	}
+	return b
+}
+
+// test builds a package's tests for Windows, and runs those that match.
+func (b bottle) test(pkg, pattern string) (report string) {
+	dir, err := filepath.Abs(filepath.Join(repoRoot, pkg))
+	must(b.t, err)
+	shim, overlay, exe := filepath.Join(b.dir, "shim.go"), filepath.Join(b.dir, "overlay.json"), filepath.Join(b.dir, path.Base(pkg)+".exe")
+	must(b.t, save(shim, fmt.Sprintf(deleteShim, path.Base(pkg))))
+	must(b.t, save(overlay, fmt.Sprintf(`{"Replace":{%q:%q}}`, filepath.Join(dir, "shim_test.go"), shim)))
+	b.run(dir, "go", "test", "-c", "-vet=off", "-overlay", overlay, "-ldflags=-checklinkname=0", "-o", exe)
+	return b.run(dir, wine, exe, "-test.v", "-test.timeout=15m", "-test.run="+pattern)
+}
+
+func TestProofWindowsUnderWine(t *testing.T) {
+	if !byProofPass(t, false, true) {
+		t.Skip("only in the full pass")
+	}
+	prefix := newBottle(t)
+	for _, pkg := range []string{"engine/slot", "watch", "engine/history", "engine", "ui/internal/game"} {
+		t.Run(pkg, func(t *testing.T) {
+			report := bottle{t, prefix.dir}.test(pkg, ".")
+			passed := regexp.MustCompile(`(?m)^--- PASS`).FindAllString(report, -1)
+			if len(passed) == 0 {
+				t.Fatalf("no test ran:\n%s", report)
+			}
+			t.Logf("%d tests passed", len(passed))
+		})
+	}
+}

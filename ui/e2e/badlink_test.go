@@ -33,7 +33,7 @@ type badLink struct {
 	tooLarge int
 }
 
-type parcel struct {
+type packet struct {
 	data []byte
 	due  time.Time
 }
@@ -42,7 +42,7 @@ type parcel struct {
 func (l *badLink) relay(t *testing.T, front, back *net.UDPConn, server netip.AddrPort) {
 	var running sync.WaitGroup
 	carry := func(in, out *net.UDPConn, to func() netip.AddrPort) {
-		parcels := make(chan parcel, 4096)
+		parcels := make(chan packet, 4096)
 		running.Go(func() {
 			defer close(parcels)
 			for {
@@ -54,7 +54,7 @@ func (l *badLink) relay(t *testing.T, front, back *net.UDPConn, server netip.Add
 					}
 					return
 				} else if l.admits(size, from, in == front) {
-					parcels <- parcel{data[:size], time.Now().Add(l.delay)}
+					parcels <- packet{data[:size], time.Now().Add(l.delay)}
 				}
 			}
 		})
@@ -96,14 +96,16 @@ func (l *badLink) admits(size int, from netip.AddrPort, fromClient bool) bool {
 		l.lost++
 		return false
 	}
-	if l.passed++; fromClient && l.breakIn > 0 {
+	l.passed++
+	if fromClient && l.breakIn > 0 {
 		l.breakIn -= size
 		l.broken = l.breakIn <= 0
 	}
 	return true
 }
 
-// breakAfter mends the link, and has it break once the client has got so many bytes through; with 0, never.
+// breakAfter restores the link, and makes it break again once the client has sent that many bytes. With 0 it never
+// breaks.
 func (l *badLink) breakAfter(bytes int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

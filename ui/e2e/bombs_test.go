@@ -123,7 +123,10 @@ var shapes = []shape{
 	{"ini", "repeated", filled("[s]\n", "a=0\n", "")},
 	{"ini", "sections", numbered("", "[s%x]\na=0\n", "")},
 	{"ini", "vectors", filled("[s]\n\na=PackedVector2Array(", "0,0,", "0,0)\n")},
-	{"nbt", "bytes", counted(func(n int) string { return "\x0a\x00\x00\x09\x00\x04list\x01" + big(n) }, "\x00", "\x00")},
+	{
+		"nbt", "bytes",
+		counted(func(n int) string { return "\x0a\x00\x00\x09\x00\x04list\x01" + big(n) }, "\x00", "\x00"),
+	},
 	{"godot", "nulls", counted(func(n int) string { return little(8+4*n, 19, n) }, little(0), "")},
 	{"godot", "vectors", counted(func(n int) string { return little(8+8*n, 24, n) }, little(1, 1), "")},
 	{"cbor", "numbers", counted(func(n int) string { return "\xd9\xd9\xf7\x9a" + big(n) }, "\x01", "")},
@@ -274,7 +277,8 @@ func TestEveryLayerAndFormatHasABomb(t *testing.T) {
 	}
 	// A bomb that its decoder turned down would prove nothing.
 	for _, s := range shapes {
-		if doc := format.Open([]byte(s.make(4000)), layer.Options{}); doc.Format != s.format || doc.Tree == nil || doc.Cause != "" {
+		if doc := format.Open([]byte(s.make(4000)), layer.Options{}); doc.Format != s.format || doc.Tree == nil ||
+			doc.Cause != "" {
 			t.Errorf("a small %s opens as %s: %s", s.file(), doc.Format, doc.Cause)
 		}
 	}

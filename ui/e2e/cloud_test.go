@@ -64,12 +64,14 @@ func holdsInOrder(t *testing.T, l cloud.Listing, contents ...string) {
 // saveAndUpload returns once the bucket has the save, as the slot's version of that number.
 func saveAndUpload(t *testing.T, w *world, slot, content string, version int) {
 	t.Helper()
-	must(t, errors.Join(save(w.path(slot), content), w.awaitStatus(slot, "slots.0.upload.version", fmt.Sprint(version))))
+	must(t, errors.Join(save(w.path(slot), content),
+		w.awaitStatus(slot, "slots.0.upload.version", fmt.Sprint(version))))
 }
 
 func failsWith(t *testing.T, w *world, want string, args ...string) {
 	t.Helper()
-	if _, err := w.output(args...); err == nil || matches(err.Error(), `exit status 1: [\s\S]*`+want) != nil || strings.Contains(err.Error(), s3Secret) {
+	if _, err := w.output(args...); err == nil || matches(err.Error(), `exit status 1: [\s\S]*`+want) != nil ||
+		strings.Contains(err.Error(), s3Secret) {
 		t.Errorf("savescope %q gives %v; want %q, and no secret", args, err, want)
 	}
 }
@@ -78,7 +80,7 @@ func readsBack(t *testing.T, s *s3Server) {
 	const slot = "my profile/slot 1+é%.sav"
 	w, fresh := newWorld(t), newWorld(t)
 	w.env = append(w.env, "SSL_CERT_FILE="+s.w.path("cert.pem"))
-	aim(t, w, "a", s.secure, "read/back")
+	configureCloud(t, w, "a", s.secure, "read/back")
 	must(t, w.serve("a"))
 	saveAndUpload(t, w, "a/"+slot, `{"hp":100}`, 1)
 	saveAndUpload(t, w, "a/"+slot, `{"hp":37}`, 2)
@@ -88,28 +90,33 @@ func readsBack(t *testing.T, s *s3Server) {
 	sealed, readErr := os.ReadFile(w.path("packed"))
 	must(t, errors.Join(err, readErr))
 	saveAndUpload(t, w, "a/sealed.sav", string(sealed), 1)
-	for _, args := range [][]string{{"config", "a"}, {"config", "a", "--json"}, {"events", "a"}, {"status", "a", "--json"}} {
+	for _, args := range [][]string{
+		{"config", "a"}, {"config", "a", "--json"}, {"events", "a"}, {"status", "a", "--json"},
+	} {
 		if out, err := w.output(args...); err != nil || strings.Contains(out, s3Secret) {
 			t.Errorf("savescope %q fails or shows the secret: %v\n%s", args, err, out)
 		}
 	}
 
-	aim(t, fresh, "b", s.endpoint, "read/back")
+	configureCloud(t, fresh, "b", s.endpoint, "read/back")
 	holdsInOrder(t, uploadsOf(t, fresh, "b"), `{"hp":100}`, `{"hp":37}`, string(sealed))
 	first := "b/" + slot + "@" + envelope.Sum([]byte(`{"hp":100}`)).Short()
 	_, toFile := fresh.output("cloud", "get", first, "-o", "copy")
 	_, toSlots := fresh.output("cloud", "get", "b", "--yes")
 	must(t, errors.Join(toFile, toSlots))
-	must(t, errors.Join(awaitContent(fresh.path("copy"), `{"hp":100}`), awaitContent(fresh.path("b/"+slot), `{"hp":37}`), awaitContent(fresh.path("b/sealed.sav"), string(sealed))))
+	must(t,
+		errors.Join(awaitContent(fresh.path("copy"), `{"hp":100}`), awaitContent(fresh.path("b/"+slot), `{"hp":37}`),
+			awaitContent(fresh.path("b/sealed.sav"), string(sealed))))
 	_, err = fresh.output("cloud", "get", first, "--yes")
 	must(t, err)
-	must(t, errors.Join(awaitContent(fresh.path("b/"+slot), `{"hp":100}`), awaitContent(fresh.path("b/"+slot+".bak"), `{"hp":37}`)))
+	must(t, errors.Join(awaitContent(fresh.path("b/"+slot), `{"hp":100}`),
+		awaitContent(fresh.path("b/"+slot+".bak"), `{"hp":37}`)))
 }
 
 func sharesABucket(t *testing.T, s *s3Server) {
 	w := newWorld(t)
 	for _, dir := range []string{"a", "b"} {
-		aim(t, w, dir, s.endpoint, "shared")
+		configureCloud(t, w, dir, s.endpoint, "shared")
 		must(t, w.serve(dir, "--name", "deck")) // a name is no identity
 		saveAndUpload(t, w, dir+"/slot1.sav", `{"hp":100}`, 1)
 		saveAndUpload(t, w, dir+"/slot1.sav", `{"on":"`+dir+`"}`, 2)
@@ -122,8 +129,8 @@ func sharesABucket(t *testing.T, s *s3Server) {
 func keepsADownloadsTime(t *testing.T, s *s3Server) {
 	const early, late = `{"level":1}`, `{"level":9}`
 	w := newWorld(t)
-	aim(t, w, "a", s.endpoint, "times")
-	aim(t, w, "b", s.endpoint, "times")
+	configureCloud(t, w, "a", s.endpoint, "times")
+	configureCloud(t, w, "b", s.endpoint, "times")
 	must(t, errors.Join(w.serve("a"), w.serve("b")))
 	saveAndUpload(t, w, "b/slot1.sav", `{"level":0}`, 1)
 	saveAndUpload(t, w, "a/slot1.sav", early, 1)
@@ -146,7 +153,7 @@ func keepsADownloadsTime(t *testing.T, s *s3Server) {
 
 func listsPages(t *testing.T, s *s3Server) {
 	w := newWorld(t)
-	aim(t, w, "a", s.endpoint, "pages")
+	configureCloud(t, w, "a", s.endpoint, "pages")
 	saves := make([]string, 1005) // S3 lists 1,000 at a time
 	for i := range saves {
 		saves[i] = fmt.Sprintf(`{"slot":%d}`, i)
@@ -167,10 +174,10 @@ func explainsFaults(t *testing.T, s *s3Server) {
 	lateClock := s.behind(t, func(r *http.Request) {
 		r.Header.Set("X-Amz-Date", time.Now().Add(-time.Hour).UTC().Format("20060102T150405Z"))
 	})
-	aim(t, w, "late", lateClock, "faults")
+	configureCloud(t, w, "late", lateClock, "faults")
 	failsWith(t, w, "clock is too far", "cloud", "list", "late")
 
-	aim(t, w, "a", s.behind(t, func(r *http.Request) {
+	configureCloud(t, w, "a", s.behind(t, func(r *http.Request) {
 		if r.Method == http.MethodPut {
 			r.Body = io.NopCloser(bytes.NewReader(make([]byte, r.ContentLength)))
 		}
@@ -179,9 +186,10 @@ func explainsFaults(t *testing.T, s *s3Server) {
 	must(t, w.awaitStatus("a", "slots.0.upload.error", `".*refuses the upload's checksum.*"`))
 	holdsInOrder(t, uploadsOf(t, w, "a"))
 
-	aim(t, w, "b", s.endpoint, "faults")
+	configureCloud(t, w, "b", s.endpoint, "faults")
 	for _, wrong := range []string{"AWS_ACCESS_KEY_ID=stranger", "AWS_SECRET_ACCESS_KEY=" + s3Secret + "!"} {
-		failsWith(t, &world{dir: w.dir, env: append(slices.Clone(w.env), wrong)}, "refuses the credentials", "cloud", "list", "b")
+		failsWith(t, &world{dir: w.dir, env: append(slices.Clone(w.env), wrong)},
+			"refuses the credentials", "cloud", "list", "b")
 	}
 	_, err := w.output("config", "b", "cloud.bucket", "absent")
 	must(t, err)
@@ -190,9 +198,10 @@ func explainsFaults(t *testing.T, s *s3Server) {
 
 func refusesBadObjects(t *testing.T, s *s3Server) {
 	w := newWorld(t)
-	aim(t, w, "a", s.endpoint, "bad")
+	configureCloud(t, w, "a", s.endpoint, "bad")
 	name := fmt.Sprintf("20260101T000000.000000Z_%s_id_name", envelope.Sum([]byte(`{"hp":1}`)))
-	must(t, errors.Join(s.put(t, "bad/%2E%2E/outside.sav/"+name, `{"hp":1}`), s.put(t, "bad/slot1.sav/"+name, `{"hp":2}`)))
+	must(t, errors.Join(s.put(t, "bad/%2E%2E/outside.sav/"+name, `{"hp":1}`),
+		s.put(t, "bad/slot1.sav/"+name, `{"hp":2}`)))
 	failsWith(t, w, `outside the folder[\s\S]*altered or damaged`, "cloud", "get", "a", "--yes")
 	for _, name := range []string{"outside.sav", "a/slot1.sav"} {
 		if _, err := os.Stat(w.path(name)); !errors.Is(err, os.ErrNotExist) {
@@ -224,7 +233,7 @@ func playOnce(ctx context.Context, t *testing.T, w *world, endpoint string, slot
 
 func outlastsAnOutage(t *testing.T, s *s3Server) {
 	w := newWorld(t)
-	aim(t, w, "b", s.endpoint, "outage")
+	configureCloud(t, w, "b", s.endpoint, "outage")
 	must(t, w.pair("a", "b"))
 	saves := []string{`{"step":1}`, `{"step":2}`, `{"step":3}`}
 	saveAndUpload(t, w, "b/slot1.sav", saves[0], 1)
@@ -245,14 +254,15 @@ func outlastsAnOutage(t *testing.T, s *s3Server) {
 
 	s.start(t)
 	must(t, w.serve("b"))
-	must(t, errors.Join(w.awaitStatus("b", "slots.0.upload.version", "3"), w.awaitStatus("b", "slots.0.upload.state", `"uploaded"`)))
+	must(t, errors.Join(w.awaitStatus("b", "slots.0.upload.version", "3"),
+		w.awaitStatus("b", "slots.0.upload.state", `"uploaded"`)))
 	holdsInOrder(t, uploadsOf(t, w, "b"), saves...)
-	patient, cancel := context.WithTimeout(t.Context(), patience)
+	patient, cancel := context.WithTimeout(t.Context(), waitLimit)
 	defer cancel()
 	if left := playOnce(patient, t, w, s.endpoint); left != 0 {
 		t.Fatalf("the game still has %d uploads waiting", left)
 	}
-	aim(t, w, "c", s.endpoint, "game")
+	configureCloud(t, w, "c", s.endpoint, "game")
 	onDisk, err := os.ReadFile(w.path("game/slot1.sav"))
 	must(t, err)
 	holdsInOrder(t, uploadsOf(t, w, "c"), string(onDisk))

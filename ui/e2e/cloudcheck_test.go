@@ -31,7 +31,7 @@ func runOnce(t *testing.T, w *world, dir string) {
 
 func uploadsAnExpiredSaveAgain(t *testing.T, s *s3Server) {
 	w := newWorld(t)
-	aim(t, w, "a", s.endpoint, "expiry")
+	configureCloud(t, w, "a", s.endpoint, "expiry")
 	must(t, w.serve("a", "--name", "deck"))
 	saveAndUpload(t, w, "a/slot1.sav", `{"level":1}`, 1)
 	saveAndUpload(t, w, "a/slot1.sav", `{"level":2}`, 2)
@@ -88,7 +88,7 @@ func findsWhatIsMissing(t *testing.T, s *s3Server) {
 
 func uploadsWithoutListing(t *testing.T, s *s3Server) {
 	w := newWorld(t)
-	aim(t, w, "a", s.endpoint, "writer")
+	configureCloud(t, w, "a", s.endpoint, "writer")
 	writer := &world{dir: w.dir, env: append(slices.Clone(w.env), "AWS_ACCESS_KEY_ID="+s3Writer)}
 	must(t, save(w.path("a/slot1.sav"), `{"hp":1}`))
 	runOnce(t, writer, "a")
@@ -109,7 +109,7 @@ func outlastsABusyServer(t *testing.T, s *s3Server) {
 		return true
 	})
 	w := newWorld(t)
-	aim(t, w, "a", busy, "busy")
+	configureCloud(t, w, "a", busy, "busy")
 	holdsInOrder(t, uploadsOf(t, w, "a"), content)
 	_, err := w.output("cloud", "get", "a", "--yes")
 	must(t, errors.Join(err, awaitContent(w.path("a/slot1.sav"), content)))

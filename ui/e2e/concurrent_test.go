@@ -38,7 +38,8 @@ func TestEditsAtOnceAllReachTheFile(t *testing.T) {
 			must(t, errors.Join(failures[:]...))
 			must(t, awaitContent(w.path("s/slot.sav"), content(1)))
 			left, err := os.ReadDir(w.path("s"))
-			if must(t, err); len(left) != 2 {
+			must(t, err)
+			if len(left) != 2 {
 				t.Errorf("the folder has %v, want the save and its .bak", left)
 			}
 		})

@@ -14,7 +14,8 @@ func TestCorpusPairsSyncBothWays(t *testing.T) {
 		t.Skip("SAVESCOPE_CORPUS does not name a directory of real saves")
 	}
 	pairs, err := filepath.Glob(filepath.Join(corpus, "pairs", "*", "old.*"))
-	if must(t, err); len(pairs) == 0 {
+	must(t, err)
+	if len(pairs) == 0 {
 		t.Fatalf("%s has no pairs", corpus)
 	}
 	w := newWorld(t)

@@ -67,15 +67,15 @@ func (w *world) inHistory(dir string, read func(*history.Store) error) error {
 	if err != nil {
 		return err
 	}
-	store, err := history.Open(state, patience)
+	store, err := history.Open(state, waitLimit)
 	if err != nil {
 		return err
 	}
 	return errors.Join(read(store), store.Close())
 }
 
-// remembers requires that a stopped node has these contents as versions of a slot, and can bring them back.
-func (w *world) remembers(dir, slot string, hashes ...envelope.Hash) error {
+// checkHasVersions requires that a stopped node has these contents as versions of a slot, and can bring them back.
+func (w *world) checkHasVersions(dir, slot string, hashes ...envelope.Hash) error {
 	return w.inHistory(dir, func(store *history.Store) error {
 		entries, err := store.Entries(slot)
 		for _, hash := range hashes {
@@ -90,8 +90,8 @@ func (w *world) remembers(dir, slot string, hashes ...envelope.Hash) error {
 	})
 }
 
-// atRest requires that a running node has nothing left to do, and nothing to complain of.
-func (w *world) atRest(dir string, want api.State) error {
+// checkIdle requires that a running node has nothing left to do, and no problem to report.
+func (w *world) checkIdle(dir string, want api.State) error {
 	return w.askNode(dir, func(node *control.Client) error {
 		status, err := control.Status.Call(context.Background(), node, control.StatusRequest{})
 		for _, s := range status.Slots {
@@ -103,8 +103,8 @@ func (w *world) atRest(dir string, want api.State) error {
 	})
 }
 
-// unharmed requires that a running node's history verifies, and that it has told of no conflict and no damage.
-func (w *world) unharmed(dir string) error {
+// checkUndamaged requires that a running node's history verifies, and that it has told of no conflict and no damage.
+func (w *world) checkUndamaged(dir string) error {
 	return w.askNode(dir, func(node *control.Client) error {
 		batch, err := control.Events.Call(context.Background(), node, api.EventQuery{})
 		for _, e := range batch.Events {
@@ -124,10 +124,14 @@ func (w *world) unharmed(dir string) error {
 	})
 }
 
-var stateFile = regexp.MustCompile(`^(folder|folder\.json|key\.pem|config\.toml(\.last)?|fields\.json|history\.(db|last|lock)|events\.jsonl(\.old)?|invites\.(json|lock)|(blobs|labelled)/[0-9a-f]{64})$`)
+var stateFile = regexp.MustCompile(
+	`^(folder|folder\.json|key\.pem|config\.toml(\.last)?|fields\.json|` +
+		`history\.(db|last|lock)|events\.jsonl(\.old)?|invites\.(json|lock)|` +
+		`(blobs|labelled)/[0-9a-f]{64})$`)
 
-// tidy requires that a node, stopped in good order, has left only saves in its folder and nothing needless in its state.
-func (w *world) tidy(dir string) error {
+// checkNoLeftovers requires that a node, stopped in good order, has left only saves in its folder and nothing needless
+// in its state.
+func (w *world) checkNoLeftovers(dir string) error {
 	state, err := w.stateOf(dir)
 	if err != nil {
 		return err
@@ -135,11 +139,15 @@ func (w *world) tidy(dir string) error {
 	saves, savesErr := filesUnder(w.path(dir))
 	files, filesErr := filesUnder(state)
 	litter := slices.Concat(
-		slices.DeleteFunc(saves, func(name string) bool { return strings.HasSuffix(strings.TrimSuffix(name, ".bak"), ".sav") }),
+		slices.DeleteFunc(saves, func(name string) bool {
+			return strings.HasSuffix(strings.TrimSuffix(name, ".bak"), ".sav")
+		}),
 		slices.DeleteFunc(slices.Clone(files), stateFile.MatchString))
 	err = errors.Join(savesErr, filesErr, w.inHistory(dir, (*history.Store).RemoveOrphans))
 	needed, neededErr := filesUnder(state)
-	if litter = append(litter, slices.DeleteFunc(files, func(name string) bool { return slices.Contains(needed, name) })...); len(litter) > 0 {
+	isNeeded := func(name string) bool { return slices.Contains(needed, name) }
+	litter = append(litter, slices.DeleteFunc(files, isNeeded)...)
+	if len(litter) > 0 {
 		err = errors.Join(err, fmt.Errorf("%s has left litter: %q", dir, litter))
 	}
 	return errors.Join(err, neededErr)

@@ -89,7 +89,8 @@ func TestTheDocsListEverySettingWithItsDefault(t *testing.T) {
 	for _, key := range config.Keys() {
 		value, documented := given[key.Name]
 		delete(given, key.Name)
-		if cfg, err := defaults.With(config.Setting{Key: key.Name, Value: value}); !documented {
+		cfg, err := defaults.With(config.Setting{Key: key.Name, Value: value})
+		if !documented {
 			t.Errorf("%s lacks the setting %s", page, key.Name)
 		} else if err != nil || key.Get(cfg) != key.Get(defaults) {
 			t.Errorf("%s gives %s the default %q (%v); it is %q", page, key.Name, value, err, key.Get(defaults))

@@ -84,7 +84,8 @@ func TestProofPlayedWhileOffThenStateLost(t *testing.T) {
 	p.saves("b/slot", level2)
 	p.saves("a/slot", level3)
 	for _, lose := range []bool{false, true} {
-		if state, err := p.stateOf("b"); lose {
+		if lose {
+			state, err := p.stateOf("b")
 			must(t, errors.Join(err, os.Remove(filepath.Join(state, "history.db"))))
 		}
 		must(t, p.serve("b"))
@@ -124,7 +125,8 @@ func TestProofKernelEventQueueOverflows(t *testing.T) {
 	for i := 0; err == nil && i < limit+1000; i++ { // by turns, so that the kernel cannot merge them
 		err = os.WriteFile(p.path(fmt.Sprintf("a/%d.log", i%2)), nil, 0o666)
 	}
-	err = errors.Join(err, os.RemoveAll(p.path("a/world")), save(p.path("a/world/slot"), level2), save(p.path("a/new/slot"), level1))
+	err = errors.Join(err, os.RemoveAll(p.path("a/world")), save(p.path("a/world/slot"), level2),
+		save(p.path("a/new/slot"), level1))
 	must(t, errors.Join(err, node.Signal(syscall.SIGCONT)))
 	p.holds("b/world/slot", level2)
 	p.holds("b/new/slot", level1)
@@ -133,7 +135,8 @@ func TestProofKernelEventQueueOverflows(t *testing.T) {
 	for _, dir := range []string{"a/world", "a/new"} {
 		info, err := os.Stat(p.path(dir))
 		must(t, err)
-		p.shell("grep", "-rqs", fmt.Sprintf("^inotify .* ino:%x ", info.Sys().(*syscall.Stat_t).Ino), fmt.Sprintf("/proc/%d/fdinfo", node.Pid))
+		p.shell("grep", "-rqs", fmt.Sprintf("^inotify .* ino:%x ", info.Sys().(*syscall.Stat_t).Ino),
+			fmt.Sprintf("/proc/%d/fdinfo", node.Pid))
 	}
 	p.saves("a/world/slot", level3)
 	p.holds("b/world/slot", level3)
@@ -223,12 +226,13 @@ func (p players) startDatabase(journalMode string) database {
 	p.meet()
 	p.plays("b/game.db", 1)
 	game := p.openDatabase("a/game.db")
-	game.does("pragma journal_mode=" + journalMode + "; pragma cache_size=5") // so that a transaction spills to the disk
+	// The cache is small, so that a transaction spills to the disk.
+	game.does("pragma journal_mode=" + journalMode + "; pragma cache_size=5")
 	return game
 }
 
-// outlastsTheQuiet returns once a file that has just shrunk, and so waits the longest, has travelled.
-func (p players) outlastsTheQuiet() {
+// awaitLongestQuiet returns once a file that has just shrunk, and so waits the longest, has travelled.
+func (p players) awaitLongestQuiet() {
 	p.saves("a/other", "x")
 	p.holds("b/other", "x")
 }
@@ -250,13 +254,14 @@ func TestProofSQLiteInATransaction(t *testing.T) {
 			game.does("begin; update world set level = 2 where rowid < 400")
 			p.reaches("a/game.db", "writing", "SQLite is in a transaction")
 			game.dies()
-			p.outlastsTheQuiet()
+			p.awaitLongestQuiet()
 			p.reaches("a/game.db", "writing", "start it again")
 			p.plays("b/game.db", 1)
 
 			game = p.openDatabase("a/game.db")
 			game.does("pragma journal_mode=" + journalMode)
-			for level, end := 3, time.Now().Add(byProofPass(t, time.Second, 35*time.Second)); time.Now().Before(end); level++ {
+			end := time.Now().Add(byProofPass(t, time.Second, 35*time.Second))
+			for level := 3; time.Now().Before(end); level++ {
 				game.does(fmt.Sprintf("update world set level = %d", level))
 			}
 			game.does("update world set level = 0")
@@ -272,7 +277,7 @@ func TestProofSQLiteWithAWriteAheadLog(t *testing.T) {
 	game := p.startDatabase("wal")
 	game.does("update world set level = 2; begin; update world set level = 9 where rowid < 400")
 	p.reaches("a/game.db", "writing", "-wal")
-	p.outlastsTheQuiet()
+	p.awaitLongestQuiet()
 	p.hasNoJournals("b")
 	game.dies()
 

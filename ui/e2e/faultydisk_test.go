@@ -15,14 +15,14 @@ import (
 	"syscall"
 )
 
-// mishap is what befalls a step.
-type mishap string
+// diskFault is what goes wrong at a step.
+type diskFault string
 
 const (
-	cutBefore mishap = "cut"        // the process is killed
-	cutWithin mishap = "torn"       // half way through a write
-	failsOnce mishap = "fails"      // with EIO
-	failsOn   mishap = "stays full" // with ENOSPC, half way if it is a write, and so does every step after it
+	cutBefore diskFault = "cut"        // the process is killed
+	cutWithin diskFault = "torn"       // half way through a write
+	failsOnce diskFault = "fails"      // with EIO
+	failsOn   diskFault = "stays full" // with ENOSPC, half way if it is a write, and so does every step after it
 )
 
 // diskStep is a call that changes a file, in words that are the same in every run.
@@ -33,12 +33,12 @@ type diskStep struct {
 
 func (s diskStep) String() string { return fmt.Sprintf("%s %d", s.what, s.nth) }
 
-// mishaps returns those that can befall the step.
-func (s diskStep) mishaps() []mishap {
+// possibleFaults returns the faults that can happen at the step.
+func (s diskStep) possibleFaults() []diskFault {
 	if strings.HasPrefix(s.what, "write ") {
-		return []mishap{cutBefore, cutWithin, failsOnce, failsOn}
+		return []diskFault{cutBefore, cutWithin, failsOnce, failsOn}
 	}
-	return []mishap{cutBefore, failsOnce, failsOn}
+	return []diskFault{cutBefore, failsOnce, failsOn}
 }
 
 var (
@@ -47,13 +47,13 @@ var (
 	expendable = regexp.MustCompile(`/(events\.jsonl.*|control\.addr|config\.toml\.last|folder|invites\.lock)$`)
 )
 
-// faultyDisk sees every step that savescope takes in a world, over several runs of it. It brings one mishap about,
+// faultyDisk sees every step that savescope takes in a world, over several runs of it. It injects one fault,
 // and knows what a power cut could still undo.
 type faultyDisk struct {
 	root, state string
 	noSwaps     bool
 	at          diskStep
-	mishap      mishap
+	diskFault   diskFault
 	struck      chan struct{}
 	before      func(diskStep) // if set, is called while the step waits
 
@@ -65,7 +65,7 @@ type faultyDisk struct {
 	err          error
 }
 
-func (d *faultyDisk) rule(c *fileCall) ruling {
+func (d *faultyDisk) rule(c *fileCall) callResponse {
 	if !strings.HasPrefix(c.path+"/", d.root+"/") {
 		return carryOut
 	}
@@ -90,7 +90,8 @@ func (d *faultyDisk) rule(c *fileCall) ruling {
 	case d.full && c.name != "remove":
 		return refuse(syscall.ENOSPC)
 	}
-	if d.note(c, absent != nil); c.name == "sync" {
+	d.note(c, absent != nil)
+	if c.name == "sync" {
 		return pretend // so that it is over when it is noted; only a power cut could tell
 	}
 	return carryOut
@@ -108,12 +109,12 @@ func (d *faultyDisk) count(c *fileCall) diskStep {
 	return step
 }
 
-func (d *faultyDisk) strike(c *fileCall) ruling {
+func (d *faultyDisk) strike(c *fileCall) callResponse {
 	defer close(d.struck)
-	if c.name == "write" && (d.mishap == cutWithin || d.mishap == failsOn) {
+	if c.name == "write" && (d.diskFault == cutWithin || d.diskFault == failsOn) {
 		d.err, d.contents[c.path] = errors.Join(d.err, c.writeHalf()), true
 	}
-	switch d.mishap {
+	switch d.diskFault {
 	case failsOn:
 		d.full = true
 		return refuse(syscall.ENOSPC)
@@ -123,8 +124,8 @@ func (d *faultyDisk) strike(c *fileCall) ruling {
 	return refuse(syscall.EIO)
 }
 
-// mend ends the mishap.
-func (d *faultyDisk) mend() {
+// endFault ends the fault.
+func (d *faultyDisk) endFault() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.at, d.full, d.killed = diskStep{}, false, false
@@ -159,7 +160,8 @@ func (d *faultyDisk) durable() error {
 	err := d.err
 	for _, path := range slices.Concat(slices.Sorted(maps.Keys(d.contents)), slices.Sorted(maps.Keys(d.names))) {
 		if _, absent := os.Lstat(path); absent == nil && !expendable.MatchString(path) {
-			err = errors.Join(err, fmt.Errorf("a power cut could undo %s (content %t, name %t)", path, d.contents[path], d.names[path]))
+			err = errors.Join(err, fmt.Errorf("a power cut could undo %s (content %t, name %t)", path,
+				d.contents[path], d.names[path]))
 		}
 	}
 	return err

@@ -15,7 +15,8 @@ import (
 // rerunAs runs a test again in a process with these attributes, which takes root. It returns true in that process.
 func rerunAs(t *testing.T, attributes syscall.SysProcAttr) bool {
 	const marker = "SAVESCOPE_RERUN"
-	if byProofPass(t, true, true); os.Getenv(marker) != "" {
+	byProofPass(t, true, true)
+	if os.Getenv(marker) != "" {
 		return true
 	}
 	if os.Geteuid() != 0 {
@@ -150,7 +151,8 @@ func TestProofHistoryFills(t *testing.T) {
 
 func TestProofReadOnlyToAnOrdinaryUser(t *testing.T) {
 	const nobody = 65534
-	if os.Geteuid() == 0 && !rerunAs(t, syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}) {
+	if os.Geteuid() == 0 &&
+		!rerunAs(t, syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}) {
 		return
 	}
 	p := newPlayers(t)
@@ -174,7 +176,9 @@ func TestProofFolderIsUnmounted(t *testing.T) {
 	if !rerunAs(t, ownMounts) {
 		return
 	}
-	for name, disk := range map[string]struct{ at, holds string }{"leaving an empty folder": {"b", ""}, "with its parent": {"disk", "b"}} {
+	for name, disk := range map[string]struct{ at, holds string }{
+		"leaving an empty folder": {"b", ""}, "with its parent": {"disk", "b"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPlayers(t)
 			p.mount("card", "-t", "tmpfs", "tmpfs")

@@ -23,7 +23,8 @@ import (
 
 const interceptVariable = "SAVESCOPE_TEST_INTERCEPT" // set when descriptor 3 is a socket to the test
 
-// fileCalls names those calls, and says what their arguments are: d a descriptor, p a path from the descriptor before it.
+// fileCalls names those calls, and says what their arguments are: d a descriptor, p a path from the descriptor before
+// it.
 var fileCalls = map[int32]struct{ name, args string }{
 	unix.SYS_OPENAT: {"create", "dp"}, unix.SYS_MKDIRAT: {"mkdir", "dp"}, unix.SYS_UNLINKAT: {"remove", "dp"},
 	unix.SYS_RENAMEAT: {"rename", "dpdp"}, unix.SYS_RENAMEAT2: {"rename", "dpdp"},
@@ -31,8 +32,9 @@ var fileCalls = map[int32]struct{ name, args string }{
 	unix.SYS_WRITE: {"write", "d"}, unix.SYS_PWRITE64: {"write", "d"},
 	unix.SYS_WRITEV: {"writev", "d"}, unix.SYS_PWRITEV: {"writev", "d"}, unix.SYS_COPY_FILE_RANGE: {"copy", "--d"},
 	unix.SYS_FTRUNCATE: {"resize", "d"}, unix.SYS_FALLOCATE: {"resize", "d"},
-	unix.SYS_FCHMOD: {"chmod", "d"}, unix.SYS_FCHMODAT: {"chmod", "dp"}, unix.SYS_FCHOWN: {"chown", "d"}, unix.SYS_FCHOWNAT: {"chown", "dp"},
-	unix.SYS_FSYNC: {"sync", "d"}, unix.SYS_FDATASYNC: {"sync", "d"},
+	unix.SYS_FCHMOD: {"chmod", "d"}, unix.SYS_FCHMODAT: {"chmod", "dp"}, unix.SYS_FCHOWN: {"chown", "d"},
+	unix.SYS_FCHOWNAT: {"chown", "dp"},
+	unix.SYS_FSYNC:    {"sync", "d"}, unix.SYS_FDATASYNC: {"sync", "d"},
 }
 
 func init() {
@@ -57,14 +59,17 @@ func submitToInterception() error {
 		return err
 	}
 	// Every thread; and no signal may restart a call, which would count it twice.
-	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_TSYNC | unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH |
+	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_TSYNC |
+		unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH |
 		unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+		uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
 		return errno
 	}
-	return errors.Join(unix.Sendmsg(3, []byte{0}, unix.UnixRights(int(listener)), nil, 0), unix.Close(int(listener)), unix.Close(3))
+	return errors.Join(unix.Sendmsg(3, []byte{0}, unix.UnixRights(int(listener)), nil, 0),
+		unix.Close(int(listener)), unix.Close(3))
 }
 
 // fileCall is a call that has not yet been carried out. It begins as the kernel's struct seccomp_notif.
@@ -78,24 +83,26 @@ type fileCall struct {
 	path, from string // from is the old name in a rename or a link
 }
 
-// ruling is the kernel's struct seccomp_notif_resp, after its id.
-type ruling struct {
+// callResponse is the kernel's struct seccomp_notif_resp, after its id.
+type callResponse struct {
 	_     int64
 	errno int32
 	flags uint32
 }
 
 var (
-	carryOut = ruling{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-	pretend  = ruling{} // that it succeeded
+	carryOut = callResponse{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+	pretend  = callResponse{} // that it succeeded
 )
 
-func refuse(errno syscall.Errno) ruling { return ruling{errno: -int32(errno)} }
+func refuse(errno syscall.Errno) callResponse { return callResponse{errno: -int32(errno)} }
 
-var errNoInterception = errors.New("this system does not let a test intercept system calls, which takes Linux 5.19, seccomp and the right to ptrace a child")
+var errNoInterception = errors.New("this system does not let a test intercept system calls, which takes Linux 5.19, " +
+	"seccomp and the right to ptrace a child")
 
-// intercept starts a command, and asks rule about each of its calls, from many goroutines. The result waits for it to end.
-func intercept(cmd *exec.Cmd, rule func(*fileCall) ruling) (wait func() error, err error) {
+// intercept starts a command, and asks rule about each of its calls, from many goroutines. The result waits for it to
+// end.
+func intercept(cmd *exec.Cmd, rule func(*fileCall) callResponse) (wait func() error, err error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -111,7 +118,10 @@ func intercept(cmd *exec.Cmd, rule func(*fileCall) ruling) (wait func() error, e
 	if err != nil || n == 0 {
 		return nil, errors.Join(errNoInterception, err, cmd.Wait())
 	}
-	listener, err := unix.ParseUnixRights(&unix.SocketControlMessage{Header: unix.Cmsghdr{Level: unix.SOL_SOCKET, Type: unix.SCM_RIGHTS}, Data: rights[unix.CmsgLen(0):unix.CmsgLen(4)]})
+	listener, err := unix.ParseUnixRights(&unix.SocketControlMessage{
+		Header: unix.Cmsghdr{Level: unix.SOL_SOCKET, Type: unix.SCM_RIGHTS},
+		Data:   rights[unix.CmsgLen(0):unix.CmsgLen(4)],
+	})
 	if err != nil {
 		return nil, errors.Join(err, cmd.Process.Kill(), cmd.Wait())
 	}
@@ -137,7 +147,7 @@ func mayReadMemory(pid int) error {
 	return f.Close()
 }
 
-func serveCalls(listener int, rule func(*fileCall) ruling) (err error) {
+func serveCalls(listener int, rule func(*fileCall) callResponse) (err error) {
 	var (
 		answering sync.WaitGroup
 		mu        sync.Mutex
@@ -160,12 +170,13 @@ func serveCalls(listener int, rule func(*fileCall) ruling) (err error) {
 		answering.Go(func() {
 			answer := struct {
 				id uint64
-				ruling
+				callResponse
 			}{c.id, carryOut}
 			err := c.describe()
 			if err == nil {
-				answer.ruling = rule(c)
-			} else if errors.Is(err, os.ErrNotExist) || errors.Is(err, unix.ESRCH) || errors.Is(err, io.EOF) || errors.Is(err, os.ErrPermission) {
+				answer.callResponse = rule(c)
+			} else if errors.Is(err, os.ErrNotExist) || errors.Is(err, unix.ESRCH) || errors.Is(err, io.EOF) ||
+				errors.Is(err, os.ErrPermission) {
 				err = nil // the process is dying
 			}
 			err = errors.Join(err, askKernel(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer)))
@@ -196,7 +207,8 @@ func (c *fileCall) proc(name string) string { return fmt.Sprintf("/proc/%d/%s", 
 // describe leaves the path empty for an open that changes nothing.
 func (c *fileCall) describe() (err error) {
 	call := fileCalls[c.number]
-	if c.name = call.name; c.number == unix.SYS_OPENAT && c.args[2]&(unix.O_CREAT|unix.O_TRUNC) == 0 {
+	c.name = call.name
+	if c.number == unix.SYS_OPENAT && c.args[2]&(unix.O_CREAT|unix.O_TRUNC) == 0 {
 		return nil
 	}
 	for i := 0; i < len(call.args) && err == nil; i++ {

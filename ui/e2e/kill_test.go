@@ -71,11 +71,17 @@ func play(w *world, slots []*playedSlot) (stop func() error) {
 }
 
 func TestProofKillsLoseNothing(t *testing.T) {
-	kills, dice := byProofPass(t, 10, 200), proofDice(t)
+	kills, dice := byProofPass(t, 10, 200), proofRand(t)
 	w := newShortWorld(t)
 	slots := []*playedSlot{
-		{name: "renamed.sav", from: "a", to: "b", content: func(step int) string { return numberedSave(50, step) }, pace: 25 * time.Millisecond, save: saveByRename},
-		{name: "back/in place.sav", from: "b", to: "a", content: func(step int) string { return numberedSave(10, step) }, pace: 40 * time.Millisecond, save: save},
+		{
+			name: "renamed.sav", from: "a", to: "b", content: func(step int) string { return numberedSave(50, step) },
+			pace: 25 * time.Millisecond, save: saveByRename,
+		},
+		{
+			name: "back/in place.sav", from: "b", to: "a", pace: 40 * time.Millisecond, save: save,
+			content: func(step int) string { return numberedSave(10, step) },
+		},
 		{name: "large.sav", from: "a", to: "b", content: bulkySave, pace: 200 * time.Millisecond, save: saveByRename},
 	}
 	must(t, w.pair("a", "b"))
@@ -107,13 +113,14 @@ func TestProofKillsLoseNothing(t *testing.T) {
 		t.Logf("%s was saved %d times", s.name, s.step.Load())
 	}
 	for _, dir := range []string{"a", "b"} {
-		must(t, errors.Join(eventually(func() error { return w.atRest(dir, api.Synced) }), w.unharmed(dir)))
+		must(t, errors.Join(eventually(func() error { return w.checkIdle(dir, api.Synced) }), w.checkUndamaged(dir)))
 	}
 	for _, s := range slots {
 		s.checkOrigins(t, w)
 	}
-	must(t, errors.Join(w.stop("a"), w.stop("b"), w.tidy("a"), w.tidy("b")))
-	if t.Logf("%d kills, %d of which left a temporary file; %d Acks checked", kills, midWrite, acks); acks == 0 {
+	must(t, errors.Join(w.stop("a"), w.stop("b"), w.checkNoLeftovers("a"), w.checkNoLeftovers("b")))
+	t.Logf("%d kills, %d of which left a temporary file; %d Acks checked", kills, midWrite, acks)
+	if acks == 0 {
 		t.Error("no Ack was checked")
 	}
 }
@@ -127,32 +134,35 @@ func awaitFlow(t *testing.T, w *world, slots []*playedSlot) {
 	for i, s := range slots {
 		must(t, eventually(func() error {
 			step, err := s.stepIn(w, s.to+"/"+s.name)
-			if must(t, err); step <= now[i] {
-				return errors.Join(fmt.Errorf("%s/%s is stuck at step %d", s.to, s.name, step), w.atRest(s.to, api.Synced), w.atRest(s.from, api.Synced))
+			must(t, err)
+			if step <= now[i] {
+				return errors.Join(fmt.Errorf("%s/%s is stuck at step %d", s.to, s.name, step),
+					w.checkIdle(s.to, api.Synced), w.checkIdle(s.from, api.Synced))
 			}
 			return nil
 		}))
 	}
 }
 
-// checkAfterKill looks at what the victim left, before a restart can mend it, and returns how many Acks it checked.
+// checkAfterKill checks what the killed node left, before a restart can repair it. It returns how many Acks it checked.
 func (s *playedSlot) checkAfterKill(t *testing.T, w *world, victim string) int {
 	step, err := s.stepIn(w, s.to+"/"+s.name)
 	_, backupErr := s.stepIn(w, s.to+"/"+s.name+".bak")
 	must(t, errors.Join(err, backupErr))
 	if victim == s.from {
 		if step > 0 { // what a peer has seen must survive in its sender
-			must(t, w.remembers(victim, s.name, envelope.Sum([]byte(s.content(step)))))
+			must(t, w.checkHasVersions(victim, s.name, envelope.Sum([]byte(s.content(step)))))
 		}
 		return 0
 	}
 	acked, err := w.acknowledged(s.from, s.name)
 	must(t, err)
 	acked = acked[max(0, len(acked)-3):]
-	must(t, w.remembers(victim, s.name, acked...))
+	must(t, w.checkHasVersions(victim, s.name, acked...))
 	for _, hash := range acked {
 		ackedStep, err := s.stepOf(hash, "an Ack")
-		if must(t, err); ackedStep > step {
+		must(t, err)
+		if ackedStep > step {
 			t.Fatalf("%s acknowledged step %d of %s, and holds step %d", victim, ackedStep, s.name, step)
 		}
 	}
@@ -166,7 +176,8 @@ func (s *playedSlot) checkOrigins(t *testing.T, w *world) {
 		last := 0
 		for _, v := range h.Versions {
 			step, err := s.stepOf(v.SHA256, s.to+"'s history")
-			if must(t, err); v.Origin != s.from || step < last {
+			must(t, err)
+			if v.Origin != s.from || step < last {
 				t.Errorf("%s/%s@%d is step %d from %s, after step %d", s.to, s.name, v.Version, step, v.Origin, last)
 			}
 			last = step

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	patience = time.Minute // only a failing test waits this long
-	pollPace = 20 * time.Millisecond
+	waitLimit    = time.Minute // only a failing test waits this long
+	pollInterval = 20 * time.Millisecond
 
 	// A process built with -race would sleep for a second as it exits.
 	raceOptions = "GORACE=atexit_sleep_ms=0"
@@ -27,9 +27,9 @@ const repoRoot = "../.."
 // TestMain puts this binary on PATH as savescope, under which name it runs main and nothing else.
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"savescope": main}) }
 
-// eventually returns nil once check does, or else check's last complaint.
+// eventually returns nil once check does, or else check's last error.
 func eventually(check func() error) error {
-	for deadline := time.Now().Add(patience); ; time.Sleep(pollPace) {
+	for deadline := time.Now().Add(waitLimit); ; time.Sleep(pollInterval) {
 		if err := check(); err == nil || time.Now().After(deadline) {
 			return err
 		}

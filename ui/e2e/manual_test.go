@@ -58,7 +58,10 @@ var provedElsewhere = []string{
 
 func TestTheManualsCommandsRun(t *testing.T) {
 	t.Parallel()
-	for _, page := range slices.DeleteFunc(manual(t), func(page string) bool { return slices.Contains(provedElsewhere, page) }) {
+	for _, page := range manual(t) {
+		if slices.Contains(provedElsewhere, page) {
+			continue
+		}
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			if r, follow := open(t, page), walkthroughs[page]; follow != nil {
@@ -70,13 +73,13 @@ func TestTheManualsCommandsRun(t *testing.T) {
 
 func followReadme(t *testing.T, r *reader) {
 	desk, deck := machine(t), machine(t)
-	r.look("savescope", desk, "A game runs").quit()
+	r.onScreen("savescope", desk, "A game runs").quit()
 	r.skip("savescope", "go test ./...")
 	r.skip("savescope", "go install -buildvcs=true .") // .ci/release does that
 
 	const hunt, sync, ssh = "Hunt a bug in a playtest", "Keep two machines in sync", "Look in over SSH"
 	playTwelve(t, desk, gameSlot)
-	screen := r.look(hunt, desk, `slot1\.sav`)
+	screen := r.onScreen(hunt, desk, `slot1\.sav`)
 	r.run(hunt, desk, `@12 .* -1`)
 	r.run(hunt, desk, `@11`)
 	must(t, awaitContent(desk.path(gameSlot), playedSave(11)))
@@ -90,7 +93,7 @@ func followReadme(t *testing.T, r *reader) {
 	box := machine(t)
 	must(t, save(box.path(ownSlot), playedSave(1)))
 	r.start(ssh, box, watching)
-	r.look(ssh, box, `slot1\.sav`).quit()
+	r.onScreen(ssh, box, `slot1\.sav`).quit()
 	must(t, box.awaitStatus("saves", "running", "true"))
 }
 
@@ -98,7 +101,7 @@ func followUsing(t *testing.T, r *reader) {
 	desk, deck := machine(t), machine(t)
 	const first = "A first folder"
 	playTwelve(t, desk, gameSlot)
-	screen := r.look(first, desk, `Changes`)
+	screen := r.onScreen(first, desk, `Changes`)
 	r.run(first, desk, `slot1\.sav +local +@12`)
 	r.run(first, desk, `(?s)@1 .*@12 `)
 	r.run(first, desk, `\A100\n\z`)
@@ -131,10 +134,10 @@ func followScreen(t *testing.T, r *reader) {
 	must(t, save(w.path(ownSlot), playedSave(1)))
 	r.let("DIR...", "~/Foundry/saves")
 	r.let("DIR", "~/saves")
-	r.look(heading, w, "Which save folder").quit()
-	owner := r.look(heading, w, `slot1\.sav`)
-	r.look(heading, w, `Foundry`).quit()
-	r.look(heading, w, `slot1\.sav`).quit()
+	r.onScreen(heading, w, "Which save folder").quit()
+	owner := r.onScreen(heading, w, `slot1\.sav`)
+	r.onScreen(heading, w, `Foundry`).quit()
+	r.onScreen(heading, w, `slot1\.sav`).quit()
 	owner.quit()
 }
 
@@ -150,10 +153,12 @@ func followPlaytests(t *testing.T, r *reader) {
 	r.let("INVITE", invite)
 	r.start(setUp, studio, watching)
 	r.run(setUp, ada, `played`)
-	must(t, errors.Join(save(bo.path(ownSlot), playedSave(1)), bo.serve("saves", "--join", invite, "--name", "bo"), ada.serve("Foundry/saves")))
-	must(t, errors.Join(awaitContent(studio.path("playtest/ada/slot1.sav"), playedSave(12)), awaitContent(studio.path("playtest/bo/slot1.sav"), playedSave(1))))
+	must(t, errors.Join(save(bo.path(ownSlot), playedSave(1)), bo.serve("saves", "--join", invite, "--name", "bo"),
+		ada.serve("Foundry/saves")))
+	must(t, errors.Join(awaitContent(studio.path("playtest/ada/slot1.sav"), playedSave(12)),
+		awaitContent(studio.path("playtest/bo/slot1.sav"), playedSave(1))))
 
-	r.look(daily, studio, `ada`).quit()
+	r.onScreen(daily, studio, `ada`).quit()
 	r.run(daily, studio, `ada/slot1\.sav`)
 	r.run(daily, studio, `bo +connected`)
 	r.run(daily, studio, `@12 `)
@@ -161,11 +166,13 @@ func followPlaytests(t *testing.T, r *reader) {
 	must(t, awaitContent(studio.path(gameSlot), playedSave(12)))
 	r.run(daily, studio, `turn +12 → 1`)
 
-	must(t, errors.Join(saveByRename(ada.path(gameSlot), playedSave(13)), save(studio.path("fixed.sav"), playedSave(14))))
+	must(t, errors.Join(saveByRename(ada.path(gameSlot), playedSave(13)),
+		save(studio.path("fixed.sav"), playedSave(14))))
 	must(t, awaitContent(studio.path("playtest/ada/slot1.sav"), playedSave(13)))
 	r.run(back, studio, `ada`)
 	r.run(back, studio, `bo`)
-	must(t, errors.Join(awaitContent(ada.path(gameSlot), playedSave(12)), awaitContent(bo.path(ownSlot), playedSave(14))))
+	must(t, errors.Join(awaitContent(ada.path(gameSlot), playedSave(12)),
+		awaitContent(bo.path(ownSlot), playedSave(14))))
 	must(t, save(studio.path("boss.sav"), playedSave(15)))
 	r.run(back, studio, `(?s)ada has the new boss.*bo has the new boss`)
 	r.run(back, studio, `(?s)has the new boss.*has the new boss`)

@@ -35,7 +35,8 @@ func readPage(t *testing.T, page string) string {
 // anchors returns the name by which each of a page's headings is linked to.
 func anchors(text string) (names []string) {
 	for _, heading := range captured(`(?m)^#+ (.+)`, fence.ReplaceAllString(text, "")) {
-		names = append(names, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading), ""), " ", "-"))
+		names = append(names,
+			strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading), ""), " ", "-"))
 	}
 	return names
 }
@@ -85,7 +86,8 @@ func helpTexts(t *testing.T) map[string]string {
 		must(t, err)
 		helps[queue[0]] = help
 		_, rest, _ := strings.Cut(help, "\nUsage:")
-		for _, name := range captured(`(?m)^  ([a-z]+) +[A-Z]`, regexp.MustCompile(`(?m)^  savescope .*`).ReplaceAllString(rest, "")) {
+		rest = regexp.MustCompile(`(?m)^  savescope .*`).ReplaceAllString(rest, "")
+		for _, name := range captured(`(?m)^  ([a-z]+) +[A-Z]`, rest) {
 			queue = append(queue, strings.TrimSpace(queue[0]+" "+name))
 		}
 	}
@@ -102,13 +104,16 @@ func TestEveryHelpHasAnExampleAndEveryExampleHasRealFlags(t *testing.T) {
 	for name, help := range helps {
 		_, examples, _ := strings.Cut(help, "\nExamples:\n")
 		examples, _, _ = strings.Cut(examples, "\n\n")
-		if quoted[name+" --help"] = examples; !strings.Contains(examples, "savescope "+name) {
+		quoted[name+" --help"] = examples
+		if !strings.Contains(examples, "savescope "+name) {
 			t.Errorf("savescope %s --help has no example", name)
 		}
 	}
 	for _, page := range manual(t) {
 		text := readPage(t, page)
-		quoted[page] = strings.Join(append(fence.FindAllString(text, -1), span.FindAllString(fence.ReplaceAllString(text, ""), -1)...), "\n")
+		blocks := fence.FindAllString(text, -1)
+		spans := span.FindAllString(fence.ReplaceAllString(text, ""), -1)
+		quoted[page] = strings.Join(append(blocks, spans...), "\n")
 	}
 	for where, text := range quoted {
 		for _, args := range commandLines(text) {

@@ -31,7 +31,8 @@ const defaultCap = 1_500_000_000
 
 func newCapped(t *testing.T, bytes int) capped {
 	needs(t, "prlimit")
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if info, ok := debug.ReadBuildInfo(); ok &&
+		slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector maps far more memory than the program uses")
 	}
 	w := newWorld(t)
@@ -65,12 +66,13 @@ func (o *outputEnds) String() string { return string(o.start) + string(o.end) }
 // run requires a command to end in time with an exit code, and to print something that matches.
 func (c capped) run(code int, pattern string, args ...string) *outputEnds {
 	c.t.Helper()
-	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(c.t.Context(), waitLimit)
 	defer cancel()
 	cmd, out := c.command(ctx, args...), &outputEnds{}
 	cmd.Stdout, cmd.Stderr = out, out
 	started := time.Now()
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
+	err := cmd.Run()
+	if cmd.ProcessState.ExitCode() != code {
 		c.t.Errorf("savescope %q: %v, want exit code %d:\n%s", args, err, code, out)
 	} else if err := matches(out.String(), pattern); err != nil {
 		c.t.Errorf("savescope %q: %v", args, err)
@@ -110,22 +112,22 @@ func (c capped) pair(settings ...string) {
 	c.serve("b", "--peer", a+"@"+address)
 }
 
-// travels puts files in one folder at once, and waits until the other has them, as good versions.
-func (c capped) travels(from, to string, files map[string][]byte) {
+// syncFiles puts files in one folder at once, and waits until the other has them, as good versions.
+func (c capped) syncFiles(from, to string, files map[string][]byte) {
 	c.t.Helper()
 	for name, data := range files {
 		c.put(from+"/"+name, data)
 	}
 	for name, data := range files {
-		err := inTurn(func() error { return awaitContent(c.path(to+"/"+name), string(data)) })
+		err := waitLonger(func() error { return awaitContent(c.path(to+"/"+name), string(data)) })
 		if err != nil {
 			c.t.Fatalf("%s has not reached %s: %v\n%s", name, to, err, c.logs())
 		}
 	}
 }
 
-// inTurn waits several times as long as usual, since large work goes one piece at a time.
-func inTurn(wait func() error) (err error) {
+// waitLonger waits several times as long as usual, since large work goes one piece at a time.
+func waitLonger(wait func() error) (err error) {
 	for range 4 {
 		if err = wait(); err == nil {
 			break
@@ -145,19 +147,20 @@ func (c capped) logs() string {
 	return all
 }
 
-// markSlot is the slot in which reviewed raises its alert.
+// markSlot is the slot in which awaitAlertChecks raises its alert.
 const markSlot = "last.sav"
 
-// reviewed waits until a node has looked into all that it has, which it does in order, by giving it an alert to find.
-func (c capped) reviewed(from string) {
+// awaitAlertChecks waits until a node has checked all its versions for alerts. The node does that in order, so this
+// gives it one more alert to find.
+func (c capped) awaitAlertChecks(from string) {
 	c.t.Helper()
 	to, mark := map[string]string{"a": "b", "b": "a"}[from], rand.Int32()
 	for _, value := range []int32{0, mark} {
-		c.travels(from, to, map[string][]byte{markSlot: fmt.Appendf(nil, "[%d]", value)})
+		c.syncFiles(from, to, map[string][]byte{markSlot: fmt.Appendf(nil, "[%d]", value)})
 	}
 	for _, dir := range []string{from, to} {
 		alerted := func() error { return awaitMatch(c.path(dir+".log"), fmt.Sprintf(`→ %d`, mark)) }
-		if inTurn(alerted) != nil {
+		if waitLonger(alerted) != nil {
 			c.t.Fatalf("%s raised no alert:\n%s", dir, c.logs())
 		}
 	}
@@ -189,10 +192,10 @@ func TestBombsSyncAndTakeNoNodeDown(t *testing.T) {
 		c.put("a/"+name, data)
 	}
 	c.pair()
-	c.travels("a", "b", files)
+	c.syncFiles("a", "b", files)
 	must(t, c.stop("b"))
 	c.serve("b")
-	c.travels("a", "b", map[string][]byte{"small.sav": []byte(`{"hp":1}`)})
+	c.syncFiles("a", "b", map[string][]byte{"small.sav": []byte(`{"hp":1}`)})
 	c.onScreen("b", `max_expansion`)
 	c.run(0, `"damaged": false(?s:.*)"limit": "max_expansion"`, "inspect", "--json", "b/numbers.sav@1")
 	c.run(0, `past max_expansion; raise`, "diff", "b/numbers.sav", "b/small.sav")
@@ -230,13 +233,15 @@ func TestProofLayersStayWithinTheLimits(t *testing.T) {
 	size := byProofPass(t, 32_000_000, 500_000_000)
 	c := newCapped(t, defaultCap)
 	c.pair()
-	for round, payload := range [][]byte{[]byte(numbers(size)), []byte(numbers(size + 2)), []byte(numbers(16<<20 - 200_000))} {
+	for round, payload := range [][]byte{
+		[]byte(numbers(size)), []byte(numbers(size + 2)), []byte(numbers(16<<20 - 200_000)),
+	} {
 		setting := []string{"max_expansion", "max_expansion", "max_memory"}[round]
 		files := map[string][]byte{}
 		for _, w := range wrappings {
 			files[w.file()] = w.wrap(t, payload)
 		}
-		c.travels("a", "b", files)
+		c.syncFiles("a", "b", files)
 		for _, w := range wrappings {
 			if round == 2 && w.name == "members" { // none of them is a save
 				continue
@@ -248,7 +253,7 @@ func TestProofLayersStayWithinTheLimits(t *testing.T) {
 	}
 	must(t, c.stop("b"))
 	c.serve("b")
-	c.reviewed("b")
+	c.awaitAlertChecks("b")
 }
 
 // changed returns a payload in which most values differ.
@@ -282,9 +287,9 @@ func proveShapes(t *testing.T, group []shape, size int) {
 			payload := s.make(size)
 			first[s.file()], second[s.file()] = wrap(t, []byte(payload)), wrap(t, changed(s.make(size-2000)))
 		}
-		c.travels("a", "b", first)
-		c.travels("b", "a", second) // which is compared with the version that it replaces
-		c.reviewed("a")
+		c.syncFiles("a", "b", first)
+		c.syncFiles("b", "a", second) // which is compared with the version that it replaces
+		c.awaitAlertChecks("a")
 	}
 	for _, s := range group {
 		c.run(0, ``, "inspect", "b/"+s.file()+"@1")
@@ -327,7 +332,7 @@ func TestProofLargeFilesWaitTheirTurn(t *testing.T) {
 		for _, data := range files {
 			data[1000]++
 		}
-		c.travels("a", "b", files)
+		c.syncFiles("a", "b", files)
 	}
 }
 
@@ -346,8 +351,8 @@ func TestProofLargestPayloadsWaitTheirTurn(t *testing.T) {
 			copy(payload[1<<20:], noise)
 			files[fmt.Sprint("large", i, ".sav")] = []func(*testing.T, []byte) []byte{asGzip, asZstd}[i%2](t, payload)
 		}
-		c.travels("a", "b", files)
-		c.reviewed("a")
+		c.syncFiles("a", "b", files)
+		c.awaitAlertChecks("a")
 		if out := c.run(0, `are left out; --all-bytes`, "inspect", "b/large0.sav"); out.size > 1<<20 {
 			t.Errorf("inspect printed %d bytes", out.size)
 		}

@@ -36,7 +36,8 @@ func newNamespace(t *testing.T, role string) namespace {
 func (n namespace) run(format string, args ...any) string {
 	n.t.Helper()
 	line := fmt.Sprintf(format, args...)
-	out, err := exec.Command("ip", append([]string{"netns", "exec", n.name}, strings.Fields(line)...)...).CombinedOutput()
+	ipArgs := append([]string{"netns", "exec", n.name}, strings.Fields(line)...)
+	out, err := exec.Command("ip", ipArgs...).CombinedOutput()
 	if err != nil {
 		n.t.Fatalf("%s: %v: %s", line, err, out)
 	}

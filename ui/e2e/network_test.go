@@ -23,7 +23,7 @@ func TestProofAPlaytestBehindNAT(t *testing.T) {
 	needs(t, "nft", "sysctl")
 	router := newNamespace(t, "router")
 	_, studio := router.plug("studio", "198.51.100")
-	v := venue{studio: studio, address: "198.51.100.2"}
+	v := playtestMachines{studio: studio, address: "198.51.100.2"}
 	var machines [3]namespace
 	for i := range machines {
 		machines[i], v.testers[i] = router.plug(fmt.Sprint("tester", i), fmt.Sprint("10.0.", i))
@@ -41,7 +41,7 @@ func TestProofAPlaytestBehindNAT(t *testing.T) {
 		machines[0].run("ip address add 10.0.0.3/24 dev eth0")
 		machines[0].run("ip route replace default via 10.0.0.1")
 	}
-	holdPlaytest(t, v)
+	runPlaytest(t, v)
 	must(t, matches(router.run("nft list chain ip nat out"), `counter packets [1-9]`))
 }
 
@@ -56,7 +56,7 @@ func noisySave(dice *rand.Rand, size int) string {
 
 // awaitSwap waits for a file to hold its new content, and fails if it is ever seen with anything but that or the old.
 func awaitSwap(path, old, next string) error {
-	for deadline := time.Now().Add(5 * patience); time.Now().Before(deadline); time.Sleep(pollPace) {
+	for deadline := time.Now().Add(5 * waitLimit); time.Now().Before(deadline); time.Sleep(pollInterval) {
 		if data, err := os.ReadFile(path); err != nil || string(data) == next {
 			return err
 		} else if string(data) != old {
@@ -68,7 +68,7 @@ func awaitSwap(path, old, next string) error {
 
 func TestProofSavesCrossABadNetwork(t *testing.T) {
 	size := byProofPass(t, 16_000, 100_000)
-	link := &badLink{delay: byProofPass(t, 150*time.Millisecond, 300*time.Millisecond), dice: proofDice(t)}
+	link := &badLink{delay: byProofPass(t, 150*time.Millisecond, 300*time.Millisecond), dice: proofRand(t)}
 	dice := rand.New(rand.NewPCG(link.dice.Uint64(), 0))
 	middle := newNamespace(t, "middle")
 	_, desk := middle.plug("desk", "198.51.100")
@@ -107,7 +107,8 @@ func TestProofSavesCrossABadNetwork(t *testing.T) {
 	partition("a partition of 2 s", func() { time.Sleep(2 * time.Second) })
 	if byProofPass(t, false, true) {
 		partition("a partition that ended the connection", func() {
-			must(t, errors.Join(deck.awaitStatus("saves", "peers.0.connected", "false"), desk.awaitStatus("saves", "peers.0.connected", "false")))
+			must(t, errors.Join(deck.awaitStatus("saves", "peers.0.connected", "false"),
+				desk.awaitStatus("saves", "peers.0.connected", "false")))
 		})
 	}
 
@@ -118,7 +119,9 @@ func TestProofSavesCrossABadNetwork(t *testing.T) {
 	for _, w := range []*world{desk, deck} {
 		history, err := reportOf[api.History](w, "history", "saves/slot1.sav")
 		must(t, err)
-		if !slices.EqualFunc(history.Versions, saves, func(v api.Version, content string) bool { return v.SHA256 == envelope.Sum([]byte(content)) }) {
+		if !slices.EqualFunc(history.Versions, saves, func(v api.Version, content string) bool {
+			return v.SHA256 == envelope.Sum([]byte(content))
+		}) {
 			t.Errorf("%s has the history %+v, want the %d saves", w.netns, history.Versions, len(saves))
 		}
 	}

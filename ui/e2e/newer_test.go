@@ -32,7 +32,9 @@ var newerFiles = map[string]func(path string) error{
 		if err != nil {
 			return err
 		}
-		return errors.Join(db.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte("2")) }), db.Close())
+		return errors.Join(db.Update(func(tx *bbolt.Tx) error {
+			return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte("2"))
+		}), db.Close())
 	},
 	"config.toml":  func(path string) error { return save(path, "name = 'deck'\nrelay = 'auto'\n") },
 	"invites.json": func(path string) error { return save(path, `{"invites":{"open":[]},"version":2}`) },
@@ -49,10 +51,14 @@ var newerFiles = map[string]func(path string) error{
 
 var (
 	nodeCommands = []string{
-		"serve a", "serve a --name other --listen 127.0.0.1:0", "pause a", "resume a", "config a", "config a name other",
-		"invite a --addr 127.0.0.1:47474", "invite a --cancel", "peers a", "peers a --remove other", "id a", "status a", "events a",
-		"history a/s.sav", "trace a/s.sav hp", "restore a/s.sav@1 --yes", "label a/s.sav good", "export a/s.sav@1 -o out", "verify a",
-		"snapshot a", "resync a", "resolve a --keep ours --yes", "send a/s.sav --to other --yes", "inspect a/s.sav@1", "diff a/s.sav",
+		"serve a", "serve a --name other --listen 127.0.0.1:0", "pause a", "resume a", "config a",
+		"config a name other",
+		"invite a --addr 127.0.0.1:47474", "invite a --cancel", "peers a", "peers a --remove other", "id a",
+		"status a", "events a",
+		"history a/s.sav", "trace a/s.sav hp", "restore a/s.sav@1 --yes", "label a/s.sav good",
+		"export a/s.sav@1 -o out", "verify a",
+		"snapshot a", "resync a", "resolve a --keep ours --yes", "send a/s.sav --to other --yes",
+		"inspect a/s.sav@1", "diff a/s.sav",
 		"delta a/s.sav@1 a/s.sav", "set a/s.sav hp 3 --yes", "pack a/s.sav@1 -o out", "unpack a/s.sav@1 -o out",
 		"moved a a",
 	}
@@ -88,22 +94,27 @@ func TestANewerReleasesStateIsLeftAlone(t *testing.T) {
 			_, idErr := w.id("a")
 			_, err := w.output("status", "a")
 			state, stateErr := w.stateOf("a")
-			must(t, errors.Join(idErr, err, stateErr, renew(filepath.Join(state, file)), save(w.path("a/s.sav"), `{"hp":2}`)))
-			for _, litter := range []string{"config.toml.new", "invites.json.new", "key.pem.1.new", "blobs/unknown"} { // to this release
+			must(t, errors.Join(idErr, err, stateErr, renew(filepath.Join(state, file)),
+				save(w.path("a/s.sav"), `{"hp":2}`)))
+			// This release would remove these files as litter.
+			for _, litter := range []string{"config.toml.new", "invites.json.new", "key.pem.1.new", "blobs/unknown"} {
 				must(t, save(filepath.Join(state, litter), "needed"))
 			}
-			everything := func() []string { return slices.Concat(fingerprint(t, w.path("home")), fingerprint(t, w.path("a"))) }
+			everything := func() []string {
+				return slices.Concat(fingerprint(t, w.path("home")), fingerprint(t, w.path("a")))
+			}
 			before, message := everything(), strings.ReplaceAll(file, ".", `\.`)+`.*(newer.*upgrade|upgrade.*newer)`
 			try := func(line string, code int) {
 				cmd := w.command(strings.Fields(line)...)
 				var said strings.Builder
 				cmd.Stderr = &said
 				must(t, cmd.Start())
-				limit := time.AfterFunc(patience, func() { t.Error("it does not end", cmd.Process.Kill()) })
+				limit := time.AfterFunc(waitLimit, func() { t.Error("it does not end", cmd.Process.Kill()) })
 				if err := cmd.Wait(); !errors.As(err, new(*exec.ExitError)) {
 					must(t, err)
 				}
-				if limit.Stop(); cmd.ProcessState.ExitCode() != code || matches(said.String(), message) != nil {
+				limit.Stop()
+				if cmd.ProcessState.ExitCode() != code || matches(said.String(), message) != nil {
 					t.Fatalf("%s: %v: %s", line, cmd.ProcessState, &said)
 				}
 				if now := everything(); !slices.Equal(now, before) {
@@ -133,7 +144,9 @@ func TestEveryCommandMeetsANewerState(t *testing.T) {
 		t.Fatalf("the commands were not found in:\n%s", overview)
 	}
 	for _, name := range names {
-		if !slices.ContainsFunc(slices.Concat(nodeCommands, otherCommands), func(line string) bool { return strings.Fields(line)[0] == name }) {
+		if !slices.ContainsFunc(slices.Concat(nodeCommands, otherCommands), func(line string) bool {
+			return strings.Fields(line)[0] == name
+		}) {
 			t.Errorf("add %s to nodeCommands", name)
 		}
 	}

@@ -18,8 +18,14 @@ func TestOpaqueBytesArePrintedOnlyUpToABound(t *testing.T) {
 	must(t, save(w.path("blob.zip"), string(asZip(1)(t, []byte(blob)))))
 	for _, c := range []struct{ args, note, whole string }{
 		{"inspect blob.sav", `^# the other 1.1 MB are left out; --all-bytes prints them`, "THE END"},
-		{"inspect blob.zip", `<1200007 B> 00 fe .*… \(the other 1.2 MB are left out; --all-bytes`, fmt.Sprintf("% x", blob)},
-		{"inspect blob.zip --json", `"\$bytes": 1200007,\s+"\$start": "AP4A.*\s+.*--all-bytes`, base64.StdEncoding.EncodeToString([]byte(blob))},
+		{
+			"inspect blob.zip", `<1200007 B> 00 fe .*… \(the other 1.2 MB are left out; --all-bytes`,
+			fmt.Sprintf("% x", blob),
+		},
+		{
+			"inspect blob.zip --json", `"\$bytes": 1200007,\s+"\$start": "AP4A.*\s+.*--all-bytes`,
+			base64.StdEncoding.EncodeToString([]byte(blob)),
+		},
 		{"diff zeros.sav blob.sav --json", `"\$bytes": 1200006`, base64.StdEncoding.EncodeToString([]byte(blob[1:]))},
 	} {
 		out, err := w.output(strings.Fields(c.args)...)
@@ -45,7 +51,8 @@ func TestASoundSaveThatCompressesWellCanStillBeOpened(t *testing.T) {
 	}
 	must(t, save(w.path("a/slot.sav"), string(asGzip(t, []byte(plain)))))
 	run(`.`, "id", "a")
-	run(`past max_expansion; raise .*"savescope config DIR max_expansion VALUE"`, "inspect", "a/slot.sav", "--path", "hp")
+	run(`past max_expansion; raise .*"savescope config DIR max_expansion VALUE"`, "inspect",
+		"a/slot.sav", "--path", "hp")
 	run(`^wrote `, "unpack", "a/slot.sav", "-o", "plain.json")
 	if got, err := os.ReadFile(w.path("plain.json")); string(got) != plain {
 		t.Errorf("unpack gave %d bytes: %v", len(got), err)

@@ -23,14 +23,18 @@ func TestPackThenUnpackGivesBackAnyFile(t *testing.T) {
 	must(t, err)
 	sealed, err := layer.NewPassword("another").Seal(noise, layer.Encrypted)
 	must(t, err)
-	for _, flags := range []string{"", "--gzip", "--encrypt", "--hmac", "--gzip --encrypt", "--gzip --hmac", "--gzip --encrypt --hmac"} {
+	for _, flags := range []string{
+		"", "--gzip", "--encrypt", "--hmac", "--gzip --encrypt", "--gzip --hmac", "--gzip --encrypt --hmac",
+	} {
 		t.Run(flags, func(t *testing.T) {
 			w, password := newWorld(t), ""
 			if strings.TrimPrefix(flags, "--gzip") != "" {
 				password = "secret"
 			}
 			w.env = append(w.env, "SAVESCOPE_PASSWORD="+password)
-			for _, content := range [][]byte{nil, slices.Concat([]byte(" "), noise, []byte("\n")), gzipped, gzipped[:12], sealed} {
+			for _, content := range [][]byte{
+				nil, slices.Concat([]byte(" "), noise, []byte("\n")), gzipped, gzipped[:12], sealed,
+			} {
 				must(t, save(w.path("in"), string(content)))
 				_, err := w.output(append([]string{"pack", "in", "-o", "packed"}, strings.Fields(flags)...)...)
 				must(t, err)
@@ -88,11 +92,13 @@ func TestTheTextconvRecipeInTheDocs(t *testing.T) {
 		must(t, errors.Join(err, save(w.path("slot1.sav"), string(data))))
 		cmd := exec.Command("sh", "-ec", step.script)
 		cmd.Dir, cmd.Env = w.dir, append(env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-		if out, err = cmd.CombinedOutput(); err != nil {
+		out, err = cmd.CombinedOutput()
+		if err != nil {
 			t.Fatalf("%s: %v: %s", step.script, err, out)
 		}
 	}
-	if got := regexp.MustCompile(`(?m)^[-+]\w.*`).FindAllString(string(out), -1); !slices.Equal(got, []string{"-hp = 100", "+hp = 37"}) {
+	got := regexp.MustCompile(`(?m)^[-+]\w.*`).FindAllString(string(out), -1)
+	if !slices.Equal(got, []string{"-hp = 100", "+hp = 37"}) {
 		t.Errorf("git diff says:\n%s", out)
 	}
 }

@@ -20,8 +20,8 @@ import (
 	"savescope/engine/envelope"
 )
 
-// venue is the machines of a playtest, and the network between them.
-type venue struct {
+// playtestMachines is the machines of a playtest, and the network between them.
+type playtestMachines struct {
 	studio   *world
 	testers  [3]*world
 	address  string // at which testers reach the studio
@@ -50,19 +50,22 @@ func (p *tester) play(saves int) {
 	for range saves {
 		content := p.next()
 		must(p.t, save(p.path("saves/slot1.sav"), content))
-		must(p.t, p.awaitStatus("saves/slot1.sav", "slots.0.sha256", fmt.Sprintf(`"%s"`, envelope.Sum([]byte(content)))))
+		must(p.t, p.awaitStatus("saves/slot1.sav", "slots.0.sha256",
+			fmt.Sprintf(`"%s"`, envelope.Sum([]byte(content)))))
 	}
 }
 
 // crashingGame saves, waits until that is recorded, and is killed half way through its next save.
-const crashingGame = `printf %s "$1" >saves/slot1.sav; savescope snapshot saves >/dev/null; printf %s "$2" >saves/slot1.sav; kill -9 $$`
+const crashingGame = `printf %s "$1" >saves/slot1.sav; savescope snapshot saves >/dev/null; ` +
+	`printf %s "$2" >saves/slot1.sav; kill -9 $$`
 
 func (p *tester) crash(token string) {
 	p.t.Helper()
 	whole, half := p.next(), p.next()
 	half = half[:len(half)/2]
 	p.saved[len(p.saved)-1] = half
-	out, err := p.command("run", "saves", "--join", token, "--name", p.name, "--flush-timeout", "1m", "--", "sh", "-c", crashingGame, "game", whole, half).CombinedOutput()
+	out, err := p.command("run", "saves", "--join", token, "--name", p.name, "--flush-timeout", "1m", "--", "sh", "-c",
+		crashingGame, "game", whole, half).CombinedOutput()
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 137 {
 		p.t.Fatalf("run ended with %v, want the killed game's 137:\n%s", err, out)
 	}
@@ -77,15 +80,17 @@ func reportOf[T any](w *world, args ...string) (report T, err error) {
 	return report, err
 }
 
-// holdPlaytest has three testers join by one invite. Two give the same name, one plays offline and one's game dies mid-save.
-func holdPlaytest(t *testing.T, v venue) {
+// runPlaytest has three testers join by one invite. Two give the same name, one plays offline and one's game dies
+// mid-save.
+func runPlaytest(t *testing.T, v playtestMachines) {
 	must(t, v.studio.serve("playtest", "--name", "studio", "--mode", "collect", "--listen", v.address+":0"))
 	token, err := v.studio.output("invite", "playtest", "--uses", "3")
 	must(t, err)
 	var testers []*tester
 	for i, name := range []string{"Samantha", "Samantha", "Quincy"} {
 		p := &tester{world: v.testers[i], t: t, name: name, mark: []string{"aardvark", "bluebird", "chipmunk"}[i]}
-		must(t, errors.Join(save(p.path("saves/slot1.sav"), p.next()), save(p.path("saves/profiles/"+p.mark+".sav"), "{}")))
+		must(t, errors.Join(save(p.path("saves/slot1.sav"), p.next()),
+			save(p.path("saves/profiles/"+p.mark+".sav"), "{}")))
 		testers = append(testers, p)
 	}
 	steady, offline, crashing := testers[0], testers[1], testers[2]
@@ -120,7 +125,7 @@ func holdPlaytest(t *testing.T, v venue) {
 		must(t, p.close())
 		for i, other := range testers {
 			if other != p {
-				p.checkIgnorantOf(other, folders[i], v.studio)
+				p.checkHasNothingOf(other, folders[i], v.studio)
 			}
 		}
 	}
@@ -139,7 +144,8 @@ func (p *tester) awaitCollected(studio *world) (folder string) {
 	var lastGood string
 	for _, content := range p.saved {
 		whole := strings.HasSuffix(content, "}")
-		if want = append(want, fmt.Sprint(envelope.Sum([]byte(content)).Short(), " ", p.name, " ", !whole)); whole {
+		want = append(want, fmt.Sprint(envelope.Sum([]byte(content)).Short(), " ", p.name, " ", !whole))
+		if whole {
 			lastGood = content
 		}
 	}
@@ -154,12 +160,13 @@ func (p *tester) awaitCollected(studio *world) (folder string) {
 		}
 		return err
 	}))
-	must(p.t, errors.Join(awaitContent(studio.path(slot), lastGood), awaitContent(studio.path("playtest/"+peer.Folder+"/profiles/"+p.mark+".sav"), "{}")))
+	must(p.t, errors.Join(awaitContent(studio.path(slot), lastGood),
+		awaitContent(studio.path("playtest/"+peer.Folder+"/profiles/"+p.mark+".sav"), "{}")))
 	return peer.Folder
 }
 
-// checkIgnorantOf searches all that a tester's machine holds. The same search must succeed on the collector's.
-func (p *tester) checkIgnorantOf(other *tester, folder string, studio *world) {
+// checkHasNothingOf searches all that a tester's machine holds. The same search must succeed on the collector's.
+func (p *tester) checkHasNothingOf(other *tester, folder string, studio *world) {
 	id, err := other.id("saves")
 	must(p.t, err)
 	traces := []string{other.mark, id, envelope.Sum([]byte(other.saved[0])).String()}
@@ -169,7 +176,8 @@ func (p *tester) checkIgnorantOf(other *tester, folder string, studio *world) {
 	own, collected := everythingIn(p.t, p.dir), everythingIn(p.t, studio.dir)
 	for _, trace := range traces {
 		if here, there := bytes.Contains(own, []byte(trace)), bytes.Contains(collected, []byte(trace)); here || !there {
-			p.t.Errorf("%q, of %s: found on %s's machine %t, and on the collector's %t", trace, other.mark, p.mark, here, there)
+			p.t.Errorf("%q, of %s: found on %s's machine %t, and on the collector's %t", trace,
+				other.mark, p.mark, here, there)
 		}
 	}
 }
@@ -177,7 +185,8 @@ func (p *tester) checkIgnorantOf(other *tester, folder string, studio *world) {
 // everythingIn is the names and bytes of every file: saves, settings, history, events and logs.
 func everythingIn(t *testing.T, dir string) (all []byte) {
 	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if all = append(all, path...); err != nil || !entry.Type().IsRegular() {
+		all = append(all, path...)
+		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
 		data, err := os.ReadFile(path)
@@ -190,7 +199,7 @@ func everythingIn(t *testing.T, dir string) (all []byte) {
 func TestAPlaytestCollectsEveryVersionAndKeepsTestersApart(t *testing.T) {
 	t.Parallel()
 	studio := newWorld(t)
-	holdPlaytest(t, venue{
+	runPlaytest(t, playtestMachines{
 		studio: studio, testers: [3]*world{newWorld(t), newWorld(t), newWorld(t)}, address: "127.0.0.1",
 		cutOff:   func() { must(t, studio.stop("playtest")) },
 		restored: func() { must(t, studio.serve("playtest")) },

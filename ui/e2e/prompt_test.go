@@ -41,7 +41,8 @@ func TestAPasswordIsAskedForWithoutEcho(t *testing.T) {
 	console := onTerminal(t, w, "inspect", "out")
 	typePassword(console, "Password for out: ", "secret")
 	console.shows("hp = 37")
-	if console.exits(0); strings.Contains(console.written(), "secret") {
+	console.exits(0)
+	if strings.Contains(console.written(), "secret") {
 		t.Error("the password was shown")
 	}
 	must(t, console.putBack())

@@ -34,20 +34,22 @@ func byProofPass[T any](t *testing.T, short, full T) T {
 	return short
 }
 
-// proofDice is seeded by $SAVESCOPE_SEED, which a failure prints.
-func proofDice(t *testing.T) *rand.Rand {
+// proofRand is seeded by $SAVESCOPE_SEED, which a failure prints.
+func proofRand(t *testing.T) *rand.Rand {
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("SAVESCOPE_SEED"), "1"), 10, 64)
 	must(t, err)
 	t.Logf("SAVESCOPE_SEED=%d", seed)
 	return rand.New(rand.NewPCG(seed, 0))
 }
 
-// numberedSave is the JSON that a game saves at a step of play: about 80 bytes an object, a tenth of which have just changed.
+// numberedSave is the JSON that a game saves at a step of play: about 80 bytes an object, a tenth of which have just
+// changed.
 func numberedSave(objects, step int) string {
 	list := make([]string, objects)
 	for i := range list {
 		r := rand.New(rand.NewPCG(uint64(i), uint64((step+i)/10)))
-		list[i] = fmt.Sprintf(`{"id":%d,"seed":"%016x%016x","x":%.6f,"hp":%d}`, i, r.Uint64(), r.Uint64(), r.Float64()*1000, 1+r.IntN(150))
+		list[i] = fmt.Sprintf(`{"id":%d,"seed":"%016x%016x","x":%.6f,"hp":%d}`, i, r.Uint64(), r.Uint64(),
+			r.Float64()*1000, 1+r.IntN(150))
 	}
 	return fmt.Sprintf(`{"step":%d,"objects":[%s]}`, step, strings.Join(list, ","))
 }

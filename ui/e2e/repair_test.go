@@ -47,7 +47,8 @@ func (w damagedWorld) ends(code int, pattern string, args ...string) string {
 	cmd := w.command(args...)
 	var out bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &out, &out
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
+	err := cmd.Run()
+	if cmd.ProcessState.ExitCode() != code {
 		w.t.Fatalf("%q: %v: %s", args, err, &out)
 	}
 	must(w.t, matches(out.String(), pattern))
@@ -91,7 +92,8 @@ func TestAnIndexWithAZeroedPageIsMovedAwayAndPutBack(t *testing.T) {
 
 	report := w.prints(`recovered \d+ versions, 2 with a label`, "verify", "a", "--repair")
 	kept, err := os.ReadFile(captured(`kept as (.*)`, report)[0])
-	if must(t, err); !bytes.Equal(kept, index) {
+	must(t, err)
+	if !bytes.Equal(kept, index) {
 		t.Error("the damaged index is not kept as it was")
 	}
 	w.isRepaired()
@@ -111,7 +113,8 @@ func TestEveryCommandReportsAnIndexThatWasCut(t *testing.T) {
 			w.prints(``, "status", "a")
 			must(t, os.Truncate(w.index, size))
 			for _, line := range []string{
-				"status a", "history a/small.sav", "restore a/small.sav@2 --dry-run", "events a", "run a -- touch played",
+				"status a", "history a/small.sav", "restore a/small.sav@2 --dry-run", "events a",
+				"run a -- touch played",
 			} {
 				w.prints(repairAdvice, strings.Fields(line)...)
 			}
@@ -144,7 +147,7 @@ func TestARunningNodeOutlivesDamageAndIsRepaired(t *testing.T) {
 
 func TestAFrozenStateThatLostItsIndexIsRepaired(t *testing.T) {
 	t.Parallel()
-	w := damagedWorld{world: thaw(t), t: t}
+	w := damagedWorld{world: frozenWorld(t), t: t}
 	state, err := w.stateOf("saves")
 	must(t, err)
 	index := filepath.Join(state, "history.db")
@@ -160,7 +163,7 @@ func TestAFrozenStateThatLostItsIndexIsRepaired(t *testing.T) {
 
 func TestALabelOfTheFirstReleaseOutlivesItsIndex(t *testing.T) {
 	t.Parallel()
-	w := damagedWorld{world: thaw(t), t: t}
+	w := damagedWorld{world: frozenWorld(t), t: t}
 	state, err := w.stateOf("saves")
 	w.prints(`9 versions`, "status", "saves")
 	must(t, errors.Join(err, os.Truncate(filepath.Join(state, "history.db"), 0)))

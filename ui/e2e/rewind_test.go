@@ -34,7 +34,8 @@ func TestRestoreAtTakesAFolderToOneMomentAndBack(t *testing.T) {
 
 	preview, err := w.output("restore", "s", "--at", moment, "--dry-run")
 	must(t, err)
-	must(t, matches(preview, `(?s)a.sav would be restored from a.sav@1.*hp +22 → 1.*still.sav is as it was.*new.sav had no good version`))
+	must(t, matches(preview, `(?s)a.sav would be restored from a.sav@1.*hp +22 → 1.*`+
+		`still.sav is as it was.*new.sav had no good version`))
 	holds(late, "a.sav", "deep/b.sav")
 
 	said, err := w.command("restore", "s", "--at", moment).CombinedOutput()

@@ -19,7 +19,8 @@ trap 'echo {} >a/last.sav; exit 5' USR2
 echo playing
 while :; do sleep 0.02 & wait; done`
 
-// A signal that is passed on comes after any that savescope had before it, so the last one shows that no double is on its way.
+// A signal that is passed on comes after any that savescope had before it, so the last one shows that no double is on
+// its way.
 func TestASignalReachesTheGameOnce(t *testing.T) {
 	t.Parallel()
 	if signal.Ignored(syscall.SIGINT) {
@@ -65,7 +66,8 @@ func TestCtrlCEndsTheGameAndItsLastSaveStillGoes(t *testing.T) {
 	}
 	w := newWorld(t)
 	must(t, errors.Join(w.pair("a", "b"), w.stop("b")))
-	const game = `trap 'printf "{\"name\":\"$name\"}" >b/slot1.sav; exit 3' INT; echo name?; read name; echo playing; while :; do sleep 0.02; done`
+	const game = `trap 'printf "{\"name\":\"$name\"}" >b/slot1.sav; exit 3' INT; ` +
+		`echo name?; read name; echo playing; while :; do sleep 0.02; done`
 	c := onTerminal(t, w, "run", "b", "--flush-timeout", "1m", "--", "sh", "-c", game)
 	c.shows(`name\?`)
 	c.press("Ada\n")

@@ -68,7 +68,8 @@ func newS3(t *testing.T) *s3Server {
 		"-master.raftHashicorp", "-master.electionTimeout=1s", "-master.volumeSizeLimitMB=64", "-volume.max=32",
 		"-volume.minFreeSpace=1MiB", "-volume.preStopSeconds=0", "-s3.cert.file=cert.pem", "-s3.key.file=key.pem",
 	}
-	for _, flag := range strings.Fields("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc s3.port.https s3.port") {
+	for _, flag := range strings.Fields("master.port master.port.grpc volume.port volume.port.grpc filer.port " +
+		"filer.port.grpc s3.port.grpc s3.port.https s3.port") {
 		probe, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		must(t, err)
 		defer func() { must(t, probe.Close()) }()
@@ -95,7 +96,8 @@ func (s *s3Server) certify(t *testing.T) {
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	must(t, errors.Join(err,
 		save(s.w.path("key.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))),
-		save(s.w.path("cert.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))))
+		save(s.w.path("cert.pem"),
+			string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))))
 }
 
 // start returns once the server stores objects.
@@ -123,7 +125,8 @@ func (s *s3Server) start(t *testing.T) {
 
 // put writes an object as anyone else with the credentials could.
 func (s *s3Server) put(t *testing.T, key, content string) error {
-	_, err := s.client.PutObject(t.Context(), s3Bucket, key, strings.NewReader(content), int64(len(content)), minio.PutObjectOptions{})
+	_, err := s.client.PutObject(t.Context(), s3Bucket, key, strings.NewReader(content), int64(len(content)),
+		minio.PutObjectOptions{})
 	return err
 }
 
@@ -160,10 +163,12 @@ func (s *s3Server) expire(t *testing.T, objects ...cloud.Object) {
 	}
 }
 
-// aim gives a folder of a world the settings for a prefix of the bucket.
-func aim(t *testing.T, w *world, dir, endpoint, prefix string) {
+// configureCloud gives a folder of a world the settings for a prefix of the bucket.
+func configureCloud(t *testing.T, w *world, dir, endpoint, prefix string) {
 	must(t, os.MkdirAll(w.path(dir), 0o777))
-	for _, setting := range [][2]string{{"cloud.endpoint", endpoint}, {"cloud.bucket", s3Bucket}, {"cloud.prefix", prefix}} {
+	for _, setting := range [][2]string{
+		{"cloud.endpoint", endpoint}, {"cloud.bucket", s3Bucket}, {"cloud.prefix", prefix},
+	} {
 		_, err := w.output("config", dir, setting[0], setting[1])
 		must(t, err)
 	}

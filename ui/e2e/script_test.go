@@ -45,7 +45,11 @@ var scriptCommands = []struct {
 	}},
 
 	// Processes, each with its output in NAME.log. A node's NAME is its DIR.
-	{"serve DIR [FLAG...]", func(_ *testscript.TestScript, w *world, args []string) error { return w.serve(args[0], args[1:]...) }},
+	{
+		"serve DIR [FLAG...]", func(_ *testscript.TestScript, w *world, args []string) error {
+			return w.serve(args[0], args[1:]...)
+		},
+	},
 	{"pair DIR DIR", func(_ *testscript.TestScript, w *world, args []string) error { return w.pair(args[0], args[1]) }},
 	{"join DIR INVITER", func(_ *testscript.TestScript, w *world, args []string) error {
 		token, err := w.output("invite", args[1], "--addr", "127.0.0.1")
@@ -54,7 +58,11 @@ var scriptCommands = []struct {
 		}
 		return w.serve(args[0], "--name", args[0], "--join", token)
 	}},
-	{"start NAME [ARG...]", func(_ *testscript.TestScript, w *world, args []string) error { return w.start(args[0], args[1:]...) }},
+	{
+		"start NAME [ARG...]", func(_ *testscript.TestScript, w *world, args []string) error {
+			return w.start(args[0], args[1:]...)
+		},
+	},
 	{"quit NAME", func(_ *testscript.TestScript, w *world, args []string) error { return w.stop(args[0]) }},
 	{"crash NAME", func(_ *testscript.TestScript, w *world, args []string) error { return w.kill(args[0]) }},
 

@@ -78,8 +78,8 @@ func followServer(t *testing.T, r *reader) {
 	r.start(peer, box, watching)
 
 	box.env = login
-	r.look(operator, box, `slot1\.sav`).quit()
-	r.look(operator, box, `slot1\.sav`).quit()
+	r.onScreen(operator, box, `slot1\.sav`).quit()
+	r.onScreen(operator, box, `slot1\.sav`).quit()
 	if names, err := os.ReadDir(folder); err != nil || len(names) != 1 {
 		t.Errorf("the save folder holds %v (%v)", names, err)
 	}

@@ -19,12 +19,12 @@ import (
 )
 
 const (
-	vitalsVariable = "SAVESCOPE_TEST_VITALS" // a directory, in which each process keeps a file named by its id
-	vitalsPace     = 500 * time.Millisecond
+	usageVariable = "SAVESCOPE_TEST_VITALS" // a directory, in which each process keeps a file named by its id
+	usageInterval = 500 * time.Millisecond
 )
 
-// vitals are the columns of such a file, and by how much each may rise and still be flat.
-var vitals = []struct {
+// usageColumns are the columns of such a file, and by how much each may rise and still be flat.
+var usageColumns = []struct {
 	name         string
 	slack, share float64
 }{
@@ -36,14 +36,14 @@ var vitals = []struct {
 
 // Only a process itself can count its goroutines, so this binary does that beside main.
 func init() {
-	if dir := os.Getenv(vitalsVariable); dir != "" {
-		go func() { panic(reportVitals(filepath.Join(dir, strconv.Itoa(os.Getpid())))) }()
+	if dir := os.Getenv(usageVariable); dir != "" {
+		go func() { panic(reportUsage(filepath.Join(dir, strconv.Itoa(os.Getpid())))) }()
 	}
 }
 
-func reportVitals(path string) error {
+func reportUsage(path string) error {
 	out, err := os.Create(path)
-	for ; err == nil; time.Sleep(vitalsPace) {
+	for ; err == nil; time.Sleep(usageInterval) {
 		var memory runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&memory)
@@ -51,14 +51,15 @@ func reportVitals(path string) error {
 		status, readErr := os.ReadFile("/proc/self/status")
 		_, resident, _ := strings.Cut(string(status), "RssAnon:")
 		resident, _, _ = strings.Cut(resident, "kB")
-		_, err = fmt.Fprintln(out, memory.HeapAlloc>>10, strings.TrimSpace(resident), runtime.NumGoroutine(), len(descriptors))
+		_, err = fmt.Fprintln(out, memory.HeapAlloc>>10, strings.TrimSpace(resident),
+			runtime.NumGoroutine(), len(descriptors))
 		err = errors.Join(err, listErr, readErr)
 	}
 	return err
 }
 
-// vitalsByQuarter returns the median of a column in each quarter of a process's life.
-func vitalsByQuarter(t *testing.T, path string, column int) (medians []float64) {
+// usageByQuarter returns the median of a column in each quarter of a process's life.
+func usageByQuarter(t *testing.T, path string, column int) (medians []float64) {
 	text, err := os.ReadFile(path)
 	must(t, err)
 	var samples []float64
@@ -91,7 +92,7 @@ func TestProofSoakStaysFlat(t *testing.T) {
 		_, err := w.output("config", dir, "history_budget", p.budget)
 		must(t, errors.Join(idErr, err))
 	}
-	w.env = append(w.env, vitalsVariable+"="+w.dir)
+	w.env = append(w.env, usageVariable+"="+w.dir)
 	must(t, errors.Join(saveByRename(w.path("game/slot1.sav"), numberedSave(objects, 0)), w.pair("game", "peer")))
 	screen := onTerminal(t, w, "peer")
 	screen.shows(`slot1\.sav`)
@@ -101,7 +102,8 @@ func TestProofSoakStaysFlat(t *testing.T) {
 		time.Sleep(time.Until(started.Add(time.Duration(step) * pace)))
 		must(t, saveByRename(w.path("game/slot1.sav"), numberedSave(objects, step)))
 	}
-	t.Logf("%d saves of %d bytes in %v", saves, len(numberedSave(objects, saves)), time.Since(started).Round(time.Second))
+	t.Logf("%d saves of %d bytes in %v", saves, len(numberedSave(objects, saves)),
+		time.Since(started).Round(time.Second))
 	must(t, awaitContent(w.path("peer/slot1.sav"), numberedSave(objects, saves)))
 
 	screenID, err := os.ReadFile(screen.log + ".pid")
@@ -111,15 +113,16 @@ func TestProofSoakStaysFlat(t *testing.T) {
 		{"receiver", strconv.Itoa(w.running["peer"].Process.Pid)},
 		{"screen", strings.TrimSpace(string(screenID))},
 	} {
-		for column, vital := range vitals {
-			medians := vitalsByQuarter(t, w.path(process[1]), column)
+		for column, vital := range usageColumns {
+			medians := usageByQuarter(t, w.path(process[1]), column)
 			t.Logf("%-8s %-20s %7.0f", process[0], vital.name, medians)
 			most := medians[1]*(1+vital.share) + vital.slack
 			if vital.share > 0 {
 				most += p.filling
 			}
 			if medians[3] > most {
-				t.Errorf("the %s's %s rose from %.0f in the second quarter to %.0f in the last", process[0], vital.name, medians[1], medians[3])
+				t.Errorf("the %s's %s rose from %.0f in the second quarter to %.0f in the last", process[0], vital.name,
+					medians[1], medians[3])
 			}
 		}
 	}
@@ -142,7 +145,8 @@ func awaitPruned(t *testing.T, w *world, dir string) string {
 			if status, err = control.Status.Call(t.Context(), node, control.StatusRequest{}); err != nil {
 				return err
 			}
-			if h, s := status.History, status.Slots[0]; h.Bytes > h.Budget || h.Versions >= s.Version || s.State != api.Synced {
+			if h, s := status.History, status.Slots[0]; h.Bytes > h.Budget || h.Versions >= s.Version ||
+				s.State != api.Synced {
 				return fmt.Errorf("%s is not synced and pruned: %+v, %+v", dir, h, s)
 			}
 			return nil
@@ -152,5 +156,6 @@ func awaitPruned(t *testing.T, w *world, dir string) string {
 	must(t, err)
 	index, err := os.Stat(filepath.Join(state, "history.db"))
 	must(t, err)
-	return fmt.Sprintf("recorded %d versions and keeps %d, in a history.db of %d kB", status.Slots[0].Version, status.History.Versions, index.Size()>>10)
+	return fmt.Sprintf("recorded %d versions and keeps %d, in a history.db of %d kB", status.Slots[0].Version,
+		status.History.Versions, index.Size()>>10)
 }

@@ -132,8 +132,10 @@ func TestOverSSHFromInsideTmux(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, server := pairedOverSSH(t)
-			local := server.tmux() + ` set -g set-clipboard on \; set -g default-terminal tmux-256color \; new-session "$@"`
-			operate(t, w, programOnTerminal(t, w, append([]string{"sh", "-c", local, "sh"}, server.client(remote(server))...)...))
+			local := server.tmux() +
+				` set -g set-clipboard on \; set -g default-terminal tmux-256color \; new-session "$@"`
+			operate(t, w, programOnTerminal(t, w,
+				append([]string{"sh", "-c", local, "sh"}, server.client(remote(server))...)...))
 		})
 	}
 }
@@ -171,7 +173,8 @@ func TestAReadOnlyScreenOverSSH(t *testing.T) {
 	c.press("\x03")
 	c.exits(0)
 	events, err := w.output("events", "a", "--json")
-	if must(t, err); strings.Contains(events, `"kind":"action"`) {
+	must(t, err)
+	if strings.Contains(events, `"kind":"action"`) {
 		t.Errorf("a key acted:\n%s", events)
 	}
 }

@@ -69,7 +69,8 @@ func startSSH(t *testing.T, w *world) sshServer {
 		save(w.path("sshd_config"), fmt.Sprintf(sshdConfig, address, w.dir, raceOptions)),
 		save(w.path("ssh_config"), fmt.Sprintf(sshConfig, address.Port, w.dir, me.Username)),
 	))
-	if said, err := exec.Command(sshd, "-t", "-f", w.path("sshd_config")).CombinedOutput(); strings.Contains(string(said), "privilege separation") {
+	said, err := exec.Command(sshd, "-t", "-f", w.path("sshd_config")).CombinedOutput()
+	if strings.Contains(string(said), "privilege separation") {
 		t.Skipf("sshd cannot run as root here: %s", said)
 	} else if err != nil {
 		t.Fatalf("sshd: %v: %s", err, said)
@@ -83,7 +84,9 @@ func startSSH(t *testing.T, w *world) sshServer {
 
 // client is the command line that runs a shell command on the server, in the world's directory.
 func (s sshServer) client(command string) []string {
-	return []string{"ssh", "-F", s.w.path("ssh_config"), "box", fmt.Sprintf(`cd && PATH='%s' && %s`, os.Getenv("PATH"), command)}
+	return []string{
+		"ssh", "-F", s.w.path("ssh_config"), "box", fmt.Sprintf(`cd && PATH='%s' && %s`, os.Getenv("PATH"), command),
+	}
 }
 
 // login runs the client on a terminal that answers no query.
@@ -99,7 +102,8 @@ func (s sshServer) tmux() string {
 	socket := filepath.Join(dir, "socket")
 	s.t.Cleanup(func() {
 		// It may have ended by itself, with its last session.
-		if err := exec.Command("tmux", "-S", socket, "kill-server").Run(); err != nil && exec.Command("tmux", "-S", socket, "has-session").Run() == nil {
+		if err := exec.Command("tmux", "-S", socket, "kill-server").Run(); err != nil &&
+			exec.Command("tmux", "-S", socket, "has-session").Run() == nil {
 			s.t.Error("tmux still runs:", err)
 		}
 		must(s.t, os.RemoveAll(dir))

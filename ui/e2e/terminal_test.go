@@ -24,7 +24,8 @@ func TestNothingWaitsForTheTerminalToAnswer(t *testing.T) {
 			c.shows(`slot1\.sav`)
 			c.press("q")
 		}
-		if c.exits(0); query.MatchString(c.written()) {
+		c.exits(0)
+		if query.MatchString(c.written()) {
 			t.Errorf("savescope %v asks the terminal %q", args, query.FindString(c.written()))
 		}
 	}
@@ -55,7 +56,8 @@ func TestRestoreAsksAndDefaultsToNo(t *testing.T) {
 func TestResolveAsksAndDefaultsToNo(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	must(t, errors.Join(save(w.path("a/slot1.sav"), `{"hp":1}`), save(w.path("b/slot1.sav"), `{"hp":2}`), w.pair("a", "b")))
+	must(t, errors.Join(save(w.path("a/slot1.sav"), `{"hp":1}`),
+		save(w.path("b/slot1.sav"), `{"hp":2}`), w.pair("a", "b")))
 	must(t, w.awaitStatus("a", "slots.0.state", `"conflict"`))
 	c := onTerminal(t, w, "resolve", "a", "--keep", "theirs")
 	c.shows(`(?s)hp +1 → 2.*\[y/N\]`)

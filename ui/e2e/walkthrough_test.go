@@ -23,7 +23,10 @@ type reader struct {
 // open fails the test, at its end, if any of the page's commands was not followed.
 func open(t *testing.T, page string) *reader {
 	r := &reader{t: t, pending: map[string][]string{}}
-	r.values = []string{"go run . ", "savescope ", "ssh -t saves@box ", "", "/srv/saves", "~/saves", "lab.example.com", "127.0.0.1", "--listen :47474", "--listen 127.0.0.1:0"}
+	r.values = []string{
+		"go run . ", "savescope ", "ssh -t saves@box ", "", "/srv/saves", "~/saves", "lab.example.com", "127.0.0.1",
+		"--listen :47474", "--listen 127.0.0.1:0",
+	}
 	heading := ""
 	// A heading, a block, or a code span that is a whole command.
 	parts := regexp.MustCompile("(?ms)^#+ ([^\n]+)|^```(\\w*)\n(.*?)^```$|`(savescope [^`]*(?:~|/srv)/[^`]*)`")
@@ -104,8 +107,8 @@ func (r *reader) start(heading string, w *world, pattern string) {
 	must(r.t, awaitMatch(w.path(name+".log"), pattern))
 }
 
-// look runs the next command on a terminal, until that shows a match.
-func (r *reader) look(heading string, w *world, pattern string) *console {
+// onScreen runs the next command on a terminal, until that shows a match.
+func (r *reader) onScreen(heading string, w *world, pattern string) *console {
 	r.t.Helper()
 	c := programOnTerminal(r.t, w, "sh", "-c", "exec "+r.next(heading))
 	c.shows(pattern)

@@ -34,13 +34,13 @@ var deleteAsOnFAT bool
 func init() { deleteAsOnFAT = true }
 `
 
-// bottle is a Wine prefix, with a server of its own.
-type bottle struct {
+// winePrefix is a Wine prefix, with a server of its own.
+type winePrefix struct {
 	t   *testing.T
 	dir string
 }
 
-func (b bottle) run(dir, program string, args ...string) string {
+func (b winePrefix) run(dir, program string, args ...string) string {
 	b.t.Helper()
 	// A file, since Wine's services would keep a pipe open.
 	log, err := os.CreateTemp(b.dir, "log")
@@ -60,9 +60,9 @@ func (b bottle) run(dir, program string, args ...string) string {
 	return string(out)
 }
 
-func newBottle(t *testing.T) bottle {
+func newWinePrefix(t *testing.T) winePrefix {
 	needs(t, wine, wineServer, windowsLinker)
-	b := bottle{t, t.TempDir()}
+	b := winePrefix{t, t.TempDir()}
 	must(t, os.Mkdir(filepath.Join(b.dir, "prefix"), 0o700))
 	b.run(b.dir, wineServer, "--persistent")
 	t.Cleanup(func() { b.run(b.dir, wineServer, "--kill") })
@@ -79,10 +79,12 @@ func newBottle(t *testing.T) bottle {
 }
 
 // test builds a package's tests for Windows, and runs those that match.
-func (b bottle) test(pkg, pattern string) (report string) {
+func (b winePrefix) test(pkg, pattern string) (report string) {
 	dir, err := filepath.Abs(filepath.Join(repoRoot, pkg))
 	must(b.t, err)
-	shim, overlay, exe := filepath.Join(b.dir, "shim.go"), filepath.Join(b.dir, "overlay.json"), filepath.Join(b.dir, path.Base(pkg)+".exe")
+	shim := filepath.Join(b.dir, "shim.go")
+	overlay := filepath.Join(b.dir, "overlay.json")
+	exe := filepath.Join(b.dir, path.Base(pkg)+".exe")
 	must(b.t, save(shim, fmt.Sprintf(deleteShim, path.Base(pkg))))
 	must(b.t, save(overlay, fmt.Sprintf(`{"Replace":{%q:%q}}`, filepath.Join(dir, "shim_test.go"), shim)))
 	b.run(dir, "go", "test", "-c", "-vet=off", "-overlay", overlay, "-ldflags=-checklinkname=0", "-o", exe)
@@ -93,10 +95,10 @@ func TestProofWindowsUnderWine(t *testing.T) {
 	if !byProofPass(t, false, true) {
 		t.Skip("only in the full pass")
 	}
-	prefix := newBottle(t)
+	prefix := newWinePrefix(t)
 	for _, pkg := range []string{"engine/slot", "watch", "engine/history", "engine", "ui/internal/game"} {
 		t.Run(pkg, func(t *testing.T) {
-			report := bottle{t, prefix.dir}.test(pkg, ".")
+			report := winePrefix{t, prefix.dir}.test(pkg, ".")
 			passed := regexp.MustCompile(`(?m)^--- PASS`).FindAllString(report, -1)
 			if len(passed) == 0 {
 				t.Fatalf("no test ran:\n%s", report)

@@ -28,7 +28,10 @@ type world struct {
 func worldAt(dir string) *world {
 	// CI would hide a query to the terminal.
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CI=") })
-	return &world{dir: dir, env: append(env, "SAVESCOPE_HOME="+filepath.Join(dir, "home"), raceOptions), running: map[string]*exec.Cmd{}}
+	return &world{
+		dir: dir, env: append(env, "SAVESCOPE_HOME="+filepath.Join(dir, "home"), raceOptions),
+		running: map[string]*exec.Cmd{},
+	}
 }
 
 func newWorld(t *testing.T) *world {
@@ -112,7 +115,8 @@ func (w *world) close() (err error) {
 
 // serve returns once the folder's node answers.
 func (w *world) serve(dir string, flags ...string) error {
-	if err := errors.Join(os.MkdirAll(w.path(dir), 0o777), w.start(dir, append([]string{"serve", dir}, flags...)...)); err != nil {
+	args := append([]string{"serve", dir}, flags...)
+	if err := errors.Join(os.MkdirAll(w.path(dir), 0o777), w.start(dir, args...)); err != nil {
 		return err
 	}
 	return awaitMatch(w.path(dir+".log"), `\bwatching `)
@@ -151,7 +155,8 @@ func (w *world) pair(first, second string) error {
 	if err := w.serve(second, "--name", second, "--peer", firstID+"@"+address); err != nil {
 		return err
 	}
-	return errors.Join(w.awaitStatus(first, "peers.0.connected", "true"), w.awaitStatus(second, "peers.0.connected", "true"))
+	return errors.Join(w.awaitStatus(first, "peers.0.connected", "true"),
+		w.awaitStatus(second, "peers.0.connected", "true"))
 }
 
 func (w *world) awaitStatus(path, name, pattern string) error {
@@ -174,8 +179,10 @@ func field(document, path string) (string, error) {
 			value = members[step]
 		} else if err := json.Unmarshal(value, &elements); err != nil {
 			return "", err
-		} else if value = nil; i < len(elements) {
+		} else if i < len(elements) {
 			value = elements[i]
+		} else {
+			value = nil
 		}
 		if value == nil {
 			return "", fmt.Errorf("there is no %s in %s", path, document)

@@ -8,6 +8,7 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/history"
+	"savescope/engine/internal/retention"
 	"savescope/engine/internal/testkit"
 )
 
@@ -57,7 +58,7 @@ func TestEveryFormOfFieldWorksInAlerts(t *testing.T) {
 			[]string{"@2: p.items[1].count changed: 1 → 2"}},
 	} {
 		t.Run(c.field+c.kind, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				m := w.alone(set("alert", fmt.Sprintf("{field = '%s'%s}", c.field, c.kind)))
 				m.write(save, c.saves...)
 				m.alerted(c.want...)
@@ -67,7 +68,7 @@ func TestEveryFormOfFieldWorksInAlerts(t *testing.T) {
 }
 
 func TestThousandsOfMatchesGiveAFewHits(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone(set("alert", `{field = "n[*]", min = 0}`))
 		m.write(save, `{"n":[`+strings.Repeat("-1,", 5000)+`1]}`, `{"n":[`+strings.Repeat("-1,", 5000)+`-2]}`)
 		m.alerted("@1: n[0] is -1, outside 0..", "@1: n[1] is -1, outside 0..",
@@ -81,10 +82,10 @@ func gold(amount int) string { return fmt.Sprintf(`{"gold":%d}`, amount) }
 func TestAnAlertStandsUntilTheValueIsRight(t *testing.T) {
 	for mode, name := range map[string]string{"collect": "a/" + save, "both": save} {
 		t.Run(mode, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				alert := set("alert", `{field = "gold", min = 0}`)
-				hub := w.machine("hub").start(alert, set("mode", mode), peers("a"))
-				a := w.machine("a").start(alert, peers("hub"))
+				hub := w.machine("hub").start(alert, set("mode", mode), trusts("a"))
+				a := w.machine("a").start(alert, trusts("hub"))
 				both := func(want string) {
 					t.Helper()
 					hub.flagged(name, want)
@@ -92,7 +93,7 @@ func TestAnAlertStandsUntilTheValueIsRight(t *testing.T) {
 				}
 				a.write(save, gold(5), gold(-5))
 				both("@2: gold is -5, outside 0..")
-				for i := range 2 * flagVersions {
+				for i := range 2 * retention.FlagVersions {
 					a.write(save, gold(-881-i))
 				}
 				both("since @2: gold is -900, outside 0..")
@@ -108,7 +109,7 @@ func TestAnAlertStandsUntilTheValueIsRight(t *testing.T) {
 }
 
 func TestAStandingAlertFollowsTheSettings(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		m.write(save, gold(-1))
 		tended()
@@ -121,10 +122,10 @@ func TestAStandingAlertFollowsTheSettings(t *testing.T) {
 }
 
 func TestAMissingFieldAndANaNStandToo(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone(set("alert", `{field = "n[*].hp", when = "missing"}`))
 		m.write(save, `{"n":[{"hp":1},{"hp":1},{}],"v":1}`)
-		for i := range flagVersions + 1 {
+		for i := range retention.FlagVersions + 1 {
 			m.write(save, fmt.Sprintf(`{"n":[{"hp":%d},{},{}],"v":NaN}`, i))
 		}
 		m.flagged(save, "since @2: n[1].hp is gone; @2: v has a new NaN")
@@ -133,27 +134,24 @@ func TestAMissingFieldAndANaNStandToo(t *testing.T) {
 	})
 }
 
-func TestAReviewThatACrashCutOffStillEndsAnAlert(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+func TestACheckThatACrashCutOffStillEndsAnAlert(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone(set("alert", `{field = "gold", min = 0}`))
 		m.write(save, gold(-1))
 		tended()
-		stale := flagOf(m.Node, save)
+		stale := m.record(save).Flag
 		m.write(save, gold(1))
 		tended()
-		testkit.Must(t, m.amend(save, nil, func(r *history.Record) error {
-			r.Flag = stale
-			return nil
-		}))
 		m.stop()
+		m.editStored(save, func(c *history.Change) { c.Record.Flag = stale })
 		m.start().flagged(save, "")
 	})
 }
 
 func TestACollectorShowsAChangePastTheNextSave(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		hub := w.machine("hub").start(set("alert", `{field = "gold"}`), set("mode", "collect"), peers("a"))
-		a := w.machine("a").start(peers("hub"))
+	inBubble(t, func(t *testing.T, w *world) {
+		hub := w.machine("hub").start(set("alert", `{field = "gold"}`), set("mode", "collect"), trusts("a"))
+		a := w.machine("a").start(trusts("hub"))
 		a.write(save, gold(1), gold(2), `{"gold":2,"t":1}`)
 		hub.flagged("a/"+save, "@2: gold changed: 1 → 2")
 		a.write(save, `{"gold":2,"t":2}`)
@@ -167,7 +165,7 @@ func TestASaveThatCannotBeDecodedIsAnAlertOnce(t *testing.T) {
 		"gzip": func(t *testing.T, s string) string { return string(testkit.Gzip(t, []byte(s))) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				for _, content := range []string{`{"level":1,"at":<1|2>}`, `{"level":2,"at":<1|2>}`} {
 					a.write(save, wrap(t, content))
@@ -186,7 +184,7 @@ func TestASaveThatCannotBeDecodedIsAnAlertOnce(t *testing.T) {
 }
 
 func TestAChangeOfFormatIsAnAlertOnce(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		packed := func(s string) string { return string(testkit.Gzip(t, []byte(s))) }
 		const opaque = "\x01\x02\xff new format "

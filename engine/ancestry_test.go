@@ -8,6 +8,7 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/engine/history"
+	"savescope/engine/internal/saves"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
@@ -21,7 +22,7 @@ func TestANewGameInAMissingSlotIsAConflict(t *testing.T) {
 		"and then a restart":     func(a *machine) { a.remove(save); pass(whole.Absence); a.stop(); a.start() },
 		"well after another save": func(a *machine) {
 			a.write(profile, two)
-			pass(sameSave + tick)
+			pass(saves.SameSave + tick)
 			a.remove(save)
 			pass(whole.Absence)
 		},
@@ -41,7 +42,7 @@ func TestANewGameInAMissingSlotIsAConflict(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.write(profile, one)
 				a.write(save, three, four)
@@ -68,11 +69,13 @@ func TestTheGamesOwnDeleteIsNoConflict(t *testing.T) {
 		settings []config.Setting
 		remove   func(a *machine)
 	}{
-		"rewritten at once":    {nil, func(a *machine) { a.remove(save); pass(whole.Absence - tick) }},
-		"before it saves more": {nil, func(a *machine) { a.remove(save); pass(sameSave); a.write(profile, two); pass(time.Hour) }},
+		"rewritten at once": {nil, func(a *machine) { a.remove(save); pass(whole.Absence - tick) }},
+		"before it saves more": {
+			nil, func(a *machine) { a.remove(save); pass(saves.SameSave); a.write(profile, two); pass(time.Hour) },
+		},
 		"after it saves more": {nil, func(a *machine) {
 			a.write(profile, "an opaque profile")
-			pass(sameSave)
+			pass(saves.SameSave)
 			a.remove(save)
 			pass(time.Hour)
 			a.stop()
@@ -89,7 +92,7 @@ func TestTheGamesOwnDeleteIsNoConflict(t *testing.T) {
 		"synced": {[]config.Setting{syncDeletes}, func(a *machine) { a.remove(save); pass(time.Hour) }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair(c.settings...)
 				a.write(profile, one)
 				a.write(save, four)
@@ -106,9 +109,9 @@ func TestTheGamesOwnDeleteIsNoConflict(t *testing.T) {
 func TestASenderThatLostItsStateConflictsOnTheReceiver(t *testing.T) {
 	for _, mode := range []string{"receive", "both"} {
 		t.Run(mode, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
-				sending := []config.Setting{peers("b"), {Key: "mode", Value: "send"}}
-				a, b := w.machine("a").start(sending...), w.machine("b").start(peers("a"), set("mode", mode))
+			inBubble(t, func(t *testing.T, w *world) {
+				sending := []config.Setting{trusts("b"), {Key: "mode", Value: "send"}}
+				a, b := w.machine("a").start(sending...), w.machine("b").start(trusts("a"), set("mode", mode))
 				a.write(save, four)
 				a.stop()
 				testkit.Must(t, os.Remove(a.at.State+"/history.db"))
@@ -133,15 +136,15 @@ func TestAReceiverKeepsItsOwnGameAtFirstPairing(t *testing.T) {
 		"stored by the first release": func(r *history.Record) { r.State = replica.State{} },
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
-				a, b := w.machine("a").start(peers("b")), w.machine("b").start(set("mode", "receive"))
+			inBubble(t, func(t *testing.T, w *world) {
+				a, b := w.machine("a").start(trusts("b")), w.machine("b").start(set("mode", "receive"))
 				a.write(save, one)
 				b.write(save, four)
-				record := b.roster.slots[save].record
+				record := b.record(save)
 				stored(&record)
 				testkit.Must(t, b.store.Commit(history.Change{Slot: save, Record: record}))
 				b.stop()
-				b.start(peers("a"))
+				b.start(trusts("a"))
 				b.is(save, api.Conflict)
 
 				must(b.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
@@ -162,7 +165,7 @@ func TestAReceiverKeepsItsOwnGameAtFirstPairing(t *testing.T) {
 }
 
 func TestANewGameIsAConflictOnACollectorThatHasTheOldOne(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		hub, _ := w.playtest(nil)
 		a := w.machine("a").start()
 		newGame := func(content string) {
@@ -172,8 +175,8 @@ func TestANewGameIsAConflictOnACollectorThatHasTheOldOne(t *testing.T) {
 		}
 		a.write(save, one, two)
 		newGame(three)
-		hub.configure(peers("a"))
-		a.configure(peers("hub"))
+		hub.configure(trusts("a"))
+		a.configure(trusts("hub"))
 		hub.holds("a/"+save, three)
 		hub.is("a/"+save, api.Synced)
 		hub.remembers("a/"+save, one, two, three)
@@ -192,10 +195,13 @@ func TestAnOpaqueSaveCutShortIsHeldUntilTheNextSave(t *testing.T) {
 	for name, release := range map[string]func(a *machine) string{
 		"a whole save":      func(a *machine) string { a.write(save, full+"x"); return full + "x" },
 		"another small one": func(a *machine) string { a.write(save, stub+"x"); return stub + "x" },
-		"a forced snapshot": func(a *machine) string { must(a.Snapshot(api.SnapshotRequest{Force: true}))(a.t); return stub },
+		"a forced snapshot": func(a *machine) string {
+			must(a.Snapshot(api.SnapshotRequest{Force: true}))(a.t)
+			return stub
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.write(save, full)
 				pass(time.Second)

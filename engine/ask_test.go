@@ -27,13 +27,14 @@ func TestAskingBringsWhatAPeerHasNotSentYet(t *testing.T) {
 	}{
 		"that it has not noticed": {nil, func(a *machine, content string) { a.put(save, content) }},
 		"that may be unfinished":  {nil, func(a *machine, content string) { a.write(save, content) }},
-		"that waits for an interval": {[]config.Setting{{Key: "diff_interval", Value: "1h"}}, func(a *machine, content string) {
-			a.write(save, content)
-			pass(time.Second)
-		}},
+		"that waits for an interval": {[]config.Setting{{Key: "diff_interval", Value: "1h"}},
+			func(a *machine, content string) {
+				a.write(save, content)
+				pass(time.Second)
+			}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair(c.settings...)
 				a.write(save, one)
 				c.save(a, "an opaque save")
@@ -48,7 +49,7 @@ func TestAskingBringsWhatAPeerHasNotSentYet(t *testing.T) {
 }
 
 func TestAskingEndsAtOnceWithNothingToComeAndOtherwiseSaysWhatIsMissing(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		if took := b.asks(api.Answer{Peer: "a", Complete: true}); took > 50*time.Millisecond {

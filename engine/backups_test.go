@@ -19,7 +19,7 @@ func (m *machine) removeAll(dir string) {
 }
 
 func TestADeletedFolderGoesOnThePeerToo(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		for _, name := range []string{"worlds/1/a", "worlds/1/b", "worlds/1/region/c", "worlds/2/a", "worlds/3/a"} {
 			a.write(name, one, two)
@@ -36,7 +36,7 @@ func TestADeletedFolderGoesOnThePeerToo(t *testing.T) {
 }
 
 func TestAFolderStaysOnThePeerUntilItIsDeletedItself(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one)
 		b.write("run/"+save, one, two)
@@ -53,7 +53,7 @@ func TestAFolderStaysOnThePeerUntilItIsDeletedItself(t *testing.T) {
 }
 
 func TestAFolderBecomesASave(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write("world/"+save, one, two)
 		testkit.Must(t, os.RemoveAll(a.path("world")))
@@ -66,7 +66,7 @@ func TestAFolderBecomesASave(t *testing.T) {
 }
 
 func TestARefusedSaveArrivesOnceTheObstacleHasGone(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write("world/"+save, one)
 		a.removeAll("world")
@@ -85,7 +85,7 @@ func TestARefusedSaveArrivesOnceTheObstacleHasGone(t *testing.T) {
 }
 
 func TestAPeerThatCannotWriteIsSentThePayloadOnce(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		b.put("world", "in the way.tmp")
 		b.configure(set("ignore", "/world"), set("include", "world/*"))
@@ -100,7 +100,7 @@ func TestAPeerThatCannotWriteIsSentThePayloadOnce(t *testing.T) {
 }
 
 func TestWithNoBakHistoryServes(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one, two)
 		a.write("other", one)

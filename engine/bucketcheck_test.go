@@ -33,8 +33,7 @@ func slowCheck() error {
 func (m *machine) offlineCloudStatus() api.CloudStatus {
 	m.t.Helper()
 	opts := m.options()
-	opts.Watcher = nil
-	n := must(Open(m.at, opts))(m.t)
+	n := must(OpenOffline(m.at, opts))(m.t)
 	status := must(n.Status(""))(m.t)
 	testkit.Must(m.t, n.Close())
 	return *status.Cloud
@@ -51,7 +50,7 @@ func TestOnlyTheNewestGoodVersionIsUploadedAgain(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				s := &shelf{}
 				a := w.machine("a").uploadTo(s)
 				a.write(save, one, two)
@@ -74,13 +73,13 @@ func TestOnlyTheNewestGoodVersionIsUploadedAgain(t *testing.T) {
 }
 
 func TestARivalDoesNotStandInForTheSlotsOwnSave(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		s, a, b := &shelf{}, w.machine("a"), w.machine("b")
 		a.put(save, one)
 		b.put(save, two)
-		a.uploadTo(s, peers("b"))
+		a.uploadTo(s, trusts("b"))
 		pass(time.Minute)
-		b.start(peers("a"))
+		b.start(trusts("a"))
 		pass(time.Minute)
 		a.is(save, api.Conflict)
 		s.has(t, one, two)
@@ -95,7 +94,7 @@ func TestARivalDoesNotStandInForTheSlotsOwnSave(t *testing.T) {
 }
 
 func TestASaveDuringACheckReplacesTheMissingOne(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		s := &shelf{}
 		a := w.machine("a").uploadTo(s)
 		a.write(save, one)
@@ -109,7 +108,7 @@ func TestASaveDuringACheckReplacesTheMissingOne(t *testing.T) {
 }
 
 func TestFlushWaitsForTheFirstCheckAndAPausedNodeMakesNone(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		s := &shelf{}
 		a := w.machine("a").uploadTo(s)
 		a.write(save, one)
@@ -130,7 +129,7 @@ func TestFlushWaitsForTheFirstCheckAndAPausedNodeMakesNone(t *testing.T) {
 }
 
 func TestAStoppedNodeRemembersWhatItsCheckFound(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		s := &shelf{}
 		a := w.machine("a").uploadTo(s)
 		a.write(save, one)
@@ -151,7 +150,7 @@ func TestAStoppedNodeRemembersWhatItsCheckFound(t *testing.T) {
 }
 
 func TestUploadsGoOnWhileTheBucketCannotBeListed(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		denied := fmt.Errorf("the server %w", cloud.ErrDenied)
 		s := new(shelf).failChecks(func() error { return denied })
 		a := w.machine("a").uploadTo(s)

@@ -23,7 +23,7 @@ func (m *machine) savesEvery(gap time.Duration, contents ...string) {
 func TestHistoryGetsEverySaveOfABurstAndAPeerTheLast(t *testing.T) {
 	for _, gap := range []time.Duration{200 * time.Millisecond, 10 * time.Millisecond} {
 		t.Run(gap.String(), func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				var saves []string
 				for i := range uint64(30) {
@@ -34,14 +34,14 @@ func TestHistoryGetsEverySaveOfABurstAndAPeerTheLast(t *testing.T) {
 				pass(whole.ShortQuiet)
 				a.remembers(save, saves...)
 				b.remembers(save, last(saves))
-				equal(t, "the bytes that wait", a.roster.bursts.bytes.Load(), 0)
+				equal(t, "the bytes that wait", a.router.saves.BurstBytes(), 0)
 			})
 		})
 	}
 }
 
 func TestACollectorGetsEverySaveOfABurst(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		hub, testers := w.playtest(nil, "a")
 		testers[0].savesEvery(200*time.Millisecond, opaque(0), opaque(1), opaque(2))
 		pass(time.Second)
@@ -71,7 +71,7 @@ func TestHowABurstEnds(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.savesEvery(time.Second, opaque(0))
 				a.savesEvery(100*time.Millisecond, opaque(1))
@@ -85,20 +85,22 @@ func TestHowABurstEnds(t *testing.T) {
 }
 
 func TestAFileThatAGameUsesOnlyWhileSavingIsNoSlot(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.alone()
 		a.savesEvery(100*time.Millisecond, opaque(0), opaque(1))
 		a.remove(save)
 		pass(time.Minute)
 		a.hasSlots()
-		equal(t, "the bytes that wait", a.roster.bursts.bytes.Load(), 0)
+		equal(t, "the bytes that wait", a.router.saves.BurstBytes(), 0)
 	})
 }
 
 func TestABurstPastItsBudgetIsRecordedEarly(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		a := w.alone()
-		a.roster.bursts.bytes.Store(maxBurstBytes - 2500)
+	inBubble(t, func(t *testing.T, w *world) {
+		a := w.machine("a")
+		opts := a.options()
+		opts.burstBudget = 2500
+		a.Node = must(Open(a.at, opts))(t)
 		saves := []string{opaque(0), opaque(1), opaque(2), opaque(3), opaque(4)}
 		a.savesEvery(100*time.Millisecond, saves...)
 		a.remembers(save, saves[:4]...)
@@ -108,12 +110,13 @@ func TestABurstPastItsBudgetIsRecordedEarly(t *testing.T) {
 }
 
 func TestSavesThatParseAreKeptHoweverFastTheyCome(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.alone()
 		var saves []string
 		for gold := range uint32(30) {
 			// Godot's store_var of {"gold": N}: a length, a Dictionary of one, a String and an int.
-			data := []byte("\x1c\x00\x00\x00\x12\x00\x00\x00\x01\x00\x00\x00\x04\x00\x00\x00\x04\x00\x00\x00gold\x02\x00\x00\x00")
+			data := []byte(
+				"\x1c\x00\x00\x00\x12\x00\x00\x00\x01\x00\x00\x00\x04\x00\x00\x00\x04\x00\x00\x00gold\x02\x00\x00\x00")
 			saves = append(saves, string(binary.LittleEndian.AppendUint32(data, gold)))
 		}
 		a.savesEvery(tick, saves...)
@@ -123,7 +126,7 @@ func TestSavesThatParseAreKeptHoweverFastTheyCome(t *testing.T) {
 }
 
 func TestTheSameSaveInPiecesIsNoNewVersion(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.alone()
 		a.savesEvery(time.Second, opaque(0))
 		a.savesEvery(50*time.Millisecond, opaque(0)[:600], opaque(0))

@@ -10,21 +10,19 @@ import (
 	"savescope/engine/config"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
-	"savescope/engine/replica"
-	"savescope/engine/slot"
 )
 
 // playtest starts a collector, hub, and a tester for each id, all of whom give the same name.
 func (w *world) playtest(settings []config.Setting, ids ...string) (hub *machine, testers []*machine) {
-	hub = w.machine("hub").start(append(settings, peers(ids...), set("mode", "collect"))...)
+	hub = w.machine("hub").start(append(settings, trusts(ids...), set("mode", "collect"))...)
 	for _, id := range ids {
-		testers = append(testers, w.machine(id).start(peers("hub"), set("name", "Sam")))
+		testers = append(testers, w.machine(id).start(trusts("hub"), set("name", "Sam")))
 	}
 	return hub, testers
 }
 
 func TestACollectorKeepsTestersApart(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		hub, testers := w.playtest(nil, "aaaa", "bbbb")
 		a, b := testers[0], testers[1]
 		a.write("slot.sav", `{"who":"a"}`)
@@ -39,7 +37,8 @@ func TestACollectorKeepsTestersApart(t *testing.T) {
 		must(hub.Snapshot(api.SnapshotRequest{}))(t)
 		a.holds("slot.sav", `{"who":"a"}`)
 		b.lists("slot.sav")
-		if log := b.log(); strings.Contains(log, "only-a") || strings.Contains(log, "Sam/") || strings.Contains(log, "aaaa") {
+		if log := b.log(); strings.Contains(log, "only-a") || strings.Contains(log, "Sam/") ||
+			strings.Contains(log, "aaaa") {
 			t.Errorf("b has heard of a:\n%s", log)
 		}
 
@@ -50,24 +49,15 @@ func TestACollectorKeepsTestersApart(t *testing.T) {
 	})
 }
 
-func TestATestersDirectoryIsSafeAndItsOwn(t *testing.T) {
-	for name, want := range map[string]string{
-		"Zoë": "Zoë", "../../x": "x", "": "tester", "ADA": "ADA-abcd", "logs": "logs-abcd", ".git": "git", `a/b\c: d`: "a-b-c--d",
-	} {
-		if got := freeDir(replica.Peer{ID: "ABCD-EF", Name: name}, []string{"ada"}, slot.Filter{}); got != want {
-			t.Errorf("%q gets %q, want %q", name, got, want)
-		}
-	}
-}
-
 func TestEveryVersionReachesTheCollectorInOrder(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		hub, testers := w.playtest(nil, "aaaa")
 		a := testers[0]
 		a.write("slot.sav", `{"n":1}`)
 		a.configure(set("paused", "true"))
 		want := []string{`{"n":1}`}
-		for _, cut := range []string{`{"a`, `{"ab`, `{"abc`, `{"abcd`, `{"abcde`, `{"abcdef`} { // more than are offered as evidence
+		// more than are offered as evidence
+		for _, cut := range []string{`{"a`, `{"ab`, `{"abc`, `{"abcd`, `{"abcde`, `{"abcdef`} {
 			a.write("slot.sav", cut)
 			pass(4 * time.Second)
 			want = append(want, cut)
@@ -88,12 +78,13 @@ func TestEveryVersionReachesTheCollectorInOrder(t *testing.T) {
 }
 
 func TestSendReachesOneTesterOnceNowOrLater(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		hub, testers := w.playtest(nil, "aaaa", "bbbb")
 		a, b := testers[0], testers[1]
 		a.write("slot.sav", `{"n":1}`)
 		b.write("slot.sav", `{"n":1}`)
-		equal(t, "delivered", must(hub.Send(api.SendRequest{Peer: "sam", Slot: "slot.sav", Data: []byte(`{"n":7}`)}))(t).Delivered, true)
+		equal(t, "delivered",
+			must(hub.Send(api.SendRequest{Peer: "sam", Slot: "slot.sav", Data: []byte(`{"n":7}`)}))(t).Delivered, true)
 		pass(time.Second)
 		a.holds("slot.sav", `{"n":7}`)
 		a.holds("slot.sav.bak", `{"n":1}`)
@@ -101,7 +92,9 @@ func TestSendReachesOneTesterOnceNowOrLater(t *testing.T) {
 		b.holds("slot.sav", `{"n":1}`)
 
 		b.stop()
-		equal(t, "delivered", must(hub.Send(api.SendRequest{Peer: "Sam-bbbb", Slot: "slot.sav", Data: []byte(`{"n":8}`), Force: true}))(t).Delivered, false)
+		equal(t, "delivered",
+			must(hub.Send(api.SendRequest{Peer: "Sam-bbbb", Slot: "slot.sav", Data: []byte(`{"n":8}`), Force: true}))(
+				t).Delivered, false)
 		hub.stop()
 		hub.start()
 		b.put("slot.sav", `{"n":2}`)
@@ -130,7 +123,7 @@ func TestSendReachesOneTesterOnceNowOrLater(t *testing.T) {
 }
 
 func TestASendWaitsInHistoryIfTheTesterHasPlayedOn(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		hub, testers := w.playtest([]config.Setting{budget("1 B")}, "aaaa")
 		a := testers[0]
 		send := func(content string) api.Sent {
@@ -160,7 +153,7 @@ func TestASendWaitsInHistoryIfTheTesterHasPlayedOn(t *testing.T) {
 }
 
 func TestATesterPastItsQuotaIsToldAndHoldsUpNoOther(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		hub, testers := w.playtest([]config.Setting{{Key: "quota", Value: "200 kB"}}, "aaaa", "bbbb")
 		save := string(testkit.Save(1000, 0))
 		testers[0].write("one.sav", save)
@@ -176,9 +169,10 @@ func TestATesterPastItsQuotaIsToldAndHoldsUpNoOther(t *testing.T) {
 }
 
 func TestEachTesterHasAHistoryBudgetOfItsOwn(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		const budget = 10_000
-		hub, testers := w.playtest([]config.Setting{{Key: "history_budget", Value: fmt.Sprint(budget)}}, "aaaa", "bbbb", "cccc")
+		hub, testers := w.playtest([]config.Setting{{Key: "history_budget", Value: fmt.Sprint(budget)}},
+			"aaaa", "bbbb", "cccc")
 		for i, saves := range []int{60, 15, 15} {
 			for n := range saves {
 				testers[i].write("slot.sav", fmt.Sprintf(`{"n":%d}`, n))
@@ -186,8 +180,10 @@ func TestEachTesterHasAHistoryBudgetOfItsOwn(t *testing.T) {
 		}
 		pass(time.Second)
 		usage := hub.store.Usage
-		if busy, others := usage("Sam/slot.sav").Bytes, usage("Sam-bbbb/slot.sav").Bytes*2; busy > budget || busy < budget/2 || others <= budget {
-			t.Errorf("the busy tester has %d bytes and the others %d, against a budget of %d each", busy, others, budget)
+		if busy, others := usage("Sam/slot.sav").Bytes, usage("Sam-bbbb/slot.sav").Bytes*2; busy > budget ||
+			busy < budget/2 || others <= budget {
+			t.Errorf("the busy tester has %d bytes and the others %d, against a budget of %d each",
+				busy, others, budget)
 		}
 		equal(t, "versions", usage("Sam-bbbb/slot.sav").Versions, 15)
 		equal(t, "versions", usage("Sam-cccc/slot.sav").Versions, 15)
@@ -195,14 +191,14 @@ func TestEachTesterHasAHistoryBudgetOfItsOwn(t *testing.T) {
 }
 
 func TestResolveKeepsTheNamedPeersSave(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b, c := w.machine("a"), w.machine("b"), w.machine("c")
 		for name, m := range map[string]*machine{"a": a, "b": b, "c": c} {
 			m.put("slot.sav", `{"from":"`+name+`"}`)
 		}
-		a.start(peers("b", "c"), set("name", "ann"))
-		b.start(peers("a"), set("name", "bob"))
-		c.start(peers("a"), set("name", "cy"))
+		a.start(trusts("b", "c"), set("name", "ann"))
+		b.start(trusts("a"), set("name", "bob"))
+		c.start(trusts("a"), set("name", "cy"))
 		pass(time.Second)
 		_, err := a.Resolve(api.ResolveRequest{Slot: "slot.sav", Keep: "dan"})
 		fails(t, err, "bob", "cy")
@@ -216,7 +212,7 @@ func TestResolveKeepsTheNamedPeersSave(t *testing.T) {
 }
 
 func TestACollectorShowsThatATestersSaveIsDamaged(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		hub, testers := w.playtest(nil, "a")
 		a, there := testers[0], "Sam/"+save
 		a.write(save, cut)

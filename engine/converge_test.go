@@ -22,10 +22,11 @@ import (
 func TestChainConvergesAndForgetsNothing(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				deletes := set("sync_deletes", fmt.Sprint(seed%2 == 0))
 				all := []*machine{
-					w.machine("a").start(peers("b"), deletes), w.machine("b").start(peers("a", "c"), deletes), w.machine("c").start(peers("b"), deletes),
+					w.machine("a").start(trusts("b"), deletes), w.machine("b").start(trusts("a", "c"), deletes),
+					w.machine("c").start(trusts("b"), deletes),
 				}
 				saved := playAtRandom(rand.New(rand.NewPCG(seed, 0)), all)
 				for _, m := range all {
@@ -37,7 +38,8 @@ func TestChainConvergesAndForgetsNothing(t *testing.T) {
 
 				all[0].write(save, one)
 				pass(time.Minute)
-				if _, err := all[0].Resolve(api.ResolveRequest{Slot: save, Keep: replica.Ours}); !errors.Is(err, replica.ErrNoConflict) {
+				if _, err := all[0].Resolve(api.ResolveRequest{Slot: save, Keep: replica.Ours}); !errors.Is(err,
+					replica.ErrNoConflict) {
 					testkit.Must(t, err)
 				}
 				pass(time.Minute)
@@ -47,7 +49,8 @@ func TestChainConvergesAndForgetsNothing(t *testing.T) {
 					m.lacks(slotTemp)
 					equal(t, "the errors", fmt.Sprint(m.events(api.KindError)), "[]")
 					for _, content := range saved[m] {
-						got := must(m.Content(api.Source{Slot: save, Version: envelope.Sum([]byte(content)).String()}))(t)
+						got := must(m.Content(api.Source{Slot: save, Version: envelope.Sum([]byte(content)).String()}))(
+							t)
 						equal(t, "a version", string(got), content)
 					}
 				}
@@ -78,7 +81,8 @@ func playAtRandom(r *rand.Rand, all []*machine) map[*machine][]string {
 		case 4:
 			pass(whole.DamageQuiet)
 		default:
-			if m.write(save, content); m.Node != nil {
+			m.write(save, content)
+			if m.Node != nil {
 				saved[m] = append(saved[m], content)
 			}
 		}

@@ -44,7 +44,7 @@ func TestGameStallsWhileWritingInPlace(t *testing.T) {
 		"over a longer save":       two + old[len(two):],
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.write(save, old)
 				game := must(os.OpenFile(a.path(save), os.O_WRONLY|os.O_TRUNC, 0))(t)
@@ -71,7 +71,7 @@ func TestGameDiesBetweenDeleteAndRename(t *testing.T) {
 		"a whole .tmp": {".tmp", two, two}, "a whole _": {"_", two, two}, "half a .tmp": {".tmp", cut, one},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair(syncDeletes)
 				a.write(save, one)
 				a.write(save+c.suffix, c.left)
@@ -92,11 +92,12 @@ func TestGameDiesBetweenDeleteAndRename(t *testing.T) {
 }
 
 func TestOldTemporaryFileHoldsUpNoDelete(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save+".tmp", four)
 		for left := must(os.Stat(a.path(save + ".tmp")))(t).ModTime(); ; {
-			if a.put(save, one); must(os.Stat(a.path(save)))(t).ModTime().Sub(left) > 20*tick {
+			a.put(save, one)
+			if must(os.Stat(a.path(save)))(t).ModTime().Sub(left) > 20*tick {
 				break
 			}
 		}
@@ -110,14 +111,14 @@ func TestOldTemporaryFileHoldsUpNoDelete(t *testing.T) {
 }
 
 func TestFreshInstallDoesNotReplaceProgress(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		progress, yesterday := string(testkit.Save(200, 9)), time.Now().Add(-24*time.Hour)
 		a, fresh := w.machine("a"), w.machine("fresh")
 		a.put(save, progress)
 		testkit.Must(t, os.Chtimes(a.path(save), yesterday, yesterday))
-		a.start(peers("fresh"))
+		a.start(trusts("fresh"))
 		fresh.start().write(save, one, two, three)
-		fresh.configure(peers("a"))
+		fresh.configure(trusts("a"))
 		fresh.write(save, four)
 		sendsNoMore(a, fresh)
 		a.holds(save, progress)
@@ -130,7 +131,7 @@ func TestFreshInstallDoesNotReplaceProgress(t *testing.T) {
 func TestPlayedWhileOffAndThePeerMovedOn(t *testing.T) {
 	for name, played := range map[string]string{"a whole save": two, "an opaque save": "played while off"} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.write(save, one)
 				a.stop()
@@ -162,7 +163,7 @@ func TestOldOrLostStateReplacesNoNewerSave(t *testing.T) {
 		"no state, newer save":     {true, four, four, api.Conflict},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.write(save, one)
 				a.stop()
@@ -177,7 +178,7 @@ func TestOldOrLostStateReplacesNoNewerSave(t *testing.T) {
 				testkit.Must(t, os.RemoveAll(a.at.State))
 				testkit.Must(t, os.CopyFS(a.at.State, os.DirFS(backup)))
 				a.put(save, c.folder)
-				a.start(peers("b"))
+				a.start(trusts("b"))
 				sendsNoMore(a, b)
 				b.holds(save, three)
 				a.holds(save, c.want)
@@ -195,9 +196,9 @@ func TestWrongClockDecidesNothing(t *testing.T) {
 	const year = 365 * 24 * time.Hour
 	for name, off := range map[string]time.Duration{"ahead": year, "behind": -year} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
-				a, b := w.machine("a"), w.machine("b").start(peers("a"))
-				options, clock := a.options(peers("b")), wrongClock(off)
+			inBubble(t, func(t *testing.T, w *world) {
+				a, b := w.machine("a"), w.machine("b").start(trusts("a"))
+				options, clock := a.options(trusts("b")), wrongClock(off)
 				options.Clock = clock
 				a.Node = must(Open(a.at, options))(t)
 				synctest.Wait()
@@ -210,18 +211,18 @@ func TestWrongClockDecidesNothing(t *testing.T) {
 				touch()
 				b.holds(save, two)
 
-				a.configure(peers())
+				a.configure(trusts())
 				b.write(save, three)
 				pass(time.Second)
 				touch()
-				a.configure(peers("b"))
+				a.configure(trusts("b"))
 				a.holds(save, three)
 				a.remembers(save, one, two, three)
 
-				a.configure(peers())
+				a.configure(trusts())
 				a.write(save, four)
 				b.write(save, one)
-				a.configure(peers("b"))
+				a.configure(trusts("b"))
 				a.holds(save, four)
 				b.holds(save, one)
 				must(b.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
@@ -240,7 +241,7 @@ func TestChangeWithTheSameSizeAndTimeIsNoticed(t *testing.T) {
 		"before a write":  func(a, b *machine) { b.write(save, three); a.is(save, api.Conflict) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.write(save, one)
 				modified := must(os.Stat(a.path(save)))(t).ModTime()
@@ -257,7 +258,7 @@ func TestChangeWithTheSameSizeAndTimeIsNoticed(t *testing.T) {
 }
 
 func TestFolderSwappedForAnEmptyOneAndBack(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one)
 		a.write("world/"+save, one)
@@ -300,7 +301,7 @@ func TestPuttingTheOldFolderBackEndsItsConflict(t *testing.T) {
 		"as the peer has it": {func(_, b *machine) { b.write(save, three) }, three},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.write(save, one)
 				a.reinstall(two)
@@ -311,18 +312,20 @@ func TestPuttingTheOldFolderBackEndsItsConflict(t *testing.T) {
 				a.is(save, api.Synced)
 				b.is(save, api.Synced)
 				b.holds(save, c.back)
-				equal(t, "the fresh save in history", string(must(b.Content(api.Source{Slot: save, Version: "2"}))(t)), two)
+				equal(t, "the fresh save in history",
+					string(must(b.Content(api.Source{Slot: save, Version: "2"}))(t)), two)
 			})
 		})
 	}
 }
 
 func TestSecondFreshInstallDoesNotWinForTheFirst(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		a, backup, b := w.machine("a").start(peers("b", "backup")), w.machine("backup").start(peers("a")), w.machine("b").start()
+	inBubble(t, func(t *testing.T, w *world) {
+		a, backup, b := w.machine("a").start(trusts("b", "backup")), w.machine("backup").start(trusts("a")),
+			w.machine("b").start()
 		a.write(save, one)
 		b.write(save, two)
-		b.configure(peers("a"))
+		b.configure(trusts("a"))
 		a.reinstall(two) // a new game is the same bytes everywhere
 		sendsNoMore(a, b, backup)
 		backup.holds(save, one)
@@ -335,7 +338,7 @@ func TestSecondFreshInstallDoesNotWinForTheFirst(t *testing.T) {
 func TestRenameByLetterCaseLosesNothing(t *testing.T) {
 	for _, deletes := range []string{"false", "true"} {
 		t.Run("sync_deletes="+deletes, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair(set("sync_deletes", deletes))
 				upper := strings.ToUpper(save)
 				a.write(save, one)
@@ -361,7 +364,7 @@ func TestRenameByLetterCaseLosesNothing(t *testing.T) {
 }
 
 func TestANewFileInAMissingSlotIsAConflictInAnyLetterCase(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		upper := strings.ToUpper(save)
 		a.write(save, one)
@@ -376,7 +379,7 @@ func TestANewFileInAMissingSlotIsAConflictInAnyLetterCase(t *testing.T) {
 }
 
 func TestSaveBecomesAFolderOfTheSameName(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one)
 		a.remove(save)
@@ -395,7 +398,7 @@ func TestSaveBecomesAFolderOfTheSameName(t *testing.T) {
 }
 
 func TestReadOnlySaveIsLeftAloneUntilItMayBeWritten(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		testkit.Must(t, os.Chmod(b.path(save), 0o444))

@@ -18,7 +18,7 @@ import (
 var syncDeletes = set("sync_deletes", "true")
 
 func TestMissingSlotStaysOnPeers(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		a.remove(save)
@@ -46,14 +46,14 @@ func TestMissingSlotStaysOnPeers(t *testing.T) {
 }
 
 func TestResyncNeedsAPeer(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		_, err := w.alone().Resync("")
 		fails(t, err, "needs a connected peer")
 	})
 }
 
 func TestDeleteAndRenameWhileSavingIsNoDelete(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one)
 		a.write(save+".tmp", two)
@@ -68,7 +68,7 @@ func TestDeleteAndRenameWhileSavingIsNoDelete(t *testing.T) {
 }
 
 func TestDeleteIsAVersionWhenAsked(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one)
 		a.remove(save)
@@ -85,14 +85,14 @@ func TestDeleteIsAVersionWhenAsked(t *testing.T) {
 }
 
 func TestDeleteLosesToAConcurrentEdit(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one)
-		a.configure(peers())
+		a.configure(trusts())
 		b.write(save, two)
 		a.remove(save)
 		pass(whole.Absence)
-		a.configure(peers("b"))
+		a.configure(trusts("b"))
 		for _, m := range []*machine{a, b} {
 			m.holds(save, two)
 			m.is(save, api.Synced)
@@ -101,7 +101,7 @@ func TestDeleteLosesToAConcurrentEdit(t *testing.T) {
 }
 
 func TestFolderVanishesAndReturns(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one)
 		a.write("other.sav", one)
@@ -126,7 +126,7 @@ func TestFolderVanishesAndReturns(t *testing.T) {
 func TestReplacedFolderHasLostItsAncestry(t *testing.T) {
 	for name, running := range map[string]bool{"running": true, "stopped": false} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair(syncDeletes)
 				for _, name := range []string{"differs", "same", "absent"} {
 					a.write(name, one)
@@ -156,7 +156,7 @@ func TestReplacedFolderHasLostItsAncestry(t *testing.T) {
 }
 
 func TestReplacedSubfolderKeepsItsAncestry(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write("world/"+save, one)
 		testkit.Must(t, os.RemoveAll(a.path("world")))
@@ -166,7 +166,7 @@ func TestReplacedSubfolderKeepsItsAncestry(t *testing.T) {
 }
 
 func TestFolderThatStartsEmptiedHasLostItsAncestry(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one, two)
 		a.stop()
@@ -181,7 +181,7 @@ func TestFolderThatStartsEmptiedHasLostItsAncestry(t *testing.T) {
 }
 
 func TestOneNodeOwnsAFolder(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, other := w.alone(), w.machine("other")
 		a.put("inner/"+save, one)
 		for _, dir := range []string{a.at.Folder, a.path("inner"), filepath.Dir(a.at.Folder)} {
@@ -217,7 +217,9 @@ func TestFindGoesUpToTheWatchedFolder(t *testing.T) {
 	home, dir := config.Home(t.TempDir()), t.TempDir()
 	want := must(home.Prepare(dir))(t)
 	t.Chdir(dir)
-	for path, name := range map[string]string{dir: "", ".": "", save: save, filepath.Join(dir, "not", "there"): "not/there"} {
+	for path, name := range map[string]string{
+		dir: "", ".": "", save: save, filepath.Join(dir, "not", "there"): "not/there",
+	} {
 		place, got, err := home.Find(path)
 		if err != nil || place != want || got != name {
 			t.Errorf("Find(%s) = %v, %q, %v; want %q", path, place, got, err, name)

@@ -15,7 +15,9 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/engine/delta"
+	"savescope/engine/history"
 	"savescope/engine/internal/testkit"
+	"savescope/engine/slot"
 )
 
 // Saves that prove themselves complete, and one that is cut short.
@@ -48,7 +50,7 @@ type world struct {
 	net network
 }
 
-func play(t *testing.T, story func(t *testing.T, w *world)) {
+func inBubble(t *testing.T, story func(t *testing.T, w *world)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) { story(t, &world{t: t}) })
 }
@@ -105,12 +107,13 @@ func (w *world) alone(settings ...config.Setting) *machine { return w.machine("a
 
 // pair returns two running nodes that are connected.
 func (w *world) pair(settings ...config.Setting) (a, b *machine) {
-	return w.machine("a").start(append(settings, peers("b"))...), w.machine("b").start(append(settings, peers("a"))...)
+	return w.machine("a").start(append(settings, trusts("b"))...),
+		w.machine("b").start(append(settings, trusts("a"))...)
 }
 
 func set(key, value string) config.Setting { return config.Setting{Key: key, Value: value} }
 
-func peers(ids ...string) config.Setting { return set("peers", config.FormatList(ids)) }
+func trusts(ids ...string) config.Setting { return set("peers", config.FormatList(ids)) }
 
 func (m *machine) options(settings ...config.Setting) Options {
 	return Options{ID: m.id, Transport: m.net.transport(m.id), Watcher: m.hints, Settings: settings}
@@ -256,7 +259,8 @@ func (m *machine) remembers(name string, want ...string) []api.Version {
 
 func (m *machine) events(kind api.EventKind) []api.Event {
 	m.t.Helper()
-	return slices.DeleteFunc(must(m.Events(api.EventQuery{}))(m.t).Events, func(e api.Event) bool { return e.Kind != kind })
+	return slices.DeleteFunc(must(m.Events(api.EventQuery{}))(m.t).Events,
+		func(e api.Event) bool { return e.Kind != kind })
 }
 
 // sent returns the types of the versions that the node has sent.
@@ -307,4 +311,25 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	if got != want {
 		t.Fatalf("%s is %+v, want %+v", what, got, want)
 	}
+}
+
+// editStored changes a slot's record in the history of a machine whose node is stopped.
+func (m *machine) editStored(name string, edit func(*history.Change)) {
+	m.t.Helper()
+	store := must(history.Open(m.at.State, 0))(m.t)
+	c := history.Change{Slot: name}
+	testkit.Must(m.t, store.Records(func(slot string, r history.Record) {
+		if slot == name {
+			c.Record = r
+		}
+	}))
+	edit(&c)
+	testkit.Must(m.t, errors.Join(store.Commit(c), store.Close()))
+}
+
+func (m *machine) record(name string) history.Record { return m.operator.index.View(name).Record }
+
+func (m *machine) stamp(name string) slot.Stamp {
+	m.t.Helper()
+	return must(must(slot.Open(m.at.Folder))(m.t).Stat(name))(m.t).Stamp
 }

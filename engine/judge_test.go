@@ -36,7 +36,7 @@ func TestSoundSavesThatAStrictParserStopsInAreSynced(t *testing.T) {
 		"a new format": {one, `{"level":2}9f2c`, "level 3 of 9"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				for _, content := range saves {
 					a.write(save, content)
@@ -49,7 +49,7 @@ func TestSoundSavesThatAStrictParserStopsInAreSynced(t *testing.T) {
 }
 
 func TestTheOldTailIsHeldThroughOverwritesAndRestarts(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		const good = `{"scene":"the old docks","items":["axe","rope"],"gold":100}`
 		a, b := w.pair()
 		a.write(save, good)
@@ -84,7 +84,7 @@ func TestNoRealSaveIsHeldAfterAnother(t *testing.T) {
 	// The first has neither a reference nor a vector, so any JSON parser reads it.
 	withVector := strings.Replace(odin, `"playTime": 0`, `"playTime": {"$type": "99|Vector2", 0.47, 0.40}`, 1)
 	stories["odin"] = []string{`{"$id": 0, "playTime": 0}`, odin, withVector}
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		for name, versions := range stories {
 			for _, content := range append(versions, versions[len(versions)-2]) {

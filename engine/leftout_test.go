@@ -26,7 +26,7 @@ func (m *machine) leavesOut(name, why string) {
 }
 
 func TestSavesThatAreNamedLikeLogsTravel(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		saves := map[string]string{
 			"db/000003.log": opaque(0), "db/000004.log": "", "db/000005.log": "plain as it happens\n",
@@ -48,7 +48,7 @@ func TestSavesThatAreNamedLikeLogsTravel(t *testing.T) {
 }
 
 func TestLogsStayHomeAndAreListed(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		logs := map[string]string{
 			"game.log": logLine, "long.log": strings.Repeat(logLine, 5000), "empty.log": "", "logs/today.txt": logLine,
@@ -81,7 +81,7 @@ func TestLogsStayHomeAndAreListed(t *testing.T) {
 }
 
 func TestASlotThatTurnsIntoALogSaysSoAndStaysHome(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write("game.log", one, "Loading scene Docks\n")
 		pass(time.Minute)
@@ -91,7 +91,7 @@ func TestASlotThatTurnsIntoALogSaysSoAndStaysHome(t *testing.T) {
 }
 
 func TestStatusListsWhatIsLeftOutBriefly(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.alone(set("ignore", "*.png"))
 		for i := range 50 {
 			a.put(fmt.Sprintf("shots/%d.png", i), "x")
@@ -122,7 +122,7 @@ func TestStatusListsWhatIsLeftOutBriefly(t *testing.T) {
 }
 
 func TestTheLongestNamesSync(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		for _, length := range []int{251, 252, 255} {
 			name := strings.Repeat("x", length)

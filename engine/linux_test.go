@@ -20,7 +20,7 @@ func (m *machine) openForWriting(name string) *os.File {
 }
 
 func TestOpenWriterIsWaitedFor(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		f := a.openForWriting(save)
 		a.write(save, "opaque")
@@ -39,7 +39,7 @@ func TestOpenWriterIsWaitedFor(t *testing.T) {
 }
 
 func TestSlotThatTheGameHasOpenIsNotReplaced(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one, two)
 		f := b.openForWriting(save)
@@ -57,7 +57,7 @@ func TestSlotThatTheGameHasOpenIsNotReplaced(t *testing.T) {
 }
 
 func TestLinksAndPipesAreSkippedVisibly(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		outside := w.machine("outside")
 		outside.put(save, four)
@@ -80,7 +80,7 @@ func TestLinksAndPipesAreSkippedVisibly(t *testing.T) {
 }
 
 func TestALinkedFolderIsFollowedOnRequest(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		outside := w.machine("outside")
 		outside.put(save, one)
@@ -107,7 +107,7 @@ func TestALinkedFolderIsFollowedOnRequest(t *testing.T) {
 }
 
 func TestALinkThatWouldLoopOrShowTheStateIsNotFollowed(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(set("include", "self,up,state,far,again"))
 		outside := w.machine("outside")
 		a.put(save, one)
@@ -127,7 +127,7 @@ func TestALinkThatWouldLoopOrShowTheStateIsNotFollowed(t *testing.T) {
 }
 
 func TestAnOpaqueFileThatIsStillOpenJoinsNoBurst(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.alone()
 		a.write(save, opaque(0))
 		pass(whole.ShortQuiet)

@@ -26,7 +26,7 @@ func TestNoSaveIsBuiltOnAFileThatIsLost(t *testing.T) {
 		"with all of blobs": func(_ *testing.T, path string) error { return os.RemoveAll(filepath.Dir(path)) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				m := w.alone()
 				m.write(save, bulky(1, fileSized, 1), bulky(1, fileSized, 2))
 				testkit.Must(t, damage(t, m.blobFiles()[0]))
@@ -43,7 +43,7 @@ func TestNoSaveIsBuiltOnAFileThatIsLost(t *testing.T) {
 }
 
 func TestDamageThatNoStampShowsIsMendedWhileNoOneSaves(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		m.write(save, bulky(1, fileSized, 1))
 		pass(time.Minute)
@@ -57,7 +57,7 @@ func TestDamageThatNoStampShowsIsMendedWhileNoOneSaves(t *testing.T) {
 }
 
 func TestALargeSaveIsStoredAfterBlobsIsRemoved(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		testkit.Must(t, os.Remove(filepath.Join(b.at.State, "blobs")))
 		testkit.Must(t, b.store.RemoveOrphans())
@@ -68,7 +68,7 @@ func TestALargeSaveIsStoredAfterBlobsIsRemoved(t *testing.T) {
 }
 
 func TestALabelledVersionComesBackFromItsCopy(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m, kept := w.alone(), bulky(1, fileSized, 2)
 		m.write(save, bulky(1, fileSized, 1), kept, bulky(2, fileSized/2, 1))
 		must(m.Label(api.LabelRequest{Version: at(save, 2), Text: "boss"}))(t)
@@ -84,7 +84,7 @@ func TestALabelledVersionComesBackFromItsCopy(t *testing.T) {
 }
 
 func TestAVersionThatCannotBeReadIsNotLabelled(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		m.write(save, bulky(1, fileSized, 1), bulky(1, fileSized, 2))
 		m.stop()

@@ -15,13 +15,14 @@ import (
 	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
+	"savescope/engine/internal/retention"
 	"savescope/engine/internal/testkit"
 )
 
 func budget(size string) config.Setting { return set("history_budget", size) }
 
 // tended lets reviews and pruning finish.
-func tended() { pass(3 * upkeepDelay) }
+func tended() { pass(3 * retention.Delay) }
 
 // bulky returns a whole save of which about size bytes cannot be compressed. Those of one family differ little.
 func bulky(family, size, level int) string {
@@ -86,7 +87,8 @@ func (l *ledger) check() {
 		if want, ok := l.contents[v.SHA256]; err != nil || !ok || string(got) != want {
 			l.t.Fatalf("%s@%d does not come back (%v)\n%s", l.name, v.Version, err, l.log())
 		}
-		if listed[v.Version] = v; v.Overwrote > 0 {
+		listed[v.Version] = v
+		if v.Overwrote > 0 {
 			l.marked[v.Overwrote] = "it was overwritten"
 		}
 	}
@@ -127,7 +129,8 @@ func (l *ledger) act(r *rand.Rand) {
 	case 6, 7, 8:
 		content = bulky(r.IntN(2), fileSized, r.IntN(30))
 	}
-	if l.write(l.name, content); content[len(content)-1] != '}' {
+	l.write(l.name, content)
+	if content[len(content)-1] != '}' {
 		pass(4 * time.Second)
 	}
 	l.note(content)
@@ -136,19 +139,24 @@ func (l *ledger) act(r *rand.Rand) {
 func TestEveryListedVersionComesBackAfterAnyMix(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				r, budgets := rand.New(rand.NewPCG(seed, 0)), []string{"1 B", "300 kB", "600 kB"}
-				m := w.alone(budget(budgets[seed%3]), set("default_alerts", "false"), set("alert", `[{field = "level", min = 0}]`))
+				m := w.alone(budget(budgets[seed%3]), set("default_alerts", "false"),
+					set("alert", `[{field = "level", min = 0}]`))
 				var ledgers []*ledger
 				for _, name := range []string{"a", "ab"} {
-					l := &ledger{machine: m, name: name, contents: map[envelope.Hash]string{}, marked: map[int]string{}, labels: map[int]string{}}
+					l := &ledger{
+						machine: m, name: name, contents: map[envelope.Hash]string{}, marked: map[int]string{},
+						labels: map[int]string{},
+					}
 					m.write(name, one)
 					l.note(one)
 					ledgers = append(ledgers, l)
 				}
 				pruned := false
 				for range 70 {
-					switch ledgers[r.IntN(4)/3].act(r); r.IntN(12) {
+					ledgers[r.IntN(4)/3].act(r)
+					switch r.IntN(12) {
 					case 0:
 						m.stop()
 						m.start()
@@ -164,7 +172,9 @@ func TestEveryListedVersionComesBackAfterAnyMix(t *testing.T) {
 						pruned = pruned || m.store.Usage(l.name).Versions < l.lastGood
 					}
 					a, b := m.store.Usage("a"), m.store.Usage("ab")
-					equal(t, "the total", m.store.Total(), history.Usage{Bytes: a.Bytes + b.Bytes, Versions: a.Versions + b.Versions})
+					equal(t, "the total", m.store.Total(), history.Usage{
+						Bytes: a.Bytes + b.Bytes, Versions: a.Versions + b.Versions,
+					})
 				}
 				equal(t, "whether anything was pruned", pruned, true)
 			})
@@ -173,13 +183,13 @@ func TestEveryListedVersionComesBackAfterAnyMix(t *testing.T) {
 }
 
 func TestPruningSparesAnOpenConflict(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, `{"level":0}`, one)
-		a.configure(peers())
+		a.configure(trusts())
 		a.write(save, two, `{"level":5}`)
 		b.write(save, three)
-		a.configure(peers("b"))
+		a.configure(trusts("b"))
 		a.write(save, `{"level":6}`, four)
 		a.configure(budget("1 B"))
 		a.write("other", one)
@@ -195,7 +205,7 @@ func TestPruningSparesAnOpenConflict(t *testing.T) {
 }
 
 func TestTheLargestConsumerIsPrunedFirst(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone(budget("600 kB"))
 		m.write("small", one, two, three, four)
 		for family := range 8 {
@@ -211,7 +221,7 @@ func TestTheLargestConsumerIsPrunedFirst(t *testing.T) {
 }
 
 func TestPrunedSpaceIsReused(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m, family := w.alone(budget("1 MB"), set("default_alerts", "false")), 0
 		sizeAfter := func(saves int) (size int64) {
 			for range saves {
@@ -228,14 +238,15 @@ func TestPrunedSpaceIsReused(t *testing.T) {
 			}))
 			return size
 		}
-		if early, late := sizeAfter(30), sizeAfter(70); late > early+1_500_000 || late > 4_000_000 { // 6 MB are written between the two
+		// 6 MB are written between the two
+		if early, late := sizeAfter(30), sizeAfter(70); late > early+1_500_000 || late > 4_000_000 {
 			t.Fatalf("history went from %d bytes to %d", early, late)
 		}
 	})
 }
 
 func TestAFileThatACrashLeftIsRemoved(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone(budget("1 B"))
 		m.stop()
 		testkit.Must(t, os.WriteFile(filepath.Join(m.at.State, "blobs", "0123.new"), []byte("half"), 0o600))
@@ -246,10 +257,12 @@ func TestAFileThatACrashLeftIsRemoved(t *testing.T) {
 }
 
 func TestLabels(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone(budget("1 B"))
 		m.write(save, one, two, three, four)
-		labelled := must(m.Label(api.LabelRequest{Version: api.Source{Slot: save, Version: envelope.Sum([]byte(two)).Short()}, Text: " before the boss "}))(t)
+		labelled := must(m.Label(api.LabelRequest{
+			Version: api.Source{Slot: save, Version: envelope.Sum([]byte(two)).Short()}, Text: " before the boss ",
+		}))(t)
 		equal(t, "the label", labelled.Label, "before the boss")
 		m.stop()
 		equal(t, "the label", m.start().remembers(save, two, four)[0].Label, "before the boss")

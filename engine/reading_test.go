@@ -7,7 +7,7 @@ import (
 )
 
 func TestAVersionKeepsItsVerdictSoThatItsReviewNeedNotDecodeIt(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		for _, m := range []*machine{a, b} {

@@ -8,33 +8,27 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
+	"savescope/engine/internal/saves"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 )
 
-var slotTemp = slot.Temp(writerName, save)
+var slotTemp = slot.Temp(saves.WriterName, save)
 
 // intend leaves a stopped machine's history as a crash would, just as it began to write a peer's head.
 func (m *machine) intend(from *machine, content string) {
 	m.t.Helper()
-	from.mu.Lock()
-	head := from.roster.slots[save].record.State.Head
-	from.mu.Unlock()
-	store := must(history.Open(m.at.State, 0))(m.t)
-	c := history.Change{Slot: save}
-	if !head.Deleted {
-		c.Contents = []history.Content{{Hash: envelope.Sum([]byte(content)), Data: []byte(content)}}
-	}
-	testkit.Must(m.t, store.Records(func(name string, r history.Record) {
-		if name == save {
-			c.Record = r
+	head := from.record(save).State.Head
+	m.editStored(save, func(c *history.Change) {
+		if !head.Deleted {
+			c.Contents = []history.Content{{Hash: envelope.Sum([]byte(content)), Data: []byte(content)}}
 		}
-	}))
-	c.Record.Intent = &history.Intent{Version: head, State: replica.State{Head: head, Writer: c.Record.State.Writer}}
-	testkit.Must(m.t, store.Commit(c))
-	testkit.Must(m.t, store.Close())
+		c.Record.Intent = &history.Intent{
+			Version: head, State: replica.State{Head: head, Writer: c.Record.State.Writer},
+		}
+	})
 }
 
 func TestCrashDuringAWrite(t *testing.T) {
@@ -50,7 +44,7 @@ func TestCrashDuringAWrite(t *testing.T) {
 		"the game saved meanwhile": {four, two, api.Conflict, four, []string{one, four, three}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.write(save, one)
 				b.stop()
@@ -71,7 +65,7 @@ func TestCrashDuringAWrite(t *testing.T) {
 }
 
 func TestCrashDuringADelete(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one)
 		a.write("other.sav", one)
@@ -91,13 +85,12 @@ func TestCrashDuringADelete(t *testing.T) {
 func (m *machine) openBriefly() {
 	m.t.Helper()
 	opts := m.options()
-	opts.Watcher = nil
-	m.Node = must(Open(m.at, opts))(m.t)
-	m.CatchUp("")
+	m.Node = must(OpenOffline(m.at, opts))(m.t)
+	testkit.Must(m.t, m.CatchUp(m.t.Context(), ""))
 }
 
 func TestOnlyTheFoldersOwnerClearsLitter(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, foreign := w.machine("a"), slot.Temp("game", save)
 		a.put(slotTemp, one)
 		a.put(foreign, one)
@@ -109,7 +102,7 @@ func TestOnlyTheFoldersOwnerClearsLitter(t *testing.T) {
 }
 
 func TestBriefNodeRecordsAndConnectsToNoOne(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		a.stop()
@@ -132,7 +125,7 @@ func TestBriefNodeRecordsAndConnectsToNoOne(t *testing.T) {
 }
 
 func TestBriefNodeReadsHistoryWithoutTheFolder(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.alone()
 		a.write(save, one)
 		a.stop()
@@ -144,7 +137,7 @@ func TestBriefNodeReadsHistoryWithoutTheFolder(t *testing.T) {
 }
 
 func TestStartingNodeWaitsForACommand(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.machine("a")
 		a.openBriefly()
 		command := a.Node
@@ -162,7 +155,7 @@ func TestStartingNodeWaitsForACommand(t *testing.T) {
 }
 
 func TestFileThatWasQuietBeforeTheStartIsNotWaitedFor(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.machine("a")
 		a.put("opaque.sav", "opaque")
 		a.put(save, cut)

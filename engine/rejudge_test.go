@@ -5,29 +5,36 @@ import (
 	"time"
 
 	"savescope/engine/api"
-	"savescope/engine/internal/testkit"
+	"savescope/engine/history"
+	"savescope/engine/replica"
 )
 
-// holdAsDamaged records a file as a release did that held whatever its parsers stopped in.
-func (m *machine) holdAsDamaged(name, content, cause string) {
+// recordAsDamaged gives a stopped machine a file, recorded as by a release that called it damaged wherever a parser
+// stopped.
+func (m *machine) recordAsDamaged(name, content, cause string) {
 	m.t.Helper()
 	m.put(name, content)
-	h := must(m.hold(name))(m.t)
-	defer h.Release()
-	s := h.study([]byte(content))
-	s.version.Damage = cause
-	testkit.Must(m.t, h.recordLocal(s))
+	v := replica.Describe([]byte(content), time.Now())
+	v.Damage = cause
+	m.editStored(name, func(c *history.Change) {
+		r := &c.Record
+		r.Last++
+		r.State.Evidence = []replica.Version{v}
+		r.Disk = history.Disk{Number: r.Last, Hash: v.Hash, Stamp: m.stamp(name), Damage: cause}
+		c.Entries = []history.Entry{{Number: r.Last, Time: v.Saved, Version: v}}
+		c.Contents = []history.Content{{Hash: v.Hash, Data: []byte(content)}}
+	})
 }
 
 func TestASaveThatWasHeldInErrorIsReleasedAtTheNextStart(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		const dialect, tailed = `{"level":undefined}`, `{"a":1}":1}`
 		a, b := w.pair()
 		a.write("dialect", one)
 		a.write("tailed", one)
-		a.holdAsDamaged("dialect", dialect, "JSON stops parsing at byte 9")
-		a.holdAsDamaged("tailed", tailed, "JSON has other bytes after its end, at byte 7")
 		a.stop()
+		a.recordAsDamaged("dialect", dialect, "JSON stops parsing at byte 9")
+		a.recordAsDamaged("tailed", tailed, "JSON has other bytes after its end, at byte 7")
 		b.holds("dialect", one)
 
 		a.start()

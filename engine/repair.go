@@ -5,10 +5,10 @@ import (
 	"os"
 	"time"
 
-	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
+	"savescope/engine/internal/eventlog"
 	"savescope/engine/slot"
 )
 
@@ -37,13 +37,8 @@ func (s folderSaves) Names() (names []string) {
 		}
 		return nil
 	})
-	log, err := openJournal(s.place.State)
-	if err != nil {
-		return names
-	}
-	defer log.close() //nolint:errcheck // nothing was added to it
-	logged, _ := log.read(api.EventQuery{})
-	for _, e := range logged.Events {
+	logged, _ := eventlog.ReadStored(s.place.State)
+	for _, e := range logged {
 		names = append(names, e.Slot)
 	}
 	return names
@@ -61,44 +56,4 @@ func (s folderSaves) Find(name string, hash envelope.Hash) ([]byte, bool) {
 		}
 	}
 	return nil, false
-}
-
-// Damage returns what is wrong with the node's index, or "".
-func (n *Node) Damage() (string, error) {
-	return call(n, func() (string, error) {
-		if err := n.store.Damage(); err != nil {
-			return err.Error(), nil //nolint:nilerr // it is the answer
-		}
-		return "", nil
-	})
-}
-
-// Broken is closed when the node meets damage in its index. It records and syncs nothing more until it has been
-// closed and opened again, which rebuilds the index.
-func (n *Node) Broken() <-chan struct{} { return n.store.Broken() }
-
-// logDamage tells of a damaged index at each start, but not at each command.
-func (n *Node) logDamage() {
-	if !n.brief() || n.store.Rebuilt() {
-		n.warn("", n.store.Damage())
-	}
-}
-
-func (n *Node) logBytesDamage() {
-	for slot, err := range n.store.NewBytesDamage() {
-		n.warn(slot, err)
-	}
-}
-
-// LastEvent returns the ID of the node's latest event, for Options.LastEvent.
-func (n *Node) LastEvent() uint64 {
-	n.journal.mu.Lock()
-	defer n.journal.mu.Unlock()
-	return n.journal.last
-}
-
-func (j *journal) numberAfter(id uint64) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.last = max(j.last, id)
 }

@@ -33,9 +33,9 @@ func TestADamagedIndexNeverLetsAnOlderSaveReplaceANewer(t *testing.T) {
 	for name, mishap := range indexMishaps {
 		for _, modes := range [][2]string{{"both", "both"}, {"send", "both"}, {"both", "receive"}} {
 			t.Run(name+" "+modes[0]+" "+modes[1], func(t *testing.T) {
-				play(t, func(t *testing.T, w *world) {
-					a := w.machine("a").start(peers("b"), set("mode", modes[0]))
-					b := w.machine("b").start(peers("a"), set("mode", modes[1]))
+				inBubble(t, func(t *testing.T, w *world) {
+					a := w.machine("a").start(trusts("b"), set("mode", modes[0]))
+					b := w.machine("b").start(trusts("a"), set("mode", modes[1]))
 					a.write(save, one)
 					older := testkit.Read(t, a.indexPath())
 					a.write(save, two, three)
@@ -69,7 +69,7 @@ func TestADamagedIndexNeverLetsAnOlderSaveReplaceANewer(t *testing.T) {
 }
 
 func TestASlotKeepsItsAncestryWhenOnlyItsBytesAreLost(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		head, page := bulky(1, 50_000, 1), os.Getpagesize()
 		a.write(save, head)
@@ -90,9 +90,11 @@ func TestASlotKeepsItsAncestryWhenOnlyItsBytesAreLost(t *testing.T) {
 
 func TestABlankSaveThatLostItsHistoryNeverWinsAsTheNewest(t *testing.T) {
 	for name, blank := range map[string]string{"empty": "", "zeros": string(make([]byte, 40_000))} {
-		for _, modes := range [][2]string{{"both", "both"}, {"send", "both"}, {"receive", "both"}, {"both", "receive"}} {
+		for _, modes := range [][2]string{
+			{"both", "both"}, {"send", "both"}, {"receive", "both"}, {"both", "receive"},
+		} {
 			t.Run(name+" "+modes[0]+" "+modes[1], func(t *testing.T) {
-				play(t, func(t *testing.T, w *world) {
+				inBubble(t, func(t *testing.T, w *world) {
 					a, b := w.pair(set("on_conflict", "newest"))
 					a.write(save, one)
 					b.configure(set("mode", modes[1]))
@@ -118,19 +120,18 @@ func TestABlankSaveThatLostItsHistoryNeverWinsAsTheNewest(t *testing.T) {
 }
 
 func TestASlotIsNotCalledMissingBeforeARebuiltIndexHasItsFile(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		m.write(save, one)
 		must(m.Label(api.LabelRequest{Version: at(save, 1), Text: "kept"}))(t)
 		m.stop()
 		testkit.Must(t, os.Truncate(m.indexPath(), 0))
 		opts := m.options()
-		opts.Watcher = nil // so that nothing is read until it is asked for
-		m.Node = must(Open(m.at, opts))(t)
-		slot := m.lock(save)
-		m.queue.add(save, false)
+		m.Node = must(OpenOffline(m.at, opts))(t)
+		_, unlock := m.router.saves.Lock(save)
+		m.scanner.Hint(save)
 		status := m.status()
-		slot.work.Unlock()
+		unlock()
 		if len(status.Slots) != 0 || status.Unread != 1 {
 			t.Fatalf("%d files are unread, and the slots are %+v", status.Unread, status.Slots)
 		}

@@ -20,10 +20,13 @@ func (m *machine) restoreFrom(from api.Source) api.Restored {
 }
 
 func TestRestoreSyncsAndCanBeUndone(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one, two)
-		want := api.Restored{From: api.Source{Slot: save, Companion: ".bak"}, SHA256: envelope.Sum([]byte(one)), Size: int64(len(one)), Replaces: 2}
+		want := api.Restored{
+			From: api.Source{Slot: save, Companion: ".bak"}, SHA256: envelope.Sum([]byte(one)),
+			Size: int64(len(one)), Replaces: 2,
+		}
 		preview := must(b.Restore(api.RestoreRequest{From: api.Source{Slot: save}, DryRun: true}))(t)
 		equal(t, "the preview", preview, want)
 		b.holds(save, two)
@@ -50,7 +53,7 @@ func TestRestoreFromANamedSource(t *testing.T) {
 		{Slot: save + "_old"}:                                four,
 	} {
 		t.Run(from.String(), func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a := w.alone()
 				a.write(save, one, two)
 				a.write(save+"_old", four)
@@ -77,13 +80,14 @@ func TestRestoreChoosesBetweenBackupAndHistory(t *testing.T) {
 		"gone, and in its bak": {three, gone, three, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a := w.alone()
 				a.write(save, one, two, three)
 				if c.backup != "" {
 					a.write(save+".bak", c.backup)
 				}
-				if a.write(save, c.slot); c.slot == gone {
+				a.write(save, c.slot)
+				if c.slot == gone {
 					a.remove(save)
 				}
 				result := a.restoreFrom(api.Source{Slot: save})
@@ -99,7 +103,7 @@ func TestRestoreChoosesBetweenBackupAndHistory(t *testing.T) {
 }
 
 func TestRestorePassesOverABackupFromBeforeTheNode(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.machine("a")
 		a.put(save+".bak", four)
 		a.reachThePresent(save + ".bak")
@@ -115,13 +119,15 @@ func (m *machine) reachThePresent(name string) {
 }
 
 func TestRestoreSaysWhyItCannot(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.alone()
 		a.write("only.sav", one)
 		a.write(save, one, two)
 		a.write(save+".bak", cut)
 		for from, want := range map[api.Source]string{
-			{Slot: save}:                       `slot1.sav.bak is damaged (JSON ends early at byte 9); "savescope history`,
+			{
+				Slot: save,
+			}: `slot1.sav.bak is damaged (JSON ends early at byte 9); "savescope history`,
 			{Slot: "only.sav"}:                 "no earlier good version",
 			{Slot: "absent.sav"}:               "there is no slot absent.sav",
 			{}:                                 "name a slot",
@@ -139,7 +145,7 @@ func TestRestoreSaysWhyItCannot(t *testing.T) {
 }
 
 func TestRestoreDoesNotClaimThatAnUnreadSlotIsUnchanged(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.alone(set("max_file_size", "20"))
 		a.write(save, one, one+two)
 		_, err := a.Restore(api.RestoreRequest{From: api.Source{Slot: save, Version: "1"}})
@@ -149,7 +155,7 @@ func TestRestoreDoesNotClaimThatAnUnreadSlotIsUnchanged(t *testing.T) {
 }
 
 func TestRestoredDamageIsHeldBack(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one, cut)
 		pass(whole.DamageQuiet)
@@ -163,7 +169,7 @@ func TestRestoredDamageIsHeldBack(t *testing.T) {
 }
 
 func TestFailedWriteStopsShowingAtTheNextSave(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.alone()
 		a.write(save, one, two)
 		obstacle := slotTemp + "/x"

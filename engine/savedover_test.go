@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"savescope/engine/api"
+	"savescope/engine/internal/saves"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
+	"savescope/engine/play"
 	"savescope/engine/replica"
 )
 
@@ -21,7 +23,7 @@ const (
 )
 
 func (m *machine) launch() io.Closer {
-	game := must(BeginPlay(m.at.State))(m.t)
+	game := must(play.Begin(m.at.State))(m.t)
 	m.t.Cleanup(func() { testkit.Must(m.t, game.Close()) })
 	equal(m.t, "playing", m.status().Playing, true)
 	return game
@@ -41,13 +43,13 @@ func TestASaveOverAReceivedVersionIsAConflict(t *testing.T) {
 		"after a restart": func(_, b *machine) { b.stop(); b.start() },
 		"after a crash":   func(_, b *machine) { b.write(save, cut); pass(whole.DamageQuiet) },
 		"after many more": func(a, _ *machine) {
-			for range 2 * versionsCompared {
+			for range 2 * saves.VersionsCompared {
 				a.write(save, day40+" ", day40)
 			}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				b.write(save, day1)
 				a.write(save, day40)
@@ -72,7 +74,7 @@ func TestASaveOverAReceivedVersionIsAConflict(t *testing.T) {
 }
 
 func TestANewGameThatKeepsRunningDoesNotUndoAResolvedReinstall(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, day40)
 		a.remove(save)
@@ -86,7 +88,7 @@ func TestANewGameThatKeepsRunningDoesNotUndoAResolvedReinstall(t *testing.T) {
 }
 
 func TestANewRunAfterADeathIsNoSaveOverAReceivedVersion(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		b.write(profile, one)
 		a.write(save, day1, day40)
@@ -102,13 +104,13 @@ func TestANewRunAfterADeathIsNoSaveOverAReceivedVersion(t *testing.T) {
 func TestASaveThatIsSeenAfterThePlayHasEndedIsJudgedByItsTime(t *testing.T) {
 	for want, offset := range map[api.State]time.Duration{api.Conflict: -time.Second, api.Synced: time.Second} {
 		t.Run(string(want), func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.encrypted(1)
 				game := b.launch()
 				a.encrypted(2)
 				testkit.Must(t, game.Close())
-				ended := must(os.Stat(b.at.State + "/" + playIDFile))(t).ModTime()
+				ended := must(os.Stat(b.at.State + "/play"))(t).ModTime()
 				b.writeAt(save, "CRYPT"+string(testkit.Noise(3, 500)), ended.Add(offset))
 				pass(whole.ShortQuiet)
 				a.is(save, want)
@@ -122,13 +124,15 @@ func TestWhereContentCannotTellARunningGameDoes(t *testing.T) {
 		before, after func(b *machine)
 		want          api.State
 	}{
-		"it was running":               {func(b *machine) { b.launch() }, func(*machine) {}, api.Conflict},
-		"across a restart of its node": {func(b *machine) { b.launch() }, func(b *machine) { b.stop(); b.start() }, api.Conflict},
-		"it started afterwards":        {func(*machine) {}, func(b *machine) { b.launch() }, api.Synced},
-		"nothing is known of it":       {func(*machine) {}, func(*machine) {}, api.Synced},
+		"it was running": {func(b *machine) { b.launch() }, func(*machine) {}, api.Conflict},
+		"across a restart of its node": {
+			func(b *machine) { b.launch() }, func(b *machine) { b.stop(); b.start() }, api.Conflict,
+		},
+		"it started afterwards":  {func(*machine) {}, func(b *machine) { b.launch() }, api.Synced},
+		"nothing is known of it": {func(*machine) {}, func(*machine) {}, api.Synced},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.encrypted(1)
 				c.before(b)
@@ -143,7 +147,7 @@ func TestWhereContentCannotTellARunningGameDoes(t *testing.T) {
 }
 
 func TestAGameThatLoadsWhatCameWhileItRanHasNoConflict(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, day1)
 		game := b.launch()
@@ -171,7 +175,7 @@ func TestProofTakingTurnsNeverGivesAConflict(t *testing.T) {
 
 // takeTurns has two machines play one game in turn, in a plain slot and an encrypted one. Some turns are under run.
 func takeTurns(t *testing.T, seed uint64, turns int) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		dice := rand.New(rand.NewPCG(seed, 0))
 		here, there := w.pair()
 		var saved []byte
@@ -182,7 +186,7 @@ func takeTurns(t *testing.T, seed uint64, turns int) {
 			}
 			game := io.Closer(io.NopCloser(nil))
 			if dice.IntN(2) == 0 {
-				game = must(BeginPlay(here.at.State))(t)
+				game = must(play.Begin(here.at.State))(t)
 			}
 			var secret string
 			for range 1 + dice.IntN(3) {

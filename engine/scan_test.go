@@ -3,13 +3,14 @@ package engine
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"savescope/engine/api"
 	"savescope/engine/envelope"
+	"savescope/engine/history"
+	"savescope/engine/internal/saves"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
@@ -26,7 +27,7 @@ func (m *machine) skips(name, why string) {
 }
 
 func TestRescanAloneServes(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.put("new/"+save, one)
 		pass(rescanTime)
@@ -38,15 +39,16 @@ func TestRescanAloneServes(t *testing.T) {
 }
 
 func TestStatusCountsANameUntilItHasBeenRead(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.alone()
 		a.put(save, one)
-		found, fleeting := must(a.acquire(save))(t), must(a.acquire("gone.sav"))(t)
+		must(a.operator.index.Admit(save))(t)
+		must(a.operator.index.Admit("gone.sav"))(t)
 		a.hasSlots()
 		equal(t, "the count of unread names", a.status().Unread, 2)
 
-		changed := a.journal.changed()
-		a.release(fleeting)
+		changed := a.Node.events.Changed()
+		a.router.apply("gone.sav", saves.Refresh{})
 		select {
 		case <-changed:
 		default:
@@ -54,42 +56,30 @@ func TestStatusCountsANameUntilItHasBeenRead(t *testing.T) {
 		}
 		equal(t, "the count with one gone", a.status().Unread, 1)
 
-		a.release(found)
 		a.hint(save)
 		a.hasSlots(save)
 		equal(t, "the count at the end", a.status().Unread, 0)
 	})
 }
 
-func TestSweepFindsAChangeThatMovedNoStamp(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+func TestRehashFindsAChangeThatMovedNoStamp(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		// No program can set an inode's own time back, so the record is moved forward to meet it.
+		a.stop()
 		a.put(save, two)
-		folder, _ := a.currentFolder()
-		stamp := must(folder.Stat(save))(t).Stamp
-		a.change(func() { a.roster.slots[save].record.Disk.Stamp = stamp })
-		a.hint(".")
+		a.editStored(save, func(c *history.Change) { c.Record.Disk.Stamp = a.stamp(save) })
+		a.start().hint(".")
 		b.holds(save, one)
 		pass(rescanTime)
 		b.holds(save, two)
 	})
 }
 
-func TestSweepKeepsItsRateAndReachesLargeFiles(t *testing.T) {
-	files := []slot.Entry{{Name: "a"}, {Name: "b", Stamp: slot.Stamp{Size: 25 * sweepRate}}, {Name: "c"}}
-	var s sweep
-	var rounds []string
-	for i := range 5 {
-		rounds = append(rounds, strings.Join(s.next(files, time.Unix(int64(10*i), 0)), ""))
-	}
-	equal(t, "the rounds", strings.Join(rounds, ","), ",a,,bc,a")
-}
-
 func TestCompanionsAndIgnoredNamesStayHome(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		a, b := w.machine("a"), w.machine("b").start(peers("a"))
+	inBubble(t, func(t *testing.T, w *world) {
+		a, b := w.machine("a"), w.machine("b").start(trusts("a"))
 		suffixes := []string{".bac", ".bak", ".tmp", ".tmp.bak", "_", "_old"}
 		for _, suffix := range suffixes {
 			a.put(save+suffix, two)
@@ -97,7 +87,7 @@ func TestCompanionsAndIgnoredNamesStayHome(t *testing.T) {
 		for _, name := range []string{save, "lone_old", "lone.bak", "Player.log", ".git/config", "Unity/x"} {
 			a.put(name, one)
 		}
-		a.start(peers("b"))
+		a.start(trusts("b"))
 		b.lists("lone_old", save)
 		var shown []string
 		for _, c := range a.is(save, api.Synced).Companions {
@@ -111,7 +101,7 @@ func TestCompanionsAndIgnoredNamesStayHome(t *testing.T) {
 }
 
 func TestIgnoringASlotKeepsItsHistory(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one)
 		a.configure(set("ignore", "*.sav"))
@@ -126,16 +116,20 @@ func TestIgnoringASlotKeepsItsHistory(t *testing.T) {
 }
 
 func TestPeersNamesAreChecked(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		a := w.alone(peers("raw"), set("ignore", "*.cfg"))
-		raw := replica.NewManager(replica.Options{Settings: replica.Settings{Self: envelope.Origin{ID: "raw", Name: "raw"}}})
+	inBubble(t, func(t *testing.T, w *world) {
+		a := w.alone(trusts("raw"), set("ignore", "*.cfg"))
+		raw := replica.NewManager(replica.Options{
+			Settings: replica.Settings{Self: envelope.Origin{ID: "raw", Name: "raw"}},
+		})
 		testkit.Must(t, raw.Register(must(w.net.transport("raw")(Config{Peers: []string{"a"}}))(t)))
 		testkit.Must(t, raw.Enable())
 		defer func() { testkit.Must(t, raw.Disable()) }()
 		for name, why := range map[string]string{
-			"../x": "inside the folder", "/x": "inside the folder", "a/../x": "inside the folder", "a//x": "inside the folder",
+			"../x": "inside the folder", "/x": "inside the folder", "a/../x": "inside the folder",
+			"a//x":  "inside the folder",
 			"x\x00": "cannot hold", strings.Repeat("x", 256): "cannot hold",
-			"Player.log": "ignored", ".ssh/x": "ignored", "x.cfg": "ignored", slot.Temp(writerName, save): "ignored", "x.bak": "companion",
+			"Player.log": "ignored", ".ssh/x": "ignored", "x.cfg": "ignored",
+			slot.Temp(saves.WriterName, save): "ignored", "x.bak": "companion",
 		} {
 			testkit.Must(t, raw.Publish(name, []byte(one)))
 			pass(0)
@@ -154,7 +148,7 @@ func TestPeersNamesAreChecked(t *testing.T) {
 func TestNamesThatCollideAreLeftAlone(t *testing.T) {
 	for first, second := range map[string]string{"slot": "SLOT", "caf\u00e9": "cafe\u0301"} {
 		t.Run(first, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.write(first, one)
 				if _, err := os.Stat(a.path(second)); err == nil {
@@ -179,7 +173,7 @@ func TestNamesThatCollideAreLeftAlone(t *testing.T) {
 }
 
 func TestFilePastTheSizeLimitSaysWhy(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(set("max_file_size", "100 B"))
 		large := string(testkit.Save(2, 0))
 		a.write(save, large)
@@ -193,7 +187,7 @@ func TestFilePastTheSizeLimitSaysWhy(t *testing.T) {
 }
 
 func TestPayloadPastItsLimitSyncsAsOpaqueBytes(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(set("max_payload_size", "100 B"))
 		zipped := string(testkit.Gzip(t, testkit.Save(20, 0)))
 		a.write(save, zipped)
@@ -204,7 +198,7 @@ func TestPayloadPastItsLimitSyncsAsOpaqueBytes(t *testing.T) {
 }
 
 func TestSlotLimit(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.configure(set("max_slots", "2"))
 		for _, name := range []string{"1", "2", "3"} {
@@ -223,28 +217,10 @@ func TestSlotLimit(t *testing.T) {
 }
 
 func TestDirectoryInASlotsPlaceSaysSo(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		testkit.Must(t, os.Mkdir(b.path(save), 0o755))
 		a.write(save, one)
 		says(t, a.is(save, api.Local).Detail, "is a directory")
 	})
-}
-
-func TestQueueGivesUrgentNamesFirstAndEachOnce(t *testing.T) {
-	q := newQueue()
-	for _, name := range []string{"a", "b", "c", "a"} {
-		q.add(name, false)
-	}
-	q.add("c", true)
-	var order []string
-	for !q.idle() {
-		name, _ := q.next()
-		if name == "a" && !slices.Contains(order, name) {
-			q.add(name, false)
-		}
-		order = append(order, name)
-		q.done(name)
-	}
-	equal(t, "the order", strings.Join(order, ""), "caab")
 }

@@ -9,6 +9,7 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/internal/saves"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/tree"
 )
@@ -48,7 +49,7 @@ func (m *machine) warns(want ...string) {
 func TestAnEditToTheConfigAppliesAtOnce(t *testing.T) {
 	for name, saved := range testkit.Editors {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				m := w.alone()
 				m.write(save, `{"gold":1}`)
 				m.editConfig(saved("name = 'a'\n[[alert]]\nfield = 'gold'\nmin = 0\n"))
@@ -67,10 +68,12 @@ func TestAnEditToTheConfigAppliesAtOnce(t *testing.T) {
 }
 
 func TestAConfigThatIsWrittenInPartsIsReadOnlyWhenWhole(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, _ := w.pair(set("mode", "send"))
 		text := ""
-		for _, part := range []string{"", "name = 'a'\n", "mode = 'se", "nd'\n", "# ", "the desk\n", "peers = ['b']\n"} {
+		for _, part := range []string{
+			"", "name = 'a'\n", "mode = 'se", "nd'\n", "# ", "the desk\n", "peers = ['b']\n",
+		} {
 			text += part
 			a.writeConfig(text)
 			pass(configQuiet - 50*tick)
@@ -86,7 +89,7 @@ func TestAConfigThatIsWrittenInPartsIsReadOnlyWhenWhole(t *testing.T) {
 func TestABadEditKeepsTheOldSettingsAndSaysSoUntilItIsCorrected(t *testing.T) {
 	for bad, cause := range map[string]string{"mode = 'sideways'": "line 3", "listen = '" + busyAddress + "'": "busy"} {
 		t.Run(cause, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				const good = "name = 'a'\npeers = ['b']\n"
 				a, b := w.pair()
 				a.editConfig(good + bad)
@@ -105,7 +108,7 @@ func TestABadEditKeepsTheOldSettingsAndSaysSoUntilItIsCorrected(t *testing.T) {
 }
 
 func TestAPeerThatIsRemovedByHandIsDropped(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.editConfig("# peers = ['b']\n")
 		equal(t, "the peer's link", b.status().Peers[0].Connected, false)
@@ -116,7 +119,7 @@ func TestAPeerThatIsRemovedByHandIsDropped(t *testing.T) {
 }
 
 func TestAnEditAloneNeverEndsCollecting(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		const collects, doesNot = "mode = 'collect'\npeers = ['b']\n", "# mode = 'collect'\npeers = ['b']\n"
 		a, b := w.pair()
 		a.editConfig(collects)
@@ -147,7 +150,7 @@ var losses = map[string]func(*machine){
 func TestALostConfigLosesNoSetting(t *testing.T) {
 	for name, lose := range losses {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				const text = "# mine\nmode = 'send'\npeers = ['b']\n"
 				a, b := w.pair()
 				a.editConfig(text)
@@ -171,7 +174,7 @@ func TestALostConfigLosesNoSetting(t *testing.T) {
 }
 
 func TestALostConfigWithNoCopyStopsANodeThatHadPeers(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, _ := w.pair()
 		a.stop()
 		a.writeConfig("")
@@ -191,12 +194,18 @@ func TestAMistypedFieldIsReportedWithTheNearest(t *testing.T) {
 	const content = `{"player":{"hp":1,"at":{"x":1,"y":2}},"npcs":[{"hp":1}],` +
 		`"bag":[{"id":"potion","n":1}],"t":{"clock":1}}`
 	for _, c := range []struct{ key, value, want string }{
-		{"alert", `{field = "plyer.hp"}`, "alert: plyer.hp matches nothing in any save; the nearest field is player.hp"},
+		{
+			"alert", `{field = "plyer.hp"}`,
+			"alert: plyer.hp matches nothing in any save; the nearest field is player.hp",
+		},
 		{"alert", `{field = "npcs[*].hpp", min = 0}`, "the nearest field is npcs[*].hp"},
 		{"alert", `{field = "bag[id=potoin].n"}`, "the nearest field is bag[id=potion].n"},
 		{"alert", `{field = "clock"}`, "the nearest field is t.clock"},
 		{"alert", `{field = "level", slot = "slot*"}`, "level matches nothing in slot*"},
-		{"alert", `{field = "level", slot = "slto1.sav"}`, "alert: slto1.sav matches no slot; the nearest is slot1.sav"},
+		{
+			"alert", `{field = "level", slot = "slto1.sav"}`,
+			"alert: slto1.sav matches no slot; the nearest is slot1.sav",
+		},
 		{"alert", `{field = "level", slot = "*.dat"}`, "the node can decode no save that it watches, such as b.dat"},
 		{"alert", `{field = "level"}, {field = "npcs[*].hp"}, {field = "Player.at.x"}`, ""},
 		{"mute", `*.clcok`, "mute: *.clcok matches nothing in any save; the nearest field is t.clock"},
@@ -211,7 +220,7 @@ func TestAMistypedFieldIsReportedWithTheNearest(t *testing.T) {
 		{"decoder", `{glob = "*.bin", command = ["x"]}`, "decoder: *.bin matches no slot"},
 	} {
 		t.Run(c.value, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				m := w.alone(set(c.key, c.value))
 				if !strings.Contains(c.want, "one value") {
 					m.warns() // there are no saves yet
@@ -231,7 +240,7 @@ func TestAMistypedFieldIsReportedWithTheNearest(t *testing.T) {
 }
 
 func TestAFieldIsSoughtOnceInEachSaveAndStaysFound(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m, opened := w.machine("a"), 0
 		opts := m.options(set("mute", "gold"), set("default_alerts", "false"),
 			set("decoder", `{glob = "*", command = ["x"]}`))
@@ -244,8 +253,7 @@ func TestAFieldIsSoughtOnceInEachSaveAndStaysFound(t *testing.T) {
 		m.warns("mute: gold matches nothing")
 		m.warns("mute: gold matches nothing")
 		m.stop()
-		opts.Watcher = nil
-		m.Node = must(Open(m.at, opts))(t)
+		m.Node = must(OpenOffline(m.at, opts))(t)
 		m.warns("mute: gold matches nothing")
 		equal(t, "the saves opened", opened, 1)
 		m.stop()
@@ -261,7 +269,7 @@ func TestAFieldIsSoughtOnceInEachSaveAndStaysFound(t *testing.T) {
 }
 
 func TestAFieldThatWentMissingIsNoMistake(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone(set("alert", `{field = "gold", when = "missing"}`))
 		m.write(save, `{"gold":1}`, one)
 		m.alerted("@2: gold is gone; it was 1")
@@ -270,7 +278,7 @@ func TestAFieldThatWentMissingIsNoMistake(t *testing.T) {
 }
 
 func TestASettingThatCanHaveNoEffectSaysSo(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone(set("quota", "2 GiB"), set("sync_deletes", "true"), set("layer_diffs", "always"))
 		m.warns("quota has no effect in mode both")
 		m.configure(set("mode", "collect"), set("diffs", "false"), set("cloud.prefix", "p"),
@@ -281,7 +289,7 @@ func TestASettingThatCanHaveNoEffectSaysSo(t *testing.T) {
 }
 
 func TestALabelNamesTheSaveJustMade(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		const first, second, third = "\x01\x02\xff1", "\x01\x02\xff2", "\x01\x02\xff3"
 		m := w.alone()
 		m.write(save, first)
@@ -304,12 +312,12 @@ func TestALabelNamesTheSaveJustMade(t *testing.T) {
 			m.write(save, first+strings.Repeat("x", i))
 			pass(100 * tick)
 		}
-		equal(t, "its waiting in vain", errors.Is(<-busy, errStillWriting), true)
+		equal(t, "its waiting in vain", errors.Is(<-busy, saves.ErrStillWriting), true)
 	})
 }
 
 func TestALabelFindsItsSlotInAnySpelling(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		m.write(save, one)
 		must(m.Label(api.LabelRequest{Version: api.Source{Slot: strings.ToUpper(save)}, Text: "loud"}))(t)
@@ -318,7 +326,7 @@ func TestALabelFindsItsSlotInAnySpelling(t *testing.T) {
 }
 
 func TestSettingsAreRememberedOnlyIfTheNodeStarts(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.machine("a")
 		_, err := Open(a.at, a.options(set("mode", "send"), set("listen", busyAddress)))
 		fails(t, err, "busy")
@@ -330,7 +338,7 @@ func TestSettingsAreRememberedOnlyIfTheNodeStarts(t *testing.T) {
 }
 
 func TestSettingsThatCannotBeUsedLeaveTheOldOnes(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		_, err := a.Configure([]config.Setting{{Key: "ignore", Value: "*.sav"}, {Key: "listen", Value: busyAddress}})
 		fails(t, err, "busy")
@@ -342,7 +350,7 @@ func TestSettingsThatCannotBeUsedLeaveTheOldOnes(t *testing.T) {
 }
 
 func TestConfigureKeepsAnEditMadeByHand(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a := w.alone()
 		testkit.Must(t, os.WriteFile(a.at.ConfigFile(), []byte("max_slots = 7"), 0o600))
 		a.configure(set("mode", "send"))

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"savescope/engine/api"
-	"savescope/engine/history"
 	"savescope/engine/internal/testkit"
 )
 
@@ -50,7 +49,7 @@ func TestAFolderRenamedByCaseIsARename(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair(syncDeletes)
 				a.write("profile/"+save, one)
 				rename(a)
@@ -66,7 +65,8 @@ func TestAFolderRenamedByCaseIsARename(t *testing.T) {
 				a.start()
 				a.hasSlots("Profile/new.sav", "Profile/"+save)
 				if a.tellsCase() { // otherwise the peer's spelling names the file too, and serves until the next scan
-					equal(t, "the slot of the version that came", last(a.events(api.KindVersion)).Slot, "Profile/new.sav")
+					equal(t, "the slot of the version that came",
+						last(a.events(api.KindVersion)).Slot, "Profile/new.sav")
 				}
 				b.write("profile/new.sav", four)
 				a.holds("Profile/new.sav", four)
@@ -81,14 +81,14 @@ func last[T any](list []T) T { return list[len(list)-1] }
 func TestEachMachineKeepsItsOwnSpellingOfAFolder(t *testing.T) {
 	for upper, lower := range map[string]string{"SAVE": "save", "caf\u00e9": "cafe\u0301"} {
 		t.Run(upper, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.machine("a"), w.machine("b")
 				a.put(upper+"/both", one)
 				b.put(lower+"/both", one)
 				a.put(upper+"/deep/a", two)
 				b.put(lower+"/b", three)
-				a.start(peers("b"))
-				b.start(peers("a"))
+				a.start(trusts("b"))
+				b.start(trusts("a"))
 				pass(rescanTime)
 				a.lists(upper)
 				b.lists(lower)
@@ -104,17 +104,17 @@ func TestEachMachineKeepsItsOwnSpellingOfAFolder(t *testing.T) {
 }
 
 func TestANewPeerGetsThePresentSpelling(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		a := w.alone(peers("b"))
+	inBubble(t, func(t *testing.T, w *world) {
+		a := w.alone(trusts("b"))
 		a.write("slot", one)
 		a.renameByCase("slot", "Slot")
 		pass(rescanTime)
-		w.machine("b").start(peers("a")).lists("Slot")
+		w.machine("b").start(trusts("a")).lists("Slot")
 	})
 }
 
 func TestTwoFoldersThatCollideAreReportedAndLoseNothing(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.needsCase()
 		a.write("SAVE/x", one)
@@ -128,26 +128,15 @@ func TestTwoFoldersThatCollideAreReportedAndLoseNothing(t *testing.T) {
 	})
 }
 
-func TestOfTwoStoredSpellingsTheOneWithAFileIsTheSlot(t *testing.T) {
-	gone := history.Record{Last: 1, Disk: history.Disk{Hash: [32]byte{1}, Missing: true}}
-	there := history.Record{Last: 1, Disk: history.Disk{Hash: [32]byte{2}}}
-	for _, records := range [][2]history.Record{{gone, there}, {there, gone}} {
-		r := newRoster()
-		r.restore("Slot", records[0])
-		r.restore("slot", records[1])
-		equal(t, "the slot's file", r.find("SLOT").record.Disk, there.Disk)
-		equal(t, "where the first one's versions are", r.slotOf("Slot"), "Slot")
-		equal(t, "where the second one's versions are", r.slotOf("slot"), "slot")
-	}
-}
-
 func TestActionsTakeAnySpelling(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		b.write("slot", one, two)
 		a.renameByCase("slot", "Slot")
 		pass(rescanTime)
-		equal(t, "the label", must(a.Label(api.LabelRequest{Version: api.Source{Slot: "Slot", Version: "1"}, Text: "first"}))(t).Label, "first")
+		equal(t, "the label",
+			must(a.Label(api.LabelRequest{Version: api.Source{Slot: "Slot", Version: "1"}, Text: "first"}))(t).Label,
+			"first")
 		equal(t, "the labels kept", a.remembers("SLOT", one, two)[0].Label, "first")
 		equal(t, "the slot of the history", must(a.History("SLOT"))(t).Slot, "Slot")
 		equal(t, "the .bak", string(must(a.Content(api.Source{Slot: "Slot", Companion: ".bak"}))(t)), one)
@@ -170,7 +159,7 @@ func TestActionsTakeAnySpelling(t *testing.T) {
 }
 
 func TestASecondFileIsKnownForOneAfterARestart(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.needsCase()
 		a.write("slot", two)
@@ -186,7 +175,7 @@ func TestASecondFileIsKnownForOneAfterARestart(t *testing.T) {
 }
 
 func TestOurBackupFollowsARenameByCase(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write("w/s", one, two)
 		b.renameByCase("w/s", "w/S")

@@ -16,23 +16,23 @@ import (
 
 // conflicted returns a chain a, b, c in which a has saved two and b three, both on top of one.
 func (w *world) conflicted(settings ...config.Setting) (a, b, c *machine) {
-	a = w.machine("a").start(append(settings, peers("b"))...)
-	b = w.machine("b").start(append(settings, peers("a", "c"))...)
-	c = w.machine("c").start(append(settings, peers("b"))...)
+	a = w.machine("a").start(append(settings, trusts("b"))...)
+	b = w.machine("b").start(append(settings, trusts("a", "c"))...)
+	c = w.machine("c").start(append(settings, trusts("b"))...)
 	a.write(save, one)
 	c.holds(save, one)
-	a.configure(peers())
+	a.configure(trusts())
 	a.write(save, two)
 	pass(time.Second)
 	b.write(save, three)
-	a.configure(peers("b"))
+	a.configure(trusts("b"))
 	return a, b, c
 }
 
 func TestResolvingOnOneNodeResolvesOnAll(t *testing.T) {
 	for keep, want := range map[replica.Side]string{replica.Ours: two, replica.Theirs: three} {
 		t.Run(string(keep), func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b, c := w.conflicted()
 				a.holds(save, two)
 				b.holds(save, three)
@@ -58,7 +58,7 @@ func TestResolvingOnOneNodeResolvesOnAll(t *testing.T) {
 }
 
 func TestPlayGoesOnInAConflictAcrossARestart(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b, _ := w.conflicted()
 		a.stop()
 		a.start().is(save, api.Conflict)
@@ -71,7 +71,7 @@ func TestPlayGoesOnInAConflictAcrossARestart(t *testing.T) {
 }
 
 func TestNewestWinsEverywhere(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b, c := w.conflicted(set("on_conflict", "newest"))
 		for _, m := range []*machine{a, b, c} {
 			m.holds(save, three)
@@ -82,15 +82,15 @@ func TestNewestWinsEverywhere(t *testing.T) {
 }
 
 func TestFirstPairing(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.machine("a"), w.machine("b")
 		a.put("differs", one)
 		b.put("differs", two)
 		a.put("same", three)
 		b.put("same", three)
 		b.put("only", four)
-		a.start(peers("b"))
-		b.start(peers("a"))
+		a.start(trusts("b"))
+		b.start(trusts("a"))
 		a.holds("differs", one)
 		b.holds("differs", two)
 		for _, m := range []*machine{a, b} {
@@ -105,7 +105,7 @@ func TestFirstPairing(t *testing.T) {
 }
 
 func TestChangeWhileStoppedIsAnOrdinaryEdit(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		a.stop()
@@ -117,7 +117,7 @@ func TestChangeWhileStoppedIsAnOrdinaryEdit(t *testing.T) {
 }
 
 func TestUnnoticedSaveIsNotOverwritten(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		b.put(save, two)
@@ -129,7 +129,7 @@ func TestUnnoticedSaveIsNotOverwritten(t *testing.T) {
 }
 
 func TestRolledBackStateIsAConflict(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		a.stop()
@@ -151,9 +151,9 @@ func TestRolledBackStateIsAConflict(t *testing.T) {
 func TestOneWayLinks(t *testing.T) {
 	for _, modes := range [][2]string{{"send", "both"}, {"both", "receive"}, {"send", "receive"}} {
 		t.Run(strings.Join(modes[:], " to "), func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
-				a := w.machine("a").start(peers("b"), set("mode", modes[0]))
-				b := w.machine("b").start(peers("a"), set("mode", modes[1]))
+			inBubble(t, func(t *testing.T, w *world) {
+				a := w.machine("a").start(trusts("b"), set("mode", modes[0]))
+				b := w.machine("b").start(trusts("a"), set("mode", modes[1]))
 				a.write(save, one)
 				b.write(save, two)
 				b.write("own.sav", one)
@@ -172,7 +172,7 @@ func TestOneWayLinks(t *testing.T) {
 }
 
 func TestChangeMadeInModeReceiveIsSentOnceItMayBe(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		b.configure(set("mode", "receive"))
@@ -184,7 +184,7 @@ func TestChangeMadeInModeReceiveIsSentOnceItMayBe(t *testing.T) {
 }
 
 func TestReceiversSaveOverADeleteIsRecordedOnce(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		b.configure(set("mode", "receive"))
 		a.write(save, one)
@@ -197,7 +197,7 @@ func TestReceiversSaveOverADeleteIsRecordedOnce(t *testing.T) {
 }
 
 func TestDroppedBaseBringsASnapshot(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, string(testkit.Save(200, 0)))
 		b.DropBase(save)
@@ -209,10 +209,11 @@ func TestDroppedBaseBringsASnapshot(t *testing.T) {
 
 func TestEveryWireSettingCarriesASave(t *testing.T) {
 	for setting, want := range map[config.Setting]string{
-		{Key: "serializer", Value: "json"}: "Snapshot Diff", {Key: "codec", Value: "positional"}: "Snapshot Diff", {Key: "diffs", Value: "false"}: "Snapshot Snapshot",
+		{Key: "serializer", Value: "json"}: "Snapshot Diff", {Key: "codec", Value: "positional"}: "Snapshot Diff",
+		{Key: "diffs", Value: "false"}: "Snapshot Snapshot",
 	} {
 		t.Run(setting.Key, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair(setting)
 				first := string(testkit.Save(200, 0))
 				second := strings.Replace(first, `"step":0`, `"step":1`, 1)
@@ -226,7 +227,7 @@ func TestEveryWireSettingCarriesASave(t *testing.T) {
 }
 
 func TestGamesOwnBackupIsRecordedBeforeItIsReplaced(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		b.write(save+".bak", four)
@@ -240,7 +241,7 @@ func TestGamesOwnBackupIsRecordedBeforeItIsReplaced(t *testing.T) {
 }
 
 func TestBackupThatCannotBeRecordedIsLeftAlone(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(set("max_file_size", "20"))
 		a.write(save, one)
 		b.write(save+".bak", one+two+three)
@@ -252,7 +253,7 @@ func TestBackupThatCannotBeRecordedIsLeftAlone(t *testing.T) {
 }
 
 func TestIncomingVersionWaitsWhileTheGameWrites(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one, two)
 		b.write(save, cut)

@@ -26,9 +26,11 @@ func (m *machine) dated(name string, want time.Time) {
 }
 
 func TestAFilesTimeTravelsAndDecidesNothing(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		a, b, c := w.machine("a").start(peers("b")), w.machine("b").start(peers("a", "c")), w.machine("c").start(peers("b"))
-		yesterday, lastMonth, tomorrow := time.Now().AddDate(0, 0, -1), time.Now().AddDate(0, -1, 0), time.Now().AddDate(0, 0, 1)
+	inBubble(t, func(t *testing.T, w *world) {
+		a, b, c := w.machine("a").start(trusts("b")), w.machine("b").start(trusts("a", "c")),
+			w.machine("c").start(trusts("b"))
+		yesterday, lastMonth, tomorrow := time.Now().AddDate(0, 0, -1), time.Now().AddDate(0, -1,
+			0), time.Now().AddDate(0, 0, 1)
 		a.writeAt(save, one, yesterday)
 		a.writeAt(save, two, lastMonth)
 		a.writeAt("ahead.sav", one, tomorrow)
@@ -37,10 +39,10 @@ func TestAFilesTimeTravelsAndDecidesNothing(t *testing.T) {
 		c.dated(save+".bak", yesterday)
 		c.dated("ahead.sav", tomorrow)
 
-		a.configure(peers())
+		a.configure(trusts())
 		a.writeAt(save, three, lastMonth)
 		b.writeAt(save, four, yesterday)
-		a.configure(peers("b"))
+		a.configure(trusts("b"))
 		a.holds(save, three)
 		must(a.Resolve(api.ResolveRequest{Slot: save, Keep: replica.Ours}))(t)
 		pass(0)
@@ -55,9 +57,9 @@ func TestAFilesTimeTravelsAndDecidesNothing(t *testing.T) {
 }
 
 func TestAClockThatIsAheadDatesNoFileInTheFuture(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		a, b := w.machine("a"), w.machine("b").start(peers("a"))
-		options := a.options(peers("b"))
+	inBubble(t, func(t *testing.T, w *world) {
+		a, b := w.machine("a"), w.machine("b").start(trusts("a"))
+		options := a.options(trusts("b"))
 		options.Clock = wrongClock(time.Hour)
 		a.Node = must(Open(a.at, options))(t)
 		synctest.Wait()
@@ -86,9 +88,9 @@ func namesAt(t *testing.T, h api.History, moment time.Time, want int) {
 }
 
 func TestAVersionsTimeIsWhenItWasSavedOnEveryNode(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		hub := w.machine("hub").start(peers("a"), set("mode", "collect"))
-		a, b := w.machine("a").start(peers("hub", "b")), w.machine("b").start(peers("a"))
+	inBubble(t, func(t *testing.T, w *world) {
+		hub := w.machine("hub").start(trusts("a"), set("mode", "collect"))
+		a, b := w.machine("a").start(trusts("hub", "b")), w.machine("b").start(trusts("a"))
 		var times []time.Time
 		saves := func(content string) {
 			times = append(times, time.Now())
@@ -96,7 +98,7 @@ func TestAVersionsTimeIsWhenItWasSavedOnEveryNode(t *testing.T) {
 			pass(time.Minute)
 		}
 		saves(one) // live
-		a.configure(peers())
+		a.configure(trusts())
 		saves(two)
 		saves(cut)
 		times = append(times, time.Now())
@@ -104,7 +106,7 @@ func TestAVersionsTimeIsWhenItWasSavedOnEveryNode(t *testing.T) {
 		pass(time.Minute)
 		a.stop()
 		saves(three) // while no node runs
-		a.start(peers("hub", "b"))
+		a.start(trusts("hub", "b"))
 		pass(time.Minute)
 
 		for _, h := range []api.History{a.savedAt(save, times...), hub.savedAt("a/"+save, times...)} {
@@ -123,26 +125,26 @@ func TestAVersionsTimeIsWhenItWasSavedOnEveryNode(t *testing.T) {
 }
 
 func TestAnEditOnTheCollectorDoesNotHideWhenLaterArrivalsWereSaved(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		hub, testers := w.playtest(nil, "a")
 		a := testers[0]
 		a.writeAt(save, one, time.Now())
-		a.configure(peers())
+		a.configure(trusts())
 		pass(time.Minute)
 		saved := time.Now()
 		a.writeAt(save, two, saved)
 		pass(time.Minute)
 		hub.writeAt("Sam/"+save, three, time.Now())
-		a.configure(peers("hub"))
+		a.configure(trusts("hub"))
 		pass(time.Minute)
 		namesAt(t, must(hub.History("Sam/"+save))(t), saved, 3)
 	})
 }
 
 func TestAClockThatIsAheadDatesNoVersionInTheFuture(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		a, b := w.machine("a"), w.machine("b").start(peers("a"))
-		options := a.options(peers("b"))
+	inBubble(t, func(t *testing.T, w *world) {
+		a, b := w.machine("a"), w.machine("b").start(trusts("a"))
+		options := a.options(trusts("b"))
 		options.Clock = wrongClock(time.Hour)
 		a.Node = must(Open(a.at, options))(t)
 		synctest.Wait()

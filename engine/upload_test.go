@@ -20,7 +20,9 @@ import (
 
 var (
 	errOutage = errors.New("the server is down")
-	aBucket   = []config.Setting{{Key: "cloud.endpoint", Value: "http://127.0.0.1:1"}, {Key: "cloud.bucket", Value: "saves"}}
+	aBucket   = []config.Setting{
+		{Key: "cloud.endpoint", Value: "http://127.0.0.1:1"}, {Key: "cloud.bucket", Value: "saves"},
+	}
 )
 
 // shelf is a bucket for a test whose time is not real. The tests of package main use a real server.
@@ -113,7 +115,7 @@ func (m *machine) uploadIs(name string, want api.UploadStatus) {
 }
 
 func TestEveryGoodVersionIsUploadedOnceAndNoDamagedOne(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		s, a := &shelf{}, w.alone()
 		a.write(save, one) // before there is a bucket
 		a.stop()
@@ -140,7 +142,7 @@ func TestEveryGoodVersionIsUploadedOnceAndNoDamagedOne(t *testing.T) {
 }
 
 func TestUploadsBackOffInAnOutageAndOutlastARestart(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		s := new(shelf).fail(outage)
 		a := w.machine("a").uploadTo(s)
 		a.write(save, one, two)
@@ -167,9 +169,9 @@ func TestUploadsBackOffInAnOutageAndOutlastARestart(t *testing.T) {
 }
 
 func TestAStalledUploadDelaysNoSaveSyncOrStop(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		s := new(shelf).fail(func(ctx context.Context, _ cloud.Object) error { <-ctx.Done(); return ctx.Err() })
-		a, b := w.machine("a").uploadTo(s, peers("b")), w.machine("b").start(peers("a"))
+		a, b := w.machine("a").uploadTo(s, trusts("b")), w.machine("b").start(trusts("a"))
 		start := time.Now()
 		a.write(save, one, two)
 		b.holds(save, two)
@@ -184,7 +186,7 @@ func TestAStalledUploadDelaysNoSaveSyncOrStop(t *testing.T) {
 }
 
 func TestASlotThatIsRefusedHoldsUpNoOther(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		s := new(shelf).fail(func(_ context.Context, o cloud.Object) error {
 			return map[string]error{"denied.sav": errOutage, "long.sav": cloud.ErrKeyTooLong}[o.Slot]
 		})
@@ -195,13 +197,15 @@ func TestASlotThatIsRefusedHoldsUpNoOther(t *testing.T) {
 		a.write(save, three)
 		pass(2 * time.Second)
 		s.has(t, three)
-		a.uploadIs("long.sav", api.UploadStatus{State: api.UploadFailed, Error: "@1 cannot be uploaded: " + cloud.ErrKeyTooLong.Error()})
+		a.uploadIs("long.sav", api.UploadStatus{
+			State: api.UploadFailed, Error: "@1 cannot be uploaded: " + cloud.ErrKeyTooLong.Error(),
+		})
 		equal(t, "versions waiting", a.status().Cloud.Waiting, 1)
 	})
 }
 
 func TestPruningTakesNoVersionThatAwaitsUpload(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		s := new(shelf).fail(outage)
 		a := w.machine("a").uploadTo(s, set("history_budget", "8 KiB"), set("default_alerts", "false"))
 		var saves []string
@@ -212,10 +216,9 @@ func TestPruningTakesNoVersionThatAwaitsUpload(t *testing.T) {
 		pass(time.Minute)
 		a.stop()
 		opts := a.options()
-		opts.Watcher = nil // as for one command, which prunes too
-		brief := must(Open(a.at, opts))(t)
-		brief.CatchUp("")
-		testkit.Must(t, brief.Close())
+		offline := must(OpenOffline(a.at, opts))(t)
+		testkit.Must(t, offline.CatchUp(t.Context(), ""))
+		testkit.Must(t, offline.Close())
 		a.uploadTo(s)
 		pass(time.Minute)
 		a.remembers(save, saves...)
@@ -230,7 +233,7 @@ func TestPruningTakesNoVersionThatAwaitsUpload(t *testing.T) {
 }
 
 func TestPauseHoldsUploadsAndFlushWaitsForThem(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		s := new(shelf).fail(func(context.Context, cloud.Object) error { time.Sleep(time.Second); return nil })
 		a := w.machine("a").uploadTo(s, set("paused", "true"))
 		a.write(save, one, two)
@@ -250,7 +253,7 @@ func TestPauseHoldsUploadsAndFlushWaitsForThem(t *testing.T) {
 }
 
 func TestAnOldFolderDoesNotPassForTheNewestUpload(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		s, a, saved := &shelf{}, w.machine("a"), time.Now().Add(-24*time.Hour)
 		a.put(save, one)
 		testkit.Must(t, os.Chtimes(a.path(save), saved, saved))
@@ -262,10 +265,12 @@ func TestAnOldFolderDoesNotPassForTheNewestUpload(t *testing.T) {
 }
 
 func TestAFetchedSaveIsRestoredAsAnyOther(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		restore := func(slot, content string) error {
-			_, err := a.Restore(api.RestoreRequest{From: api.Source{Slot: slot}, Fetched: &api.Fetched{Data: []byte(content)}})
+			_, err := a.Restore(api.RestoreRequest{
+				From: api.Source{Slot: slot}, Fetched: &api.Fetched{Data: []byte(content)},
+			})
 			pass(tick)
 			return err
 		}

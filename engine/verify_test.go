@@ -75,13 +75,19 @@ func TestVerifyNamesTheDamagedStretch(t *testing.T) {
 		"a flipped byte in a file": {func(m *machine) {
 			testkit.Must(m.t, os.WriteFile(m.blobFiles()[0], flipped(testkit.Read(m.t, m.blobFiles()[0])), 0o600))
 		}, []int{4, 5, 6}},
-		"a removed file":      {func(m *machine) { testkit.Must(m.t, os.Remove(m.blobFiles()[0])) }, []int{4, 5, 6}},
-		"a flipped keyframe":  {func(m *machine) { m.spoil("contents", blobKey(contents[0]), flipped) }, []int{1, 2, 3}},
-		"an unreadable delta": {func(m *machine) { m.spoil("contents", blobKey(contents[1]), unreadable) }, []int{2, 3}},
-		"an unreadable entry": {func(m *machine) { m.spoil("versions", binary.BigEndian.AppendUint64(nil, 2), unreadable) }, []int{2}},
+		"a removed file": {func(m *machine) { testkit.Must(m.t, os.Remove(m.blobFiles()[0])) }, []int{4, 5, 6}},
+		"a flipped keyframe": {
+			func(m *machine) { m.spoil("contents", blobKey(contents[0]), flipped) }, []int{1, 2, 3},
+		},
+		"an unreadable delta": {
+			func(m *machine) { m.spoil("contents", blobKey(contents[1]), unreadable) }, []int{2, 3},
+		},
+		"an unreadable entry": {
+			func(m *machine) { m.spoil("versions", binary.BigEndian.AppendUint64(nil, 2), unreadable) }, []int{2},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				m := w.alone(set("default_alerts", "false"))
 				m.write(save, contents...)
 				m.stop()
@@ -109,22 +115,25 @@ func TestSyncGoesOnWhenTheHeadsStoredCopyIsDamaged(t *testing.T) {
 	for name, damage := range map[string]func(m *machine){
 		"its keyframe is gone": func(m *machine) { testkit.Must(m.t, os.Remove(m.blobFiles()[0])) },
 		"it is unreadable":     func(m *machine) { m.spoil("contents", blobKey(head), unreadable) },
-		"it is gone":           func(m *machine) { m.spoil("contents", blobKey(head), func([]byte) []byte { return nil }) },
+		"it is gone": func(m *machine) {
+			m.spoil("contents", blobKey(head), func([]byte) []byte { return nil })
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a := w.alone()
 				a.write(save, bulky(1, fileSized, 1), head)
 				a.stop()
 				damage(a)
-				a.start(peers("b", "c"))
-				b, c := w.machine("b").start(peers("a")), w.machine("c").start(peers("a"))
+				a.start(trusts("b", "c"))
+				b, c := w.machine("b").start(trusts("a")), w.machine("c").start(trusts("a"))
 				pass(time.Minute)
 				c.holds(save, head)
 				b.write(save, next)
 				c.holds(save, next)
 				for _, want := range []string{head, next} {
-					equal(t, "whether it comes back", string(must(a.store.Reader(save).Load(envelope.Sum([]byte(want))))(t)) == want, true)
+					equal(t, "whether it comes back",
+						string(must(a.store.Reader(save).Load(envelope.Sum([]byte(want))))(t)) == want, true)
 				}
 			})
 		})
@@ -132,7 +141,7 @@ func TestSyncGoesOnWhenTheHeadsStoredCopyIsDamaged(t *testing.T) {
 }
 
 func TestVerifyChecksTheSlotsFile(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		m.write(save, one)
 		m.put(save, two)

@@ -11,7 +11,8 @@ import (
 
 func TestFindByNumberOrHash(t *testing.T) {
 	h := api.History{Slot: save, Versions: []api.Version{
-		{Version: 2, SHA256: envelope.Hash{0xab, 0xcd, 0xef, 1}}, {Version: 5, SHA256: envelope.Hash{0xab, 0xcd, 0xef, 2}}, {Version: 6, Deleted: true},
+		{Version: 2, SHA256: envelope.Hash{0xab, 0xcd, 0xef, 1}},
+		{Version: 5, SHA256: envelope.Hash{0xab, 0xcd, 0xef, 2}}, {Version: 6, Deleted: true},
 		{Version: 7, SHA256: envelope.Hash{0xab, 0xcd, 0xef, 1}}, {Version: 8, SHA256: envelope.Hash{0, 0, 5}},
 	}}
 	for ref, want := range map[string]int{"5": 5, "ABCDEF01": 7, "000005": 5, "00000500a": 0, "000000": 0} {
@@ -19,7 +20,9 @@ func TestFindByNumberOrHash(t *testing.T) {
 		equal(t, ref, v.Version, want)
 		equal(t, "whether it is found", err == nil, want > 0)
 	}
-	for ref, want := range map[string]string{"abcdef": "more than one", "3": "@2 and @5", "9": "@2 to @8", "abcd": "of @7", "": "@2 to @8"} {
+	for ref, want := range map[string]string{
+		"abcdef": "more than one", "3": "@2 and @5", "9": "@2 to @8", "abcd": "of @7", "": "@2 to @8",
+	} {
 		_, err := h.Find(ref)
 		fails(t, err, want)
 	}
@@ -29,10 +32,10 @@ func TestFindByNumberOrHash(t *testing.T) {
 
 // part gives two nodes a conflict.
 func part(a, b *machine, ours, theirs string) {
-	a.configure(peers())
+	a.configure(trusts())
 	a.write(save, ours)
 	b.write(save, theirs)
-	a.configure(peers("b"))
+	a.configure(trusts("b"))
 }
 
 // merge joins the sides of a conflict from the versions that History marks.
@@ -43,7 +46,8 @@ func (m *machine) merge() *api.Merged {
 	for _, v := range m.versions(save) {
 		for i, is := range []bool{v.Ancestor, v.Current, v.Conflict} {
 			if is {
-				docs[i], hashes[i] = new(format.Open(must(m.Content(at(save, v.Version)))(m.t), layer.Options{})), v.SHA256
+				docs[i], hashes[i] = new(format.Open(must(m.Content(at(save, v.Version)))(m.t), layer.Options{})),
+					v.SHA256
 			}
 		}
 	}
@@ -54,7 +58,7 @@ func (m *machine) merge() *api.Merged {
 }
 
 func TestAMergeEndsTheConflictOnBothNodes(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, `{"a":1,"b":1}`)
 		part(a, b, `{"a":2,"b":1}`, `{"a":1,"b":2}`)
@@ -71,7 +75,7 @@ func TestAMergeEndsTheConflictOnBothNodes(t *testing.T) {
 }
 
 func TestAMergeAfterOursWasKeptStartsFromOurs(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, `{"a":1,"b":1}`)
 		part(a, b, `{"a":2,"b":1}`, `{"a":3,"b":1}`)
@@ -84,15 +88,15 @@ func TestAMergeAfterOursWasKeptStartsFromOurs(t *testing.T) {
 }
 
 func TestAnOlderVersionDoesNotStandInForAPrunedAncestor(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, `{"a":1,"b":1}`, `{"a":2,"b":1}`)
 		must(a.Label(api.LabelRequest{Version: at(save, 1), Text: "start"}))(t)
-		a.configure(peers(), budget("1 B"))
+		a.configure(trusts(), budget("1 B"))
 		a.write(save, `{"a":1,"b":1,"c":1}`)
 		b.write(save, `{"a":2,"b":2}`)
 		tended()
-		a.configure(peers("b"))
+		a.configure(trusts("b"))
 		a.is(save, api.Conflict)
 		equal(t, "the merge", a.merge(), nil)
 		equal(t, "the peer's merge", string(b.merge().Data), `{"a":1,"b":2,"c":1}`)

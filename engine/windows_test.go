@@ -15,11 +15,12 @@ import (
 
 func (m *machine) openShared(name string, access, share uint32) *os.File {
 	path := must(windows.UTF16PtrFromString(m.path(name)))(m.t)
-	return os.NewFile(uintptr(must(windows.CreateFile(path, access, share, nil, windows.OPEN_EXISTING, 0, 0))(m.t)), name)
+	return os.NewFile(uintptr(must(windows.CreateFile(path, access, share, nil, windows.OPEN_EXISTING, 0, 0))(m.t)),
+		name)
 }
 
 func TestSaveThatTheGameHasLockedIsWaitedFor(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair(syncDeletes)
 		a.write(save, one)
 		game := a.openShared(save, windows.GENERIC_WRITE, 0)
@@ -40,7 +41,7 @@ func TestSaveThatTheGameHasLockedIsWaitedFor(t *testing.T) {
 }
 
 func TestSaveThatTheGameHasOpenIsWaitedFor(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		a.write(save, one)
 		game := a.openShared(save, windows.GENERIC_WRITE, windows.FILE_SHARE_READ)
@@ -57,13 +58,15 @@ func TestSaveThatTheGameHasOpenIsWaitedFor(t *testing.T) {
 
 func TestSlotThatTheGameHoldsIsReplacedOnceItLetsGo(t *testing.T) {
 	for name, c := range map[string]struct{ access, share uint32 }{
-		"for reading":               {windows.GENERIC_READ, windows.FILE_SHARE_READ},
-		"for writing":               {windows.GENERIC_WRITE, windows.FILE_SHARE_READ},
-		"for writing, shared fully": {windows.GENERIC_WRITE, windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE},
-		"shared with no one":        {windows.GENERIC_READ, 0},
+		"for reading": {windows.GENERIC_READ, windows.FILE_SHARE_READ},
+		"for writing": {windows.GENERIC_WRITE, windows.FILE_SHARE_READ},
+		"for writing, shared fully": {
+			windows.GENERIC_WRITE, windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE,
+		},
+		"shared with no one": {windows.GENERIC_READ, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
+			inBubble(t, func(t *testing.T, w *world) {
 				a, b := w.pair()
 				a.write(save, one)
 				game := b.openShared(save, c.access, c.share)

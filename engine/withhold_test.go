@@ -23,21 +23,21 @@ func TestWhatWasDeletedBeforeJoiningNeverLeaves(t *testing.T) {
 		},
 		"between two joins": func(a *machine) {
 			a.configure(set("ignore", private))
-			a.configure(peers("hub"))
-			a.configure(peers(), set("ignore", ""))
+			a.configure(trusts("hub"))
+			a.configure(trusts(), set("ignore", ""))
 			a.remove(private)
 		},
 	} {
 		for _, mode := range []string{"collect", "both"} {
 			t.Run(name+", "+mode, func(t *testing.T) {
-				play(t, func(t *testing.T, w *world) {
-					hub, a := w.machine("hub").start(peers("a"), set("mode", mode)), w.machine("a").start()
+				inBubble(t, func(t *testing.T, w *world) {
+					hub, a := w.machine("hub").start(trusts("a"), set("mode", mode)), w.machine("a").start()
 					dir := map[string]string{"collect": "a/"}[mode]
 					a.write(save, one, two)
 					a.write(private, three, cut)
 					pass(whole.DamageQuiet)
 					remove(a)
-					a.configure(peers("hub"))
+					a.configure(trusts("hub"))
 					pass(time.Minute)
 					a.stop()
 					a.start()
@@ -62,12 +62,12 @@ func TestAFileThatIsPutBackTravels(t *testing.T) {
 		"by a restore": func(a *machine) { must(a.Restore(api.RestoreRequest{From: api.Source{Slot: save}}))(a.t) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, func(t *testing.T, w *world) {
-				a, b := w.machine("a").start(), w.machine("b").start(peers("a"))
+			inBubble(t, func(t *testing.T, w *world) {
+				a, b := w.machine("a").start(), w.machine("b").start(trusts("a"))
 				a.write(save, one)
 				a.remove(save)
 				pass(time.Minute)
-				a.configure(peers("b"))
+				a.configure(trusts("b"))
 				b.lacks(save)
 				putBack(a)
 				pass(0)
@@ -78,13 +78,14 @@ func TestAFileThatIsPutBackTravels(t *testing.T) {
 }
 
 func TestASendFillsASlotThatWasDeletedBeforeJoining(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
-		hub, a := w.machine("hub").start(peers("a"), set("mode", "collect")), w.machine("a").start()
+	inBubble(t, func(t *testing.T, w *world) {
+		hub, a := w.machine("hub").start(trusts("a"), set("mode", "collect")), w.machine("a").start()
 		a.write(save, one)
 		a.remove(save)
 		pass(time.Minute)
-		a.configure(peers("hub"))
-		equal(t, "delivered", must(hub.Send(api.SendRequest{Peer: "a", Slot: save, Data: []byte(two)}))(t).Delivered, true)
+		a.configure(trusts("hub"))
+		equal(t, "delivered", must(hub.Send(api.SendRequest{Peer: "a", Slot: save, Data: []byte(two)}))(t).Delivered,
+			true)
 		pass(0)
 		a.holds(save, two)
 		hub.remembers("a/"+save, two, two)
@@ -92,7 +93,7 @@ func TestASendFillsASlotThatWasDeletedBeforeJoining(t *testing.T) {
 }
 
 func TestWhatWasDeletedAfterJoiningIsStillCollected(t *testing.T) {
-	play(t, func(t *testing.T, w *world) {
+	inBubble(t, func(t *testing.T, w *world) {
 		hub, testers := w.playtest(nil, "aaaa")
 		a := testers[0]
 		hub.stop()

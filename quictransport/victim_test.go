@@ -95,7 +95,7 @@ func (v *victim) holds(name, want string) {
 func (v *victim) logs(text string) {
 	v.t.Helper()
 	until(v.t, "the node logs "+text, func() bool {
-		batch, err := v.Events(api.EventQuery{})
+		batch, err := v.Events(context.Background(), api.EventQuery{})
 		must(v.t, err)
 		return slices.ContainsFunc(batch.Events, func(e api.Event) bool { return strings.Contains(e.Message, text) })
 	})

@@ -70,7 +70,8 @@ type Wire struct {
 	HistoryOnly  bool          `json:"history_only,omitzero"`
 	Reason       string        `json:"reason,omitempty"`
 	ElapsedMS    float64       `json:"elapsed_ms,omitzero"` // to keep a version, or for an answer to come
-	// Map has a digit for each 64th of the file, or of its payload under Layers: 0 where the delta has nothing, up to 8 where it has all.
+	// Map has a digit for each 64th of the file, or of its payload under Layers: 0 where the delta has nothing, up to 8
+	// where it has all.
 	Map     string `json:"map,omitempty"`
 	MapSize int64  `json:"map_size,omitzero"` // the length of what Map stands for
 }

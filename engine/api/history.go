@@ -78,13 +78,17 @@ func (h History) near(ref string) string {
 	}
 	first, last := h.Versions[0].Version, h.Versions[len(h.Versions)-1].Version
 	number, err := strconv.Atoi(ref)
-	if next := slices.IndexFunc(h.Versions, func(v Version) bool { return v.Version > number }); err == nil && next > 0 {
-		return fmt.Sprintf("it was pruned, and the nearest are @%d and @%d", h.Versions[next-1].Version, h.Versions[next].Version)
+	if next := slices.IndexFunc(h.Versions, func(v Version) bool { return v.Version > number }); err == nil &&
+		next > 0 {
+		return fmt.Sprintf("it was pruned, and the nearest are @%d and @%d", h.Versions[next-1].Version,
+			h.Versions[next].Version)
 	}
 	const alike = 3
 	for _, v := range slices.Backward(h.Versions) {
-		if len(ref) >= alike && !v.SHA256.IsZero() && strings.HasPrefix(v.SHA256.String(), strings.ToLower(ref[:alike])) {
-			return fmt.Sprintf("a hash needs %d characters, and the nearest is %s, of @%d", minShortHash, v.SHA256.Short(), v.Version)
+		if len(ref) >= alike && !v.SHA256.IsZero() &&
+			strings.HasPrefix(v.SHA256.String(), strings.ToLower(ref[:alike])) {
+			return fmt.Sprintf("a hash needs %d characters, and the nearest is %s, of @%d", minShortHash,
+				v.SHA256.Short(), v.Version)
 		}
 	}
 	if first == last {

@@ -24,7 +24,8 @@ func (s Status) Peer(name string) (PeerStatus, error) {
 		if len(found) == 1 {
 			return found[0], nil
 		} else if len(found) > 1 {
-			return PeerStatus{}, fmt.Errorf(`more than one peer is %q; give its id, which "savescope peers" lists`, name)
+			return PeerStatus{}, fmt.Errorf(`more than one peer is %q; give its id, which "savescope peers" lists`,
+				name)
 		}
 	}
 	return PeerStatus{}, fmt.Errorf(`there is no peer %q; "savescope peers" lists them`, name)
@@ -33,7 +34,8 @@ func (s Status) Peer(name string) (PeerStatus, error) {
 // Tester finds a peer that a save can be sent to.
 func (s Status) Tester(name string) (PeerStatus, error) {
 	if s.Mode != string(replica.Collect) {
-		return PeerStatus{}, fmt.Errorf("only a collector sends a save to one peer, and this node's mode is %s; to give every peer a save, put it in the folder", s.Mode)
+		return PeerStatus{}, fmt.Errorf("only a collector sends a save to one peer, and this node's mode is %s; to "+
+			"give every peer a save, put it in the folder", s.Mode)
 	}
 	peer, err := s.Peer(name)
 	switch {
@@ -41,7 +43,8 @@ func (s Status) Tester(name string) (PeerStatus, error) {
 	case peer.Folder == "":
 		err = fmt.Errorf("%s has never connected; send it a save once it has", peer.Name)
 	case peer.Mode == string(replica.Send):
-		err = fmt.Errorf("%s is in mode send, so nothing is ever written there; they can allow it with --mode both", peer.Name)
+		err = fmt.Errorf("%s is in mode send, so nothing is ever written there; they can allow it with --mode both",
+			peer.Name)
 	}
 	return peer, err
 }
@@ -116,10 +119,12 @@ type PeerStatus struct {
 	Folder    string            `json:"folder,omitempty"` // on a collector, the directory that holds its slots
 	Sending   envelope.Transfer `json:"sending,omitzero"`
 	Receiving envelope.Transfer `json:"receiving,omitzero"`
-	Coming    int               `json:"coming,omitzero"`      // slots that it still has to send, while it is being asked
-	OverQuota string            `json:"over_quota,omitempty"` // on a collector, a slot of its own that was refused for want of room
-	LastSeen  time.Time         `json:"last_seen,omitzero"`
-	Problem   string            `json:"problem,omitempty"`
+	// slots that it still has to send, while it is being asked
+	Coming int `json:"coming,omitzero"`
+	// on a collector, a slot of its own that was refused for want of room
+	OverQuota string    `json:"over_quota,omitempty"`
+	LastSeen  time.Time `json:"last_seen,omitzero"`
+	Problem   string    `json:"problem,omitempty"`
 }
 
 // SlotStatus is a slot. Version, Size and SHA256 are of the last version that it held.
@@ -135,13 +140,14 @@ type SlotStatus struct {
 	HistoryBytes int64         `json:"history_bytes"`
 	Flag         string        `json:"flag,omitempty"`     // a recent alert, or that the game overwrote a version
 	Overtaken    envelope.Hash `json:"overtaken,omitzero"` // a collector's save that waits in the tester's history
-	Lost         bool          `json:"lost,omitzero"`      // the file is gone, and neither the game nor a synced delete took it
-	Changes      []int64       `json:"changes"`            // the latest deltas' sizes
-	Companions   []Companion   `json:"companions"`
-	Rivals       []Rival       `json:"rivals"`
-	Upload       *UploadStatus `json:"upload,omitempty"`
-	Sync         *SyncStatus   `json:"sync,omitempty"`   // only when the slot alone was asked for
-	Stages       []Stage       `json:"stages,omitempty"` // likewise; of its latest version in this run
+	// the file is gone, and neither the game nor a synced delete took it
+	Lost       bool          `json:"lost,omitzero"`
+	Changes    []int64       `json:"changes"` // the latest deltas' sizes
+	Companions []Companion   `json:"companions"`
+	Rivals     []Rival       `json:"rivals"`
+	Upload     *UploadStatus `json:"upload,omitempty"`
+	Sync       *SyncStatus   `json:"sync,omitempty"`   // only when the slot alone was asked for
+	Stages     []Stage       `json:"stages,omitempty"` // likewise; of its latest version in this run
 }
 
 // Companion is a file such as X.bak beside a slot X.

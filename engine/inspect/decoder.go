@@ -52,7 +52,7 @@ func decoded(d config.Decoder, data []byte, extension string, opts layer.Options
 	switch doc := format.Open(output, opts); {
 	case doc.Refusal != nil:
 		return format.Document{}, doc.Refusal
-	case strings.HasPrefix(doc.Format, "json") && doc.Cause == "":
+	case doc.IsJSON() && doc.Cause == "":
 		return doc, nil
 	}
 	return format.Document{}, fmt.Errorf("it printed %.40q, which is not a JSON object or list", output)

@@ -7,14 +7,19 @@ import (
 	"savescope/engine/envelope"
 )
 
-// judge places a verified version in the slot's ancestry.
-func (r *Reconciler) judge(step Step, settings Settings, from Mode) Step {
+// ancestry gives versions their vectors, and compares them. Its methods are pure.
+type ancestry struct {
+	epoch uint64 // Differs from run to run. New vector ids derive from it.
+}
+
+// place decides what a verified version is to the slot's head.
+func (a ancestry) place(step Step, settings Settings, from Mode) Step {
 	s, v := step.State, step.Version
 	if !v.Exists() { // a sender that keeps no vectors simply replaces the last snapshot
-		return step.decide(Write, r.onTop(step.Slot, s, v), "applied")
+		return step.decide(Write, a.onTop(step.Slot, s, v), "applied")
 	}
 	if !settings.Mode.Passive() && s.contradictedBy(v) {
-		s = r.doubt(step.Slot, s)
+		s = a.makeConcurrent(step.Slot, s)
 	}
 	head, newest, oneWay := s.Head, settings.OnConflict == Newest, !twoWay(from, settings.Mode)
 	joined := head.Vector.Join(v.Vector)
@@ -30,7 +35,7 @@ func (r *Reconciler) judge(step Step, settings Settings, from Mode) Step {
 			v = head
 		}
 		s = s.withHead(v.with(joined))
-		step.astray = len(s.Rivals) > 0
+		step.mayHaveLostAncestry = len(s.Rivals) > 0
 		return step.decide(Adopt, s, "same content")
 	case covered(v.Vector, s.Rivals):
 		return step.decide(Adopt, s, "already have it, in a conflict")
@@ -42,7 +47,7 @@ func (r *Reconciler) judge(step Step, settings Settings, from Mode) Step {
 		return step.replace(s, v.with(joined), newest)
 	case v.Deleted:
 		return step.decide(Adopt, s.withHead(head.with(joined)), "the delete loses to an edit here")
-	case head.Deleted, newest && (v.follows(head) || byWorth(v, head) > 0):
+	case head.Deleted, newest && (v.follows(head) || byPrecedence(v, head) > 0):
 		return step.replace(s, v.with(joined), newest)
 	case newest:
 		return step.decide(Record, s.withHead(head.with(joined)), whyItLoses(v, head))
@@ -59,7 +64,7 @@ func (step Step) replace(s State, v Version, newest bool) Step {
 		return step.decide(Adopt, next, "the delete loses to an edit here")
 	case contested && !newest:
 		return step.conflict(s)
-	case contested && byWorth(v, s.Unsent.Version) < 0:
+	case contested && byPrecedence(v, s.Unsent.Version) < 0:
 		return step.decide(Record, next, whyItLoses(v, s.Unsent.Version))
 	}
 	next.Unsent = Unsent{}
@@ -69,7 +74,7 @@ func (step Step) replace(s State, v Version, newest bool) Step {
 // conflict makes the step's version a rival, in place of those that it descends from.
 func (step Step) conflict(s State) Step {
 	others := uncovered(s.Rivals, step.Version.Vector)
-	step.astray = len(others) == len(s.Rivals)
+	step.mayHaveLostAncestry = len(others) == len(s.Rivals)
 	s.Rivals = append(others, step.Version)
 	return step.decide(Record, s, "conflict: both are kept")
 }
@@ -97,7 +102,7 @@ func outranks(v, w Version) bool {
 	if v.Deleted != w.Deleted {
 		return w.Deleted
 	}
-	return byWorth(v, w) > 0
+	return byPrecedence(v, w) > 0
 }
 
 // contradictedBy reports whether v has our own counter ahead, so that our state was rolled back, or our
@@ -113,9 +118,9 @@ func (s State) carriedOnBy(v Version) bool {
 	return !v.madeBefore(s.Head) && (s.Head.madeBefore(v) || Version{Made: s.Taken}.madeBefore(v))
 }
 
-// doubt makes the head concurrent with whatever contradicts it, under a new id. It keeps the ancestry that
+// makeConcurrent makes the head concurrent with whatever contradicts it, under a new id. It keeps the ancestry that
 // is not in doubt, or a one-way sender's old version would count as news.
-func (r *Reconciler) doubt(slot string, s State) State {
+func (a ancestry) makeConcurrent(slot string, s State) State {
 	head := s.Head
 	var kept envelope.Vector
 	for _, suspect := range []uint64{s.Writer, head.Made.ID} {
@@ -124,28 +129,28 @@ func (r *Reconciler) doubt(slot string, s State) State {
 			break
 		}
 	}
-	s.Writer, s.Taken = r.newWriter(slot, s, head), envelope.Counter{}
+	s.Writer, s.Taken = a.newWriter(slot, s, head), envelope.Counter{}
 	return s.withHead(head.with(kept.Bump(s.Writer)))
 }
 
 // branch makes v the head as a successor to parent alone. Its id is a new one, so that it is concurrent with every
 // version that parent does not cover, this node's own too.
-func (r *Reconciler) branch(slot string, s State, v Version, parent envelope.Vector) State {
-	s.Writer, s.Taken, s.Unsent = r.newWriter(slot, s, v), envelope.Counter{}, Unsent{}
+func (a ancestry) branch(slot string, s State, v Version, parent envelope.Vector) State {
+	s.Writer, s.Taken, s.Unsent = a.newWriter(slot, s, v), envelope.Counter{}, Unsent{}
 	return s.withHead(v.madeOn(parent, s.Writer))
 }
 
 // onTop makes v the head, as this node's successor to the present one.
-func (r *Reconciler) onTop(slot string, s State, v Version) State {
-	id, ok := s.Head.Vector.NextID(s.Writer, r.mark())
+func (a ancestry) onTop(slot string, s State, v Version) State {
+	id, ok := s.Head.Vector.NextID(s.Writer, a.mark())
 	if s.Writer == 0 || !ok {
-		id = r.newWriter(slot, s, v)
+		id = a.newWriter(slot, s, v)
 	}
 	s.Writer, s.Unsent = id, Unsent{}
 	next := s.withHead(v.madeOn(s.Head.Vector, id))
 	if next.Head.Vector.Validate() != nil { // a peer has filled the vector, and no other would read it
 		s.Rivals = next.Rivals
-		return r.branch(slot, s, v, nil)
+		return a.branch(slot, s, v, nil)
 	}
 	return next
 }
@@ -157,19 +162,10 @@ func (v Version) madeOn(parent envelope.Vector, id uint64) Version {
 }
 
 // mark tells this run's ids from those of any other run.
-func (r *Reconciler) mark() uint16 { return uint16(r.epoch) }
+func (a ancestry) mark() uint16 { return uint16(a.epoch) }
 
 // newWriter derives an id that no node has used, from the random epoch.
-func (r *Reconciler) newWriter(slot string, s State, v Version) uint64 {
-	sum := envelope.Sum(fmt.Appendf(nil, "%d %q %d %s %s", r.epoch, slot, s.Writer, s.Head.Vector, v.Hash))
-	return envelope.FirstID(binary.BigEndian.Uint32(sum[:])|1, r.mark())
-}
-
-// learn checks a version that a peer says it holds against our own ancestry.
-func (r *Reconciler) learn(slot string, v Version) Step {
-	s, settings := r.view(slot)
-	if settings.Mode.Passive() || !s.contradictedBy(v) {
-		return Step{Slot: slot}
-	}
-	return Step{Slot: slot, Action: Adopt, State: r.doubt(slot, s.State)}
+func (a ancestry) newWriter(slot string, s State, v Version) uint64 {
+	sum := envelope.Sum(fmt.Appendf(nil, "%d %q %d %s %s", a.epoch, slot, s.Writer, s.Head.Vector, v.Hash))
+	return envelope.FirstID(binary.BigEndian.Uint32(sum[:])|1, a.mark())
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // fork gives both nodes one version, and then an edit each. Theirs is the later.
-func fork(a, b *desk) {
+func fork(a, b *testNode) {
 	a.t.Helper()
 	a.save("start", 1)
 	a.tells(b, applied)
@@ -19,7 +19,7 @@ func fork(a, b *desk) {
 }
 
 // cross has two nodes' heads pass each other on the wire.
-func cross(a, b *desk, atA, atB string) {
+func cross(a, b *testNode, atA, atB string) {
 	a.t.Helper()
 	fromA, fromB := a.snapshot(), b.snapshot()
 	a.hears(b, fromB, atA)
@@ -27,7 +27,7 @@ func cross(a, b *desk, atA, atB string) {
 }
 
 func TestAncestryNotClocksOrdersVersions(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("old", 50)
 	a.tells(b, applied)
 	b.save("new, on a slow clock", 1)
@@ -37,20 +37,20 @@ func TestAncestryNotClocksOrdersVersions(t *testing.T) {
 }
 
 func TestEqualContentJoinsWithoutAnIncrement(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("same", 1)
 	b.save("same", 2)
 	joined := a.vector().Join(b.vector())
 	cross(a, b, "Ack: same content", "Ack: same content")
 	a.save("same", 3)
-	for _, d := range []*desk{a, b} {
+	for _, d := range []*testNode{a, b} {
 		d.has("same")
 		same(t, d.vector().String(), joined.String())
 	}
 }
 
 func TestDifferentFilesAtFirstPairingConflict(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("left", 1)
 	b.save("right", 2)
 	same(t, a.tells(b, conflicted).Action, Record)
@@ -58,7 +58,7 @@ func TestDifferentFilesAtFirstPairingConflict(t *testing.T) {
 }
 
 func TestPlayGoesOnInAConflict(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	fork(a, b)
 	cross(a, b, conflicted, conflicted)
 	a.tells(b, "Ack: already have it, in a conflict")
@@ -70,7 +70,7 @@ func TestPlayGoesOnInAConflict(t *testing.T) {
 
 func TestResolvingOnOneNodeResolvesOnBoth(t *testing.T) {
 	for keep, want := range map[Side][2]string{Ours: {"left", applied}, Theirs: {"right", "Ack: same content"}} {
-		a, b := twoDesks(t)
+		a, b := twoNodes(t)
 		fork(a, b)
 		cross(a, b, conflicted, conflicted)
 		a.resolve(keep)
@@ -83,8 +83,8 @@ func TestResolvingOnOneNodeResolvesOnBoth(t *testing.T) {
 }
 
 func TestTheirsMustBeOneVersion(t *testing.T) {
-	a, b := twoDesks(t)
-	c := newDesk(t, "c", Settings{})
+	a, b := twoNodes(t)
+	c := newTestNode(t, "c", Settings{})
 	fork(a, b)
 	c.save("third", 4)
 	b.tells(a, conflicted)
@@ -97,7 +97,7 @@ func TestTheirsMustBeOneVersion(t *testing.T) {
 }
 
 func TestAMistypedSideResolvesNothing(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	fork(a, b)
 	b.tells(a, conflicted)
 	_, err := a.Resolve("s", "thiers", time.Time{})
@@ -106,7 +106,7 @@ func TestAMistypedSideResolvesNothing(t *testing.T) {
 
 func TestNewestPicksTheSameWinnerEverywhere(t *testing.T) {
 	const kept = "Ack: ours is newer; kept in history"
-	a, b := newDesk(t, "a", Settings{OnConflict: Newest}), newDesk(t, "b", Settings{OnConflict: Newest})
+	a, b := newTestNode(t, "a", Settings{OnConflict: Newest}), newTestNode(t, "b", Settings{OnConflict: Newest})
 	fork(a, b)
 	cross(a, b, applied, kept)
 	cross(a, b, known, known)
@@ -123,7 +123,7 @@ func TestNewestPicksTheSameWinnerEverywhere(t *testing.T) {
 }
 
 func TestARolledBackNodeSeesItsOwnCounterAhead(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("one", 1)
 	backup := a.restored()
 	a.save("two", 2)
@@ -136,7 +136,7 @@ func TestARolledBackNodeSeesItsOwnCounterAhead(t *testing.T) {
 }
 
 func TestARolledBackNodeThatPassesItsOldCounterConflicts(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("one", 1)
 	backup := a.restored()
 	a.save("two", 2)
@@ -150,10 +150,11 @@ func TestARolledBackNodeThatPassesItsOldCounterConflicts(t *testing.T) {
 }
 
 func TestAnEqualVectorWithAnotherHashConflicts(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("one", 1)
 	backup := a.restored()
-	backup.epoch, backup.sequence = a.epoch, 9 // as in a virtual machine that is resumed from a snapshot
+	// as in a virtual machine that is resumed from a snapshot
+	backup.ancestry.epoch, backup.sequence = a.ancestry.epoch, 9
 	a.save("two", 2)
 	a.tells(b, applied)
 	backup.save("another two", 3)
@@ -164,14 +165,14 @@ func TestAnEqualVectorWithAnotherHashConflicts(t *testing.T) {
 }
 
 func TestFoundAndDisplacedContentConflicts(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("one", 1)
 	a.tells(b, applied)
 	v, data := described("from another folder", 2)
 	a.commit(a.Found("s", v, data))
 	a.tells(b, conflicted)
 
-	a, b = twoDesks(t)
+	a, b = twoNodes(t)
 	a.save("one", 1)
 	step, displaced := b.Displace(b.Receive(a.from, a.snapshot()), v)
 	b.commit(step)
@@ -181,7 +182,7 @@ func TestFoundAndDisplacedContentConflicts(t *testing.T) {
 }
 
 func TestADeleteLosesOnlyToAConcurrentEdit(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	fork(a, b)
 	a.remove(9)
 	cross(a, b, applied, "Ack: the delete loses to an edit here")
@@ -194,7 +195,7 @@ func TestADeleteLosesOnlyToAConcurrentEdit(t *testing.T) {
 
 func TestOnAOneWayLinkTheReceiversOwnChangeGivesWay(t *testing.T) {
 	for _, modes := range [][2]Mode{{Send, Both}, {Send, Receive}, {Both, Receive}} {
-		a, b := newDesk(t, "a", Settings{Mode: modes[0]}), newDesk(t, "b", Settings{Mode: modes[1]})
+		a, b := newTestNode(t, "a", Settings{Mode: modes[0]}), newTestNode(t, "b", Settings{Mode: modes[1]})
 		fork(a, b)
 		b.tells(a, fmt.Sprintf("Nack refused: a node in mode %s takes nothing from one in mode %s", modes[0], modes[1]))
 		a.tells(b, applied)
@@ -207,30 +208,30 @@ func TestOnAOneWayLinkTheReceiversOwnChangeGivesWay(t *testing.T) {
 }
 
 // oneWay runs a test on each kind of link over which versions go only from a to b.
-func oneWay(t *testing.T, test func(a, b *desk)) {
+func oneWay(t *testing.T, test func(a, b *testNode)) {
 	for _, modes := range [][2]Mode{{Send, Both}, {Send, Receive}, {Both, Receive}, {Both, Collect}} {
 		t.Run(fmt.Sprint(modes), func(t *testing.T) {
-			test(newDesk(t, "a", Settings{Mode: modes[0]}), newDesk(t, "b", Settings{Mode: modes[1]}))
+			test(newTestNode(t, "a", Settings{Mode: modes[0]}), newTestNode(t, "b", Settings{Mode: modes[1]}))
 		})
 	}
 }
 
-func (d *desk) finds(text string) {
+func (d *testNode) finds(text string) {
 	v, data := described(text, 9)
 	d.commit(d.Found("s", v, data))
 }
 
 func TestLostAncestryIsAConflictOnAOneWayLink(t *testing.T) {
-	for name, lose := range map[string]func(a *desk) *desk{
-		"a reinstall": func(a *desk) *desk { a.finds("5 hours"); return a },
-		"no state": func(a *desk) *desk {
-			fresh := newDesk(a.t, "fresh", a.settings)
+	for name, lose := range map[string]func(a *testNode) *testNode{
+		"a reinstall": func(a *testNode) *testNode { a.finds("5 hours"); return a },
+		"no state": func(a *testNode) *testNode {
+			fresh := newTestNode(a.t, "fresh", a.settings)
 			fresh.save("5 hours", 9)
 			return fresh
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			oneWay(t, func(a, b *desk) {
+			oneWay(t, func(a, b *testNode) {
 				a.save("40 hours", 1)
 				a.tells(b, applied)
 				a = lose(a)
@@ -253,7 +254,7 @@ func TestLostAncestryIsAConflictOnAOneWayLink(t *testing.T) {
 }
 
 func TestARolledBackSenderConflictsOnItsReceiver(t *testing.T) {
-	oneWay(t, func(a, b *desk) {
+	oneWay(t, func(a, b *testNode) {
 		a.save("5 hours", 1)
 		backup := a.restored()
 		a.save("40 hours", 2)
@@ -265,7 +266,7 @@ func TestARolledBackSenderConflictsOnItsReceiver(t *testing.T) {
 }
 
 func TestAReceiversOwnGameIsNotReplacedAtFirstPairing(t *testing.T) {
-	oneWay(t, func(a, b *desk) {
+	oneWay(t, func(a, b *testNode) {
 		b.save("40 hours", 1)
 		b.save("41 hours", 2)
 		a.save("5 hours", 3)
@@ -281,9 +282,9 @@ func TestAReceiversOwnGameIsNotReplacedAtFirstPairing(t *testing.T) {
 }
 
 func TestAReceiverShowsItsSendersConflictUntilTheyEndIt(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	fork(a, b)
-	r := newDesk(t, "r", Settings{Mode: Receive})
+	r := newTestNode(t, "r", Settings{Mode: Receive})
 	a.tells(r, applied)
 	b.tells(r, conflicted)
 	a.tells(b, conflicted)
@@ -293,8 +294,8 @@ func TestAReceiverShowsItsSendersConflictUntilTheyEndIt(t *testing.T) {
 }
 
 func TestAReceiverKnowsAnOlderSaveThatHasGainedAncestry(t *testing.T) {
-	a, b := twoDesks(t)
-	c, r := newDesk(t, "c", Settings{}), newDesk(t, "r", Settings{Mode: Receive})
+	a, b := twoNodes(t)
+	c, r := newTestNode(t, "c", Settings{}), newTestNode(t, "r", Settings{Mode: Receive})
 	a.save("one", 2)
 	a.tells(b, applied)
 	b.save("two", 3)
@@ -306,8 +307,8 @@ func TestAReceiverKnowsAnOlderSaveThatHasGainedAncestry(t *testing.T) {
 }
 
 func TestAReceiverKeepsAnEditOverAConcurrentDelete(t *testing.T) {
-	a, b := twoDesks(t)
-	r := newDesk(t, "r", Settings{Mode: Receive})
+	a, b := twoNodes(t)
+	r := newTestNode(t, "r", Settings{Mode: Receive})
 	fork(a, b)
 	a.remove(9)
 	b.tells(r, applied)
@@ -316,7 +317,7 @@ func TestAReceiverKeepsAnEditOverAConcurrentDelete(t *testing.T) {
 }
 
 func TestASaveOverAReceivedVersionConflictsWithIt(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	b.save("day 1", 1)
 	b.tells(a, applied)
 	loaded := b.vector()
@@ -331,7 +332,7 @@ func TestASaveOverAReceivedVersionConflictsWithIt(t *testing.T) {
 }
 
 func TestAVectorStaysShortOverManyRuns(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("one", 1)
 	a.tells(b, applied)
 	for run := range 3 * envelope.RunsKept {

@@ -6,9 +6,9 @@ import (
 	"savescope/engine/envelope"
 )
 
-// byWorth orders concurrent versions the same way on every node, the winner last. That is the newest, but a blank file
-// loses to any other: a node that has lost its history cannot tell that a crash emptied it, and offers it as good.
-func byWorth(a, b Version) int {
+// byPrecedence orders concurrent versions the same way on every node, the winner last. That is the newest, but a blank
+// file loses to any other: a node that has lost its history cannot tell that a crash emptied it, and offers it as good.
+func byPrecedence(a, b Version) int {
 	switch aBlank, bBlank := a.blank(), b.blank(); {
 	case aBlank == bBlank:
 		return byAge(a, b)

@@ -30,12 +30,12 @@ func TestAChainAndAStarConverge(t *testing.T) {
 			testkit.Must(t, d.Resolve("s", Theirs))
 			v, data := described("cut short", 1)
 			v.Damage = "ends early"
-			a.Commit(a.rec.Edit("t", v, data))
+			a.commit(a.rec.Edit("t", v, data))
 			synctest.Wait()
 			for _, n := range all {
 				n.has("s", save(2))
 				same(t, len(n.rec.State("s").Rivals), 0)
-				same(t, holds(n.rec.State("t").Evidence, v.Hash), true)
+				same(t, containsHash(n.rec.State("t").Evidence, v.Hash), true)
 				same(t, n.rec.State("t").Head.Exists(), false)
 			}
 		})
@@ -44,7 +44,8 @@ func TestAChainAndAStarConverge(t *testing.T) {
 
 func TestVersionsTravelOnlyAsTheModesAllow(t *testing.T) {
 	inMesh(t, func(t *testing.T, m *mesh) {
-		hub, sender, receiver := m.add("h", Settings{}), m.add("s", Settings{Mode: Send}), m.add("r", Settings{Mode: Receive})
+		hub, sender, receiver := m.add("h", Settings{}), m.add("s", Settings{Mode: Send}), m.add("r",
+			Settings{Mode: Receive})
 		m.join(hub, sender, receiver)
 		for _, n := range []*member{hub, sender, receiver} {
 			n.publish(n.id, save(0))

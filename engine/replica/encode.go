@@ -5,12 +5,27 @@ import (
 	"savescope/engine/envelope"
 )
 
-// retain returns data if it must be held on to as a base, there being no Store to load it from later.
-func (m *Manager) retain(data []byte) []byte {
-	if m.rec.loader != nil {
-		return nil
-	}
-	return data
+// encoder turns versions into envelopes for one peer.
+type encoder struct {
+	conn     *conn
+	password *passwordProof
+}
+
+// job is all that is needed to encode one version. It is a copy, so the encoder needs no lock.
+type job struct {
+	slot     string
+	transfer transfer
+	data     []byte // The version's content, or nil if that has to be loaded.
+	base     envelope.Hash
+	baseData []byte // The same for the base.
+	misses   int    // Layered diffs in a row that the peer could not rebuild.
+}
+
+// encoded is a version that is ready to leave.
+type encoded struct {
+	envelope envelope.Envelope
+	data     []byte // The version's content, if that was needed.
+	why      string // Why it goes as it does, if that is worth saying.
 }
 
 // pair is a version and the one that a peer holds.
@@ -19,51 +34,68 @@ type pair struct {
 	baseData, data []byte
 }
 
-// encode builds a flight's envelope. It also returns the version's content, and may say why it goes as it does.
-func (s *session) encode(slot string, f flight, base envelope.Hash, baseData []byte) (e envelope.Envelope, data []byte, why string, err error) {
-	e = announce(slot, f.version)
-	e.Sequence, e.Forced = f.sequence, f.gift && f.forced
-	e.HistoryOnly = e.HistoryOnly || f.historyOnly
-	if f.offer {
+func (enc encoder) encode(j job) (encoded, error) {
+	c, t := enc.conn, j.transfer
+	e := announce(j.slot, t.version)
+	e.Sequence, e.Forced = t.sequence, t.direct && t.forced
+	e.HistoryOnly = e.HistoryOnly || t.historyOnly
+	if t.offer {
 		e.Topic = topicAgain
 	}
-	if f.offer || f.form == formAnnounce {
-		return e, nil, "", nil
+	if t.offer || t.form == formAnnounce {
+		return encoded{envelope: e}, nil
 	}
-	if data, err = s.m.rec.Load(slot, f.version.Hash); err != nil {
-		return e, nil, "", err
+	data, err := enc.content(j.slot, t.version.Hash, j.data)
+	if err != nil {
+		return encoded{envelope: e}, err
 	}
 	// The positional codec goes with plain snapshots, as in Crystal Save.
-	compress := s.settings.Codec.Name() != delta.Positional{}.Name() && s.greeting.reads(encodingZstd)
-	if f.form != formDiff || s.settings.NoDiffs || !s.greeting.reads(s.settings.Codec.Name()) {
-		return asSnapshot(e, data, compress), data, "", nil
+	compress := c.settings.Codec.Name() != delta.Positional{}.Name() && c.hello.reads(encodingZstd)
+	var patch Patch
+	var why string
+	if t.form == formDiff && !c.settings.NoDiffs && c.hello.reads(c.settings.Codec.Name()) {
+		patch, why = enc.bestPatch(j, data, compress)
 	}
-	if baseData == nil {
-		if baseData, err = s.m.rec.Load(slot, base); err != nil {
-			return asSnapshot(e, data, compress), data, "", nil //nolint:nilerr // the peer's copy is one that we never had
-		}
+	if n := len(patch.Bytes); n > 0 && (!compress && n*10 < len(data)*9 || delta.Worthwhile(n, data)) {
+		return encoded{asDiff(e, patch), data, why}, nil
 	}
-	p := pair{base, f.version.Hash, baseData, data}
-	patch, own := s.diff(slot, p), len(data)
+	return encoded{asSnapshot(e, data, compress), data, why}, nil
+}
+
+// content loads a version unless its bytes are at hand.
+func (enc encoder) content(slot string, hash envelope.Hash, atHand []byte) ([]byte, error) {
+	if atHand != nil {
+		return atHand, nil
+	}
+	return enc.conn.rec.Load(slot, hash)
+}
+
+// bestPatch returns the better of a diff of the files and one of their payloads. It has no Bytes if there is neither.
+func (enc encoder) bestPatch(j job, data []byte, mayUnwrap bool) (patch Patch, why string) {
+	baseData, err := enc.content(j.slot, j.base, j.baseData)
+	if err != nil { // The peer's copy is one that we never had.
+		return Patch{}, ""
+	}
+	p := pair{j.base, j.transfer.version.Hash, baseData, data}
+	patch = enc.diff(j.slot, p)
+	if !mayUnwrap {
+		return patch, ""
+	}
+	own := len(data)
 	if len(patch.Bytes) > 0 {
 		own = min(own, len(patch.Bytes))
 	}
-	if compress {
-		var layered Patch
-		if layered, why = s.underLayers(slot, p, own); layered.Bytes != nil {
-			patch = layered
-		}
+	layered, why := enc.underLayers(j.slot, p, own, j.misses)
+	if layered.Bytes != nil {
+		return layered, why
 	}
-	if n := len(patch.Bytes); n > 0 && (!compress && n*10 < len(data)*9 || delta.Worthwhile(n, data)) {
-		return asDiff(e, patch), data, why, nil
-	}
-	return asSnapshot(e, data, compress), data, why, nil
+	return patch, why
 }
 
 // diff returns a delta of the files' own bytes, with no Bytes if the codec gives up.
-func (s *session) diff(slot string, p pair) Patch {
-	codec := s.settings.Codec
-	if patch, fits := s.m.patches.latest(slot, codec.Name(), p); fits {
+func (enc encoder) diff(slot string, p pair) Patch {
+	codec := enc.conn.settings.Codec
+	if patch, fits := enc.conn.patches.latest(slot, codec.Name(), p); fits {
 		return patch
 	}
 	bytes, ok := codec.Diff(p.baseData, p.data)
@@ -71,6 +103,6 @@ func (s *session) diff(slot string, p pair) Patch {
 		return Patch{}
 	}
 	patch := Patch{p.base, codec.Name(), bytes}
-	s.m.patches.keep(slot, patch, p.target)
+	enc.conn.patches.keep(slot, patch, p.target)
 	return patch
 }

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"savescope/engine/envelope"
@@ -43,23 +44,35 @@ type Event struct {
 }
 
 // Subscribe calls fn with every event until cancel is called. fn runs on the links' goroutines,
-// several at once, and holds up its link for as long as it takes.
+// several at once, and delays its link for as long as it takes.
 func (m *Manager) Subscribe(fn func(Event)) (cancel func()) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.subscribers = append(slices.Clip(m.subscribers), &fn)
-	return func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.subscribers = slices.DeleteFunc(slices.Clone(m.subscribers), func(other *func(Event)) bool { return other == &fn })
-	}
+	m.subscribers.add(&fn)
+	return func() { m.subscribers.remove(&fn) }
 }
 
-func (m *Manager) emit(event Event) {
-	m.mu.Lock()
-	subscribers := m.subscribers
-	m.mu.Unlock()
-	for _, fn := range subscribers {
+// subscribers is a list that is replaced and never changed, so that it can be used without its lock.
+type subscribers struct {
+	mu   sync.Mutex
+	list []*func(Event)
+}
+
+func (s *subscribers) add(fn *func(Event)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.list = append(slices.Clip(s.list), fn)
+}
+
+func (s *subscribers) remove(fn *func(Event)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.list = slices.DeleteFunc(slices.Clone(s.list), func(other *func(Event)) bool { return other == fn })
+}
+
+func (s *subscribers) emit(event Event) {
+	s.mu.Lock()
+	list := s.list
+	s.mu.Unlock()
+	for _, fn := range list {
 		(*fn)(event)
 	}
 }

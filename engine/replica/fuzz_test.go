@@ -21,12 +21,17 @@ func FuzzSession(f *testing.F) {
 	const first = "the first save"
 	v, data := described("another save", 1)
 	v = v.madeOn(nil, envelope.FirstID(1, 2))
-	index, err := cbor.Marshal(indexPage{Entries: []indexEntry{{"s", v.Hash, v.Vector, false}}, Last: true, Fetch: true})
+	index, err := cbor.Marshal(indexPage{
+		Entries: []indexEntry{{"s", v.Hash, v.Vector, false}}, Last: true, Fetch: true,
+	})
 	testkit.Must(f, err)
 	patch, _ := Settings{}.withDefaults().Codec.Diff([]byte(first), data)
 	for _, e := range []envelope.Envelope{
-		announce("s", v), asSnapshot(announce("s", v), data, false), asDiff(announce("s", v), Patch{Encoding: "copy-insert", Bytes: patch}),
-		{Type: envelope.Custom, Topic: topicIndex, Payload: index}, {Type: envelope.Nack, Slot: "s", Sequence: 1, Reason: envelope.ReasonBase},
+		announce("s", v), asSnapshot(announce("s", v), data, false),
+		asDiff(announce("s", v), Patch{Encoding: "copy-insert", Bytes: patch}),
+		{Type: envelope.Custom, Topic: topicIndex, Payload: index}, {
+			Type: envelope.Nack, Slot: "s", Sequence: 1, Reason: envelope.ReasonBase,
+		},
 	} {
 		payload := e.Payload
 		e.Payload = nil
@@ -49,7 +54,7 @@ func FuzzSession(f *testing.F) {
 		testkit.Must(t, m.Publish("s", []byte(first)))
 		_, hello, err := m.hello(settings)
 		testkit.Must(t, err)
-		s, err := handler{m: m, settings: settings}.Accept(deafLink{}, hello)
+		s, err := handler{shared: m.shared, sessions: &m.sessions, settings: settings}.Accept(deafLink{}, hello)
 		testkit.Must(t, err)
 		s.Close(s.Receive(frame))
 

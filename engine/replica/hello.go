@@ -16,8 +16,8 @@ const protocol = 2
 
 const maxNameLen = 64
 
-// greeting is Hello's payload. Hello is always CBOR, whatever serializer follows it.
-type greeting struct {
+// helloPayload is Hello's payload. Hello is always CBOR, whatever serializer follows it.
+type helloPayload struct {
 	Protocol     int      `cbor:"1,keyasint"` // the newest version that the sender speaks
 	Oldest       int      `cbor:"2,keyasint"` // and the oldest
 	Capabilities []string `cbor:"3,keyasint"` // the payload encodings that it reads
@@ -28,7 +28,7 @@ type greeting struct {
 }
 
 func (m *Manager) hello(settings Settings) (envelope.Envelope, []byte, error) {
-	g := greeting{protocol, protocol, []string{encodingZstd, encodingLayered, settings.Codec.Name()},
+	g := helloPayload{protocol, protocol, []string{encodingZstd, encodingLayered, settings.Codec.Name()},
 		settings.Self.Name, settings.Mode, settings.Serializer.Name(), settings.MaxSize}
 	for _, c := range delta.Codecs() {
 		if !g.reads(c.Name()) {
@@ -39,14 +39,16 @@ func (m *Manager) hello(settings Settings) (envelope.Envelope, []byte, error) {
 	if err != nil {
 		return envelope.Envelope{}, nil, err
 	}
-	e := envelope.Envelope{Type: envelope.Hello, Channel: envelope.ChannelControl, Epoch: m.rec.epoch, Time: m.clock.Now()}
+	e := envelope.Envelope{
+		Type: envelope.Hello, Channel: envelope.ChannelControl, Epoch: m.rec.ancestry.epoch, Time: m.clock.Now(),
+	}
 	e.SetPayload(payload)
 	frame, err := envelope.CBOR{}.Marshal(e)
 	return e, frame, err
 }
 
 // readHello takes this node's name for its errors, which the peer is shown too.
-func readHello(frame []byte, self string) (e envelope.Envelope, g greeting, err error) {
+func readHello(frame []byte, self string) (e envelope.Envelope, g helloPayload, err error) {
 	if e, err = (envelope.CBOR{}).Unmarshal(frame); err != nil {
 		return e, g, fmt.Errorf("read Hello: %w", err)
 	}
@@ -75,14 +77,15 @@ func upgradeError(older string, speaks int, newer string, needs int) error {
 	return fmt.Errorf("%s speaks protocol %d, and %s needs %d; upgrade savescope on %[1]s", older, speaks, newer, needs)
 }
 
-func (g greeting) reads(encoding string) bool { return slices.Contains(g.Capabilities, encoding) }
+func (g helloPayload) reads(encoding string) bool { return slices.Contains(g.Capabilities, encoding) }
 
 // serializer returns the one that reads the peer's frames.
-func (g greeting) serializer(ours envelope.Serializer) (envelope.Serializer, error) {
+func (g helloPayload) serializer(ours envelope.Serializer) (envelope.Serializer, error) {
 	for _, s := range append([]envelope.Serializer{ours}, envelope.Serializers()...) {
 		if s.Name() == g.Serializer {
 			return s, nil
 		}
 	}
-	return nil, fmt.Errorf("one node writes with serializer %q, which the other lacks; give both the same", g.Serializer)
+	return nil, fmt.Errorf("one node writes with serializer %q, which the other lacks; give both the same",
+		g.Serializer)
 }

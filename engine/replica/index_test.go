@@ -26,7 +26,7 @@ func TestOnConnectingOnlyWhatDiffersIsSent(t *testing.T) {
 		m.join(a, b)
 		for n, want := range map[*member]string{a: "new", b: "other"} {
 			var payloads []string
-			for _, e := range n.take(Sent) {
+			for _, e := range n.drain(Sent) {
 				if carriesVersion(e.Envelope) && len(e.Envelope.Payload) > 0 {
 					payloads = append(payloads, e.Envelope.Slot)
 				}
@@ -62,7 +62,7 @@ func TestTheIndexShowsARollbackBeforeAnythingIsOverwritten(t *testing.T) {
 		backup := a.rec.State("s")
 		a.publish("s", save(1))
 		m.Cut("a", "b")
-		a.Commit(Step{Slot: "s", Action: Adopt, State: backup})
+		a.commit(Step{Slot: "s", Action: Adopt, State: backup})
 		a.publish("s", save(2))
 		m.join(a, b)
 		a.has("s", save(2))
@@ -81,7 +81,7 @@ func TestResyncFetchesSnapshotsWithinItsScope(t *testing.T) {
 		for _, slot := range []string{"dir/1", "dir/2", "dirt"} {
 			b.publish(slot, save(0))
 		}
-		b.take(Sent)
+		b.drain(Sent)
 		release := b.stall("a", envelope.ChannelSnapshot)
 		same(t, len(a.Resync("dir")), 1)
 		b.sent("Snapshot dir/1>a, Snapshot dir/2>a")

@@ -22,10 +22,11 @@ func zipped(t *testing.T, step int) []byte {
 
 // way returns how the last version left.
 func (n *member) way() string {
-	events := n.take(Sent)
+	events := n.drain(Sent)
 	for i := len(events) - 1; i >= 0; i-- {
 		if e := events[i]; carriesVersion(e.Envelope) {
-			return strings.TrimSpace(e.Envelope.Type.String() + " " + cmp.Or(e.Outcome, strings.TrimPrefix(e.Envelope.Encoding, encodingZstd)))
+			return strings.TrimSpace(e.Envelope.Type.String() + " " + cmp.Or(e.Outcome,
+				strings.TrimPrefix(e.Envelope.Encoding, encodingZstd)))
 		}
 	}
 	return ""
@@ -198,7 +199,7 @@ func TestAReceiverShowsNoProofToAPeerWithoutThePassword(t *testing.T) {
 		settings.Mode = Receive
 		a, b := m.add("a", settings), m.add("b", holding(wrongPassword))
 		m.join(a, b)
-		for _, e := range a.take(Sent) {
+		for _, e := range a.drain(Sent) {
 			if e.Envelope.Topic == topicProof {
 				t.Error("it sent a proof")
 			}

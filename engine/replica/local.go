@@ -13,7 +13,7 @@ import (
 // Edit decides on a change made on this node: new content, a delete, or a version marked as damaged.
 // Content equal to the head's, and any change in a passive mode, leaves the head as it is.
 func (r *Reconciler) Edit(slot string, v Version, data []byte) Step {
-	return r.edit(slot, v, data, r.onTop)
+	return r.edit(slot, v, data, r.ancestry.onTop)
 }
 
 // Found is Edit for content that is not known to descend from the head, such as a file in a folder
@@ -21,10 +21,10 @@ func (r *Reconciler) Edit(slot string, v Version, data []byte) Step {
 func (r *Reconciler) Found(slot string, v Version, data []byte) Step {
 	step := r.edit(slot, v, data, func(slot string, s State, v Version) State {
 		if s.returnsWith(v) {
-			return r.onTop(slot, s, v)
+			return r.ancestry.onTop(slot, s, v)
 		}
 		s.Left = s.Head.Made
-		return r.branch(slot, s, v, nil)
+		return r.ancestry.branch(slot, s, v, nil)
 	})
 	if unsent := &step.State.Unsent; !unsent.Hash.IsZero() {
 		unsent.Unrelated = true
@@ -43,7 +43,7 @@ func (r *Reconciler) SavedOver(slot string, v Version, data []byte, loaded envel
 			loaded = nil
 		}
 		s.Rivals = append(slices.Clip(s.Rivals), s.Head)
-		return r.branch(slot, s, v, loaded)
+		return r.ancestry.branch(slot, s, v, loaded)
 	})
 }
 
@@ -51,7 +51,9 @@ func (r *Reconciler) SavedOver(slot string, v Version, data []byte, loaded envel
 // in between is then given up. Any other rival may be a new game, which is the same bytes on every machine.
 func (s State) returnsWith(v Version) bool {
 	left := Version{Made: s.Left}
-	return !left.madeBefore(s.Head) && slices.ContainsFunc(s.Rivals, func(r Version) bool { return r.Hash == v.Hash && left.madeBefore(r) })
+	return !left.madeBefore(s.Head) && slices.ContainsFunc(s.Rivals, func(r Version) bool {
+		return r.Hash == v.Hash && left.madeBefore(r)
+	})
 }
 
 func (r *Reconciler) edit(slot string, v Version, data []byte, place func(string, State, Version) State) Step {
@@ -72,10 +74,10 @@ func (r *Reconciler) edit(slot string, v Version, data []byte, place func(string
 		step.Version = step.State.Head
 	case v.Deleted:
 		step.State.Unsent = Unsent{}
-	case holds(s.Rivals, v.Hash): // equal content is no conflict
+	case containsHash(s.Rivals, v.Hash): // equal content is no conflict
 		rival := s.Rivals[slices.IndexFunc(s.Rivals, func(rival Version) bool { return rival.Hash == v.Hash })]
 		step.State.Taken = rival.Made
-		step.State = r.onTop(slot, step.State, v)
+		step.State = r.ancestry.onTop(slot, step.State, v)
 		step.Version = step.State.Head
 	default:
 		step.State.Unsent = Unsent{v, s.Unsent.Unrelated || !s.Head.Exists()}
@@ -94,7 +96,7 @@ func (r *Reconciler) Displace(step Step, v Version) (Step, Version) {
 		step.State = step.State.withEvidence(v)
 	case v.Hash != step.State.Head.Hash:
 		// An id of its own, or our next edit would cover it and close the conflict unseen.
-		v = v.madeOn(nil, r.newWriter(step.Slot, step.State, v))
+		v = v.madeOn(nil, r.ancestry.newWriter(step.Slot, step.State, v))
 		step.State.Rivals = append(slices.Clip(step.State.Rivals), v)
 	}
 	return step, v
@@ -174,7 +176,7 @@ func (r *Reconciler) settle(step Step, s State) Step {
 	for _, rival := range s.Rivals {
 		s.Head.Vector = s.Head.Vector.Join(rival.Vector)
 	}
-	step.State = r.onTop(step.Slot, s, step.Version)
+	step.State = r.ancestry.onTop(step.Slot, s, step.Version)
 	step.Version = step.State.Head
 	return step
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"sync"
 
@@ -16,48 +15,46 @@ import (
 type Options struct {
 	Settings Settings
 	Clock    envelope.Clock // default envelope.SystemClock
-	Store    Store
+	Store    Store          // default: memory
 }
 
-// Manager decides what to send, and broadcasts through every registered transport. Each link has its
-// own queue, so a slow or dead peer delays no other. It is safe for concurrent use.
+// Manager decides what to send, and broadcasts through every registered transport. Each peer has its own queue and
+// its own lock, so a slow or dead peer delays no other. It is safe for concurrent use.
 type Manager struct {
-	rec     *Reconciler
-	clock   envelope.Clock
-	store   Store
-	patches patches
-	unkept  unkept
+	*shared
+	sessions sessionList
 
-	wiring     sync.Mutex // held while transports connect and close, which call back under mu
+	wiring     sync.Mutex // Held while transports connect and close.
 	enabled    bool
 	transports []envelope.Transport
-
-	mu          sync.Mutex
-	sessions    []*session
-	sequences   map[route]uint64         // the last one sent in this epoch
-	confirmed   map[string]envelope.Hash // each slot's latest head that a peer was known to hold
-	subscribers []*func(Event)
-	questions   uint64 // how many have been asked
 }
 
-type route struct{ peer, slot string }
+// shared is what all of a Manager's sessions use. Each part has a lock of its own, under which it does no I/O.
+type shared struct {
+	rec         *Reconciler
+	store       Store
+	clock       envelope.Clock
+	subscribers subscribers
+	ledger      ledger
+	patches     patches
+	pending     pendingPayloads
+}
 
 // NewManager returns a Manager that is not yet enabled.
 func NewManager(opts Options) *Manager {
-	m := &Manager{
-		rec: NewReconciler(opts.Settings, rand.Uint64(), opts.Store), clock: opts.Clock, store: opts.Store,
-		sequences: map[route]uint64{}, confirmed: map[string]envelope.Hash{},
-	}
+	m := &Manager{shared: &shared{store: opts.Store, clock: opts.Clock}}
 	if m.clock == nil {
 		m.clock = envelope.SystemClock{}
 	}
 	if m.store == nil {
-		m.store = &memoryStore{Reconciler: m.rec}
+		m.store = &memoryStore{reconciler: NewReconciler(opts.Settings, rand.Uint64(), nil), offer: m.Offer}
 	}
+	m.rec = m.store.Reconciler()
+	m.rec.configure(opts.Settings)
 	return m
 }
 
-// Reconciler returns the Manager's Reconciler. Commit its steps through the Manager.
+// Reconciler returns the Manager's Reconciler.
 func (m *Manager) Reconciler() *Reconciler { return m.rec }
 
 // Publish makes data the slot's next version and sends it, as a diff where that pays. Unchanged bytes
@@ -72,69 +69,64 @@ func (m *Manager) Publish(slot string, data []byte) error {
 	if _, settings := m.rec.view(slot); int64(len(data)) > settings.MaxSize {
 		return fmt.Errorf("publish %s: %d bytes is past the limit of %d", slot, len(data), settings.MaxSize)
 	}
-	v := Describe(data, m.clock.Now())
-	_, err := m.update(slot, func() (Step, error) { return m.rec.Edit(slot, v, data), nil }, m.Commit)
+	_, err := m.store.Apply(Input{slot, published{Describe(data, m.clock.Now()), data}})
 	return err
 }
 
 // Resolve ends a slot's conflict, here and on every peer.
 func (m *Manager) Resolve(slot string, keep Side) error {
-	_, err := m.update(slot, func() (Step, error) { return m.rec.Resolve(slot, keep, m.clock.Now()) }, m.Commit)
+	_, err := m.store.Apply(Input{slot, resolved{keep, m.clock.Now()}})
 	return err
 }
 
-// update takes one decision on a slot, makes it durable and commits it.
-func (m *Manager) update(slot string, decide func() (Step, error), commit func(Step)) (Step, error) {
-	held, err := m.store.Hold(slot)
-	if err != nil {
-		return Step{}, err
-	}
-	defer held.Release()
-	step, err := decide()
-	if err == nil && step.Action != None {
-		step, err = held.Keep(step)
-	}
-	if err == nil {
-		commit(step)
-	}
-	return step, err
-}
-
-// Commit takes a step that a Store has made durable by itself, and offers the result to every peer.
-func (m *Manager) Commit(step Step) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.commit(step)
-}
-
-func (m *Manager) commit(step Step) {
-	m.rec.Commit(step)
+// Offer sends each peer what it lacks of a slot, after a step that the Store has carried out. A version that can
+// leave at once is sent from the step's own bytes.
+func (m *Manager) Offer(step Step) {
 	m.patches.keep(step.Slot, step.Patch, step.Version.Hash)
-	for _, s := range m.sessions {
-		s.wake(step.Slot)
+	for _, s := range m.sessions.all() {
+		s.outbox.offer(step)
 	}
 }
 
 // Snapshot sends a slot's head in full to every connected peer that takes versions, and returns those peers.
-func (m *Manager) Snapshot(slot string) []Peer {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var peers []Peer
-	for _, s := range m.sessions {
-		if s.sends {
-			s.force(slot)
-			peers = append(peers, s.peer)
+func (m *Manager) Snapshot(slot string) (peers []Peer) {
+	for _, s := range m.sessions.all() {
+		if s.conn.sends {
+			s.outbox.sendInFull(slot)
+			peers = append(peers, s.conn.peer)
 		}
 	}
 	return peers
 }
 
+// Resync drops the bases of the slots within a scope, compares them with every connected peer afresh,
+// and fetches snapshots. It returns the peers that were asked.
+func (m *Manager) Resync(scope string) (peers []Peer) {
+	for _, s := range m.sessions.all() {
+		if names := s.conn.names; Within(scope, names.dir) || names.serves(scope) {
+			s.indexes.resync(scope)
+			peers = append(peers, s.conn.peer)
+		}
+	}
+	return peers
+}
+
+// Ask has a connected peer send all that it has for this node without delay, and say when it has.
+// It returns the number of the question, which is higher than any before on any link, or 0 if there is no link.
+func (m *Manager) Ask(peer string) uint64 {
+	for _, s := range m.sessions.all() {
+		if s.conn.peer.ID == peer {
+			return s.questions.ask()
+		}
+	}
+	return 0
+}
+
 // Ready tells peers that a slot which was busy, or refused, can take their versions now.
 func (m *Manager) Ready(slot string) {
-	for _, s := range slices.DeleteFunc(m.live(), func(s *session) bool { return !s.serves(slot) }) {
-		select {
-		case s.small <- readyFor(slot):
-		default: // a stalled peer is not waited for; it retries by itself
+	for _, s := range m.sessions.all() {
+		if s.conn.names.serves(slot) {
+			s.conn.postIfRoom(readyFor(slot)) // A stalled peer is not waited for. It retries by itself.
 		}
 	}
 }
@@ -142,37 +134,17 @@ func (m *Manager) Ready(slot string) {
 // Broadcast sends a program's own message to every connected peer, whose subscribers see it.
 func (m *Manager) Broadcast(channel envelope.Channel, topic string, payload []byte) error {
 	if strings.HasPrefix(topic, "sync/") || clip(topic) != topic {
-		return fmt.Errorf(`broadcast: a topic must be UTF-8, at most %d bytes, and not start with "sync/"`, envelope.MaxText)
+		return fmt.Errorf(`broadcast: a topic must be UTF-8, at most %d bytes, and not start with "sync/"`,
+			envelope.MaxText)
 	}
 	e := envelope.Envelope{Type: envelope.Custom, Channel: channel, Topic: topic}
 	e.SetPayload(payload)
-	sessions := m.live()
+	sessions := m.sessions.all()
 	errs := make([]error, len(sessions))
 	var wg sync.WaitGroup
 	for i, s := range sessions {
-		wg.Go(func() { errs[i] = s.transmit(e) })
+		wg.Go(func() { errs[i] = s.conn.transmit(e) })
 	}
 	wg.Wait()
 	return errors.Join(errs...)
 }
-
-func (m *Manager) live() []*session {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.Clone(m.sessions)
-}
-
-// memoryStore is the Store of a Manager with no folder. The Reconciler holds the bytes, so keeping a step is free.
-type memoryStore struct {
-	*Reconciler
-	held sync.Mutex
-}
-
-func (s *memoryStore) Hold(string) (Held, error) {
-	s.held.Lock()
-	return s, nil
-}
-
-func (s *memoryStore) Keep(step Step) (Step, error) { return step, nil }
-
-func (s *memoryStore) Release() { s.held.Unlock() }

@@ -33,7 +33,7 @@ func TestTransportsConnectWhileEnabled(t *testing.T) {
 		same(t, a.Configure(Settings{}) != nil, true)
 
 		testkit.Must(t, a.Unregister(late))
-		same(t, len(c.take(Disconnected)), 1)
+		same(t, len(c.drain(Disconnected)), 1)
 		same(t, len(a.Connections()), 1)
 		testkit.Must(t, a.Disable())
 		same(t, len(a.Connections()), 0)
@@ -65,19 +65,19 @@ func TestBroadcastReachesEveryPeer(t *testing.T) {
 	inMesh(t, func(t *testing.T, m *mesh) {
 		a, b, c := m.add("a", Settings{}), m.add("b", Settings{}), m.add("c", Settings{MaxSize: 10})
 		m.join(a, b, c)
-		b.take(Received)
-		c.take(Received)
+		b.drain(Received)
+		c.drain(Received)
 		testkit.Must(t, a.Broadcast(envelope.ChannelReliable, "chat", []byte("hi")))
 		for _, n := range []*member{b, c} {
-			e := n.take(Received)[0].Envelope
+			e := n.drain(Received)[0].Envelope
 			same(t, e.Topic+" "+string(e.Payload), "chat hi")
 		}
 		same(t, a.Broadcast(envelope.ChannelReliable, topicIndex, nil) != nil, true)
 
 		err := a.Broadcast(envelope.ChannelReliable, "chat", make([]byte, 2<<20))
 		same(t, strings.Contains(fmt.Sprint(err), "past that node's limit"), true)
-		same(t, len(b.take(Received)), 1)
-		same(t, len(c.take(Disconnected)), 0)
+		same(t, len(b.drain(Received)), 1)
+		same(t, len(c.drain(Disconnected)), 0)
 	})
 }
 
@@ -91,7 +91,8 @@ func TestPublishRefusesWhatCouldNotTravel(t *testing.T) {
 
 func TestExtremeSettingsStillSync(t *testing.T) {
 	for _, settings := range []Settings{
-		{Self: envelope.Origin{Name: strings.Repeat("é", 5000)}}, {Self: envelope.Origin{Name: "pc\xff"}}, {MaxSize: math.MaxInt64},
+		{Self: envelope.Origin{Name: strings.Repeat("é", 5000)}}, {Self: envelope.Origin{Name: "pc\xff"}},
+		{MaxSize: math.MaxInt64},
 	} {
 		inMesh(t, func(t *testing.T, m *mesh) {
 			a, b := m.pair(settings)
@@ -102,8 +103,8 @@ func TestExtremeSettingsStillSync(t *testing.T) {
 }
 
 func TestHelloSaysWhyNodesCannotTalk(t *testing.T) {
-	h := handler{m: NewManager(Options{}), settings: Settings{}.withDefaults()}
-	for want, g := range map[string]greeting{
+	h := handler{shared: NewManager(Options{}).shared, sessions: &sessionList{}, settings: Settings{}.withDefaults()}
+	for want, g := range map[string]helloPayload{
 		"upgrade savescope on the older node": {Protocol: protocol + 2, Oldest: protocol + 1, Name: "deck"},
 		"upgrade savescope on deck":           {Protocol: protocol - 1, Oldest: protocol - 1, Name: "deck"},
 		"give both the same":                  {Protocol: protocol + 1, Oldest: protocol, Serializer: "xml"},
@@ -137,7 +138,7 @@ func TestAFrameThatIsNoEnvelopeEndsTheLink(t *testing.T) {
 			return bytes.Clone(frame[:len(frame)/2])
 		})
 		a.publish("s", save(0))
-		same(t, strings.HasPrefix(b.take(Disconnected)[0].Err.Error(), "read CBOR envelope"), true)
+		same(t, strings.HasPrefix(b.drain(Disconnected)[0].Err.Error(), "read CBOR envelope"), true)
 		a.setFault(nil)
 		m.join(a, b)
 		b.has("s", save(0))

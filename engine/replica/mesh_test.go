@@ -130,8 +130,8 @@ func (n *member) has(slot string, want []byte) {
 	same(n.t, string(got), string(want))
 }
 
-// take removes the events of one kind from the log, and returns them.
-func (n *member) take(kind EventKind) (taken []Event) {
+// drain removes the events of one kind from the log, and returns them.
+func (n *member) drain(kind EventKind) (taken []Event) {
 	synctest.Wait()
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -148,7 +148,7 @@ func (n *member) take(kind EventKind) (taken []Event) {
 // They are in order of peer, then of slot, then of time.
 func (n *member) sent(want string) []Event {
 	n.t.Helper()
-	events := slices.DeleteFunc(n.take(Sent), func(e Event) bool {
+	events := slices.DeleteFunc(n.drain(Sent), func(e Event) bool {
 		return !carriesVersion(e.Envelope) && e.Envelope.Type != envelope.Nack
 	})
 	slices.SortStableFunc(events, func(a, b Event) int {
@@ -168,3 +168,9 @@ func (n *member) awaits(slot, want string) {
 }
 
 func save(step int) []byte { return testkit.Save(50, step) }
+
+// commit gives a Manager with no Store a step, as if it had made it.
+func (m *Manager) commit(step Step) {
+	m.rec.Commit(step)
+	m.Offer(step)
+}

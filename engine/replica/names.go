@@ -5,8 +5,6 @@ import (
 	"sync"
 )
 
-// Names are changed only here: as an envelope or an index arrives, and as one leaves.
-
 // Namer is a Store to which several spellings of a name are one slot.
 type Namer interface {
 	// Slot returns the name under which a slot is kept, or the name itself if there is no such slot.
@@ -15,79 +13,77 @@ type Namer interface {
 	Spelling(slot string) string
 }
 
-// spellings are a peer's names for the slots that it spells in another way. It is answered in its own.
-type spellings struct {
+// names translates between our names for slots and one peer's. Names are changed nowhere else: only as an envelope
+// or an index arrives, and as one leaves.
+type names struct {
+	dir   string // On a collector, the peer's own directory.
+	namer Namer  // It may be nil.
+
 	mu     sync.Mutex
-	bySlot map[string]string
+	theirs map[string]string // By slot, where the peer spells it in another way. It is answered in its own spelling.
 }
 
-func (p *spellings) note(slot, theirs, ours string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if theirs == ours {
-		delete(p.bySlot, slot)
-		return
-	}
-	if p.bySlot == nil {
-		p.bySlot = map[string]string{}
-	}
-	p.bySlot[slot] = theirs
-}
-
-func (p *spellings) of(slot string) (string, bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	theirs, differs := p.bySlot[slot]
-	return theirs, differs
+func newNames(store Store, dir string) *names {
+	namer, _ := store.(Namer)
+	return &names{dir: dir, namer: namer, theirs: map[string]string{}}
 }
 
 // serves reports whether the peer has anything to do with a slot.
-func (s *session) serves(slot string) bool { return s.dir == "" || strings.HasPrefix(slot, s.dir+"/") }
+func (n *names) serves(slot string) bool { return n.dir == "" || strings.HasPrefix(slot, n.dir+"/") }
 
 // local gives our name for one of the peer's. It cleans nothing, so a name such as ../x stays one to refuse.
-func (s *session) local(theirs string) string {
+func (n *names) local(theirs string) string {
 	name := theirs
-	if s.dir != "" {
-		name = s.dir + "/" + theirs
+	if n.dir != "" {
+		name = n.dir + "/" + theirs
 	}
-	namer, ok := s.m.store.(Namer)
-	if !ok {
+	if n.namer == nil {
 		return name
 	}
-	slot := namer.Slot(name)
-	if !s.serves(slot) {
+	slot := n.namer.Slot(name)
+	if !n.serves(slot) {
 		return name
 	}
-	s.spellings.note(slot, theirs, s.spelled(slot))
+	ours := n.spelled(slot)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if theirs == ours {
+		delete(n.theirs, slot)
+	} else {
+		n.theirs[slot] = theirs
+	}
 	return slot
 }
 
 // remote gives the peer's name for one of ours, and "" for anything that is not in its directory.
-func (s *session) remote(slot string) string {
-	if !s.serves(slot) {
+func (n *names) remote(slot string) string {
+	if !n.serves(slot) {
 		return ""
 	}
-	if theirs, differs := s.spellings.of(slot); differs {
+	n.mu.Lock()
+	theirs, differs := n.theirs[slot]
+	n.mu.Unlock()
+	if differs {
 		return theirs
 	}
-	return s.spelled(slot)
+	return n.spelled(slot)
 }
 
 // spelled gives our spelling of a slot that the peer is served, without the peer's directory.
-func (s *session) spelled(slot string) string {
-	if namer, ok := s.m.store.(Namer); ok {
-		slot = namer.Spelling(slot)
+func (n *names) spelled(slot string) string {
+	if n.namer != nil {
+		slot = n.namer.Spelling(slot)
 	}
-	if s.dir != "" {
+	if n.dir != "" {
 		_, slot, _ = strings.Cut(slot, "/")
 	}
 	return slot
 }
 
 // localScope is local for a scope, of which "" is everything.
-func (s *session) localScope(scope string) string {
+func (n *names) localScope(scope string) string {
 	if scope == "" {
-		return s.dir
+		return n.dir
 	}
-	return s.local(scope)
+	return n.local(scope)
 }

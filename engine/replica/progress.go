@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -21,12 +22,13 @@ type Connection struct {
 
 // Connections returns the live links.
 func (m *Manager) Connections() []Connection {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	list := make([]Connection, len(m.sessions))
-	for i, s := range m.sessions {
-		list[i] = Connection{s.peer, s.rtt, s.out, s.in, s.arrived.Load(), s.asking.sent, s.asking.coming, 0}
-		if gauge, ok := s.link.(envelope.Gauge); ok {
+	sessions := m.sessions.all()
+	list := make([]Connection, len(sessions))
+	for i, s := range sessions {
+		now := s.conn.meter.read()
+		list[i] = Connection{Peer: s.conn.peer, RTT: now.rtt, Out: now.out, In: now.in, Arrived: now.arrived}
+		list[i].Asked, list[i].Coming = s.questions.latest()
+		if gauge, ok := s.conn.link.(envelope.Gauge); ok {
 			list[i].Bytes = gauge.BytesReceived()
 		}
 	}
@@ -59,44 +61,41 @@ type LinkState struct {
 
 // Progress returns the state of a slot on every live link.
 func (m *Manager) Progress(slot string) Progress {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	state, _ := m.rec.view(slot)
-	p := Progress{Confirmed: m.confirmed[slot]}
-	for _, s := range m.sessions {
-		if !s.serves(slot) {
-			continue
+	var progress Progress
+	for _, s := range m.sessions.all() {
+		if s.conn.names.serves(slot) {
+			progress.Links = append(progress.Links, s.outbox.linkState(slot))
 		}
-		l := s.lanes[slot]
-		if l == nil {
-			l = &lane{}
-		}
-		link := LinkState{
-			Peer: s.peer, Sent: m.sequences[route{s.peer.ID, slot}], Received: m.rec.LastSequence(slot, s.peer.ID),
-			Base: l.base, Awaiting: s.awaiting(slot, state, l), Refused: slices.Contains(l.refused, state.Head.Hash), LastNack: l.lastNack,
-		}
-		link.Retrying = l.backoff > 0 && link.Awaiting != ""
-		if len(l.known) > 0 {
-			link.Hash = l.known[len(l.known)-1].Hash
-		}
-		p.Links = append(p.Links, link)
 	}
-	return p
+	progress.Confirmed = m.ledger.confirmedHead(slot)
+	return progress
 }
 
-func (s *session) awaiting(slot string, state slotState, l *lane) string {
-	_, due := s.due(slot, l)
-	switch {
-	case s.indexes > 0:
-		return "its index"
-	case l.flight != nil:
-		return fmt.Sprintf("an answer to #%d", l.flight.sequence)
-	case due && l.backoff > 0:
-		return "a retry"
-	case due:
-		return "its turn to be sent"
-	case l.asked && state.wanted && !state.Head.Deleted:
-		return "a snapshot"
+func (o *outbox) linkState(slot string) LinkState {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	c, p := o.conn, cmp.Or(o.slots[slot], &peerSlot{})
+	state, _ := c.rec.view(slot)
+	link := LinkState{
+		Peer: c.peer, Sent: c.ledger.lastSequence(c.peer.ID, slot), Received: c.rec.LastSequence(slot, c.peer.ID),
+		Base: p.base, Refused: slices.Contains(p.refused, state.Head.Hash),
 	}
-	return ""
+	_, due := o.view.due(slot, p, o.indexes == 0)
+	switch {
+	case o.indexes > 0:
+		link.Awaiting = "its index"
+	case p.transfer != nil:
+		link.Awaiting = fmt.Sprintf("an answer to #%d", p.transfer.sequence)
+	case due && p.backoff > 0:
+		link.Awaiting = "a retry"
+	case due:
+		link.Awaiting = "its turn to be sent"
+	case p.snapshotAsked && state.snapshotWanted && !state.Head.Deleted:
+		link.Awaiting = "a snapshot"
+	}
+	link.LastNack, link.Retrying = p.lastNack, p.backoff > 0 && link.Awaiting != ""
+	if len(p.known) > 0 {
+		link.Hash = p.known[len(p.known)-1].Hash
+	}
+	return link
 }

@@ -13,7 +13,8 @@ import (
 type Sender struct {
 	ID   string
 	Mode Mode // default Both
-	// HasPassword says that it has proved to hold Settings.Layers.Password, and so may send a diff of what is under a cipher.
+	// HasPassword says that it has proved to hold Settings.Layers.Password, and so may send a diff of what is under a
+	// cipher.
 	HasPassword bool
 }
 
@@ -32,12 +33,15 @@ func (r *Reconciler) Receive(from Sender, e envelope.Envelope) Step {
 		from.Mode = Both
 	}
 	s, settings := r.view(e.Slot)
-	if slices.ContainsFunc(s.heard, func(h heard) bool { return h.sender == from.ID && h.epoch == e.Epoch && e.Sequence <= h.sequence }) {
+	if slices.ContainsFunc(s.sequences, func(h lastSequence) bool {
+		return h.sender == from.ID && h.epoch == e.Epoch && e.Sequence <= h.sequence
+	}) {
 		return Step{Slot: e.Slot, Outcome: "ignored: sequence already seen"}
 	}
-	gift := isGift(from.Mode, e) && settings.Mode != Send && settings.Mode != Collect
+	gift := isDirectSend(from.Mode, e) && settings.Mode != Send && settings.Mode != Collect
 	if !flows(from.Mode, settings.Mode) && !gift {
-		return nack(e, envelope.ReasonRefused, fmt.Sprintf("a node in mode %s takes nothing from one in mode %s", settings.Mode, from.Mode))
+		return nack(e, envelope.ReasonRefused,
+			fmt.Sprintf("a node in mode %s takes nothing from one in mode %s", settings.Mode, from.Mode))
 	}
 	if !from.HasPassword {
 		settings.Layers.Password = nil
@@ -47,7 +51,7 @@ func (r *Reconciler) Receive(from Sender, e envelope.Envelope) Step {
 		return nack(e, turnedDown.reason, turnedDown.note)
 	}
 	step.Slot, step.State = e.Slot, s.State
-	step.heard = &heard{from.ID, e.Epoch, e.Sequence}
+	step.sequence = &lastSequence{from.ID, e.Epoch, e.Sequence}
 	step.snapshot = e.Type == envelope.Snapshot && !e.HistoryOnly
 	step.Reply, step.Answer, step.Repeatable = answer(e, envelope.Ack), true, e.HistoryOnly
 	switch {
@@ -56,13 +60,14 @@ func (r *Reconciler) Receive(from Sender, e envelope.Envelope) Step {
 	case e.HistoryOnly:
 		return step.decide(Record, s.State, "kept in history")
 	case gift:
-		return r.takeGift(step, e.Forced)
+		return r.receiveDirectSend(step, e.Forced)
 	}
-	step = r.judge(step, settings, from.Mode)
+	step = r.ancestry.place(step, settings, from.Mode)
 	if len(step.State.Rivals) > maxRivals || step.State.Head.Vector.Validate() != nil {
 		return nack(e, envelope.ReasonRefused, "too many nodes have changed this slot at once")
 	}
-	if s.wanted && step.snapshot && step.Action <= Adopt && !e.Deleted && step.Version.Hash == step.State.Head.Hash {
+	if s.snapshotWanted && step.snapshot && step.Action <= Adopt && !e.Deleted &&
+		step.Version.Hash == step.State.Head.Hash {
 		step.Action = Refill
 	}
 	return step
@@ -104,7 +109,9 @@ func (r *Reconciler) verify(s slotState, settings Settings, e envelope.Envelope)
 	case errors.Is(err, delta.ErrTooLarge) && settings.MaxSize == e.Size:
 		return step, corrupt("the file is longer than the %d bytes stated", e.Size)
 	case errors.Is(err, delta.ErrTooLarge):
-		return step, &rejection{envelope.ReasonRefused, fmt.Sprintf("the file is past this node's limit of %d bytes", settings.MaxSize)}
+		return step, &rejection{
+			envelope.ReasonRefused, fmt.Sprintf("the file is past this node's limit of %d bytes", settings.MaxSize),
+		}
 	case errors.Is(err, delta.ErrBase):
 		return step, &rejection{envelope.ReasonBase, err.Error() + ": snapshot required"}
 	case err != nil:
@@ -123,7 +130,7 @@ func (r *Reconciler) rebuild(s slotState, settings Settings, e envelope.Envelope
 	switch {
 	case e.Type == envelope.Custom:
 		patch = Patch{Base: e.ResultHash}
-	case s.dropped:
+	case s.baseDropped:
 		return nil, Patch{}, fmt.Errorf("%w (dropped)", delta.ErrBase)
 	case patch.Base.IsZero():
 		patch.Base = s.Head.Hash

@@ -17,12 +17,12 @@ const (
 	ignored    = "ignored: sequence already seen"
 )
 
-func twoDesks(t *testing.T) (a, b *desk) {
-	return newDesk(t, "a", Settings{}), newDesk(t, "b", Settings{})
+func twoNodes(t *testing.T) (a, b *testNode) {
+	return newTestNode(t, "a", Settings{}), newTestNode(t, "b", Settings{})
 }
 
 func TestSequenceAtOrBelowTheLastIsIgnored(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("one", 1)
 	first := a.snapshot()
 	a.save("two", 2)
@@ -38,12 +38,12 @@ func TestSequenceAtOrBelowTheLastIsIgnored(t *testing.T) {
 }
 
 func TestSequencesAreCountedPerSenderAndEpoch(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("one", 1)
 	a.sequence = 40
 	straggler := a.snapshot()
 	b.hears(a, straggler, applied)
-	b.hears(newDesk(t, "c", Settings{}), straggler, known)
+	b.hears(newTestNode(t, "c", Settings{}), straggler, known)
 
 	a = a.restored()
 	a.save("two", 2)
@@ -56,7 +56,7 @@ func TestSequencesAreCountedPerSenderAndEpoch(t *testing.T) {
 }
 
 func TestNothingChangesUntilCommit(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("one", 1)
 	e := a.snapshot()
 	same(t, b.Receive(a.from, e).Action, Write)
@@ -72,12 +72,15 @@ func TestBadEnvelopesGetANackAndChangeNothing(t *testing.T) {
 		e.SetPayload(payload)
 	}
 	for want, spoil := range map[string]func(*envelope.Envelope){
-		"Nack corrupt: payload hash differs":                 func(e *envelope.Envelope) { e.PayloadHash = other },
-		"Nack corrupt: result hash differs":                  func(e *envelope.Envelope) { e.ResultHash = other },
-		"Nack corrupt: result hash is absent":                func(e *envelope.Envelope) { e.ResultHash = envelope.Hash{} },
+		"Nack corrupt: payload hash differs": func(e *envelope.Envelope) { e.PayloadHash = other },
+		"Nack corrupt: result hash differs":  func(e *envelope.Envelope) { e.ResultHash = other },
+		"Nack corrupt: result hash is absent": func(e *envelope.Envelope) {
+			e.ResultHash = envelope.Hash{}
+		},
 		`Nack corrupt: no delta codec is named "x"`:          func(e *envelope.Envelope) { e.Encoding = "x" },
 		`Nack corrupt: no snapshot encoding is named "lzma"`: func(e *envelope.Envelope) { asPlain(e, "lzma", nil) },
-		"Nack base: base differs (s has no version " + other.Short() + "): snapshot required": func(e *envelope.Envelope) {
+		"Nack base: base differs (s has no version " + other.Short() +
+			"): snapshot required": func(e *envelope.Envelope) {
 			e.BaseHash = other
 		},
 		"Nack refused: the file is past this node's limit of 1000 bytes": func(e *envelope.Envelope) {
@@ -86,7 +89,7 @@ func TestBadEnvelopesGetANackAndChangeNothing(t *testing.T) {
 		},
 	} {
 		t.Run(want, func(t *testing.T) {
-			a, b := newDesk(t, "a", Settings{}), newDesk(t, "b", Settings{MaxSize: 1000})
+			a, b := newTestNode(t, "a", Settings{}), newTestNode(t, "b", Settings{MaxSize: 1000})
 			a.save(base, 1)
 			a.tells(b, applied)
 			a.save(base+"more", 2)
@@ -102,7 +105,7 @@ func TestBadEnvelopesGetANackAndChangeNothing(t *testing.T) {
 }
 
 func TestADroppedBaseTurnsDiffsDownUntilASnapshot(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	text := strings.Repeat("a save that is long enough to diff ", 4)
 	a.save(text, 1)
 	a.tells(b, applied)
@@ -115,7 +118,7 @@ func TestADroppedBaseTurnsDiffsDownUntilASnapshot(t *testing.T) {
 }
 
 func TestASenderWithoutVectorsReplacesTheLastSnapshot(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	plain := func(typ envelope.Type, sequence uint64, payload []byte) envelope.Envelope {
 		e := envelope.Envelope{Type: typ, Slot: "s", Sequence: sequence}
 		e.SetPayload(payload)
@@ -129,17 +132,19 @@ func TestASenderWithoutVectorsReplacesTheLastSnapshot(t *testing.T) {
 }
 
 func TestPingGetsPongAndOtherTypesNothing(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	pong := b.hears(a, envelope.Envelope{Type: envelope.Ping, Sequence: 7}, "Pong: ").Reply
 	same(t, pong.Channel, envelope.ChannelUnreliable)
-	for _, typ := range []envelope.Type{envelope.Ack, envelope.Nack, envelope.Pong, envelope.Hello, envelope.Custom, 99} {
+	for _, typ := range []envelope.Type{
+		envelope.Ack, envelope.Nack, envelope.Pong, envelope.Hello, envelope.Custom, 99,
+	} {
 		b.hears(a, envelope.Envelope{Type: typ, Slot: "s", Sequence: 1}, "")
 	}
 	same(t, len(b.Slots()), 0)
 }
 
 func TestADamagedVersionIsOnlyEvidence(t *testing.T) {
-	a, b := twoDesks(t)
+	a, b := twoNodes(t)
 	a.save("good", 1)
 	a.tells(b, applied)
 	before := a.vector()
@@ -154,7 +159,7 @@ func TestADamagedVersionIsOnlyEvidence(t *testing.T) {
 		same(t, step.Version.Damage, "ends early")
 		same(t, step.Version.Exists(), false)
 	}
-	for _, d := range []*desk{a, b} {
+	for _, d := range []*testNode{a, b} {
 		d.has("good")
 		same(t, d.vector().Equal(before), true)
 		same(t, len(d.State("s").Evidence), maxEvidence)
@@ -164,7 +169,8 @@ func TestADamagedVersionIsOnlyEvidence(t *testing.T) {
 
 func TestAStoresErrorChoosesTheReason(t *testing.T) {
 	for err, want := range map[error]envelope.Reason{
-		ErrBusy: envelope.ReasonBusy, ErrRefused: envelope.ReasonRefused, errors.New("disk full"): envelope.ReasonFailed,
+		ErrBusy: envelope.ReasonBusy, ErrRefused: envelope.ReasonRefused,
+		errors.New("disk full"): envelope.ReasonFailed,
 	} {
 		same(t, nackFor(envelope.Envelope{}, fmt.Errorf("keep: %w", err)).Reply.Reason, want)
 	}

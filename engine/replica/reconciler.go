@@ -1,8 +1,6 @@
 package replica
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
@@ -13,24 +11,84 @@ import (
 // the caller carries out and passes to Commit. It is safe for concurrent use, but one slot's
 // decision and its Commit must not be interleaved with another for the same slot.
 type Reconciler struct {
-	epoch  uint64
-	loader Loader
+	ancestry ancestry
+	slots    Slots
+	memory   *memorySlots // The same as slots if no one else owns them, and otherwise nil.
 
 	mu       sync.Mutex
 	settings Settings
-	slots    map[string]*slotState
+	traffic  map[string]*slotTraffic
 }
 
+// slotTraffic is what the Reconciler remembers of a slot's envelopes. None of it outlasts the run.
+type slotTraffic struct {
+	sequences      []lastSequence // The most recent is last.
+	baseDropped    bool           // Diffs are turned down until a snapshot comes.
+	snapshotWanted bool           // A resync is waiting for that snapshot.
+}
+
+// slotState is all that a decision on a slot depends on.
 type slotState struct {
 	State
-	heard    []heard                  // most recent last
-	dropped  bool                     // diffs are turned down until a snapshot comes
-	wanted   bool                     // a resync is waiting for that snapshot
-	contents map[envelope.Hash][]byte // only without a Loader
+	slotTraffic
 }
 
-// heard is the last sequence taken from a sender in one of its epochs.
-type heard struct {
+// NewReconciler returns a Reconciler that reads these slots. With nil, it keeps each slot's state and last snapshot
+// in memory. The epoch must differ from run to run, since new vector ids derive from it.
+func NewReconciler(settings Settings, epoch uint64, slots Slots) *Reconciler {
+	r := &Reconciler{
+		ancestry: ancestry{epoch}, slots: slots, settings: settings.withDefaults(), traffic: map[string]*slotTraffic{},
+	}
+	if slots == nil {
+		r.memory = newMemorySlots()
+		r.slots = r.memory
+	}
+	return r
+}
+
+// Commit notes that a step has been carried out.
+func (r *Reconciler) Commit(step Step) {
+	if r.memory != nil {
+		r.memory.commit(step)
+	}
+	// A name that came to nothing is not remembered, or every name that a peer tried would stay.
+	if step.sequence == nil || step.Action == None && r.State(step.Slot).empty() {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	traffic := r.trafficOf(step.Slot)
+	traffic.noteSequence(*step.sequence)
+	if step.snapshot {
+		traffic.baseDropped, traffic.snapshotWanted = false, false
+	}
+}
+
+// trafficOf needs r.mu held.
+func (r *Reconciler) trafficOf(slot string) *slotTraffic {
+	if r.traffic[slot] == nil {
+		r.traffic[slot] = &slotTraffic{}
+	}
+	return r.traffic[slot]
+}
+
+// State returns a slot's state, which is zero for an unknown slot.
+func (r *Reconciler) State(slot string) State { return r.slots.State(slot) }
+
+// Slots returns the names of the slots that have a state, in order.
+func (r *Reconciler) Slots() []string {
+	names := slices.DeleteFunc(r.slots.Names(), func(slot string) bool { return r.State(slot).empty() })
+	slices.Sort(names)
+	return names
+}
+
+// Load returns the content of a version. The caller must not change it.
+func (r *Reconciler) Load(slot string, hash envelope.Hash) ([]byte, error) {
+	return r.slots.Load(slot, hash)
+}
+
+// lastSequence is the last sequence taken from a sender in one of its epochs.
+type lastSequence struct {
 	sender          string
 	epoch, sequence uint64
 }
@@ -39,43 +97,10 @@ type heard struct {
 // does not reset the count of the present one.
 const epochsKept = 3
 
-// NewReconciler returns a Reconciler that knows no slot. The epoch must differ from run to run: new
-// vector ids derive from it. With a nil loader, it keeps each slot's last snapshot in memory.
-func NewReconciler(settings Settings, epoch uint64, loader Loader) *Reconciler {
-	return &Reconciler{epoch: epoch, loader: loader, settings: settings.withDefaults(), slots: map[string]*slotState{}}
-}
-
-// Commit makes a step's outcome the slot's state.
-func (r *Reconciler) Commit(step Step) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	s := r.slots[step.Slot]
-	if s == nil {
-		if step.Action == None || step.Action == Adopt && step.State.empty() { // or every name that a peer tried would stay
-			return
-		}
-		s = &slotState{}
-		r.slots[step.Slot] = s
-	}
-	if step.heard != nil {
-		s.hear(*step.heard)
-	}
-	if step.snapshot {
-		s.dropped, s.wanted = false, false
-	}
-	if step.Action == None {
-		return
-	}
-	s.State = step.State
-	if r.loader == nil {
-		s.remember(step.Version.Hash, step.Data)
-	}
-}
-
-func (s *slotState) hear(h heard) {
-	var kept []heard
+func (s *slotTraffic) noteSequence(h lastSequence) {
+	var kept []lastSequence
 	epochs := 1
-	for _, old := range slices.Backward(s.heard) {
+	for _, old := range slices.Backward(s.sequences) {
 		if old.sender == h.sender {
 			if old.epoch == h.epoch || epochs == epochsKept {
 				continue
@@ -85,61 +110,13 @@ func (s *slotState) hear(h heard) {
 		kept = append(kept, old)
 	}
 	slices.Reverse(kept)
-	s.heard = append(kept, h)
-}
-
-func (s *slotState) remember(hash envelope.Hash, data []byte) {
-	if s.contents == nil {
-		s.contents = map[envelope.Hash][]byte{}
-	}
-	if _, known := s.contents[hash]; !known {
-		s.contents[hash] = data
-	}
-	maps.DeleteFunc(s.contents, func(h envelope.Hash, _ []byte) bool { return !holds(s.good(), h) && !holds(s.Evidence, h) })
-}
-
-// State returns a slot's state, which is zero for an unknown slot.
-func (r *Reconciler) State(slot string) State {
-	s, _ := r.view(slot)
-	return s.State
-}
-
-// Slots returns the names of the known slots, in order.
-func (r *Reconciler) Slots() []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Sorted(maps.Keys(r.slots))
-}
-
-// Load returns the content of a version. The caller must not change it.
-func (r *Reconciler) Load(slot string, hash envelope.Hash) ([]byte, error) {
-	if r.loader != nil {
-		return r.loader.Load(slot, hash)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if s := r.slots[slot]; s != nil {
-		if data, ok := s.contents[hash]; ok {
-			return data, nil
-		}
-	}
-	return nil, fmt.Errorf("%s has no version %s", slot, hash.Short())
-}
-
-// inMemory returns a version's content if the Reconciler itself holds it, which it will not for long.
-func (r *Reconciler) inMemory(slot string, hash envelope.Hash) []byte {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if s := r.slots[slot]; s != nil {
-		return s.contents[hash]
-	}
-	return nil
+	s.sequences = append(kept, h)
 }
 
 // LastSequence returns the last sequence taken from a sender for a slot, or 0.
 func (r *Reconciler) LastSequence(slot, sender string) uint64 {
 	s, _ := r.view(slot)
-	for _, h := range slices.Backward(s.heard) {
+	for _, h := range slices.Backward(s.sequences) {
 		if h.sender == sender {
 			return h.sequence
 		}
@@ -148,27 +125,31 @@ func (r *Reconciler) LastSequence(slot, sender string) uint64 {
 }
 
 // DropBase makes the slot's next diff fail, which brings a snapshot.
-func (r *Reconciler) DropBase(slot string) { r.drop(slot, false) }
+func (r *Reconciler) DropBase(slot string) { r.dropBase(slot, false) }
 
-func (r *Reconciler) drop(slot string, wanted bool) {
+func (r *Reconciler) dropBase(slot string, snapshotWanted bool) {
+	if r.State(slot).empty() {
+		return
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if s := r.slots[slot]; s != nil {
-		s.dropped, s.wanted = true, s.wanted || wanted
-	}
+	traffic := r.trafficOf(slot)
+	traffic.baseDropped = true
+	traffic.snapshotWanted = traffic.snapshotWanted || snapshotWanted
 }
 
 func (r *Reconciler) view(slot string) (slotState, Settings) {
+	s := slotState{State: r.State(slot)}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if s := r.slots[slot]; s != nil {
-		return *s, r.settings
+	if traffic := r.traffic[slot]; traffic != nil {
+		s.slotTraffic = *traffic
 	}
-	return slotState{}, r.settings
+	return s, r.settings
 }
 
 func (r *Reconciler) configure(settings Settings) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.settings = settings
+	r.settings = settings.withDefaults()
 }

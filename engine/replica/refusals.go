@@ -14,28 +14,24 @@ const (
 	maxRefusals = 16 << 10 // on a link; one past that is offered again at the next connection
 )
 
-// Obstructed is a Held that can tell, without a version's content, that it would refuse it.
+// Obstructed is a Store that can tell, without a version's content, that it would refuse it.
 type Obstructed interface {
-	// Obstacle returns an error that wraps ErrObstacle, or nil.
-	Obstacle(Version) error
+	// Obstacle returns why the slot cannot take the version now, or nil. The error wraps ErrObstacle or ErrBusy.
+	Obstacle(slot string, v Version) error
 }
 
-// obstacle returns why the Store would not take a version now, as far as it can tell, or nil.
-func (m *Manager) obstacle(slot string, v Version) error {
-	held, err := m.store.Hold(slot)
-	if err != nil {
-		return err
-	}
-	defer held.Release()
-	if obstructed, ok := held.(Obstructed); ok {
-		return obstructed.Obstacle(v)
+func obstacle(store Store, slot string, v Version) error {
+	if obstructed, ok := store.(Obstructed); ok {
+		return obstructed.Obstacle(slot, v)
 	}
 	return nil
 }
 
 // refusals are the versions from one peer that an obstacle keeps out. The peer does not try those again
-// by itself, so it is told when the obstacle has gone. The zero value is ready to use.
+// by itself, so it is told when the obstacle has gone.
 type refusals struct {
+	conn *conn
+
 	mu       sync.Mutex
 	bySlot   map[string]Version
 	checking bool
@@ -70,41 +66,37 @@ func (r *refusals) all() map[string]Version {
 	return maps.Clone(r.bySlot)
 }
 
-// watchObstacle watches for the end of the obstacle that a version has met, if that is what err is.
-func (s *session) watchObstacle(e envelope.Envelope, err error) {
+// note watches for the end of the obstacle that a version has met, if that is what err is.
+func (r *refusals) note(e envelope.Envelope, err error) {
 	if !errors.Is(err, ErrObstacle) {
-		s.refusals.remove(e.Slot)
+		r.remove(e.Slot)
 		return
 	}
-	if !s.refusals.add(e.Slot, versionIn(e)) {
-		return
-	}
-	s.m.mu.Lock()
-	defer s.m.mu.Unlock()
-	if s.ctx.Err() == nil {
-		s.running.Go(s.recheckRefusals)
+	if r.add(e.Slot, versionIn(e)) {
+		r.conn.spawn(r.recheck)
 	}
 }
 
-func (s *session) recheckRefusals() {
-	for pause := recheckPace; ; {
+func (r *refusals) recheck() {
+	pause := recheckPace
+	for {
 		select {
-		case <-s.ctx.Done():
+		case <-r.conn.ctx.Done():
 			return
 		case <-time.After(pause):
 		}
 		started := time.Now()
-		refused := s.refusals.all()
+		refused := r.all()
 		if len(refused) == 0 {
 			return
 		}
 		for slot, v := range refused {
-			if s.ctx.Err() == nil && s.m.obstacle(slot, v) == nil {
-				s.refusals.remove(slot)
-				s.post(readyFor(slot))
+			if !r.conn.ended() && obstacle(r.conn.store, slot, v) == nil {
+				r.remove(slot)
+				r.conn.post(readyFor(slot))
 			}
 		}
-		pause = max(recheckPace, 50*time.Since(started)) // a small part of a core, however many there are
+		pause = max(recheckPace, 50*time.Since(started)) // This takes a small part of a core, however many there are.
 	}
 }
 

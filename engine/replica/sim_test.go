@@ -205,7 +205,8 @@ func (s *sim) settle() {
 	s.gather()
 	for delivered := 0; ; {
 		for ; len(s.frames) > 0; delivered++ {
-			if s.deliver(false); delivered > 1500 {
+			s.deliver(false)
+			if delivered > 1500 {
 				s.failf("no agreement: the nodes never fall quiet")
 			}
 		}

@@ -120,8 +120,9 @@ func (s *sim) checkGift(n *simNode, slot string, incoming envelope.Hash) {
 func (s *sim) checkConflict(n *simNode, step Step) {
 	old, incoming := n.files[step.Slot], step.Version.Hash
 	head := n.states[step.Slot].Head
-	plain := !s.rolledBack && !old.IsZero() && old == head.Hash && head.Vector.Equal(s.saves[old].vector) && !s.saves[old].adrift
-	if plain && holds(step.State.Rivals, incoming) && s.playedOnFrom(incoming, old) {
+	plain := !s.rolledBack && !old.IsZero() && old == head.Hash && head.Vector.Equal(s.saves[old].vector) &&
+		!s.saves[old].adrift
+	if plain && containsHash(step.State.Rivals, incoming) && s.playedOnFrom(incoming, old) {
 		s.failf("a false conflict: %s was played on from %s, which %s holds", s.name(incoming), s.name(old), n.id)
 	}
 }
@@ -152,14 +153,15 @@ func (s *sim) checkAgreement() {
 			case !twoWay(from, to) && l.reinstalled: // the sender does not hear of that until the next link
 				continue
 			case twoWay(from, to):
-				agreed = holds(theirs.good(), ours.Head.Hash) || ours.Head.Deleted && len(theirs.Rivals) > 0
+				agreed = containsHash(theirs.good(), ours.Head.Hash) || ours.Head.Deleted && len(theirs.Rivals) > 0
 			case from == Receive && s.policy == Newest:
 				agreed = ours.Head.Hash == theirs.Head.Hash
 			}
 			if l.from.Progress(slot).Pending() {
 				s.failf("no agreement on %s: %s waits: %+v", slot, l.from.id, l.from.Progress(slot).Links)
 			} else if !agreed {
-				s.failf("no agreement on %s: %s has %s, and %s has %s", slot, l.from.id, s.describe(ours), l.to.id, s.describe(theirs))
+				s.failf("no agreement on %s: %s has %s, and %s has %s", slot, l.from.id, s.describe(ours),
+					l.to.id, s.describe(theirs))
 			}
 		}
 	}
@@ -179,7 +181,8 @@ func (s *sim) checkSurvivors() {
 	}
 	for _, n := range s.nodes {
 		for key := range maps.Keys(n.history) {
-			if n.settings.Mode == Both && s.saves[key.hash] != nil && !lost[key.hash] && s.saves[key.hash].maker.settings.Mode != Collect && !holds(n.states[key.slot].good(), key.hash) {
+			if n.settings.Mode == Both && s.saves[key.hash] != nil && !lost[key.hash] &&
+				s.saves[key.hash].maker.settings.Mode != Collect && !containsHash(n.states[key.slot].good(), key.hash) {
 				s.failf("a version vanished: %s is no longer shown on %s", s.name(key.hash), n.id)
 			}
 		}
@@ -205,7 +208,8 @@ func (s *sim) checkSpread(origin *simNode, slot string, hash envelope.Hash) {
 				s.settle()
 			}
 			if l.to.files[name] != hash || len(l.to.states[name].Rivals) > 0 {
-				s.failf("no agreement on the last save, %s: %s has %s", s.name(hash), l.to.id, s.describe(l.to.states[name]))
+				s.failf("no agreement on the last save, %s: %s has %s", s.name(hash), l.to.id,
+					s.describe(l.to.states[name]))
 			} else if !slices.Contains(reached, l.to) {
 				reached = append(reached, l.to)
 			}

@@ -51,7 +51,9 @@ func (t *simTransport) Describe() envelope.Description { return envelope.Descrip
 func (t *simTransport) Close() error                   { return nil }
 
 func (s *sim) connect(a, b *simNode) {
-	if a.Manager == nil || b.Manager == nil || slices.ContainsFunc(s.links, func(l *simLink) bool { return l.from == a && l.to == b }) {
+	if a.Manager == nil || b.Manager == nil || slices.ContainsFunc(s.links, func(l *simLink) bool {
+		return l.from == a && l.to == b
+	}) {
 		return
 	}
 	s.logf("link %s and %s", a.id, b.id)
@@ -93,7 +95,9 @@ func (s *sim) deliver(faulty bool) {
 	i := s.IntN(len(s.frames))
 	f := s.frames[i]
 	if f.channel == envelope.ChannelReliable {
-		i = slices.IndexFunc(s.frames, func(other simFrame) bool { return other.link == f.link && other.channel == f.channel })
+		i = slices.IndexFunc(s.frames, func(other simFrame) bool {
+			return other.link == f.link && other.channel == f.channel
+		})
 		f, faulty = s.frames[i], false
 	}
 	serializer := f.link.from.settings.Serializer
@@ -103,7 +107,8 @@ func (s *sim) deliver(faulty bool) {
 	if faulty && s.IntN(4) == 0 {
 		fate = pick(s, "is lost", "is doubled", "is garbled")
 	}
-	s.logf("%s %s>%s %s #%d %s [%s] %s", e.Type, f.link.from.id, f.link.to.id, e.Slot+e.Topic, e.Sequence, s.name(e.ResultHash), e.Vector, fate)
+	s.logf("%s %s>%s %s #%d %s [%s] %s", e.Type, f.link.from.id, f.link.to.id, e.Slot+e.Topic, e.Sequence,
+		s.name(e.ResultHash), e.Vector, fate)
 	if fate != "is doubled" {
 		s.frames = slices.Delete(s.frames, i, i+1)
 	}

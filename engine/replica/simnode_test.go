@@ -13,7 +13,8 @@ import (
 
 // simNode is a machine: a real Manager while it runs, and a disk in memory as its Store.
 type simNode struct {
-	*Manager // nil while it is off
+	*Manager   // nil while it is off
+	reconciler *Reconciler
 	simDisk
 	s         *sim
 	id        string
@@ -65,8 +66,6 @@ func (d simDisk) clone() simDisk {
 
 func (n *simNode) Now() time.Time                  { return time.Now().Add(n.skew) }
 func (n *simNode) DirOf(peer Peer) (string, error) { return peer.ID, nil }
-func (n *simNode) Hold(string) (Held, error)       { return n, nil }
-func (n *simNode) Release()                        {}
 
 func (n *simNode) Load(slot string, hash envelope.Hash) ([]byte, error) {
 	if data, ok := n.history[simKey{slot, hash}]; ok {
@@ -93,7 +92,8 @@ func (n *simNode) Keep(step Step) (Step, error) {
 		if from != nil {
 			n.s.checkWrite(n, step)
 		}
-		if head := n.states[step.Slot].Head; from != nil && !from.settings.Mode.Passive() && present && n.files[step.Slot] == head.Hash {
+		if head := n.states[step.Slot].Head; from != nil && !from.settings.Mode.Passive() && present &&
+			n.files[step.Slot] == head.Hash {
 			n.displaced[step.Slot] = head
 		}
 		n.put(step.Slot, hash)
@@ -110,8 +110,28 @@ func (n *simNode) Keep(step Step) (Step, error) {
 	return step, nil
 }
 
+func (n *simNode) Reconciler() *Reconciler { return n.reconciler }
+func (n *simNode) State(slot string) State { return n.states[slot] }
+func (n *simNode) Names() []string         { return slices.Collect(maps.Keys(n.states)) }
+
+func (n *simNode) Apply(in Input) (Step, error) {
+	return n.update(in.Slot, func() (Step, error) { return n.rec.Decide(in) })
+}
+
+func (n *simNode) update(_ string, decide func() (Step, error)) (Step, error) {
+	step, err := decide()
+	if err == nil && step.Action != None {
+		step, err = n.Keep(step)
+	}
+	if err == nil {
+		n.commit(step)
+	}
+	return step, err
+}
+
 func (n *simNode) put(slot string, hash envelope.Hash) {
-	if n.files[slot] = hash; hash.IsZero() {
+	n.files[slot] = hash
+	if hash.IsZero() {
 		delete(n.files, slot)
 	}
 }
@@ -121,11 +141,8 @@ func (n *simNode) start() {
 		return
 	}
 	n.s.logf("%s starts", n.id)
+	n.reconciler, n.displaced = NewReconciler(n.settings, n.s.Uint64(), n), map[string]Version{}
 	n.Manager = NewManager(Options{Settings: n.settings, Clock: n, Store: n})
-	n.rec.epoch, n.displaced = n.s.Uint64(), map[string]Version{}
-	for slot, state := range n.states {
-		n.Commit(Step{Slot: slot, Action: Adopt, State: state})
-	}
 	n.s.must(errors.Join(n.Register(&n.transport), n.Enable()))
 	for _, slot := range slices.Concat(simSlots, slices.Sorted(maps.Keys(n.files))) {
 		n.look(slot)
@@ -153,14 +170,16 @@ func (n *simNode) look(slot string) {
 }
 
 func (n *simNode) edit(slot string, v Version, data []byte) {
-	_, err := n.update(slot, func() (Step, error) { return n.rec.Edit(slot, v, data), nil }, n.Commit)
+	_, err := n.update(slot, func() (Step, error) { return n.rec.Edit(slot, v, data), nil })
 	n.s.must(err)
 }
 
 // newSave makes content that the simulation knows the truth about.
 func (n *simNode) newSave(slot string, parent envelope.Hash) (envelope.Hash, *simSave) {
 	name := fmt.Sprintf("%s%d", n.id, len(n.s.saves))
-	save := &simSave{name: name, slot: slot, maker: n, data: append(testkit.Noise(1, 300), name...), at: n.Now(), parent: parent}
+	save := &simSave{
+		name: name, slot: slot, maker: n, data: append(testkit.Noise(1, 300), name...), at: n.Now(), parent: parent,
+	}
 	hash := envelope.Sum(save.data)
 	n.s.saves[hash] = save
 	return hash, save
@@ -188,7 +207,9 @@ func (n *simNode) reinstall(slot string) {
 	for _, l := range n.s.links {
 		l.reinstalled = l.reinstalled || l.to == n
 	}
-	_, err := n.update(slot, func() (Step, error) { return n.rec.Found(slot, Describe(save.data, save.at), save.data), nil }, n.Commit)
+	_, err := n.update(slot, func() (Step, error) {
+		return n.rec.Found(slot, Describe(save.data, save.at), save.data), nil
+	})
 	n.s.must(err)
 }
 
@@ -204,7 +225,7 @@ func (n *simNode) saveOver(slot string) {
 	decide := func() (Step, error) {
 		return n.rec.SavedOver(slot, Describe(save.data, save.at), save.data, loaded.Vector), nil
 	}
-	_, err := n.update(slot, decide, n.Commit)
+	_, err := n.update(slot, decide)
 	n.s.must(err)
 }
 
@@ -220,7 +241,7 @@ func (n *simNode) give(tester *simNode, slot string, forced bool) {
 	}
 	n.s.logf("%s sends %s to %s, forced: %v", n.id, save.name, slot, forced)
 	decide := func() (Step, error) { return n.rec.Give(slot, Describe(save.data, save.at), save.data, forced), nil }
-	_, err := n.update(slot, decide, n.Commit)
+	_, err := n.update(slot, decide)
 	n.s.must(err)
 }
 
@@ -228,7 +249,7 @@ func (n *simNode) give(tester *simNode, slot string, forced bool) {
 func (n *simNode) replace(slot string, hash envelope.Hash) {
 	n.s.logf("%s puts %s in %s", n.id, n.s.name(hash), slot)
 	n.s.choose(slot, hash, n.files[slot])
-	if n.settings.Mode.Passive() && holds(n.states[slot].Rivals, hash) {
+	if n.settings.Mode.Passive() && containsHash(n.states[slot].Rivals, hash) {
 		n.s.choose(slot, hash, n.states[slot].Head.Hash)
 	}
 	n.s.setAdrift(hash)
@@ -273,7 +294,8 @@ func (n *simNode) rollBack() {
 	files, what := n.files, pick(n.s, "machine", "machine", "state", "nothing")
 	n.s.logf("%s is restored: %s", n.id, what)
 	n.s.rolledBack = true
-	if n.simDisk = n.backup.clone(); what == "machine" {
+	n.simDisk = n.backup.clone()
+	if what == "machine" {
 		for _, slot := range simSlots {
 			if hash := n.files[slot]; hash != n.seen[slot] {
 				n.s.choose(slot, hash, hash) // it was saved while the node was off, and is recorded anew

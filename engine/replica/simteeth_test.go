@@ -23,15 +23,20 @@ var mutants = []mutant{
 	{"a concurrent version overwrites", "ancestry.go",
 		"case v.Vector.Covers(head.Vector):", "case ON || v.Vector.Covers(head.Vector):", "a hidden conflict"},
 	{"an ancestor overwrites", "ancestry.go",
-		"\tswitch {\n", "\tswitch {\n\tcase ON && v.Hash != head.Hash:\nreturn step.decide(Write, s.withHead(v.with(joined)), \"\")\n", "an older save|a hidden conflict"},
+		"\tswitch {\n", "\tswitch {\n\tcase ON && v.Hash != head.Hash:\nreturn step.decide(Write, " +
+			"s.withHead(v.with(joined)), \"\")\n", "an older save|a hidden conflict"},
 	{"a delete beats a concurrent edit", "ancestry.go",
-		"\tcase v.Deleted:", "case ON && v.Deleted:\nreturn step.decide(Write, s.withHead(v.with(joined)), \"\")\ncase v.Deleted:", "a hidden conflict|no agreement"},
+		"\tcase v.Deleted:", "case ON && v.Deleted:\nreturn step.decide(Write, s.withHead(v.with(joined)), " +
+			"\"\")\ncase v.Deleted:", "a hidden conflict|no agreement"},
 	{"a rival is not recorded", "ancestry.go",
-		`return step.decide(Record, s, "conflict`, "if ON {\nreturn step.decide(Adopt, s, \"\")\n}\n" + `return step.decide(Record, s, "conflict`, "a version vanished"},
+		`return step.decide(Record, s, "conflict`, "if ON {\nreturn step.decide(Adopt, s, \"\")\n}\n" +
+			`return step.decide(Record, s, "conflict`, "a version vanished"},
 	{"a rival is forgotten", "ancestry.go",
-		"s.Rivals = append(others, step.Version)", "if !ON {\ns.Rivals = append(others, step.Version)\n}", "no agreement|a version vanished"},
+		"s.Rivals = append(others, step.Version)", "if !ON {\ns.Rivals = append(others, step.Version)\n}",
+		"no agreement|a version vanished"},
 	{"every run counts under one id", "ancestry.go",
-		"return uint16(r.epoch)", "\nif ON {\nreturn 0\n}\nreturn uint16(r.epoch)\n", "a hidden conflict|an older save"},
+		"return uint16(r.epoch)", "\nif ON {\nreturn 0\n}\nreturn uint16(r.epoch)\n",
+		"a hidden conflict|an older save"},
 	{"a one-way link has no conflicts", "ancestry.go",
 		"case oneWay && s.carriedOnBy(v):", "case oneWay && (ON || s.carriedOnBy(v)):", "a hidden conflict"},
 	{"receivers keep their own picks", "ancestry.go",
@@ -39,17 +44,21 @@ var mutants = []mutant{
 	{"a receiver's own game is replaced", "ancestry.go",
 		"contested := s.Unsent.Unrelated &&", "contested := !ON && s.Unsent.Unrelated &&", "a hidden conflict"},
 	{"playing on is a conflict", "ancestry.go",
-		"\tcase covered(v.Vector, s.Rivals):", "case ON && head.Exists() && !v.Deleted:\nreturn step.conflict(s)\ncase covered(v.Vector, s.Rivals):", "a false conflict"},
+		"\tcase covered(v.Vector, s.Rivals):",
+		"case ON && head.Exists() && !v.Deleted:\nreturn step.conflict(s)\ncase covered(v.Vector, s.Rivals):",
+		"a false conflict"},
 	{"a new game descends from the lost one", "local.go",
 		"if s.returnsWith(v) {", "if ON || s.returnsWith(v) {", "a hidden conflict"},
 	{"a save descends from what it overwrote", "local.go",
-		"settings.OnConflict == Newest {", "ON || settings.OnConflict == Newest {", "a hidden conflict|a version vanished"},
+		"settings.OnConflict == Newest {", "ON || settings.OnConflict == Newest {",
+		"a hidden conflict|a version vanished"},
 	{"a send replaces later play", "give.go",
 		"case !forced &&", "case !ON && !forced &&", "an overtaken send"},
 	{"the result's hash is not checked", "receive.go",
 		"step.Version.Hash != e.ResultHash {", "step.Version.Hash != e.ResultHash && !ON {", "bytes that nobody saved"},
 	{"a resolution descends from one side", "local.go",
-		"s.Head.Vector = s.Head.Vector.Join(rival.Vector)", "if !ON {\ns.Head.Vector = s.Head.Vector.Join(rival.Vector)\n}", "no agreement"},
+		"s.Head.Vector = s.Head.Vector.Join(rival.Vector)",
+		"if !ON {\ns.Head.Vector = s.Head.Vector.Join(rival.Vector)\n}", "no agreement"},
 	{"a receiver sends", "settings.go",
 		"(!from.Passive() ||", "(ON || !from.Passive() ||", "against the modes|no agreement"},
 	{"a Nack counts as an Ack", "inbound.go",
@@ -63,7 +72,8 @@ func TestProofSimulationCatchesBrokenRules(t *testing.T) {
 	binary := buildMutants(t)
 	run := func(broken, test string) ([]byte, error) {
 		cmd := exec.CommandContext(t.Context(), binary, "-test.run", test)
-		cmd.Env = append(os.Environ(), "BROKEN="+broken, "SAVESCOPE_PROOF=full", "SAVESCOPE_SEED="+cmp.Or(rareMutants[broken], "1"))
+		cmd.Env = append(os.Environ(), "BROKEN="+broken, "SAVESCOPE_PROOF=full",
+			"SAVESCOPE_SEED="+cmp.Or(rareMutants[broken], "1"))
 		return cmd.CombinedOutput()
 	}
 	if out, err := run("nothing", "^TestSimulation$"); err != nil {
@@ -92,7 +102,8 @@ func buildMutants(t *testing.T) (binary string) {
 		if n := strings.Count(sources[m.file], m.from); n != 1 {
 			t.Fatalf("%s has %q %d times; bring the mutant %q up to date", m.file, m.from, n, m.name)
 		}
-		sources[m.file] = strings.Replace(sources[m.file], m.from, strings.ReplaceAll(m.to, "ON", `(broken == "`+m.name+`")`), 1)
+		sources[m.file] = strings.Replace(sources[m.file], m.from,
+			strings.ReplaceAll(m.to, "ON", `(broken == "`+m.name+`")`), 1)
 	}
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	for name, source := range sources {
@@ -103,7 +114,8 @@ func buildMutants(t *testing.T) (binary string) {
 	testkit.Must(t, err)
 	binary, list := filepath.Join(dir, "mutants.exe"), filepath.Join(dir, "overlay.json")
 	testkit.Must(t, os.WriteFile(list, text, 0o600))
-	if out, err := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-overlay", list, "-o", binary).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-overlay", list, "-o",
+		binary).CombinedOutput(); err != nil {
 		t.Fatalf("build the mutants: %v\n%s", err, out)
 	}
 	return binary

@@ -1,8 +1,8 @@
 // Package replica decides what to send and what to accept.
 //
-// The Reconciler is a state machine: envelopes and local edits in, a Step out. The Manager runs one
-// over any number of transports. Both work on raw bytes and touch no file or socket: a Store, if
-// there is one, makes the steps durable.
+// The Reconciler is a state machine: envelopes and local edits in, a Step out. The Manager runs a session
+// for each connected peer, over any number of transports. Both work on raw bytes and touch no file or socket.
+// A Store, if there is one, owns each slot's State and makes the steps durable.
 package replica
 
 import (
@@ -29,7 +29,8 @@ type Version struct {
 	Saved   int64           `cbor:"5,keyasint,omitempty"` // microseconds since 1970, by the origin's clock
 	Deleted bool            `cbor:"6,keyasint,omitempty"`
 	Damage  string          `cbor:"7,keyasint,omitempty"` // why it is damaged, if it is
-	// Made is the counter with which it was made. Vector may since have been joined with those of versions that it beat.
+	// Made is the counter with which it was made. Vector may since have been joined with those of versions that it
+	// beat.
 	Made envelope.Counter `cbor:"8,keyasint,omitzero"`
 	// Modified is its file's modification time, if that is not Saved. It decides nothing.
 	Modified int64 `cbor:"9,keyasint,omitempty"`
@@ -42,7 +43,8 @@ func Describe(data []byte, saved time.Time) Version {
 	return Version{Hash: envelope.Sum(data), Size: int64(len(data)), Saved: saved.UnixMicro()}
 }
 
-// Dated returns v as the version of a file with this modification time. A file cannot have been saved later than v was seen.
+// Dated returns v as the version of a file with this modification time. A file cannot have been saved later than v was
+// seen.
 func (v Version) Dated(modified time.Time) Version {
 	if micros := modified.UnixMicro(); micros > v.Saved {
 		v.Modified = micros
@@ -67,7 +69,8 @@ func (v Version) Exists() bool { return len(v.Vector) > 0 }
 
 // byAge orders versions the same way on every node, the newest last.
 func byAge(a, b Version) int {
-	return cmp.Or(cmp.Compare(a.Saved, b.Saved), bytes.Compare(a.Hash[:], b.Hash[:]), cmp.Compare(a.Origin.ID, b.Origin.ID))
+	return cmp.Or(cmp.Compare(a.Saved, b.Saved), bytes.Compare(a.Hash[:], b.Hash[:]),
+		cmp.Compare(a.Origin.ID, b.Origin.ID))
 }
 
 // State is all that a node must remember about one slot. Its slices are never changed in place.
@@ -120,6 +123,11 @@ func (s State) good() []Version {
 	return append([]Version{s.Head}, s.Rivals...)
 }
 
+// hasContent reports whether the head, a rival or a piece of evidence has this hash.
+func (s State) hasContent(hash envelope.Hash) bool {
+	return containsHash(s.good(), hash) || containsHash(s.Evidence, hash)
+}
+
 // withHead makes v the head, and drops the rivals that it settles.
 func (s State) withHead(v Version) State {
 	for _, r := range s.Rivals {
@@ -135,7 +143,7 @@ func (s State) withHead(v Version) State {
 }
 
 func (s State) withEvidence(v Version) State {
-	if !holds(s.Evidence, v.Hash) {
+	if !containsHash(s.Evidence, v.Hash) {
 		all := slices.SortedFunc(slices.Values(append(slices.Clip(s.Evidence), v)), byAge)
 		s.Evidence = last(all, maxEvidence)
 	}
@@ -158,7 +166,7 @@ func (v Version) accountsFor(w Version) bool {
 	return v.Vector.Covers(w.Vector) && (v.Hash == w.Hash || !v.Vector.Equal(w.Vector))
 }
 
-func holds(versions []Version, hash envelope.Hash) bool {
+func containsHash(versions []Version, hash envelope.Hash) bool {
 	return slices.ContainsFunc(versions, func(v Version) bool { return v.Hash == hash })
 }
 

@@ -33,9 +33,9 @@ type Step struct {
 	// Repeatable marks a Record of a version that the sender cannot know is here already. History needs it only once.
 	Repeatable bool
 
-	heard    *heard // the envelope's place in its sender's sequence
-	snapshot bool   // the envelope was a snapshot of a good version
-	astray   bool   // the sender may have lost its ancestry, and with it what it knew of ours
+	sequence            *lastSequence // the envelope's place in its sender's sequence
+	snapshot            bool          // the envelope was a snapshot of a good version
+	mayHaveLostAncestry bool          // the sender may have lost its ancestry, and with it what it knew of ours
 }
 
 // Patch is an encoded delta.
@@ -45,31 +45,30 @@ type Patch struct {
 	Bytes    []byte
 }
 
-// Loader returns the content of a version by its hash.
-type Loader interface {
+// Slots is where a Reconciler reads the slots' states and contents. It keeps no copy of them.
+type Slots interface {
+	// State returns a slot's state, which is zero for an unknown slot. It does no I/O.
+	State(slot string) State
+	// Names returns the slots, in any order.
+	Names() []string
+	// Load returns the content of a version. The caller must not change it.
 	Load(slot string, hash envelope.Hash) ([]byte, error)
 }
 
-// Store makes a Manager's steps durable.
+// Store owns a Manager's slots. The Manager holds no lock while it calls Apply.
 type Store interface {
-	Loader
-	// Hold brings the Manager up to date with the slot, and keeps anything else from changing the
-	// slot's state until Release.
-	Hold(slot string) (Held, error)
-}
-
-// Held is a slot that a Store holds.
-type Held interface {
-	// Keep carries out a step, and returns it as it turned out.
-	Keep(Step) (Step, error)
-	Release()
+	// Reconciler returns the one that reads this Store's slots.
+	Reconciler() *Reconciler
+	// Apply locks the input's slot and has the Reconciler decide. It carries out the step and, before it unlocks the
+	// slot, passes the step to Reconciler.Commit and Manager.Offer. It returns the step as it turned out.
+	Apply(Input) (Step, error)
 }
 
 // Errors that a Store wraps to choose a Nack's reason. After any other, the sender tries again later.
 var (
 	ErrBusy    = errors.New("busy")    // for now; call Manager.Ready when that ends
 	ErrRefused = errors.New("refused") // for good
-	// ErrObstacle is ErrRefused for as long as Store.Hold or Obstructed.Obstacle fails.
+	// ErrObstacle is ErrRefused for as long as Obstructed.Obstacle fails.
 	ErrObstacle = fmt.Errorf("%w", ErrRefused)
 )
 

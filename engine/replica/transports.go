@@ -70,7 +70,7 @@ func (m *Manager) Configure(settings Settings) error {
 	if m.enabled {
 		return errors.New("configure: disable the Manager first")
 	}
-	m.rec.configure(settings.withDefaults())
+	m.rec.configure(settings)
 	return nil
 }
 
@@ -88,7 +88,9 @@ func (m *Manager) connect(t envelope.Transport) error {
 		return err
 	}
 	return t.Connect(envelope.TransportConfig{
-		Hello: frame, FrameLimit: frameLimit(settings.MaxSize), Handler: handler{m, settings, hello, len(frame)},
+		Hello: frame, FrameLimit: frameLimit(settings.MaxSize), Handler: handler{
+			m.shared, &m.sessions, settings, hello, len(frame),
+		},
 	})
 }
 
@@ -99,7 +101,8 @@ func frameLimit(maxSize int64) int {
 
 // handler is the Manager as a transport sees it.
 type handler struct {
-	m          *Manager
+	*shared
+	sessions   *sessionList
 	settings   Settings
 	hello      envelope.Envelope
 	helloBytes int
@@ -114,26 +117,31 @@ func (h handler) Accept(link envelope.Link, frame []byte) (envelope.Session, err
 	if err != nil {
 		return nil, err
 	}
-	if err := h.m.meet(link.Peer()); err != nil {
+	if withholder, ok := h.store.(Withholder); ok {
+		if err := withholder.Meet(link.Peer()); err != nil {
+			return nil, err
+		}
+	}
+	peer := Peer{ID: link.Peer(), Name: g.Name, Mode: g.Mode}
+	if addresser, ok := link.(envelope.Addresser); ok {
+		peer.Address = addresser.Address()
+	}
+	dir, err := testerDir(h.store, h.settings.Mode, peer)
+	if err != nil {
 		return nil, err
 	}
-	s := newSession(h.m, h.settings, link, g, reader)
-	if s.dir, err = h.m.dirOf(h.settings, s.peer); err != nil {
-		s.cancel()
-		return nil, err
-	} else if s.dir != "" {
-		s.peer.Name = s.dir // which, unlike the name that it gives, no other tester has
+	if dir != "" {
+		peer.Name = dir // Unlike the name that a tester gives, no other tester has it.
 	}
-	h.m.mu.Lock()
-	h.m.sessions = append(h.m.sessions, s)
-	h.m.mu.Unlock()
-	h.m.emit(Event{Kind: Sent, Peer: s.peer, Envelope: h.hello, Bytes: h.helloBytes})
-	h.m.emit(Event{Kind: Received, Peer: s.peer, Envelope: hello, Bytes: len(frame)})
-	h.m.emit(Event{Kind: Connected, Peer: s.peer})
+	s := newSession(newConn(h.shared, h.settings, link, peer, g, dir), reader, h.sessions)
+	h.sessions.add(s)
+	s.conn.emit(Event{Kind: Sent, Envelope: h.hello, Bytes: h.helloBytes})
+	s.conn.emit(Event{Kind: Received, Envelope: hello, Bytes: len(frame)})
+	s.conn.emit(Event{Kind: Connected})
 	s.start()
 	return s, nil
 }
 
 func (h handler) Failed(peer string, cause error) {
-	h.m.emit(Event{Kind: Failed, Peer: Peer{ID: peer}, Err: cause})
+	h.subscribers.emit(Event{Kind: Failed, Peer: Peer{ID: peer}, Err: cause})
 }

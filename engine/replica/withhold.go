@@ -7,7 +7,7 @@ import "slices"
 type Withholder interface {
 	// Meet is called when a peer has connected, before anything is sent to it.
 	Meet(peer string) error
-	// Withheld is called with the Manager locked.
+	// Withheld does no I/O.
 	Withheld(peer, slot string) Withheld
 }
 
@@ -27,33 +27,7 @@ func (s State) Withhold(last int) Withheld {
 }
 
 func (w Withheld) hides(v Version) bool {
-	return slices.ContainsFunc(w.Versions, func(hidden Version) bool { return hidden.Hash == v.Hash && hidden.Saved == v.Saved })
-}
-
-func (m *Manager) meet(peer string) error {
-	if withholder, ok := m.store.(Withholder); ok {
-		return withholder.Meet(peer)
-	}
-	return nil
-}
-
-func (s *session) withheld(slot string) Withheld {
-	if withholder, ok := s.m.store.(Withholder); ok {
-		return withholder.Withheld(s.peer.ID, slot)
-	}
-	return Withheld{}
-}
-
-// shown returns a slot's state without the versions that are kept from the peer.
-func (s *session) shown(slot string) State {
-	state, w := s.m.rec.State(slot), s.withheld(slot)
-	if len(w.Versions) == 0 {
-		return state
-	}
-	if w.hides(state.Head) {
-		state.Head = Version{}
-	}
-	state.Rivals = slices.DeleteFunc(slices.Clone(state.Rivals), w.hides)
-	state.Evidence = slices.DeleteFunc(slices.Clone(state.Evidence), w.hides)
-	return state
+	return slices.ContainsFunc(w.Versions, func(hidden Version) bool {
+		return hidden.Hash == v.Hash && hidden.Saved == v.Saved
+	})
 }

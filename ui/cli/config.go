@@ -150,8 +150,10 @@ func configure(
 	}
 	// A field is looked for in the recorded saves, and a node that is not running may have recorded none yet.
 	namesFields := slices.Contains([]string{"alert", "mute", "pin"}, key.Name) && len(key.Items(cfg)) > 0
-	if brief, ok := node.(control.Local); ok && namesFields {
-		brief.Engine.CatchUp("")
+	if offline, ok := node.(control.Local); ok && namesFields {
+		if err := offline.Engine.CatchUp(ctx, ""); err != nil {
+			return cfg, nil, err
+		}
 	}
 	status, err := control.Status.Call(ctx, node, control.StatusRequest{})
 	warnings = slices.DeleteFunc(status.Warnings, func(w string) bool { return !strings.Contains(w, key.Name) })

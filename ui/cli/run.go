@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"savescope/engine"
 	"savescope/engine/api"
+	engineplay "savescope/engine/play"
 	"savescope/engine/slot"
 	"savescope/quictransport"
 	"savescope/ui/control"
@@ -125,7 +125,7 @@ func (p *play) noteVersions(status api.Status) {
 func (p *play) tellNode(ctx context.Context) error {
 	h, _, err := p.find(ctx, p.dir)
 	if err == nil {
-		p.playing, err = engine.BeginPlay(h.State)
+		p.playing, err = engineplay.Begin(h.State)
 	}
 	return err
 }

@@ -212,7 +212,7 @@ func (a *app) guard(f file, s *inspect.Save) checksum.Save { return a.keys.Opene
 // findInBody also takes the path that inspect shows for JSON with other bytes after it, which starts with json.
 func findInBody(whole *inspect.Save, guarded checksum.Save, field tree.Field) (tree.Trail, error) {
 	trail, err := findField(&inspect.Save{Name: whole.Name, Document: *guarded.Body}, field)
-	if err == nil || whole.Format != "json" || whole.Tree == nil || whole.Tree == guarded.Body.Tree {
+	if err == nil || !whole.NestsBody() || whole.Tree == nil || whole.Tree == guarded.Body.Tree {
 		return trail, err
 	}
 	if outer, outerErr := whole.Tree.Find(field); outerErr == nil && len(outer) > 1 && outer[0] == 0 {

@@ -50,8 +50,8 @@ var Status = define("status", reads,
 
 // Events returns recent events, and can wait for new ones. A Cursor keeps a reader's place in them.
 var Events = define("events", reads,
-	func(_ context.Context, n *engine.Node, r api.EventQuery) (api.Batch, error) {
-		return n.Events(r)
+	func(ctx context.Context, n *engine.Node, r api.EventQuery) (api.Batch, error) {
+		return n.Events(ctx, r)
 	},
 )
 
@@ -92,22 +92,22 @@ var Damage = define("damage", reads,
 
 // Snapshot records slots now, and sends them whole.
 var Snapshot = define("snapshot", mutates,
-	func(_ context.Context, n *engine.Node, r api.SnapshotRequest) (api.Outcome, error) {
-		return n.Snapshot(r)
+	func(ctx context.Context, n *engine.Node, r api.SnapshotRequest) (api.Outcome, error) {
+		return n.Snapshot(ctx, r)
 	},
 )
 
 // Resync compares slots with every peer afresh.
 var Resync = define("resync", mutates,
-	func(_ context.Context, n *engine.Node, r ResyncRequest) (api.Outcome, error) {
-		return n.Resync(r.Scope)
+	func(ctx context.Context, n *engine.Node, r ResyncRequest) (api.Outcome, error) {
+		return n.Resync(ctx, r.Scope)
 	},
 )
 
 // Restore puts an earlier version back in its slot.
 var Restore = define("restore", mutates,
-	func(_ context.Context, n *engine.Node, r api.RestoreRequest) (api.Restored, error) {
-		return n.Restore(r)
+	func(ctx context.Context, n *engine.Node, r api.RestoreRequest) (api.Restored, error) {
+		return n.Restore(ctx, r)
 	},
 ).withContent(func(r *api.RestoreRequest) *[]byte {
 	if r.Fetched == nil {
@@ -118,8 +118,8 @@ var Restore = define("restore", mutates,
 
 // Resolve ends a conflict.
 var Resolve = define("resolve", mutates,
-	func(_ context.Context, n *engine.Node, r api.ResolveRequest) (api.Outcome, error) {
-		return n.Resolve(r)
+	func(ctx context.Context, n *engine.Node, r api.ResolveRequest) (api.Outcome, error) {
+		return n.Resolve(ctx, r)
 	},
 ).withContent(func(r *api.ResolveRequest) *[]byte {
 	if r.Merged == nil {
@@ -130,36 +130,36 @@ var Resolve = define("resolve", mutates,
 
 // Write replaces a slot's content, and returns the new version's number.
 var Write = define("write", mutates,
-	func(_ context.Context, n *engine.Node, r api.WriteRequest) (int, error) {
-		return n.Write(r)
+	func(ctx context.Context, n *engine.Node, r api.WriteRequest) (int, error) {
+		return n.Write(ctx, r)
 	},
 ).withContent(func(r *api.WriteRequest) *[]byte { return &r.Data })
 
 // Label sets or removes a version's label.
 var Label = define("label", mutates,
-	func(_ context.Context, n *engine.Node, r api.LabelRequest) (api.Version, error) {
-		return n.Label(r)
+	func(ctx context.Context, n *engine.Node, r api.LabelRequest) (api.Version, error) {
+		return n.Label(ctx, r)
 	},
 )
 
 // AskPeers fetches the peers' newer saves.
 var AskPeers = define("ask-peers", mutates,
-	func(_ context.Context, n *engine.Node, r AskPeersRequest) ([]api.Answer, error) {
-		return n.AskPeers(r.Silence)
+	func(ctx context.Context, n *engine.Node, r AskPeersRequest) ([]api.Answer, error) {
+		return n.AskPeers(ctx, r.Silence)
 	},
 )
 
 // Flush waits for the latest saves to be recorded and sent.
 var Flush = define("flush", mutates,
-	func(_ context.Context, n *engine.Node, r FlushRequest) (api.Outcome, error) {
-		return n.Flush(r.Limit)
+	func(ctx context.Context, n *engine.Node, r FlushRequest) (api.Outcome, error) {
+		return n.Flush(ctx, r.Limit)
 	},
 )
 
 // Send gives a save to one of a collector's testers.
 var Send = define("send", mutates,
-	func(_ context.Context, n *engine.Node, r api.SendRequest) (api.Sent, error) {
-		return n.Send(r)
+	func(ctx context.Context, n *engine.Node, r api.SendRequest) (api.Sent, error) {
+		return n.Send(ctx, r)
 	},
 ).withContent(func(r *api.SendRequest) *[]byte { return &r.Data })
 

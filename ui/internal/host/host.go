@@ -163,17 +163,21 @@ func (h Host) open(settings []config.Setting, lastEvent uint64) (node *engine.No
 // That one has looked at the folder, and waited a little for unfinished saves within the scope.
 func (h Host) Reach(ctx context.Context, scope string) (control.Node, error) {
 	node, err := h.Peek(ctx)
-	if brief, ok := node.(control.Local); ok {
-		brief.Engine.CatchUp(scope)
+	offline, ok := node.(control.Local)
+	if !ok {
+		return node, err
 	}
-	return node, err
+	if err := offline.Engine.CatchUp(ctx, scope); err != nil {
+		return nil, errors.Join(err, node.Close())
+	}
+	return node, nil
 }
 
 // Peek is Reach without a look at the folder.
 func (h Host) Peek(ctx context.Context) (control.Node, error) {
 	attach := func(client *control.Client) (control.Node, error) { return client, nil }
 	node, err := reach(h, attach, func() (control.Node, error) {
-		opened, err := engine.Open(h.Place, engine.Options{
+		opened, err := engine.OpenOffline(h.Place, engine.Options{
 			ID: h.ID(), Name: h.Name, Transport: h.Transport, Password: h.Password, Decode: decode, Patience: retry,
 		})
 		return control.Local{Engine: opened}, err

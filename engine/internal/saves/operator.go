@@ -1,0 +1,144 @@
+package saves
+
+import (
+	"errors"
+	"fmt"
+
+	"savescope/engine/api"
+	"savescope/engine/envelope"
+	"savescope/engine/replica"
+	"savescope/engine/slot"
+)
+
+var (
+	// ErrStillWriting says that an operator's change was not made, because the game has not finished with the slot.
+	ErrStillWriting = errors.New("the game is writing this slot or has it open; try again when it has finished")
+	// ErrPutOff is the answer of UnlessWriting for a slot that the game may still be writing.
+	ErrPutOff = errors.New("put off until the game has finished writing")
+)
+
+// UnlessWriting is an Input that is not tried while the game may still be writing the slot.
+type UnlessWriting struct{ Input Input }
+
+func (u UnlessWriting) apply(t *txn) error {
+	if t.view().Wait != nil {
+		return ErrPutOff
+	}
+	return u.Input.apply(t)
+}
+
+// Settle is a Refresh that fails unless the record then says what the slot's file has.
+type Settle struct{}
+
+func (Settle) apply(t *txn) error {
+	switch {
+	case t.view().Wait != nil:
+		return ErrStillWriting
+	case errors.Is(t.unreadable, slot.ErrFolderGone):
+		return nil
+	}
+	return t.unreadable
+}
+
+// Snapshot makes the slot's file its head, and sets Result.InSlot if it is.
+type Snapshot struct {
+	Force bool // Even if the file is unfinished or damaged.
+}
+
+func (s Snapshot) apply(t *txn) error {
+	if t.unreadable != nil || t.file == nil {
+		return nil
+	}
+	sound := t.view().Wait == nil && t.record().Disk.Damage == ""
+	t.result.InSlot = sound || s.Force
+	if sound || !s.Force {
+		return nil
+	}
+	rec := recorder{t}
+	return rec.recordSave(rec.analyze())
+}
+
+// Write gives the slot content that was made from its own, as a new version.
+type Write struct {
+	Data     []byte
+	Replaces envelope.Hash // What the slot must still have.
+	Why      string        // For the event.
+}
+
+func (w Write) apply(t *txn) error {
+	switch {
+	case t.unreadable != nil:
+		return t.unreadable
+	case t.record().Disk.Hash != w.Replaces || t.file == nil:
+		return errors.New("it has been saved again meanwhile; nothing was written, so try again")
+	case int64(len(w.Data)) > t.settings.MaxFileSize.Bytes:
+		return fmt.Errorf("it would be larger than max_file_size (%s); raise that setting", t.settings.MaxFileSize)
+	}
+	v := t.judge().describe(slot.File{Data: w.Data})
+	v.Saved = t.Clock.Now().UnixMicro()
+	if err := (writer{t}).edit(v, w.Data); err != nil {
+		return err
+	}
+	number := t.record().Disk.Number
+	t.emit(api.Event{Kind: api.KindAction, Version: number, Message: fmt.Sprintf("%s, as @%d", w.Why, number)})
+	return nil
+}
+
+// edit writes an operator's change to the slot.
+func (t writer) edit(v replica.Version, data []byte) error {
+	step := t.reconciler.Edit(t.name, v, data)
+	step.Action = replica.Write
+	return t.carryOutForOperator(step)
+}
+
+func (t writer) carryOutForOperator(step replica.Step) error {
+	_, err := t.carryOut(step)
+	if errors.Is(err, slot.ErrChanged) {
+		return ErrStillWriting
+	}
+	return err
+}
+
+// Resolve ends the slot's conflict. The side that does not stay remains in history.
+type Resolve struct {
+	// Keep chooses the side that stays, given the slot's state.
+	Keep func(replica.State) (replica.Side, error)
+}
+
+func (r Resolve) apply(t *txn) error {
+	side, err := r.Keep(t.record().State)
+	if err != nil {
+		return err
+	}
+	step, err := t.reconciler.Resolve(t.name, side, t.Clock.Now())
+	if err != nil {
+		return err
+	}
+	return writer{t}.carryOutForOperator(step)
+}
+
+// Merge ends the slot's conflict with content that was made from both sides.
+type Merge api.Merged
+
+func (m Merge) apply(t *txn) error {
+	rivals := t.record().State.Rivals
+	if len(rivals) != 1 || rivals[0].Hash != m.Theirs || t.record().Disk.Hash != m.Ours {
+		return errors.New("a side has changed since the merge was made; try again")
+	}
+	step := t.reconciler.Join(t.name, replica.Describe(m.Data, t.Clock.Now()), m.Data)
+	return writer{t}.carryOutForOperator(step)
+}
+
+// DirectSend has a collector keep a save until the tester whose slot this is has answered it.
+type DirectSend struct {
+	Data  []byte
+	Force bool // It replaces the tester's save even if they have played on.
+}
+
+func (d DirectSend) apply(t *txn) error {
+	if int64(len(d.Data)) > t.settings.MaxFileSize.Bytes {
+		return fmt.Errorf("it is larger than max_file_size (%s); raise that setting", t.settings.MaxFileSize)
+	}
+	return writer{t}.carryOutForOperator(t.reconciler.Give(t.name,
+		replica.Describe(d.Data, t.Clock.Now()), d.Data, d.Force))
+}

@@ -1,0 +1,260 @@
+package saves
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"savescope/engine/envelope"
+	"savescope/engine/history"
+	"savescope/engine/internal/logfile"
+	"savescope/engine/internal/timeline"
+	"savescope/engine/internal/whole"
+	"savescope/engine/slot"
+)
+
+// refresher brings a slot's record up to date with the disk. Every input that may touch the file comes after it.
+type refresher struct{ *txn }
+
+// refresh leaves in t.unreadable why the file could not be read, if it could not.
+func (t refresher) refresh() {
+	t.unreadable = t.readAndRecord()
+	problem := ""
+	switch {
+	case t.unreadable == nil:
+	case errors.Is(t.unreadable, slot.ErrFolderGone):
+		t.stopWaiting()
+		t.result.FolderGone = true
+	case errors.Is(t.unreadable, slot.ErrLocked):
+		t.wait(t.observe(envelope.Hash{}, slot.File{Unsteady: true}), whole.ShortQuiet, t.unreadable.Error())
+		t.unreadable = slot.ErrChanged
+	case errors.Is(t.unreadable, ErrLog):
+		t.bursts.drop(t.entry, len(t.entry.burst))
+		t.stopWaiting()
+	case errors.Is(t.unreadable, slot.ErrTooLarge):
+		t.unreadable = fmt.Errorf("not synced: it is larger than max_file_size (%s)", t.settings.MaxFileSize)
+		fallthrough
+	default:
+		t.stopWaiting()
+		problem = t.unreadable.Error()
+	}
+	t.setReadProblem(problem)
+	if len(t.result.Timelines) == 0 { // Nothing was recorded, so all of this is one stage of whatever follows.
+		t.stages.Clear()
+	} else {
+		t.stages = timeline.Start()
+	}
+	t.stages.Lap("read old", 0)
+}
+
+// readAndRecord reads the slot's file, and records it if it has changed and is finished.
+func (t refresher) readAndRecord() error {
+	first := !t.view().Checked
+	if first {
+		t.index.update(t.entry, func(v *View) { v.Checked = true })
+	}
+	if t.folder == nil {
+		return slot.ErrFolderGone
+	}
+	renamer{t.txn}.followRename()
+	t.warn(t.removeUnwantedBackup())
+	if err := t.skipLongLog(); err != nil {
+		return err
+	}
+	known, cached := t.History.Cached(t.name, t.record().Disk.Hash)
+	file, err := t.folder.Reread(t.path, t.settings.MaxFileSize.Bytes, known)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, slot.ErrDirectory) && t.record().Last > 0 {
+		return t.absent()
+	} else if err != nil {
+		return err
+	}
+	t.file = &file
+	t.inUse = t.view().PeerWaits && t.folder.InUse(t.path, file.Stamp)
+	t.stages.Lap("read", len(file.Data))
+	if t.record().Intent != nil {
+		if err := (writer{t.txn}).finishIntent(envelope.Sum(file.Data)); err != nil {
+			return err
+		}
+		cached = false // It was for the record as it stood.
+	}
+	return t.recordIfChanged(cached && bytes.Equal(known, file.Data), first)
+}
+
+// recordIfChanged compares the file with the record, the cheapest way first.
+func (t refresher) recordIfChanged(sameAsCached, first bool) error {
+	file, disk := *t.file, t.record().Disk
+	upToDate := t.view().UpToDate(t.settings) && !file.Unsteady && !t.judge().damagedInError(file.Data)
+	mayBeSame := upToDate && len(t.entry.burst) == 0
+	if mayBeSame && (sameAsCached || file.Stamp == disk.Stamp && envelope.Sum(file.Data) == disk.Hash) {
+		return t.unchanged()
+	}
+	if t.judge().isLog(file.Data) {
+		return t.leaveOutLog(file)
+	}
+	t.result.Logs = append(t.result.Logs, LogCheck{File: t.path})
+	rec := recorder{t.txn}
+	s := rec.analyze()
+	rec.dropStageOf(s)
+	if upToDate && len(t.entry.burst) == 0 && s.version.Hash == disk.Hash {
+		return t.unchanged()
+	}
+	return t.recordIfFinished(s, first)
+}
+
+// recordIfFinished applies the whole-save rule to a file that differs from its record.
+func (t refresher) recordIfFinished(s analysis, first bool) error {
+	file := *t.file
+	w, now := t.observe(s.version.Hash, file), time.Now()
+	if t.view().Wait == nil || t.view().Wait.Hash != w.Hash {
+		t.gameSaves.note(t.name, file.Stamp.Touched())
+	}
+	if touched := file.Stamp.Touched(); first && !file.Unsteady && touched.Before(now) {
+		w.changed = touched // it has been quiet since before the node started
+	}
+	if now.Sub(w.changed) >= whole.ShortQuiet { // Sooner, the answer changes nothing, and the game may be opening it.
+		t.inUse = t.folder.InUse(t.path, file.Stamp)
+	}
+	sight := whole.Sight{
+		Verdict: s.verdict, Size: s.version.Size, Writer: t.inUse, Unsteady: file.Unsteady, Torn: file.Torn,
+		Quiet: now.Sub(w.changed), Waited: now.Sub(w.since), NeverHold: t.settings.NeverDamaged(t.name),
+		MayShrink: t.record().Disk.Shrunk || t.record().Disk.Missing,
+	}
+	ruling := whole.Rule(t.record().Good, sight)
+	if ruling.Wait == 0 {
+		s.version.Damage, s.shrunk = ruling.Damage, ruling.Shrunk
+		return recorder{t.txn}.recordSave(s)
+	}
+	recheck, err := recorder{t.txn}.joinBurst(s, sight)
+	if recheck > 0 {
+		ruling.Wait = min(ruling.Wait, recheck)
+	}
+	t.wait(w, ruling.Wait, ruling.Why)
+	return err
+}
+
+// observe carries over how long the file has been different, and how long it has been as it is now.
+func (t refresher) observe(hash envelope.Hash, file slot.File) Wait {
+	now := time.Now()
+	w := Wait{Hash: hash, since: now, changed: now, stamp: file.Stamp}
+	if old := t.view().Wait; old != nil {
+		w.since = old.since
+		if old.Hash == hash && old.stamp == file.Stamp && !file.Unsteady {
+			w.changed = old.changed
+		}
+	}
+	return w
+}
+
+// wait leaves the file unrecorded, and asks for another refresh.
+func (t refresher) wait(w Wait, pause time.Duration, why string) {
+	w.Why = why
+	t.update(func(v *View) { v.Wait = &w })
+	if t.inUse && !t.file.Torn { // Closing a file gives no event, so the system is asked again and again.
+		pause = min(pause, whole.ShortQuiet)
+	}
+	t.result.Rechecks = append(t.result.Rechecks, Recheck{Slot: t.name, After: pause})
+}
+
+// unchanged notes that the file is the recorded one, though it may have been touched, or away.
+func (t refresher) unchanged() error {
+	old := t.record()
+	r := old
+	if t.file.Stamp.Modified != r.Disk.Stamp.Modified { // The game has saved the same bytes again.
+		t.gameSaves.note(t.name, t.file.Stamp.Touched())
+	}
+	r.Disk.Stamp, r.Disk.Missing, r.Disk.ByGame = t.file.Stamp, false, false
+	if r.Disk.Hash == r.State.Head.Hash {
+		r.Generation = t.generation
+	}
+	respelled := r.File(t.name) != t.path || r.Twin != t.view().CaseCollision
+	if r.Disk != old.Disk || r.Generation != old.Generation || respelled {
+		if err := t.commit(history.Change{Record: r}); err != nil {
+			return err
+		}
+	}
+	if t.view().GoneAtStart {
+		t.update(func(v *View) { v.GoneAtStart = false })
+	}
+	t.stopWaiting()
+	t.result.Logs = append(t.result.Logs, LogCheck{File: t.path})
+	t.result.Present = append(t.result.Present, Content{t.name, r.Disk.Hash})
+	return nil
+}
+
+// absent gives a game that deletes and renames while saving time to finish.
+func (t refresher) absent() error {
+	if t.record().Intent != nil {
+		if err := (writer{t.txn}).finishIntent(envelope.Hash{}); err != nil {
+			return err
+		}
+	}
+	rec := recorder{t.txn}
+	if !t.record().Disk.Present() {
+		t.bursts.drop(t.entry, len(t.entry.burst)) // It was a file that the game uses only while it saves.
+		t.stopWaiting()
+		return rec.recordFoldersGone()
+	}
+	// For as long as the game writes its next save beside the slot, the absence does not count.
+	w := t.observe(envelope.Hash{}, slot.File{Stamp: t.nextSaveStamp()})
+	if left := whole.Absence - time.Since(w.changed); left > 0 {
+		t.wait(w, left, "the file is away")
+		return nil
+	}
+	renamed, err := renamer{t.txn}.findRenamed()
+	if err != nil {
+		return err
+	}
+	if renamed {
+		t.wait(w, whole.ShortQuiet, "the file was renamed")
+		return nil
+	}
+	if err := rec.setBurstAside(); err != nil {
+		return err
+	}
+	return rec.recordAbsence(!t.view().GoneAtStart && t.gameSaves.savedAnother(t.name, w.changed))
+}
+
+// nextSaveStamp returns the stamp of the file in which the game prepares the slot's next save, or a zero one.
+func (t refresher) nextSaveStamp() slot.Stamp {
+	for _, known := range t.Neighbours.Companions(t.name) {
+		if now, err := t.folder.Stat(known.Name); err == nil && t.view().isNextSave(now) {
+			return now.Stamp
+		}
+	}
+	return slot.Stamp{}
+}
+
+// skipLongLog returns ErrLog for a file whose start shows it to be a log, which spares reading the rest.
+func (t refresher) skipLongLog() error {
+	if t.record().Last > 0 && !t.Neighbours.IsLog(t.path) || !t.settings.Filter.MayBeLog(t.name) {
+		return nil
+	}
+	start, err := t.folder.ReadStart(t.path, logfile.StartLen)
+	if err == nil && start.Stamp.Size > logfile.StartLen && logfile.StartsAsLog(start.Data) {
+		return t.leaveOutLog(start)
+	}
+	return nil // reading the whole file meets any error again
+}
+
+func (t refresher) leaveOutLog(file slot.File) error {
+	t.result.Logs = append(t.result.Logs, LogCheck{File: t.path, IsLog: true, Stamp: file.Stamp})
+	return ErrLog
+}
+
+// removeUnwantedBackup removes the node's .bak of a slot once the config says that there are to be none.
+func (t refresher) removeUnwantedBackup() error {
+	if t.settings.Bak || t.record().Backup == (history.Disk{}) {
+		return nil
+	}
+	stamp, ours := backups{t.index, t.folder}.ours(t.path+slot.BackupSuffix, t.record())
+	if ours {
+		if err := t.folder.RemoveBackup(t.path, stamp); err != nil {
+			return fmt.Errorf("remove its .bak: %w", err)
+		}
+	}
+	c := history.Change{Record: t.record()}
+	c.Record.Backup = history.Disk{}
+	return t.commit(c)
+}

@@ -1,0 +1,125 @@
+// Package saves is the only owner of each slot's record.
+//
+// Every change to a slot goes through Saves.Apply: the game's save, a peer's version, a restore, an edit, a resolve,
+// a send, a label. Apply locks the slot, refreshes its record from the disk, decides, records the intent, writes, and
+// records. What should happen next comes back as a Result, which is plain data.
+//
+// The package starts no goroutine that outlasts Apply, sets no timer, and never calls the Manager.
+// Everything else reads a slot through a View, which never changes.
+package saves
+
+import (
+	"cmp"
+
+	"savescope/engine/envelope"
+	"savescope/engine/internal/settings"
+	"savescope/engine/memory"
+	"savescope/engine/replica"
+)
+
+// Options are what Saves is made of.
+type Options struct {
+	Settings settings.Source
+	// Folder returns the watched folder, or nil while that is gone. Its generation goes up whenever it is replaced.
+	Folder     func() (folder Folder, generation int)
+	FolderPath func() string // For messages.
+	History    History
+	Neighbours Neighbours
+	Plays      Plays
+	Clock      envelope.Clock
+	Epoch      uint64 // The Reconciler's. It must differ from run to run.
+	// Warn takes the errors that a Reader meets and works around.
+	Warn func(slot string, err error)
+	// BurstBudget bounds the bytes of the saves that wait in memory to be recorded. The default is 128 MiB.
+	BurstBudget int64
+}
+
+// Saves is a node's slots. It is safe for concurrent use.
+type Saves struct{ *shared }
+
+// shared is what every transaction uses. Its fields never change, and its parts have their own locks.
+type shared struct {
+	Options
+	index      *Index
+	reader     *Reader
+	reconciler *replica.Reconciler
+	gameSaves  gameSaves
+	bursts     burstBudget
+}
+
+// New returns the owner of the slots in an index.
+func New(index *Index, opts Options) *Saves {
+	s := &shared{Options: opts, index: index, reader: &Reader{opts, index}}
+	s.bursts.most = cmp.Or(opts.BurstBudget, defaultBurstBudget)
+	s.reconciler = replica.NewReconciler(opts.Settings().Sync, opts.Epoch, activeSlots{index, s.reader})
+	return &Saves{s}
+}
+
+// Reader returns what reads the slots' versions and companions.
+func (s *Saves) Reader() *Reader { return s.reader }
+
+// Reconciler returns the one that decides for these slots. It reads each state from the slot's record.
+func (s *Saves) Reconciler() *replica.Reconciler { return s.reconciler }
+
+// BurstBytes returns the size of the saves that wait in memory to be recorded.
+func (s *Saves) BurstBytes() int64 { return s.bursts.bytes.Load() }
+
+// ApplyFunc is Apply as a node's parts are given it, with the node handing each Result on.
+type ApplyFunc func(name string, in Input) Result
+
+// Apply is the one way to change a slot. It calls handOn before it unlocks the slot, so a slot's Results are handed on
+// in the order in which they came about. handOn must not apply anything.
+func (s *Saves) Apply(name string, in Input, handOn func(Result)) Result {
+	if _, only := in.(recordOnly); only {
+		e := s.index.lockKnown(name)
+		defer e.work.Unlock()
+		t := s.begin(e)
+		return t.finish(in.apply(t), handOn)
+	}
+	e, err := s.index.lockAdmitted(name)
+	if err != nil {
+		return Result{Err: whyNotApplied(in, err)}
+	}
+	t := s.begin(e)
+	t.requested = name
+	t.setActive(true)
+	endTurn := memory.FileTurn(t.sizeToRead())
+	refresher{t}.refresh()
+	err = in.apply(t)
+	endTurn()
+	t.noteReady()
+	result := t.finish(err, handOn)
+	if t.view().unused() {
+		s.bursts.drop(e, len(e.burst))
+	}
+	if forgotten := s.index.unlockAdmitted(e); forgotten {
+		result.Changed = true // A status may have counted it as unread.
+	}
+	return result
+}
+
+// Lock keeps a slot from changing until unlock is called. It does not look at the slot's file.
+func (s *Saves) Lock(name string) (view *View, unlock func()) {
+	e := s.index.lockKnown(name)
+	return e.view.Load(), e.work.Unlock
+}
+
+// activeSlots shows the Reconciler the slots that are being synced. It implements replica.Slots.
+type activeSlots struct {
+	index *Index
+	*Reader
+}
+
+func (a activeSlots) State(name string) replica.State {
+	if v := a.index.View(name); v != nil && v.Active {
+		return v.Record.State
+	}
+	return replica.State{}
+}
+
+func (a activeSlots) Names() (names []string) {
+	for _, v := range a.index.All() {
+		names = append(names, v.Name)
+	}
+	return names
+}

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"context"
+	"errors"
+	"testing"
 	"time"
 
 	"savescope/engine/api"
@@ -46,4 +49,28 @@ func (m *machine) AskPeers(in time.Duration) ([]api.Answer, error) {
 
 func (m *machine) Flush(in time.Duration) (api.Outcome, error) {
 	return m.Node.Flush(m.t.Context(), in)
+}
+
+func TestACancelledCallStopsWaitingAndWritesNothing(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		a := w.alone()
+		a.write(save, one, two, cut)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		started := time.Now()
+		_, err := a.Node.Restore(ctx, api.RestoreRequest{From: at(save, 1)})
+		equal(t, "its being the context's error", errors.Is(err, context.DeadlineExceeded), true)
+		equal(t, "the wait", time.Since(started), time.Second)
+		a.holds(save, cut)
+	})
+}
+
+func TestOpenNeedsAWatcher(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		a := w.machine("a")
+		opts := a.options()
+		opts.Watcher = nil
+		_, err := Open(a.at, opts)
+		fails(t, err, "Watcher", "OpenOffline")
+	})
 }

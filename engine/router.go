@@ -38,10 +38,10 @@ func (r *router) apply(name string, in saves.Input) saves.Result {
 
 // handOn runs while the slot is still locked. The Manager comes last, so that a version's event is before its envelope.
 func (r *router) handOn(result saves.Result) {
-	r.scanner.Take(result)
-	r.uploader.Take(result)
-	r.retention.Take(result)
-	r.links.Take(result)
+	r.scanner.Handle(result)
+	r.uploader.Handle(result)
+	r.retention.Handle(result)
+	r.links.Handle(result)
 	for _, t := range result.Timelines {
 		r.timelines.Set(t.Slot, t.Hash, t.Stages)
 	}

@@ -55,7 +55,7 @@ type Sent struct {
 
 // LabelRequest names a version. An empty Text takes its label away.
 type LabelRequest struct {
-	// Version may name only the slot. That means what its file holds now, once the game has finished writing it.
+	// Version may name only the slot. That means what its file has now, once the game has finished writing it.
 	Version Source `json:"version"`
 	Text    string `json:"text"`
 }
@@ -100,8 +100,8 @@ type Restored struct {
 	Note     string        `json:"note,omitempty"`
 	SHA256   envelope.Hash `json:"sha256"`
 	Size     int64         `json:"size"`
-	Replaces int           `json:"replaces"`  // the version that the slot held; 0 if it was missing
-	Same     bool          `json:"unchanged"` // the slot held this content already
+	Replaces int           `json:"replaces"`  // the version that the slot had; 0 if it was missing
+	Same     bool          `json:"unchanged"` // the slot had this content already
 	Version  int           `json:"version"`   // the new version; 0 if nothing was written
 }
 
@@ -109,6 +109,6 @@ type Restored struct {
 type WriteRequest struct {
 	Slot     string        `json:"slot"`
 	Data     []byte        `json:"-"`
-	Replaces envelope.Hash `json:"replaces"` // what the slot must still hold
+	Replaces envelope.Hash `json:"replaces"` // what the slot must still have
 	Why      string        `json:"why"`      // for the event
 }

@@ -32,7 +32,7 @@ type Version struct {
 	InSlot   bool          `json:"held"`              // it was in this node's slot, as opposed to only in its history
 	Backup   bool          `json:"backup,omitzero"`   // it was found in a .bak that the game made
 	Conflict bool          `json:"conflict,omitzero"` // it is another side of an open conflict
-	Current  bool          `json:"current,omitzero"`  // the slot holds it now
+	Current  bool          `json:"current,omitzero"`  // the slot has it now
 
 	Recorded   time.Time `json:"recorded"`         // when this node found or received it
 	Saved      time.Time `json:"saved"`            // when it was made, by its origin's clock, even if that is ahead
@@ -108,7 +108,7 @@ func (h History) At(moment time.Time) (found Version, ok bool) {
 			continue
 		}
 		earliest := lastSaved
-		if !v.Written { // it was found in this folder, which held the one before when that was recorded
+		if !v.Written { // it was found in this folder, which had the one before when that was recorded
 			earliest = lastRecorded
 		}
 		since := v.Recorded

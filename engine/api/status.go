@@ -94,7 +94,7 @@ type Status struct {
 	Ignored   []Ignored     `json:"ignored"`
 }
 
-// HistoryStatus is what history holds.
+// HistoryStatus is what history has.
 type HistoryStatus struct {
 	Versions  int   `json:"versions"`
 	Bytes     int64 `json:"bytes"`
@@ -116,7 +116,7 @@ type PeerStatus struct {
 	Address   string            `json:"address,omitempty"`
 	Mode      string            `json:"mode,omitempty"`
 	RTTMS     float64           `json:"rtt_ms,omitzero"`
-	Folder    string            `json:"folder,omitempty"` // on a collector, the directory that holds its slots
+	Folder    string            `json:"folder,omitempty"` // on a collector, the directory that has its slots
 	Sending   envelope.Transfer `json:"sending,omitzero"`
 	Receiving envelope.Transfer `json:"receiving,omitzero"`
 	// slots that it still has to send, while it is being asked
@@ -127,7 +127,7 @@ type PeerStatus struct {
 	Problem   string    `json:"problem,omitempty"`
 }
 
-// SlotStatus is a slot. Version, Size and SHA256 are of the last version that it held.
+// SlotStatus is a slot. Version, Size and SHA256 are of the last version that it had.
 type SlotStatus struct {
 	Name         string        `json:"name"`
 	State        State         `json:"state"`

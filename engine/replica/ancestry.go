@@ -55,7 +55,7 @@ func (a ancestry) place(step Step, settings Settings, from Mode) Step {
 	return step.conflict(s)
 }
 
-// replace makes v the head and puts it in the slot, unless the slot holds another game that may not be sent.
+// replace makes v the head and puts it in the slot, unless the slot has another game that may not be sent.
 func (step Step) replace(s State, v Version, newest bool) Step {
 	next := s.withHead(v)
 	next.Taken = v.Made

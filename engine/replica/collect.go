@@ -19,7 +19,7 @@ type Collector interface {
 type Backlog interface {
 	// Resume returns the number of the last version that a peer need not be sent, given which it has.
 	Resume(slot string, peerHas func(envelope.Vector) bool) (int, error)
-	// After returns the first version that the slot held after a number; its own number is 0 if there is none.
+	// After returns the first version that the slot had after a number; its own number is 0 if there is none.
 	After(slot string, number int) (Version, int, error)
 }
 

@@ -55,7 +55,7 @@ func (r *Reconciler) Deliver(step Step) Step {
 	return step
 }
 
-// playedOnSince reports whether the slot holds progress that the vector does not cover.
+// playedOnSince reports whether the slot has progress that the vector does not cover.
 func (s State) playedOnSince(seen envelope.Vector) bool {
 	return !s.Unsent.Hash.IsZero() || !s.Head.Deleted && !s.HoldsGift() && !seen.Covers(s.Head.Vector)
 }

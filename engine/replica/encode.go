@@ -28,7 +28,7 @@ type encoded struct {
 	why      string // Why it goes as it does, if that is worth saying.
 }
 
-// pair is a version and the one that a peer holds.
+// pair is a version and the one that a peer has.
 type pair struct {
 	base, target   envelope.Hash
 	baseData, data []byte

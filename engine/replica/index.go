@@ -24,7 +24,7 @@ type indexPage struct {
 	Fetch   bool         `cbor:"4,keyasint,omitempty"` // a resync: answer with your index, and snapshots
 }
 
-// indexEntry is one version that the sender holds. Evidence has no vector.
+// indexEntry is one version that the sender has. Evidence has no vector.
 type indexEntry struct {
 	Slot   string          `cbor:"1,keyasint"`
 	Hash   envelope.Hash   `cbor:"2,keyasint,omitzero"`

@@ -17,7 +17,7 @@ func (r *Reconciler) Edit(slot string, v Version, data []byte) Step {
 }
 
 // Found is Edit for content that is not known to descend from the head, such as a file in a folder
-// that was replaced. It will conflict with what peers hold, unless it is the way back from an earlier such loss.
+// that was replaced. It will conflict with what peers have, unless it is the way back from an earlier such loss.
 func (r *Reconciler) Found(slot string, v Version, data []byte) Step {
 	step := r.edit(slot, v, data, func(slot string, s State, v Version) State {
 		if s.returnsWith(v) {
@@ -47,7 +47,7 @@ func (r *Reconciler) SavedOver(slot string, v Version, data []byte, loaded envel
 	})
 }
 
-// returnsWith reports whether v is the rival that carries on from the head which the slot left. What the slot held
+// returnsWith reports whether v is the rival that carries on from the head which the slot left. What the slot had
 // in between is then given up. Any other rival may be a new game, which is the same bytes on every machine.
 func (s State) returnsWith(v Version) bool {
 	left := Version{Made: s.Left}

@@ -223,6 +223,7 @@ func (o *outbox) send(p *peerSlot, t *transfer, j job) {
 	o.mu.Lock()
 	p.noteEncoded(t, out.envelope, o.retain(out.data))
 	o.mu.Unlock()
+	out.data = nil // A large file must not stay in memory beside its payload while that travels.
 	if err == nil {
 		err = o.conn.transmitWith(out.envelope, out.why)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -308,5 +309,75 @@ func TestAVersionThatCannotBeKeptIsOfferedAgainWithoutItsPayload(t *testing.T) {
 		same(t, b.rec.State("s").Head.Hash, envelope.Sum(save(0)))
 		same(t, b.rec.State("t").Head.Hash, envelope.Sum(save(1)))
 		same(t, b.pending.bytes, others)
+	})
+}
+
+// countingSlots counts the contents that are loaded.
+type countingSlots struct {
+	*memorySlots
+	loads atomic.Int32
+}
+
+func (s *countingSlots) Load(slot string, hash envelope.Hash) ([]byte, error) {
+	s.loads.Add(1)
+	return s.memorySlots.Load(slot, hash)
+}
+
+func TestAVersionThatLeavesAtOnceIsNotLoadedAgain(t *testing.T) {
+	inMesh(t, func(t *testing.T, m *mesh) {
+		a, b := m.add("a", Settings{}), m.add("b", Settings{})
+		slots := &countingSlots{memorySlots: a.rec.memory}
+		a.rec.slots = slots
+		m.join(a, b)
+		a.publish("s", save(0))
+		b.has("s", save(0))
+		same(t, slots.loads.Load(), 0)
+	})
+}
+
+// watchedBacklog calls a function whenever a collector's backlog is read.
+type watchedBacklog struct {
+	memoryStore
+	onRead func()
+}
+
+func (s *watchedBacklog) Resume(string, func(envelope.Vector) bool) (int, error) { return 0, nil }
+
+func (s *watchedBacklog) After(string, int) (Version, int, error) {
+	s.onRead()
+	return Version{}, 0, nil
+}
+
+// collectingStore keeps each peer's slots under its id.
+type collectingStore struct{ memoryStore }
+
+func (*collectingStore) DirOf(peer Peer) (string, error) { return peer.ID, nil }
+
+func TestHistoryIsReadUnderNoLockThatAnotherPeerNeeds(t *testing.T) {
+	inMesh(t, func(t *testing.T, m *mesh) {
+		backlog, collecting := &watchedBacklog{onRead: func() {}}, &collectingStore{}
+		backlog.reconciler, collecting.reconciler = NewReconciler(Settings{}, 1, nil), NewReconciler(Settings{}, 2, nil)
+		a := m.addWith("a", Options{Store: backlog})
+		hub := m.addWith("hub", Options{Store: collecting, Settings: Settings{Mode: Collect}})
+		backlog.offer, collecting.offer = a.Offer, hub.Offer
+		m.join(a, m.add("b", Settings{}))
+		m.join(a, hub)
+		a.publish("s", save(0))
+
+		other, reads := a.sessions.all()[0], 0
+		same(t, other.conn.peer.ID, "b")
+		locks := []*sync.Mutex{&other.outbox.mu, &a.sessions.mu, &a.ledger.mu, &a.subscribers.mu, &a.rec.mu}
+		backlog.onRead = func() {
+			reads++
+			for i, lock := range locks {
+				if !lock.TryLock() {
+					t.Errorf("lock %d is held while history is read", i)
+					continue
+				}
+				lock.Unlock()
+			}
+		}
+		a.Offer(Step{Slot: "s"})
+		same(t, reads, 1)
 	})
 }

@@ -58,13 +58,13 @@ func (p *passwordProof) send(kind uint64) error {
 	if proof == nil {
 		return err
 	}
-	// On a stream of its own, since checking it is slow and must hold up no Ack.
+	// On a stream of its own, since checking it is slow and must delay no Ack.
 	e := envelope.Envelope{Type: envelope.Custom, Channel: envelope.ChannelDiff, Topic: topicProof, Sequence: kind}
 	e.SetPayload(proof)
 	return p.conn.transmit(e)
 }
 
-// receive checks the peer's proof, answers the first that holds, and says how it went.
+// receive checks the peer's proof, answers the first that is right, and says how it went.
 func (p *passwordProof) receive(e envelope.Envelope) (outcome string, err error) {
 	want, err := p.proof(p.conn.peer.ID)
 	if want == nil {

@@ -18,15 +18,15 @@ const (
 // One version travels at a time, so the base of a diff is always one that the peer confirmed.
 // It is a state machine: the outbox gives it the time and does the sending.
 type peerSlot struct {
-	known    []Version       // good versions that the peer holds; none is an ancestor of another
-	evidence []envelope.Hash // damaged versions that it holds
+	known    []Version       // good versions that the peer has; none is an ancestor of another
+	evidence []envelope.Hash // damaged versions that it has
 	refused  []envelope.Hash // versions that it will not take
-	base     envelope.Hash   // content that the peer holds, and we may; zero when there is none
+	base     envelope.Hash   // content that the peer has, and we may; zero when there is none
 	baseData []byte          // that content, when there is no Store to load it from
 
-	transfer      *transfer
-	staleAck      *transfer // one whose Ack does not show that the peer still holds it
-	force         bool      // the head is to go in full, whatever the peer holds
+	transfer      *transfer // the version that is on its way, or nil
+	staleAck      *transfer // one whose Ack does not show that the peer still has it
+	force         bool      // the head is to go in full, whatever the peer has
 	noBase        bool      // the next version is to go in full
 	diffed        bool      // the peer has had a diff since its last snapshot
 	snapshotAsked bool      // a resync asked the peer for a snapshot, and it has one to give
@@ -44,11 +44,11 @@ type peerSlot struct {
 	reportingDamage bool
 
 	backlogSent int  // for a collector: the number of the last version in history that has had its turn
-	resumed     bool // and that has been worked out
+	resumed     bool // backlogSent has been worked out
 
 	newToPeer bool // the collector had no good version of the slot when the link began
 
-	queued bool
+	queued bool // it waits for a place in its window
 	timer  *time.Timer
 }
 
@@ -61,6 +61,7 @@ const (
 	formSnapshot
 )
 
+// transfer is one version on its way to one peer.
 type transfer struct {
 	version  Version
 	form     form
@@ -123,7 +124,7 @@ func (p *peerSlot) offersFirst(t transfer) bool {
 	return t.form != formAnnounce && (p.offerFirst || p.notKept != nil && p.notKept.version.Hash == t.version.Hash)
 }
 
-// earliest returns when t may leave. The interval holds back no operator, no backlog, and no snapshot that a Nack asked
+// earliest returns when t may leave. The interval delays no operator, no backlog, and no snapshot that a Nack asked
 // for.
 func (p *peerSlot) earliest(t transfer, interval time.Duration) time.Time {
 	if next := p.lastSent.Add(interval); !t.forced && !t.direct && t.number == 0 && !p.noBase &&
@@ -133,7 +134,7 @@ func (p *peerSlot) earliest(t transfer, interval time.Duration) time.Time {
 	return p.notBefore
 }
 
-// noteKnown records that the peer holds a version.
+// noteKnown records that the peer has a version.
 func (p *peerSlot) noteKnown(v Version) {
 	if v.Damage != "" {
 		p.noteEvidence(v.Hash)
@@ -147,7 +148,7 @@ func (p *peerSlot) noteEvidence(hash envelope.Hash) {
 	p.evidence = last(append(p.evidence, hash), versionsRemembered)
 }
 
-// noteShared records that both ends hold a version.
+// noteShared records that both ends have a version.
 func (p *peerSlot) noteShared(v Version, data []byte) {
 	p.noteKnown(v)
 	if v.Damage == "" && !v.Deleted && (data != nil || v.Hash != p.base) {

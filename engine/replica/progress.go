@@ -51,7 +51,7 @@ type LinkState struct {
 	Peer     Peer
 	Sent     uint64        // the last sequence sent
 	Received uint64        // the last sequence taken
-	Hash     envelope.Hash // the latest version that the peer is known to hold
+	Hash     envelope.Hash // the latest version that the peer is known to have
 	Base     envelope.Hash // what the next diff will be made against
 	Awaiting string        // in words; empty when nothing is
 	Refused  bool          // the peer will not take the head

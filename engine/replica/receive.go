@@ -13,7 +13,7 @@ import (
 type Sender struct {
 	ID   string
 	Mode Mode // default Both
-	// HasPassword says that it has proved to hold Settings.Layers.Password, and so may send a diff of what is under a
+	// HasPassword says that it has proved to have Settings.Layers.Password, and so may send a diff of what is under a
 	// cipher.
 	HasPassword bool
 }
@@ -124,7 +124,7 @@ func (r *Reconciler) verify(s slotState, settings Settings, e envelope.Envelope)
 	return step, nil
 }
 
-// rebuild applies a Diff, or looks up the content that an announcement says we already hold.
+// rebuild applies a Diff, or looks up the content that an announcement says we already have.
 func (r *Reconciler) rebuild(s slotState, settings Settings, e envelope.Envelope) ([]byte, Patch, error) {
 	patch := Patch{e.BaseHash, diffEncoding(e), e.Payload}
 	switch {

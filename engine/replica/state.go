@@ -93,7 +93,7 @@ type State struct {
 	TesterDamage string `cbor:"12,keyasint,omitempty"`
 }
 
-// Unsent is what the slot holds in place of the head, on a node whose changes may not be sent. It has no vector.
+// Unsent is what the slot has in place of the head, on a node whose changes may not be sent. It has no vector.
 type Unsent struct {
 	Version   `cbor:"1,keyasint"`
 	Unrelated bool `cbor:"2,keyasint,omitempty"` // it is not known to descend from the head

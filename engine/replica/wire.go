@@ -13,9 +13,9 @@ import (
 // The topics of our own Custom envelopes. A program's own topics must not start with "sync/".
 const (
 	topicIndex = "sync/index" // the payload is a page of the sender's slots
-	topicHave  = "sync/have"  // a version whose content the receiver already holds
+	topicHave  = "sync/have"  // a version whose content the receiver already has
 	topicReady = "sync/ready" // a slot that was busy no longer is
-	topicProof = "sync/proof" // the sender holds the saves' password
+	topicProof = "sync/proof" // the sender has the saves' password
 
 	topicAgain  = "sync/again"  // a version that the receiver could not take, without its payload
 	topicDamage = "sync/damage" // for a collector: why the file in a slot is damaged, or that it no longer is

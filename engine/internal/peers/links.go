@@ -121,8 +121,8 @@ func (l *Links) noteFailure(e *api.Event) bool {
 	return true
 }
 
-// Take notes the quota checks in a Result.
-func (l *Links) Take(r saves.Result) {
+// Handle notes the quota checks in a Result.
+func (l *Links) Handle(r saves.Result) {
 	for _, check := range r.Quotas {
 		l.mu.Lock()
 		if check.Refused {

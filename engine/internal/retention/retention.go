@@ -64,8 +64,8 @@ func (w *Worker) Wake() {
 	}
 }
 
-// Take queues the new versions in a Result. It is on the sync path, and does no I/O.
-func (w *Worker) Take(r saves.Result) {
+// Handle queues the new versions in a Result. It is on the sync path, and does no I/O.
+func (w *Worker) Handle(r saves.Result) {
 	for _, c := range r.Commits {
 		w.unchecked.add(c.Slot, c.Entries)
 		w.Wake()

@@ -79,7 +79,7 @@ func (j judge) isLog(data []byte) bool {
 	return j.settings.Filter.MayBeLog(j.name) && logfile.Is(data, j.settings.Layers, j.record.Good.Kind)
 }
 
-// ReadingOf is what a version keeps of its verdict, so that its review need not decode it again.
+// ReadingOf is what a version keeps of its verdict, so that its alert check need not decode it again.
 func ReadingOf(v format.Verdict) history.Reading {
 	gap := v.Proof == format.Unparsed || v.Cause != "" && !v.Locked
 	return history.Reading{Kind: v.Kind(), Fields: v.Format != format.Binary && !gap, Gap: gap}

@@ -66,7 +66,8 @@ func (t recorder) recordSave(s analysis) error {
 // describeSave returns the change and the step that make what the game wrote a version.
 func (t recorder) describeSave(s analysis) (history.Change, replica.Step) {
 	s.version = s.version.Dated(time.Unix(0, s.stamp.Modified))
-	lost, overwrote := t.record().LostAncestry(t.generation) || t.view().GoneAtStart, 0
+	lost := t.record().LostAncestry(t.generation) || t.view().GoneAtStart
+	overwrote := 0
 	var step replica.Step
 	if lost {
 		step = t.reconciler.Found(t.name, s.version, s.data)

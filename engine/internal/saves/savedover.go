@@ -39,7 +39,7 @@ func (s *savedOver) check(received history.Received, play string, data []byte) (
 	if len(lineage) == 0 || lineage[0].Number != received.Number || !lineage[0].Written {
 		return nil, false
 	}
-	// The game may have loaded anything that the slot has held since its own last save.
+	// The game may have loaded anything that the slot has had since its own last save.
 	var entries []history.Entry
 	var earlier []overwrite.Earlier
 	loadable := true

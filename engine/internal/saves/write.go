@@ -28,8 +28,8 @@ func (t writer) carryOut(step replica.Step) (replica.Step, error) {
 		t.offer(step)
 		return step, nil
 	}
-	// There is nothing to replace.
-	if step.Overtaken() && t.file == nil && t.unreadable == nil && t.view().Wait == nil {
+	nothingToReplace := t.file == nil && t.unreadable == nil && t.view().Wait == nil
+	if step.Overtaken() && nothingToReplace {
 		step = t.reconciler.Deliver(step)
 	}
 	if err := t.refusal(step); err != nil {
@@ -139,7 +139,8 @@ func (t writer) write(step replica.Step) (replica.Step, error) {
 			return nil
 		},
 	})
-	if intendErr := intend(); !result.Swapped {
+	intendErr := intend()
+	if !result.Swapped {
 		return step, cmp.Or(err, intendErr)
 	}
 	if !result.Durable {
@@ -157,8 +158,8 @@ func (t writer) write(step replica.Step) (replica.Step, error) {
 // recordBackup adds a .bak that the game made to the change, and reports whether .bak may be replaced.
 func (t writer) recordBackup(c *history.Change) bool {
 	name := t.path + slot.BackupSuffix
-	if entry, err := t.folder.Stat(name); errors.Is(err, fs.ErrNotExist) ||
-		err == nil && entry.Stamp == t.record().Backup.Stamp {
+	entry, err := t.folder.Stat(name)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && entry.Stamp == t.record().Backup.Stamp {
 		return true
 	}
 	file, err := t.folder.Read(name, t.settings.MaxFileSize.Bytes)
@@ -167,8 +168,8 @@ func (t writer) recordBackup(c *history.Change) bool {
 		known, err = t.hasVersion(v.Hash)
 	}
 	if known && err == nil {
-		// then this is the only sound copy
-		if _, err = t.History.Load(t.name, v.Hash); errors.Is(err, history.ErrDamaged) {
+		_, err = t.History.Load(t.name, v.Hash)
+		if errors.Is(err, history.ErrDamaged) { // The .bak is then the only sound copy.
 			err = t.History.Mend(t.name, history.Content{Hash: v.Hash, Data: file.Data})
 		}
 	}
@@ -207,7 +208,7 @@ func (t writer) written(step replica.Step, result slot.Result) (replica.Step, er
 	}
 	t.addVersion(&c, history.Held, step)
 	c.Entries[0].Written = true
-	if EndsFlag(t.settings, step.Answer) { // Whether an alert still stands is for this version's review to say.
+	if EndsFlag(t.settings, step.Answer) { // Whether an alert still stands is for this version's alert check to say.
 		c.Record.Flag.Number, c.Record.Flag.Text = 0, ""
 	}
 	t.markInSlot(&c, step.Version, result.Stamp, format.Check(step.Data, t.settings.Layers))

@@ -181,8 +181,8 @@ func (s *Scanner) Refresh(ctx context.Context) {
 	}
 }
 
-// Take does what a Result asks of the scanner.
-func (s *Scanner) Take(r saves.Result) {
+// Handle does what a Result asks of the scanner.
+func (s *Scanner) Handle(r saves.Result) {
 	for _, check := range r.Logs {
 		s.opts.Names.leftOut.noteLog(check)
 	}

@@ -113,8 +113,8 @@ func (u *Uploader) Stop() {
 	u.running.Wait()
 }
 
-// Take queues the good versions in a Result. It is on the sync path, and does no I/O.
-func (u *Uploader) Take(r saves.Result) {
+// Handle queues the good versions in a Result. It is on the sync path, and does no I/O.
+func (u *Uploader) Handle(r saves.Result) {
 	for _, c := range r.Commits {
 		u.backlog.Load().add(c.Slot, c.Entries)
 	}

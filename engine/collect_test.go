@@ -179,7 +179,7 @@ func TestEachTesterHasAHistoryBudgetOfItsOwn(t *testing.T) {
 			}
 		}
 		pass(time.Second)
-		usage := hub.store.Usage
+		usage := hub.store.Counter.Usage
 		if busy, others := usage("Sam/slot.sav").Bytes, usage("Sam-bbbb/slot.sav").Bytes*2; busy > budget ||
 			busy < budget/2 || others <= budget {
 			t.Errorf("the busy tester has %d bytes and the others %d, against a budget of %d each",

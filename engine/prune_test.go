@@ -83,7 +83,7 @@ func (l *ledger) check() {
 	l.t.Helper()
 	versions, listed := l.versions(l.name), map[int]api.Version{0: {}}
 	for _, v := range versions {
-		got, err := l.store.Reader(l.name).Load(v.SHA256)
+		got, err := l.store.Contents.Reader(l.name).Load(v.SHA256)
 		if want, ok := l.contents[v.SHA256]; err != nil || !ok || string(got) != want {
 			l.t.Fatalf("%s@%d does not come back (%v)\n%s", l.name, v.Version, err, l.log())
 		}
@@ -99,8 +99,8 @@ func (l *ledger) check() {
 			}
 		}
 	}
-	usage := l.store.Usage(l.name)
-	equal(l.t, "the usage", usage, must(l.store.Recount(l.name))(l.t))
+	usage := l.store.Counter.Usage(l.name)
+	equal(l.t, "the usage", usage, must(l.store.Counter.Recount(l.name))(l.t))
 	equal(l.t, "the count of versions", usage.Versions, len(versions))
 }
 
@@ -169,10 +169,10 @@ func TestEveryListedVersionComesBackAfterAnyMix(t *testing.T) {
 					}
 					for _, l := range ledgers {
 						l.check()
-						pruned = pruned || m.store.Usage(l.name).Versions < l.lastGood
+						pruned = pruned || m.store.Counter.Usage(l.name).Versions < l.lastGood
 					}
-					a, b := m.store.Usage("a"), m.store.Usage("ab")
-					equal(t, "the total", m.store.Total(), history.Usage{
+					a, b := m.store.Counter.Usage("a"), m.store.Counter.Usage("ab")
+					equal(t, "the total", m.store.Counter.Total(), history.Usage{
 						Bytes: a.Bytes + b.Bytes, Versions: a.Versions + b.Versions,
 					})
 				}

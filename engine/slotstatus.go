@@ -40,7 +40,7 @@ func (r slotReporter) status(name string, withSync bool) (_ api.SlotStatus, read
 	if v == nil {
 		return api.SlotStatus{}, false
 	}
-	record, companions, usage := &v.Record, r.names.Companions(name), r.store.Usage(name)
+	record, companions, usage := &v.Record, r.names.Companions(name), r.store.Counter.Usage(name)
 	disk := record.Disk
 	s := api.SlotStatus{
 		Name: v.File, Version: disk.Number, Size: disk.Stamp.Size, SHA256: disk.Hash, Changes: v.Changes,

@@ -45,7 +45,7 @@ func (r reporter) status(ctx context.Context, scope string) api.Status {
 	}
 	playID, playErr := r.plays.Current()
 	status.Playing = playID != ""
-	total := parts.store.Total()
+	total := parts.store.Counter.Total()
 	status.History = api.HistoryStatus{
 		Versions: total.Versions, Bytes: total.Bytes, Budget: s.HistoryBudget.Bytes, PerTester: s.Collects(),
 	}
@@ -70,7 +70,7 @@ func (r reporter) problem(playErr error) string {
 	if err := r.events.Problem(); err != nil {
 		return "cannot write the event log: " + err.Error()
 	}
-	if err := cmp.Or(store.BytesDamage(), playErr); err != nil {
+	if err := cmp.Or(store.Contents.BytesDamage(), playErr); err != nil {
 		return err.Error()
 	}
 	return ""

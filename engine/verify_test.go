@@ -133,7 +133,7 @@ func TestSyncGoesOnWhenTheHeadsStoredCopyIsDamaged(t *testing.T) {
 				c.holds(save, next)
 				for _, want := range []string{head, next} {
 					equal(t, "whether it comes back",
-						string(must(a.store.Reader(save).Load(envelope.Sum([]byte(want))))(t)) == want, true)
+						string(must(a.store.Contents.Reader(save).Load(envelope.Sum([]byte(want))))(t)) == want, true)
 				}
 			})
 		})

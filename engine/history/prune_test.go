@@ -216,7 +216,7 @@ func TestDamagedFiguresAreCountedAfresh(t *testing.T) {
 	testkit.Must(t, p.s.index.update(func(tx *bbolt.Tx) error {
 		return tx.Bucket(usageBucket).Put([]byte("a"), []byte{0xff})
 	}))
-	if got := reopen(t, p.s).Total(); got != want {
+	if got := reopen(t, p.s).Counter.Total(); got != want {
 		t.Errorf("the total is %+v, want %+v", got, want)
 	}
 }

@@ -25,10 +25,10 @@ var (
 // Store itself has the records and versions of the slots, and every write that changes them. The rest is in its parts.
 // Each part has its own data and lock, and shares only the index.
 type Store struct {
-	*Contents
-	*Counter
-	*Labels
-	*Uploads
+	Contents *Contents
+	Counter  *Counter
+	Labels   *Labels
+	Uploads  *Uploads
 
 	index     *index
 	files     *blobDir

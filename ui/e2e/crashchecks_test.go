@@ -82,7 +82,7 @@ func (w *world) checkHasVersions(dir, slot string, hashes ...envelope.Hash) erro
 			if !slices.ContainsFunc(entries, func(e history.Entry) bool { return e.Version.Hash == hash }) {
 				err = errors.Join(err, fmt.Errorf("%s has no version %s@%s", dir, slot, hash.Short()))
 			} else if !hash.IsZero() { // as a delete's is
-				_, loadErr := store.Load(slot, hash)
+				_, loadErr := store.Contents.Load(slot, hash)
 				err = errors.Join(err, loadErr)
 			}
 		}

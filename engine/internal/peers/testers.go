@@ -36,7 +36,7 @@ func (t Testers) DirOf(peer replica.Peer) (dir string, err error) {
 	for _, e := range entries {
 		taken = append(taken, slot.Fold(e.Name))
 	}
-	for name := range t.Store.Usages() { // a directory that was removed still has its history
+	for name := range t.Store.Counter.Usages() { // a directory that was removed still has its history
 		first, _, _ := strings.Cut(name, "/")
 		taken = append(taken, slot.Fold(first))
 	}

@@ -29,14 +29,14 @@ type pruneState struct {
 // On a collector each tester has a budget.
 func (p *pruner) pruneOnce() bool {
 	s := p.Settings()
-	if p.Store.Total().Bytes <= s.HistoryBudget.Bytes {
+	if p.Store.Counter.Total().Bytes <= s.HistoryBudget.Bytes {
 		return false
 	}
 	if !p.removedOrphans {
 		p.removedOrphans = true
 		p.Events.Warn("", p.Store.RemoveOrphans())
 	}
-	usages, byTester := p.Store.Usages(), map[string]int64{}
+	usages, byTester := p.Store.Counter.Usages(), map[string]int64{}
 	for slot, usage := range usages {
 		byTester[s.TesterOf(slot)] += usage.Bytes
 	}

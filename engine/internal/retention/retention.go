@@ -98,16 +98,16 @@ func (w *Worker) whileIdle() {
 	store := w.opts.Store
 	_ = store.Damage() // The store's Broken channel tells of any damage that this meets.
 	w.opts.Events.Warn("", store.ReadBack())
-	w.opts.Events.Warn("", store.CopyLabels())
+	w.opts.Events.Warn("", store.Labels.CopyLabels())
 	w.reportDamagedBytes()
-	store.Trim()
+	store.Contents.Trim()
 	if w.opts.Idle != nil {
 		w.opts.Idle()
 	}
 }
 
 func (w *Worker) reportDamagedBytes() {
-	for slot, err := range w.opts.Store.NewBytesDamage() {
+	for slot, err := range w.opts.Store.Contents.NewBytesDamage() {
 		w.opts.Events.Warn(slot, err)
 	}
 }
@@ -116,7 +116,7 @@ func (w *Worker) reportDamagedBytes() {
 func (w *Worker) Work(ctx context.Context) {
 	w.working.Lock()
 	defer w.working.Unlock()
-	w.opts.Events.Warn("", w.opts.Store.CopyLabels())
+	w.opts.Events.Warn("", w.opts.Store.Labels.CopyLabels())
 	defer w.reportDamagedBytes()
 	var stopping time.Time
 	hasTime := func() bool {

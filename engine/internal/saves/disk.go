@@ -63,7 +63,12 @@ type contentReader interface {
 }
 
 // Stored is the History of a store on disk.
-type Stored struct{ *history.Store }
+type Stored struct {
+	*history.Store
+	*history.Contents
+	*history.Counter
+	*history.Labels
+}
 
 // LoadUncached returns a version's content without pushing the head out of history's cache. It is nil if it is lost.
 func (s Stored) LoadUncached(slot string, hash envelope.Hash) ([]byte, error) {

@@ -80,7 +80,7 @@ func (b *backlog) add(slot string, entries []history.Entry) {
 // load may run while versions are added.
 func (b *backlog) load(store *history.Store, slots []*saves.View) error {
 	for _, v := range slots {
-		progress, owed, err := store.Owed(b.destination, v.Name)
+		progress, owed, err := store.Uploads.Owed(b.destination, v.Name)
 		if err != nil {
 			return err
 		}
@@ -93,7 +93,7 @@ func (b *backlog) load(store *history.Store, slots []*saves.View) error {
 			}
 		})
 	}
-	check, err := store.LastCheck(b.destination)
+	check, err := store.Uploads.LastCheck(b.destination)
 	if err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ func (w *worker) saveProgress() {
 		return
 	}
 	w.savedCheck = check
-	w.Events.Warn("", w.Store.SetUploads(w.backlog.destination, unsaved, check))
+	w.Events.Warn("", w.Store.Uploads.SetUploads(w.backlog.destination, unsaved, check))
 }
 
 // next uploads a slot's oldest version that is owed. It returns false if that should be tried again.
@@ -122,9 +122,9 @@ func (w *worker) put(ctx context.Context, slot string, number int) error {
 	if err != nil {
 		return err
 	}
-	file, cached := w.Store.Cached(slot, e.Version.Hash)
+	file, cached := w.Store.Contents.Cached(slot, e.Version.Hash)
 	if !cached {
-		if file, err = w.Store.Reader(slot).Load(e.Version.Hash); err != nil {
+		if file, err = w.Store.Contents.Reader(slot).Load(e.Version.Hash); err != nil {
 			return err
 		}
 	}

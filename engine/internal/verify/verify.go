@@ -77,7 +77,7 @@ func checkIndex(store *history.Store) (v api.Verified, err error) {
 		message := fmt.Sprintf("files in blobs/ that no version uses: %d; %s", files, advice)
 		v.Findings = append(v.Findings, api.Finding{Message: message})
 	}
-	v.Repairable = len(v.Findings) > 0 || store.BytesDamage() != nil // only a repair ends the report of that
+	v.Repairable = len(v.Findings) > 0 || store.Contents.BytesDamage() != nil // only a repair ends the report of that
 	return v, err
 }
 
@@ -89,7 +89,7 @@ func (c Checker) checkVersions(v *api.Verified, deadline time.Time) bool {
 	if err != nil {
 		v.Findings = append(v.Findings, api.Finding{Slot: shown, Message: err.Error(), Bad: true})
 	}
-	reader := c.Store.Reader(name)
+	reader := c.Store.Contents.Reader(name)
 	for _, e := range entries {
 		if e.Number <= v.Next.After {
 			continue

@@ -145,9 +145,7 @@ func (b *builder) openState() (err error) {
 // connectParts makes the parts that a save passes through, and the router that joins them.
 func (b *builder) connectParts() {
 	n, clock := b.node, b.opts.Clock
-	stored := saves.Stored{
-		Store: n.store, Contents: n.store.Contents, Counter: n.store.Counter, Labels: n.store.Labels,
-	}
+	stored := saves.HistoryOf(n.store)
 	b.names, b.plays, b.book = scan.NewNames(), &play.Tracker{State: b.place.State}, peers.Book{Meta: b.meta}
 	b.links = peers.NewLinks(b.book, b.settings, n.events, clock)
 	r := &router{events: n.events, links: b.links, timelines: &timeline.Table{}}

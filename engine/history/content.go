@@ -259,3 +259,15 @@ func (c *Contents) changeChains(change func() error) error {
 	defer c.chains.Unlock()
 	return change()
 }
+
+// LoadUncached returns a version's content without pushing the head out of the cache. It is nil if it is lost.
+func (c *Contents) LoadUncached(slot string, hash envelope.Hash) ([]byte, error) {
+	if data, cached := c.Cached(slot, hash); cached {
+		return data, nil
+	}
+	data, err := c.Reader(slot).Load(hash)
+	if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return data, err
+}

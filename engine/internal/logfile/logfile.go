@@ -82,7 +82,7 @@ func opens(verdict format.Verdict, text []byte) bool {
 	switch {
 	case verdict.Format == format.Binary, verdict.Cause != "", logRecord.Match(text), webPage.Match(text):
 		return false
-	case verdict.Format != "ini":
+	case !verdict.Lenient():
 		return true
 	}
 	lines, timed := 0, 0

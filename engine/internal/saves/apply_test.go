@@ -65,7 +65,7 @@ func newFixture(t *testing.T) *fixture {
 	source := func() *settings.Settings { return inForce }
 	f.index, err = LoadIndex(source, store.Records)
 	testkit.Must(t, err)
-	f.history = &failingHistory{History: Stored{store}}
+	f.history = &failingHistory{History: HistoryOf(store)}
 	f.Saves = New(f.index, Options{
 		Settings: source, Folder: func() (Folder, int) { return folder, 1 }, History: f.history,
 		Neighbours: noNeighbours{}, Plays: &play.Tracker{State: state}, Clock: envelope.SystemClock{},

@@ -1,7 +1,6 @@
 package saves
 
 import (
-	"errors"
 	"time"
 
 	"savescope/engine/envelope"
@@ -62,24 +61,14 @@ type contentReader interface {
 	LabelledCopy(slot string, hash envelope.Hash) ([]byte, error)
 }
 
-// Stored is the History of a store on disk.
-type Stored struct {
-	*history.Store
-	*history.Contents
-	*history.Counter
-	*history.Labels
-}
-
-// LoadUncached returns a version's content without pushing the head out of history's cache. It is nil if it is lost.
-func (s Stored) LoadUncached(slot string, hash envelope.Hash) ([]byte, error) {
-	if data, cached := s.Cached(slot, hash); cached {
-		return data, nil
-	}
-	data, err := s.Reader(slot).Load(hash)
-	if errors.Is(err, history.ErrDamaged) || errors.Is(err, history.ErrNotFound) {
-		return nil, nil
-	}
-	return data, err
+// HistoryOf returns the History of a store on disk.
+func HistoryOf(store *history.Store) History {
+	return struct {
+		*history.Store
+		*history.Contents
+		*history.Counter
+		*history.Labels
+	}{store, store.Contents, store.Counter, store.Labels}
 }
 
 // Neighbours is what the last scan found out about the names that are no slots.

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"savescope/engine"
 	"savescope/engine/api"
-	"savescope/engine/config"
 	"savescope/engine/history"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
@@ -79,13 +77,3 @@ func (e *remoteError) Unwrap() error {
 type badSettingError struct{ error }
 
 func (e badSettingError) Unwrap() []error { return []error{e.error, ErrBadSetting} }
-
-// isBadSetting tells changes that are wrong in themselves from those that failed for another reason.
-func isBadSetting(node *engine.Node, changes []config.Setting) bool {
-	current, err := node.Config()
-	if err != nil {
-		return false
-	}
-	_, err = current.With(changes...)
-	return err != nil
-}

@@ -167,7 +167,7 @@ var Send = define("send", mutates,
 var Configure = define("configure", mutates,
 	func(_ context.Context, n *engine.Node, r ConfigureRequest) (config.Config, error) {
 		settings, err := n.Configure(r.Changes)
-		if err != nil && isBadSetting(n, r.Changes) {
+		if errors.As(err, new(config.SettingError)) {
 			err = badSettingError{err}
 		}
 		return settings, err

@@ -21,7 +21,7 @@ const (
 
 	// lastAnswers is how long clients that are connected have, once the node has stopped, to get its last events.
 	lastAnswers = 250 * time.Millisecond
-	// headerTimeout ends a connection that does not speak HTTP, such as that of an older release's command.
+	// headerTimeout ends a connection that starts a request and does not finish its header.
 	headerTimeout = 10 * time.Second
 )
 
@@ -73,7 +73,7 @@ func (s *Server) listen(state string) (err error) {
 }
 
 func (s *Server) accept() {
-	err := s.http.Serve(s.listener)
+	err := s.http.Serve(httpOnlyListener{s.listener})
 	if !errors.Is(err, net.ErrClosed) && !errors.Is(err, http.ErrServerClosed) {
 		s.acceptErr = fmt.Errorf("the control socket: %w", err)
 	}

@@ -214,3 +214,19 @@ func TestAnOrdinaryHTTPClientIsAnswered(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOlderCommandIsDisconnectedAtOnce(t *testing.T) {
+	state := t.TempDir()
+	server, err := Serve(NewClient(t.TempDir()), state)
+	check(t, err)
+	defer func() { check(t, server.Close()) }()
+	conn, err := dial(t.Context(), state)
+	check(t, err)
+	check(t, conn.SetDeadline(time.Now().Add(headerTimeout/2)))
+	older := rpc.NewClient(conn)
+	err = older.Call("Node.Damage", false, new(string))
+	if err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Errorf("the call gives %v", err)
+	}
+	check(t, older.Close())
+}

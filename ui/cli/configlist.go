@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"savescope/engine/config"
-	"savescope/quictransport"
+	"savescope/quictransport/pairing"
 )
 
 // listEdits returns the changes that add the entries in a value to a list, or remove them.
@@ -22,7 +22,7 @@ func listEdits(cfg config.Config, key config.Key, value string, add bool) (edits
 	}
 	has := key.Items(cfg)
 	if key.Name == "peers" && add { // a peer has one entry, whose address may change
-		if items, err = addPeers(has, items); err != nil {
+		if items, err = pairing.AddPeers(has, items); err != nil {
 			return nil, UsageError{err}
 		}
 		for _, entry := range without(has, items) {
@@ -45,12 +45,7 @@ func listEdits(cfg config.Config, key config.Key, value string, add bool) (edits
 
 // namesEntry reports whether a typed item means an entry of a list. A peer's id alone is enough.
 func namesEntry(key config.Key, item, entry string) bool {
-	if key.Name != "peers" || item == entry {
-		return item == entry
-	}
-	typed, typedErr := quictransport.ParsePeer(item)
-	known, knownErr := quictransport.ParsePeer(entry)
-	return typedErr == nil && knownErr == nil && typed.ID == known.ID
+	return item == entry || key.Name == "peers" && pairing.SamePeer(item, entry)
 }
 
 // dropped returns the entries of a list that one config has and the next lacks.

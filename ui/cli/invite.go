@@ -12,6 +12,7 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/replica"
+	"savescope/quictransport/pairing"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
@@ -24,7 +25,7 @@ func (a *app) inviteCommand() *cobra.Command {
 			"A node that does not listen yet will, on UDP 47474 or the next free port.",
 		Example: "  savescope invite ~/saves\n  savescope invite ~/playtest --addr lab.example.com:47474 --uses 20 --expires 7d",
 	}
-	var req host.InviteRequest
+	var req pairing.InviteRequest
 	c.Flags().SortFlags = false
 	c.Flags().StringArrayVar(&req.Addresses, "addr", nil, "the `HOST:PORT` that joiners dial; repeatable (default: this machine's addresses)")
 	c.Flags().IntVar(&req.Uses, "uses", 1, "let in `N` nodes")
@@ -56,9 +57,9 @@ func (a *app) inviteCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) invite(ctx context.Context, h host.Host, req host.InviteRequest, asJSON bool) error {
+func (a *app) invite(ctx context.Context, h host.Host, req pairing.InviteRequest, asJSON bool) error {
 	var status api.Status
-	made, err := peek(ctx, h, func(node control.Node) (made host.Invitation, err error) {
+	made, err := peek(ctx, h, func(node control.Node) (made pairing.Invitation, err error) {
 		if made, err = h.Invite(ctx, node, req); err == nil {
 			status, err = control.Status.Call(ctx, node, control.StatusRequest{})
 		}

@@ -26,7 +26,7 @@ func (f *nodeFlags) joins(h host.Host) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	joined, err := h.HasJoined(cfg, token)
+	joined, err := h.Pairer().HasJoined(cfg, token)
 	return !joined, err
 }
 

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"savescope/engine/config"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
-	"savescope/quictransport"
+	"savescope/quictransport/pairing"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
 )
@@ -52,34 +51,13 @@ func (f *nodeFlags) settings(h host.Host) (settings []config.Setting, err error)
 		}
 	}
 	if len(f.peers) > 0 {
-		peers, err := addPeers(cfg.Peers, f.peers)
+		peers, err := pairing.AddPeers(cfg.Peers, f.peers)
 		if err != nil {
 			return nil, UsageError{err}
 		}
 		settings = append(settings, config.Setting{Key: "peers", Value: config.FormatList(peers)})
 	}
 	return settings, checkSettings(h, cfg, settings, f.yes)
-}
-
-// addPeers replaces the entries for the same ids. A known address stays unless another is given.
-func addPeers(known, added []string) ([]string, error) {
-	known = slices.Clone(known)
-	for _, text := range added {
-		peer, err := quictransport.ParsePeer(text)
-		if err != nil {
-			return nil, err
-		}
-		i := slices.IndexFunc(known, func(entry string) bool {
-			other, err := quictransport.ParsePeer(entry)
-			return err == nil && other.ID == peer.ID
-		})
-		if i < 0 {
-			known = append(known, peer.String())
-		} else if peer.Address != "" {
-			known[i] = peer.String()
-		}
-	}
-	return known, nil
 }
 
 // checkSettings tells a wrong command line from a wrong config file, before anything is changed.

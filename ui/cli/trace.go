@@ -109,7 +109,7 @@ func (a *app) trace(
 	if err != nil {
 		return "", err
 	}
-	node, err := h.Patient(ctx, name)
+	node, err := h.ReachSharing(ctx, name)
 	if err != nil {
 		return "", err
 	}

@@ -25,8 +25,8 @@ import (
 )
 
 const (
-	patience = 30 * time.Second      // for another process to finish with the history
-	retry    = 50 * time.Millisecond // after which it may have become a node that can be reached
+	historyTimeout = 30 * time.Second      // for another process to finish with the history
+	retry          = 50 * time.Millisecond // after which it may have become a node that can be reached
 )
 
 // Host is one folder's place and key.
@@ -40,11 +40,13 @@ type Host struct {
 }
 
 // At loads the key of the node at a place, creating it if need be. It touches nothing there if any part of the state
-// may be a newer release's, since the other parts could then mean something else too. A running node speaks for itself.
+// may be a newer release's, since the other parts could then mean something else too. It skips that check while a node
+// is running there.
 func At(place config.Place) (Host, error) {
 	h := Host{Place: place}
 	_, err := place.LoadConfig()
-	if err = cmp.Or(history.CheckFormat(place.State), h.checkLedgerVersion(), err); err != nil && !IsRunning(place) {
+	err = cmp.Or(history.CheckFormat(place.State), h.Pairer().CheckVersion(), err)
+	if err != nil && !IsRunning(place) {
 		return h, err
 	}
 	h.identity, err = quictransport.LoadIdentity(filepath.Join(place.State, "key.pem"))
@@ -72,7 +74,8 @@ func Answering(home config.Home, found registry.Result) (config.Place, string, e
 		} else if err != nil {
 			return nearest, name, err
 		}
-		if inner = outer; IsRunning(outer) {
+		inner = outer
+		if IsRunning(outer) {
 			name, err := filepath.Rel(outer.Folder, filepath.Join(nearest.Folder, name))
 			return outer, filepath.ToSlash(name), err
 		}
@@ -98,7 +101,10 @@ func (h Host) CheckPeers(c config.Config) error {
 // Transport checks a config's addresses and peers, and returns a transport for them that no one can join.
 func (h Host) Transport(c engine.Config) (envelope.Transport, error) { return h.transport(c, nil) }
 
-func (h Host) transport(c engine.Config, admit func(quictransport.ID, quictransport.Secret) error) (envelope.Transport, error) {
+// admitFunc decides whether a node that presents an invite may join.
+type admitFunc func(quictransport.ID, quictransport.Secret) error
+
+func (h Host) transport(c engine.Config, admit admitFunc) (envelope.Transport, error) {
 	cfg := quictransport.Config{Identity: h.identity, Listen: c.Listen, Admit: admit}
 	for _, text := range c.Peers {
 		peer, err := quictransport.ParsePeer(text)
@@ -121,7 +127,7 @@ func (h Host) Start(settings ...config.Setting) (Running, error) {
 	if IsRunning(h.Place) { // it may not have claimed the folder yet, if that has just been moved
 		return Running{}, &slot.OwnedError{Dir: h.Folder}
 	}
-	if err := h.tidyLedger(); err != nil {
+	if err := h.Pairer().Tidy(); err != nil {
 		return Running{}, err
 	}
 	paceCollections()
@@ -129,7 +135,7 @@ func (h Host) Start(settings ...config.Setting) (Running, error) {
 	if err != nil {
 		return Running{}, err
 	}
-	node := &steady{place: h.Place, node: first}
+	node := &supervisor{place: h.Place, node: first}
 	node.open = func(place config.Place, lastEvent uint64) (*engine.Node, error) {
 		moved := h
 		moved.Place = place
@@ -147,20 +153,21 @@ func (h Host) open(settings []config.Setting, lastEvent uint64) (node *engine.No
 	opened := make(chan struct{}) // the port is open a moment before Open returns
 	defer close(opened)
 	admit := func(joiner quictransport.ID, secret quictransport.Secret) error {
-		if <-opened; node == nil {
+		<-opened
+		if node == nil {
 			return api.ErrClosed
 		}
-		return h.admit(context.Background(), control.Local{Engine: node}, joiner, secret)
+		return h.Pairer().Admit(context.Background(), pairingNode{control.Local{Engine: node}}, joiner, secret)
 	}
 	transport := func(c engine.Config) (envelope.Transport, error) { return h.transport(c, admit) }
 	return engine.Open(h.Place, engine.Options{
 		ID: h.ID(), Transport: transport, Watcher: watch.Watcher{}, Settings: settings, Password: h.Password,
-		Decode: decode, Idle: releaseMemory, Patience: patience, LastEvent: lastEvent,
+		Decode: decode, Idle: releaseMemory, Patience: historyTimeout, LastEvent: lastEvent,
 	})
 }
 
 // Reach returns the running node or, if there is none, opens one that lasts until Close and syncs nothing.
-// That one has looked at the folder, and waited a little for unfinished saves within the scope.
+// That offline node has scanned the folder, and waited a little for unfinished saves within the scope.
 func (h Host) Reach(ctx context.Context, scope string) (control.Node, error) {
 	node, err := h.Peek(ctx)
 	offline, ok := node.(control.Local)
@@ -173,7 +180,7 @@ func (h Host) Reach(ctx context.Context, scope string) (control.Node, error) {
 	return node, nil
 }
 
-// Peek is Reach without a look at the folder.
+// Peek is Reach without the scan of the folder.
 func (h Host) Peek(ctx context.Context) (control.Node, error) {
 	attach := func(client *control.Client) (control.Node, error) { return client, nil }
 	node, err := reach(h, attach, func() (control.Node, error) {
@@ -203,7 +210,7 @@ func (h Host) Repair(ctx context.Context) (history.Report, error) {
 
 // reach calls one function or the other, and waits while a process that cannot be reached has the history.
 func reach[T any](h Host, viaNode func(*control.Client) (T, error), alone func() (T, error)) (T, error) {
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(historyTimeout); ; {
 		if client := control.NewClient(h.State); client.Running() {
 			return viaNode(client)
 		}
@@ -218,4 +225,17 @@ func reach[T any](h Host, viaNode func(*control.Client) (T, error), alone func()
 
 func decode(c config.Config, slot string, data []byte) *tree.Node {
 	return new(inspect.Keyring).Opener(c).Open(slot, slot, data).Tree
+}
+
+// CheckFree returns the OwnedError that Start would, so that no invite is spent on a node that cannot run.
+func (h Host) CheckFree(cfg config.Config) error {
+	folder, err := slot.Open(h.Folder)
+	if err != nil {
+		return err
+	}
+	claim, err := folder.Claim(slot.Filter{Ignore: cfg.Ignore, Include: cfg.Include})
+	if err != nil {
+		return err
+	}
+	return claim.Close()
 }

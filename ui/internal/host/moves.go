@@ -12,8 +12,8 @@ import (
 	"savescope/ui/control"
 )
 
-// followPatience is how long a running node is given to take up a move.
-const followPatience = 10 * time.Second
+// followTimeout is how long a running node is given to take up a move.
+const followTimeout = 10 * time.Second
 
 // Registry returns the home's registry, which here also knows the key and the invites, and can ask running nodes.
 func Registry(home config.Home) registry.Registry {
@@ -58,7 +58,7 @@ func awaitFolder(ctx context.Context, node *control.Client, move registry.Move) 
 	if err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(followPatience); ; time.Sleep(retry) {
+	for deadline := time.Now().Add(followTimeout); ; time.Sleep(retry) {
 		status, err := control.Status.Call(ctx, node, control.StatusRequest{})
 		arrived := status.Folder == move.Folder
 		late := time.Now().After(deadline)

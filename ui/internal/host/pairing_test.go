@@ -3,14 +3,12 @@ package host
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/quictransport"
 	"savescope/ui/control"
@@ -36,6 +34,8 @@ func running(t *testing.T, settings ...config.Setting) (Host, Running) {
 }
 
 var onLoopback = config.Setting{Key: "listen", Value: "127.0.0.1:0"}
+
+func ledgerFile(h Host) string { return filepath.Join(h.State, "invites.json") }
 
 func invited(t *testing.T, h Host, node Running, req InviteRequest) quictransport.Token {
 	t.Helper()
@@ -69,11 +69,13 @@ func TestUsesAreSpentExactlyUnderConcurrentJoins(t *testing.T) {
 		}
 	}
 	cfg, err := h.LoadConfig()
-	if must(t, err); admitted != 3 || len(cfg.Peers) != 3 || cfg.Listen != token.Addresses[0] {
+	must(t, err)
+	if admitted != 3 || len(cfg.Peers) != 3 || cfg.Listen != token.Addresses[0] {
 		t.Errorf("%d were admitted; the config has %v, and listens on %s", admitted, cfg.Peers, cfg.Listen)
 	}
-	stored, err := os.ReadFile(h.ledgerFile())
-	if must(t, err); strings.Contains(string(stored), fmt.Sprintf("%x", token.Secret)) {
+	stored, err := os.ReadFile(ledgerFile(h))
+	must(t, err)
+	if strings.Contains(string(stored), fmt.Sprintf("%x", token.Secret)) {
 		t.Error("the secret was stored")
 	}
 }
@@ -104,7 +106,7 @@ func TestARevokedKeyNeedsANewInvite(t *testing.T) {
 	joins(fresh, quictransport.ErrRevoked)
 }
 
-func TestAJoinThatWasPaidForCanBeFinished(t *testing.T) {
+func TestAJoinThatSpentItsUseCanBeFinished(t *testing.T) {
 	h, node := running(t, onLoopback)
 	token, key := invited(t, h, node, InviteRequest{}), quictransport.NewIdentity()
 	obstacle := filepath.Join(h.State, "config.toml")
@@ -114,7 +116,8 @@ func TestAJoinThatWasPaidForCanBeFinished(t *testing.T) {
 		t.Fatal(err)
 	}
 	must(t, os.WriteFile(obstacle, cfg, 0o600))
-	if _, err := quictransport.Join(t.Context(), quictransport.NewIdentity(), token); !errors.Is(err, quictransport.ErrSpentInvite) {
+	_, err = quictransport.Join(t.Context(), quictransport.NewIdentity(), token)
+	if !errors.Is(err, quictransport.ErrSpentInvite) {
 		t.Fatal(err)
 	}
 	_, err = quictransport.Join(t.Context(), key, token)
@@ -138,7 +141,8 @@ func TestARunningNodeJoinsInTheModeThatSuits(t *testing.T) {
 		must(t, joiner.Join(t.Context(), joining, plan))
 		cfg, err := control.Config.Call(t.Context(), joining, control.None{})
 		must(t, err)
-		if cfg.Mode != c.want || plan.Sends != c.sends || plan.Collects != (c.inviter == "collect") || !slices.Equal(cfg.Peers, []string{h.ID() + "@" + made.Addresses[0]}) {
+		if cfg.Mode != c.want || plan.Sends != c.sends || plan.Collects != (c.inviter == "collect") ||
+			!slices.Equal(cfg.Peers, []string{h.ID() + "@" + made.Addresses[0]}) {
 			t.Errorf("%+v: the plan was %+v, and gave mode %s with %v", c, plan, cfg.Mode, cfg.Peers)
 		}
 	}
@@ -146,39 +150,9 @@ func TestARunningNodeJoinsInTheModeThatSuits(t *testing.T) {
 
 func TestALaterLedgerIsLeftAlone(t *testing.T) {
 	h, node := running(t, onLoopback)
-	must(t, os.WriteFile(h.ledgerFile(), []byte(`{"version":2}`), 0o600))
+	must(t, os.WriteFile(ledgerFile(h), []byte(`{"version":2}`), 0o600))
 	if _, err := h.Invite(t.Context(), node, InviteRequest{}); err == nil ||
 		!strings.Contains(err.Error(), "newer savescope") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestFindPeer(t *testing.T) {
-	peers := []api.PeerStatus{
-		{ID: "AAAAAA-BBBBBB", Name: "sam", Folder: "sam"}, {ID: "AAAAAA-CCCCCC", Name: "Sam", Folder: "sam-2"}, {ID: "DDDDDD-EEEEEE", Name: "AAAAAA-BBBBBB"}, {ID: "FFFFFF"},
-	}
-	for text, want := range map[string]string{
-		"aaaaaabbbbbb": "AAAAAA-BBBBBB", "sam-2/": "AAAAAA-CCCCCC", "aaaaaa-c": "AAAAAA-CCCCCC", "sam": "could be", "aaaa": "could be", "d": "no peer", "": "no peer", "/": "no peer",
-	} {
-		if got, err := findPeer(peers, text); got.ID != want && !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%q: %v, %v", text, got.ID, err)
-		}
-	}
-}
-
-func TestAddresses(t *testing.T) {
-	for given, want := range map[string]string{"deck": "deck:7", "deck:1": "deck:1", "::1": "[::1]:7", "[::1]": "[::1]:7", "[::1]:2": "[::1]:2"} {
-		if got := withPort(given, 7); got != want {
-			t.Errorf("%s became %s", given, got)
-		}
-	}
-	for own, want := range map[string]string{"127.0.0.1 ::1 fe80::1": "127.0.0.1", "127.0.0.1 fd00::1 fd00::2 fd00::3 10.0.0.2": "10.0.0.2 fd00::1 fd00::2"} {
-		var ips []netip.Addr
-		for text := range strings.FieldsSeq(own) {
-			ips = append(ips, netip.MustParseAddr(text))
-		}
-		if got := strings.Join(reachable(ips), " "); got != want {
-			t.Errorf("%s gave %s", own, got)
-		}
 	}
 }

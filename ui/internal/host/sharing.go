@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	turn     = time.Second
-	turnOver = 2 * retry // long enough for a process that is waiting to take the history
+	turn    = time.Second
+	turnGap = 2 * retry // long enough for a process that is waiting to take the history
 )
 
-// Sharing is a control.Node for a command that runs long. Where no node is running, it lets go of the
+// Sharing is a control.Node for a command that runs long. Where no node is running, it closes the
 // history every second, and while its own output is blocked, so that a node which is starting does not fail.
 type Sharing struct {
 	host Host
@@ -26,11 +26,11 @@ type Sharing struct {
 	lastErr error // from ending a turn
 }
 
-// Sharing returns one that has not looked at the folder.
+// Sharing returns a node for a long command, and does not scan the folder.
 func (h Host) Sharing() *Sharing { return &Sharing{host: h} }
 
-// Patient returns one that has, as Reach does.
-func (h Host) Patient(ctx context.Context, scope string) (*Sharing, error) {
+// ReachSharing is Sharing after a scan of the folder, such as Reach makes.
+func (h Host) ReachSharing(ctx context.Context, scope string) (*Sharing, error) {
 	node, err := h.Reach(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -43,11 +43,11 @@ func (s *Sharing) Do(ctx context.Context, call *control.Call) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.node == nil {
-		time.Sleep(turnOver - time.Since(s.ended))
+		time.Sleep(turnGap - time.Since(s.ended))
 		if s.node, err = s.host.Peek(ctx); err != nil {
 			return err
 		}
-		if _, brief := s.node.(control.Local); brief {
+		if _, offline := s.node.(control.Local); offline {
 			s.timer = time.AfterFunc(turn, s.endTurn)
 		}
 	}
@@ -58,12 +58,13 @@ func (s *Sharing) endTurn() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.node != nil {
-		s.node, s.lastErr = nil, errors.Join(s.lastErr, s.node.Close())
+		s.lastErr = errors.Join(s.lastErr, s.node.Close())
+		s.node = nil
 		s.ended = time.Now()
 	}
 }
 
-// Close lets go for good.
+// Close implements control.Node.
 func (s *Sharing) Close() error {
 	s.endTurn()
 	s.mu.Lock()

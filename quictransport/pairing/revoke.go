@@ -1,15 +1,12 @@
-package host
+package pairing
 
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"savescope/engine/api"
-	"savescope/engine/config"
 	"savescope/quictransport"
-	"savescope/ui/control"
 )
 
 // shortestID keeps a mistyped name from being taken for the start of an id.
@@ -17,9 +14,9 @@ const shortestID = 4
 
 // Revoke stops trusting a peer, named by its id or the start of it, its name or its folder. Its link
 // ends at once, no invite made until now admits its key again, and its saves and history stay.
-func (h Host) Revoke(ctx context.Context, node control.Node, peer string) (api.PeerStatus, error) {
-	return withLedger(h, func(l *ledger) (found api.PeerStatus, err error) {
-		status, err := control.Status.Call(ctx, node, control.StatusRequest{})
+func (p Pairer) Revoke(ctx context.Context, node Node, peer string) (api.PeerStatus, error) {
+	return withLedger(p, func(l *ledger) (found api.PeerStatus, err error) {
+		status, err := node.Status(ctx)
 		if err != nil {
 			return found, err
 		}
@@ -30,17 +27,17 @@ func (h Host) Revoke(ctx context.Context, node control.Node, peer string) (api.P
 		if err != nil {
 			return found, err
 		}
-		cfg, err := control.Config.Call(ctx, node, control.None{})
+		cfg, err := node.Config(ctx)
 		if err != nil {
 			return found, err
 		}
 		for i := range l.Invites {
 			l.Invites[i].bar(found.ID)
 		}
-		if err := h.saveLedger(l); err != nil {
+		if err := p.saveLedger(l); err != nil {
 			return found, err
 		}
-		_, err = control.Configure.Call(ctx, node, control.ConfigureRequest{Changes: removal(cfg, id)})
+		_, err = node.Configure(ctx, removePeer(cfg, id))
 		return found, err
 	})
 }
@@ -54,8 +51,10 @@ func findPeer(peers []api.PeerStatus, text string) (api.PeerStatus, error) {
 		if bare(p.ID) == bare(text) {
 			return p, nil
 		}
-		named := text != "" && (strings.EqualFold(p.Name, text) || p.Folder != "" && strings.EqualFold(p.Folder, strings.TrimSuffix(text, "/")))
-		if named || len(bare(text)) >= shortestID && strings.HasPrefix(bare(p.ID), bare(text)) {
+		byName := text != "" && strings.EqualFold(p.Name, text)
+		byFolder := p.Folder != "" && strings.EqualFold(p.Folder, strings.TrimSuffix(text, "/"))
+		byPrefix := len(bare(text)) >= shortestID && strings.HasPrefix(bare(p.ID), bare(text))
+		if byName || byFolder || byPrefix {
 			found = append(found, p)
 		}
 	}
@@ -70,19 +69,4 @@ func findPeer(peers []api.PeerStatus, text string) (api.PeerStatus, error) {
 		choices = append(choices, fmt.Sprintf("%s (%s)", p.ID, p.Name))
 	}
 	return api.PeerStatus{}, fmt.Errorf("%q could be %s; give the id", text, strings.Join(choices, " or "))
-}
-
-// entriesOf returns a peer's entries in a config, as they are written there.
-func entriesOf(cfg config.Config, id quictransport.ID) []string {
-	return slices.DeleteFunc(slices.Clone(cfg.Peers), func(entry string) bool {
-		peer, err := quictransport.ParsePeer(entry)
-		return err != nil || peer.ID != id
-	})
-}
-
-func removal(cfg config.Config, id quictransport.ID) (edits []config.Setting) {
-	for _, entry := range entriesOf(cfg, id) {
-		edits = append(edits, config.ListEdit("peers", entry, false))
-	}
-	return edits
 }

@@ -20,9 +20,9 @@ const (
 	lastPause  = 10 * time.Minute
 )
 
-// steady is a running node that closes and opens again when its index has to be rebuilt: after it has met damage,
+// supervisor is a running node that closes and opens again when its index has to be rebuilt: after it has met damage,
 // and for a repair. Callers wait meanwhile, and do not see it stop.
-type steady struct {
+type supervisor struct {
 	open    func(place config.Place, lastEvent uint64) (*engine.Node, error)
 	cancel  context.CancelFunc
 	running sync.WaitGroup
@@ -38,14 +38,14 @@ type steady struct {
 	notBefore time.Time // the end of the pause
 }
 
-func (s *steady) start() {
+func (s *supervisor) start() {
 	var ctx context.Context
 	ctx, s.cancel = context.WithCancel(context.Background())
 	s.changed = make(chan struct{}, 1)
 	s.running.Go(func() { s.watch(ctx) })
 }
 
-func (s *steady) watch(ctx context.Context) {
+func (s *supervisor) watch(ctx context.Context) {
 	for ctx.Err() == nil {
 		node, down := s.current()
 		broken, retry := node.Broken(), (<-chan time.Time)(nil)
@@ -71,7 +71,7 @@ func isBroken(node *engine.Node) bool {
 }
 
 // current first replaces a node that is broken or down, unless that has just been tried.
-func (s *steady) current() (*engine.Node, error) {
+func (s *supervisor) current() (*engine.Node, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed || s.down == nil && !isBroken(s.node) || time.Now().Before(s.notBefore) {
@@ -80,17 +80,17 @@ func (s *steady) current() (*engine.Node, error) {
 	if time.Since(s.notBefore) > lastPause {
 		s.pause = 0
 	}
-	_ = s.shut() // the node that opens next meets whatever went wrong, and reports it
+	_ = s.closeNode() // the node that opens next meets whatever went wrong, and reports it
 	s.reopen()
 	s.pause = min(max(2*s.pause, firstPause), lastPause)
 	s.notBefore = time.Now().Add(s.pause)
 	return s.node, s.down
 }
 
-// shut needs s.mu held.
-func (s *steady) shut() error {
+// closeNode is called with s.mu locked.
+func (s *supervisor) closeNode() error {
 	if s.down != nil {
-		return nil //nolint:nilerr // it is shut already
+		return nil //nolint:nilerr // it is closed already
 	}
 	if status, err := s.node.Status(""); err == nil {
 		s.place.Folder = status.Folder // it may have been moved
@@ -100,8 +100,8 @@ func (s *steady) shut() error {
 	return err
 }
 
-// reopen needs s.mu held.
-func (s *steady) reopen() {
+// reopen is called with s.mu locked.
+func (s *supervisor) reopen() {
 	if node, err := s.open(s.place, s.lastEvent); err != nil {
 		s.down = fmt.Errorf("the node records nothing for now, and will try again: %w", err)
 		s.lastEvent++ // which Events gives to this failure
@@ -115,21 +115,21 @@ func (s *steady) reopen() {
 }
 
 // repair stops the node for as long as the repair takes.
-func (s *steady) repair() (history.Report, error) {
+func (s *supervisor) repair() (history.Report, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return history.Report{}, api.ErrClosed
 	}
-	closeErr := s.shut()
-	report, err := engine.Repair(s.place, patience)
+	closeErr := s.closeNode()
+	report, err := engine.Repair(s.place, historyTimeout)
 	s.reopen()
 	s.pause, s.notBefore = 0, time.Time{}
 	return report, errors.Join(closeErr, err, s.down)
 }
 
 // Close implements control.Node.
-func (s *steady) Close() error {
+func (s *supervisor) Close() error {
 	s.cancel()
 	s.running.Wait()
 	s.mu.Lock()
@@ -143,7 +143,7 @@ func (s *steady) Close() error {
 }
 
 // Do implements control.Node.
-func (s *steady) Do(ctx context.Context, call *control.Call) (err error) {
+func (s *supervisor) Do(ctx context.Context, call *control.Call) (err error) {
 	if _, report, ok := control.Repair.Match(call); ok {
 		*report, err = s.repair()
 		return err
@@ -160,7 +160,7 @@ func (s *steady) Do(ctx context.Context, call *control.Call) (err error) {
 }
 
 // relay makes a call again if the node that refused it has been replaced.
-func (s *steady) relay(ctx context.Context, call *control.Call) (err error) {
+func (s *supervisor) relay(ctx context.Context, call *control.Call) (err error) {
 	var last *engine.Node
 	for {
 		node, down := s.current()
@@ -179,7 +179,7 @@ func (s *steady) relay(ctx context.Context, call *control.Call) (err error) {
 }
 
 // eventsWhileDown tells of a node that is down by an event, so that its log goes on.
-func (s *steady) eventsWhileDown(ctx context.Context, q api.EventQuery, down error) api.Batch {
+func (s *supervisor) eventsWhileDown(ctx context.Context, q api.EventQuery, down error) api.Batch {
 	s.mu.Lock()
 	id := s.lastEvent
 	s.mu.Unlock()
@@ -195,7 +195,7 @@ func (s *steady) eventsWhileDown(ctx context.Context, q api.EventQuery, down err
 }
 
 // DropBase is the engine's.
-func (s *steady) DropBase(slot string) {
+func (s *supervisor) DropBase(slot string) {
 	if node, down := s.current(); down == nil {
 		node.DropBase(slot)
 	}

@@ -1,4 +1,4 @@
-package host
+package pairing
 
 import (
 	"context"
@@ -12,24 +12,24 @@ import (
 
 	"savescope/engine/config"
 	"savescope/quictransport"
-	"savescope/ui/control"
 )
 
 const (
 	firstPort  = 47474
 	portsTried = 100
-	mostIPv6   = 2 // a machine often has many, and each makes the token much longer
+	maxIPv6    = 2 // a machine often has many, and each makes the token much longer
 )
 
-// settleListen returns where a node listens, having first given it a fixed port if it had none.
-func settleListen(
-	ctx context.Context, node control.Node, listening string, dialled []string,
+// fixListenAddress returns where a node listens, having first given it a fixed port if it had none.
+func fixListenAddress(
+	ctx context.Context, node Node, listening string, dialled []string,
 ) (host string, port int, err error) {
-	cfg, err := control.Config.Call(ctx, node, control.None{})
+	cfg, err := node.Config(ctx)
 	if err != nil {
 		return "", 0, err
 	}
-	switch host, port = hostOf(cfg.Listen), portOf(cfg.Listen); {
+	host, port = hostOf(cfg.Listen), portOf(cfg.Listen)
+	switch {
 	case port != 0:
 		return host, port, nil
 	case listening != "":
@@ -42,13 +42,13 @@ func settleListen(
 	if err != nil {
 		return "", 0, fmt.Errorf("find a UDP port to listen on: %w; choose one with --listen", err)
 	}
-	_, err = control.Configure.Call(ctx, node, control.ConfigureRequest{
-		Changes: []config.Setting{{Key: "listen", Value: net.JoinHostPort(host, strconv.Itoa(port))}},
-	})
+	listen := config.Setting{Key: "listen", Value: net.JoinHostPort(host, strconv.Itoa(port))}
+	_, err = node.Configure(ctx, []config.Setting{listen})
 	return host, port, err
 }
 
-// choosePort takes the port of an address that is this machine's own: nothing is there to forward it to another.
+// choosePort returns a free port. If one of the addresses is this machine's own, it must be that address's port,
+// because no router is there to forward it to another.
 func choosePort(dialled []string) (port int, err error) {
 	own, err := interfaceIPs()
 	if err != nil {
@@ -90,7 +90,7 @@ func reachable(own []netip.Addr) []string {
 	for _, ip := range own {
 		if ip.IsGlobalUnicast() && ip.Is4() {
 			v4 = append(v4, ip.String())
-		} else if ip.IsGlobalUnicast() && len(v6) < mostIPv6 {
+		} else if ip.IsGlobalUnicast() && len(v6) < maxIPv6 {
 			v6 = append(v6, ip.String())
 		}
 	}

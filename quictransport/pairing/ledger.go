@@ -1,4 +1,4 @@
-package host
+package pairing
 
 import (
 	"context"
@@ -23,12 +23,13 @@ import (
 const (
 	ledgerVersion = 1
 	newSuffix     = ".new"
+	lockTimeout   = 30 * time.Second
 	lockRetry     = 5 * time.Millisecond
 	// keepExpired is how long an expired invite can still be told from one that was never made.
 	keepExpired = 90 * 24 * time.Hour
 )
 
-// ledger is a node's invites.json. It holds no secret, only their hashes.
+// ledger is a node's invites.json. It has only the hashes of the secrets.
 type ledger struct {
 	Version  int      `json:"version"`
 	Invites  []invite `json:"invites"`  // that this node made
@@ -57,70 +58,73 @@ func hashOf(secret quictransport.Secret) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (h Host) ledgerFile() string { return filepath.Join(h.State, "invites.json") }
+func (p Pairer) ledgerFile() string { return filepath.Join(p.State, "invites.json") }
 
-// checkLedgerVersion needs no lock. Whatever else may be wrong with the file is for withLedger to report.
-func (h Host) checkLedgerVersion() error {
+// CheckVersion returns an error if a newer release wrote the ledger. It takes no lock, and leaves any other fault of
+// the file to be reported when the ledger is used.
+func (p Pairer) CheckVersion() error {
 	var head struct {
 		Version int `json:"version"`
 	}
-	if data, err := os.ReadFile(h.ledgerFile()); err == nil && json.Unmarshal(data, &head) == nil && head.Version > ledgerVersion {
-		return fmt.Errorf("%s was written by a newer savescope; upgrade savescope", h.ledgerFile())
+	data, err := os.ReadFile(p.ledgerFile())
+	if err == nil && json.Unmarshal(data, &head) == nil && head.Version > ledgerVersion {
+		return fmt.Errorf("%s was written by a newer savescope; upgrade savescope", p.ledgerFile())
 	}
 	return nil
 }
 
-func (h Host) ledgerLock() *flock.Flock { return flock.New(filepath.Join(h.State, "invites.lock")) }
+func (p Pairer) ledgerLock() *flock.Flock { return flock.New(filepath.Join(p.State, "invites.lock")) }
 
-// tidyLedger removes what a save of the ledger left when it failed or was killed, unless one is under way.
-func (h Host) tidyLedger() error {
-	litter, lock := h.ledgerFile()+newSuffix, h.ledgerLock()
-	if _, err := os.Lstat(litter); errors.Is(err, fs.ErrNotExist) {
+// Tidy removes what a save of the ledger left when it failed or was killed, unless one is under way.
+func (p Pairer) Tidy() error {
+	leftover, lock := p.ledgerFile()+newSuffix, p.ledgerLock()
+	if _, err := os.Lstat(leftover); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if free, err := lock.TryLock(); !free {
 		return err
 	}
-	return errors.Join(os.RemoveAll(litter), lock.Unlock())
+	return errors.Join(os.RemoveAll(leftover), lock.Unlock())
 }
 
 // withLedger runs fn while no other goroutine or process can change the ledger. Changes last only if fn saves them.
-func withLedger[T any](h Host, fn func(*ledger) (T, error)) (result T, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+func withLedger[T any](p Pairer, fn func(*ledger) (T, error)) (result T, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
-	lock := h.ledgerLock()
+	lock := p.ledgerLock()
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
 		return result, fmt.Errorf("lock %s: %w", lock.Path(), err)
 	}
 	defer func() { err = errors.Join(err, lock.Unlock()) }()
-	if err := h.checkLedgerVersion(); err != nil {
+	if err := p.CheckVersion(); err != nil {
 		return result, err
 	}
 	l := ledger{Version: ledgerVersion}
-	data, err := os.ReadFile(h.ledgerFile())
+	data, err := os.ReadFile(p.ledgerFile())
 	if err == nil {
 		err = json.Unmarshal(data, &l)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return result, fmt.Errorf("read %s: %w; deleting it cancels the invites, and keeps the peers", h.ledgerFile(), err)
+		const advice = "deleting it cancels the invites, and keeps the peers"
+		return result, fmt.Errorf("read %s: %w; %s", p.ledgerFile(), err, advice)
 	}
 	return fn(&l)
 }
 
 // changeLedger is withLedger for a change that cannot fail.
-func (h Host) changeLedger(change func(*ledger)) error {
-	_, err := withLedger(h, func(l *ledger) (struct{}, error) {
+func (p Pairer) changeLedger(change func(*ledger)) error {
+	_, err := withLedger(p, func(l *ledger) (struct{}, error) {
 		change(l)
-		return struct{}{}, h.saveLedger(l)
+		return struct{}{}, p.saveLedger(l)
 	})
 	return err
 }
 
-// saveLedger leaves the old content or the new, whatever happens. It needs the lock held.
-func (h Host) saveLedger(l *ledger) error {
+// saveLedger leaves the old content or the new, whatever happens. The caller has the lock.
+func (p Pairer) saveLedger(l *ledger) error {
 	data, err := json.Marshal(l, jsontext.WithIndent("  "))
 	if err == nil {
-		err = replacePrivate(h.ledgerFile(), append(data, '\n'))
+		err = replacePrivate(p.ledgerFile(), append(data, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("save the invites: %w", err)

@@ -3,7 +3,6 @@
 package host_test
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,7 +45,9 @@ func TestANodeThatCannotReopenSaysSoAndTriesAgain(t *testing.T) {
 	}
 
 	lock := filepath.Join(place.State, "history.lock")
-	succeed(errors.Join(os.Remove(lock), os.Mkdir(lock, 0o700), os.Truncate(filepath.Join(place.State, "history.db"), 0)))
+	succeed(os.Remove(lock))
+	succeed(os.Mkdir(lock, 0o700))
+	succeed(os.Truncate(filepath.Join(place.State, "history.db"), 0))
 	succeed(os.WriteFile(filepath.Join(place.Folder, "slot.sav"), []byte(`{"hp":1}`), 0o600))
 	logs("will try again")
 	succeed(os.Remove(lock))

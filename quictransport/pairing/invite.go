@@ -1,4 +1,4 @@
-package host
+package pairing
 
 import (
 	"cmp"
@@ -8,9 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"savescope/engine/config"
 	"savescope/quictransport"
-	"savescope/ui/control"
 )
 
 // The modes that pairing tells apart.
@@ -55,15 +53,15 @@ type Invitation struct {
 }
 
 // Invite makes an invite, and has the node listen on a fixed port if it does not yet.
-func (h Host) Invite(ctx context.Context, node control.Node, req InviteRequest) (Invitation, error) {
+func (p Pairer) Invite(ctx context.Context, node Node, req InviteRequest) (Invitation, error) {
 	if err := req.Check(); err != nil {
 		return Invitation{}, err
 	}
-	status, err := control.Status.Call(ctx, node, control.StatusRequest{})
+	status, err := node.Status(ctx)
 	if err != nil {
 		return Invitation{}, err
 	}
-	host, port, err := settleListen(ctx, node, status.Listening, req.Addresses)
+	host, port, err := fixListenAddress(ctx, node, status.Listening, req.Addresses)
 	if err != nil {
 		return Invitation{}, err
 	}
@@ -80,20 +78,20 @@ func (h Host) Invite(ctx context.Context, node control.Node, req InviteRequest) 
 		}
 	}
 	token := quictransport.Token{
-		ID: h.identity.ID(), Name: status.Name, Addresses: made.Addresses, Secret: quictransport.NewSecret(),
-		Expires: made.Expires, Mode: counterpart(status.Mode), Collects: status.Mode == modeCollect,
+		ID: p.Identity.ID(), Name: status.Name, Addresses: made.Addresses, Secret: quictransport.NewSecret(),
+		Expires: made.Expires, Mode: peerMode(status.Mode), Collects: status.Mode == modeCollect,
 	}
 	if made.Token, err = token.Encode(); err != nil {
 		return Invitation{}, err
 	}
-	return made, h.changeLedger(func(l *ledger) {
+	return made, p.changeLedger(func(l *ledger) {
 		l.Invites = slices.DeleteFunc(l.Invites, func(i invite) bool { return time.Since(i.Expires) > keepExpired })
 		l.Invites = append(l.Invites, invite{Hash: hashOf(token.Secret), Expires: made.Expires, Uses: made.Uses})
 	})
 }
 
-// counterpart is the mode that suits the peer of a node in this one.
-func counterpart(mode string) string {
+// peerMode is the mode that suits the peer of a node in this one.
+func peerMode(mode string) string {
 	switch mode {
 	case modeSend:
 		return modeReceive
@@ -104,13 +102,13 @@ func counterpart(mode string) string {
 }
 
 // OpenInvites counts the invites that would still admit someone.
-func (h Host) OpenInvites() (int, error) {
-	return withLedger(h, func(l *ledger) (int, error) { return l.dropOpen(), nil })
+func (p Pairer) OpenInvites() (int, error) {
+	return withLedger(p, func(l *ledger) (int, error) { return l.dropOpen(), nil })
 }
 
 // CancelInvites withdraws the invites that would still admit someone, and counts them. Peers stay.
-func (h Host) CancelInvites() (cancelled int, err error) {
-	err = h.changeLedger(func(l *ledger) { cancelled = l.dropOpen() })
+func (p Pairer) CancelInvites() (cancelled int, err error) {
+	err = p.changeLedger(func(l *ledger) { cancelled = l.dropOpen() })
 	return cancelled, err
 }
 
@@ -118,50 +116,4 @@ func (l *ledger) dropOpen() int {
 	before := len(l.Invites)
 	l.Invites = slices.DeleteFunc(l.Invites, func(i invite) bool { return i.open(time.Now()) })
 	return before - len(l.Invites)
-}
-
-// admit decides on a joiner. The use is spent before the peer is added, so a crash between the two
-// lets in no one extra, and the joiner that paid can try again.
-func (h Host) admit(
-	ctx context.Context, node control.Node, joiner quictransport.ID, secret quictransport.Secret,
-) error {
-	_, err := withLedger(h, func(l *ledger) (cfg config.Config, err error) {
-		if cfg, err = control.Config.Call(ctx, node, control.None{}); err != nil || len(entriesOf(cfg, joiner)) > 0 {
-			return cfg, err
-		}
-		at := slices.IndexFunc(l.Invites, func(i invite) bool { return i.Hash == hashOf(secret) })
-		if at < 0 {
-			return cfg, quictransport.ErrUnknownInvite
-		}
-		id, used := joiner.String(), &l.Invites[at]
-		if err := used.spend(id); err != nil {
-			return cfg, err
-		}
-		if err := h.saveLedger(l); err != nil {
-			return cfg, err
-		}
-		addPeer := control.ConfigureRequest{Changes: []config.Setting{config.ListEdit("peers", id, true)}}
-		cfg, err = control.Configure.Call(ctx, node, addPeer)
-		if err != nil {
-			return cfg, err
-		}
-		used.bar(id)
-		return cfg, h.saveLedger(l)
-	})
-	return err
-}
-
-func (i *invite) spend(id string) error {
-	switch {
-	case slices.Contains(i.Barred, id):
-		return quictransport.ErrRevoked
-	case !time.Now().Before(i.Expires):
-		return quictransport.ErrExpiredInvite
-	case slices.Contains(i.Pending, id):
-		return nil
-	case i.Uses < 1:
-		return quictransport.ErrSpentInvite
-	}
-	i.Uses, i.Pending = i.Uses-1, append(i.Pending, id)
-	return nil
 }

@@ -4,6 +4,7 @@ package inspect
 
 import (
 	"cmp"
+	"errors"
 	"strconv"
 	"sync"
 
@@ -101,4 +102,14 @@ func (o Opener) Open(slot, name string, data []byte) *Save {
 // Version names a slot's version by its number.
 func Version(slot string, number int) api.Source {
 	return api.Source{Slot: slot, Version: strconv.Itoa(number)}
+}
+
+// NeedsPassword reports whether it takes a password to unpack a file. That is false for a damaged file, so that
+// nobody is asked in vain.
+func NeedsPassword(data []byte, allowUnauthenticated bool) bool {
+	if !layer.IsSealed(data) {
+		return false
+	}
+	_, _, err := (*layer.Password)(nil).Unseal(data)
+	return errors.Is(err, layer.ErrNoPassword) || err == nil && !allowUnauthenticated
 }

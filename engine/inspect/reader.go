@@ -3,10 +3,12 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/envelope"
 )
 
 // Node is what a Reader needs of a node.
@@ -128,4 +130,20 @@ func (r Reader) Sending(req api.SendRequest, name string) (peer api.PeerStatus, 
 		return peer, Comparison{}, err
 	}
 	return peer, Compare(before, o.Open(req.Slot, name, req.Data)), nil
+}
+
+// VersionOf returns the number of a source in its slot's history. A source that names no version is found by its
+// data, and comes after all versions if it is not recorded yet.
+func VersionOf(h api.History, source api.Source, data []byte) (int, error) {
+	if source.Version != "" {
+		v, err := h.Find(source.Version)
+		return v.Version, err
+	}
+	hash := envelope.Sum(data)
+	for _, v := range slices.Backward(h.Versions) {
+		if v.InSlot && v.SHA256 == hash {
+			return v.Version, nil
+		}
+	}
+	return math.MaxInt, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/history"
+	"savescope/engine/inspect"
 )
 
 // remedies say what to do about the failures that any command can meet.
@@ -49,4 +50,8 @@ func orElse(err error, advice string) error {
 		return err
 	}
 	return fmt.Errorf("%w; %s", err, advice)
+}
+
+func noSuchField(save *inspect.Save, err error) error {
+	return fmt.Errorf("%s: %w", save.Name, orElse(err, `"savescope inspect FILE" lists its fields`))
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"savescope/engine/checksum"
+	"savescope/engine/savefile"
 )
 
 const forceUsage = "go ahead beside a checksum that cannot be recomputed, though the game may reject the save"
@@ -37,20 +37,12 @@ type sidecarEdit struct {
 }
 
 func (a *app) sidecarsOf(ctx context.Context, save file) (found sidecars, err error) {
-	path := save.path
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	dir, name := filepath.Dir(path), filepath.Base(path)
-	entries, err := os.ReadDir(dir)
+	paths, err := savefile.Sidecars(save.path)
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range entries {
-		if entry.IsDir() || !checksum.IsSidecar(entry.Name(), name) {
-			continue
-		}
-		f, err := a.read(ctx, filepath.Join(dir, entry.Name()))
+	for _, path := range paths {
+		f, err := a.read(ctx, path)
 		if err != nil {
 			return nil, err
 		}

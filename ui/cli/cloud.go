@@ -4,23 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"savescope/engine/cloud"
 	"savescope/engine/config"
+	"savescope/engine/download"
 	"savescope/engine/registry"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
 )
 
-const (
-	refusalsShown = 5
-	leastHash     = 6
-)
+const refusalsShown = 5
 
 func (a *app) cloudCommand() *cobra.Command {
 	c := &cobra.Command{
@@ -53,9 +49,9 @@ func (a *app) cloudListCommand() *cobra.Command {
 			return err
 		}
 		defer s.bucket.Close()
-		listing, _, err := s.find(ctx)
+		listing, err := s.query.Find(ctx, s.bucket)
 		if err != nil {
-			return err
+			return queryError(err)
 		} else if *asJSON {
 			return printJSON(a.out, listing, true)
 		}
@@ -85,10 +81,10 @@ func (a *app) reportRefused(refused []cloud.Refusal) {
 
 // shelf is the bucket, as a PATH argument sees it. It needs the config, but no node.
 type shelf struct {
-	bucket     *cloud.Bucket
-	config     config.Config
-	host       host.Host
-	name, node string
+	bucket *cloud.Bucket
+	config config.Config
+	host   host.Host
+	query  download.Query
 }
 
 func (a *app) openShelf(ctx context.Context, path, node string) (shelf, error) {
@@ -98,7 +94,7 @@ func (a *app) openShelf(ctx context.Context, path, node string) (shelf, error) {
 	} else if err != nil {
 		return shelf{}, err
 	}
-	s := shelf{host: h, name: name, node: node}
+	s := shelf{host: h, query: download.Query{Scope: name, Node: node}}
 	if s.config, err = h.LoadConfig(); err != nil {
 		return s, err
 	}
@@ -108,23 +104,14 @@ func (a *app) openShelf(ctx context.Context, path, node string) (shelf, error) {
 	return s, nil
 }
 
-func (s shelf) list(ctx context.Context, scope string) (cloud.Listing, error) {
-	listing, err := s.bucket.List(ctx, scope)
-	listing.Objects = slices.DeleteFunc(listing.Objects, func(o cloud.Object) bool {
-		sameID := o.NodeID != "" && (strings.HasPrefix(o.NodeID, s.node) || strings.HasPrefix(s.node, o.NodeID))
-		return s.node != "" && !strings.EqualFold(o.Node, s.node) && !sameID
-	})
-	return listing, err
-}
-
 // nothing says that no upload was found, and for what.
 func (s shelf) nothing() string {
 	which := ""
-	if s.name != "" {
-		which += " of " + s.name
+	if s.query.Scope != "" {
+		which += " of " + s.query.Scope
 	}
-	if s.node != "" {
-		which += " by " + s.node
+	if s.query.Node != "" {
+		which += " by " + s.query.Node
 	}
 	if which == "" {
 		return fmt.Sprintf("%s has no uploads", s.config.Cloud)
@@ -132,43 +119,9 @@ func (s shelf) nothing() string {
 	return fmt.Sprintf(`%s has no upload%s; "%s" shows all that it has`, s.config.Cloud, which, words.Command("cloud", "list", s.host.Folder))
 }
 
-// find returns the uploads in the path or, if there are none, the one that it names as SLOT@HASH.
-func (s shelf) find(ctx context.Context) (listing cloud.Listing, byHash bool, err error) {
-	listing, err = s.list(ctx, s.name)
-	if at := strings.LastIndexByte(s.name, '@'); err == nil && len(listing.Objects) == 0 && at > 0 && !strings.Contains(s.name[at:], "/") {
-		listing, err = s.byHash(ctx, s.name[:at], strings.ToLower(s.name[at+1:]))
-		return listing, true, err
+func queryError(err error) error {
+	if errors.Is(err, download.ErrShortHash) {
+		return UsageError{err}
 	}
-	return listing, false, err
-}
-
-// choose returns the newest of each slot that find has. Unless picked, they are the newest in the bucket.
-func (s shelf) choose(ctx context.Context) (chosen cloud.Listing, picked bool, err error) {
-	listing, byHash, err := s.find(ctx)
-	for i, o := range listing.Objects {
-		if i+1 == len(listing.Objects) || listing.Objects[i+1].Slot != o.Slot {
-			chosen.Objects = append(chosen.Objects, o)
-		}
-	}
-	chosen.Refused = listing.Refused
-	return chosen, byHash || s.node != "", err
-}
-
-func (s shelf) byHash(ctx context.Context, slot, hash string) (cloud.Listing, error) {
-	if len(hash) < leastHash {
-		return cloud.Listing{}, usage(`an upload is named by %d or more characters of its SHA-256, as "cloud list" shows it`, leastHash)
-	}
-	listing, err := s.list(ctx, slot)
-	found := slices.DeleteFunc(listing.Objects, func(o cloud.Object) bool { return o.Slot != slot || !strings.HasPrefix(o.SHA256.String(), hash) })
-	if slices.ContainsFunc(found, func(o cloud.Object) bool { return o.SHA256 != found[0].SHA256 }) {
-		return cloud.Listing{}, fmt.Errorf(`%s fits several uploads; give more of the SHA-256, from "cloud list --json"`, hash)
-	}
-	return cloud.Listing{Objects: found[max(0, len(found)-1):]}, err
-}
-
-func (s shelf) get(ctx context.Context, o cloud.Object) ([]byte, error) {
-	if o.Size > s.config.MaxFileSize.Bytes {
-		return nil, fmt.Errorf("it is larger than max_file_size (%s); raise that", s.config.MaxFileSize)
-	}
-	return s.bucket.Get(ctx, o)
+	return err
 }

@@ -10,13 +10,11 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/cloud"
+	"savescope/engine/download"
 	"savescope/engine/inspect"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
-
-// outageSlots is how many slots in a row may use up their tries before the server is taken to be down.
-const outageSlots = 3
 
 // fetched is what became of one upload.
 type fetched struct {
@@ -33,8 +31,7 @@ type fetching struct {
 	asJSON bool
 	picked bool // the user chose the upload over later ones, so it counts as saved now
 
-	lastKey  string // of the latest download, so that a preview and its restore share one
-	lastData []byte
+	downloader download.Downloader
 }
 
 func (a *app) cloudGetCommand() *cobra.Command {
@@ -56,10 +53,11 @@ func (a *app) cloudGetCommand() *cobra.Command {
 			return err
 		}
 		defer s.bucket.Close()
-		chosen, picked, err := s.choose(ctx)
-		switch a.reportRefused(chosen.Refused); {
+		chosen, picked, err := s.query.Newest(ctx, s.bucket)
+		a.reportRefused(chosen.Refused)
+		switch {
 		case err != nil:
-			return err
+			return queryError(err)
 		case len(chosen.Objects) == 0:
 			return errors.New(s.nothing())
 		case len(chosen.Objects) > 1 && out.path != "":
@@ -69,7 +67,10 @@ func (a *app) cloudGetCommand() *cobra.Command {
 			Fetched []fetched `json:"fetched"`
 		}
 		f := &fetching{app: a, shelf: s, flags: out, asJSON: *asJSON, picked: picked}
-		if report.Fetched, err = f.run(ctx, chosen.Objects); *asJSON {
+		warn := func(message string) { a.log.line("%s", message) }
+		f.downloader = download.Downloader{Bucket: s.bucket, MaxSize: s.config.MaxFileSize, Warn: warn}
+		report.Fetched, err = f.run(ctx, chosen.Objects)
+		if *asJSON {
 			err = errors.Join(err, printJSON(a.out, report, true))
 		}
 		return err
@@ -108,52 +109,16 @@ func (f *fetching) run(ctx context.Context, objects []cloud.Object) ([]fetched, 
 // useUpload does something with an upload that has been downloaded.
 type useUpload func(context.Context, cloud.Object, []byte) (fetched, error)
 
-// each goes on past an upload that fails, whose slot stays as it was. It stops if the server keeps failing.
-func (f *fetching) each(ctx context.Context, objects []cloud.Object, use useUpload) (done []fetched, _ error) {
-	failing := 0
-	for _, o := range objects {
-		if failing == outageSlots {
-			f.log.line("the server keeps failing, so the other slots are not tried")
-			break
-		}
-		var result fetched
-		data, err := f.download(ctx, o)
-		if errors.Is(err, cloud.ErrKeepsFailing) {
-			failing++
-		} else {
-			failing = 0
-		}
+// each returns the results of the uploads that were downloaded and used without an error.
+func (f *fetching) each(ctx context.Context, objects []cloud.Object, use useUpload) (done []fetched, err error) {
+	err = f.downloader.Each(ctx, objects, func(o cloud.Object, data []byte) error {
+		result, err := use(ctx, o, data)
 		if err == nil {
-			result, err = use(ctx, o, data)
-		}
-		switch {
-		case err == nil:
 			done = append(done, result)
-		case len(objects) == 1:
-			return nil, fmt.Errorf("%s: %w", uploadSource(o), err)
-		default:
-			f.log.line("%s: %s", uploadSource(o), err)
 		}
-	}
-	if failed := len(objects) - len(done); failed > 0 {
-		return done, fmt.Errorf("%d of %d slots could not be fetched", failed, len(objects))
-	}
-	return done, nil
-}
-
-func uploadSource(o cloud.Object) api.Source {
-	return api.Source{Slot: o.Slot, Version: o.SHA256.Short()}
-}
-
-func (f *fetching) download(ctx context.Context, o cloud.Object) ([]byte, error) {
-	if o.Key != f.lastKey {
-		data, err := f.shelf.get(ctx, o)
-		if err != nil {
-			return nil, err
-		}
-		f.lastKey, f.lastData = o.Key, data
-	}
-	return f.lastData, nil
+		return err
+	})
+	return done, err
 }
 
 func (f *fetching) toFile(ctx context.Context, o cloud.Object, data []byte) (fetched, error) {
@@ -175,7 +140,7 @@ func (f *fetching) offer(
 	if !f.picked {
 		save.Saved = o.Time
 	}
-	r, err = control.Restore.Call(ctx, node, api.RestoreRequest{From: uploadSource(o), Fetched: save, DryRun: dryRun})
+	r, err = control.Restore.Call(ctx, node, api.RestoreRequest{From: download.Source(o), Fetched: save, DryRun: dryRun})
 	if err == nil && dryRun && !r.Same {
 		preview, err = f.reader(ctx, node).ReplacingWith(r.Replaces, r.From, data)
 	}
@@ -184,10 +149,7 @@ func (f *fetching) offer(
 
 func (f *fetching) preview(ctx context.Context, o cloud.Object, data []byte) (fetched, error) {
 	plan, preview, err := f.offer(ctx, o, data, true)
-	shown := f.log
-	if f.flags.dryRun && !f.asJSON {
-		shown = f.out
-	}
+	shown := f.previewOutput(f.flags.dryRun, f.asJSON)
 	switch {
 	case err != nil:
 	case plan.Same:

@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	previewRows = 20
-	valueWidth  = 60
+	previewRows      = 20
+	shortPreviewRows = 5 // for each slot or tester, where there are several
+	valueWidth       = 60
 )
 
 var errDeclined = errors.New("nothing was changed")
@@ -58,4 +59,12 @@ func (p *printer) changes(c inspect.Comparison, most int) {
 	if more := len(c.Changes) - most; more > 0 {
 		p.line("and %d more", more)
 	}
+}
+
+// previewOutput returns where a preview goes. It is the result of a dry run, unless JSON is.
+func (a *app) previewOutput(dryRun, asJSON bool) *printer {
+	if dryRun && !asJSON {
+		return a.out
+	}
+	return a.log
 }

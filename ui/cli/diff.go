@@ -92,7 +92,7 @@ func (a *app) previous(ctx context.Context, f file) (file, error) {
 			if err != nil {
 				return false, err
 			}
-			version, err := versionOf(history, f)
+			version, err := inspect.VersionOf(history, f.source, f.data)
 			if v, ok := inspect.Previous(history, version); err == nil && ok {
 				earlier.source, found = inspect.Version(f.source.Slot, v.Version), true
 				earlier.path = earlier.source.String()

@@ -4,19 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"math"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"savescope/engine/api"
 	"savescope/engine/config"
-	"savescope/engine/envelope"
 	"savescope/engine/inspect"
 	"savescope/engine/registry"
+	"savescope/engine/savefile"
 	"savescope/engine/slot"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
@@ -54,7 +49,7 @@ func (a *app) read(ctx context.Context, path string) (file, error) {
 	case isDir(path):
 		return f, fmt.Errorf("%s is a folder; name a save in it", path)
 	case exists(path), path == "-", !f.watched:
-		f.data, err = readFile(path, f.config.MaxFileSize)
+		f.data, err = savefile.Read(path, f.config.MaxFileSize)
 		return f, err
 	}
 	f.data, err = ask(ctx, a, path, func(node control.Node, name string) ([]byte, error) {
@@ -70,48 +65,6 @@ func (a *app) read(ctx context.Context, path string) (file, error) {
 		return nil, err
 	})
 	return f, err
-}
-
-// readFile reads a file in a way that never blocks the game, or a pipe to its end.
-func readFile(path string, limit config.Size) (data []byte, err error) {
-	if info, statErr := os.Stat(path); path == "-" || statErr == nil && !info.Mode().IsRegular() {
-		data, err = readStream(path, limit.Bytes)
-	} else if folder, name, openErr := folderOf(path); openErr != nil {
-		err = openErr
-	} else {
-		var read slot.File
-		read, err = folder.Read(name, limit.Bytes)
-		data = read.Data
-	}
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s does not exist; check the path", path)
-	case errors.Is(err, slot.ErrTooLarge):
-		return nil, fmt.Errorf("%s is larger than max_file_size (%s); in a watched folder, raise that setting", path, limit)
-	}
-	return data, err
-}
-
-func readStream(path string, limit int64) (data []byte, err error) {
-	in := os.Stdin
-	if path != "-" {
-		if in, err = os.Open(path); err != nil {
-			return nil, err
-		}
-	}
-	if data, err = io.ReadAll(io.LimitReader(in, limit+1)); int64(len(data)) > limit {
-		err = slot.ErrTooLarge
-	}
-	return data, errors.Join(err, in.Close())
-}
-
-// folderOf returns the directory of the file that a path leads to, and the file's name there.
-func folderOf(path string) (*slot.Folder, string, error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	folder, err := slot.Open(filepath.Dir(path))
-	return folder, filepath.Base(path), err
 }
 
 // open decodes a file, and asks for a password if it surely needs one and there is someone to ask.
@@ -154,19 +107,4 @@ func whyClosed(s *inspect.Save) error {
 		advice = earlierHint
 	}
 	return fmt.Errorf("%s: %s; %s", s.Name, s.Unreadable(), advice)
-}
-
-// versionOf returns a file's number in its slot's history. One that is not recorded yet comes after them all.
-func versionOf(h api.History, f file) (int, error) {
-	if f.source.Version != "" {
-		v, err := h.Find(f.source.Version)
-		return v.Version, err
-	}
-	hash := envelope.Sum(f.data)
-	for _, v := range slices.Backward(h.Versions) {
-		if v.InSlot && v.SHA256 == hash {
-			return v.Version, nil
-		}
-	}
-	return math.MaxInt, nil
 }

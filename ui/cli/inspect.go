@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -89,7 +88,7 @@ func findField(save *inspect.Save, field tree.Field) (tree.Trail, error) {
 	}
 	trail, err := save.Tree.Find(field)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", save.Name, orElse(err, `"savescope inspect FILE" lists its fields`))
+		return nil, noSuchField(save, err)
 	}
 	return trail, nil
 }

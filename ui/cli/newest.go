@@ -3,16 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"savescope/engine/api"
-	"savescope/engine/slot"
+	"savescope/engine/savefile"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
 )
@@ -59,7 +55,7 @@ func (a *app) awaitRecord(
 		if errors.Is(err, api.ErrClosed) {
 			return nil
 		}
-		if err != nil || isRecorded(status, folder, version) {
+		if err != nil || savefile.IsRecorded(status, folder, version) {
 			return err
 		}
 		if time.Now().After(deadline) {
@@ -67,23 +63,4 @@ func (a *app) awaitRecord(
 			return nil
 		}
 	}
-}
-
-// isRecorded reports whether waiting would change nothing about what a source means.
-func isRecorded(status api.Status, folder string, version api.Source) bool {
-	name := slot.Fold(version.Slot)
-	i := slices.IndexFunc(status.Slots, func(s api.SlotStatus) bool { return slot.Fold(s.Name) == name })
-	if i < 0 {
-		return status.Unread == 0 || isDir(filepath.Join(folder, version.Slot))
-	}
-	s := status.Slots[i]
-	if version.Version != "" && version.Version != strconv.Itoa(s.Version+1) { // only the next one can be on its way
-		return true
-	}
-	if s.State == api.Writing || s.State == api.Failing {
-		return s.State == api.Failing
-	}
-	// The node may not have heard of the save yet.
-	file, err := os.Stat(filepath.Join(folder, filepath.FromSlash(s.Name)))
-	return err != nil || file.ModTime().Equal(s.Modified)
 }

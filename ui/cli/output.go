@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"math"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -14,9 +11,7 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/envelope"
-	"savescope/engine/format"
-	"savescope/engine/layer"
-	"savescope/engine/slot"
+	"savescope/engine/savefile"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
@@ -43,7 +38,6 @@ func outputFlags(c *cobra.Command) *output {
 // put writes a command's result whole or not at all, and says what it did.
 func (a *app) put(ctx context.Context, o *output, data []byte) error {
 	info, err := os.Stat(o.path)
-	stream := o.path == "-" || err == nil && !info.Mode().IsRegular()
 	switch {
 	case isDir(o.path):
 		return fmt.Errorf("%s is a folder; name the file to write", o.path)
@@ -55,14 +49,14 @@ func (a *app) put(ctx context.Context, o *output, data []byte) error {
 	case o.path == "-":
 		a.out.write(string(data))
 		return nil
-	case stream:
+	case savefile.IsStream(o.path):
 		return os.WriteFile(o.path, data, 0o666)
 	case err == nil && o.asks():
 		if err := a.confirm(fmt.Sprintf("Replace %s (%s) with %s?", o.path, words.Size(info.Size()), words.Size(len(data)))); err != nil {
 			return err
 		}
 	}
-	if err := exclusively(o.path, func() error { return a.overwrite(ctx, o.path, data) }); err != nil {
+	if err := savefile.WithLock(o.path, func() error { return a.overwrite(ctx, o.path, data) }); err != nil {
 		return fmt.Errorf("write %s: %w", o.path, err)
 	}
 	a.log.line("wrote %s (%s)", o.path, words.Size(len(data)))
@@ -72,17 +66,17 @@ func (a *app) put(ctx context.Context, o *output, data []byte) error {
 // overwrite puts data in a file, whatever that holds.
 func (a *app) overwrite(ctx context.Context, path string, data []byte) error {
 	if !exists(path) {
-		return replaceFile(path, data, nil, true)
+		return savefile.Replace(path, data, nil, true)
 	}
 	f, err := a.locate(path)
 	if err != nil {
 		return err
 	}
 	if f.config.Bak {
-		return replaceFile(path, data, nil, true)
+		return savefile.Replace(path, data, nil, true)
 	}
 	// With no .bak, only history can keep what is replaced.
-	if f.data, err = readFile(path, f.config.MaxFileSize); err != nil {
+	if f.data, err = savefile.Read(path, f.config.MaxFileSize); err != nil {
 		return err
 	}
 	_, err = a.rewrite(ctx, f, data, "written by a command")
@@ -95,7 +89,7 @@ var errNoSlot = errors.New("not a slot")
 // and then returns the new version.
 func (a *app) rewrite(ctx context.Context, f file, data []byte, why string) (int, error) {
 	if !f.watched {
-		return 0, replaceFile(f.path, data, f.data, true)
+		return 0, savefile.Replace(f.path, data, f.data, true)
 	}
 	version, err := ask(ctx, a, f.path, func(node control.Node, name string) (int, error) {
 		status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: name})
@@ -110,35 +104,7 @@ func (a *app) rewrite(ctx context.Context, f file, data []byte, why string) (int
 		})
 	})
 	if errors.Is(err, errNoSlot) {
-		return 0, replaceFile(f.path, data, f.data, f.config.Bak)
+		return 0, savefile.Replace(f.path, data, f.data, f.config.Bak)
 	}
 	return version, err
-}
-
-// replaceFile takes a file that no node has through the one write path. If expected is not nil, the file must still hold that.
-func replaceFile(path string, data, expected []byte, bak bool) error {
-	folder, name, err := folderOf(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return errors.New("its folder does not exist; check the path, or create it")
-	} else if err != nil {
-		return err
-	}
-	write := slot.Write{Name: name, Writer: fmt.Sprint("command", os.Getpid()), Data: data}
-	previous, err := folder.Read(name, math.MaxInt32)
-	if err == nil {
-		verdict := format.Check(previous.Data, layer.Options{})
-		write.Previous = &previous
-		// No history has this file, so even a damaged one is kept, unless that would cost an earlier .bak.
-		write.Good = bak && (verdict.Proof != format.Broken && !verdict.Blank || !exists(path+slot.BackupSuffix))
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if expected != nil && !bytes.Equal(previous.Data, expected) {
-		return errors.New("it has been saved again meanwhile; nothing was written, so try again")
-	}
-	result, err := folder.Replace(write)
-	if result.Surprise != nil {
-		err = errors.Join(err, fmt.Errorf("it was saved at that very moment; that save is kept as %s", slot.Temp(write.Writer, name)))
-	}
-	return err
 }

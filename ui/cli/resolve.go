@@ -10,14 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/api"
-	"savescope/engine/checksum"
 	"savescope/engine/inspect"
+	"savescope/engine/planner"
 	"savescope/engine/replica"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
-
-const merge replica.Side = "merge"
 
 func (a *app) resolveCommand() *cobra.Command {
 	c := &cobra.Command{
@@ -40,16 +38,12 @@ func (a *app) resolveCommand() *cobra.Command {
 		if err := warnIfPlaying(ctx, a, args[0]); err != nil {
 			return err
 		}
-		var shown *printer
-		if flags.dryRun && !*asJSON {
-			shown = a.out
-		} else if flags.dryRun || flags.asks() {
-			shown = a.log
+		opts := planner.ResolveOptions{Keep: side, Force: *force}
+		if flags.dryRun || flags.asks() {
+			shown := a.previewOutput(flags.dryRun, *asJSON)
+			opts.Preview = func(preview planner.ConflictPreview) { previewConflict(shown, preview) }
 		}
-		r := resolving{side: side, force: *force, shown: shown}
-		_, err := ask(ctx, a, args[0], func(node control.Node, name string) (struct{}, error) {
-			return struct{}{}, r.plan(ctx, node, a.reader(ctx, node), name, args[0])
-		})
+		r, err := a.planResolve(ctx, args[0], opts)
 		if err == nil && flags.asks() {
 			err = a.confirm(fmt.Sprintf("Keep %s, on every node?", side))
 		}
@@ -58,7 +52,7 @@ func (a *app) resolveCommand() *cobra.Command {
 		}
 		if !flags.dryRun {
 			r.Outcome, err = ask(ctx, a, args[0], func(node control.Node, _ string) (api.Outcome, error) {
-				return resolve(ctx, node, r.requests)
+				return r.Apply(control.Bind(ctx, node))
 			})
 		}
 		if *asJSON && err == nil {
@@ -66,7 +60,7 @@ func (a *app) resolveCommand() *cobra.Command {
 		}
 		for _, s := range r.Slots {
 			a.out.line("%s: kept %s; %s", s.Name+versionMark(s.Version), side, words.SlotState(s))
-			if shown == nil {
+			if opts.Preview == nil {
 				a.out.notes(r.Checksums[s.Name])
 			}
 		}
@@ -75,42 +69,19 @@ func (a *app) resolveCommand() *cobra.Command {
 	return c
 }
 
-// resolving is one run of resolve, and its JSON.
-type resolving struct {
-	api.Outcome
-	Checksums map[string]checksum.Report `json:"checksums,omitempty"` // by slot, after a merge
-
-	side     replica.Side
-	force    bool
-	shown    *printer // nil for no preview
-	requests []api.ResolveRequest
-}
-
-// plan prepares every conflict within a scope before any is ended.
-func (r *resolving) plan(ctx context.Context, node control.Node, reader inspect.Reader, scope, path string) error {
-	conflicts, err := conflictsWithin(ctx, node, scope, path)
-	if err != nil {
-		return err
-	}
-	for _, s := range conflicts {
-		side, err := narrow(ctx, node, &s, r.side)
+func (a *app) planResolve(ctx context.Context, path string, opts planner.ResolveOptions) (planner.Resolve, error) {
+	return ask(ctx, a, path, func(node control.Node, scope string) (planner.Resolve, error) {
+		conflicts, err := conflictsWithin(ctx, node, scope, path)
 		if err != nil {
-			return err
+			return planner.Resolve{}, err
 		}
-		r.Slots = append(r.Slots, api.SlotOutcome{Name: s.Name, Version: s.Version, State: s.State, Detail: s.Detail})
-		guards := func(save api.SlotStatus) bool { return checksum.IsSidecar(s.Name, save.Name) }
-		switch {
-		case side != merge:
-			r.requests = append(r.requests, api.ResolveRequest{Slot: s.Name, Keep: side})
-			err = r.preview(reader, s, side)
-		case !slices.ContainsFunc(conflicts, guards): // a sidecar is settled with its save
-			err = r.merge(reader, s)
+		opts.Reader = a.reader(ctx, node)
+		plan, err := planner.PlanResolve(control.Bind(ctx, node), conflicts, opts)
+		if errors.As(err, new(planner.SideError)) {
+			err = UsageError{err}
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return plan, err
+	})
 }
 
 func conflictsWithin(ctx context.Context, node control.Node, scope, path string) ([]api.SlotStatus, error) {
@@ -122,113 +93,31 @@ func conflictsWithin(ctx context.Context, node control.Node, scope, path string)
 	return conflicts, err
 }
 
-// narrow reads --keep for one conflict, before anything is changed. It returns ours for the node whose save is in
-// the slot, and for any other node leaves only that one's side in the slot's rivals.
-func narrow(ctx context.Context, node control.Node, s *api.SlotStatus, side replica.Side) (replica.Side, error) {
-	if side == replica.Ours || side == merge {
-		return side, nil
+func previewConflict(p *printer, preview planner.ConflictPreview) {
+	c, slot, origin := preview.Conflict, preview.Slot, preview.Origin
+	if preview.Deleted {
+		p.line("%s was deleted on %s", slot, origin)
+		return
 	}
-	status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: s.Name})
-	if err != nil {
-		return side, err
-	} else if len(status.Slots) == 0 || status.Slots[0].Sync == nil {
-		return side, fmt.Errorf("%s is no longer a slot; try again", s.Name)
-	}
-	head := status.Slots[0].Sync
-	sides, names := api.Status{Peers: []api.PeerStatus{{ID: head.OriginID, Name: head.Origin}}}, []string{head.Origin}
-	for _, rival := range s.Rivals {
-		if !slices.ContainsFunc(sides.Peers, func(p api.PeerStatus) bool { return p.ID == rival.OriginID }) {
-			sides.Peers, names = append(sides.Peers, api.PeerStatus{ID: rival.OriginID, Name: rival.Origin}), append(names, rival.Origin)
-		}
-	}
-	choices := strings.Join(names, ", ")
-	if side == replica.Theirs {
-		if slices.ContainsFunc(s.Rivals, func(r api.Rival) bool { return r.SHA256 != s.Rivals[0].SHA256 }) {
-			return side, usage("%s has several other sides; say whose stays, with --keep and one of %s", s.Name, choices)
-		}
-		return side, nil
-	}
-	chosen, err := sides.Peer(string(side))
-	if err != nil { // a node may have been renamed since it saved
-		nodes := api.Status{Peers: append(slices.Clone(status.Peers), api.PeerStatus{ID: status.ID, Name: status.Name})}
-		if chosen, err = nodes.Peer(string(side)); err != nil && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, string(side)) }) {
-			return side, UsageError{err}
-		}
-	}
-	theirs := slices.DeleteFunc(slices.Clone(s.Rivals), func(r api.Rival) bool { return r.OriginID != chosen.ID })
-	// After a reinstall both sides were made on one machine, and a name means the side which that machine holds.
-	switch self := chosen.ID == status.ID; {
-	case err != nil:
-	case self && chosen.ID == head.OriginID, len(theirs) == 0 && (self || chosen.ID == head.OriginID):
-		return replica.Ours, nil
-	case len(theirs) > 0:
-		s.Rivals = theirs[len(theirs)-1:]
-		return side, nil
-	case len(status.Peers) == 1 && len(s.Rivals) == 1:
-		return replica.Theirs, nil
-	}
-	return side, usage("no side of %s is from %q; say which stays: --keep ours or --keep theirs, merge, or one of %s", s.Name, side, choices)
-}
-
-func (r *resolving) preview(reader inspect.Reader, s api.SlotStatus, side replica.Side) error {
-	if r.shown == nil {
-		return nil
-	}
-	for _, rival := range s.Rivals {
-		c, exists, err := reader.Conflict(s, rival)
-		switch {
-		case err != nil:
-			return err
-		case exists:
-			previewConflict(r.shown, c, s.Name, rival.Origin, side)
-		default:
-			r.shown.line("%s was deleted on %s", s.Name, rival.Origin)
-		}
-	}
-	return nil
-}
-
-func (r *resolving) merge(reader inspect.Reader, s api.SlotStatus) error {
-	c, exists, err := reader.Conflict(s, s.Rivals[0])
-	if err != nil {
-		return err
-	}
-	merged, err := c.Merge(r.force)
-	if r.shown != nil && exists {
-		previewConflict(r.shown, c.Without(merged.Report), s.Name, s.Rivals[0].Origin, merge)
-		r.shown.notes(merged.Report)
-	}
-	if errors.As(err, new(*checksum.UnverifiedError)) {
-		return fmt.Errorf("cannot merge %s: %w, or keep ours or theirs", s.Name, forceHint(err))
-	} else if err != nil {
-		return fmt.Errorf("cannot merge %s: %w; nothing was written, so keep ours or theirs", s.Name, err)
-	}
-	r.requests = append(r.requests, merged.Requests...)
-	if len(merged.Notes()) == 0 {
-		return nil
-	}
-	if r.Checksums == nil {
-		r.Checksums = map[string]checksum.Report{}
-	}
-	r.Checksums[s.Name] = merged.Report
-	return nil
-}
-
-func previewConflict(p *printer, c inspect.Conflict, slot, origin string, side replica.Side) {
 	change := c.Comparison
-	switch side {
+	switch preview.Keep {
 	case replica.Ours:
 		change = inspect.Compare(c.After, c.Before)
 		p.line("%s on %s would be replaced by ours: %s", slot, origin, change.Summary())
-	case merge:
+	case planner.Merge:
 		p.line("%s would be merged with the one from %s", slot, origin)
 	default:
 		p.line("%s here would be replaced by the one from %s: %s", slot, origin, change.Summary())
 	}
 	if len(c.Fields) == 0 {
 		p.changes(change, previewRows)
-		return
+	} else {
+		printConflictFields(p, slot, c)
 	}
+	p.notes(preview.Checksums)
+}
+
+func printConflictFields(p *printer, slot string, c inspect.Conflict) {
 	rows := [][]string{{"  FIELD", "ANCESTOR " + strings.TrimPrefix(c.Ancestor.Name, slot), "OURS", "THEIRS"}}
 	for _, f := range c.Fields[:min(len(c.Fields), previewRows)] {
 		sign, columns := "  ", f.Columns(valueWidth/2)
@@ -237,19 +126,8 @@ func previewConflict(p *printer, c inspect.Conflict, slot, origin string, side r
 		}
 		rows = append(rows, append([]string{sign + f.Path}, columns[:]...))
 	}
-	if p.table(rows); len(c.Fields) > previewRows {
+	p.table(rows)
+	if len(c.Fields) > previewRows {
 		p.line("and %d more", len(c.Fields)-previewRows)
 	}
-}
-
-// resolve returns what it has done even when it fails part of the way.
-func resolve(ctx context.Context, node control.Node, requests []api.ResolveRequest) (all api.Outcome, err error) {
-	for _, req := range requests {
-		outcome, err := control.Resolve.Call(ctx, node, req)
-		if err != nil {
-			return all, err
-		}
-		all.Peers, all.Slots = outcome.Peers, append(all.Slots, outcome.Slots...)
-	}
-	return all, nil
 }

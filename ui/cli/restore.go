@@ -31,7 +31,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			return err
 		}
 		if c.Flags().Changed("at") {
-			return a.rewind(ctx, args[0], *at, *flags, *asJSON)
+			return a.restoreAt(ctx, args[0], *at, *flags, *asJSON)
 		}
 		restored, err := a.restore(ctx, args[0], *flags, *asJSON)
 		switch {
@@ -72,10 +72,7 @@ func (a *app) restore(ctx context.Context, path string, flags consent, asJSON bo
 	if err != nil || !previews || plan.Same {
 		return plan, err
 	}
-	shown := a.log
-	if flags.dryRun && !asJSON {
-		shown = a.out
-	}
+	shown := a.previewOutput(flags.dryRun, asJSON)
 	shown.line("%s would be restored from %s: %s", plan.From.Slot, plan.From, preview.Summary())
 	shown.changes(preview, previewRows)
 	if flags.dryRun {

@@ -7,35 +7,16 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"savescope/engine/api"
 	"savescope/engine/inspect"
+	"savescope/engine/planner"
 	"savescope/engine/slot"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
-
-// everyTester is the value of --to that names them all.
-const everyTester = "all"
-
-// delivery is how a send went for one tester.
-type delivery struct {
-	api.Sent
-	Error string `json:"error,omitempty"`
-
-	id string
-}
-
-// deliveries is send's JSON, unless one tester was named.
-type deliveries struct {
-	Sent []delivery `json:"sent"`
-
-	several bool // the command line asks for more than one tester, however many there are
-}
 
 func (a *app) sendCommand() *cobra.Command {
 	c := &cobra.Command{
@@ -63,7 +44,8 @@ func (a *app) sendCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		req := api.SendRequest{Slot: cmp.Or(filepath.ToSlash(*as), testersName(f)), Data: f.data, Force: *force}
+		name := cmp.Or(filepath.ToSlash(*as), planner.TestersName(f.source.Slot, f.config))
+		req := api.SendRequest{Slot: name, Data: f.data, Force: *force}
 		if err := slot.CheckName(req.Slot); err != nil {
 			return usage("%s cannot be a tester's slot: %w; name one with --as SLOT", req.Slot, err)
 		}
@@ -98,15 +80,6 @@ func (a *app) collectorFor(ctx context.Context, f file, from string) (string, er
 	return "", fmt.Errorf("%s is in no collector's folder; name that with --from DIR", f.path)
 }
 
-// testersName is the name of a file's slot, without the directory that a collector has put it in.
-func testersName(f file) string {
-	name := strings.TrimSuffix(f.source.Slot, slot.BackupSuffix)
-	if _, rest, nested := strings.Cut(name, "/"); nested && f.config.Mode == "collect" {
-		return rest
-	}
-	return name
-}
-
 // sending is one run of send.
 type sending struct {
 	*app
@@ -117,9 +90,12 @@ type sending struct {
 }
 
 // run sends nothing until every name has been checked, and the one question answered.
-func (s sending) run(ctx context.Context, names []string) (deliveries, error) {
-	plan, err := ask(ctx, s.app, s.dir, func(node control.Node, _ string) (deliveries, error) {
-		plan, err := s.plan(ctx, node, names)
+func (s sending) run(ctx context.Context, names []string) (planner.Send, error) {
+	plan, err := ask(ctx, s.app, s.dir, func(node control.Node, _ string) (planner.Send, error) {
+		plan, err := planner.PlanSend(control.Bind(ctx, node), names, s.req.Slot)
+		for _, note := range plan.Notes {
+			s.log.line("%s", note)
+		}
 		if err != nil || s.flags.yes && !s.flags.dryRun {
 			return plan, err
 		}
@@ -130,95 +106,26 @@ func (s sending) run(ctx context.Context, names []string) (deliveries, error) {
 	}
 	if s.flags.asks() {
 		question := "Send it?"
-		if ready := plan.ready(); len(ready) > 1 {
+		if ready := plan.Ready(); len(ready) > 1 {
 			question = fmt.Sprintf("Send it to %d testers?", len(ready))
 		}
 		if err := s.confirm(question); err != nil {
 			return plan, err
 		}
 	}
-	return ask(ctx, s.app, s.dir, func(node control.Node, _ string) (deliveries, error) {
-		var sends sync.WaitGroup // each waits for its tester's answer
-		for _, d := range plan.ready() {
-			sends.Go(func() { s.deliver(ctx, node, d) })
-		}
-		sends.Wait()
+	return ask(ctx, s.app, s.dir, func(node control.Node, _ string) (planner.Send, error) {
+		plan.Apply(control.Bind(ctx, node), s.req)
 		return plan, nil
 	})
 }
 
-// plan lists each tester once. A tester who was named must be able to take a save; one of all need not.
-func (s sending) plan(ctx context.Context, node control.Node, names []string) (deliveries, error) {
-	plan := deliveries{several: len(names) > 1}
-	status, err := control.Status.Call(ctx, node, control.StatusRequest{})
-	if err != nil {
-		return plan, err
-	}
-	isCalledAll := func(p api.PeerStatus) bool { return strings.EqualFold(p.Name, everyTester) }
-	for _, name := range names {
-		all := strings.EqualFold(name, everyTester) && status.Mode == "collect"
-		if all && slices.ContainsFunc(status.Peers, isCalledAll) {
-			s.log.line("a tester is called %s, so --to %[1]s means only them; name each of the others", name)
-			all = false
-		}
-		if !all {
-			peer, err := status.Tester(name)
-			if err != nil {
-				return plan, err
-			}
-			plan.add(peer, s.req.Slot, nil)
-			continue
-		}
-		plan.several = true
-		for _, peer := range status.Peers {
-			_, err := status.Tester(peer.ID)
-			plan.add(peer, s.req.Slot, err)
-		}
-	}
-	if len(plan.Sent) == 0 {
-		return plan, errors.New(`the collector has no testers; "savescope invite" lets them in`)
-	}
-	return plan, nil
-}
-
-func (all *deliveries) add(peer api.PeerStatus, slot string, obstacle error) {
-	if slices.ContainsFunc(all.Sent, func(d delivery) bool { return d.id == peer.ID }) {
-		return
-	}
-	d := delivery{Sent: api.Sent{Peer: cmp.Or(peer.Name, peer.ID), Slot: slot}, id: peer.ID}
-	if obstacle != nil {
-		d.Error = obstacle.Error()
-	}
-	all.Sent = append(all.Sent, d)
-}
-
-// ready returns the deliveries that have not failed.
-func (all *deliveries) ready() (ready []*delivery) {
-	for i := range all.Sent {
-		if all.Sent[i].Error == "" {
-			ready = append(ready, &all.Sent[i])
-		}
-	}
-	return ready
-}
-
-func (s sending) deliver(ctx context.Context, node control.Node, d *delivery) {
-	s.req.Peer = d.id
-	sent, err := control.Send.Call(ctx, node, s.req)
-	if err != nil {
-		d.Error = err.Error()
-		return
-	}
-	d.Sent = sent
-}
-
-func (s sending) preview(ctx context.Context, node control.Node, plan deliveries) error {
+func (s sending) preview(ctx context.Context, node control.Node, plan planner.Send) error {
 	rows := previewRows
-	if plan.several {
-		rows = rewindRows
+	if plan.Several {
+		rows = shortPreviewRows
 	}
-	for i, d := range plan.ready() {
-		s.req.Peer = d.id
+	for i, d := range plan.Ready() {
+		s.req.Peer = d.PeerID
 		_, change, err := s.reader(ctx, node).Sending(s.req, s.file.path)
 		if err == nil && i == 0 {
 			err = s.checkDamage(change.After)
@@ -250,10 +157,10 @@ func (s sending) checkDamage(save *inspect.Save) error {
 }
 
 // report prints what went well, and returns what did not.
-func (s sending) report(result deliveries, asJSON bool) error {
-	if only := result.Sent[0]; !result.several && only.Error != "" {
+func (s sending) report(result planner.Send, asJSON bool) error {
+	if only := result.Sent[0]; !result.Several && only.Error != "" {
 		return errors.New(only.Error)
-	} else if !result.several && asJSON {
+	} else if !result.Several && asJSON {
 		return printJSON(s.out, only.Sent, true)
 	}
 	var failures []error

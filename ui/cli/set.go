@@ -12,6 +12,7 @@ import (
 
 	"savescope/engine/checksum"
 	"savescope/engine/inspect"
+	"savescope/engine/savefile"
 	"savescope/engine/tree"
 	"savescope/ui/internal/words"
 )
@@ -105,7 +106,7 @@ func (s setting) run(ctx context.Context, flags consent) (result edit, err error
 	if flags.dryRun || flags.asks() {
 		return s.previewed(ctx, f, before, flags)
 	}
-	err = exclusively(s.path, func() error {
+	err = savefile.WithLock(s.path, func() error {
 		latest, err := s.read(ctx, s.path)
 		if err == nil && !bytes.Equal(latest.data, f.data) {
 			before, err = s.openToEdit(ctx, latest)
@@ -131,7 +132,7 @@ func (s setting) previewed(ctx context.Context, f file, before *inspect.Save, fl
 	if err := s.confirm(fmt.Sprintf("Set %s?", result)); err != nil {
 		return result, fmt.Errorf("set %s: %w", f.path, err)
 	}
-	err = exclusively(s.path, func() error { return s.write(ctx, &result) })
+	err = savefile.WithLock(s.path, func() error { return s.write(ctx, &result) })
 	return result, err
 }
 
@@ -169,56 +170,27 @@ func shieldNegatives(args []string) []string {
 	return args
 }
 
-// prepare makes the edited file, and reads it back.
+// prepare makes the edited file in memory.
 func (s setting) prepare(ctx context.Context, f file, before *inspect.Save) (edit, error) {
-	guarded := s.guard(f, before)
-	trail, err := findInBody(before, guarded, s.field)
+	target, err := s.keys.Opener(f.config).Target(before, s.field)
 	if err != nil {
-		return edit{}, err
+		return edit{}, noSuchField(before, err)
 	}
-	root := guarded.Body.Tree
-	result := edit{Path: root.PathOf(trail), Old: inspect.Plain{Node: root.At(trail)}, file: f}
+	result := edit{Path: target.Path, Old: inspect.Plain{Node: target.Value}, file: f}
 	beside, err := s.sidecarsOf(ctx, f)
 	if err != nil {
 		return result, err
 	}
-	changed, err := guarded.Set(trail, s.value, checksum.Options{Sidecars: beside.contents(), Force: s.force})
+	changed, err := target.Set(s.value, checksum.Options{Sidecars: beside.contents(), Force: s.force})
 	if err != nil {
 		return result, fmt.Errorf("cannot set %s in %s: %w", result.Path, f.path, orElse(forceHint(err), setHint))
 	}
-	f.data = changed.Data
-	after, err := s.open(ctx, f)
-	if err != nil {
-		return result, err
-	}
-	body := s.guard(f, after).Body
-	result.New.Node = reached(body.Tree, trail)
-	if result.New.Node == nil || body.Kind() != guarded.Body.Kind() || !slices.Equal(after.Layers, before.Layers) {
-		return result, fmt.Errorf("cannot set %s in %s: the save would not read back; try another value",
-			result.Path, f.path)
-	}
-	if bytes.Equal(after.Payload, before.Payload) || len(tree.Diff(result.Old.Node, result.New.Node)) == 0 {
-		return result, nil
-	}
-	result.data, result.Report, result.sidecars = changed.Data, changed.Report, beside.edits(changed.Sidecars)
-	if f.watched {
+	result.New.Node, result.Report = changed.New, changed.Report
+	result.data, result.sidecars = changed.Data, beside.edits(changed.Sidecars)
+	if f.watched && changed.Data != nil {
 		err = warnIfPlaying(ctx, s.app, f.path)
 	}
 	return result, err
-}
-
-func (a *app) guard(f file, s *inspect.Save) checksum.Save { return a.keys.Opener(f.config).Guard(s) }
-
-// findInBody also takes the path that inspect shows for JSON with other bytes after it, which starts with json.
-func findInBody(whole *inspect.Save, guarded checksum.Save, field tree.Field) (tree.Trail, error) {
-	trail, err := findField(&inspect.Save{Name: whole.Name, Document: *guarded.Body}, field)
-	if err == nil || !whole.NestsBody() || whole.Tree == nil || whole.Tree == guarded.Body.Tree {
-		return trail, err
-	}
-	if outer, outerErr := whole.Tree.Find(field); outerErr == nil && len(outer) > 1 && outer[0] == 0 {
-		return outer[1:], nil
-	}
-	return nil, err
 }
 
 // openToEdit refuses a save that no choice of field would make editable.
@@ -227,7 +199,7 @@ func (a *app) openToEdit(ctx context.Context, f file) (*inspect.Save, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch body := a.guard(f, s).Body; {
+	switch body := a.keys.Opener(f.config).Guard(s).Body; {
 	case s.Decoder != "":
 		return nil, fmt.Errorf("%s cannot be edited: its decoder only reads; %s", f.path, restoreHint)
 	case body.Tree == nil && s.Cause != "":
@@ -243,15 +215,4 @@ func (a *app) openToEdit(ctx context.Context, f file) (*inspect.Save, error) {
 		return a.openToEdit(ctx, f)
 	}
 	return s, nil
-}
-
-// reached returns the value at the end of a trail from another tree, or nil.
-func reached(n *tree.Node, trail tree.Trail) *tree.Node {
-	for _, i := range trail {
-		if n == nil || i >= len(n.Children) {
-			return nil
-		}
-		n = &n.Children[i]
-	}
-	return n
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -17,7 +16,6 @@ import (
 	"savescope/engine/envelope"
 	"savescope/engine/inspect"
 	"savescope/engine/tree"
-	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
 
@@ -69,11 +67,12 @@ func (a *app) traceCommand() *cobra.Command {
 				return nil
 			}
 		}
-		report.Slot, err = a.trace(ctx, args[0], args[1], *asJSON || *asCSV, func(row traceRow) error {
-			if *changes && !row.Changed {
+		report.Slot, err = a.trace(ctx, args[0], args[1], func(step inspect.Step) error {
+			if *changes && !step.Changed {
 				return nil
 			}
-			return emit(row)
+			row, err := rowOf(step, *asJSON || *asCSV)
+			return cmp.Or(err, emit(row), a.out.failure())
 		})
 		if err != nil || !*asJSON {
 			return err
@@ -83,28 +82,8 @@ func (a *app) traceCommand() *cobra.Command {
 	return c
 }
 
-// trace emits rows as they come, but none until some version has the field.
-// A table needs no whole values, which may be very long.
-func (a *app) trace(
-	ctx context.Context, path, field string, wholeValues bool, emit func(traceRow) error,
-) (string, error) {
-	var last, lastSound inspect.Point
-	var waiting []traceRow
-	found := false
-	visit := func(p inspect.Point) error {
-		row, err := rowOf(p, lastSound, wholeValues)
-		if last = p; p.Value != nil || p.Why == inspect.Absent {
-			lastSound = p
-		}
-		if waiting, found = append(waiting, row), found || p.Value != nil; !found {
-			return err
-		}
-		for _, row := range waiting {
-			err = cmp.Or(err, emit(row), a.out.failure())
-		}
-		waiting = nil
-		return err
-	}
+// trace visits each version as it is read, and returns the name of the slot.
+func (a *app) trace(ctx context.Context, path, field string, visit func(inspect.Step) error) (string, error) {
 	h, name, err := a.find(ctx, path)
 	if err != nil {
 		return "", err
@@ -113,38 +92,22 @@ func (a *app) trace(
 	if err != nil {
 		return "", err
 	}
-	err = errors.Join(a.traceOn(ctx, node, name, field, visit), node.Close())
-	switch {
-	case err != nil, found:
-		return name, err
-	case lastSound.Near != nil:
-		return name, fmt.Errorf("no version of %s has that field; in @%d, %w", name, lastSound.Version.Version, lastSound.Near)
-	}
-	return name, fmt.Errorf("no version of %s can be read: %s", name, last.Why)
+	err = a.reader(ctx, node).TraceChanges(name, field, visit)
+	return name, errors.Join(err, node.Close())
 }
 
-func (a *app) traceOn(
-	ctx context.Context, node control.Node, name, field string, visit func(inspect.Point) error,
-) error {
-	history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: name})
-	if err != nil {
-		return err
-	}
-	return a.reader(ctx, node).TracePath(name, inspect.Timeline(history), field, visit)
-}
-
-func rowOf(p, before inspect.Point, wholeValue bool) (traceRow, error) {
+// rowOf leaves out the whole value unless asked, since it may be very long and a table does not show it.
+func rowOf(p inspect.Step, wholeValue bool) (traceRow, error) {
 	row := traceRow{
 		Version: p.Version.Version, Time: p.Time, Recorded: p.Recorded, SHA256: p.SHA256, Origin: p.Origin,
-		Present: p.Value != nil, Note: p.Why, Value: jsontext.Value("null"),
+		Present: p.Value != nil, Changed: p.Changed, Note: p.Why, Value: jsontext.Value("null"),
 	}
 	p.Current, p.Damaged, p.Deleted = false, false, false // the value says so
 	row.marks = words.VersionNote(p.Version)
 	if p.Value == nil {
-		row.Changed, row.shown = p.Why == inspect.Absent && before.Value != nil, "("+p.Why+")"
+		row.shown = "(" + p.Why + ")"
 		return row, nil
 	}
-	row.Changed = before.Value == nil || len(tree.Diff(before.Value, p.Value)) > 0
 	row.shown = p.Value.Summary(valueWidth)
 	if !wholeValue {
 		return row, nil
@@ -177,8 +140,9 @@ func (a *app) traceTable() func(traceRow) error {
 		if !headed {
 			a.out.line(columns, "VERSION", "TIME", "FROM", "", "VALUE")
 		}
+		headed = true
 		mark := ""
-		if headed = true; row.Changed {
+		if row.Changed {
 			mark = "~"
 		}
 		a.out.line(columns, versionMark(row.Version), row.Time.Local().Format(time.DateTime), row.Origin, mark, words.Join("  ", row.shown, row.marks))

@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
+	"savescope/engine/inspect"
 	"savescope/engine/layer"
 	"savescope/engine/pipeline"
 )
@@ -24,7 +23,7 @@ func (a *app) unpackCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.keys.Given() != "" || f.config.PasswordFile != "" || needsPassword(f.data, layers.AllowUnauthenticated) {
+		if a.keys.Given() != "" || f.config.PasswordFile != "" || inspect.NeedsPassword(f.data, layers.AllowUnauthenticated) {
 			if layers.Password, err = a.password(ctx, f.config, false); err != nil {
 				return err
 			}
@@ -38,13 +37,4 @@ func (a *app) unpackCommand() *cobra.Command {
 		return err
 	}
 	return c
-}
-
-// needsPassword is false for a damaged file, so that nobody is asked in vain.
-func needsPassword(data []byte, allowUnauthenticated bool) bool {
-	if !layer.IsSealed(data) {
-		return false
-	}
-	_, _, err := (*layer.Password)(nil).Unseal(data)
-	return errors.Is(err, layer.ErrNoPassword) || err == nil && !allowUnauthenticated
 }

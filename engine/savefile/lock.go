@@ -1,4 +1,4 @@
-package cli
+package savefile
 
 import (
 	"context"
@@ -15,21 +15,19 @@ import (
 )
 
 const (
-	lockPatience = 2 * time.Minute
-	lockRetry    = 10 * time.Millisecond
+	lockTimeout = 2 * time.Minute
+	lockRetry   = 10 * time.Millisecond
 )
 
-// exclusively runs fn while no other command of this user is replacing the file. Fn must not wait for a person.
+// WithLock runs fn while no other command of this user is replacing the file. Fn must not wait for a person.
 //
 // The lock is one of 256 empty files among the user's temporary ones. A lock on the save could make the game's open
 // fail, and one on its folder is how a node says that it runs there.
-func exclusively(path string, fn func() error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+func WithLock(path string, fn func() error) error {
+	path = followLinks(path)
 	sum := sha256.Sum256([]byte(slot.Fold(filepath.Base(path)))) // the same by every way to the folder
 	lock := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("savescope-%d-%02x.lock", os.Getuid(), sum[0])))
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	_, err := lock.TryLockContext(ctx, lockRetry)
 	if errors.Is(err, context.DeadlineExceeded) {

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 	"syscall"
 
 	"savescope/engine/api"
 	"savescope/engine/history"
 	"savescope/engine/inspect"
+	"savescope/ui/internal/words"
 )
 
 // remedies say what to do about the failures that any command can meet.
@@ -44,8 +46,8 @@ func explain(err error) string {
 	return strings.ReplaceAll(text, "\n", "; ")
 }
 
-// orElse gives advice to an error that has none.
-func orElse(err error, advice string) error {
+// withAdvice gives advice to an error that has none.
+func withAdvice(err error, advice string) error {
 	if err == nil || strings.Contains(explain(err), "; ") {
 		return err
 	}
@@ -53,5 +55,41 @@ func orElse(err error, advice string) error {
 }
 
 func noSuchField(save *inspect.Save, err error) error {
-	return fmt.Errorf("%s: %w", save.Name, orElse(err, `"savescope inspect FILE" lists its fields`))
+	return fmt.Errorf("%s: %w", save.Name, withAdvice(err, `"savescope inspect FILE" lists its fields`))
+}
+
+// withFolder puts the folder's path in the engine's advice to repair it.
+func withFolder(folder, message string) string {
+	return strings.ReplaceAll(message, "savescope verify DIR --repair", words.Command("verify", folder, "--repair"))
+}
+
+// screenCommandLine is the command that opens a folder's screen. A bare name could be taken for a command's.
+func screenCommandLine(dir string) string {
+	if filepath.IsLocal(dir) && dir != "." {
+		dir = "." + string(filepath.Separator) + filepath.Clean(dir)
+	}
+	return words.Command(dir)
+}
+
+const earlierHint = `try its .bak, or a version that "savescope history SLOT" lists`
+
+// limitHint says how to raise the setting that a save was refused by.
+func limitHint(s *inspect.Save) string {
+	return fmt.Sprintf(`for a save in a watched folder, that is "savescope config DIR %s VALUE"`, s.Refusal.Setting)
+}
+
+// unreadableError is the error for a save whose fields are needed but cannot be read.
+func unreadableError(s *inspect.Save) error {
+	advice := `"savescope inspect FILE" shows its bytes, and the setting decoder adds a format`
+	switch {
+	case s.Refusal != nil && !s.Damaged():
+		advice = limitHint(s)
+	case s.Locked:
+		advice = passwordHint
+	case s.Decoder != "":
+		advice = "check the setting decoder"
+	case s.Damaged() || s.Blank:
+		advice = earlierHint
+	}
+	return fmt.Errorf("%s: %s; %s", s.Name, s.Unreadable(), advice)
 }

@@ -38,13 +38,11 @@ type byteBound struct {
 	abridger inspect.Abridger
 }
 
-func allBytesFlag(c *cobra.Command) *byteBound {
-	b := &byteBound{}
+func (b *byteBound) addFlag(c *cobra.Command) {
 	c.Flags().BoolVar(&b.all, "all-bytes", false, "print everything, however long: all opaque bytes, and every field")
-	return b
 }
 
-// forJSON returns the Abridger for a inspect.Plain.
+// forJSON returns the Abridger for an inspect.Plain.
 func (b *byteBound) forJSON() *inspect.Abridger {
 	if b.all {
 		return nil

@@ -21,12 +21,6 @@ func forceHint(err error) error {
 	return err
 }
 
-func (p *printer) notes(report checksum.Report) {
-	for _, note := range report.Notes() {
-		p.line("%s", note)
-	}
-}
-
 // sidecars are the files beside a save that are named as its checksum.
 type sidecars []file
 
@@ -36,13 +30,13 @@ type sidecarEdit struct {
 	data []byte
 }
 
-func (a *app) sidecarsOf(ctx context.Context, save file) (found sidecars, err error) {
+func (r *fileReader) sidecarsOf(ctx context.Context, save file) (found sidecars, err error) {
 	paths, err := savefile.Sidecars(save.path)
 	if err != nil {
 		return nil, err
 	}
 	for _, path := range paths {
-		f, err := a.read(ctx, path)
+		f, err := r.read(ctx, path)
 		if err != nil {
 			return nil, err
 		}

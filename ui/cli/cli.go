@@ -1,4 +1,8 @@
-// Package cli is savescope's commands. Results go to stdout; progress and errors go to stderr.
+// Package cli is savescope's commands. A command reads its flags, calls a node or a package under engine, and prints.
+// Results go to stdout, and progress and errors go to stderr. Decisions about saves belong under engine, not here.
+//
+// Each command is a type in its own file, and one row of the table in commands.go. That table gives it the parts that
+// it needs: console, passwords, nodeFinder, fileReader, fileWriter and nodeStarter.
 package cli
 
 import (
@@ -13,7 +17,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/config"
-	"savescope/engine/inspect"
 	"savescope/ui/internal/game"
 	"savescope/ui/internal/terminal"
 	"savescope/ui/internal/terminal/quiet"
@@ -24,68 +27,74 @@ type UsageError struct{ error }
 
 func usage(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
-// app is what every command shares.
-type app struct {
-	home     config.Home
-	moves    *moves
-	out, log *printer
-	keys     inspect.Keyring
-	started  bool     // the command line was accepted
-	environ  []string // as this process was given it
-}
-
 // Run carries out a command line, and has printed any error that it returns, other than an ExitCode.
 func Run(args []string) error {
 	if terminal.IsGuard() {
 		return terminal.StandGuard()
 	}
-	a := &app{home: config.DefaultHome(), out: &printer{file: os.Stdout}, log: &printer{file: os.Stderr}}
-	a.moves = newMoves(a.home, a.log, a.confirm)
+	console := console{out: &printer{file: os.Stdout}, log: &printer{file: os.Stderr}}
 	err := quiet.Restore()
-	a.environ = os.Environ()
+	environ := os.Environ() // as this process was given it, for a game to inherit
 	// The warning is about speed on fast links, and would tear the screen.
 	err = errors.Join(err, os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true"))
 	if err == nil {
-		err = a.execute(args)
+		err = execute(console, args, environ)
 	}
-	if err = errors.Join(err, a.out.failure()); err != nil && !errors.As(err, new(ExitCode)) {
-		a.log.line("savescope: %s", explain(err))
+	err = errors.Join(err, console.out.failure())
+	if err != nil && !errors.As(err, new(ExitCode)) {
+		console.log.line("savescope: %s", explain(err))
 	}
 	return err
 }
 
-func (a *app) execute(args []string) error {
+// skipsSetup is the annotation of a command that checks no repeated flag, asks nothing about moved folders, and loads
+// its password itself.
+const skipsSetup = "skips-setup"
+
+func execute(console console, args, environ []string) error {
 	if game.IsKeeper(args) {
-		return game.Keep(args, a.environ)
+		return game.Keep(args, environ)
 	}
-	root := a.screenCommand()
+	home := config.DefaultHome()
+	passwords := &passwords{log: console.log}
+	nodes := &nodeFinder{home: home, moves: newMoveTracker(home, console), keys: &passwords.keys, log: console.log}
+	root := newRoot(commandTable(console, passwords, nodes, environ))
+	accepted := false // Any error before this is set is in the command line.
+	root.PersistentPreRunE = func(c *cobra.Command, _ []string) error {
+		if c.Annotations[skipsSetup] != "" {
+			accepted = true
+			return nil
+		}
+		if err := repeatedFlag(c); err != nil {
+			return err
+		}
+		accepted = true
+		nodes.moves.asks = mayAsk(c)
+		return passwords.load(c)
+	}
+	root.SetArgs(append([]string{}, markNegatives(args)...)) // nil would mean os.Args
+	ran, err := root.ExecuteContextC(context.Background())
+	if ran.Name() == "help" {
+		ran = root
+	}
+	seeHelp := fmt.Sprintf(`see "%s --help"`, ran.CommandPath())
+	switch {
+	case err != nil && !accepted:
+		return usage("%w; %s", err, seeHelp)
+	case errors.As(err, new(UsageError)):
+		return withAdvice(err, seeHelp)
+	}
+	return err
+}
+
+func newRoot(screen command, groups []group) *cobra.Command {
+	root := screen.define()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	cobra.EnableCommandSorting = false
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Sync", []*cobra.Command{
-			a.demoCommand(), a.serveCommand(), a.runCommand(), a.pauseCommand(), a.resumeCommand(), a.configCommand(),
-			a.moves.command(),
-		}},
-		{"Pair", []*cobra.Command{a.inviteCommand(), a.peersCommand(), a.idCommand()}},
-		{"Look", []*cobra.Command{a.statusCommand(), a.eventsCommand()}},
-		{"Go back", []*cobra.Command{
-			a.onNewest(listPatience, a.historyCommand()), a.onNewest(listPatience, a.traceCommand()),
-			a.restoreCommand(), a.labelCommand(), a.exportCommand(), a.verifyCommand(), a.cloudCommand(),
-		}},
-		{"Act", []*cobra.Command{
-			a.snapshotCommand(), a.resyncCommand(), a.resolveCommand(), a.onNewest(copyPatience, a.sendCommand()),
-		}},
-		{"Open a save", []*cobra.Command{
-			a.inspectCommand(), a.onNewest(copyPatience, a.diffCommand()), a.deltaCommand(), a.setCommand(),
-			a.packCommand(), a.unpackCommand(),
-		}},
-		{"About", []*cobra.Command{a.versionCommand()}},
-	} {
+	for _, group := range groups {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
-		for _, c := range group.commands {
+		for _, command := range group.commands {
+			c := command.define()
 			c.GroupID = group.title
 			root.AddCommand(c)
 		}
@@ -94,27 +103,7 @@ func (a *app) execute(args []string) error {
 	root.SetCompletionCommandGroupID("About")
 	finishBuiltins(root)
 	watchForRepeats(root)
-	root.PersistentPreRunE = func(c *cobra.Command, _ []string) error {
-		if err := repeatedFlag(c); err != nil {
-			return err
-		}
-		a.started = true
-		a.moves.asks = mayAsk(c)
-		return a.loadPassword(c)
-	}
-	root.SetArgs(append([]string{}, shieldNegatives(args)...)) // nil would mean os.Args
-	ran, err := root.ExecuteContextC(context.Background())
-	if ran.Name() == "help" {
-		ran = root
-	}
-	seeHelp := fmt.Sprintf(`see "%s --help"`, ran.CommandPath())
-	switch {
-	case err != nil && !a.started:
-		return usage("%w; %s", err, seeHelp)
-	case errors.As(err, new(UsageError)):
-		return orElse(err, seeHelp)
-	}
-	return err
+	return root
 }
 
 // finishBuiltins gives cobra's own commands examples, and has them refuse a wrong argument, which they would
@@ -135,24 +124,13 @@ func finishBuiltins(root *cobra.Command) {
 		case "completion":
 			c.Args, c.Example = cobra.ArbitraryArgs, "  savescope completion bash > savescope.bash"
 			for _, shell := range c.Commands() {
-				shell.Example = fmt.Sprintf("  savescope completion %s > savescope.%s", shell.Name(), strings.Replace(shell.Name(), "powershell", "ps1", 1))
+				extension := strings.Replace(shell.Name(), "powershell", "ps1", 1)
+				shell.Example = fmt.Sprintf("  savescope completion %s > savescope.%s", shell.Name(), extension)
 			}
-			c.RunE = func(*cobra.Command, []string) error { return usage("name a shell: bash, zsh, fish or powershell") }
+			c.RunE = func(*cobra.Command, []string) error {
+				return usage("name a shell: bash, zsh, fish or powershell")
+			}
 		}
-	}
-}
-
-// takes checks the number of arguments, and names them when it is wrong. The first is a path, and may not be
-// empty: a script's unset variable would otherwise mean the whole of the current folder.
-func takes(least, most int) cobra.PositionalArgs {
-	return func(c *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return fmt.Errorf("usage: %s", c.UseLine())
-		}
-		if len(args) > 0 && args[0] == "" {
-			return errors.New("the path is empty")
-		}
-		return nil
 	}
 }
 

@@ -23,71 +23,85 @@ type fetched struct {
 	Output   string        `json:"output,omitempty"`
 }
 
-// fetching is one run of "cloud get".
-type fetching struct {
-	*app
-	shelf  shelf
-	flags  *output
-	asJSON bool
-	picked bool // the user chose the upload over later ones, so it counts as saved now
+// cloudGetCommand is "savescope cloud get".
+type cloudGetCommand struct {
+	console
+	nodes  *nodeFinder
+	writer *fileWriter
 
+	asJSON bool
+	node   string
+	output output
+
+	// These are set while the command runs.
+	uploads    uploads
+	picked     bool // The user chose the upload over later ones, so it counts as saved now.
 	downloader download.Downloader
 }
 
-func (a *app) cloudGetCommand() *cobra.Command {
+func (cmd *cloudGetCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use: "get SLOT[@HASH] [-o OUT] | DIR", Short: "Restore an upload into its slot, or write it to a file", Args: takes(1, 1),
+		Use:   "get SLOT[@HASH] [-o OUT] | DIR",
+		Short: "Restore an upload into its slot, or write it to a file",
+		Args:  argCount(1, 1),
 		Long: "Fetch a slot's newest upload, the one with a hash, or the newest of every slot in a folder.\n" +
 			"It goes into its slot as a restore does, which syncs and can be undone, or with -o to a file.",
-		Example: "  savescope cloud get ~/saves\n  savescope cloud get ~/saves/slot1.sav@9f2c41 --dry-run\n  savescope cloud get ~/saves/slot1.sav -o copy.sav",
+		Example: "  savescope cloud get ~/saves\n" +
+			"  savescope cloud get ~/saves/slot1.sav@9f2c41 --dry-run\n" +
+			"  savescope cloud get ~/saves/slot1.sav -o copy.sav",
 	}
-	asJSON, node, out := jsonFlag(c), nodeFlag(c), outputFlags(takesPassword(c))
+	jsonFlag(c, &cmd.asJSON)
+	uploaderFlag(c, &cmd.node)
+	passwordFlag(c)
+	cmd.output.addFlags(c)
 	c.PreRunE = nil // OUT is optional
-	c.RunE = func(c *cobra.Command, args []string) error {
-		ctx := c.Context()
-		if c.Flags().Changed("output") && out.path == "" || *asJSON && out.path == "-" {
-			return usage("give -o the name of a file")
-		}
-		s, err := a.openShelf(ctx, args[0], *node)
-		if err != nil {
-			return err
-		}
-		defer s.bucket.Close()
-		chosen, picked, err := s.query.Newest(ctx, s.bucket)
-		a.reportRefused(chosen.Refused)
-		switch {
-		case err != nil:
-			return queryError(err)
-		case len(chosen.Objects) == 0:
-			return errors.New(s.nothing())
-		case len(chosen.Objects) > 1 && out.path != "":
-			return usage("-o takes one slot, and %s has %d", args[0], len(chosen.Objects))
-		}
-		var report struct {
-			Fetched []fetched `json:"fetched"`
-		}
-		f := &fetching{app: a, shelf: s, flags: out, asJSON: *asJSON, picked: picked}
-		warn := func(message string) { a.log.line("%s", message) }
-		f.downloader = download.Downloader{Bucket: s.bucket, MaxSize: s.config.MaxFileSize, Warn: warn}
-		report.Fetched, err = f.run(ctx, chosen.Objects)
-		if *asJSON {
-			err = errors.Join(err, printJSON(a.out, report, true))
-		}
-		return err
-	}
+	c.RunE = cmd.run
 	return c
 }
 
-func (f *fetching) run(ctx context.Context, objects []cloud.Object) ([]fetched, error) {
-	switch {
-	case f.flags.path != "":
-		return f.each(ctx, objects, f.toFile)
-	case f.flags.dryRun:
-		return f.each(ctx, objects, f.preview)
-	case !f.flags.asks():
-		return f.each(ctx, objects, f.restore)
+func (cmd *cloudGetCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context()
+	if c.Flags().Changed("output") && cmd.output.path == "" || cmd.asJSON && cmd.output.path == "-" {
+		return usage("give -o the name of a file")
 	}
-	plans, err := f.each(ctx, objects, f.preview)
+	uploads, err := openUploads(ctx, cmd.nodes, args[0], cmd.node)
+	if err != nil {
+		return err
+	}
+	defer uploads.bucket.Close()
+	chosen, picked, err := uploads.query.Newest(ctx, uploads.bucket)
+	reportRefused(cmd.log, chosen.Refused)
+	switch {
+	case err != nil:
+		return queryError(err)
+	case len(chosen.Objects) == 0:
+		return errors.New(uploads.noneFound())
+	case len(chosen.Objects) > 1 && cmd.output.path != "":
+		return usage("-o takes one slot, and %s has %d", args[0], len(chosen.Objects))
+	}
+	var report struct {
+		Fetched []fetched `json:"fetched"`
+	}
+	cmd.uploads, cmd.picked = uploads, picked
+	warn := func(message string) { cmd.log.line("%s", message) }
+	cmd.downloader = download.Downloader{Bucket: uploads.bucket, MaxSize: uploads.config.MaxFileSize, Warn: warn}
+	report.Fetched, err = cmd.fetchAll(ctx, chosen.Objects)
+	if cmd.asJSON {
+		err = errors.Join(err, printJSON(cmd.out, report, true))
+	}
+	return err
+}
+
+func (cmd *cloudGetCommand) fetchAll(ctx context.Context, objects []cloud.Object) ([]fetched, error) {
+	switch {
+	case cmd.output.path != "":
+		return cmd.each(ctx, objects, cmd.toFile)
+	case cmd.output.dryRun:
+		return cmd.each(ctx, objects, cmd.preview)
+	case !cmd.output.asks():
+		return cmd.each(ctx, objects, cmd.restore)
+	}
+	plans, err := cmd.each(ctx, objects, cmd.preview)
 	var changing []cloud.Object
 	var same []fetched // as previewed; if the game has saved since, no one has agreed to replace that
 	for _, plan := range plans {
@@ -99,10 +113,12 @@ func (f *fetching) run(ctx context.Context, objects []cloud.Object) ([]fetched, 
 	}
 	if len(changing) == 0 {
 		return same, err
-	} else if declined := f.confirm(fmt.Sprintf("Restore %s?", words.Count(len(changing), "slot"))); declined != nil {
+	}
+	question := fmt.Sprintf("Restore %s?", words.Count(len(changing), "slot"))
+	if declined := cmd.confirm(question); declined != nil {
 		return nil, declined
 	}
-	done, restoreErr := f.each(ctx, changing, f.restore)
+	done, restoreErr := cmd.each(ctx, changing, cmd.restore)
 	return append(same, done...), errors.Join(err, restoreErr)
 }
 
@@ -110,8 +126,9 @@ func (f *fetching) run(ctx context.Context, objects []cloud.Object) ([]fetched, 
 type useUpload func(context.Context, cloud.Object, []byte) (fetched, error)
 
 // each returns the results of the uploads that were downloaded and used without an error.
-func (f *fetching) each(ctx context.Context, objects []cloud.Object, use useUpload) (done []fetched, err error) {
-	err = f.downloader.Each(ctx, objects, func(o cloud.Object, data []byte) error {
+func (cmd *cloudGetCommand) each(ctx context.Context, objects []cloud.Object, use useUpload) ([]fetched, error) {
+	var done []fetched
+	err := cmd.downloader.Each(ctx, objects, func(o cloud.Object, data []byte) error {
 		result, err := use(ctx, o, data)
 		if err == nil {
 			done = append(done, result)
@@ -121,53 +138,56 @@ func (f *fetching) each(ctx context.Context, objects []cloud.Object, use useUplo
 	return done, err
 }
 
-func (f *fetching) toFile(ctx context.Context, o cloud.Object, data []byte) (fetched, error) {
-	if f.flags.dryRun && f.asJSON {
+func (cmd *cloudGetCommand) toFile(ctx context.Context, o cloud.Object, data []byte) (fetched, error) {
+	if cmd.output.dryRun && cmd.asJSON {
 		return fetched{Object: o}, nil
 	}
-	return fetched{Object: o, Output: f.flags.path}, f.put(ctx, f.flags, data)
+	return fetched{Object: o, Output: cmd.output.path}, cmd.writer.put(ctx, &cmd.output, data)
 }
 
-// offer names the slot to the folder's own node, so that no link on disk can lead the write elsewhere.
-func (f *fetching) offer(
+// restoreUpload names the slot to the folder's own node, so that no link on disk can lead the write elsewhere.
+func (cmd *cloudGetCommand) restoreUpload(
 	ctx context.Context, o cloud.Object, data []byte, dryRun bool,
 ) (r api.Restored, preview inspect.Comparison, err error) {
-	node, err := f.shelf.host.Reach(ctx, o.Slot)
+	node, err := cmd.uploads.host.Reach(ctx, o.Slot)
 	if err != nil {
 		return r, preview, err
 	}
 	save := &api.Fetched{Data: data}
-	if !f.picked {
+	if !cmd.picked {
 		save.Saved = o.Time
 	}
-	r, err = control.Restore.Call(ctx, node, api.RestoreRequest{From: download.Source(o), Fetched: save, DryRun: dryRun})
+	req := api.RestoreRequest{From: download.Source(o), Fetched: save, DryRun: dryRun}
+	r, err = control.Restore.Call(ctx, node, req)
 	if err == nil && dryRun && !r.Same {
-		preview, err = f.reader(ctx, node).ReplacingWith(r.Replaces, r.From, data)
+		preview, err = cmd.nodes.reader(ctx, node).ReplacingWith(r.Replaces, r.From, data)
 	}
 	return r, preview, errors.Join(err, node.Close())
 }
 
-func (f *fetching) preview(ctx context.Context, o cloud.Object, data []byte) (fetched, error) {
-	plan, preview, err := f.offer(ctx, o, data, true)
-	shown := f.previewOutput(f.flags.dryRun, f.asJSON)
+func (cmd *cloudGetCommand) preview(ctx context.Context, o cloud.Object, data []byte) (fetched, error) {
+	plan, preview, err := cmd.restoreUpload(ctx, o, data, true)
+	shown := cmd.previewOutput(cmd.output.dryRun, cmd.asJSON)
 	switch {
 	case err != nil:
 	case plan.Same:
 		shown.line("%s", words.Restored(plan))
 	default:
-		shown.line("%s would be restored from the upload of %s by %s: %s", o.Slot, words.Clock(o.Time), o.Node, preview.Summary())
+		shown.line("%s would be restored from the upload of %s by %s: %s",
+			o.Slot, words.Clock(o.Time), o.Node, preview.Summary())
 		shown.changes(preview, previewRows)
 	}
 	return fetched{Object: o, Restored: &plan}, err
 }
 
-func (f *fetching) restore(ctx context.Context, o cloud.Object, data []byte) (fetched, error) {
-	r, _, err := f.offer(ctx, o, data, false)
-	if err == nil && !f.asJSON {
-		f.out.line("%s", words.Restored(r))
+func (cmd *cloudGetCommand) restore(ctx context.Context, o cloud.Object, data []byte) (fetched, error) {
+	r, _, err := cmd.restoreUpload(ctx, o, data, false)
+	if err == nil && !cmd.asJSON {
+		cmd.out.line("%s", words.Restored(r))
 	}
 	if r.Version > 0 && r.Replaces > 0 {
-		f.log.line(`"%s" undoes it`, words.Command("restore", filepath.Join(f.shelf.host.Folder, o.Slot)+versionMark(r.Replaces)))
+		replaced := filepath.Join(cmd.uploads.host.Folder, o.Slot) + versionMark(r.Replaces)
+		cmd.log.line(`"%s" undoes it`, words.Command("restore", replaced))
 	}
 	return fetched{Object: o, Restored: &r}, err
 }

@@ -17,91 +17,101 @@ import (
 	"savescope/ui/internal/words"
 )
 
-// configFlags say how a VALUE changes a setting.
-type configFlags struct{ add, remove, yes bool }
+// configCommand is "savescope config".
+type configCommand struct {
+	console
+	nodes *nodeFinder
 
-func (a *app) configCommand() *cobra.Command {
+	asJSON           bool
+	add, remove, yes bool
+}
+
+func (cmd *configCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use: "config DIR [KEY [VALUE]]", Short: "Show or change a node's settings", Args: takes(1, 3),
+		Use:   "config DIR [KEY [VALUE]]",
+		Short: "Show or change a node's settings",
+		Args:  argCount(1, 3),
 		Long: "Show every setting, show one, or change one. A running node takes the change at once.\n" +
 			"VALUE replaces the whole of a list, unless you give --add or --remove.",
 		Example: "  savescope config ~/saves\n  savescope config ~/saves ignore '*.png,cache/'\n" +
 			`  savescope config ~/saves alert --add '{field = "npcs[*].hp", min = 0}'`,
 	}
-	asJSON := jsonFlag(c)
-	var flags configFlags
-	c.Flags().BoolVar(&flags.add, "add", false, "add VALUE to a list, and keep its other entries")
-	c.Flags().BoolVar(&flags.remove, "remove", false, "take VALUE out of a list")
-	c.Flags().BoolVarP(&flags.yes, "yes", "y", false, "replace a list, or change the mode of a paired node, unasked")
-	c.RunE = func(c *cobra.Command, args []string) error {
-		ctx := c.Context()
-		if err := flags.check(args); err != nil {
-			return err
-		}
-		if outer, ok := a.enclosing(ctx, args[0]); ok {
-			return fmt.Errorf(`%s is part of a watched folder, which has the settings; see "%s"`, args[0], words.Command("config", outer.Folder))
-		}
-		h, err := a.folder(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		cfg, err := h.LoadConfig()
-		if err != nil {
-			return err
-		}
-		loss, err := h.ConfigLoss()
-		if err != nil {
-			return err
-		}
-		if loss != "" && len(args) < 3 {
-			a.log.line("warning: %s", loss)
-		}
-		if len(args) == 1 {
-			return a.printConfig(h, cfg, *asJSON)
-		}
-		key, err := config.FindKey(args[1])
-		if err != nil {
-			return UsageError{err}
-		}
-		if len(args) == 3 {
-			if cfg, err = a.changeSetting(ctx, h, cfg, key, args[2], flags); err != nil {
-				return err
-			}
-			if loss != "" {
-				a.log.line("config.toml had been emptied or deleted, and has been written again with the last settings")
-			}
-		}
-		if *asJSON {
-			return a.printSetting(cfg, key)
-		}
-		a.out.line("%s", key.Get(cfg))
-		return nil
-	}
+	jsonFlag(c, &cmd.asJSON)
+	c.Flags().BoolVar(&cmd.add, "add", false, "add VALUE to a list, and keep its other entries")
+	c.Flags().BoolVar(&cmd.remove, "remove", false, "take VALUE out of a list")
+	c.Flags().BoolVarP(&cmd.yes, "yes", "y", false, "replace a list, or change the mode of a paired node, unasked")
+	c.RunE = cmd.run
 	return c
 }
 
-func (f configFlags) check(args []string) error {
+func (cmd *configCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context()
+	if err := cmd.checkFlags(args); err != nil {
+		return err
+	}
+	if outer, ok := cmd.nodes.enclosing(ctx, args[0]); ok {
+		return fmt.Errorf(`%s is part of a watched folder, which has the settings; see "%s"`,
+			args[0], words.Command("config", outer.Folder))
+	}
+	h, err := cmd.nodes.folder(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	cfg, err := h.LoadConfig()
+	if err != nil {
+		return err
+	}
+	loss, err := h.ConfigLoss()
+	if err != nil {
+		return err
+	}
+	if loss != "" && len(args) < 3 {
+		cmd.log.line("warning: %s", loss)
+	}
+	if len(args) == 1 {
+		return cmd.printConfig(h, cfg)
+	}
+	key, err := config.FindKey(args[1])
+	if err != nil {
+		return UsageError{err}
+	}
+	if len(args) == 3 {
+		if cfg, err = cmd.changeSetting(ctx, h, cfg, key, args[2]); err != nil {
+			return err
+		}
+		if loss != "" {
+			cmd.log.line("config.toml had been emptied or deleted, and has been written again with the last settings")
+		}
+	}
+	if cmd.asJSON {
+		return cmd.printSetting(cfg, key)
+	}
+	cmd.out.line("%s", key.Get(cfg))
+	return nil
+}
+
+func (cmd *configCommand) checkFlags(args []string) error {
 	switch {
-	case f.add && f.remove:
+	case cmd.add && cmd.remove:
 		return usage("give --add or --remove, not both")
-	case (f.add || f.remove) && len(args) < 3:
+	case (cmd.add || cmd.remove) && len(args) < 3:
 		return usage("--add and --remove need a KEY and a VALUE")
 	}
 	return nil
 }
 
 // changeSetting names the entries of a list that go, and asks first if the command did not say to remove them.
-func (a *app) changeSetting(ctx context.Context,
-	h host.Host, old config.Config, key config.Key, value string, flags configFlags,
+func (cmd *configCommand) changeSetting(
+	ctx context.Context, h host.Host, old config.Config, key config.Key, value string,
 ) (config.Config, error) {
 	changes := []config.Setting{{Key: key.Name, Value: value}}
-	if flags.add || flags.remove {
+	if cmd.add || cmd.remove {
 		var err error
-		if changes, err = listEdits(old, key, value, flags.add); err != nil {
+		if changes, err = listEdits(old, key, value, cmd.add); err != nil {
 			return old, err
 		}
 	}
-	if err := checkSettings(h, old, changes, flags.yes); err != nil {
+	if err := checkSettings(h, old, changes, cmd.yes); err != nil {
 		return old, err
 	}
 	planned, err := old.With(changes...)
@@ -109,13 +119,13 @@ func (a *app) changeSetting(ctx context.Context,
 		return old, err
 	}
 	going := dropped(key, old, planned)
-	replaces := len(going) > 0 && !flags.add && !flags.remove
-	if replaces && (consent{yes: flags.yes}).asks() {
-		a.log.line("This replaces the whole list, so these entries of %s go (--add keeps them):", key.Name)
+	replaces := len(going) > 0 && !cmd.add && !cmd.remove
+	if replaces && (consent{yes: cmd.yes}).asks() {
+		cmd.log.line("This replaces the whole list, so these entries of %s go (--add keeps them):", key.Name)
 		for _, entry := range going {
-			a.log.line("  %s", entry)
+			cmd.log.line("  %s", entry)
 		}
-		if err := a.confirm("Replace the list?"); err != nil {
+		if err := cmd.confirm("Replace the list?"); err != nil {
 			return old, err
 		}
 	}
@@ -124,13 +134,13 @@ func (a *app) changeSetting(ctx context.Context,
 		return old, err
 	}
 	for _, entry := range dropped(key, old, cfg) {
-		a.log.line("removed from %s: %s", key.Name, entry)
+		cmd.log.line("removed from %s: %s", key.Name, entry)
 	}
 	if replaces && len(key.Items(cfg)) > 0 {
-		a.log.line("VALUE replaced the whole list; --add keeps the other entries")
+		cmd.log.line("VALUE replaced the whole list; --add keeps the other entries")
 	}
 	for _, warning := range warnings {
-		a.log.line("warning: %s", warning)
+		cmd.log.line("warning: %s", warning)
 	}
 	return cfg, nil
 }
@@ -160,21 +170,21 @@ func configure(
 	return cfg, warnings, err
 }
 
-func (a *app) printConfig(h host.Host, cfg config.Config, asJSON bool) error {
-	if asJSON {
-		return printJSON(a.out, cfg, true)
+func (cmd *configCommand) printConfig(h host.Host, cfg config.Config) error {
+	if cmd.asJSON {
+		return printJSON(cmd.out, cfg, true)
 	}
-	a.out.line("# %s", h.ConfigFile())
+	cmd.out.line("# %s", h.ConfigFile())
 	var rows [][]string
 	for _, k := range config.Keys() {
 		rows = append(rows, []string{k.Name, k.Get(cfg), "# " + k.Help})
 	}
-	a.out.table(rows)
+	cmd.out.table(rows)
 	return nil
 }
 
 // printSetting writes one member of the config's JSON.
-func (a *app) printSetting(cfg config.Config, key config.Key) error {
+func (cmd *configCommand) printSetting(cfg config.Config, key config.Key) error {
 	value, err := json.Marshal(cfg)
 	if err != nil {
 		return err
@@ -186,5 +196,5 @@ func (a *app) printSetting(cfg config.Config, key config.Key) error {
 		}
 		value = members[name]
 	}
-	return printJSON(a.out, jsontext.Value(value), false)
+	return printJSON(cmd.out, jsontext.Value(value), false)
 }

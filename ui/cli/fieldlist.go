@@ -55,7 +55,8 @@ func (l *fieldLister) list(n *tree.Node, path string) {
 	}
 	stepOf := n.ChildSteps()
 	for i := range l.order(n) {
-		switch child := &n.Children[i]; {
+		child := &n.Children[i]
+		switch {
 		case l.err != nil:
 			return
 		case l.written > l.room && !l.allBytes:
@@ -68,8 +69,10 @@ func (l *fieldLister) list(n *tree.Node, path string) {
 
 func (l *fieldLister) order(n *tree.Node) iter.Seq[int] {
 	inFile := func(yield func(int) bool) {
-		for i := 0; i < len(n.Children) && yield(i); {
-			i++
+		for i := range n.Children {
+			if !yield(i) {
+				return
+			}
 		}
 	}
 	if !l.sorted || n.Kind != tree.Object {

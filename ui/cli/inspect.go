@@ -28,63 +28,80 @@ type inspection struct {
 	Data    inspect.Plain `json:"data"`
 }
 
-func (a *app) inspectCommand() *cobra.Command {
-	c := takesPassword(&cobra.Command{
-		Use: "inspect FILE", Short: "Show what is inside a save", Args: takes(1, 1),
-		Long: "Print a save's fields, one a line, whatever its format and layers; or its bytes, if the format is unknown.\n" +
+// inspectCommand is "savescope inspect".
+type inspectCommand struct {
+	console
+	files *fileReader
+
+	path   string
+	sorted bool
+	bound  byteBound
+	asJSON bool
+}
+
+func (cmd *inspectCommand) define() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "inspect FILE",
+		Short: "Show what is inside a save",
+		Args:  argCount(1, 1),
+		Long: "Print a save's fields, one a line, whatever its format and layers; " +
+			"or its bytes, if the format is unknown.\n" +
 			"FILE is any file, - for standard input, or SLOT@N for a version.",
 		Example: "  savescope inspect slot1.sav\n  savescope inspect slot1.sav@12 --path 'player.items[2].count'",
-	})
-	path := c.Flags().String("path", "", "show only this `FIELD`; a single value prints bare")
-	sorted := c.Flags().Bool("sort", false, "list keys in order of name, so that a line diff ignores their order")
-	bound := allBytesFlag(c)
-	asJSON := jsonFlag(c)
-	c.RunE = func(c *cobra.Command, args []string) error {
-		ctx := c.Context()
-		field, err := tree.ParseField(*path)
-		if err != nil {
-			return UsageError{err}
-		}
-		f, err := a.read(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		save, err := a.open(ctx, f)
-		if err != nil {
-			return err
-		}
-		report := inspection{
-			Format: save.Format, Layers: save.Layers, Size: len(f.data), SHA256: envelope.Sum(f.data),
-			Damaged: save.Damaged(), Locked: save.Locked, Note: save.Cause,
-			Data: inspect.Plain{Node: save.Tree, Abridger: bound.forJSON()},
-		}
-		if save.Refusal != nil {
-			report.Limit = save.Refusal.Setting
-		}
-		if *path != "" {
-			trail, err := findField(save, field)
-			if err != nil {
-				return err
-			}
-			report.Path, report.Data.Node = save.Tree.PathOf(trail), save.Tree.At(trail)
-		}
-		if *asJSON {
-			err = printJSON(a.out, report, mayIndent(inspect.Indentation(report.Data.Node), save))
-			bound.reportJSON(a.log)
-		} else {
-			err = a.printInspection(save, report, *sorted, bound)
-		}
-		if save.Tree == nil && (save.Encrypted() || save.Decoder != "") {
-			err = errors.Join(err, whyClosed(save))
-		}
+	}
+	passwordFlag(c)
+	c.Flags().StringVar(&cmd.path, "path", "", "show only this `FIELD`; a single value prints bare")
+	c.Flags().BoolVar(&cmd.sorted, "sort", false, "list keys in order of name, so that a line diff ignores their order")
+	cmd.bound.addFlag(c)
+	jsonFlag(c, &cmd.asJSON)
+	c.RunE = cmd.run
+	return c
+}
+
+func (cmd *inspectCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context()
+	field, err := tree.ParseField(cmd.path)
+	if err != nil {
+		return UsageError{err}
+	}
+	f, err := cmd.files.read(ctx, args[0])
+	if err != nil {
 		return err
 	}
-	return c
+	save, err := cmd.files.open(ctx, f)
+	if err != nil {
+		return err
+	}
+	report := inspection{
+		Format: save.Format, Layers: save.Layers, Size: len(f.data), SHA256: envelope.Sum(f.data),
+		Damaged: save.Damaged(), Locked: save.Locked, Note: save.Cause,
+		Data: inspect.Plain{Node: save.Tree, Abridger: cmd.bound.forJSON()},
+	}
+	if save.Refusal != nil {
+		report.Limit = save.Refusal.Setting
+	}
+	if cmd.path != "" {
+		trail, err := findField(save, field)
+		if err != nil {
+			return err
+		}
+		report.Path, report.Data.Node = save.Tree.PathOf(trail), save.Tree.At(trail)
+	}
+	if cmd.asJSON {
+		err = printJSON(cmd.out, report, mayIndent(inspect.Indentation(report.Data.Node), save))
+		cmd.bound.reportJSON(cmd.log)
+	} else {
+		err = cmd.printInspection(save, report)
+	}
+	if save.Tree == nil && (save.Encrypted() || save.Decoder != "") {
+		err = errors.Join(err, unreadableError(save))
+	}
+	return err
 }
 
 func findField(save *inspect.Save, field tree.Field) (tree.Trail, error) {
 	if save.Tree == nil {
-		return nil, whyClosed(save)
+		return nil, unreadableError(save)
 	}
 	trail, err := save.Tree.Find(field)
 	if err != nil {
@@ -93,38 +110,38 @@ func findField(save *inspect.Save, field tree.Field) (tree.Trail, error) {
 	return trail, nil
 }
 
-func (a *app) printInspection(save *inspect.Save, r inspection, sorted bool, bound *byteBound) error {
+func (cmd *inspectCommand) printInspection(save *inspect.Save, r inspection) error {
 	n := r.Data.Node
 	if r.Path == "" {
-		a.out.line("# %s, %s", save.Kind(), words.Size(r.Size))
+		cmd.out.line("# %s, %s", save.Kind(), words.Size(r.Size))
 		switch {
 		case r.Damaged:
-			a.out.line("# damaged: %s", r.Note)
+			cmd.out.line("# damaged: %s", r.Note)
 		case r.Locked:
-			a.out.line("# %s; %s", r.Note, passwordHint)
+			cmd.out.line("# %s; %s", r.Note, passwordHint)
 		case save.Refusal != nil:
-			a.out.line("# %s", r.Note)
-			a.out.line("# %s", limitHint(save))
+			cmd.out.line("# %s", r.Note)
+			cmd.out.line("# %s", limitHint(save))
 		case r.Note != "":
-			a.out.line("# %s", r.Note)
+			cmd.out.line("# %s", r.Note)
 		case n == nil:
-			a.out.line("# %s", save.Unreadable())
+			cmd.out.line("# %s", save.Unreadable())
 		}
 	}
-	out := bufio.NewWriter(a.out)
+	out := bufio.NewWriter(cmd.out)
 	var err error
 	switch {
 	case n == nil && (save.Encrypted() || save.Decoder != ""):
-	case n == nil && save.Refusal != nil && !bound.all: // a dump would push the reason off the terminal
-		a.out.line("# its %s of bytes are left out; --all-bytes prints them", words.Size(len(save.Payload)))
+	case n == nil && save.Refusal != nil && !cmd.bound.all: // a dump would push the reason off the terminal
+		cmd.out.line("# its %s of bytes are left out; --all-bytes prints them", words.Size(len(save.Payload)))
 	case n == nil:
-		err = bound.dump(out, bytes.NewReader(save.Payload), len(save.Payload))
+		err = cmd.bound.dump(out, bytes.NewReader(save.Payload), len(save.Payload))
 	case n.Kind == tree.Bytes:
-		err = bound.dump(out, strings.NewReader(n.Text), len(n.Text))
+		err = cmd.bound.dump(out, strings.NewReader(n.Text), len(n.Text))
 	case !n.Branch():
 		err = writeBare(out, n.Text)
 	default:
-		lister := fieldLister{out: out, sorted: sorted, allBytes: bound.all, room: outputRoom(save)}
+		lister := fieldLister{out: out, sorted: cmd.sorted, allBytes: cmd.bound.all, room: outputRoom(save)}
 		err = lister.listAll(n, r.Path)
 	}
 	return errors.Join(err, out.Flush())

@@ -8,29 +8,42 @@ import (
 	"savescope/ui/internal/words"
 )
 
-func (a *app) labelCommand() *cobra.Command {
+// labelCommand is "savescope label".
+type labelCommand struct {
+	console
+	nodes *nodeFinder
+
+	asJSON bool
+}
+
+func (cmd *labelCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use: "label FILE TEXT", Short: "Name a version, and keep it from pruning", Args: takes(2, 2),
-		Long:    "Label SLOT@N, or the version that a slot holds now. An empty TEXT takes the label away. Labels stay on this node.",
+		Use:   "label FILE TEXT",
+		Short: "Name a version, and keep it from pruning",
+		Args:  argCount(2, 2),
+		Long: "Label SLOT@N, or the version that a slot holds now. An empty TEXT takes the label away. " +
+			"Labels stay on this node.",
 		Example: "  savescope label ~/saves/slot1.sav 'before the boss'\n  savescope label ~/saves/slot1.sav@12 ''",
 	}
-	asJSON := jsonFlag(c)
-	c.RunE = func(c *cobra.Command, args []string) error {
-		ctx := c.Context()
-		var slot string
-		labelled, err := ask(ctx, a, args[0], func(node control.Node, name string) (api.Version, error) {
-			version := source(ctx, node, args[0], name)
-			slot = version.Slot
-			return control.Label.Call(ctx, node, api.LabelRequest{Version: version, Text: args[1]})
-		})
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			return printJSON(a.out, labelled, true)
-		}
-		a.out.line("%s", words.Labelled(slot, labelled))
-		return nil
-	}
+	jsonFlag(c, &cmd.asJSON)
+	c.RunE = cmd.run
 	return c
+}
+
+func (cmd *labelCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context()
+	var slot string
+	labelled, err := withNode(ctx, cmd.nodes, args[0], func(node control.Node, name string) (api.Version, error) {
+		version := parseSource(ctx, node, args[0], name)
+		slot = version.Slot
+		return control.Label.Call(ctx, node, api.LabelRequest{Version: version, Text: args[1]})
+	})
+	switch {
+	case err != nil:
+		return err
+	case cmd.asJSON:
+		return printJSON(cmd.out, labelled, true)
+	}
+	cmd.out.line("%s", words.Labelled(slot, labelled))
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/ui/internal/terminal"
 )
 
@@ -19,25 +20,31 @@ const (
 	passwordHint     = "give the password in $" + passwordVariable + " or with --" + passwordFileFlag
 )
 
-// takesPassword gives a command --password-file.
-func takesPassword(c *cobra.Command) *cobra.Command {
-	c.Flags().String(passwordFileFlag, "", "read the saves' password from the first line of `FILE`, not from $"+passwordVariable)
-	return c
+// passwords has the password of the saves, and asks a person for it when it is needed.
+type passwords struct {
+	keys inspect.Keyring
+	log  *printer
 }
 
-// loadPassword finds the password that a command line gives.
-func (a *app) loadPassword(c *cobra.Command) (err error) {
+// passwordFlag gives a command --password-file.
+func passwordFlag(c *cobra.Command) {
+	c.Flags().String(passwordFileFlag, "",
+		"read the saves' password from the first line of `FILE`, not from $"+passwordVariable)
+}
+
+// load finds the password that a command line gives.
+func (p *passwords) load(c *cobra.Command) (err error) {
 	password := os.Getenv(passwordVariable)
 	if flag := c.Flags().Lookup(passwordFileFlag); flag != nil && flag.Changed {
 		password, err = config.ReadPassword(flag.Value.String())
-		err = orElse(err, "put the password there")
+		err = withAdvice(err, "put the password there")
 	}
-	a.keys.Give(password)
+	p.keys.Give(password)
 	return err
 }
 
-// askPassword asks on the terminal, without echo. It returns "" when there is no one to ask.
-func (a *app) askPassword(ctx context.Context, question string) (string, error) {
+// ask asks on the terminal, without echo. It returns "" when there is no one to ask.
+func (p *passwords) ask(ctx context.Context, question string) (string, error) {
 	if !terminal.Interactive(os.Stderr) {
 		return "", nil
 	}
@@ -53,8 +60,8 @@ func (a *app) askPassword(ctx context.Context, question string) (string, error) 
 		err  error
 	}
 	answered := make(chan answer, 1)
-	a.log.write(question + ": ")
-	defer a.log.write("\n")
+	p.log.write(question + ": ")
+	defer p.log.write("\n")
 	go func() {
 		text, err := term.ReadPassword(fd)
 		answered <- answer{text, err}
@@ -67,19 +74,20 @@ func (a *app) askPassword(ctx context.Context, question string) (string, error) 
 	}
 }
 
-// password returns the command line's, else the config's, else a person's. A new one is asked for twice.
-func (a *app) password(ctx context.Context, cfg config.Config, isNew bool) (password string, err error) {
-	if password = a.keys.Given(); password == "" {
+// get returns the password from the command line, or else from the config, or else from a person. A new one is asked
+// for twice.
+func (p *passwords) get(ctx context.Context, cfg config.Config, isNew bool) (password string, err error) {
+	if password = p.keys.Given(); password == "" {
 		password, err = cfg.Password()
 	}
 	if password != "" || err != nil {
 		return password, err
 	}
-	if password, err = a.askPassword(ctx, "Password"); err == nil && password == "" {
+	if password, err = p.ask(ctx, "Password"); err == nil && password == "" {
 		err = fmt.Errorf("a password is needed; %s", passwordHint)
 	}
 	if err == nil && isNew {
-		if again, againErr := a.askPassword(ctx, "The same again"); again != password {
+		if again, againErr := p.ask(ctx, "The same again"); again != password {
 			err = errors.Join(errors.New("the two passwords differ; try again"), againErr)
 		}
 	}

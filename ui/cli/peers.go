@@ -12,43 +12,57 @@ import (
 	"savescope/ui/internal/words"
 )
 
-func (a *app) peersCommand() *cobra.Command {
+// peersCommand is "savescope peers".
+type peersCommand struct {
+	console
+	nodes *nodeFinder
+
+	remove string
+	asJSON bool
+}
+
+func (cmd *peersCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use: "peers DIR", Short: "List the nodes that this one trusts, or revoke one", Args: takes(1, 1),
-		Long:    "List a node's peers. One that is removed is dropped at once and needs a new invite; its saves and history stay.",
+		Use:   "peers DIR",
+		Short: "List the nodes that this one trusts, or revoke one",
+		Args:  argCount(1, 1),
+		Long: "List a node's peers. " +
+			"One that is removed is dropped at once and needs a new invite; its saves and history stay.",
 		Example: "  savescope peers ~/saves\n  savescope peers ~/saves --remove deck",
 	}
-	remove := c.Flags().String("remove", "", "revoke the `PEER` with this name, folder, id or start of an id")
-	asJSON := jsonFlag(c)
-	c.RunE = func(c *cobra.Command, args []string) error {
-		ctx := c.Context()
-		h, _, err := a.find(ctx, args[0])
-		if err != nil {
-			return err
-		} else if c.Flag("remove").Changed {
-			return a.revoke(ctx, h, *remove, *asJSON)
-		}
-		status, err := peek(ctx, h, func(node control.Node) (api.Status, error) {
-			return control.Status.Call(ctx, node, control.StatusRequest{})
-		})
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			return printJSON(a.out, struct {
-				Peers []api.PeerStatus `json:"peers"`
-			}{status.Peers}, true)
-		case len(status.Peers) == 0:
-			a.out.line(`No peers yet. "%s" makes an invite.`, words.Command("invite", args[0]))
-		default:
-			a.printPeers(status.Peers)
-		}
-		return nil
-	}
+	c.Flags().StringVar(&cmd.remove, "remove", "", "revoke the `PEER` with this name, folder, id or start of an id")
+	jsonFlag(c, &cmd.asJSON)
+	c.RunE = cmd.run
 	return c
 }
 
-func (a *app) printPeers(peers []api.PeerStatus) {
+func (cmd *peersCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context()
+	h, _, err := cmd.nodes.find(ctx, args[0])
+	if err != nil {
+		return err
+	} else if c.Flag("remove").Changed {
+		return cmd.revoke(ctx, h, cmd.remove)
+	}
+	status, err := withUnscannedNode(ctx, h, func(node control.Node) (api.Status, error) {
+		return control.Status.Call(ctx, node, control.StatusRequest{})
+	})
+	switch {
+	case err != nil:
+		return err
+	case cmd.asJSON:
+		return printJSON(cmd.out, struct {
+			Peers []api.PeerStatus `json:"peers"`
+		}{status.Peers}, true)
+	case len(status.Peers) == 0:
+		cmd.out.line(`No peers yet. "%s" makes an invite.`, words.Command("invite", args[0]))
+	default:
+		cmd.printPeers(status.Peers)
+	}
+	return nil
+}
+
+func (cmd *peersCommand) printPeers(peers []api.PeerStatus) {
 	rows := [][]string{{"NAME", "STATE", "LAST SEEN", "MODE", "ADDRESS", "FOLDER", "ID"}}
 	for _, p := range peers {
 		state, seen := "offline", "never"
@@ -57,34 +71,41 @@ func (a *app) printPeers(peers []api.PeerStatus) {
 		} else if !p.LastSeen.IsZero() {
 			seen = words.Clock(p.LastSeen)
 		}
-		rows = append(rows, []string{cmp.Or(p.Name, "-"), state, seen, cmp.Or(p.Mode, "-"), cmp.Or(p.Address, "dials in"), cmp.Or(p.Folder, "-"), p.ID})
+		rows = append(rows, []string{
+			cmp.Or(p.Name, "-"), state, seen, cmp.Or(p.Mode, "-"),
+			cmp.Or(p.Address, "dials in"), cmp.Or(p.Folder, "-"), p.ID,
+		})
 	}
-	a.out.table(rows)
+	cmd.out.table(rows)
 	for _, p := range peers {
 		if problem := words.Join("; ", p.Problem, overQuota(p)); problem != "" {
-			a.out.line("%s: %s", cmp.Or(p.Name, p.ID), problem)
+			cmd.out.line("%s: %s", cmp.Or(p.Name, p.ID), problem)
 		}
 	}
 }
 
-func (a *app) revoke(ctx context.Context, h host.Host, name string, asJSON bool) error {
-	peer, err := peek(ctx, h, func(node control.Node) (api.PeerStatus, error) { return h.Revoke(ctx, node, name) })
+func (cmd *peersCommand) revoke(ctx context.Context, h host.Host, name string) error {
+	peer, err := withUnscannedNode(ctx, h, func(node control.Node) (api.PeerStatus, error) {
+		return h.Revoke(ctx, node, name)
+	})
 	if err != nil {
 		return err
 	}
-	if peer.Connected = false; asJSON {
-		err = printJSON(a.out, struct {
+	peer.Connected = false
+	if cmd.asJSON {
+		err = printJSON(cmd.out, struct {
 			Removed api.PeerStatus `json:"removed"`
 		}{peer}, true)
 	} else {
-		a.out.line("removed %s", words.Join(", ", peer.Name, peer.ID))
+		cmd.out.line("removed %s", words.Join(", ", peer.Name, peer.ID))
 	}
 	if err != nil {
 		return err
 	}
 	open, err := h.OpenInvites()
 	if open > 0 {
-		a.log.line(`With a new key, whoever holds an open invite can still join; "%s" cancels %s.`, words.Command("invite", h.Folder, "--cancel"), words.Count(open, "invite"))
+		cmd.log.line(`With a new key, whoever holds an open invite can still join; "%s" cancels %s.`,
+			words.Command("invite", h.Folder, "--cancel"), words.Count(open, "invite"))
 	}
 	return err
 }

@@ -17,65 +17,86 @@ import (
 	"savescope/ui/internal/words"
 )
 
-func (a *app) resolveCommand() *cobra.Command {
+// resolveCommand is "savescope resolve".
+type resolveCommand struct {
+	console
+	nodes *nodeFinder
+
+	keep    string
+	force   bool
+	asJSON  bool
+	consent consent
+}
+
+func (cmd *resolveCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use: "resolve PATH --keep ours|theirs|PEER|merge", Short: "End a conflict, here and on every peer", Args: takes(1, 1),
-		Long: "Choose which side of a slot's conflict stays, or of every conflict in a folder. Both sides remain in history.\n" +
+		Use:   "resolve PATH --keep ours|theirs|PEER|merge",
+		Short: "End a conflict, here and on every peer",
+		Args:  argCount(1, 1),
+		Long: "Choose which side of a slot's conflict stays, or of every conflict in a folder. " +
+			"Both sides remain in history.\n" +
 			"merge joins changes to different fields of a JSON save;\n" +
 			"where both sides changed a field, it names it and writes nothing.\n" +
 			"A checksum of the save is recomputed. Beside one that cannot be, nothing is merged without --force.",
-		Example: "  savescope resolve ~/saves/slot1.sav --keep theirs\n  savescope resolve ~/saves/slot1.sav --keep merge --dry-run",
+		Example: "  savescope resolve ~/saves/slot1.sav --keep theirs\n" +
+			"  savescope resolve ~/saves/slot1.sav --keep merge --dry-run",
 	}
-	keep := c.Flags().String("keep", "", "the `SIDE` that stays: ours, theirs, a peer's name, or merge")
-	force := c.Flags().Bool("force", false, forceUsage)
-	asJSON, flags := jsonFlag(c), consentFlags(takesPassword(c))
-	c.RunE = func(c *cobra.Command, args []string) error {
-		ctx := c.Context()
-		side := replica.Side(strings.ToLower(*keep))
-		if side == "" {
-			return usage("say which side stays: --keep ours or --keep theirs, a peer's name, or merge")
-		}
-		if err := warnIfPlaying(ctx, a, args[0]); err != nil {
-			return err
-		}
-		opts := planner.ResolveOptions{Keep: side, Force: *force}
-		if flags.dryRun || flags.asks() {
-			shown := a.previewOutput(flags.dryRun, *asJSON)
-			opts.Preview = func(preview planner.ConflictPreview) { previewConflict(shown, preview) }
-		}
-		r, err := a.planResolve(ctx, args[0], opts)
-		if err == nil && flags.asks() {
-			err = a.confirm(fmt.Sprintf("Keep %s, on every node?", side))
-		}
-		if err != nil || flags.dryRun && !*asJSON {
-			return err
-		}
-		if !flags.dryRun {
-			r.Outcome, err = ask(ctx, a, args[0], func(node control.Node, _ string) (api.Outcome, error) {
-				return r.Apply(control.Bind(ctx, node))
-			})
-		}
-		if *asJSON && err == nil {
-			return printJSON(a.out, r, true)
-		}
-		for _, s := range r.Slots {
-			a.out.line("%s: kept %s; %s", s.Name+versionMark(s.Version), side, words.SlotState(s))
-			if opts.Preview == nil {
-				a.out.notes(r.Checksums[s.Name])
-			}
-		}
-		return err
-	}
+	c.Flags().StringVar(&cmd.keep, "keep", "", "the `SIDE` that stays: ours, theirs, a peer's name, or merge")
+	c.Flags().BoolVar(&cmd.force, "force", false, forceUsage)
+	jsonFlag(c, &cmd.asJSON)
+	passwordFlag(c)
+	cmd.consent.addFlags(c)
+	c.RunE = cmd.run
 	return c
 }
 
-func (a *app) planResolve(ctx context.Context, path string, opts planner.ResolveOptions) (planner.Resolve, error) {
-	return ask(ctx, a, path, func(node control.Node, scope string) (planner.Resolve, error) {
+func (cmd *resolveCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context()
+	side := replica.Side(strings.ToLower(cmd.keep))
+	if side == "" {
+		return usage("say which side stays: --keep ours or --keep theirs, a peer's name, or merge")
+	}
+	if err := cmd.nodes.warnIfPlaying(ctx, args[0]); err != nil {
+		return err
+	}
+	opts := planner.ResolveOptions{Keep: side, Force: cmd.force}
+	if cmd.consent.dryRun || cmd.consent.asks() {
+		shown := cmd.previewOutput(cmd.consent.dryRun, cmd.asJSON)
+		opts.Preview = func(preview planner.ConflictPreview) { previewConflict(shown, preview) }
+	}
+	r, err := cmd.planResolve(ctx, args[0], opts)
+	if err == nil && cmd.consent.asks() {
+		err = cmd.confirm(fmt.Sprintf("Keep %s, on every node?", side))
+	}
+	if err != nil || cmd.consent.dryRun && !cmd.asJSON {
+		return err
+	}
+	if !cmd.consent.dryRun {
+		r.Outcome, err = withNode(ctx, cmd.nodes, args[0], func(node control.Node, _ string) (api.Outcome, error) {
+			return r.Apply(control.Bind(ctx, node))
+		})
+	}
+	if cmd.asJSON && err == nil {
+		return printJSON(cmd.out, r, true)
+	}
+	for _, s := range r.Slots {
+		cmd.out.line("%s: kept %s; %s", s.Name+versionMark(s.Version), side, words.SlotState(s))
+		if opts.Preview == nil {
+			cmd.out.notes(r.Checksums[s.Name])
+		}
+	}
+	return err
+}
+
+func (cmd *resolveCommand) planResolve(
+	ctx context.Context, path string, opts planner.ResolveOptions,
+) (planner.Resolve, error) {
+	return withNode(ctx, cmd.nodes, path, func(node control.Node, scope string) (planner.Resolve, error) {
 		conflicts, err := conflictsWithin(ctx, node, scope, path)
 		if err != nil {
 			return planner.Resolve{}, err
 		}
-		opts.Reader = a.reader(ctx, node)
+		opts.Reader = cmd.nodes.reader(ctx, node)
 		plan, err := planner.PlanResolve(control.Bind(ctx, node), conflicts, opts)
 		if errors.As(err, new(planner.SideError)) {
 			err = UsageError{err}

@@ -14,74 +14,93 @@ import (
 	"savescope/ui/internal/words"
 )
 
-func (a *app) restoreCommand() *cobra.Command {
+// restoreCommand is "savescope restore".
+type restoreCommand struct {
+	console
+	nodes *nodeFinder
+
+	asJSON  bool
+	consent consent
+	at      string
+}
+
+func (cmd *restoreCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use: "restore SLOT[@N] | DIR --at TIME", Short: "Put back a slot's .bak, any version, or a whole folder", Args: takes(1, 1),
+		Use:   "restore SLOT[@N] | DIR --at TIME",
+		Short: "Put back a slot's .bak, any version, or a whole folder",
+		Args:  argCount(1, 1),
 		Long: "Restore a slot from its .bak, from a version in history, or from a companion such as SLOT.tmp.\n" +
 			"With no .bak, or when history has a newer good version than .bak, that version is offered instead.\n" +
 			"With --at, take every slot to what it held at one moment; nothing is deleted.\n" +
 			"A restore is a new version: it syncs, and can be undone.",
-		Example: "  savescope restore ~/saves/slot1.sav\n  savescope restore ~/saves/slot1.sav@12 --dry-run\n  savescope restore ~/saves --at '20m ago'",
+		Example: "  savescope restore ~/saves/slot1.sav\n" +
+			"  savescope restore ~/saves/slot1.sav@12 --dry-run\n" +
+			"  savescope restore ~/saves --at '20m ago'",
 	}
-	asJSON, flags := jsonFlag(c), consentFlags(takesPassword(c))
-	at := c.Flags().String("at", "", "a `TIME` such as 14:02, \"20m ago\" or 2026-03-01T14:02")
-	c.RunE = func(c *cobra.Command, args []string) error {
-		ctx := c.Context()
-		if err := warnIfPlaying(ctx, a, args[0]); err != nil {
-			return err
-		}
-		if c.Flags().Changed("at") {
-			return a.restoreAt(ctx, args[0], *at, *flags, *asJSON)
-		}
-		restored, err := a.restore(ctx, args[0], *flags, *asJSON)
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			return printJSON(a.out, restored, true)
-		case !flags.dryRun || restored.Same:
-			a.out.line("%s", words.Restored(restored))
-		}
-		if restored.Version > 0 && restored.Replaces > 0 {
-			slot := filepath.Join(filepath.Dir(args[0]), path.Base(restored.From.Slot))
-			a.log.line(`"%s" undoes it`, words.Command("restore", slot+versionMark(restored.Replaces)))
-		}
-		return nil
-	}
+	jsonFlag(c, &cmd.asJSON)
+	passwordFlag(c)
+	cmd.consent.addFlags(c)
+	c.Flags().StringVar(&cmd.at, "at", "", "a `TIME` such as 14:02, \"20m ago\" or 2026-03-01T14:02")
+	c.RunE = cmd.run
 	return c
 }
 
-func (a *app) restore(ctx context.Context, path string, flags consent, asJSON bool) (api.Restored, error) {
-	previews := flags.asks() || flags.dryRun
+func (cmd *restoreCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context()
+	if err := cmd.nodes.warnIfPlaying(ctx, args[0]); err != nil {
+		return err
+	}
+	if c.Flags().Changed("at") {
+		return cmd.restoreAt(ctx, args[0], cmd.at)
+	}
+	restored, err := cmd.restore(ctx, args[0])
+	switch {
+	case err != nil:
+		return err
+	case cmd.asJSON:
+		return printJSON(cmd.out, restored, true)
+	case !cmd.consent.dryRun || restored.Same:
+		cmd.out.line("%s", words.Restored(restored))
+	}
+	if restored.Version > 0 && restored.Replaces > 0 {
+		slot := filepath.Join(filepath.Dir(args[0]), path.Base(restored.From.Slot))
+		cmd.log.line(`"%s" undoes it`, words.Command("restore", slot+versionMark(restored.Replaces)))
+	}
+	return nil
+}
+
+func (cmd *restoreCommand) restore(ctx context.Context, path string) (api.Restored, error) {
+	previews := cmd.consent.asks() || cmd.consent.dryRun
 	var preview inspect.Comparison
-	plan, err := ask(ctx, a, path, func(node control.Node, name string) (api.Restored, error) {
+	plan, err := withNode(ctx, cmd.nodes, path, func(node control.Node, name string) (api.Restored, error) {
 		if isDir(path) {
-			return api.Restored{}, fmt.Errorf(`%s is a folder; name one of the slots that "%s" lists, or add --at TIME`, path, words.Command("status", path))
+			return api.Restored{}, fmt.Errorf(`%s is a folder; name one of the slots that "%s" lists, or add --at TIME`,
+				path, words.Command("status", path))
 		}
 		plan, err := control.Restore.Call(ctx, node, api.RestoreRequest{
-			From: source(ctx, node, path, name), DryRun: previews,
+			From: parseSource(ctx, node, path, name), DryRun: previews,
 		})
 		if err == nil && previews && !plan.Same {
-			preview, err = a.reader(ctx, node).Replacing(plan.Replaces, plan.From)
+			preview, err = cmd.nodes.reader(ctx, node).Replacing(plan.Replaces, plan.From)
 		}
 		return plan, err
 	})
 	if err == nil && plan.Note != "" {
-		a.log.line("%s: %s", plan.From, plan.Note)
+		cmd.log.line("%s: %s", plan.From, plan.Note)
 	}
 	if err != nil || !previews || plan.Same {
 		return plan, err
 	}
-	shown := a.previewOutput(flags.dryRun, asJSON)
+	shown := cmd.previewOutput(cmd.consent.dryRun, cmd.asJSON)
 	shown.line("%s would be restored from %s: %s", plan.From.Slot, plan.From, preview.Summary())
 	shown.changes(preview, previewRows)
-	if flags.dryRun {
+	if cmd.consent.dryRun {
 		return plan, nil
 	}
-	if err := a.confirm("Restore it?"); err != nil {
+	if err := cmd.confirm("Restore it?"); err != nil {
 		return plan, err
 	}
-	return ask(ctx, a, path, func(node control.Node, _ string) (api.Restored, error) {
+	return withNode(ctx, cmd.nodes, path, func(node control.Node, _ string) (api.Restored, error) {
 		return control.Restore.Call(ctx, node, api.RestoreRequest{From: plan.From, Expect: plan.SHA256})
 	})
 }

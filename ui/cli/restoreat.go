@@ -13,50 +13,51 @@ import (
 )
 
 // restoreAt takes every slot under a path to one moment. It deletes nothing.
-func (a *app) restoreAt(ctx context.Context, path, when string, flags consent, asJSON bool) error {
+func (cmd *restoreCommand) restoreAt(ctx context.Context, path, when string) error {
 	moment, err := words.ParseMoment(when, time.Now())
 	if err != nil {
 		return UsageError{err}
 	}
-	shown := a.previewOutput(flags.dryRun, asJSON)
-	plan, err := ask(ctx, a, path, func(node control.Node, scope string) (planner.Restore, error) {
+	shown := cmd.previewOutput(cmd.consent.dryRun, cmd.asJSON)
+	plan, err := withNode(ctx, cmd.nodes, path, func(node control.Node, scope string) (planner.Restore, error) {
 		status, err := statusOf(ctx, node, path, scope)
 		if err != nil {
 			return planner.Restore{}, err
 		}
 		plan, err := planner.PlanRestore(control.Bind(ctx, node), path, status.Slots, moment)
-		if err == nil && (flags.asks() || flags.dryRun) {
-			err = previewRestoreAt(shown, a.reader(ctx, node), plan)
+		if err == nil && (cmd.consent.asks() || cmd.consent.dryRun) {
+			err = previewRestoreAt(shown, cmd.nodes.reader(ctx, node), plan)
 		}
 		return plan, err
 	})
 	if err != nil {
 		return err
 	}
-	if plan.Changes() && flags.asks() {
-		if err := a.confirm("Restore them?"); err != nil {
+	if plan.Changes() && cmd.consent.asks() {
+		if err := cmd.confirm("Restore them?"); err != nil {
 			return err
 		}
 	}
 	before := time.Now()
-	if !flags.dryRun {
-		plan.Slots, err = ask(ctx, a, path, func(node control.Node, _ string) ([]api.Restored, error) {
+	if !cmd.consent.dryRun {
+		plan.Slots, err = withNode(ctx, cmd.nodes, path, func(node control.Node, _ string) ([]api.Restored, error) {
 			return plan.Apply(control.Bind(ctx, node))
 		})
 	}
-	if asJSON {
-		return errors.Join(err, printJSON(a.out, plan, true))
-	} else if flags.dryRun {
+	if cmd.asJSON {
+		return errors.Join(err, printJSON(cmd.out, plan, true))
+	} else if cmd.consent.dryRun {
 		return nil
 	}
 	for _, r := range plan.Slots {
-		a.out.line("%s", words.Join("; ", words.Restored(r), r.Note))
+		cmd.out.line("%s", words.Join("; ", words.Restored(r), r.Note))
 	}
 	for _, name := range plan.Left {
-		a.out.line("%s had no good version then, and is left as it is", name)
+		cmd.out.line("%s had no good version then, and is left as it is", name)
 	}
 	if plan.Changes() {
-		a.log.line(`"%s" undoes it`, words.Command("restore", path, "--at", before.Format("2006-01-02T15:04:05.000000")))
+		cmd.log.line(`"%s" undoes it`,
+			words.Command("restore", path, "--at", before.Format("2006-01-02T15:04:05.000000")))
 	}
 	return err
 }

@@ -15,33 +15,36 @@ import (
 
 const progressPace = 2 * time.Second
 
-func (p *play) status(ctx context.Context) (api.Status, error) {
-	node := p.node
-	return within(0, func() (api.Status, error) { return control.Status.Call(ctx, node, control.StatusRequest{}) })
+func (cmd *runCommand) status(ctx context.Context) (api.Status, error) {
+	node := cmd.node
+	return callWithGrace(0, func() (api.Status, error) {
+		return control.Status.Call(ctx, node, control.StatusRequest{})
+	})
 }
 
 // askPeers waits for the peers' newer saves, and says how far they have come.
-func (p *play) askPeers(ctx context.Context) ([]api.Answer, error) {
+func (cmd *runCommand) askPeers(ctx context.Context) ([]api.Answer, error) {
 	var answers []api.Answer
-	node, done := p.node, make(chan error, 1)
+	node, done := cmd.node, make(chan error, 1)
 	go func() {
 		var err error
-		answers, err = control.AskPeers.Call(ctx, node, control.AskPeersRequest{Silence: p.startLimit})
+		answers, err = control.AskPeers.Call(ctx, node, control.AskPeersRequest{Silence: cmd.startLimit})
 		done <- err
 	}()
-	for pause := noticeable; ; pause = progressPace {
+	for pause := noticeableDelay; ; pause = progressPace {
 		select {
 		case err := <-done:
 			return answers, err
 		case <-time.After(pause):
 		}
-		status, err := p.status(ctx)
+		status, err := cmd.status(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for _, peer := range status.Peers {
 			if peer.Coming > 0 {
-				p.say("%s", words.Join(", ", fmt.Sprintf("waiting for %s from %s", words.Count(peer.Coming, "save"), peer.Name), received(peer)))
+				waiting := fmt.Sprintf("waiting for %s from %s", words.Count(peer.Coming, "save"), peer.Name)
+				cmd.say("%s", words.Join(", ", waiting, received(peer)))
 			}
 		}
 	}
@@ -55,37 +58,42 @@ func received(peer api.PeerStatus) string {
 }
 
 // reportStart says what the game starts on, and anything that may keep that from being the newest save.
-func (p *play) reportStart(status api.Status, answers []api.Answer) {
-	p.reportLinks(status)
+func (cmd *runCommand) reportStart(status api.Status, answers []api.Answer) {
+	cmd.reportLinks(status)
 	if status.Problem != "" {
-		p.say("%s", adviseOn(status.Folder, status.Problem))
+		cmd.say("%s", withFolder(status.Folder, status.Problem))
 	}
 	unsure := status.Paused && len(status.Peers) > 0
 	var silent []string
 	for _, a := range answers {
 		unsure = unsure || !a.Complete || a.Missing > 0
 		if a.Missing > 0 {
-			p.say("%s from %s did not arrive", words.Count(a.Missing, "newer save"), a.Peer)
+			cmd.say("%s from %s did not arrive", words.Count(a.Missing, "newer save"), a.Peer)
 		} else if !a.Complete {
 			silent = append(silent, a.Peer)
 		}
 	}
 	if len(silent) > 0 {
-		p.say("no answer from %s, where there may be a newer save", strings.Join(silent, ", "))
+		cmd.say("no answer from %s, where there may be a newer save", strings.Join(silent, ", "))
 	}
 	if unsure {
-		p.say("the game starts %s", startsOn(status.Slots))
+		cmd.say("the game starts %s", startsOn(status.Slots))
 	}
+	cmd.reportSlots(status.Slots)
+}
+
+// reportSlots names the slots that are missing, in conflict, or overtaken by a peer's save.
+func (cmd *runCommand) reportSlots(slots []api.SlotStatus) {
 	conflicts := 0
 	var lost []string
-	for _, s := range status.Slots {
+	for _, s := range slots {
 		if s.Lost {
 			lost = append(lost, s.Name)
 		}
 		if s.State == api.Conflict {
 			conflicts++
 		} else if !s.Overtaken.IsZero() {
-			p.say("%s: %s", s.Name, s.Flag)
+			cmd.say("%s: %s", s.Name, s.Flag)
 		}
 	}
 	if len(lost) > 0 {
@@ -93,38 +101,43 @@ func (p *play) reportStart(status api.Status, answers []api.Answer) {
 		if len(lost) > 1 {
 			names += " and " + words.Count(len(lost)-1, "other file")
 		}
-		p.say(`the game starts without %s, missing here; "%s" brings a save back`, names, words.Command("restore", filepath.Join(p.dir, lost[0])))
+		cmd.say(`the game starts without %s, missing here; "%s" brings a save back`,
+			names, words.Command("restore", filepath.Join(cmd.dir, lost[0])))
 	}
 	if conflicts > 0 {
-		p.say(`%s in conflict, so the game gets this machine's; see "%s"`, words.Count(conflicts, "slot"), words.Command("status", p.dir))
+		cmd.say(`%s in conflict, so the game gets this machine's; see "%s"`,
+			words.Count(conflicts, "slot"), words.Command("status", cmd.dir))
 	}
 }
 
-func (p *play) reportLinks(status api.Status) {
+func (cmd *runCommand) reportLinks(status api.Status) {
 	var online []string
 	for _, peer := range status.Peers {
 		if peer.Connected {
 			online = append(online, peer.Name)
 		}
 	}
-	switch folder := words.Path(status.Folder); {
+	folder := words.Path(status.Folder)
+	switch {
 	case len(status.Peers) == 0:
-		p.say("recording %s; it has no peers", folder)
+		cmd.say("recording %s; it has no peers", folder)
 	case status.Paused:
-		p.say("recording %s; its sync is paused", folder)
+		cmd.say("recording %s; its sync is paused", folder)
 	case len(online) == 0:
-		p.say("recording %s; %s", folder, words.Join(": ", "no peer is connected yet", status.Peers[0].Problem))
+		cmd.say("recording %s; %s", folder, words.Join(": ", "no peer is connected yet", status.Peers[0].Problem))
 	default:
-		p.say("syncing %s with %s", folder, strings.Join(online, ", "))
+		cmd.say("syncing %s with %s", folder, strings.Join(online, ", "))
 	}
 }
 
 // startsOn names the newest save in the folder.
 func startsOn(slots []api.SlotStatus) string {
-	slots = slices.DeleteFunc(slices.Clone(slots), func(s api.SlotStatus) bool { return s.State == api.Missing || s.Lost || s.Version == 0 })
+	isAbsent := func(s api.SlotStatus) bool { return s.State == api.Missing || s.Lost || s.Version == 0 }
+	slots = slices.DeleteFunc(slices.Clone(slots), isAbsent)
 	if len(slots) == 0 {
 		return "with no save"
 	}
 	newest := slices.MaxFunc(slots, func(a, b api.SlotStatus) int { return a.Modified.Compare(b.Modified) })
-	return fmt.Sprintf("on this machine's newest save, %s%s, from %s", newest.Name, versionMark(newest.Version), words.Clock(newest.Modified))
+	return fmt.Sprintf("on this machine's newest save, %s%s, from %s",
+		newest.Name, versionMark(newest.Version), words.Clock(newest.Modified))
 }

@@ -21,13 +21,25 @@ import (
 	"savescope/ui/internal/words"
 )
 
-// startingNode is how long a node that has claimed the folder is given to open its socket.
-const startingNode = 3 * time.Second
+// startupWait is how long a node that has claimed the folder is given to open its socket.
+const startupWait = 3 * time.Second
 
-func (a *app) screenCommand() *cobra.Command {
+// screenCommand is "savescope" with no command, which opens the screen.
+type screenCommand struct {
+	nodes     *nodeFinder
+	passwords *passwords
+	starter   *nodeStarter
+
+	nodeFlags       *nodeFlags
+	readOnly, ascii bool
+	theme           string
+}
+
+func (cmd *screenCommand) define() *cobra.Command {
 	c := &cobra.Command{
 		Use: "savescope [DIR...]",
-		Long: "savescope watches a game's save folder, keeps every version, syncs it with other machines and shows it live.\n\n" +
+		Long: "savescope watches a game's save folder, keeps every version, " +
+			"syncs it with other machines and shows it live.\n\n" +
 			"Given a folder, it opens the screen. That starts a node, or attaches to the one that is running.\n" +
 			"Several folders become tabs. With none, it offers the save folders that it can find.",
 		Example:                    "  savescope demo\n  savescope ~/Foundry/saves",
@@ -36,34 +48,38 @@ func (a *app) screenCommand() *cobra.Command {
 		Args:                       checkFolders,
 	}
 	c.SetVersionTemplate("{{.Version}}\n")
-	flags := &screenFlags{node: addNodeFlags(c)}
-	c.Flags().BoolVar(&flags.readOnly, "read-only", false, "only look: offer no action, and start no node")
-	c.Flags().StringVar(&flags.theme, "theme", "", "`NAME|FILE`: "+themes.Names+", or a TOML file (default $SAVESCOPE_THEME)")
-	c.Flags().BoolVar(&flags.ascii, "ascii", false, "draw with ASCII characters only")
-	c.RunE = func(c *cobra.Command, dirs []string) error {
-		ctx := c.Context()
-		if err := flags.check(c, dirs); err != nil {
+	cmd.nodeFlags = addNodeFlags(c)
+	c.Flags().BoolVar(&cmd.readOnly, "read-only", false, "only look: offer no action, and start no node")
+	c.Flags().StringVar(&cmd.theme, "theme", "",
+		"`NAME|FILE`: "+themes.Names+", or a TOML file (default $SAVESCOPE_THEME)")
+	c.Flags().BoolVar(&cmd.ascii, "ascii", false, "draw with ASCII characters only")
+	c.RunE = cmd.run
+	return c
+}
+
+func (cmd *screenCommand) run(c *cobra.Command, dirs []string) error {
+	ctx := c.Context()
+	if err := cmd.checkFlags(c, dirs); err != nil {
+		return err
+	}
+	interactive := terminal.Interactive(os.Stdout)
+	if len(dirs) == 0 && !interactive {
+		return c.Help()
+	}
+	theme, err := themes.Choose(cmd.theme, cmd.ascii)
+	if err != nil {
+		return UsageError{err}
+	}
+	for _, dir := range dirs { // all of them, before any node starts
+		if _, err := cmd.nodes.home.Locate(dir); err != nil {
 			return err
 		}
-		interactive := terminal.Interactive(os.Stdout)
-		if len(dirs) == 0 && !interactive {
-			return c.Help()
-		}
-		theme, err := themes.Choose(flags.theme, flags.ascii)
-		if err != nil {
-			return UsageError{err}
-		}
-		for _, dir := range dirs { // all of them, before any node starts
-			if _, err := a.home.Locate(dir); err != nil {
-				return err
-			}
-		}
-		if !interactive {
-			return fmt.Errorf(`the screen needs a terminal; without one, use "%s", or "ssh -t"`, words.Command("serve", dirs[0]))
-		}
-		return a.show(ctx, dirs, flags, theme)
 	}
-	return c
+	if !interactive {
+		return fmt.Errorf(`the screen needs a terminal; without one, use "%s", or "ssh -t"`,
+			words.Command("serve", dirs[0]))
+	}
+	return cmd.show(ctx, dirs, theme)
 }
 
 // checkFolders tells a mistyped command from a folder that is not there.
@@ -82,14 +98,8 @@ func checkFolders(c *cobra.Command, args []string) error {
 	return nil
 }
 
-type screenFlags struct {
-	node            *nodeFlags
-	readOnly, ascii bool
-	theme           string
-}
-
-// check refuses the flags that change a node, which are all but the screen's own, where they would not be clear.
-func (f *screenFlags) check(c *cobra.Command, dirs []string) error {
+// checkFlags refuses the flags that change a node, which are all but the screen's own, where they would not be clear.
+func (cmd *screenCommand) checkFlags(c *cobra.Command, dirs []string) error {
 	ofNode := c.Flags().NFlag()
 	for _, own := range []string{"read-only", "theme", "ascii", "password-file"} {
 		if c.Flags().Changed(own) {
@@ -97,19 +107,20 @@ func (f *screenFlags) check(c *cobra.Command, dirs []string) error {
 		}
 	}
 	switch {
-	case ofNode > 0 && f.readOnly:
+	case ofNode > 0 && cmd.readOnly:
 		return usage("--read-only does not go with flags that change the node, such as --listen and --mode")
 	case ofNode > 0 && len(dirs) > 1:
-		return usage("flags such as --listen and --mode are for one folder; give them once with that folder alone, and they are remembered")
+		return usage("flags such as --listen and --mode are for one folder; " +
+			"give them once with that folder alone, and they are remembered")
 	}
 	return nil
 }
 
-func (a *app) show(ctx context.Context, dirs []string, flags *screenFlags, theme themes.Theme) (err error) {
+func (cmd *screenCommand) show(ctx context.Context, dirs []string, theme themes.Theme) (err error) {
 	stopped, stop := untilStopped(ctx)
 	defer stop()
 	if len(dirs) == 0 {
-		dir, err := ui.Pick(stopped, a.home, theme)
+		dir, err := ui.Pick(stopped, cmd.nodes.home, theme)
 		if dir == "" || err != nil {
 			return err
 		}
@@ -122,23 +133,27 @@ func (a *app) show(ctx context.Context, dirs []string, flags *screenFlags, theme
 		}
 	}()
 	for _, dir := range dirs {
-		place, err := a.moves.locate(ctx, dir)
+		place, err := cmd.nodes.moves.locate(ctx, dir)
 		if err != nil {
 			return err
 		} else if slices.ContainsFunc(screens, func(s ui.Options) bool { return s.Folder == place.Folder }) {
 			continue
 		}
-		s := ui.Options{Folder: place.Folder, Attached: true, ReadOnly: flags.readOnly, Theme: &theme, Password: a.keys.Given()}
-		if flags.readOnly {
-			s.Node, err = a.lookOn(place)
+		s := ui.Options{
+			Folder: place.Folder, Attached: true, ReadOnly: cmd.readOnly,
+			Theme: &theme, Password: cmd.passwords.keys.Given(),
+		}
+		if cmd.readOnly {
+			s.Node, err = cmd.watchOnly(place)
 		} else {
-			s.Node, s.Attached, err = a.attachOrStart(ctx, dir, flags.node)
+			s.Node, s.Attached, err = cmd.attachOrStart(ctx, dir)
 		}
 		if err != nil {
 			return err
 		}
-		if screens = append(screens, s); !flags.readOnly {
-			h, err := a.folder(ctx, dir) // the node may have been made just now
+		screens = append(screens, s)
+		if !cmd.readOnly {
+			h, err := cmd.nodes.folder(ctx, dir) // the node may have been made just now
 			if err != nil {
 				return err
 			}
@@ -148,24 +163,23 @@ func (a *app) show(ctx context.Context, dirs []string, flags *screenFlags, theme
 	return ui.Run(stopped, screens...)
 }
 
-// lookOn returns a client that waits for the folder's node, unless none could start there.
-func (a *app) lookOn(place config.Place) (control.Node, error) {
-	if outer, name, err := host.Find(a.home, place.Folder); err == nil && name != "" && host.IsRunning(outer) {
-		return nil, fmt.Errorf(`%s is part of a running node's folder; open that with "%s"`, place.Folder, words.Command("--read-only", outer.Folder))
+// watchOnly returns a client that waits for the folder's node, unless none could start there.
+func (cmd *screenCommand) watchOnly(place config.Place) (control.Node, error) {
+	if outer, name, err := host.Find(cmd.nodes.home, place.Folder); err == nil && name != "" && host.IsRunning(outer) {
+		return nil, fmt.Errorf(`%s is part of a running node's folder; open that with "%s"`,
+			place.Folder, words.Command("--read-only", outer.Folder))
 	}
 	return control.NewClient(place.State), nil
 }
 
-func (a *app) attachOrStart(
-	ctx context.Context, dir string, flags *nodeFlags,
-) (node control.Node, attached bool, err error) {
-	for deadline := time.Now().Add(startingNode); ; {
-		if h, name, err := a.find(ctx, dir); err == nil && name == "" {
+func (cmd *screenCommand) attachOrStart(ctx context.Context, dir string) (node control.Node, attached bool, err error) {
+	for deadline := time.Now().Add(startupWait); ; {
+		if h, name, err := cmd.nodes.find(ctx, dir); err == nil && name == "" {
 			if client := control.NewClient(h.State); client.Running() {
-				return client, true, a.applyFlags(ctx, h, client, flags)
+				return client, true, cmd.starter.applyFlags(ctx, h, client, cmd.nodeFlags)
 			}
 		}
-		node, err = a.start(ctx, dir, flags)
+		node, err = cmd.starter.start(ctx, dir, cmd.nodeFlags)
 		if !errors.As(err, new(*slot.OwnedError)) || time.Now().After(deadline) {
 			return node, false, err
 		}

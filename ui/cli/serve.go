@@ -20,51 +20,67 @@ const (
 	logPace  = 50 * time.Millisecond // events are fetched in batches, to keep out of the sync path's way
 )
 
-func (a *app) serveCommand() *cobra.Command {
+// serveCommand is "savescope serve".
+type serveCommand struct {
+	console
+	starter *nodeStarter
+
+	nodeFlags *nodeFlags
+	asJSON    bool
+}
+
+func (cmd *serveCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use: "serve DIR", Short: "Run a node without a screen", Args: takes(1, 1),
-		Long: "Watch and sync a folder until stopped. The flags are remembered, so next time the folder alone will do.",
+		Use:   "serve DIR",
+		Short: "Run a node without a screen",
+		Args:  argCount(1, 1),
+		Long: "Watch and sync a folder until stopped. " +
+			"The flags are remembered, so next time the folder alone will do.",
 		Example: "  savescope serve ~/saves --listen :47474 --peer ID-OF-THE-OTHER\n" +
 			"  savescope serve ~/saves --peer ID-OF-THE-FIRST@desk.local:47474",
 	}
-	flags := addNodeFlags(c)
-	asJSON := c.Flags().Bool("json", false, "log JSON lines to standard output, in place of text to standard error")
-	c.RunE = func(c *cobra.Command, args []string) error {
-		ctx := c.Context() // an interrupt does not end it, since the log goes on until the node has stopped
-		stopped, stop := untilStopped(ctx)
-		defer stop()
-		signal.Ignore(syscall.SIGPIPE) // the sync outlives whatever was reading its log
-		started := time.Now()
-		node, err := a.start(ctx, args[0], flags)
-		if err != nil {
-			return err
-		}
-		logged := make(chan error, 1)
-		go func() { logged <- a.logEvents(ctx, node, started, *asJSON) }()
-		<-stopped.Done()
-		err = node.Close()
-		select {
-		case logErr := <-logged:
-			return errors.Join(err, logErr)
-		case <-time.After(time.Second): // nothing is reading the log
-			return err
-		}
-	}
+	cmd.nodeFlags = addNodeFlags(c)
+	c.Flags().BoolVar(&cmd.asJSON, "json", false,
+		"log JSON lines to standard output, in place of text to standard error")
+	c.RunE = cmd.run
 	return c
 }
 
+func (cmd *serveCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context() // an interrupt does not end it, since the log goes on until the node has stopped
+	stopped, stop := untilStopped(ctx)
+	defer stop()
+	signal.Ignore(syscall.SIGPIPE) // the sync outlives whatever was reading its log
+	started := time.Now()
+	node, err := cmd.starter.start(ctx, args[0], cmd.nodeFlags)
+	if err != nil {
+		return err
+	}
+	logged := make(chan error, 1)
+	go func() { logged <- cmd.logEvents(ctx, node, started) }()
+	<-stopped.Done()
+	err = node.Close()
+	select {
+	case logErr := <-logged:
+		return errors.Join(err, logErr)
+	case <-time.After(time.Second): // nothing is reading the log
+		return err
+	}
+}
+
 // logEvents writes what a person running a node wants to know, until it stops.
-func (a *app) logEvents(ctx context.Context, node control.Node, since time.Time, asJSON bool) error {
+func (cmd *serveCommand) logEvents(ctx context.Context, node control.Node, since time.Time) error {
 	log := func(e api.Event) error {
-		if asJSON {
-			return printJSON(a.out, e, false)
+		if cmd.asJSON {
+			return printJSON(cmd.out, e, false)
 		}
-		a.log.line("%s %s", e.Time.Local().Format(time.DateOnly), words.EntryOf(e))
+		cmd.log.line("%s %s", e.Time.Local().Format(time.DateOnly), words.EntryOf(e))
 		return nil
 	}
 	status, err := control.Status.Call(ctx, node, control.StatusRequest{})
 	if err == nil {
-		summary := words.Join(", ", "id "+status.ID, "mode "+status.Mode, listening(status), words.Count(len(status.Peers), "peer"))
+		peers := words.Count(len(status.Peers), "peer")
+		summary := words.Join(", ", "id "+status.ID, "mode "+status.Mode, listening(status), peers)
 		err = log(api.Event{Time: since, Kind: api.KindNode, Message: summary})
 	}
 	for cursor := (control.Cursor{Since: since}); err == nil; time.Sleep(logPace) {

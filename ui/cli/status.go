@@ -10,30 +10,45 @@ import (
 	"savescope/ui/internal/words"
 )
 
-func (a *app) statusCommand() *cobra.Command {
+// statusCommand is "savescope status".
+type statusCommand struct {
+	console
+	nodes *nodeFinder
+
+	asJSON bool
+}
+
+func (cmd *statusCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use: "status PATH", Short: "Show a node's peers and the state of its slots", Args: takes(1, 1),
+		Use:     "status PATH",
+		Short:   "Show a node's peers and the state of its slots",
+		Args:    argCount(1, 1),
 		Example: "  savescope status ~/saves\n  savescope status ~/saves/slot1.sav --json",
 	}
-	asJSON := jsonFlag(c)
-	c.RunE = func(c *cobra.Command, args []string) error {
-		ctx := c.Context()
-		status, err := ask(ctx, a, args[0], func(node control.Node, name string) (api.Status, error) {
-			return statusOf(ctx, node, args[0], name)
-		})
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(a.out, status, true)
-		}
-		a.printStatus(status)
-		return nil
-	}
+	jsonFlag(c, &cmd.asJSON)
+	c.RunE = cmd.run
 	return c
 }
 
-func (a *app) printStatus(s api.Status) {
+func (cmd *statusCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context()
+	status, err := withNode(ctx, cmd.nodes, args[0], func(node control.Node, name string) (api.Status, error) {
+		return statusOf(ctx, node, args[0], name)
+	})
+	if err != nil {
+		return err
+	}
+	if cmd.asJSON {
+		return printJSON(cmd.out, status, true)
+	}
+	cmd.printNode(status)
+	cmd.out.line("")
+	cmd.printSlots(status)
+	printIgnored(cmd.out, status.Ignored)
+	return nil
+}
+
+func (cmd *statusCommand) printNode(s api.Status) {
 	running := "not running"
 	if s.Running {
 		running = "running"
@@ -41,9 +56,14 @@ func (a *app) printStatus(s api.Status) {
 	if s.Paused {
 		running += ", paused"
 	}
-	rows := [][]string{{"folder", s.Folder}, {"node", words.Join(", ", s.Name, running, "mode "+s.Mode, listening(s))}, {"id", s.ID}, {"history", words.History(s.History)}}
+	rows := [][]string{
+		{"folder", s.Folder},
+		{"node", words.Join(", ", s.Name, running, "mode "+s.Mode, listening(s))},
+		{"id", s.ID},
+		{"history", words.History(s.History)},
+	}
 	if s.Problem != "" {
-		rows = append(rows, []string{"problem", adviseOn(s.Folder, s.Problem)})
+		rows = append(rows, []string{"problem", withFolder(s.Folder, s.Problem)})
 	}
 	for _, warning := range s.Warnings {
 		rows = append(rows, []string{"warning", warning})
@@ -57,11 +77,16 @@ func (a *app) printStatus(s api.Status) {
 	for _, p := range s.Peers {
 		rows = append(rows, []string{"peer", words.Join("; ", p.Name+", "+words.PeerState(p), overQuota(p))})
 	}
-	a.out.table(rows)
-	a.out.line("")
-	rows = [][]string{{"SLOT", "STATE", "VERSION", "SIZE", "SHA-256"}}
+	cmd.out.table(rows)
+}
+
+func (cmd *statusCommand) printSlots(s api.Status) {
+	rows := [][]string{{"SLOT", "STATE", "VERSION", "SIZE", "SHA-256"}}
 	for _, slot := range s.Slots {
-		rows = append(rows, []string{slot.Name, string(slot.State), versionMark(slot.Version), words.Size(slot.Size), slot.SHA256.Short(), words.Join("; ", slot.Detail, slot.Flag, words.Upload(slot.Upload))})
+		rows = append(rows, []string{
+			slot.Name, string(slot.State), versionMark(slot.Version), words.Size(slot.Size), slot.SHA256.Short(),
+			words.Join("; ", slot.Detail, slot.Flag, words.Upload(slot.Upload)),
+		})
 		for _, c := range slot.Companions {
 			rows = append(rows, []string{"  └ " + c.Suffix, "", versionMark(c.Version), words.Size(c.Size)})
 		}
@@ -70,14 +95,13 @@ func (a *app) printStatus(s api.Status) {
 		rows = append(rows, []string{skipped.Name, "skipped", "", "", "", skipped.Reason})
 	}
 	if len(rows) > 1 {
-		a.out.table(rows)
+		cmd.out.table(rows)
 	} else if s.Unread == 0 {
-		a.out.line("No saves yet.")
+		cmd.out.line("No saves yet.")
 	}
 	if s.Unread > 0 {
-		a.out.line("Still reading %s.", words.Count(s.Unread, "file"))
+		cmd.out.line("Still reading %s.", words.Count(s.Unread, "file"))
 	}
-	printIgnored(a.out, s.Ignored)
 }
 
 // ignoredShown is how many names status prints for each reason. Its JSON has more.

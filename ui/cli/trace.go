@@ -42,49 +42,71 @@ type traceRow struct {
 	marks       string // the version's label, alerts and the like
 }
 
-func (a *app) traceCommand() *cobra.Command {
-	c := takesPassword(&cobra.Command{
-		Use: "trace SLOT FIELD", Short: "Follow one field through every version", Args: takes(2, 2),
-		Example: "  savescope trace ~/saves/slot1.sav player.hp --changes\n  savescope trace ~/saves/slot1.sav 'inventory[id=potion].count' --csv",
-	})
-	asJSON, asCSV := jsonFlag(c), c.Flags().Bool("csv", false, "print CSV")
-	changes := c.Flags().Bool("changes", false, "list only the versions in which it changed")
-	c.RunE = func(c *cobra.Command, args []string) error {
-		ctx := c.Context()
-		_, err := tree.ParseField(args[1])
-		if *asJSON && *asCSV {
-			err = errors.New("give --json or --csv, not both")
-		}
-		if err != nil {
-			return UsageError{err}
-		}
-		report, emit := traced{Field: args[1]}, a.traceTable()
-		if *asCSV {
-			emit = a.traceCSV()
-		} else if *asJSON {
-			emit = func(row traceRow) error {
-				report.Versions = append(report.Versions, row)
-				return nil
-			}
-		}
-		report.Slot, err = a.trace(ctx, args[0], args[1], func(step inspect.Step) error {
-			if *changes && !step.Changed {
-				return nil
-			}
-			row, err := rowOf(step, *asJSON || *asCSV)
-			return cmp.Or(err, emit(row), a.out.failure())
-		})
-		if err != nil || !*asJSON {
-			return err
-		}
-		return printJSON(a.out, report, true)
+// traceCommand is "savescope trace".
+type traceCommand struct {
+	console
+	nodes *nodeFinder
+
+	asJSON  bool
+	asCSV   bool
+	changes bool
+}
+
+func (cmd *traceCommand) define() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "trace SLOT FIELD",
+		Short: "Follow one field through every version",
+		Args:  argCount(2, 2),
+		Example: "  savescope trace ~/saves/slot1.sav player.hp --changes\n" +
+			"  savescope trace ~/saves/slot1.sav 'inventory[id=potion].count' --csv",
 	}
+	passwordFlag(c)
+	jsonFlag(c, &cmd.asJSON)
+	c.Flags().BoolVar(&cmd.asCSV, "csv", false, "print CSV")
+	c.Flags().BoolVar(&cmd.changes, "changes", false, "list only the versions in which it changed")
+	c.RunE = cmd.run
 	return c
 }
 
+func (cmd *traceCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context()
+	if err := cmd.nodes.awaitNewest(ctx, listWait, args); err != nil {
+		return err
+	}
+	_, err := tree.ParseField(args[1])
+	if cmd.asJSON && cmd.asCSV {
+		err = errors.New("give --json or --csv, not both")
+	}
+	if err != nil {
+		return UsageError{err}
+	}
+	report, emit := traced{Field: args[1]}, cmd.traceTable()
+	if cmd.asCSV {
+		emit = cmd.traceCSV()
+	} else if cmd.asJSON {
+		emit = func(row traceRow) error {
+			report.Versions = append(report.Versions, row)
+			return nil
+		}
+	}
+	report.Slot, err = cmd.trace(ctx, args[0], args[1], func(step inspect.Step) error {
+		if cmd.changes && !step.Changed {
+			return nil
+		}
+		row, err := rowOf(step, cmd.asJSON || cmd.asCSV)
+		return cmp.Or(err, emit(row), cmd.out.failure())
+	})
+	if err != nil || !cmd.asJSON {
+		return err
+	}
+	return printJSON(cmd.out, report, true)
+}
+
 // trace visits each version as it is read, and returns the name of the slot.
-func (a *app) trace(ctx context.Context, path, field string, visit func(inspect.Step) error) (string, error) {
-	h, name, err := a.find(ctx, path)
+func (cmd *traceCommand) trace(
+	ctx context.Context, path, field string, visit func(inspect.Step) error,
+) (string, error) {
+	h, name, err := cmd.nodes.find(ctx, path)
 	if err != nil {
 		return "", err
 	}
@@ -92,7 +114,7 @@ func (a *app) trace(ctx context.Context, path, field string, visit func(inspect.
 	if err != nil {
 		return "", err
 	}
-	err = a.reader(ctx, node).TraceChanges(name, field, visit)
+	err = cmd.nodes.reader(ctx, node).TraceChanges(name, field, visit)
 	return name, errors.Join(err, node.Close())
 }
 
@@ -102,7 +124,7 @@ func rowOf(p inspect.Step, wholeValue bool) (traceRow, error) {
 		Version: p.Version.Version, Time: p.Time, Recorded: p.Recorded, SHA256: p.SHA256, Origin: p.Origin,
 		Present: p.Value != nil, Changed: p.Changed, Note: p.Why, Value: jsontext.Value("null"),
 	}
-	p.Current, p.Damaged, p.Deleted = false, false, false // the value says so
+	p.Current, p.Damaged, p.Deleted = false, false, false // The note on the value already says these.
 	row.marks = words.VersionNote(p.Version)
 	if p.Value == nil {
 		row.shown = "(" + p.Why + ")"
@@ -133,28 +155,31 @@ func textCell(text string) string {
 }
 
 // traceTable has columns of fixed width, so that a row need not wait for the rest.
-func (a *app) traceTable() func(traceRow) error {
+func (cmd *traceCommand) traceTable() func(traceRow) error {
 	const columns = "%-8s %-19s  %-12s %1s %s"
 	headed := false
 	return func(row traceRow) error {
 		if !headed {
-			a.out.line(columns, "VERSION", "TIME", "FROM", "", "VALUE")
+			cmd.out.line(columns, "VERSION", "TIME", "FROM", "", "VALUE")
 		}
 		headed = true
 		mark := ""
 		if row.Changed {
 			mark = "~"
 		}
-		a.out.line(columns, versionMark(row.Version), row.Time.Local().Format(time.DateTime), row.Origin, mark, words.Join("  ", row.shown, row.marks))
+		when, value := row.Time.Local().Format(time.DateTime), words.Join("  ", row.shown, row.marks)
+		cmd.out.line(columns, versionMark(row.Version), when, row.Origin, mark, value)
 		return nil
 	}
 }
 
-func (a *app) traceCSV() func(traceRow) error {
-	out, rows := csv.NewWriter(a.out), [][]string{{"version", "time", "origin", "value", "changed", "note"}}
+func (cmd *traceCommand) traceCSV() func(traceRow) error {
+	out := csv.NewWriter(cmd.out)
+	rows := [][]string{{"version", "time", "origin", "value", "changed", "note"}}
 	return func(row traceRow) error {
 		rows = append(rows, []string{
-			strconv.Itoa(row.Version), row.Time.Format(time.RFC3339), textCell(row.Origin), row.cell, strconv.FormatBool(row.Changed), textCell(row.Note),
+			strconv.Itoa(row.Version), row.Time.Format(time.RFC3339), textCell(row.Origin),
+			row.cell, strconv.FormatBool(row.Changed), textCell(row.Note),
 		})
 		defer func() { rows = nil }()
 		return out.WriteAll(rows)

@@ -28,60 +28,71 @@ type verification struct {
 	repairable bool
 }
 
-// verifier is one run of the command.
-type verifier struct {
-	*app
+// verifyCommand is "savescope verify".
+type verifyCommand struct {
+	console
+	nodes *nodeFinder
+
+	asJSON bool
+	repair bool
+
+	// These are set while the command runs.
 	host        host.Host
 	path, scope string
-	asJSON      bool
 }
 
-func (a *app) verifyCommand() *cobra.Command {
+func (cmd *verifyCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use: "verify PATH", Short: "Check every stored version and every slot, or repair history", Args: takes(1, 1),
+		Use:   "verify PATH",
+		Short: "Check every stored version and every slot, or repair history",
+		Args:  argCount(1, 1),
 		Long: "Rebuild every version in history and check its hash, and check each slot's file against the index.\n" +
-			"With --repair, recover every version that can be read: from a damaged history.db, from any other in the\n" +
+			"With --repair, recover every version that can be read: from a damaged history.db, " +
+			"from any other in the\n" +
 			"state directory, and from the stored files. The damaged file is kept, and no save is touched.",
 		Example: "  savescope verify ~/saves\n  savescope verify ~/saves --repair",
 	}
-	asJSON := jsonFlag(c)
-	repair := c.Flags().Bool("repair", false, "recover what can be read of a damaged history, and keep the damaged file")
-	c.RunE = func(c *cobra.Command, args []string) error {
-		ctx := c.Context()
-		h, scope, err := a.find(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		h.Warn = nil // it is among the findings
-		v := verifier{app: a, host: h, path: args[0], scope: scope, asJSON: *asJSON}
-		check := v.check
-		if *repair {
-			check = v.repair
-		}
-		report, err := check(ctx)
-		if err != nil {
-			return err
-		}
-		return v.conclude(report)
-	}
+	jsonFlag(c, &cmd.asJSON)
+	c.Flags().BoolVar(&cmd.repair, "repair", false,
+		"recover what can be read of a damaged history, and keep the damaged file")
+	c.RunE = cmd.run
 	return c
 }
 
-func (v verifier) conclude(report verification) error {
+func (cmd *verifyCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context()
+	h, scope, err := cmd.nodes.find(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	h.Warn = nil // it is among the findings
+	cmd.host, cmd.path, cmd.scope = h, args[0], scope
+	check := cmd.check
+	if cmd.repair {
+		check = cmd.repairHistory
+	}
+	report, err := check(ctx)
+	if err != nil {
+		return err
+	}
+	return cmd.conclude(report)
+}
+
+func (cmd *verifyCommand) conclude(report verification) error {
 	checked := fmt.Sprintf("%s of %s", words.Count(report.Versions, "version"), words.Count(report.Slots, "slot"))
-	if v.asJSON {
-		if err := printJSON(v.out, report, true); err != nil {
+	if cmd.asJSON {
+		if err := printJSON(cmd.out, report, true); err != nil {
 			return err
 		}
 	} else if report.OK {
-		v.out.line("checked %s: history is sound", checked)
+		cmd.out.line("checked %s: history is sound", checked)
 	}
 	if report.OK {
 		return nil
 	}
 	advice := "everything else can still be restored, and syncing goes on"
 	if report.repairable && report.Repair == nil {
-		advice += fmt.Sprintf(`; "%s" recovers what can be read`, words.Command("verify", v.host.Folder, "--repair"))
+		advice += fmt.Sprintf(`; "%s" recovers what can be read`, words.Command("verify", cmd.host.Folder, "--repair"))
 	}
 	return fmt.Errorf("checked %s and found %s; %s", checked, words.Count(countBad(report.Findings), "fault"), advice)
 }
@@ -96,36 +107,36 @@ func countBad(findings []api.Finding) (n int) {
 }
 
 // check prints each finding as it comes.
-func (v verifier) check(ctx context.Context) (verification, error) {
-	return v.checkWhile(ctx, func(part api.Verified) bool {
-		v.print(part.Findings)
+func (cmd *verifyCommand) check(ctx context.Context) (verification, error) {
+	return cmd.checkWhile(ctx, func(part api.Verified) bool {
+		cmd.print(part.Findings)
 		return true
 	})
 }
 
-func (v verifier) print(findings []api.Finding) {
+func (cmd *verifyCommand) print(findings []api.Finding) {
 	for _, f := range findings {
 		switch {
-		case v.asJSON:
+		case cmd.asJSON:
 		case f.Slot == "":
-			v.out.line("%s", adviseOn(v.host.Folder, f.Message))
+			cmd.out.line("%s", withFolder(cmd.host.Folder, f.Message))
 		default:
-			v.out.line("%s%s: %s", f.Slot, versionMark(f.Version), f.Message)
+			cmd.out.line("%s%s: %s", f.Slot, versionMark(f.Version), f.Message)
 		}
 	}
 }
 
-func (v verifier) checkWhile(ctx context.Context, more func(api.Verified) bool) (verification, error) {
-	node := v.host.Sharing() // which does not look at the folder first, and so record what it is to check
-	report, err := v.checkNode(ctx, node, more)
+func (cmd *verifyCommand) checkWhile(ctx context.Context, more func(api.Verified) bool) (verification, error) {
+	node := cmd.host.Sharing() // A scan of the folder would record the very changes that are to be found.
+	report, err := cmd.checkNode(ctx, node, more)
 	report.OK = countBad(report.Findings) == 0
 	return report, errors.Join(err, node.Close())
 }
 
-func (v verifier) checkNode(
+func (cmd *verifyCommand) checkNode(
 	ctx context.Context, node control.Node, more func(api.Verified) bool,
 ) (report verification, err error) {
-	status, err := statusOf(ctx, node, v.path, v.scope)
+	status, err := statusOf(ctx, node, cmd.path, cmd.scope)
 	if err != nil {
 		return report, err
 	}
@@ -133,10 +144,10 @@ func (v verifier) checkNode(
 	for _, s := range status.Slots {
 		total += s.Versions
 	}
-	for next := (api.VerifyRequest{Scope: v.scope}); ; {
+	for next := (api.VerifyRequest{Scope: cmd.scope}); ; {
 		if time.Since(told) > progressEvery {
 			told = time.Now()
-			v.log.line("checked %d of %d versions", report.Versions, max(total, report.Versions))
+			cmd.log.line("checked %d of %d versions", report.Versions, max(total, report.Versions))
 		}
 		part, err := control.Verify.Call(ctx, node, next)
 		if err != nil {

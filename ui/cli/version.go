@@ -33,15 +33,29 @@ func (b build) String() string {
 	return words.Join(" ", "savescope", b.Version, b.Commit, b.Go, b.Platform)
 }
 
-func (a *app) versionCommand() *cobra.Command {
-	c := &cobra.Command{Use: "version", Short: "Print this build's version", Args: takes(0, 0), Example: "  savescope version"}
-	asJSON := jsonFlag(c)
-	c.RunE = func(*cobra.Command, []string) error {
-		if *asJSON {
-			return printJSON(a.out, thisBuild(), true)
-		}
-		a.out.line("%s", thisBuild())
-		return nil
+// versionCommand is "savescope version".
+type versionCommand struct {
+	console
+
+	asJSON bool
+}
+
+func (cmd *versionCommand) define() *cobra.Command {
+	c := &cobra.Command{
+		Use:     "version",
+		Short:   "Print this build's version",
+		Args:    argCount(0, 0),
+		Example: "  savescope version",
 	}
+	jsonFlag(c, &cmd.asJSON)
+	c.RunE = cmd.run
 	return c
+}
+
+func (cmd *versionCommand) run(_ *cobra.Command, _ []string) error {
+	if cmd.asJSON {
+		return printJSON(cmd.out, thisBuild(), true)
+	}
+	cmd.out.line("%s", thisBuild())
+	return nil
 }

@@ -17,20 +17,20 @@ import (
 	"savescope/ui/internal/words"
 )
 
-// moves finds the node of a path for every command. It says when a folder was moved, and asks where that is unsure.
-type moves struct {
+// moveTracker finds the node of a path for every command. It says when a folder was moved, and asks where that is
+// unsure.
+type moveTracker struct {
 	registry registry.Registry
-	log      *printer
-	confirm  func(question string) error
+	console
 	asks     bool            // there is a person to ask
 	said     map[string]bool // a command may look a path up many times, but says each thing once
 	declined map[registry.Doubt]bool
 	failure  error // ends every later lookup too, so that a question is not asked again after Ctrl-C
 }
 
-func newMoves(home config.Home, log *printer, confirm func(string) error) *moves {
-	return &moves{
-		registry: host.Registry(home), log: log, confirm: confirm,
+func newMoveTracker(home config.Home, console console) *moveTracker {
+	return &moveTracker{
+		registry: host.Registry(home), console: console,
 		said: map[string]bool{}, declined: map[registry.Doubt]bool{},
 	}
 }
@@ -42,18 +42,18 @@ func mayAsk(c *cobra.Command) bool {
 }
 
 // find returns the watched folder that a path is in. If there is none, the caller reports the doubts that are left.
-func (m *moves) find(ctx context.Context, path string) (registry.Result, error) {
+func (m *moveTracker) find(ctx context.Context, path string) (registry.Result, error) {
 	if m.failure != nil {
 		return registry.Result{}, m.failure
 	}
-	found, err := m.settle(ctx, path)
+	found, err := m.lookUp(ctx, path)
 	if !errors.Is(err, registry.ErrNotWatched) {
 		m.failure = err
 	}
 	return found, err
 }
 
-func (m *moves) settle(ctx context.Context, path string) (registry.Result, error) {
+func (m *moveTracker) lookUp(ctx context.Context, path string) (registry.Result, error) {
 	found, findErr := m.registry.Find(path)
 	err := m.report(ctx, found)
 	if err != nil {
@@ -67,7 +67,7 @@ func (m *moves) settle(ctx context.Context, path string) (registry.Result, error
 		return found, err
 	}
 	if moved {
-		return m.settle(ctx, path)
+		return m.lookUp(ctx, path)
 	}
 	if findErr != nil {
 		return found, findErr
@@ -76,7 +76,7 @@ func (m *moves) settle(ctx context.Context, path string) (registry.Result, error
 }
 
 // prepare returns the place of a folder's node, and whether it has just been made.
-func (m *moves) prepare(ctx context.Context, dir string) (place config.Place, created bool, err error) {
+func (m *moveTracker) prepare(ctx context.Context, dir string) (place config.Place, created bool, err error) {
 	_, err = m.locate(ctx, dir)
 	if err != nil {
 		return place, false, err
@@ -90,7 +90,7 @@ func (m *moves) prepare(ctx context.Context, dir string) (place config.Place, cr
 }
 
 // locate returns the place that a folder's node has or would get.
-func (m *moves) locate(ctx context.Context, dir string) (config.Place, error) {
+func (m *moveTracker) locate(ctx context.Context, dir string) (config.Place, error) {
 	_, err := m.registry.Locate(dir)
 	if err != nil {
 		return config.Place{}, err
@@ -104,7 +104,7 @@ func (m *moves) locate(ctx context.Context, dir string) (config.Place, error) {
 }
 
 // report says what has been changed, and waits for running nodes to follow their folders.
-func (m *moves) report(ctx context.Context, result registry.Result) error {
+func (m *moveTracker) report(ctx context.Context, result registry.Result) error {
 	var err error
 	for _, move := range result.Moves {
 		m.say(describeMove(move))
@@ -123,7 +123,7 @@ func (m *moves) report(ctx context.Context, result registry.Result) error {
 }
 
 // ask puts each doubt to the person, if there is one, until they confirm a move.
-func (m *moves) ask(ctx context.Context, doubts []registry.Doubt) (moved bool, err error) {
+func (m *moveTracker) ask(ctx context.Context, doubts []registry.Doubt) (moved bool, err error) {
 	for _, d := range doubts {
 		if !m.asks || m.declined[d] {
 			continue
@@ -141,27 +141,20 @@ func (m *moves) ask(ctx context.Context, doubts []registry.Doubt) (moved bool, e
 	return false, nil
 }
 
-// answer returns errDeclined if the process is asked to stop meanwhile. Some commands have caught Ctrl-C by now.
-func (m *moves) answer(ctx context.Context, question string) (yes bool, err error) {
+// answer returns errInterrupted if the process is asked to stop meanwhile. Some commands have caught Ctrl-C by now.
+func (m *moveTracker) answer(ctx context.Context, question string) (yes bool, err error) {
 	stopped, stop := untilStopped(ctx)
 	defer stop()
-	answered := make(chan error, 1)
-	go func() { answered <- m.confirm(question) }()
-	select {
-	case err := <-answered:
-		if errors.Is(err, errDeclined) {
-			return false, nil
-		}
-		return err == nil, err
-	case <-stopped.Done():
-		m.log.line("")
-		return false, errDeclined
+	err = m.confirmUntil(stopped, question)
+	if errors.Is(err, errDeclined) && !errors.Is(err, errInterrupted) {
+		return false, nil
 	}
+	return err == nil, err
 }
 
 // remind deals with the doubts about a folder that is going to be used. It records a person's no, or else says how to
 // settle them.
-func (m *moves) remind(result registry.Result) error {
+func (m *moveTracker) remind(result registry.Result) error {
 	open := slices.DeleteFunc(slices.Clone(result.Doubts), func(d registry.Doubt) bool { return m.declined[d] })
 	switch {
 	case len(result.Doubts) == 0:
@@ -178,7 +171,7 @@ func (m *moves) remind(result registry.Result) error {
 	return nil
 }
 
-func (m *moves) move(ctx context.Context, from, to string) error {
+func (m *moveTracker) move(ctx context.Context, from, to string) error {
 	result, err := m.registry.Move(from, to)
 	if err != nil {
 		return err
@@ -189,7 +182,7 @@ func (m *moves) move(ctx context.Context, from, to string) error {
 	return m.report(ctx, result)
 }
 
-func (m *moves) say(text string) {
+func (m *moveTracker) say(text string) {
 	if !m.said[text] {
 		m.said[text] = true
 		m.log.line("savescope: %s", text)

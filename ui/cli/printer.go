@@ -13,8 +13,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/spf13/cobra"
 
+	"savescope/engine/checksum"
 	"savescope/engine/inspect"
 	"savescope/ui/internal/words"
 )
@@ -123,5 +123,21 @@ func (e *jsonEscaper) Write(text []byte) (int, error) {
 	return len(text), err
 }
 
-// jsonFlag gives a command --json.
-func jsonFlag(c *cobra.Command) *bool { return c.Flags().Bool("json", false, "print JSON") }
+// changes prints a comparison's first rows.
+func (p *printer) changes(c inspect.Comparison, most int) {
+	var rows [][]string
+	for _, change := range c.Changes[:min(most, len(c.Changes))] {
+		text := words.ChangeOf(change, valueWidth)
+		rows = append(rows, []string{text.Sign + " " + text.Path, text.Values()})
+	}
+	p.table(rows)
+	if more := len(c.Changes) - most; more > 0 {
+		p.line("and %d more", more)
+	}
+}
+
+func (p *printer) notes(report checksum.Report) {
+	for _, note := range report.Notes() {
+		p.line("%s", note)
+	}
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"savescope/engine/api"
+	"savescope/engine/config"
+	"savescope/engine/inspect"
+	"savescope/engine/registry"
+	"savescope/engine/savefile"
+	"savescope/engine/slot"
+	"savescope/ui/control"
+	"savescope/ui/internal/host"
+)
+
+// file is a FILE argument: any file, or a version of a slot.
+type file struct {
+	path    string
+	data    []byte
+	config  config.Config // of its watched folder, or the default
+	source  api.Source    // for a file outside any watched folder, Slot is its own name
+	watched bool
+}
+
+// fileReader reads and decodes FILE arguments.
+type fileReader struct {
+	nodes     *nodeFinder
+	passwords *passwords
+}
+
+// locate finds the settings that apply to a path, without touching any node.
+func (r *fileReader) locate(path string) (file, error) {
+	f := file{path: path, config: config.Default(), source: api.Source{Slot: filepath.Base(path)}}
+	place, name, err := host.Find(r.nodes.home, path)
+	if errors.Is(err, registry.ErrNotWatched) || path == "-" {
+		return f, nil
+	} else if err != nil {
+		return f, err
+	}
+	f.source.Slot, f.watched = name, true
+	f.config, err = place.LoadConfig()
+	return f, err
+}
+
+// read reads a FILE argument, or standard input for "-".
+func (r *fileReader) read(ctx context.Context, path string) (file, error) {
+	f, err := r.locate(path)
+	switch {
+	case err != nil:
+		return f, err
+	case isDir(path):
+		return f, fmt.Errorf("%s is a folder; name a save in it", path)
+	case exists(path), path == "-", !f.watched:
+		f.data, err = savefile.Read(path, f.config.MaxFileSize)
+		return f, err
+	}
+	f.data, err = withNode(ctx, r.nodes, path, func(node control.Node, name string) ([]byte, error) {
+		f.source = parseSource(ctx, node, path, name)
+		if f.source.Version != "" {
+			return control.Content.Call(ctx, node, f.source)
+		}
+		history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: name})
+		if err == nil && len(history.Versions) == 0 {
+			err = fmt.Errorf("%s does not exist; check the path", path)
+		} else if err == nil {
+			err = fmt.Errorf("%s is missing; name a version, such as %s@%d",
+				path, path, history.Versions[len(history.Versions)-1].Version)
+		}
+		return nil, err
+	})
+	return f, err
+}
+
+// open decodes a file, and asks for a password if it surely needs one and there is someone to ask.
+func (r *fileReader) open(ctx context.Context, f file) (*inspect.Save, error) {
+	slotName := strings.TrimSuffix(f.source.Slot, slot.BackupSuffix)
+	save := r.passwords.keys.Opener(f.config).Open(slotName, f.path, f.data)
+	if save.Blank && save.Tree == nil && save.Cause == "" {
+		save.Cause = "it is all zeros"
+		if len(f.data) == 0 {
+			save.Cause = "it is empty"
+		}
+	}
+	if !save.Encrypted() || r.passwords.keys.Given() != "" {
+		return save, nil
+	}
+	password, err := r.passwords.ask(ctx, "Password for "+filepath.Base(f.path))
+	if err != nil || password == "" {
+		return save, err
+	}
+	r.passwords.keys.Give(password)
+	return r.open(ctx, f)
+}
+
+// pair reads the earlier file and the later one.
+func (r *fileReader) pair(ctx context.Context, args []string) (files [2]file, err error) {
+	if slices.Equal(args, []string{"-", "-"}) {
+		return files, usage("only one of the two can be standard input")
+	}
+	if files[1], err = r.read(ctx, args[len(args)-1]); err != nil {
+		return files, err
+	}
+	if len(args) == 2 {
+		files[0], err = r.read(ctx, args[0])
+	} else {
+		files[0], err = r.previous(ctx, files[1])
+	}
+	for i := range files {
+		if other := files[1-i]; other.watched && !files[i].watched { // a copy needs its slot's password and decoder too
+			files[i].config = other.config
+		}
+	}
+	return files, err
+}
+
+// previous returns the version before a file. Outside a watched folder, that can only be its .bak.
+func (r *fileReader) previous(ctx context.Context, f file) (file, error) {
+	earlier, found := f, false
+	if f.watched {
+		_, err := withNode(ctx, r.nodes, f.path, func(node control.Node, _ string) (_ bool, err error) {
+			history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: f.source.Slot})
+			if err != nil {
+				return false, err
+			}
+			version, err := inspect.VersionOf(history, f.source, f.data)
+			if v, ok := inspect.Previous(history, version); err == nil && ok {
+				earlier.source, found = inspect.Version(f.source.Slot, v.Version), true
+				earlier.path = earlier.source.String()
+				earlier.data, err = control.Content.Call(ctx, node, earlier.source)
+			}
+			return found, err
+		})
+		if found || err != nil {
+			return earlier, err
+		}
+	}
+	if f.source.Version != "" {
+		return f, fmt.Errorf("%s has no earlier version; name two files to compare", f.path)
+	}
+	if backup := f.path + slot.BackupSuffix; exists(backup) {
+		return r.read(ctx, backup)
+	}
+	return f, fmt.Errorf("%s has no earlier version and no .bak; name two files to compare", f.path)
+}

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+
+	"savescope/engine/api"
+	"savescope/engine/envelope"
+	"savescope/engine/pipeline"
+	"savescope/engine/savefile"
+	"savescope/ui/control"
+	"savescope/ui/internal/words"
+)
+
+// fileWriter writes a command's result to a file. It goes through the file's node where history must keep the old one.
+type fileWriter struct {
+	console
+	nodes *nodeFinder
+	files *fileReader
+}
+
+// put writes a command's result whole or not at all, and says what it did.
+func (w *fileWriter) put(ctx context.Context, o *output, data []byte) error {
+	info, err := os.Stat(o.path)
+	switch {
+	case isDir(o.path):
+		return fmt.Errorf("%s is a folder; name the file to write", o.path)
+	case o.dryRun:
+		w.out.line("%s would be written (%s)", o.path, words.Size(len(data)))
+		return nil
+	case o.path == "-" && term.IsTerminal(int(os.Stdout.Fd())):
+		return errors.New("a save is not for a terminal; give -o a file, or pipe it")
+	case o.path == "-":
+		w.out.write(string(data))
+		return nil
+	case savefile.IsStream(o.path):
+		return os.WriteFile(o.path, data, 0o666)
+	case err == nil && o.asks():
+		question := fmt.Sprintf("Replace %s (%s) with %s?", o.path, words.Size(info.Size()), words.Size(len(data)))
+		if err := w.confirm(question); err != nil {
+			return err
+		}
+	}
+	if err := savefile.WithLock(o.path, func() error { return w.overwrite(ctx, o.path, data) }); err != nil {
+		return fmt.Errorf("write %s: %w", o.path, err)
+	}
+	w.log.line("wrote %s (%s)", o.path, words.Size(len(data)))
+	return nil
+}
+
+// overwrite puts data in a file, whatever is in it.
+func (w *fileWriter) overwrite(ctx context.Context, path string, data []byte) error {
+	if !exists(path) {
+		return savefile.Replace(path, data, nil, true)
+	}
+	f, err := w.files.locate(path)
+	if err != nil {
+		return err
+	}
+	if f.config.Bak {
+		return savefile.Replace(path, data, nil, true)
+	}
+	// With no .bak, only history can keep what is replaced.
+	if f.data, err = savefile.Read(path, f.config.MaxFileSize); err != nil {
+		return err
+	}
+	_, err = w.rewrite(ctx, f, data, "written by a command")
+	return err
+}
+
+var errNoSlot = errors.New("not a slot")
+
+// rewrite replaces a file that must still contain what was read from it. If the file is a slot, it goes through the
+// node, and then returns the new version.
+func (w *fileWriter) rewrite(ctx context.Context, f file, data []byte, why string) (int, error) {
+	if !f.watched {
+		return 0, savefile.Replace(f.path, data, f.data, true)
+	}
+	version, err := withNode(ctx, w.nodes, f.path, func(node control.Node, name string) (int, error) {
+		status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: name})
+		if err != nil {
+			return 0, err
+		}
+		if len(status.Slots) == 0 && status.Unread == 0 { // ignored, a companion, or only just saved
+			return 0, errNoSlot
+		}
+		return control.Write.Call(ctx, node, api.WriteRequest{
+			Slot: name, Data: data, Replaces: envelope.Sum(f.data), Why: why,
+		})
+	})
+	if errors.Is(err, errNoSlot) {
+		return 0, savefile.Replace(f.path, data, f.data, f.config.Bak)
+	}
+	return version, err
+}
+
+// convert packs or unpacks a file, and writes the result.
+func (w *fileWriter) convert(
+	ctx context.Context, f file, layers pipeline.Layers, through func(*pipeline.Packer, []byte) ([]byte, error),
+	out *output,
+) error {
+	layers.MaxSize = f.config.MaxPayloadSize.Bytes
+	packer, err := pipeline.NewPacker(layers)
+	if err != nil {
+		return err
+	}
+	data, err := through(packer, f.data)
+	switch {
+	case errors.Is(err, pipeline.ErrUnauthenticated):
+		err = fmt.Errorf("%w; a password was given, so add --allow-unauthenticated if you trust it", err)
+	case errors.Is(err, pipeline.ErrWrongPassword):
+		err = withAdvice(err, passwordHint)
+	case errors.Is(err, pipeline.ErrDamaged):
+		err = withAdvice(err, earlierHint)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.path, err)
+	}
+	return w.put(ctx, out, data)
+}

@@ -54,29 +54,30 @@ func (r *run) answerJoin(conn *quic.Conn) {
 	case r.joins <- struct{}{}:
 		defer func() { <-r.joins }()
 	default:
-		_ = conn.CloseWithError(codeBusy, "too many are joining at once") // it has no error to give
+		closeConn(conn, codeBusy, "too many are joining at once")
 		return
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, joinWait)
 	defer cancel()
-	err := r.hearJoin(ctx, conn)
-	_ = conn.CloseWithError(0, "the join has ended") // likewise
+	err := r.readJoin(ctx, conn)
+	closeConn(conn, 0, "the join has ended")
 	if err != nil {
-		r.failed("", fmt.Errorf("refused a node at %s that asked to join: %w", conn.RemoteAddr().(*net.UDPAddr).IP, inWords(err)))
+		r.failed("", fmt.Errorf("refused a node at %s that asked to join: %w",
+			conn.RemoteAddr().(*net.UDPAddr).IP, describeClose(err)))
 	}
 }
 
-func (r *run) hearJoin(ctx context.Context, conn *quic.Conn) error {
-	id, err := presented(conn.ConnectionState().TLS)
+func (r *run) readJoin(ctx context.Context, conn *quic.Conn) error {
+	id, err := presentedID(conn.ConnectionState().TLS)
 	if err != nil {
 		return err
 	}
-	impatience := time.AfterFunc(secretWait, func() { _ = conn.CloseWithError(0, "no secret came in time") }) // it has no error to give
-	defer impatience.Stop()
-	defer context.AfterFunc(ctx, func() { impatience.Reset(0) })()
-	go func() { // or a stranger could fill the connection's window with streams that no one reads
+	timeout := time.AfterFunc(secretWait, func() { closeConn(conn, 0, "no secret came in time") })
+	defer timeout.Stop()
+	defer context.AfterFunc(ctx, func() { timeout.Reset(0) })()
+	go func() { // Without this, a stranger could fill the connection's window with streams that no one reads.
 		if _, err := conn.AcceptUniStream(ctx); err == nil {
-			_ = conn.CloseWithError(0, "a join has only one stream") // likewise
+			closeConn(conn, 0, "a join has only one stream")
 		}
 	}()
 	stream, err := conn.AcceptStream(ctx)
@@ -89,7 +90,7 @@ func (r *run) hearJoin(ctx context.Context, conn *quic.Conn) error {
 	} else if len(frame) < len(Secret{}) {
 		return errors.New("it sent no secret")
 	}
-	impatience.Stop()
+	timeout.Stop()
 
 	// Close does not wait for this goroutine, so Admit may wait for Close.
 	decided := make(chan error, 1)

@@ -19,7 +19,10 @@ import (
 )
 
 func snapshotOf(slot, content string) envelope.Envelope {
-	return envelope.Envelope{Type: envelope.Snapshot, Slot: slot, Payload: []byte(content), Size: int64(len(content)), ResultHash: envelope.Sum([]byte(content))}
+	return envelope.Envelope{
+		Type: envelope.Snapshot, Slot: slot, Payload: []byte(content),
+		Size: int64(len(content)), ResultHash: envelope.Sum([]byte(content)),
+	}
 }
 
 // copying is a copy-insert delta of one operation, which takes length bytes of the base from an offset.
@@ -48,8 +51,14 @@ func TestABadPeersVersionsAreTurnedDown(t *testing.T) {
 		{envelope.Envelope{Type: envelope.Diff, BaseHash: other}, "Nack base"},
 		{envelope.Envelope{Type: envelope.Custom, Topic: "sync/have", ResultHash: other}, "Nack base"},
 		{envelope.Envelope{Encoding: "zstd", Payload: terabyte}, "Nack refused: the file is past this node's limit"},
-		{envelope.Envelope{Payload: []byte("x"), Size: math.MaxInt64}, "Nack refused: the file is past this node's limit"},
-		{envelope.Envelope{Encoding: "zstd", Payload: delta.Compress(make([]byte, 100)), Size: 1}, "Nack corrupt: the file is longer than"},
+		{
+			envelope.Envelope{Payload: []byte("x"), Size: math.MaxInt64},
+			"Nack refused: the file is past this node's limit",
+		},
+		{
+			envelope.Envelope{Encoding: "zstd", Payload: delta.Compress(make([]byte, 100)), Size: 1},
+			"Nack corrupt: the file is longer than",
+		},
 		{diff("copy-insert", copying(1<<40, 5, 0)), "Nack refused: the file is past this node's limit"},
 		{diff("copy-insert", copying(5, 5, 7)), "Nack base"},
 		{diff("copy-insert", copying(5, 5, math.MaxInt64)), "Nack base"},
@@ -80,14 +89,18 @@ func TestABadPeersNamesStayInsideTheFolder(t *testing.T) {
 	outside := filepath.Join(v.root, "outside")
 	must(t, os.Mkdir(outside, 0o755))
 	must(t, os.WriteFile(filepath.Join(outside, "secret"), []byte("secret"), 0o644))
-	for name, target := range map[string]string{"out": "../outside", "abs": outside, "file": "../outside/secret", "dangling": "../outside/new", "here": ".", "alias": "slot"} {
+	for name, target := range map[string]string{
+		"out": "../outside", "abs": outside, "file": "../outside/secret",
+		"dangling": "../outside/new", "here": ".", "alias": "slot",
+	} {
 		if err := os.Symlink(target, filepath.Join(v.folder, name)); err != nil {
 			t.Skipf("no links here: %v", err)
 		}
 	}
 	r := v.listening(plainGreeting())
 	for _, name := range []string{
-		"..", ".", "../outside/secret", filepath.Join(outside, "secret"), "a/../../outside/secret", "slot/x", "slot.bak", "x\x00",
+		"..", ".", "../outside/secret", filepath.Join(outside, "secret"), "a/../../outside/secret",
+		"slot/x", "slot.bak", "x\x00",
 		"out/secret", "out/new/x", "abs/secret", "file", "dangling", "here/slot", "alias",
 	} {
 		r.offer(snapshotOf(name, "planted"))
@@ -117,10 +130,14 @@ func TestWhatNoPeerWouldSendEndsOnlyThatLink(t *testing.T) {
 	}
 	for want, attack := range map[string]func(*rogue){
 		"4294967295 bytes is past the limit": func(r *rogue) { begin(t, r.link, -1, nil) },
-		"read CBOR envelope":                 func(r *rogue) { begin(t, r.link, 11, []byte("\xa1\x07\x5b\x7f\xff\xff\xff\xff\xff\xff\xff")) },
-		"read CBOR envelope: EOF":            func(r *rogue) { begin(t, r.link, 0, nil) },
-		"a field of 2000 bytes":              func(r *rogue) { r.offer(snapshotOf(strings.Repeat("x", 2000), "x")) },
-		"has 2000 counters":                  func(r *rogue) { r.offer(envelope.Envelope{Vector: make(envelope.Vector, 2000)}) },
+		"read CBOR envelope": func(r *rogue) {
+			begin(t, r.link, 11, []byte("\xa1\x07\x5b\x7f\xff\xff\xff\xff\xff\xff\xff"))
+		},
+		"read CBOR envelope: EOF": func(r *rogue) { begin(t, r.link, 0, nil) },
+		"a field of 2000 bytes":   func(r *rogue) { r.offer(snapshotOf(strings.Repeat("x", 2000), "x")) },
+		"has 2000 counters": func(r *rogue) {
+			r.offer(envelope.Envelope{Vector: make(envelope.Vector, 2000)})
+		},
 		"read index: a page of": func(r *rogue) {
 			must(t, r.Send(t.Context(), envelope.ChannelReliable, index(r, fields{9: make([]byte, 1<<20)})))
 		},
@@ -135,7 +152,8 @@ func TestWhatNoPeerWouldSendEndsOnlyThatLink(t *testing.T) {
 func TestAPeerThatAsksAndNeverReadsIsDropped(t *testing.T) {
 	v := newVictim(t)
 	r := v.greeted(plainGreeting())
-	ask := r.frame(envelope.Envelope{Type: envelope.Custom, Topic: "sync/index", Payload: fields{1: strings.Repeat("x", 1000), 3: true, 4: true}.encode(t)})
+	payload := fields{1: strings.Repeat("x", 1000), 3: true, 4: true}.encode(t)
+	ask := r.frame(envelope.Envelope{Type: envelope.Custom, Topic: "sync/index", Payload: payload})
 	for i := 0; i < 5000 && r.Send(t.Context(), envelope.ChannelReliable, ask) == nil; i++ {
 	}
 	says(t, r.ended(), "resyncs are waiting")
@@ -149,8 +167,10 @@ func TestAFloodHoldsUpNoOtherPeer(t *testing.T) {
 		for round := range 20 {
 			for i := range 100 {
 				r.offer(envelope.Envelope{Slot: fmt.Sprint(round, "/", i), ResultHash: envelope.Hash{1}})
-				must(t, r.Send(t.Context(), envelope.ChannelUnreliable, r.frame(envelope.Envelope{Type: envelope.Ping})))
-				must(t, r.Send(t.Context(), envelope.ChannelControl, r.frame(envelope.Envelope{Type: envelope.Ack, Slot: "slot"})))
+				ping := r.frame(envelope.Envelope{Type: envelope.Ping})
+				must(t, r.Send(t.Context(), envelope.ChannelUnreliable, ping))
+				ack := r.frame(envelope.Envelope{Type: envelope.Ack, Slot: "slot"})
+				must(t, r.Send(t.Context(), envelope.ChannelControl, ack))
 			}
 			if round%5 == 0 {
 				v.stillServes()
@@ -193,7 +213,10 @@ func TestSmallFramesThatUnpackToLargeFilesTakeBoundedMemory(t *testing.T) {
 	bomb := delta.Compress(make([]byte, victimLimit))
 	staysWithin(t, 100, func() {
 		for i := range 48 {
-			r.offer(envelope.Envelope{Slot: fmt.Sprint(i), Encoding: "zstd", Payload: bomb, Size: []int64{0, 1, victimLimit}[i%3], ResultHash: envelope.Hash{1}})
+			r.offer(envelope.Envelope{
+				Slot: fmt.Sprint(i), Encoding: "zstd", Payload: bomb,
+				Size: []int64{0, 1, victimLimit}[i%3], ResultHash: envelope.Hash{1},
+			})
 		}
 		v.stillServes()
 		for range 48 {
@@ -207,11 +230,15 @@ func TestListsOfNothingTakeBoundedMemory(t *testing.T) {
 	list := "[" + strings.Repeat("{},", 2<<20) + "{}]"
 	// 5,000,000 operations that each copy the base's first byte
 	ops := delta.Compress(append([]byte{0, 1, 0}, bytes.Repeat([]byte{0, 1, 1}, 5_000_000)...))
-	crumbs := slices.Concat(binary.AppendUvarint(binary.AppendUvarint(nil, victimLimit), uint64(4*len(ops)+2)), ops, []byte{0})
+	header := binary.AppendUvarint(binary.AppendUvarint(nil, victimLimit), uint64(4*len(ops)+2))
+	crumbs := slices.Concat(header, ops, []byte{0})
 	staysWithin(t, 80, func() {
 		r := v.listening(plainGreeting())
-		for encoding, payload := range map[string][]byte{"positional": []byte(`{"chunks":` + list + "}"), "copy-insert": crumbs} {
-			r.offer(envelope.Envelope{Type: envelope.Diff, Slot: "slot", Encoding: encoding, Payload: payload, Size: victimLimit})
+		payloads := map[string][]byte{"positional": []byte(`{"chunks":` + list + "}"), "copy-insert": crumbs}
+		for encoding, payload := range payloads {
+			r.offer(envelope.Envelope{
+				Type: envelope.Diff, Slot: "slot", Encoding: encoding, Payload: payload, Size: victimLimit,
+			})
 			says(t, r.answer(), "Nack corrupt: delta is malformed")
 		}
 		greeting := plainGreeting()

@@ -25,7 +25,8 @@ var errCalled = errors.New("it did not answer, so a new link is made")
 func knockText(to ID) []byte { return append([]byte("savescope knock\x00"), to[:]...) }
 
 func knock(from Identity, to ID) []byte {
-	return slices.Concat([]byte{knockMark}, []byte(from.key.Public().(ed25519.PublicKey)), ed25519.Sign(from.key, knockText(to)))
+	key := []byte(from.key.Public().(ed25519.PublicKey))
+	return slices.Concat([]byte{knockMark}, key, ed25519.Sign(from.key, knockText(to)))
 }
 
 // knocker returns the peer that a packet is a knock from.
@@ -35,7 +36,7 @@ func (r *run) knocker(packet []byte) (ID, bool) {
 	}
 	key, signature := packet[1:][:ed25519.PublicKeySize], packet[1+ed25519.PublicKeySize:]
 	id := idOf(key)
-	return id, r.trusts(id) == nil && ed25519.Verify(key, knockText(r.Identity.ID()), signature)
+	return id, r.peers.trusts(id) == nil && ed25519.Verify(key, knockText(r.Identity.ID()), signature)
 }
 
 // Call implements envelope.Caller.
@@ -47,7 +48,7 @@ func (t *Transport) Call(peer, metAt string) error {
 	if r == nil || err != nil {
 		return err
 	}
-	r.redial(id)
+	r.peers.redial(id)
 	if metAt == "" || r.Listen == "" {
 		return nil
 	}
@@ -61,28 +62,8 @@ func (t *Transport) Call(peer, metAt string) error {
 	return nil
 }
 
-// redial has a peer dialled at once, if it has an address.
-func (r *run) redial(id ID) {
-	r.mu.Lock()
-	l := r.links[id]
-	var dial dialler
-	for peer, d := range r.diallers {
-		if peer.ID == id {
-			dial = d
-		}
-	}
-	r.mu.Unlock()
-	if dial.called == nil || l != nil && time.Since(l.made) < youngLink {
-		return
-	}
-	if l != nil {
-		l.close(errCalled)
-	}
-	dial.hurry()
-}
-
-// hearKnocks answers nothing, so a stranger learns nothing from it.
-func (r *run) hearKnocks() {
+// readKnocks answers nothing, so a stranger learns nothing from it.
+func (r *run) readKnocks() {
 	packet := make([]byte, knockSize+1)
 	for {
 		size, _, err := r.quic.ReadNonQUICPacket(r.ctx, packet)
@@ -90,7 +71,7 @@ func (r *run) hearKnocks() {
 			return // the transport has closed
 		}
 		if id, ok := r.knocker(packet[:size]); ok {
-			r.redial(id)
+			r.peers.redial(id)
 			time.Sleep(firstRedial) // which bounds what a replayed knock can cost
 		}
 	}

@@ -12,9 +12,8 @@ import (
 func TestAListenerCallsADiallerWhereItMetItEvenAfterARestart(t *testing.T) {
 	t.Parallel()
 	key := NewIdentity()
-	for socket, err := net.ListenUDP("udp", &net.UDPAddr{Port: usualPort(key.ID())}); err != nil || socket.Close() != nil; {
+	for !isPortFree(usualPort(key.ID())) {
 		key = NewIdentity() // another program has the port
-		socket, err = net.ListenUDP("udp", &net.UDPAddr{Port: usualPort(key.ID())})
 	}
 	a := start(t, NewIdentity(), loopback, Peer{ID: key.ID()})
 	b := start(t, key, "", a.peer())
@@ -32,7 +31,7 @@ func TestAListenerCallsADiallerWhereItMetItEvenAfterARestart(t *testing.T) {
 
 func TestOnlyAPeersOwnKnockCounts(t *testing.T) {
 	self, peer, stranger := NewIdentity(), NewIdentity(), NewIdentity()
-	r := &run{Config: Config{Identity: self, Peers: []Peer{{ID: peer.ID()}}}}
+	r := &run{Config: Config{Identity: self}, peers: newPeerSet(self.ID(), []Peer{{ID: peer.ID()}})}
 	sound := knock(peer, self.ID())
 	if id, ok := r.knocker(sound); !ok || id != peer.ID() {
 		t.Errorf("a peer's knock gives %s, %v", id, ok)
@@ -47,4 +46,9 @@ func TestOnlyAPeersOwnKnockCounts(t *testing.T) {
 			t.Errorf("a knock that is %s counts", name)
 		}
 	}
+}
+
+func isPortFree(port int) bool {
+	socket, err := net.ListenUDP("udp", &net.UDPAddr{Port: port})
+	return err == nil && socket.Close() == nil
 }

@@ -1,7 +1,6 @@
 package quictransport
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,11 +9,7 @@ import (
 	"github.com/quic-go/quic-go"
 )
 
-const (
-	helloTimeout = 10 * time.Second
-	// Two connections that are made within this time of each other are both ends dialling at once.
-	crossing = 5 * time.Second
-)
+const helloTimeout = 10 * time.Second
 
 func (r *run) accept(listener *quic.Listener) {
 	for {
@@ -47,7 +42,7 @@ func (r *run) serve(conn *quic.Conn, dialled bool) (*link, error) {
 		}
 		return l, err
 	}
-	defer r.uninstall(l)
+	defer r.peers.uninstall(l)
 	session, err := r.Handler.Accept(l, hello)
 	if err != nil {
 		l.close(err)
@@ -60,7 +55,7 @@ func (r *run) serve(conn *quic.Conn, dialled bool) (*link, error) {
 
 // establish makes a connection the link to its peer, and returns the peer's Hello.
 func (r *run) establish(l *link) (hello []byte, err error) {
-	if l.id, err = presented(l.conn.ConnectionState().TLS); err != nil {
+	if l.id, err = presentedID(l.conn.ConnectionState().TLS); err != nil {
 		return nil, err
 	}
 	leave, err := r.greeting.enter(l.Peer(), maxGreeting)
@@ -68,14 +63,15 @@ func (r *run) establish(l *link) (hello []byte, err error) {
 		return nil, err
 	}
 	defer leave()
-	if hello, err = r.greet(l); err != nil {
+	if hello, err = r.exchangeHello(l); err != nil {
 		return nil, err
 	}
-	return hello, r.install(l)
+	return hello, r.peers.install(l)
 }
 
-// greet swaps Hello frames. A dial succeeds even when its key is refused, so the peer's Hello is the first proof of a link.
-func (r *run) greet(l *link) (hello []byte, err error) {
+// exchangeHello swaps Hello frames. A dial succeeds even when its key is refused, so the peer's Hello is the first
+// proof of a link.
+func (r *run) exchangeHello(l *link) (hello []byte, err error) {
 	ctx, cancel := context.WithTimeout(r.ctx, helloTimeout)
 	defer cancel()
 	open := l.conn.AcceptStream
@@ -99,47 +95,9 @@ func (r *run) greet(l *link) (hello []byte, err error) {
 		l.reports, err = stream, stream.SetDeadline(time.Time{})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("no Hello: %w", inWords(err))
+		return nil, fmt.Errorf("no Hello: %w", describeClose(err))
 	}
 	return hello, nil
-}
-
-func (r *run) linkTo(id ID) *link {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.links[id]
-}
-
-// install makes l the one link to its peer, or returns why it must be closed instead. When both
-// ends dial at once, both keep the connection that the lower id dialled. Otherwise the new one wins,
-// since a peer dials only when it has lost the old one.
-func (r *run) install(l *link) error {
-	self := r.Identity.ID()
-	preferred := l.dialled == (bytes.Compare(self[:], l.id[:]) < 0)
-	for {
-		r.mu.Lock()
-		old, trusted := r.links[l.id], r.isPeer(l.id) // it may have been revoked since the handshake
-		if old == nil && trusted {
-			r.links[l.id] = l
-		}
-		r.mu.Unlock()
-		switch {
-		case !trusted:
-			return errRevoked
-		case old == nil:
-			return nil
-		case old.dialled != l.dialled && !preferred && time.Since(old.made) < crossing && old.conn.Context().Err() == nil:
-			return errDuplicate
-		}
-		old.close(errDuplicate)
-		<-old.done
-	}
-}
-
-func (r *run) uninstall(l *link) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.links, l.id)
 }
 
 var (

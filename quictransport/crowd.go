@@ -17,21 +17,21 @@ const (
 	maxGreeting     = 4   // with one peer's key
 )
 
-var errCrowded = errors.New("too many connections are being made at once")
+var errTooManyConnections = errors.New("too many connections are being made at once")
 
-// crowd counts connections, in all and by where they are from. The zero value is ready to use.
-type crowd struct {
+// connCounter counts connections, in all and by where they are from. The zero value is ready to use.
+type connCounter struct {
 	mu    sync.Mutex
 	total int
 	from  map[string]int
 }
 
 // enter counts one in, unless that would pass a bound. leave may be called more than once.
-func (c *crowd) enter(from string, most int) (leave func(), err error) {
+func (c *connCounter) enter(from string, most int) (leave func(), err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.total >= maxArriving || c.from[from] >= most {
-		return nil, errCrowded
+		return nil, errTooManyConnections
 	} else if c.from == nil {
 		c.from = map[string]int{}
 	}
@@ -41,13 +41,14 @@ func (c *crowd) enter(from string, most int) (leave func(), err error) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.total--
-		if c.from[from]--; c.from[from] == 0 {
+		c.from[from]--
+		if c.from[from] == 0 {
 			delete(c.from, from)
 		}
 	}), nil
 }
 
-func (c *crowd) size() int {
+func (c *connCounter) size() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.total

@@ -48,7 +48,7 @@ func TestHandshakesThatNeverFinishAreBoundedAndKeepNoPeerOut(t *testing.T) {
 	staysWithin(t, 100, func() {
 		ended, stop := v.stallHandshakes("127.0.0.2:0", 3*maxArrivingHost)
 		defer stop()
-		for !crowded(next(t, ended)) {
+		for !refusedAsBusy(next(t, ended)) {
 		}
 		v.stillServes()
 		start(t, v.bad, "", v.address).await(func(e replica.Event) bool { return e.Applied })
@@ -66,7 +66,7 @@ func TestACrowdIsBoundedInAllAndEmptiesAgain(t *testing.T) {
 		must(t, err)
 		leaves = append(leaves, leave, leave)
 	}
-	if _, err := r.arriving.enter("one more", 1); !errors.Is(err, errCrowded) {
+	if _, err := r.arriving.enter("one more", 1); !errors.Is(err, errTooManyConnections) {
 		t.Errorf("one more got %v", err)
 	}
 	for _, leave := range leaves {
@@ -81,7 +81,9 @@ func TestLinksDoNotCountAsArriving(t *testing.T) {
 	key := NewIdentity()
 	a := start(t, NewIdentity(), loopback, Peer{ID: key.ID()})
 	start(t, key, "", a.peer()).syncs(a, "one")
-	until(t, "none is counted", func() bool { return a.transport.run.arriving.size()+a.transport.run.greeting.size() == 0 })
+	until(t, "none is counted", func() bool {
+		return a.transport.run.arriving.size()+a.transport.run.greeting.size() == 0
+	})
 }
 
 func TestConnectionsThatSayNoHelloAreBounded(t *testing.T) {
@@ -89,7 +91,7 @@ func TestConnectionsThatSayNoHelloAreBounded(t *testing.T) {
 	for range maxGreeting + 1 {
 		v.dial(alpn)
 	}
-	v.logs(errCrowded.Error())
+	v.logs(errTooManyConnections.Error())
 	v.stillServes()
 }
 

@@ -29,13 +29,20 @@ func (d dialler) hurry() {
 	}
 }
 
+func (r *run) startDialler(peer Peer) dialler {
+	ctx, stop := context.WithCancel(r.ctx)
+	d := dialler{stop: stop, called: make(chan struct{}, 1)}
+	r.running.Go(func() { r.keepDialling(ctx, peer, d) })
+	return d
+}
+
 // keepDialling dials a peer whenever there is no link to it, until ctx is done. A link that it made outlives ctx.
 func (r *run) keepDialling(ctx context.Context, peer Peer, d dialler) {
-	var restart <-chan struct{} // nil for an attempt that is itself prompt, which may only be on a slow link
+	var restart <-chan struct{} // It is nil for an attempt that a call has started, so that a slow link can finish.
 	for backoff := firstRedial; ctx.Err() == nil; backoff = min(2*backoff, lastRedial) {
 		started := time.Now()
 		var err error
-		if l := r.linkTo(peer.ID); l != nil {
+		if l := r.peers.linkTo(peer.ID); l != nil {
 			<-l.done
 		} else if err = r.dial(ctx, peer, restart); err != nil && ctx.Err() == nil {
 			r.failed(peer.ID.String(), r.explainDial(peer.Address, err))
@@ -70,8 +77,10 @@ func (r *run) dial(ctx context.Context, peer Peer, called <-chan struct{}) error
 	return err
 }
 
-// handshake starts afresh, once, if it is called while the peer has long been silent.
-func (r *run) handshake(ctx context.Context, address *net.UDPAddr, peer ID, called <-chan struct{}) (*quic.Conn, error) {
+// handshake starts again, once, if the peer is called after the first attempt has gone stale.
+func (r *run) handshake(
+	ctx context.Context, address *net.UDPAddr, peer ID, called <-chan struct{},
+) (*quic.Conn, error) {
 	attempt, cancel := context.WithCancel(ctx)
 	defer cancel()
 	watch := time.AfterFunc(staleHandshake, func() {

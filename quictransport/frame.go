@@ -43,7 +43,8 @@ func readSize(r io.Reader, limit int) (int, error) {
 	}
 	size := int64(binary.BigEndian.Uint32(header[:]))
 	if size > int64(limit) {
-		return 0, fmt.Errorf("a frame of %d bytes is past the limit of %d; check that both nodes run savescope, with the same max_file_size", size, limit)
+		return 0, fmt.Errorf("a frame of %d bytes is past the limit of %d; "+
+			"check that both nodes run savescope, with the same max_file_size", size, limit)
 	}
 	return int(size), nil
 }
@@ -55,7 +56,9 @@ func readBody(r io.Reader, size int) ([]byte, error) {
 			return nil, io.ErrUnexpectedEOF
 		} else if err != nil {
 			return nil, err
-		} else if read = len(frame); read == size {
+		}
+		read = len(frame)
+		if read == size {
 			return frame, nil
 		}
 		grown := make([]byte, min(int64(size), 4*int64(read)))

@@ -22,7 +22,9 @@ import (
 // The files in testdata/protocol1 are what the first release put on the wire. Protocol 2 adds to those
 // envelopes and changes none: if a test here fails, change the code, never the files. For each of three configurations,
 // .sent and .answered are the two sides of a connection, .again is the sender's next one, and .txt is their meaning.
-var recordings = map[string]envelope.Serializer{"cbor": envelope.CBOR{}, "json": envelope.JSON{}, "json-positional": envelope.JSON{}}
+var recordings = map[string]envelope.Serializer{
+	"cbor": envelope.CBOR{}, "json": envelope.JSON{}, "json-positional": envelope.JSON{},
+}
 
 func frozen(t *testing.T, name string) []byte {
 	data, err := os.ReadFile("testdata/protocol1/" + name)
@@ -59,8 +61,10 @@ func recording(t *testing.T, name string, later envelope.Serializer) (list []rec
 }
 
 func (e recorded) String() string {
-	return fmt.Sprintln(e.Type, e.Channel, e.Topic, e.Slot, e.Sequence, e.Epoch, e.Time.Format(time.RFC3339Nano), e.Saved.Format(time.RFC3339Nano),
-		e.Encoding, len(e.Payload), e.PayloadHash.Short(), e.BaseHash.Short(), e.ResultHash.Short(), e.Size, e.Vector, e.Made.ID, e.Made.Count,
+	return fmt.Sprintln(e.Type, e.Channel, e.Topic, e.Slot, e.Sequence, e.Epoch,
+		e.Time.Format(time.RFC3339Nano), e.Saved.Format(time.RFC3339Nano),
+		e.Encoding, len(e.Payload), e.PayloadHash.Short(), e.BaseHash.Short(), e.ResultHash.Short(),
+		e.Size, e.Vector, e.Made.ID, e.Made.Count,
 		e.Origin.ID, e.Origin.Name, e.Deleted, e.HistoryOnly, e.Reason, e.Note, e.Took)
 }
 
@@ -81,7 +85,8 @@ func TestFrozenFramesKeepTheirMeaning(t *testing.T) {
 func dialAs(t *testing.T, n *node, key Identity, protocol string) *quic.Conn {
 	certificate, err := key.certificate()
 	must(t, err)
-	conn, err := quic.DialAddr(t.Context(), n.peer().Address, pinned(certificate, protocol, expect(n.peer().ID)), quicConfig)
+	config := pinned(certificate, protocol, expect(n.peer().ID))
+	conn, err := quic.DialAddr(t.Context(), n.peer().Address, config, quicConfig)
 	must(t, err)
 	t.Cleanup(func() { must(t, conn.CloseWithError(0, "")) })
 	return conn
@@ -96,7 +101,7 @@ func TestTheFirstReleaseIsToldToUpgradeWhicheverEndDials(t *testing.T) {
 		_, err = stream.Write(recording(t, "cbor.sent", envelope.CBOR{})[0].wire)
 		must(t, err)
 		_, err = readFrame(stream, helloLimit)
-		says(t, inWords(err), "it said: "+why)
+		says(t, describeClose(err), "it said: "+why)
 		n.await(failure(why))
 	}
 	listening := start(t, NewIdentity(), loopback, Peer{ID: key.ID()})
@@ -105,7 +110,8 @@ func TestTheFirstReleaseIsToldToUpgradeWhicheverEndDials(t *testing.T) {
 
 	certificate, err := key.certificate()
 	must(t, err)
-	listener, err := quic.ListenAddr(loopback, pinned(certificate, "savescope", func(ID) error { return nil }), quicConfig)
+	config := pinned(certificate, "savescope", func(ID) error { return nil })
+	listener, err := quic.ListenAddr(loopback, config, quicConfig)
 	must(t, err)
 	t.Cleanup(func() { must(t, listener.Close()) })
 	dialling := start(t, NewIdentity(), "", Peer{key.ID(), listener.Addr().String()})
@@ -139,15 +145,19 @@ func TestAFrozenExchangeGetsTheSameAnswers(t *testing.T) {
 			sent, answered := recording(t, name+".sent", s), recording(t, name+".answered", s)
 			send, heads := replayTo(t, n, key, s), map[string]recorded{}
 			for _, e := range sent[1:] {
-				answers := func(a envelope.Envelope) bool { return a.Slot != "" && a.Slot == e.Slot && a.Sequence == e.Sequence }
+				answers := func(a envelope.Envelope) bool {
+					return a.Slot != "" && a.Slot == e.Slot && a.Sequence == e.Sequence
+				}
 				i := slices.IndexFunc(answered, func(a recorded) bool { return answers(a.Envelope) })
 				if i >= 0 && answered[i].Reason == envelope.ReasonBase {
 					n.Reconciler().DropBase(e.Slot) // as was done then
 				}
-				if send(e); i < 0 {
+				send(e)
+				if i < 0 {
 					continue
 				}
-				got := n.await(func(a replica.Event) bool { return a.Kind == replica.Sent && answers(a.Envelope) }).Envelope
+				sent := func(a replica.Event) bool { return a.Kind == replica.Sent && answers(a.Envelope) }
+				got := n.await(sent).Envelope
 				if got.Type != answered[i].Type || got.Reason != answered[i].Reason {
 					t.Fatalf("%swas answered with %sand is now with %s", e, answered[i], recorded{Envelope: got})
 				} else if !e.HistoryOnly {
@@ -161,12 +171,14 @@ func TestAFrozenExchangeGetsTheSameAnswers(t *testing.T) {
 				send(e)
 			}
 			until(t, "the index shows that nothing differs", func() bool {
-				return len(n.seen(kind(replica.Connected))) == 2 && !slices.ContainsFunc(n.Reconciler().Slots(), func(slot string) bool {
+				reconnected := len(n.seen(kind(replica.Connected))) == 2
+				return reconnected && !slices.ContainsFunc(n.Reconciler().Slots(), func(slot string) bool {
 					p := n.Progress(slot)
 					return p.Pending() || len(p.Links) != 1 || p.Links[0].Hash != heads[slot].ResultHash
 				})
 			})
-			says(t, fmt.Sprint(n.Reconciler().Slots(), n.Connections()[0].Peer), "[old.sav packed/slot2.gz slot1.sav]", "deck both")
+			state := fmt.Sprint(n.Reconciler().Slots(), n.Connections()[0].Peer)
+			says(t, state, "[old.sav packed/slot2.gz slot1.sav]", "deck both")
 			for slot, e := range heads {
 				if head := n.Reconciler().State(slot).Head; head.Hash != e.ResultHash || !head.Vector.Equal(e.Vector) {
 					t.Errorf("%s ends as %+v, not as %s", slot, head, e)

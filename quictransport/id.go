@@ -48,7 +48,8 @@ func ParseID(text string) (id ID, err error) {
 		return id, fmt.Errorf("%q is not a node id, which has %d letters and digits, not %d; %s", text, idLen, n, hint)
 	}
 	decoded, err := base32.StdEncoding.DecodeString(plain[:idLen-idCheckLen])
-	if copy(id[:], decoded); err != nil || strings.Map(dropSeparator, id.String()) != plain {
+	copy(id[:], decoded)
+	if err != nil || strings.Map(dropSeparator, id.String()) != plain {
 		return ID{}, fmt.Errorf("the node id %q is mistyped: its check characters do not match; %s", text, hint)
 	}
 	return id, nil
@@ -75,7 +76,8 @@ func ParsePeer(text string) (peer Peer, err error) {
 	}
 	peer.Address = strings.TrimSpace(address)
 	if host, port, err := splitAddress(peer.Address); err != nil || host == "" || port == 0 {
-		return peer, fmt.Errorf("%q is not an address to dial; write the peer as ID@HOST:PORT, as in ID@deck.local:47474", address)
+		return peer, fmt.Errorf("%q is not an address to dial; "+
+			"write the peer as ID@HOST:PORT, as in ID@deck.local:47474", address)
 	}
 	return peer, nil
 }

@@ -14,7 +14,8 @@ func TestParseIDForgivesCaseSeparatorsAndLookalikes(t *testing.T) {
 	text := id.String()
 	says(t, text, "OIBAAA-")
 	for _, typed := range []string{
-		text, strings.ToLower(text), strings.ReplaceAll(text, "-", ""), " " + strings.ReplaceAll(text, "-", " – ") + "\n", "018" + text[3:],
+		text, strings.ToLower(text), strings.ReplaceAll(text, "-", ""),
+		" " + strings.ReplaceAll(text, "-", " – ") + "\n", "018" + text[3:],
 	} {
 		if got, err := ParseID(typed); err != nil || got != id {
 			t.Errorf("ParseID(%q) = %v, %v", typed, got, err)

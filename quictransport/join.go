@@ -13,7 +13,8 @@ import (
 
 // Errors of Join, beside a Refusal.
 var (
-	ErrOwnInvite   = errors.New("this invite is this node's own; give it to the other machine, or use it on another folder")
+	ErrOwnInvite = errors.New("this invite is this node's own; " +
+		"give it to the other machine, or use it on another folder")
 	ErrUnreachable = errors.New("the inviter cannot be reached")
 	// ErrUnanswered means that the key may have been admitted, in which case only it can join again.
 	ErrUnanswered = errors.New("the inviter did not answer the join")
@@ -21,7 +22,7 @@ var (
 
 const (
 	busyPause = 250 * time.Millisecond
-	joinTries = 3 // a link that loses many packets can outlast the inviter's patience
+	joinTries = 3 // a link that loses many packets can outlast the inviter's timeout
 )
 
 // Join asks a token's inviter to trust an identity, and returns the address at which it answered.
@@ -38,7 +39,7 @@ func Join(ctx context.Context, identity Identity, token Token) (address string, 
 	}
 	config := pinned(certificate, joinALPN, expect(token.ID))
 	address, err = joinOnce(ctx, token, config)
-	for try := 1; try < joinTries && errors.Is(err, ErrUnanswered) && !errors.Is(err, errInviterFailed) && ctx.Err() == nil; try++ {
+	for try := 1; try < joinTries && mayRetry(err) && ctx.Err() == nil; try++ {
 		again, againErr := joinOnce(ctx, token, config)
 		if again == "" { // it was not reached, so it may still have admitted the key before
 			break
@@ -46,6 +47,10 @@ func Join(ctx context.Context, identity Identity, token Token) (address string, 
 		address, err = again, againErr
 	}
 	return address, err
+}
+
+func mayRetry(err error) bool {
+	return errors.Is(err, ErrUnanswered) && !errors.Is(err, errInviterFailed)
 }
 
 func joinOnce(ctx context.Context, token Token, config *tls.Config) (address string, err error) {
@@ -77,12 +82,12 @@ func explainJoin(err error) error {
 	case errors.As(err, new(Refusal)):
 		return fmt.Errorf("%w; ask for a new one", err)
 	}
-	return fmt.Errorf("%w (%w); try again", ErrUnanswered, inWords(err))
+	return fmt.Errorf("%w (%w); try again", ErrUnanswered, describeClose(err))
 }
 
 // present makes the one exchange of a join, and closes the connection.
 func present(ctx context.Context, conn *quic.Conn, secret Secret) error {
-	hangUp := func() { _ = conn.CloseWithError(0, "the join has ended") } // it has no error to give
+	hangUp := func() { closeConn(conn, 0, "the join has ended") }
 	defer hangUp()
 	defer context.AfterFunc(ctx, hangUp)()
 	stream, err := conn.OpenStreamSync(ctx)
@@ -118,7 +123,8 @@ func reachAny(ctx context.Context, token Token, config *tls.Config) (first attem
 		go func() {
 			a := attempt{address: address}
 			resolved, err := resolve(dialling, address)
-			if a.err = err; err == nil {
+			a.err = err
+			if err == nil {
 				a.conn, a.err = quic.DialAddr(dialling, resolved.String(), config, quicConfig)
 			}
 			attempts <- a
@@ -133,7 +139,7 @@ func reachAny(ctx context.Context, token Token, config *tls.Config) (first attem
 			first = a
 			cancel()
 		default:
-			_ = a.conn.CloseWithError(codeDuplicate, "") // it has no error to give
+			closeConn(a.conn, codeDuplicate, "")
 		}
 	}
 	switch {
@@ -154,7 +160,7 @@ func (a attempt) cause() string {
 	switch {
 	case errors.As(a.err, new(keyError)):
 		return "another node is at " + a.address
-	case silent(a.err):
+	case timedOut(a.err):
 		return "no answer from " + a.address
 	}
 	return fmt.Sprintf("%s: %v", a.address, a.err)

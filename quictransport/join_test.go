@@ -15,7 +15,10 @@ import (
 
 func inviting(t *testing.T, admit func(ID, Secret) error) (*node, Token) {
 	n := startWith(t, Config{Identity: NewIdentity(), Listen: loopback, Admit: admit})
-	return n, Token{ID: n.peer().ID, Addresses: []string{n.peer().Address}, Secret: NewSecret(), Expires: time.Now().Add(time.Hour), Mode: "both"}
+	return n, Token{
+		ID: n.peer().ID, Addresses: []string{n.peer().Address}, Secret: NewSecret(),
+		Expires: time.Now().Add(time.Hour), Mode: "both",
+	}
 }
 
 func silentAddress(t *testing.T) string {
@@ -42,7 +45,8 @@ func TestTheSecretGoesOnlyToThePinnedInviter(t *testing.T) {
 	token.Addresses = []string{silentAddress(t), other.peer().Address, inviter.peer().Address, inviter.peer().Address}
 	address, err := Join(t.Context(), key, token)
 	must(t, err)
-	if address != inviter.peer().Address || next(t, ids) != key.ID() || next(t, secrets) != token.Secret || len(ids) > 0 {
+	if address != inviter.peer().Address || next(t, ids) != key.ID() ||
+		next(t, secrets) != token.Secret || len(ids) > 0 {
 		t.Errorf("joined at %s, with %d more requests", address, len(ids))
 	}
 }
@@ -76,7 +80,8 @@ func TestAJoinThatIsCutOffIsTriedAgain(t *testing.T) {
 	inviter := NewIdentity()
 	certificate, err := inviter.certificate()
 	must(t, err)
-	listener, err := quic.ListenAddr("127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{joinALPN}}, quicConfig)
+	config := &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{joinALPN}}
+	listener, err := quic.ListenAddr("127.0.0.1:0", config, quicConfig)
 	must(t, err)
 	defer func() { must(t, listener.Close()) }()
 	_, token := inviting(t, nil)
@@ -120,7 +125,8 @@ func TestAdmitMayCloseTheTransport(t *testing.T) {
 func dialJoin(t *testing.T, token Token) *link {
 	certificate, err := NewIdentity().certificate()
 	must(t, err)
-	conn, err := quic.DialAddr(t.Context(), token.Addresses[0], pinned(certificate, joinALPN, expect(token.ID)), quicConfig)
+	config := pinned(certificate, joinALPN, expect(token.ID))
+	conn, err := quic.DialAddr(t.Context(), token.Addresses[0], config, quicConfig)
 	must(t, err)
 	l := newLink(conn, true, 0)
 	t.Cleanup(func() { l.close(errStopped) })
@@ -134,7 +140,10 @@ func TestAJoinIsOneSmallFrameInTime(t *testing.T) {
 		return nil
 	})
 	dialJoin(t, token)
-	for want, head := range map[string][]byte{"past the limit of 4096": frameHead(4097, nil), "sent no secret": frameHead(1, []byte{0})} {
+	for want, head := range map[string][]byte{
+		"past the limit of 4096": frameHead(4097, nil),
+		"sent no secret":         frameHead(1, []byte{0}),
+	} {
 		stream, err := dialJoin(t, token).conn.OpenStream()
 		must(t, err)
 		_, err = stream.Write(head)

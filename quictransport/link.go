@@ -16,7 +16,7 @@ import (
 
 const maxReason = 512
 
-// How many of a link's long frames are in memory at once. The others wait in their streams, and hold up no shorter one.
+// How many of a link's long frames are in memory at once. The others wait in their streams, and delay no shorter one.
 const (
 	hugeFrame   = 6 << 20
 	hugeAtOnce  = 2
@@ -34,12 +34,12 @@ type link struct {
 	dialled bool
 	made    time.Time
 	limit   int
-	done    chan struct{} // closed once the handler has heard of its end
+	done    chan struct{} // closed once the handler has been told of its end
 
 	reports           *quic.Stream // the one that carried Hello
 	progress          progress
 	meter             meter
-	large, huge       chan struct{} // hold one for each such frame
+	large, huge       chan struct{} // have one value for each such frame in memory
 	reliable, control orderedStream
 }
 
@@ -119,7 +119,7 @@ func (l *link) read(session envelope.Session) {
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	ended, roundTrip := l.conn.Context().Done(), func() time.Duration { return l.conn.ConnectionStats().SmoothedRTT }
-	readers.Go(func() { l.repeat(func() error { return l.progress.hear(l.reports) }) })
+	readers.Go(func() { l.repeat(func() error { return l.progress.readReport(l.reports) }) })
 	readers.Go(func() { l.closeOn(l.progress.report(l.reports, ended)) })
 	readers.Go(func() { l.closeOn(l.progress.watch(roundTrip, ended)) })
 	readers.Go(func() {
@@ -180,23 +180,23 @@ func (l *link) deliver(session envelope.Session, stream io.Reader) error {
 	return session.Receive(frame)
 }
 
-// close tells the peer why. If the connection has already ended, its first cause stands.
+// close tells the peer why. If the connection has already ended, its first cause is kept.
 func (l *link) close(why error) {
 	var code quic.ApplicationErrorCode
 	if errors.Is(why, errDuplicate) {
 		code = codeDuplicate
 	}
-	_ = l.conn.CloseWithError(code, fmt.Sprintf("%.*s", maxReason, why)) // it has no error to give
+	closeConn(l.conn, code, fmt.Sprintf("%.*s", maxReason, why))
 }
 
 // cause says why the connection ended.
 func (l *link) cause() error {
 	<-l.conn.Context().Done()
-	return inWords(context.Cause(l.conn.Context()))
+	return describeClose(context.Cause(l.conn.Context()))
 }
 
-// inWords rewords the errors with which a connection ends, and leaves others as they are.
-func inWords(err error) error {
+// describeClose rewords the errors with which a connection ends, and leaves others as they are.
+func describeClose(err error) error {
 	if closed, ok := errors.AsType[*quic.ApplicationError](err); ok && closed.ErrorCode == codeDuplicate {
 		return errDuplicate
 	} else if ok && closed.Remote {
@@ -211,4 +211,8 @@ func inWords(err error) error {
 		return errors.New("it stopped answering")
 	}
 	return err
+}
+
+func closeConn(conn *quic.Conn, code quic.ApplicationErrorCode, reason string) {
+	_ = conn.CloseWithError(code, reason) // It always returns nil.
 }

@@ -57,7 +57,8 @@ func dialRaw(t *testing.T, hello []byte) (recorder, *link) {
 	t.Cleanup(func() { l.close(errStopped) })
 	stream, err := conn.OpenStream()
 	must(t, err)
-	if err := writeFrame(stream, hello); len(hello) <= helloLimit { // a longer one may be cut off
+	err = writeFrame(stream, hello)
+	if len(hello) <= helloLimit { // a longer one may be cut off
 		must(t, err)
 	}
 	return r, l
@@ -117,7 +118,7 @@ func TestASnapshotThatIsArrivingHoldsUpNoOtherFrame(t *testing.T) {
 	r, l := dialRaw(t, nil)
 	half := bytes.Repeat([]byte("x"), 1<<20)
 	snapshot := begin(t, l, 2*len(half), half)
-	for _, channel := range []envelope.Channel{envelope.ChannelDiff, envelope.ChannelControl, envelope.ChannelSnapshot} {
+	for _, channel := range streamChannels {
 		must(t, l.Send(t.Context(), channel, []byte(channel.String())))
 		says(t, next(t, r.frames), channel.String())
 	}
@@ -137,7 +138,7 @@ func TestASnapshotThatIsLeavingHoldsUpNoOtherFrame(t *testing.T) {
 	go func() { sent <- ours.Send(ctx, envelope.ChannelSnapshot, make([]byte, 2<<20)) }()
 	snapshot, err := l.conn.AcceptUniStream(ctx) // left unread, so flow control stops it part of the way
 	must(t, err)
-	for _, channel := range []envelope.Channel{envelope.ChannelDiff, envelope.ChannelControl, envelope.ChannelSnapshot} {
+	for _, channel := range streamChannels {
 		must(t, ours.Send(ctx, channel, []byte(channel.String())))
 		stream, err := l.conn.AcceptUniStream(ctx)
 		must(t, err)
@@ -151,3 +152,5 @@ func TestASnapshotThatIsLeavingHoldsUpNoOtherFrame(t *testing.T) {
 	_, err = io.Copy(io.Discard, snapshot)
 	must(t, errors.Join(err, next(t, sent)))
 }
+
+var streamChannels = []envelope.Channel{envelope.ChannelDiff, envelope.ChannelControl, envelope.ChannelSnapshot}

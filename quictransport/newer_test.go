@@ -34,9 +34,11 @@ func TestTheDiallerOfANewerReleaseSaysWhyToo(t *testing.T) {
 	r := recorder{make(chan envelope.Link, 64), make(chan string, 64), make(chan error, 64)}
 	newer, err := New(Config{Identity: newerKey, Listen: loopback, Peers: []Peer{{ID: key.ID()}}})
 	must(t, err)
-	must(t, newer.Connect(envelope.TransportConfig{Hello: helloFrame(t, fields{1: 3, 2: 3}), FrameLimit: testFrameLimit, Handler: r}))
+	hello := helloFrame(t, fields{1: 3, 2: 3})
+	must(t, newer.Connect(envelope.TransportConfig{Hello: hello, FrameLimit: testFrameLimit, Handler: r}))
 	t.Cleanup(func() { must(t, newer.Close()) })
-	start(t, key, "", Peer{newerKey.ID(), newer.Describe().Listening}).await(failure("upgrade savescope on the older node"))
+	older := start(t, key, "", Peer{newerKey.ID(), newer.Describe().Listening})
+	older.await(failure("upgrade savescope on the older node"))
 	says(t, next(t, r.errs), "upgrade savescope on the older node")
 	if len(r.frames) > 0 {
 		t.Errorf("it was sent %q", <-r.frames)
@@ -56,7 +58,10 @@ func TestWhatANewerReleaseAddsIsIgnored(t *testing.T) {
 		{1: envelope.Nack, 3: "slot", 19: "a new reason"},
 		{1: envelope.Custom, 18: "sync/index", 6: envelope.Sum(index), 7: index},
 		{1: envelope.Snapshot, 3: "new", 4: 1, 6: envelope.Sum(content), 7: content, 12: "teleport"},
-		{1: envelope.Snapshot, 3: "new", 4: 2, 6: envelope.Sum(content), 7: content, 10: fields{2: "rogue", 99: 1}, 99: []int{1}},
+		{
+			1: envelope.Snapshot, 3: "new", 4: 2, 6: envelope.Sum(content), 7: content,
+			10: fields{2: "rogue", 99: 1}, 99: []int{1},
+		},
 	} {
 		must(t, r.Send(t.Context(), envelope.ChannelReliable, e.encode(t)))
 	}

@@ -64,7 +64,9 @@ func startWith(t *testing.T, config Config) *node {
 	t.Helper()
 	transport, err := New(config)
 	must(t, err)
-	n := &node{Manager: replica.NewManager(replica.Options{}), t: t, transport: transport, changed: make(chan struct{}, 1)}
+	n := &node{
+		Manager: replica.NewManager(replica.Options{}), t: t, transport: transport, changed: make(chan struct{}, 1),
+	}
 	n.Subscribe(func(e replica.Event) {
 		n.mu.Lock()
 		defer n.mu.Unlock()
@@ -101,7 +103,8 @@ func (n *node) await(match func(replica.Event) bool) replica.Event {
 		select {
 		case <-n.changed:
 		case <-deadline:
-			n.t.Fatalf("the event never came; these failed: %v", n.seen(func(e replica.Event) bool { return e.Err != nil }))
+			n.t.Fatalf("the event never came; these failed: %v",
+				n.seen(func(e replica.Event) bool { return e.Err != nil }))
 		}
 	}
 }

@@ -35,7 +35,8 @@ func TestPeersChangeWhileOtherLinksStay(t *testing.T) {
 	hub.adopts(loopback, Peer{ID: stays.ID()}, Peer{ID: added.peer().ID}) // no longer dialled, and still trusted
 	hub.syncs(added, "fourth")
 	hub.syncs(kept, "fifth")
-	if ended := append(kept.seen(kind(replica.Disconnected)), added.seen(kind(replica.Disconnected))...); len(ended) > 0 {
+	ended := append(kept.seen(kind(replica.Disconnected)), added.seen(kind(replica.Disconnected))...)
+	if len(ended) > 0 {
 		t.Errorf("a link ended: %v", ended[0].Err)
 	}
 	if hub.adopts(":1") || start(t, NewIdentity(), "").adopts("", hub.peer()) {
@@ -76,7 +77,8 @@ func TestOnlyLargeFramesAreMeteredAndAtAPace(t *testing.T) {
 			for _, told := range [][]envelope.Transfer{writing.out, reading.in} {
 				if n := len(told); size == largeFrame && n == 0 {
 					continue
-				} else if n < 10 || n > 14 || told[n-1].Total != 0 || told[n-1].Done != 0 || told[n-2].Total != int64(size) || told[n-2].Done < int64(size)/2 {
+				} else if n < 10 || n > 14 || told[n-1].Total != 0 || told[n-1].Done != 0 ||
+					told[n-2].Total != int64(size) || told[n-2].Done < int64(size)/2 {
 					t.Errorf("a frame of %d bytes: %v", size, told)
 				}
 			}

@@ -79,8 +79,8 @@ func (p *progress) report(to io.Writer, ended <-chan struct{}) error {
 	}
 }
 
-// hear takes the peer's next report.
-func (p *progress) hear(from io.Reader) error {
+// readReport takes the peer's next report.
+func (p *progress) readReport(from io.Reader) error {
 	var report counts
 	if err := binary.Read(from, binary.BigEndian, &report); err != nil {
 		return err

@@ -96,7 +96,9 @@ func TestOnlyALinkThatCarriesNothingHasStalled(t *testing.T) {
 			ended := make(chan struct{})
 			time.AfterFunc(time.Hour, func() { close(ended) })
 			roundTrip := func() time.Duration { // it is asked once for each report
-				p.reported = counts{p.reported.Short + c.grows.Short, p.reported.Long + c.grows.Long, p.reported.Busy + c.grows.Busy}
+				p.reported.Short += c.grows.Short
+				p.reported.Long += c.grows.Long
+				p.reported.Busy += c.grows.Busy
 				return time.Millisecond
 			}
 			if got := p.watch(roundTrip, ended); !errors.Is(got, c.want) {

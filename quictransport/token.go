@@ -65,7 +65,10 @@ func (t Token) Encode() (string, error) {
 	if err := t.check(); err != nil {
 		return "", err
 	}
-	body, err := cbor.Marshal(tokenBody{ID: t.ID, Secret: t.Secret, Expires: t.Expires.Unix(), Mode: t.Mode, Collects: t.Collects, Name: t.Name, Addresses: t.Addresses})
+	body, err := cbor.Marshal(tokenBody{
+		ID: t.ID, Secret: t.Secret, Expires: t.Expires.Unix(), Mode: t.Mode,
+		Collects: t.Collects, Name: t.Name, Addresses: t.Addresses,
+	})
 	return seal(append([]byte{tokenVersion}, body...)), err
 }
 
@@ -76,8 +79,10 @@ func seal(content []byte) string {
 
 // Why a text is not a token. None repeats the text, which may be nearly a secret.
 var (
-	errNotToken     = errors.New(`that is not an invite, which is one long word that starts with "savescope"; "savescope invite DIR" on the other machine prints one`)
-	errTokenTypo    = errors.New("the invite is mistyped or cut short: its checksum does not match; copy the whole of it again")
+	errNotToken = errors.New(`that is not an invite, which is one long word that starts with "savescope"; ` +
+		`"savescope invite DIR" on the other machine prints one`)
+	errTokenTypo = errors.New("the invite is mistyped or cut short: its checksum does not match; " +
+		"copy the whole of it again")
 	errTokenVersion = errors.New("the invite was made by a newer savescope; update this one")
 )
 
@@ -104,7 +109,10 @@ func ParseToken(text string) (Token, error) {
 	}
 	var b tokenBody
 	err = cbor.Unmarshal(content[1:], &b)
-	t := Token{ID: b.ID, Name: b.Name, Addresses: b.Addresses, Secret: b.Secret, Expires: time.Unix(b.Expires, 0), Mode: b.Mode, Collects: b.Collects}
+	t := Token{
+		ID: b.ID, Name: b.Name, Addresses: b.Addresses, Secret: b.Secret,
+		Expires: time.Unix(b.Expires, 0), Mode: b.Mode, Collects: b.Collects,
+	}
 	if err == nil {
 		err = t.check()
 	}

@@ -28,7 +28,8 @@ func TestATokenSurvivesBeingPasted(t *testing.T) {
 	}
 	for _, pasted := range []string{
 		text, strings.ToUpper(text), " '" + text + "' \n", "“" + text + "”.", "```\n" + text + "\n```",
-		text[:4] + "\r\n> " + text[4:60] + "-\n\u200b\u00a0" + text[60:], text[:9] + strings.ReplaceAll(text[9:], "o", "0"),
+		text[:4] + "\r\n> " + text[4:60] + "-\n\u200b\u00a0" + text[60:],
+		text[:9] + strings.ReplaceAll(text[9:], "o", "0"),
 	} {
 		if got, err := ParseToken(pasted); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: %+v, %v", pasted, got, err)
@@ -53,7 +54,8 @@ func TestEveryTypoInATokenIsCaught(t *testing.T) {
 
 func TestWhatIsNoTokenIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "not an invite", ID{1}.String(): "not an invite", seal([]byte{2, 0}): "newer savescope", seal([]byte{1, 0}): "cannot be used",
+		"": "not an invite", ID{1}.String(): "not an invite",
+		seal([]byte{2, 0}): "newer savescope", seal([]byte{1, 0}): "cannot be used",
 	} {
 		_, err := ParseToken(text)
 		says(t, err, want)

@@ -17,7 +17,7 @@ import (
 	"savescope/engine/envelope"
 )
 
-// Config is whom a Transport is, and whom it talks to.
+// Config is a Transport's own key, and whom it talks to.
 type Config struct {
 	Identity Identity
 	Listen   string // a UDP address; with none, no connection is accepted
@@ -42,7 +42,8 @@ func New(config Config) (*Transport, error) {
 		return nil, errors.New("a transport needs an Identity")
 	}
 	if _, _, err := splitAddress(config.Listen); config.Listen != "" && err != nil {
-		return nil, fmt.Errorf("%q is not an address to listen on; give HOST:PORT or :PORT, as in :47474", config.Listen)
+		return nil, fmt.Errorf("%q is not an address to listen on; give HOST:PORT or :PORT, as in :47474",
+			config.Listen)
 	}
 	for i, p := range config.Peers {
 		if p.ID == config.Identity.ID() {
@@ -57,7 +58,7 @@ func New(config Config) (*Transport, error) {
 
 // run is a Transport from Connect to Close.
 type run struct {
-	Config
+	Config // Its Peers are those at Connect; peers has the current ones.
 	envelope.TransportConfig
 	certificate tls.Certificate
 	socket      *net.UDPConn
@@ -67,14 +68,13 @@ type run struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+	closing sync.Mutex // keeps failed from adding to running once ctx is cancelled
 
-	joins chan struct{} // holds one for each that is being heard
+	joins chan struct{} // has one value for each join that is being answered
 
-	arriving, greeting crowd // in the handshake, by host; before Hello, by id
+	arriving, greeting connCounter // in the handshake, by host; before Hello, by id
 
-	mu       sync.Mutex // guards Peers too
-	links    map[ID]*link
-	diallers map[Peer]dialler
+	peers *peerSet
 }
 
 var quicConfig = &quic.Config{
@@ -101,7 +101,10 @@ func (t *Transport) Connect(config envelope.TransportConfig) (err error) {
 	} else if t.config.Listen == "" && !dials {
 		return nil
 	}
-	r := &run{Config: t.config, TransportConfig: config, joins: make(chan struct{}, maxJoins), links: map[ID]*link{}, diallers: map[Peer]dialler{}}
+	r := &run{
+		Config: t.config, TransportConfig: config, joins: make(chan struct{}, maxJoins),
+		peers: newPeerSet(t.config.Identity.ID(), t.config.Peers),
+	}
 	if r.certificate, err = r.Identity.certificate(); err != nil {
 		return err
 	}
@@ -109,7 +112,10 @@ func (t *Transport) Connect(config envelope.TransportConfig) (err error) {
 		return err
 	}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
-	r.quic = &quic.Transport{Conn: r.socket, StatelessResetKey: r.Identity.resetKey(), ConnContext: r.arrive, VerifySourceAddress: r.mustVerify}
+	r.quic = &quic.Transport{
+		Conn: r.socket, StatelessResetKey: r.Identity.resetKey(),
+		ConnContext: r.arrive, VerifySourceAddress: r.mustVerify,
+	}
 	if r.Listen != "" {
 		listener, err := r.quic.Listen(r.listenerTLS(), quicConfig)
 		if err != nil {
@@ -118,8 +124,8 @@ func (t *Transport) Connect(config envelope.TransportConfig) (err error) {
 		r.listening = r.socket.LocalAddr().String()
 		r.running.Go(func() { r.accept(listener) })
 	}
-	r.running.Go(r.hearKnocks)
-	r.setPeers(t.config.Peers)
+	r.running.Go(r.readKnocks)
+	r.peers.replace(t.config.Peers, r.startDialler)
 	t.run = r
 	return nil
 }
@@ -140,7 +146,8 @@ func openSocket(listen string) (*net.UDPConn, error) {
 	}
 	socket, err := net.ListenUDP("udp", address)
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
-		return nil, fmt.Errorf("listen on %s: %w; choose another address with --listen, or stop what is using this one", listen, failure.Err)
+		return nil, fmt.Errorf("listen on %s: %w; choose another address with --listen, or stop what is using this one",
+			listen, failure.Err)
 	}
 	return socket, err
 }
@@ -171,17 +178,17 @@ func (t *Transport) Close() error {
 }
 
 func (r *run) close() error {
-	r.mu.Lock()
+	r.closing.Lock()
 	r.cancel()
-	r.mu.Unlock()
+	r.closing.Unlock()
 	r.running.Wait()
 	return errors.Join(r.quic.Close(), r.socket.Close())
 }
 
 // failed tells the handler, unless the transport is closing.
 func (r *run) failed(peer string, cause error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.closing.Lock()
+	defer r.closing.Unlock()
 	if r.ctx.Err() == nil {
 		r.running.Go(func() { r.Handler.Failed(peer, cause) })
 	}

@@ -26,7 +26,7 @@ func pinned(certificate tls.Certificate, protocol string, check func(ID) error) 
 		MinVersion: tls.VersionTLS13, NextProtos: []string{protocol}, Certificates: []tls.Certificate{certificate},
 		ClientAuth: tls.RequireAnyClientCert, InsecureSkipVerify: true, SessionTicketsDisabled: true,
 		VerifyConnection: func(state tls.ConnectionState) error {
-			id, err := presented(state)
+			id, err := presentedID(state)
 			if err != nil {
 				return err
 			}
@@ -44,7 +44,7 @@ func (r *run) linkTLS(check func(ID) error) *tls.Config {
 
 // listenerTLS lets a key that is no peer's through only to ask to join.
 func (r *run) listenerTLS() *tls.Config {
-	config := r.linkTLS(r.trusts)
+	config := r.linkTLS(r.peers.trusts)
 	if r.Admit != nil {
 		joining := pinned(r.certificate, joinALPN, func(ID) error { return nil })
 		config.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
@@ -57,7 +57,7 @@ func (r *run) listenerTLS() *tls.Config {
 	return config
 }
 
-func presented(state tls.ConnectionState) (ID, error) {
+func presentedID(state tls.ConnectionState) (ID, error) {
 	if len(state.PeerCertificates) > 0 {
 		if key, ok := state.PeerCertificates[0].PublicKey.(ed25519.PublicKey); ok {
 			return idOf(key), nil
@@ -71,15 +71,6 @@ type keyError struct{ id ID }
 
 func (e keyError) Error() string { return "untrusted node " + e.id.String() }
 
-func (r *run) trusts(id ID) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.isPeer(id) {
-		return keyError{id}
-	}
-	return nil
-}
-
 func expect(want ID) func(ID) error {
 	return func(id ID) error {
 		if id != want {
@@ -92,24 +83,25 @@ func expect(want ID) func(ID) error {
 // reportHandshake reports an incoming connection that either end turned down. The listener never shows those.
 func (r *run) reportHandshake(host string, cause error) {
 	if stranger, ok := errors.AsType[keyError](cause); ok {
-		r.failed("", fmt.Errorf("refused a node at %s that is not a peer; if it is yours, add --peer %s", host, stranger.id))
-	} else if turnedDown(cause) {
+		r.failed("", fmt.Errorf("refused a node at %s that is not a peer; if it is yours, add --peer %s",
+			host, stranger.id))
+	} else if keyRefused(cause) {
 		r.failed("", fmt.Errorf("a node at %s expected another id here; this node's is %s", host, r.Identity.ID()))
 	}
 }
 
-// turnedDown reports whether the other end refused our key.
-func turnedDown(err error) bool {
+// keyRefused reports whether the other end refused our key.
+func keyRefused(err error) bool {
 	failure, ok := errors.AsType[*quic.TransportError](err)
 	return ok && failure.Remote && failure.ErrorCode == badCertificate
 }
 
-func crowded(err error) bool {
+func refusedAsBusy(err error) bool {
 	failure, ok := errors.AsType[*quic.TransportError](err)
 	return ok && failure.ErrorCode == quic.ConnectionRefused
 }
 
-func silent(err error) bool {
+func timedOut(err error) bool {
 	return errors.As(err, new(*quic.IdleTimeoutError)) || errors.As(err, new(*quic.HandshakeTimeoutError))
 }
 
@@ -119,11 +111,12 @@ func (r *run) explainDial(address string, err error) error {
 		return fmt.Errorf("the node at %s has another id, %s; check the id and the address", address, other.id)
 	}
 	switch {
-	case turnedDown(err):
-		return fmt.Errorf("the node at %s does not trust this one; there, make a new invite or add --peer %s", address, r.Identity.ID())
-	case crowded(err):
+	case keyRefused(err):
+		return fmt.Errorf("the node at %s does not trust this one; there, make a new invite or add --peer %s",
+			address, r.Identity.ID())
+	case refusedAsBusy(err):
 		return fmt.Errorf("the node at %s is turning connections away, as too many are being made at once", address)
-	case silent(err):
+	case timedOut(err):
 		return fmt.Errorf("no answer from %s; check that it runs with --listen, and that UDP gets through", address)
 	}
 	return fmt.Errorf("dial %s: %w", address, err)

@@ -55,7 +55,8 @@ func newVictim(t *testing.T) *victim {
 	v.Node, err = engine.Open(place, engine.Options{
 		ID: own.ID().String(), Watcher: blind{}, Settings: []config.Setting{{Key: "max_file_size", Value: "16MiB"}},
 		Transport: func(engine.Config) (_ envelope.Transport, err error) {
-			transport, err = New(Config{Identity: own, Listen: loopback, Peers: []Peer{{ID: good.ID()}, {ID: v.bad.ID()}},
+			peers := []Peer{{ID: good.ID()}, {ID: v.bad.ID()}}
+			transport, err = New(Config{Identity: own, Listen: loopback, Peers: peers,
 				Admit: func(ID, Secret) error { return ErrUnknownInvite }})
 			return transport, err
 		},
@@ -123,7 +124,8 @@ func (v *victim) dial(protocol string) *rogue {
 	v.t.Helper()
 	certificate, err := v.bad.certificate()
 	must(v.t, err)
-	conn, err := quic.DialAddr(v.t.Context(), v.address.Address, pinned(certificate, protocol, expect(v.address.ID)), quicConfig)
+	config := pinned(certificate, protocol, expect(v.address.ID))
+	conn, err := quic.DialAddr(v.t.Context(), v.address.Address, config, quicConfig)
 	must(v.t, err)
 	r := &rogue{link: newLink(conn, true, testFrameLimit), t: v.t, answers: make(chan envelope.Envelope, 256)}
 	v.t.Cleanup(func() { r.close(errStopped) })
@@ -178,7 +180,8 @@ func (r *rogue) Receive(frame []byte) error {
 // frame numbers an envelope, and gives it its payload's hash unless it has one.
 func (r *rogue) frame(e envelope.Envelope) []byte {
 	r.sequence++
-	if e.Sequence = r.sequence; e.PayloadHash.IsZero() {
+	e.Sequence = r.sequence
+	if e.PayloadHash.IsZero() {
 		e.SetPayload(e.Payload)
 	}
 	frame, err := envelope.CBOR{}.Marshal(e)
@@ -229,7 +232,8 @@ func staysWithin(t *testing.T, mib int64, attack func()) {
 	runtime.GC()
 	stop()
 	grown := (<-peak - before) >> 20
-	if t.Logf("the live heap grew by %d MiB", grown); grown >= mib {
+	t.Logf("the live heap grew by %d MiB", grown)
+	if grown >= mib {
 		t.Fatalf("that is past %d MiB", mib)
 	}
 }

@@ -26,8 +26,8 @@ func (c Comparison) byPayload() bool {
 	return before == after && (!after || slices.Equal(c.Before.Layers, c.After.Layers))
 }
 
-// Ranges returns the parts of the later payload that differ, in order. One with no length is where bytes were taken out.
-// There are none if the earlier save has nothing that the payload can be compared with.
+// Ranges returns the parts of the later payload that differ, in order. One with no length is where bytes were taken
+// out. There are none if the earlier save has nothing that the payload can be compared with.
 func (c Comparison) Ranges() ([]delta.Span, error) {
 	switch {
 	case c.Before == nil:
@@ -103,7 +103,8 @@ func (c Comparison) ByteChanges() (changes []tree.Change, err error) {
 			// A payload is never changed, and a copy could be as large as all of it.
 			return &tree.Node{Kind: tree.Bytes, Text: unsafe.String(unsafe.SliceData(data[s.Offset:]), s.Length)}
 		}
-		change := tree.Change{Op: tree.Add, Path: fmt.Sprintf("bytes[%#x:%#x]", s.Offset, s.Offset+s.Length), New: part(after)}
+		path := fmt.Sprintf("bytes[%#x:%#x]", s.Offset, s.Offset+s.Length)
+		change := tree.Change{Op: tree.Add, Path: path, New: part(after)}
 		if len(before) == len(after) {
 			change.Op, change.Old = tree.Modify, part(before)
 		}

@@ -38,16 +38,17 @@ func Compare(before, after *Save) Comparison {
 // Mute leaves out the changes to some fields.
 func (c Comparison) Mute(patterns []string) Comparison {
 	muted, all := tree.NewPatterns(patterns...), len(c.Changes)
-	c.Changes = slices.DeleteFunc(slices.Clone(c.Changes), func(change tree.Change) bool { return muted.Match(change.Path) })
+	isMuted := func(change tree.Change) bool { return muted.Match(change.Path) }
+	c.Changes = slices.DeleteFunc(slices.Clone(c.Changes), isMuted)
 	c.Muted += all - len(c.Changes)
 	return c
 }
 
 // ByField reports whether both saves could be decoded, to their ends.
-func (c Comparison) ByField() bool { return c.Before != nil && c.closed() == nil }
+func (c Comparison) ByField() bool { return c.Before != nil && c.unreadable() == nil }
 
-// closed returns a save whose fields cannot be compared, or nil.
-func (c Comparison) closed() *Save {
+// unreadable returns a save whose fields cannot be compared, or nil.
+func (c Comparison) unreadable() *Save {
 	for _, s := range []*Save{c.After, c.Before} {
 		if s.Tree == nil || s.Damaged() {
 			return s
@@ -89,7 +90,7 @@ func (c Comparison) summary() string {
 		return "the bytes differ, but no field does"
 	}
 	return fmt.Sprintf("the bytes differ (%s → %s); %s has no fields to compare: %s",
-		sizeText(len(c.Before.Data)), sizeText(len(c.After.Data)), c.closed().Name, c.closed().Unreadable())
+		sizeText(len(c.Before.Data)), sizeText(len(c.After.Data)), c.unreadable().Name, c.unreadable().Unreadable())
 }
 
 // countText reads like "1 change" or "5,000 changes".

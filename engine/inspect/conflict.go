@@ -33,7 +33,7 @@ func (f ConflictField) Clashes() bool {
 	return len(tree.Diff(f.Ours.New, f.Theirs.New)) > 0
 }
 
-// Columns words the field in the ancestor, in ours and in theirs.
+// Columns describes the field in the ancestor, in ours and in theirs.
 func (f ConflictField) Columns(width int) (columns [3]string) {
 	value := func(c *tree.Change, n *tree.Node, none string) string {
 		if n == nil {
@@ -44,7 +44,8 @@ func (f ConflictField) Columns(width int) (columns [3]string) {
 		return n.Summary(width)
 	}
 	for side, c := range []*tree.Change{f.Ours, f.Theirs} {
-		if columns[side+1] = "="; c != nil {
+		columns[side+1] = "="
+		if c != nil {
 			columns[0], columns[side+1] = value(c, c.Old, "absent"), value(c, c.New, "removed")
 		}
 	}
@@ -57,7 +58,8 @@ func (r Reader) Conflict(s api.SlotStatus, rival api.Rival) (c Conflict, exists 
 		return c, false, nil
 	}
 	c.rivals, c.slot, c.reader = len(s.Rivals), s.Name, r
-	if c.Comparison, err = r.Replacing(s.Version, api.Source{Slot: s.Name, Version: rival.SHA256.String()}); err != nil {
+	c.Comparison, err = r.Replacing(s.Version, api.Source{Slot: s.Name, Version: rival.SHA256.String()})
+	if err != nil {
 		return c, false, err
 	}
 	history, err := r.Node.History(s.Name)
@@ -65,7 +67,8 @@ func (r Reader) Conflict(s api.SlotStatus, rival api.Rival) (c Conflict, exists 
 	if err != nil || i < 0 || rival.SHA256 != s.Rivals[0].SHA256 {
 		return c, true, err
 	}
-	if c.Ancestor, err = r.Fetch(Version(s.Name, history.Versions[i].Version)); err == nil && c.ByField() && c.Ancestor.Tree != nil {
+	c.Ancestor, err = r.Fetch(Version(s.Name, history.Versions[i].Version))
+	if err == nil && c.ByField() && c.Ancestor.Tree != nil {
 		c.Fields = conflictFields(tree.Diff(c.Ancestor.Tree, c.Before.Tree), tree.Diff(c.Ancestor.Tree, c.After.Tree))
 	}
 	return c, true, err

@@ -23,10 +23,11 @@ import (
 const (
 	decoderTimeout = 10 * time.Second
 	filePlace      = "{file}"
-	complaintKept  = 300
+	stderrKept     = 300
 )
 
-// decode gives a save the tree that a studio's program makes of it. What that says is never damage.
+// decode gives a save the tree that a studio's program makes of it. A failure of that program never marks the
+// save as damaged.
 func (o Opener) decode(s *Save, slot string, d config.Decoder) {
 	s.Decoder, s.Tree, s.Locked = d.Command[0], nil, false
 	var err error
@@ -80,10 +81,14 @@ func runDecoder(d config.Decoder, data []byte, extension string, opts layer.Opti
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	defer time.AfterFunc(timeout, func() { stop(fmt.Errorf("it took more than %s", timeout)) }).Stop()
-	output := &capped{room: opts.PayloadLimit(), claim: opts.Claim(), full: stop}
-	complaint := &capped{room: complaintKept, full: func(error) {}}
+	output := &cappedWriter{room: opts.PayloadLimit(), claim: opts.Claim(), full: stop}
+	complaint := &cappedWriter{room: stderrKept, full: func(error) {}}
 	program := exec.CommandContext(ctx, args[0], args[1:]...)
-	program.Dir, program.Stdin, program.Stdout, program.Stderr, program.WaitDelay = dir, bytes.NewReader(data), output, complaint, time.Second
+	program.Dir = dir
+	program.Stdin = bytes.NewReader(data)
+	program.Stdout = output
+	program.Stderr = complaint
+	program.WaitDelay = time.Second
 	switch err := program.Run(); {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -95,15 +100,15 @@ func runDecoder(d config.Decoder, data []byte, extension string, opts layer.Opti
 	return output.kept, nil
 }
 
-// capped keeps the start of what is written to it.
-type capped struct {
+// cappedWriter keeps the start of what is written to it.
+type cappedWriter struct {
 	kept  []byte
 	room  int64
 	claim *memory.Claim // nil where the room is small
 	full  func(why error)
 }
 
-func (c *capped) Write(p []byte) (int, error) {
+func (c *cappedWriter) Write(p []byte) (int, error) {
 	part := p[:min(int64(len(p)), c.room)]
 	if err := c.grow(len(part)); err != nil {
 		c.full(err)
@@ -116,7 +121,7 @@ func (c *capped) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (c *capped) grow(more int) error {
+func (c *cappedWriter) grow(more int) error {
 	old := cap(c.kept)
 	if len(c.kept)+more <= old {
 		return nil

@@ -63,26 +63,34 @@ func TestDecoder(t *testing.T) {
 		{name: "standard input", glob: "*.dat", args: []string{"input"}, tree: `["HP7"]`},
 		{name: "a file", glob: "*.dat", args: []string{"file", "{file}"}, tree: `["save.dat", "HP7"]`},
 		{name: "no part of a peer's name", glob: "*", args: []string{"file", "{file}"}, tree: `["save", "HP7"]`},
-		{name: "no shell", glob: "*.dat", args: []string{"print", `["$HOME `, "*", `; a | b"]`}, tree: `["$HOME *; a | b"]`},
+		{
+			name: "no shell", glob: "*.dat", args: []string{"print", `["$HOME `, "*", `; a | b"]`},
+			tree: `["$HOME *; a | b"]`,
+		},
 		{name: "another glob", glob: "*.sav", args: []string{"input"}},
 		{name: "failure", glob: "*.dat", args: []string{"9"}, cause: "exit status 3: unknown version 9"},
 		{name: "not JSON", glob: "*.dat", args: []string{"print", "hello"}, cause: `it printed "hello"`},
 		{name: "cut JSON", glob: "*.dat", args: []string{"print", `{"hp":`}, cause: "not a JSON object or list"},
 		{name: "endless output", glob: "*.dat", args: []string{"flood"}, cause: "more than max_payload_size"},
-		{name: "time limit", glob: "*.dat", args: []string{"hang"}, timeout: 50 * time.Millisecond, cause: "it took more than 50ms"},
+		{
+			name: "time limit", glob: "*.dat", args: []string{"hang"}, timeout: 50 * time.Millisecond,
+			cause: "it took more than 50ms",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			cfg := config.Default()
 			cfg.MaxPayloadSize.Bytes = 1 << 20
 			cfg.Decoders = []config.Decoder{{
-				Glob: c.glob, Command: append([]string{self, asDecoder}, c.args...), Timeout: config.Duration{Duration: c.timeout},
+				Glob: c.glob, Command: append([]string{self, asDecoder}, c.args...),
+				Timeout: config.Duration{Duration: c.timeout},
 			}}
 			save, got := new(inspect.Keyring).Opener(cfg).Open("old/slot 1.dat", "slot", []byte("HP7")), ""
 			if save.Tree != nil {
 				got = save.Tree.Summary(200)
 			}
 			if got != c.tree || !strings.Contains(save.Cause, c.cause) || save.Damaged() {
-				t.Errorf("got %s, cause %q, damaged %t; want %s, cause %q", got, save.Cause, save.Damaged(), c.tree, c.cause)
+				t.Errorf("got %s, cause %q, damaged %t; want %s, cause %q",
+					got, save.Cause, save.Damaged(), c.tree, c.cause)
 			}
 		})
 	}

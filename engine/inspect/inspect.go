@@ -1,5 +1,5 @@
-// Package inspect opens saves for a person to read, and compares them. It runs in the reader's process,
-// so that no tree is ever built on a node's sync path. It changes nothing, and imports nothing under ui.
+// Package inspect opens, compares, traces, merges and edits saves, in memory. It runs in the reader's process,
+// so that no tree is ever built on a node's sync path. It writes no save, and imports nothing under ui.
 package inspect
 
 import (

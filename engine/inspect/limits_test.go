@@ -31,7 +31,10 @@ func TestADecodersOutputIsWithinMaxMemory(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, args := range map[string][]string{"bytes": {"flood"}, "tree": {"print", "[", strings.Repeat("0,", 30_000), "0]"}} {
+	for name, args := range map[string][]string{
+		"bytes": {"flood"},
+		"tree":  {"print", "[", strings.Repeat("0,", 30_000), "0]"},
+	} {
 		cfg := withMemory(1 << 20)
 		cfg.Decoders = []config.Decoder{{Glob: "*", Command: append([]string{self, asDecoder}, args...)}}
 		save := new(inspect.Keyring).Opener(cfg).Open("slot.dat", "slot", []byte("HP7"))

@@ -61,7 +61,7 @@ func (c Conflict) Merge(force bool) (Merge, error) {
 	return m, nil
 }
 
-// sidecars returns the slots that are named as the checksum of another, and what they hold.
+// sidecars returns the slots that are named as the checksum of another, and their contents.
 func (r Reader) sidecars(save string) (slots []api.SlotStatus, contents []checksum.Sidecar, err error) {
 	scope := path.Dir(save)
 	if scope == "." {

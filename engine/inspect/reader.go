@@ -19,7 +19,7 @@ type Node interface {
 	Config() (config.Config, error)
 }
 
-// Reader opens what a node holds.
+// Reader opens the versions that a node has.
 type Reader struct {
 	Node Node
 	Keys *Keyring
@@ -44,7 +44,7 @@ func (r Reader) Fetch(source api.Source) (*Save, error) {
 	return o.Open(source.Slot, source.String(), data), nil
 }
 
-// Previous returns the last good version that the slot held before one.
+// Previous returns the last good version that was in the slot before a given one.
 func Previous(h api.History, version int) (api.Version, bool) {
 	for _, v := range slices.Backward(h.Versions) {
 		if v.Version < version && v.InSlot && v.Good() {
@@ -54,20 +54,20 @@ func Previous(h api.History, version int) (api.Version, bool) {
 	return api.Version{}, false
 }
 
-// Replacing compares what a slot holds, which is the version held (0 for no file), with what would replace it.
-func (r Reader) Replacing(held int, with api.Source) (Comparison, error) {
+// Replacing compares the version that is in a slot (0 for no file) with what would replace it.
+func (r Reader) Replacing(inSlot int, with api.Source) (Comparison, error) {
 	data, err := r.Node.Content(with)
 	if err != nil {
 		return Comparison{}, err
 	}
-	return r.ReplacingWith(held, with, data)
+	return r.ReplacingWith(inSlot, with, data)
 }
 
 // ReplacingWith is Replacing for content that the node need not have.
-func (r Reader) ReplacingWith(held int, with api.Source, data []byte) (_ Comparison, err error) {
+func (r Reader) ReplacingWith(inSlot int, with api.Source, data []byte) (_ Comparison, err error) {
 	var before *Save
-	if held > 0 {
-		if before, err = r.Fetch(Version(with.Slot, held)); err != nil {
+	if inSlot > 0 {
+		if before, err = r.Fetch(Version(with.Slot, inSlot)); err != nil {
 			return Comparison{}, err
 		}
 	}
@@ -78,7 +78,7 @@ func (r Reader) ReplacingWith(held int, with api.Source, data []byte) (_ Compari
 	return Compare(before, o.Open(with.Slot, with.String(), data)), nil
 }
 
-// Slot returns how one slot stands now, with its reconciler's state.
+// Slot returns the status of one slot, with its reconciler's state.
 func (r Reader) Slot(name string) (api.SlotStatus, error) {
 	status, err := r.Node.Status(name)
 	if err != nil {
@@ -92,7 +92,7 @@ func (r Reader) Slot(name string) (api.SlotStatus, error) {
 	return api.SlotStatus{}, fmt.Errorf("there is no slot %s", name)
 }
 
-// Forcing compares the version that peers are offered with the damaged one that the slot holds.
+// Forcing compares the version that peers are offered with the damaged one that is in the slot.
 func (r Reader) Forcing(name string) (Comparison, error) {
 	s, err := r.Slot(name)
 	if err != nil {

@@ -15,14 +15,14 @@ import (
 type Point struct {
 	api.Version
 	Value *tree.Node // nil if there is none. It keeps the whole save in memory
-	Why   string     // there is none: "absent" if the save is sound and lacks the field
-	Near  error      // and then, what the save has instead
+	Why   string     // why there is none: "absent" if the save is sound and lacks the field
+	Near  error      // for an absent field, what the save has instead
 }
 
 // Absent is a Point's Why when the save lacks the field.
 const Absent = "absent"
 
-// Timeline returns the versions that a slot itself has held.
+// Timeline returns the versions that have been in the slot itself.
 func Timeline(h api.History) []api.Version {
 	return slices.DeleteFunc(slices.Clone(h.Versions), func(v api.Version) bool { return !v.InSlot })
 }
@@ -30,7 +30,7 @@ func Timeline(h api.History) []api.Version {
 // Trace gives a field's value in each of some versions, in their order, until visit returns an error.
 // It fetches one at a time, since each is built on the one before, and decodes several at once.
 func (r Reader) Trace(slot string, versions []api.Version, field tree.Field, visit func(Point) error) error {
-	return r.trace(slot, versions, sought{field: field}, visit)
+	return r.trace(slot, versions, tracedField{field: field}, visit)
 }
 
 // TracePath is Trace for a field as it was written, which lets it pass over most of a JSON save.
@@ -39,16 +39,16 @@ func (r Reader) TracePath(slot string, versions []api.Version, path string, visi
 	if err != nil {
 		return err
 	}
-	return r.trace(slot, versions, sought{field, path}, visit)
+	return r.trace(slot, versions, tracedField{field, path}, visit)
 }
 
-// sought is a field, and its text if that is known.
-type sought struct {
+// tracedField is a field, and its text if that is known.
+type tracedField struct {
 	field tree.Field
 	path  string
 }
 
-func (r Reader) trace(slot string, versions []api.Version, field sought, visit func(Point) error) error {
+func (r Reader) trace(slot string, versions []api.Version, field tracedField, visit func(Point) error) error {
 	o, err := r.Opener()
 	var ahead []chan Point
 	for ; err == nil && len(versions)+len(ahead) > 0; ahead = ahead[1:] {
@@ -77,13 +77,14 @@ func (r Reader) trace(slot string, versions []api.Version, field sought, visit f
 	return err
 }
 
-func (p *Point) find(o Opener, source api.Source, data []byte, f sought) {
+func (p *Point) find(o Opener, source api.Source, data []byte, f tracedField) {
 	if _, decoded := o.Config.DecoderFor(source.Slot); !decoded && f.path != "" {
 		p.Value, p.Near = format.Pick(data, o.options, f.path)
 	}
 	if p.Value == nil && p.Near == nil {
 		s := o.Open(source.Slot, source.String(), data)
-		if p.Value, p.Near = valueIn(s.Tree, f.field); s.Tree == nil {
+		p.Value, p.Near = valueIn(s.Tree, f.field)
+		if s.Tree == nil {
 			p.Why = s.Unreadable()
 		}
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	patience     = time.Minute // Only a failing test waits this long.
+	failTimeout  = time.Minute // Only a failing test waits this long.
 	launcherCode = 7
 )
 
@@ -75,7 +75,7 @@ func play(dir string, awaitEnd func() error) error {
 func playInWindow(dir string) error {
 	const visible = 0x10000000 // WS_VISIBLE
 	runtime.LockOSThread()
-	time.AfterFunc(patience, func() { os.Exit(1) })
+	time.AfterFunc(failTimeout, func() { os.Exit(1) })
 	user := windows.NewLazySystemDLL("user32.dll")
 	class := windows.StringToUTF16Ptr("STATIC")
 	window, _, err := user.NewProc("CreateWindowExW").Call(
@@ -97,7 +97,7 @@ func playInWindow(dir string) error {
 func createFile(dir, name string) error { return os.WriteFile(filepath.Join(dir, name), nil, 0o666) }
 
 func awaitFile(dir, name string) error {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(failTimeout)
 	for {
 		_, err := os.Stat(filepath.Join(dir, name))
 		if err == nil || time.Now().After(deadline) {
@@ -188,7 +188,7 @@ func TestCtrlCClosesTheWindowOfADetachedGame(t *testing.T) {
 	w := waiter{tree: tree, relay: &relay{}, signals: signals, log: log}
 	_, unsent := w.awaitCommand()
 	signals <- os.Interrupt
-	giveUp := time.AfterFunc(patience, func() {
+	giveUp := time.AfterFunc(failTimeout, func() {
 		t.Error("the wait did not end")
 		signals <- os.Interrupt
 	})

@@ -12,7 +12,7 @@ import (
 	"savescope/ui/control"
 )
 
-// followTimeout is how long a running node is given to take up a move.
+// followTimeout is how long a running node is given to follow a move.
 const followTimeout = 10 * time.Second
 
 // Registry returns the home's registry, which here also knows the key and the invites, and can ask running nodes.
@@ -53,7 +53,7 @@ func AwaitMove(ctx context.Context, move registry.Move) error {
 }
 
 func awaitFolder(ctx context.Context, node *control.Client, move registry.Move) error {
-	// This changes nothing, and makes the node look at its folder now.
+	// This changes nothing, and makes the node scan its folder now.
 	_, err := control.Configure.Call(ctx, node, control.ConfigureRequest{})
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 
 const (
 	turn    = time.Second
-	turnGap = 2 * retry // long enough for a process that is waiting to take the history
+	turnGap = 2 * retry // long enough for a process that is waiting to open the history
 )
 
 // Sharing is a control.Node for a command that runs long. Where no node is running, it closes the

@@ -52,7 +52,9 @@ func EntryOf(e api.Event) Entry {
 		entry.Note += " in " + Millis(e.ElapsedMS)
 	}
 	if len(e.Layers) > 0 {
-		entry.Note = Join("; ", fmt.Sprintf("under %s, saving %s", strings.Join(e.Layers, " › "), Size(max(e.Size-int64(e.PayloadBytes), 0))), entry.Note)
+		saved := Size(max(e.Size-int64(e.PayloadBytes), 0))
+		under := fmt.Sprintf("under %s, saving %s", strings.Join(e.Layers, " › "), saved)
+		entry.Note = Join("; ", under, entry.Note)
 	}
 	return entry
 }
@@ -63,7 +65,8 @@ func (e Entry) String() string {
 	if size != "" {
 		size += " (" + Percent(e.Share) + ")"
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s  %-8s  %s", e.Time, e.What, Join("  ", strings.TrimSpace(e.Peer), e.Slot, e.Sequence, size, e.Note)))
+	details := Join("  ", strings.TrimSpace(e.Peer), e.Slot, e.Sequence, size, e.Note)
+	return strings.TrimSpace(fmt.Sprintf("%s  %-8s  %s", e.Time, e.What, details))
 }
 
 // PeerState says whether a peer is connected and, if not, what is known.
@@ -89,10 +92,11 @@ func Snapshot(s api.SlotOutcome, peers []string) string {
 	case s.State == api.Synced:
 		return fmt.Sprintf("%s@%d was sent in full to %s", s.Name, s.Version, strings.Join(peers, ", "))
 	}
-	return fmt.Sprintf("%s@%d was offered in full to %s; %s", s.Name, s.Version, strings.Join(peers, ", "), SlotState(s))
+	return fmt.Sprintf("%s@%d was offered in full to %s; %s",
+		s.Name, s.Version, strings.Join(peers, ", "), SlotState(s))
 }
 
-// SlotState says how a slot stands after an action.
+// SlotState gives the state of a slot after an action.
 func SlotState(s api.SlotOutcome) string {
 	return Join(": ", "its state is "+string(s.State), s.Detail)
 }
@@ -117,11 +121,15 @@ func VersionNote(v api.Version) string {
 		note string
 	}{
 		{v.Label != "", "“" + v.Label + "”"}, {len(v.Alerts) > 0, "alert: " + strings.Join(v.Alerts, "; ")},
-		{v.Overwrote > 0, fmt.Sprintf("the game overwrote @%d", v.Overwrote)}, {v.Ancestor, "the conflict's common ancestor"},
+		{v.Overwrote > 0, fmt.Sprintf("the game overwrote @%d",
+			v.Overwrote)},
+		{v.Ancestor, "the conflict's common ancestor"},
 		{v.Written && v.Recorded.Sub(v.Time) > time.Minute, "arrived " + ShortClock(v.Recorded)},
-		{v.Current, "in the slot"}, {v.Damaged, "damaged: " + cmp.Or(v.Cause, "no cause given")},
+		{v.Current, "in the slot"},
+		{v.Damaged, "damaged: " + cmp.Or(v.Cause, "no cause given")},
 		{v.Deleted, "a delete"},
-		{v.Conflict, "the other side of a conflict"}, {v.Backup, "from the game's .bak"},
+		{v.Conflict, "the other side of a conflict"},
+		{v.Backup, "from the game's .bak"},
 		{!v.InSlot && !v.Backup && !v.Conflict && !v.Damaged && v.OriginID != "", "never in this slot"},
 	} {
 		if mark.set {
@@ -141,7 +149,8 @@ func Labelled(slot string, v api.Version) string {
 
 // History says what a node's history holds.
 func History(h api.HistoryStatus) string {
-	text := fmt.Sprintf("%s in %s, of a budget of %s", Count(h.Versions, "version"), Size(h.Bytes), config.Size{Bytes: h.Budget})
+	text := fmt.Sprintf("%s in %s, of a budget of %s",
+		Count(h.Versions, "version"), Size(h.Bytes), config.Size{Bytes: h.Budget})
 	if h.PerTester {
 		text += " for each tester"
 	} else if h.Bytes > h.Budget {
@@ -153,7 +162,8 @@ func History(h api.HistoryStatus) string {
 // Sent says what has become of a save for a tester.
 func Sent(s api.Sent) string {
 	if s.Overtaken {
-		return fmt.Sprintf("%s has played on since %s was last collected, so the save waits in their history; send --force replaces theirs", s.Peer, s.Slot)
+		return fmt.Sprintf("%s has played on since %s was last collected, so the save waits in their history; "+
+			"send --force replaces theirs", s.Peer, s.Slot)
 	}
 	if s.Delivered {
 		return fmt.Sprintf("%s has the new %s, and keeps any that it replaced as .bak", s.Peer, s.Slot)

@@ -9,12 +9,17 @@ import (
 )
 
 var (
-	agoPart  = regexp.MustCompile(`^(\d+(?:\.\d+)?|an? ) ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)(?:[ ,]+|$|(\d))`)
-	agoUnits = map[byte]time.Duration{'s': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}
+	agoPart = regexp.MustCompile(`^(\d+(?:\.\d+)?|an? ) ?` +
+		`(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)` +
+		`(?:[ ,]+|$|(\d))`)
+	agoUnits = map[byte]time.Duration{
+		's': time.Second, 'm': time.Minute, 'h': time.Hour,
+		'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour,
+	}
 )
 
-// ParseMoment reads a time in the past: 14:02, yesterday 14:02, 20m ago, an hour ago, or an ISO date with or without its time and zone.
-// A clock time is the last one that has been.
+// ParseMoment reads a time in the past: 14:02, yesterday 14:02, 20m ago, an hour ago, or an ISO date with or without
+// its time and zone. A clock time means the most recent one.
 func ParseMoment(text string, now time.Time) (time.Time, error) {
 	plain := strings.ToUpper(strings.Join(strings.Fields(text), " "))
 	if plain == "NOW" {
@@ -30,7 +35,8 @@ func ParseMoment(text string, now time.Time) (time.Time, error) {
 		if t, err := time.Parse(layout, clock); err == nil {
 			day := now.Day()
 			at := func() time.Time {
-				return time.Date(now.Year(), now.Month(), day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), now.Location())
+				return time.Date(now.Year(), now.Month(), day,
+					t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), now.Location())
 			}
 			if yesterday || at().After(now) {
 				day--
@@ -39,7 +45,8 @@ func ParseMoment(text string, now time.Time) (time.Time, error) {
 		}
 	}
 	for _, clock := range []string{"", "T15:04", "T15:04:05", "T15:04Z07:00", "T15:04:05Z07:00", "T15:04:05Z0700"} {
-		if t, err := time.ParseInLocation(time.DateOnly+clock, strings.Replace(plain, " ", "T", 1), now.Location()); err == nil && t.After(now) {
+		t, err := time.ParseInLocation(time.DateOnly+clock, strings.Replace(plain, " ", "T", 1), now.Location())
+		if err == nil && t.After(now) {
 			return t, fmt.Errorf("%s has not come yet; it is %s now", text, now.Format(time.DateTime))
 		} else if err == nil {
 			return t, nil
@@ -48,7 +55,8 @@ func ParseMoment(text string, now time.Time) (time.Time, error) {
 	if _, ok := parseSpan(strings.ToLower(plain)); ok {
 		return now, fmt.Errorf(`%q is a span, not a time; write "%s ago"`, text, strings.ToLower(plain))
 	}
-	return now, fmt.Errorf(`%q is not a time such as %s, "20m ago" or %s`, text, now.Format("15:04"), now.Format("2006-01-02T15:04"))
+	return now, fmt.Errorf(`%q is not a time such as %s, "20m ago" or %s`,
+		text, now.Format("15:04"), now.Format("2006-01-02T15:04"))
 }
 
 func parseSpan(text string) (total time.Duration, ok bool) {
@@ -69,7 +77,9 @@ func parseSpan(text string) (total time.Duration, ok bool) {
 		if err != nil || n*float64(unit) > float64(longest-total) {
 			return 0, false
 		}
-		total, ok, text = total+time.Duration(n*float64(unit)), true, text[len(part[0])-len(part[3]):]
+		total += time.Duration(n * float64(unit))
+		text = text[len(part[0])-len(part[3]):]
+		ok = true
 	}
 	return total, ok
 }

@@ -57,7 +57,7 @@ func UploadProblem(c *api.CloudStatus) string {
 	return ""
 }
 
-// Upload says how a slot stands with the bucket, or returns "".
+// Upload describes a slot's uploads, or returns "".
 func Upload(u *api.UploadStatus) string {
 	switch {
 	case u == nil:

@@ -95,7 +95,7 @@ func Path(path string) string {
 	return path
 }
 
-// Command writes a savescope command that can be pasted into a shell, whatever its arguments hold.
+// Command writes a savescope command that can be pasted into a shell, whatever its arguments contain.
 func Command(args ...string) string {
 	line := "savescope"
 	for _, arg := range args {
@@ -118,7 +118,8 @@ func Quote(text string) string {
 }
 
 func needsQuotes(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != filepath.Separator && !strings.ContainsRune("/._-@:+=,", r)
+	isSafeMark := r == filepath.Separator || strings.ContainsRune("/._-@:+=,", r)
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !isSafeMark
 }
 
 // Join puts a separator between the parts that are not empty.

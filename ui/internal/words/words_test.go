@@ -24,7 +24,8 @@ func TestSafe(t *testing.T) {
 }
 
 func TestCommandQuotesOnlyWhatNeedsIt(t *testing.T) {
-	if got, want := Command("restore", "saves/slot-1.sav@12", "--yes"), "savescope restore saves/slot-1.sav@12 --yes"; got != want {
+	got := Command("restore", "saves/slot-1.sav@12", "--yes")
+	if want := "savescope restore saves/slot-1.sav@12 --yes"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -96,7 +96,7 @@ func withNode[T any](
 }
 
 func (n *nodeFinder) reader(ctx context.Context, node control.Node) inspect.Reader {
-	return inspect.Reader{Node: control.ForInspect(ctx, node), Keys: n.keys}
+	return inspect.Reader{Node: control.Bind(ctx, node), Keys: n.keys}
 }
 
 // warnIfPlaying says so if "savescope run" has a game running on the folder around a path.

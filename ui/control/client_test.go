@@ -31,8 +31,8 @@ func TestClientAcrossARestart(t *testing.T) {
 	client := control.NewClient(h.State)
 	var cursor control.Cursor
 	for _, name := range []string{"first", "second"} {
-		if _, err := control.Status.Call(t.Context(), client, control.StatusRequest{}); !errors.Is(err,
-			api.ErrClosed) || client.Running() {
+		_, err := control.Status.Call(t.Context(), client, control.StatusRequest{})
+		if !errors.Is(err, api.ErrClosed) || client.Running() {
 			t.Fatalf("with no node, Status gives %v and Running %v", err, client.Running())
 		}
 		node, err := h.Start(config.Setting{Key: "name", Value: name})

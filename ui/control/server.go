@@ -45,7 +45,7 @@ func Serve(node Node, state string) (*Server, error) {
 		Handler:           handler{node},
 		ConnState:         s.countConnection,
 		ReadHeaderTimeout: headerTimeout,
-		// it tells of accepts that are tried again, and would tear a screen
+		// The default log reports accepts that are tried again, and would write over a screen.
 		ErrorLog: log.New(io.Discard, "", 0),
 	}
 	s.running.Go(s.accept)

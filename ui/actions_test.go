@@ -1,6 +1,8 @@
 package ui
 
-import "testing"
+import (
+	"testing"
+)
 
 func TestSnapshotAndResync(t *testing.T) {
 	t.Parallel()
@@ -19,12 +21,12 @@ func TestRestorePreviewsAndDefaultsToNo(t *testing.T) {
 		s.press("b").see(`Restore slot.sav from slot.sav.bak\?`, `player.hp 37 → 100`, `n no \(default\)`)
 		s.press(refusal).see(`nothing was changed`, `!Restore`)
 	}
-	studio.holds("slot.sav", game(37))
+	studio.hasFile("slot.sav", game(37))
 
 	s.press("b").see(`Restore slot.sav from`).resize(40, 10).press("y").resize(80, 24).see(`y restore`)
 	s.press("y").see(`restored slot.sav from slot.sav.bak, as @3`, `slot.sav@3 \[`, `slot.sav synced`)
-	studio.holds("slot.sav", game(100))
-	deck.holds("slot.sav", game(100))
+	studio.hasFile("slot.sav", game(100))
+	deck.hasFile("slot.sav", game(100))
 }
 
 func conflicting(t *testing.T) (studio, deck *machine) {
@@ -46,8 +48,8 @@ func TestResolve(t *testing.T) {
 			s.press("c").see(`player.hp 1 → 2`, `Theirs, from deck`).press("enter").see(`nothing was changed`, `slot.sav conflict`)
 			s.press("c").see(`o keep ours`).press(key).see(`slot.sav: kept`, `slot.sav synced`)
 			deck.screen().see(`slot.sav synced`)
-			studio.holds("slot.sav", game(hp))
-			deck.holds("slot.sav", game(hp))
+			studio.hasFile("slot.sav", game(hp))
+			deck.hasFile("slot.sav", game(hp))
 		})
 	}
 }
@@ -68,7 +70,7 @@ func TestForcingADamagedSaveAsksFirst(t *testing.T) {
 	studio.save("slot.sav", cut)
 	s.see(`✕ slot.sav damaged`, `peers keep the last good save`, `Ack slot.sav #2`)
 	s.press("s").see(`Send a damaged save\?`, `kB → 4.0 kB`).press("enter").see(`nothing was changed`)
-	deck.holds("slot.sav", game(100))
+	deck.hasFile("slot.sav", game(100))
 	s.press("s").see(`y send it`).press("y").see(`sent in full to deck`)
-	deck.holds("slot.sav", cut)
+	deck.hasFile("slot.sav", cut)
 }

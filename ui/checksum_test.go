@@ -28,7 +28,7 @@ func TestAMergeOnTheScreenMindsChecksums(t *testing.T) {
 				return
 			}
 			s.see(`recomputed`).press("m").see(`kept a merge`)
-			deck.holds("a.sav", save(22, 33))
+			deck.hasFile("a.sav", save(22, 33))
 		})
 	}
 }

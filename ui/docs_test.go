@@ -12,6 +12,7 @@ import (
 
 	"savescope/themes"
 	"savescope/ui/internal/host"
+	"savescope/ui/internal/pane/keys"
 )
 
 // between returns what the screen's manual has from one text up to another.
@@ -40,29 +41,29 @@ func firstColumn(t *testing.T, heading, pattern string) (found []string) {
 
 func TestTheManualListsEveryKeyAndTab(t *testing.T) {
 	m := newModel(t.Context(), Options{Host: &host.Host{}})
-	m.showPeers()
 	var looks, inPeers []key.Binding
-	for _, group := range keyGroups {
-		looks = append(looks, slices.Concat(group.rows...)...)
+	for _, group := range keys.Groups {
+		looks = append(looks, slices.Concat(group.Rows...)...)
 	}
 	looks = slices.DeleteFunc(looks, func(b key.Binding) bool {
-		return slices.ContainsFunc(actionKeys, func(a key.Binding) bool { return a.Help() == b.Help() })
+		return slices.ContainsFunc(keys.Actions, func(a key.Binding) bool { return a.Help() == b.Help() })
 	})
-	for _, c := range m.dialog.choices {
-		inPeers = append(inPeers, c.key)
+	for _, c := range m.peers.Dialog().Choices {
+		inPeers = append(inPeers, c.Key)
 	}
-	for heading, bindings := range map[string][]key.Binding{"Acts": actionKeys, "Looks": looks, "In the list": inPeers} {
+	for heading, bindings := range map[string][]key.Binding{"Acts": keys.Actions, "Looks": looks, "In the list": inPeers} {
 		var want []string
 		for _, b := range bindings {
 			want = append(want, b.Keys()...)
 		}
 		got := firstColumn(t, heading, "`([^`]+)`")
 		slices.Sort(got)
-		if slices.Sort(want); !slices.Equal(got, want) {
+		slices.Sort(want)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: the manual has %q, and the screen %q", heading, got, want)
 		}
 	}
-	if got := firstColumn(t, "Tab", `(\w+)`); !slices.EqualFunc(got, m.detail.tabs, func(name string, t tab) bool { return name == t.name }) {
+	if got := firstColumn(t, "Tab", `(\w+)`); !slices.Equal(got, m.detail.TabNames()) {
 		t.Errorf("the manual's tabs are %q", got)
 	}
 }
@@ -74,7 +75,8 @@ func TestTheManualsThemesLoad(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "theme.toml")
 	check(t, os.WriteFile(file, []byte(between(t, "```toml\n", "```")), 0o600))
 	theme, err := themes.Choose(file, false)
-	if check(t, err); theme.Styles[themes.Accent] != (themes.Style{Color: "#ff8800", Bold: true}) {
+	check(t, err)
+	if theme.Styles[themes.Accent] != (themes.Style{Color: "#ff8800", Bold: true}) {
 		t.Errorf("the accent is %+v", theme.Styles[themes.Accent])
 	}
 }

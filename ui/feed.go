@@ -1,135 +1,130 @@
 package ui
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/api"
-	"savescope/engine/config"
-	"savescope/themes"
 	"savescope/ui/control"
+	"savescope/ui/internal/pane"
 )
 
 const (
-	longPoll     = time.Minute
-	feedPace     = 100 * time.Millisecond // the least time between two updates
-	reattach     = 500 * time.Millisecond
-	progressPace = 250 * time.Millisecond
-	eventsKept   = 2000
+	longPoll         = time.Minute
+	minFeedPause     = 100 * time.Millisecond // The least time between two updates.
+	retryPause       = 500 * time.Millisecond // The time between two tries of a node that does not answer.
+	progressInterval = 250 * time.Millisecond
 )
 
-// feed brings the node's news to the screen in batches. One request is out at a time.
+// feed brings the node's events and status to the screen in batches. It has one request under way at a time.
 type feed struct {
-	node    control.Node
-	cursor  *control.Cursor // a new one makes the answer to the old one stale
-	problem error           // why the node does not answer
-	moving  bool            // a transfer is under way, whose progress is no event
+	ctx          context.Context
+	node         control.Node
+	cursor       *control.Cursor // A reply for any other cursor is out of date.
+	err          error           // Why the node does not answer.
+	transferring bool            // A transfer is under way. Its progress makes no event, so the feed polls for it.
 
-	frozen bool
-	held   news // what has come while frozen
+	frozen  bool
+	waiting news // What has arrived while the screen is frozen.
 }
 
+// news is one batch from the node.
 type news struct {
-	events []api.Event
-	status *api.Status
-	config config.Config // comes with the status
+	events  []api.Event
+	changed *pane.NodeChanged // It is nil if the status was not read.
 }
 
-func newFeed(node control.Node) feed { return feed{node: node, cursor: &control.Cursor{}} }
+// feedReply is the result of one request.
+type feedReply struct {
+	news
+	cursor *control.Cursor
+	err    error
+	pause  time.Duration // The time to wait before the next request.
+}
 
-func (f *feed) next(ctx context.Context, pause time.Duration) tea.Cmd {
-	node, cursor, moving, wait := f.node, f.cursor, f.moving, longPoll
-	if moving {
-		wait = progressPace
+func newFeed(ctx context.Context, node control.Node) feed {
+	return feed{ctx: ctx, node: node, cursor: &control.Cursor{}}
+}
+
+// next returns the command that waits for the next batch.
+func (f *feed) next(pause time.Duration) tea.Cmd {
+	ctx, node, cursor, transferring, wait := f.ctx, f.node, f.cursor, f.transferring, longPoll
+	if transferring {
+		wait = progressInterval
 	}
 	return func() tea.Msg {
 		time.Sleep(pause)
 		events, changed, err := cursor.Next(ctx, node, wait)
-		n, started := news{events: events}, time.Now()
-		if changed || moving && err == nil {
-			var status api.Status
-			if status, err = control.Status.Call(ctx, node, control.StatusRequest{}); err == nil {
-				n.config, err = control.Config.Call(ctx, node, control.None{})
-			}
-			if err == nil {
-				n.status = &status
-			}
+		reply := feedReply{news: news{events: events}, cursor: cursor, err: err}
+		started := time.Now()
+		if changed || transferring && err == nil {
+			reply.changed, reply.err = readNode(ctx, node)
 		}
-		pause := max(feedPace, 4*time.Since(started)) // a node with very many slots is asked less often
-		if err != nil {
-			pause = reattach
+		reply.pause = max(minFeedPause, 4*time.Since(started)) // A node with very many slots is asked less often.
+		if reply.err != nil {
+			reply.pause = retryPause
 		}
-		return request(func(m *model) tea.Cmd {
-			if m.feed.cursor != cursor {
-				return nil
-			}
-			if m.feed.problem != nil && err == nil && (m.notice == nodeStopped || m.notice == notice{}) {
-				m.notice = notice{themes.Good, "the node is running, and the screen is attached to it"}
-			}
-			if m.feed.problem = err; n.status != nil || err != nil {
-				m.feed.moving = err == nil && slices.ContainsFunc(n.status.Peers, transferring)
-			}
-			m.take(n)
-			return m.feed.next(ctx, pause)
-		})
+		return reply
 	}
 }
 
-// trouble says why nothing is coming, or returns "".
-func (m *model) trouble() string {
-	switch problem := m.feed.problem; {
-	case problem == nil:
-		return ""
-	case !errors.Is(problem, api.ErrClosed):
-		return problem.Error()
-	case m.ReadOnly && m.status.Folder == "":
-		return `No node is running here, and a read-only screen starts none. It will attach when "savescope serve" does.`
+func readNode(ctx context.Context, node control.Node) (*pane.NodeChanged, error) {
+	status, err := control.Status.Call(ctx, node, control.StatusRequest{})
+	if err != nil {
+		return nil, err
 	}
-	return "The node has stopped: nothing is syncing. This is how it last stood."
+	cfg, err := control.Config.Call(ctx, node, control.None{})
+	if err != nil {
+		return nil, err
+	}
+	return &pane.NodeChanged{Status: status, Config: cfg}, nil
 }
 
-func (m *model) take(n news) {
-	if held := &m.feed.held; m.feed.frozen {
-		held.events = append(held.events, n.events...)
-		if held.events = held.events[max(0, len(held.events)-eventsKept):]; n.status != nil {
-			held.status, held.config = n.status, n.config
-		}
-		return
+// accept returns the messages that a reply has for the panes, and the command for the next request.
+func (f *feed) accept(reply feedReply) pane.Several {
+	if reply.cursor != f.cursor {
+		return nil
 	}
-	if m.log.add(n.events); m.feed.problem != nil {
-		m.log.peers = nil
+	f.err = reply.err
+	if reply.err != nil {
+		f.transferring = false
+	} else if reply.changed != nil {
+		f.transferring = slices.ContainsFunc(reply.changed.Status.Peers, pane.Transferring)
 	}
+	return append(f.deliver(reply.news), f.next(reply.pause))
+}
+
+// deliver returns a batch as messages. While the screen is frozen, it keeps the batch and returns none.
+func (f *feed) deliver(n news) pane.Several {
+	if f.frozen {
+		events := append(f.waiting.events, n.events...)
+		f.waiting.events = events[max(0, len(events)-pane.EventsKept):]
+		f.waiting.changed = cmp.Or(n.changed, f.waiting.changed)
+		return nil
+	}
+	messages := pane.Several{pane.EventsArrived{Events: n.events, NodeDown: f.err != nil}}
 	if slices.ContainsFunc(n.events, func(e api.Event) bool { return e.Kind == api.KindSetting }) {
-		m.reopen()
+		messages = append(messages, pane.Reopen{})
 	}
-	if n.status != nil {
-		m.status, m.config = *n.status, n.config
-		m.slots.board.set(m.config.Pins)
-		m.slots.set(m.status)
-		m.log.peers = m.status.Peers
-		m.detail.outdate()
+	if n.changed != nil {
+		messages = append(messages, *n.changed)
 	}
+	return messages
 }
 
-func (m *model) toggleFreeze() tea.Cmd {
-	held := m.feed.held
-	m.feed.frozen, m.feed.held = !m.feed.frozen, news{}
-	m.take(held)
-	return nil
+func (f *feed) toggleFreeze() pane.Several {
+	waiting := f.waiting
+	f.frozen, f.waiting = !f.frozen, news{}
+	return f.deliver(waiting)
 }
 
-func (m *model) toggleHeartbeats() tea.Cmd {
-	m.feed = feed{node: m.Node, problem: m.feed.problem, cursor: &control.Cursor{Heartbeats: !m.feed.cursor.Heartbeats}}
-	m.log.clear(m.feed.cursor.Heartbeats)
-	return m.feed.next(m.ctx, 0)
-}
-
-// reopen has everything read again that depends on the settings or the password.
-func (m *model) reopen() {
-	m.detail.reopen()
-	m.slots.board.forget()
+// toggleHeartbeats starts the events over, with or without heartbeats. It also ends a freeze.
+func (f *feed) toggleHeartbeats() pane.Several {
+	cursor := &control.Cursor{Heartbeats: !f.cursor.Heartbeats}
+	*f = feed{ctx: f.ctx, node: f.node, cursor: cursor, err: f.err}
+	return pane.Several{pane.EventsRestarted{Heartbeats: cursor.Heartbeats}, f.next(0)}
 }

@@ -2,14 +2,12 @@ package ui
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/engine/api"
-	"savescope/themes"
+	"savescope/ui/internal/pane/bars"
+	"savescope/ui/internal/widget"
 )
 
 // folderTabs is several nodes' screens, of which one shows. All of them keep up with their nodes.
@@ -26,16 +24,17 @@ type addressed struct {
 
 func newFolderTabs(ctx context.Context, all []Options) *folderTabs {
 	f := &folderTabs{}
-	stopsNone := !slices.ContainsFunc(all, func(o Options) bool { return !o.Attached })
+	allAttached := !slices.ContainsFunc(all, func(o Options) bool { return !o.Attached })
 	for _, opts := range all {
-		opts.Attached = stopsNone // q leaves all of them
+		opts.Attached = allAttached // Quitting only detaches if it stops none of the nodes.
 		m := newModel(ctx, opts)
-		m.folders, m.turnFolder = f.bar, func(by int) { f.current = (f.current + by + len(all)) % len(all) }
+		m.folders = f
 		f.models = append(f.models, m)
 	}
 	return f
 }
 
+// address makes the messages of a command go to one model.
 func address(to *model, cmd tea.Cmd) tea.Cmd {
 	if cmd == nil {
 		return nil
@@ -79,7 +78,8 @@ func (f *folderTabs) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			give(m, msg)
 		}
 	case tea.KeyMsg:
-		for _, one := range f.models[f.current].keystrokes(msg) { // of which one may turn the tabs
+		// One of the keys may turn to another folder, which then gets the rest.
+		for _, one := range widget.SplitKeys(msg, f.models[f.current].overlay.prompt) {
 			give(f.models[f.current], one)
 		}
 	default:
@@ -91,96 +91,18 @@ func (f *folderTabs) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 // View implements tea.Model.
 func (f *folderTabs) View() string { return f.models[f.current].View() }
 
-// bar shortens the names until the tabs fit, and then leaves out those furthest from the one on show.
-func (f *folderTabs) bar() line {
-	const longest, shortest = 32, 8
-	var folders []string
+// folderBar is all that one node's screen may use of the folder tabs.
+type folderBar interface {
+	draw(width int) widget.Line
+	turn(by int)
+}
+
+func (f *folderTabs) turn(by int) { f.current = (f.current + by + len(f.models)) % len(f.models) }
+
+func (f *folderTabs) draw(width int) widget.Line {
+	bar := bars.Folders{Current: f.current, Pick: func(i int) { f.current = i }}
 	for _, m := range f.models {
-		folders = append(folders, m.folder())
+		bar.Nodes = append(bar.Nodes, m.summary())
 	}
-	names, width := distinctNames(folders), f.models[f.current].width
-	for from, to, name := 0, len(names), longest; ; {
-		var l line
-		for i := range names {
-			if i >= from && i < to {
-				l = l.join(f.tab(i, tail(names[i], name)))
-			} else if i == from-1 || i == to {
-				l = l.join(styled(themes.Faint, " …").onClick(func() { f.current = i }))
-			}
-		}
-		switch {
-		case l.width() <= width || to-from == 1 && name <= shortest:
-			return l.clip(width).spread(styled(themes.Accent, "{ }").add(themes.Faint, " folders "), width)
-		case name > shortest:
-			name -= 4
-		case f.current-from > to-1-f.current:
-			from++
-		default:
-			to--
-		}
-	}
-}
-
-func (f *folderTabs) tab(i int, name string) line {
-	glyph, role, state := f.models[i].worst()
-	open, shut, nameRole := " ", " ", themes.Plain
-	if i == f.current {
-		open, shut, nameRole = "[", "]", themes.Accent
-	}
-	l := styled(nameRole, open).add(role, glyph+" ").add(nameRole, name)
-	if state != "" {
-		l = l.add(role, " "+state)
-	}
-	return gap(1).join(l.add(nameRole, shut).onClick(func() { f.current = i }))
-}
-
-// troubles are the states that a tab names, the worst first.
-var troubles = []api.State{api.Failing, api.Damaged, api.Conflict, api.Missing}
-
-// worst is how the node stands, with a word if it needs someone.
-func (m *model) worst() (glyph string, role themes.Role, word string) {
-	g := &m.theme.Glyphs
-	has := func(state api.State) bool {
-		return slices.ContainsFunc(m.status.Slots, func(s api.SlotStatus) bool { return s.State == state })
-	}
-	state := api.Local
-	switch i := slices.IndexFunc(troubles, has); {
-	case m.feed.problem != nil:
-		return g.Off, themes.Bad, "stopped"
-	case m.status.Problem != "":
-		state, word = api.Failing, string(api.Failing)
-	case i >= 0:
-		state, word = troubles[i], string(troubles[i])
-	case m.status.Paused:
-		return g.Off, themes.Warn, "paused"
-	case has(api.Syncing), has(api.Writing):
-		state = api.Syncing
-	case has(api.Synced) && !has(api.Local):
-		state = api.Synced
-	}
-	glyph, role = stateLook(g, state)
-	return glyph, role, word
-}
-
-// distinctNames names each folder by the last part of its path that no other has in that place,
-// since many are called SaveGames.
-func distinctNames(folders []string) (names []string) {
-	var paths [][]string
-	for _, folder := range folders {
-		parts := strings.Split(filepath.ToSlash(folder), "/")
-		slices.Reverse(parts)
-		paths = append(paths, parts)
-	}
-	for i, parts := range paths {
-		depth := 0
-		for j, other := range paths {
-			same := 0
-			for i != j && same < min(len(parts)-1, len(other)) && parts[same] == other[same] {
-				same++
-			}
-			depth = max(depth, same)
-		}
-		names = append(names, parts[depth])
-	}
-	return names
+	return bar.Draw(width)
 }

@@ -19,8 +19,8 @@ import (
 	"savescope/ui/internal/host"
 )
 
-// patience bounds a wait that is going to fail. No passing test depends on it.
-const patience = 30 * time.Second
+// waitLimit bounds a wait that is going to fail. No passing test depends on it.
+const waitLimit = 30 * time.Second
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -87,8 +87,8 @@ func (m *machine) save(name, content string) {
 	check(m.t, os.Rename(staged, filepath.Join(m.Folder, name)))
 }
 
-// holds checks a file now. Once the screen has shown an outcome, the disks must already agree with it.
-func (m *machine) holds(name, want string) {
+// hasFile checks a file now. Once the screen has shown an outcome, the disks must already agree with it.
+func (m *machine) hasFile(name, want string) {
 	m.t.Helper()
 	got, err := os.ReadFile(filepath.Join(m.Folder, name))
 	check(m.t, err)
@@ -156,7 +156,7 @@ func show(t testing.TB, opts Options) *screen {
 	return s
 }
 
-func (s *screen) finished() { s.program.WaitFinished(s.t, teatest.WithFinalTimeout(patience)) }
+func (s *screen) finished() { s.program.WaitFinished(s.t, teatest.WithFinalTimeout(waitLimit)) }
 
 // output quits, and returns every byte that the terminal was sent.
 func (s *screen) output() string {
@@ -178,7 +178,7 @@ func (s *screen) inside(p probe) {
 	}))
 	select {
 	case <-done:
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		s.t.Fatalf("the screen has quit or hangs:\n%s", s.view())
 	}
 }
@@ -231,7 +231,7 @@ func shows(frame, pattern string) bool {
 // see waits for one frame that matches every pattern, save those after a "!", which it must not match.
 func (s *screen) see(patterns ...string) *screen {
 	s.t.Helper()
-	for timeout := time.After(patience); ; {
+	for timeout := time.After(waitLimit); ; {
 		frame, unmet := s.view(), ""
 		for _, p := range patterns {
 			if pattern, negated := strings.CutPrefix(p, "!"); shows(frame, pattern) == negated {
@@ -261,7 +261,7 @@ func playing(t *testing.T) (studio, deck *machine, s *screen) {
 // turnTo turns the tabs until one shows.
 func (s *screen) turnTo(name string) *screen {
 	s.t.Helper()
-	for range s.model.detail.tabs {
+	for range s.model.detail.TabNames() {
 		if shows(s.view(), `\[`+name+`\]`) {
 			break
 		}

@@ -11,20 +11,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/config"
-	"savescope/engine/format"
-	"savescope/engine/layer"
-	"savescope/engine/tree"
 	"savescope/ui/internal/host"
 )
-
-func treeOf(t testing.TB, text string) *tree.Node {
-	t.Helper()
-	doc := format.Open([]byte(text), layer.Options{})
-	if doc.Tree == nil {
-		t.Fatal(doc.Cause)
-	}
-	return doc.Tree
-}
 
 // bigSave has about this many megabytes of objects, one in a hundred of which has this hp.
 func bigSave(mb, hp int) string {
@@ -42,7 +30,8 @@ func bigSave(mb, hp int) string {
 // openedModel returns a model at 120x40 that has opened the last of some saves of a real node. Nothing else drives it.
 func openedModel(b *testing.B, saves ...string) *model {
 	must := func(err error) {
-		if b.Helper(); err != nil {
+		b.Helper()
+		if err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -66,13 +55,13 @@ func openedModel(b *testing.B, saves ...string) *model {
 	for i, save := range saves {
 		must(os.WriteFile(staged, []byte(save), 0o600))
 		must(os.Rename(staged, filepath.Join(h.Folder, "slot.sav")))
-		for m.detail.opened == nil || m.detail.opened.info.Version <= i {
+		for !strings.Contains(m.View(), fmt.Sprintf("slot.sav@%d ", i+1)) {
 			select {
 			case msg := <-msgs:
 				batch, _ := msg.(tea.BatchMsg)
 				_, cmd := m.Update(msg)
 				run(append(batch, cmd)...)
-			case <-time.After(patience):
+			case <-time.After(waitLimit):
 				b.Fatalf("the save never opened:\n%s", m.View())
 			}
 		}
@@ -80,6 +69,16 @@ func openedModel(b *testing.B, saves ...string) *model {
 	m.Update(keyOf("2"))
 	return m
 }
+
+// position returns the row of the detail pane's cursor, counted from 1, and the number of rows.
+func position(b *testing.B, m *model) (row, rows int) {
+	b.Helper()
+	_, err := fmt.Sscanf(m.detail.Position(), "%d of %d", &row, &rows)
+	check(b, err)
+	return row, rows
+}
+
+func ms(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 // frames presses some keys by turns, and draws after each.
 func frames(m *model, keys ...string) func(*testing.B) {
@@ -97,15 +96,16 @@ func BenchmarkSaveFrame(b *testing.B) {
 		b.Run(fmt.Sprintf("%dMB", mb), func(b *testing.B) {
 			m := openedModel(b, bigSave(mb, 100), bigSave(mb, 37))
 			b.Run("Changes", frames(m, "j"))
-			showTab[*treeTab](m.detail)
-			m.settle()
-			if m.Update(keyOf("enter")); tabOf[*treeTab](m.detail).count < mb*6800 {
+			m.detail.ShowTab("Tree", "")
+			m.refresh()
+			m.Update(keyOf("enter"))
+			if _, rows := position(b, m); rows < mb*6800 {
 				b.Fatalf("the list is not unfolded:\n%s", m.View())
 			}
 			b.Run("Tree", frames(m, "j"))
 			b.Run("Tree folding", frames(m, "enter"))
 			b.Run("Tree next change", frames(m, "d"))
-			showTab[*hexTab](m.detail)
+			m.detail.ShowTab("Hex", "")
 			b.Run("Hex", frames(m, "d"))
 		})
 	}
@@ -116,7 +116,8 @@ func BenchmarkDeepAndWideTreeFrame(b *testing.B) {
 		return strings.Repeat(`{"`+strings.Repeat("k", 1000)+`":`, 500) + "[" + strings.Repeat("0,", 2<<20) + last + "]" + strings.Repeat("}", 500)
 	}
 	m := openedModel(b, save("1"), save("2"))
-	if m.Update(keyOf("enter")); tabOf[*treeTab](m.detail).cursor < 2<<20 {
+	m.Update(keyOf("enter"))
+	if row, _ := position(b, m); row <= 2<<20 {
 		b.Fatalf("the change is not on show:\n%s", m.View())
 	}
 	frames(m, "k")(b)

@@ -2,13 +2,15 @@ package ui
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"savescope/engine/pipeline"
 	"savescope/themes"
+	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/action"
+	"savescope/ui/internal/widget"
 )
 
 // twoVersions returns a screen on the second of two saves, with the keys in the detail pane.
@@ -22,12 +24,12 @@ func twoVersions(t *testing.T, first, second string) (*machine, *screen) {
 }
 
 // hexText returns the text in the Hex tab's window that passes a test, which a frame without colour cannot show.
-func hexText(s *screen, keep func(span) bool) (text string) {
+func hexText(s *screen, keep func(widget.Span) bool) (text string) {
 	s.inside(func(m *model) {
-		for _, l := range tabOf[*hexTab](m.detail).draw(m.areas[detailPane])[1:] {
+		for _, l := range m.detail.Draw(m.layout.areas[mainRegion])[1:] {
 			for _, part := range l {
-				if len(part.text) == 1 && part.text != " " && keep(part) {
-					text += part.text
+				if len(part.Text) == 1 && part.Text != " " && keep(part) {
+					text += part.Text
 				}
 			}
 		}
@@ -43,13 +45,13 @@ func TestHexMarksSearchesAndJumps(t *testing.T) {
 	}
 	_, s := twoVersions(t, save("\x01", "\x02"), save("\x91", "\x92"))
 	s.turnTo("Hex").see(`binary .* 2 changed ranges`, `▌00000000 01 fe 61 62 00 46 .* 00~91 \.\.ab\.Foundry`)
-	if got := hexText(s, func(p span) bool { return p.role == themes.Text }); got != "Foundry" {
+	if got := hexText(s, func(p widget.Span) bool { return p.Role == themes.Text }); got != "Foundry" {
 		t.Errorf("%q is marked as strings", got)
 	}
 	s.press("d").see(`▌00000810~92 00`).press("d").see(`▌00000000`).press("D").see(`▌00000810`)
 
 	s.press("/FOUND", "enter").see(`▌00000000`).press("n").see(`▌00000410 ca fe`)
-	if got := hexText(s, func(p span) bool { return p.selected }); got != "found" {
+	if got := hexText(s, func(p widget.Span) bool { return p.Selected }); got != "found" {
 		t.Errorf("%q is marked as the match, which runs over two rows", got)
 	}
 	s.press("N").see(`▌00000000`)
@@ -67,10 +69,10 @@ func TestPipelineTabShowsTheNodesStages(t *testing.T) {
 func TestPipelineTabShowsAGamesReport(t *testing.T) {
 	t.Parallel()
 	const ms = time.Millisecond
-	m, reports := newMachine(t), make(chan GameReport, 1)
+	m, reports := newMachine(t), make(chan pane.GameReport, 1)
 	m.save("slot.sav", game(100))
 	s := show(t, Options{Node: m.start().node, Game: reports}).see(`slot.sav@1`).press("2z").turnTo("Pipeline")
-	reports <- GameReport{
+	reports <- pane.GameReport{
 		Frames: []time.Duration{ms, 40 * ms}, Budget: 16 * ms, Saving: 2 * ms, Loading: 3 * ms, Blocking: 40 * ms,
 		Pipelines: []pipeline.Metrics{{Slot: "other.sav", Stages: []pipeline.Stage{{Name: "encrypt"}}}, {
 			Slot: "slot.sav", Gather: ms, Worker: 19 * ms, Read: 7 * ms, Slices: 12, LongestSlice: 2 * ms,
@@ -84,17 +86,18 @@ func TestPipelineTabShowsAGamesReport(t *testing.T) {
 
 func TestCopy(t *testing.T) {
 	t.Parallel()
-	_, s := twoVersions(t, `{"items":[{"id":"a b","n":1}]}`, `{"items":[{"id":"a b","n":1.50}],"big":"`+strings.Repeat("x", maxCopied+1)+`"}`)
+	_, s := twoVersions(t, `{"items":[{"id":"a b","n":1}]}`, `{"items":[{"id":"a b","n":1.50}],"big":"`+strings.Repeat("x", action.MaxCopied+1)+`"}`)
 	copied := make(chan string, 8)
 	s.inside(func(m *model) {
-		m.clipboard = func(text string) error {
+		m.opts.clipboard = func(text string) error {
 			copied <- text
 			return nil
 		}
 	})
 	copies := func(key, want string) {
 		t.Helper()
-		if s.press(key).see(`copied `); len(copied) != 1 {
+		s.press(key).see(`copied `)
+		if len(copied) != 1 {
 			t.Fatalf("%s copied %d times", key, len(copied))
 		} else if got := <-copied; got != want {
 			t.Errorf("%s copied %s, want %s", key, got, want)
@@ -106,7 +109,7 @@ func TestCopy(t *testing.T) {
 	copies("y", `[{"id":"a b","n":1.50}]`)
 	copies("Y", "items")
 	s.press("G", "y").see(`too much for a terminal's clipboard`)
-	s.inside(func(m *model) { m.clipboard = func(string) error { return errors.New("no terminal") } })
+	s.inside(func(m *model) { m.opts.clipboard = func(string) error { return errors.New("no terminal") } })
 	s.press("Y").see(`no terminal`, `!copied`)
 }
 
@@ -117,7 +120,7 @@ func TestMutingIsRememberedAndKeepsThePeer(t *testing.T) {
 	s.see(`~ player.hp 100 → 37`, `slot.sav synced`).press("2m").see(`muted player.hp`, `1 muted`, `!100 → 37`)
 	studio.save("slot.sav", strings.Replace(game(5), "Docks", "Foundry", 1))
 	s.see(`1 change, 1 muted`, `~ scene`, `!37 → 5`, `slot.sav synced`)
-	deck.holds("slot.sav", strings.Replace(game(5), "Docks", "Foundry", 1))
+	deck.hasFile("slot.sav", strings.Replace(game(5), "Docks", "Foundry", 1))
 	s.press("3z").see(`deck Diff`)
 	if log := s.view(); strings.Count(log, "connected") != 1 {
 		t.Errorf("the peer did not stay connected:\n%s", log)
@@ -138,7 +141,7 @@ func TestAnEncryptedSaveSyncsAndOpensWithItsPassword(t *testing.T) {
 	studio.save("slot.sav", string(file))
 	pair(studio, deck)
 	s := studio.screen().see(`slot.sav synced`, `encrypted`, `P asks for the`).press("2").turnTo("Tree").see(`no fields to show without the password`)
-	deck.holds("slot.sav", string(file))
+	deck.hasFile("slot.sav", string(file))
 
 	s.press("P", "guess", "enter").see(`wrong`)
 	s.press("P", "open sesame").see(`password \*{11} `, `!sesame`).press("enter").see(`scene "Docks"`, `!P asks for the`)
@@ -170,29 +173,4 @@ func TestFoldsAreOfOneFieldAndOutlastItsVersionAndItsParentsFold(t *testing.T) {
 	s.press("G", "enter", "j", "enter", "G").see(`▌ \[1\] 6`)
 	m.save("slot.sav", `{"new":0,`+twins)
 	s.see(`slot.sav@3`, `▌ \[1\] 6`).press("left", "k", "left").see(`▌ ▸ b`).press("right").see(`▾ c`)
-}
-
-func TestOutlineWindowsAreSlicesOfTheWhole(t *testing.T) {
-	t.Parallel()
-	o := newOutline(treeOf(t, `[[1,[2,3]],4,[[5],[6,7]],[8]]`))
-	for _, trail := range [][]int{{2, 1, 1}, {0, 1, 0}} {
-		o.reveal(trail)
-	}
-	paths := func(from, to int) (all []string) {
-		for _, r := range o.window(from, to) {
-			all = append(all, r.path)
-		}
-		return all
-	}
-	want := strings.Fields("[0] [0][0] [0][1] [0][1][0] [0][1][1] [1] [2] [2][0] [2][1] [2][1][0] [2][1][1] [3]")
-	for from := range want {
-		for to := from + 1; to <= len(want); to++ {
-			if got := paths(from, to); !slices.Equal(got, want[from:to]) {
-				t.Errorf("rows %d to %d are %v", from, to, got)
-			}
-		}
-		if _, trail := o.window(from, from+1)[0].way(); o.reveal(trail) != from || o.rows() != len(want) {
-			t.Errorf("%v is on row %d of %d, want %d", trail, o.reveal(trail), o.rows(), from)
-		}
-	}
 }

@@ -83,7 +83,7 @@ func TestMissingSlotIsRestored(t *testing.T) {
 	s := m.start().screen().see(`slot.sav local`)
 	check(t, os.Remove(filepath.Join(m.Folder, "slot.sav")))
 	s.see(`○ slot.sav missing`, `b restores it`).press("b").see(`a new file of`).press("y").see(`restored slot.sav`, `slot.sav local`)
-	m.holds("slot.sav", game(100))
+	m.hasFile("slot.sav", game(100))
 }
 
 func TestFilter(t *testing.T) {

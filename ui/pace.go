@@ -8,20 +8,20 @@ import (
 )
 
 const (
-	paceBytes = 16_000                 // a second, which leaves a slow link room for the keys' answers
-	paceBurst = 500 * time.Millisecond // how much of that a quiet screen may save up
-	paceGrace = 500 * time.Millisecond // after a key, in which what it asked for shows at once
-	rowBytes  = 5                      // that the renderer adds to a row
+	paceBytes = 16_000                 // A second. This leaves a slow link room for the answers to keys.
+	paceBurst = 500 * time.Millisecond // A quiet screen may save up this much of that rate.
+	paceGrace = 500 * time.Millisecond // For this long after a key, every frame shows at once.
+	rowBytes  = 5                      // The renderer adds this many to each row.
 )
 
-// paced holds back redraws that no one asked for, so that on average they write no more than paceBytes.
+// paced delays redraws that no one asked for, so that on average they write no more than paceBytes.
 // The model under it misses nothing, and its latest frame always comes.
 type paced struct {
 	tea.Model
-	frame   string
-	paid    time.Time // when what has been written is paid for
-	grace   time.Time
-	waiting bool // for a paceOver
+	frame    string
+	nextDraw time.Time // No frame is drawn before this, so that the rate is kept.
+	graceEnd time.Time
+	waiting  bool // A paceOver is on its way.
 }
 
 type paceOver struct{}
@@ -34,7 +34,7 @@ func (p *paced) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case paceOver:
 		p.waiting = false
 	case tea.KeyMsg, tea.MouseMsg, tea.WindowSizeMsg:
-		p.grace, p.paid = now.Add(paceGrace), time.Time{}
+		p.graceEnd, p.nextDraw = now.Add(paceGrace), time.Time{}
 		p.Model, cmd = p.Model.Update(msg)
 	default:
 		p.Model, cmd = p.Model.Update(msg)
@@ -46,17 +46,18 @@ func (p *paced) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return p, cmd
 }
 
-// draw takes a new frame, or says how long that must wait.
+// draw renders a new frame, or returns how long that must wait.
 func (p *paced) draw(now time.Time) (wait time.Duration) {
-	if now.Before(p.paid) {
-		return p.paid.Sub(now)
+	if now.Before(p.nextDraw) {
+		return p.nextDraw.Sub(now)
 	}
 	old := p.frame
-	if p.frame = p.Model.View(); now.After(p.grace) {
-		if oldest := now.Add(-paceBurst); p.paid.Before(oldest) {
-			p.paid = oldest
+	p.frame = p.Model.View()
+	if now.After(p.graceEnd) {
+		if oldest := now.Add(-paceBurst); p.nextDraw.Before(oldest) {
+			p.nextDraw = oldest
 		}
-		p.paid = p.paid.Add(time.Duration(redrawBytes(old, p.frame)) * time.Second / paceBytes)
+		p.nextDraw = p.nextDraw.Add(time.Duration(redrawBytes(old, p.frame)) * time.Second / paceBytes)
 	}
 	return 0
 }
@@ -71,7 +72,8 @@ func redrawBytes(before, after string) (n int) {
 	}
 	old := strings.Split(before, "\n")
 	for i, row := range strings.Split(after, "\n") {
-		if n++; i >= len(old) || row != old[i] {
+		n++
+		if i >= len(old) || row != old[i] {
 			n += len(row) + rowBytes
 		}
 	}

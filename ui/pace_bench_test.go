@@ -83,7 +83,8 @@ func BenchmarkScreenOutput(b *testing.B) {
 				defer beat.Stop()
 				second := func() {
 					for i := range 10 {
-						if <-beat.C; i < saves {
+						<-beat.C
+						if i < saves {
 							studio.save("slot.sav", restless(random))
 						}
 					}

@@ -35,17 +35,20 @@ func TestPaceBoundsOutputAndEndsOnTheLatestFrame(t *testing.T) {
 		if rate := written / seconds; rate > 20_000 || rate < 10_000 {
 			t.Errorf("it wrote %d B/s", rate)
 		}
-		if p.Update(nil); p.View() == p.Model.View() {
+		p.Update(nil)
+		if p.View() == p.Model.View() {
 			t.Fatal("no frame is being held")
 		}
 		time.Sleep(time.Second)
-		if p.Update(wake()); p.View() != p.Model.View() {
+		p.Update(wake())
+		if p.View() != p.Model.View() {
 			t.Error("the last frame never came")
 		}
 		for range 10 {
 			p.Update(nil)
 		}
-		if p.Update(keyOf("j")); p.View() != p.Model.View() {
+		p.Update(keyOf("j"))
+		if p.View() != p.Model.View() {
 			t.Error("a key's answer was held back")
 		}
 	})
@@ -57,12 +60,13 @@ func TestAnIdleFrameDoesNotChange(t *testing.T) {
 	s.press("2").see(`● deck`, `Ack`).output()
 	m := s.model
 	synctest.Test(t, func(t *testing.T) {
-		for range m.detail.tabs {
-			m.detail.turn(1)
+		for range m.detail.TabNames() {
+			m.detail.TurnTabs(1)
 			m.arrange()
 			before := m.View()
 			time.Sleep(10 * time.Minute)
-			if m.arrange(); m.View() != before {
+			m.arrange()
+			if m.View() != before {
 				t.Errorf("time alone changed\n%s\nto\n%s", before, m.View())
 			}
 		}

@@ -3,6 +3,7 @@ package ui
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -14,12 +15,14 @@ import (
 	"savescope/engine/config"
 	"savescope/themes"
 	"savescope/ui/internal/discover"
+	"savescope/ui/internal/pane/picker"
+	"savescope/ui/internal/widget"
 )
 
 // awaitOutput waits until the terminal has been sent something that matches, since the last wait.
 func awaitOutput(t *testing.T, program *teatest.TestModel, pattern string) {
 	t.Helper()
-	teatest.WaitFor(t, program.Output(), func(out []byte) bool { return shows(ansi.Strip(string(out)), pattern) }, teatest.WithDuration(patience))
+	teatest.WaitFor(t, program.Output(), func(out []byte) bool { return shows(ansi.Strip(string(out)), pattern) }, teatest.WithDuration(waitLimit))
 }
 
 func TestPickerOffersRunningThenRecentThenFound(t *testing.T) {
@@ -33,22 +36,23 @@ func TestPickerOffersRunningThenRecentThenFound(t *testing.T) {
 	check(t, os.Remove(gone.Folder))
 	found, err := home.Locate(t.TempDir())
 	check(t, err)
-	p := newPicker(home, themes.Default(), func() []discover.Folder {
+	p := picker.New(home, themes.Default(), func() []discover.Folder {
 		return []discover.Folder{
 			{Path: recent.Folder, Game: "Twice", Engine: "Unity"},
 			{Path: found.Folder, Game: strings.Repeat("勇者🎮", 20), Engine: "Godot", Saved: time.Now()},
 		}
 	})
-	program := teatest.NewTestModel(t, p, teatest.WithInitialTermSize(minWidth, minHeight))
+	program := teatest.NewTestModel(t, p, teatest.WithInitialTermSize(widget.MinWidth, widget.MinHeight))
 	awaitOutput(t, program, `(?s)running.*recent.*Godot`)
 	program.Send(tea.MouseMsg{X: 9, Y: 4, Button: tea.MouseButtonLeft})
 	program.Send(keyOf("enter"))
-	program.WaitFinished(t, teatest.WithFinalTimeout(patience))
-	if p.picked != found.Folder || len(p.offers) != 3 {
-		t.Errorf("picked %q of %v", p.picked, p.offers)
+	program.WaitFinished(t, teatest.WithFinalTimeout(waitLimit))
+	listed := regexp.MustCompile(`│.*[^ \n].*│`).FindAllString(ansi.Strip(p.View()), -1)
+	if p.Picked() != found.Folder || len(listed) != 3 {
+		t.Errorf("picked %q of %q", p.Picked(), listed)
 	}
 	for row := range strings.SplitSeq(p.View(), "\n") {
-		if ansi.StringWidth(row) > minWidth {
+		if ansi.StringWidth(row) > widget.MinWidth {
 			t.Errorf("too wide: %s", row)
 		}
 	}
@@ -58,10 +62,12 @@ func TestPickerTakesATypedPath(t *testing.T) {
 	t.Parallel()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
-	p := newPicker(config.Home(t.TempDir()), themes.Default(), nil)
-	for _, msg := range []tea.Msg{tea.WindowSizeMsg{Width: 80, Height: 24}, foundFolders(nil), keyOf("enter")} {
-		p.Update(msg)
+	p := picker.New(config.Home(t.TempDir()), themes.Default(), func() []discover.Folder { return nil })
+	p.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	for cmd := p.Init(); cmd != nil; {
+		_, cmd = p.Update(cmd())
 	}
+	p.Update(keyOf("enter"))
 	frameShows(t, p, `No saves were found`)
 	p.Update(keyOf("o/no/such/quest"))
 	p.Update(keyOf("enter"))
@@ -69,8 +75,8 @@ func TestPickerTakesATypedPath(t *testing.T) {
 	for _, keys := range []string{"esc", "o'" + dir + "' ", "enter"} {
 		p.Update(keyOf(keys))
 	}
-	if p.picked != dir {
-		t.Errorf("picked %q, want %q", p.picked, dir)
+	if p.Picked() != dir {
+		t.Errorf("picked %q, want %q", p.Picked(), dir)
 	}
 }
 
@@ -90,5 +96,5 @@ func TestEveryFolderTabKeepsUpWithItsNode(t *testing.T) {
 	program.Send(tea.MouseMsg{X: 3, Button: tea.MouseButtonLeft})
 	awaitOutput(t, program, `The node has stopped`)
 	program.Send(keyOf("q"))
-	program.WaitFinished(t, teatest.WithFinalTimeout(patience))
+	program.WaitFinished(t, teatest.WithFinalTimeout(waitLimit))
 }

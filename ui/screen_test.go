@@ -17,6 +17,9 @@ import (
 	"savescope/themes"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
+	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/keys"
+	"savescope/ui/internal/widget"
 )
 
 // over returns a mouse button's press on the first cell of a text in a frame.
@@ -47,10 +50,10 @@ func frameShows(t *testing.T, m tea.Model, patterns ...string) {
 	}
 }
 
-// told returns a screen that has been told a status, and whose commands are never run.
-func told(ctx context.Context, status api.Status, width, height int) *model {
+// withStatus returns a screen that has been told a status, and whose commands are never run.
+func withStatus(ctx context.Context, status api.Status, width, height int) *model {
 	m := newModel(ctx, Options{})
-	m.take(news{status: &status})
+	m.route(pane.NodeChanged{Status: status})
 	m.Update(tea.WindowSizeMsg{Width: width, Height: height})
 	return m
 }
@@ -64,10 +67,10 @@ func TestScreenOpensOnTheFirstSlotWhicheverIsReadFirst(t *testing.T) {
 		}
 		return status
 	}
-	m := told(t.Context(), *having(2), 80, 24)
+	m := withStatus(t.Context(), *having(2), 80, 24)
 	tell := func(unread int, names ...string) {
-		m.take(news{status: having(unread, names...)})
-		m.settle()
+		m.route(pane.NodeChanged{Status: *having(unread, names...)})
+		m.refresh()
 	}
 	frameShows(t, m, `Reading the saves`, `!No saves yet`)
 	tell(1, "c.sav")
@@ -77,7 +80,7 @@ func TestScreenOpensOnTheFirstSlotWhicheverIsReadFirst(t *testing.T) {
 	tell(0, "a.sav", "b.sav", "c.sav")
 	frameShows(t, m, `a.sav`, `▌● b.sav`)
 
-	m = told(t.Context(), *having(1, "c.sav"), 80, 24)
+	m = withStatus(t.Context(), *having(1, "c.sav"), 80, 24)
 	m.Update(keyOf("2"))
 	tell(0, "b.sav", "c.sav")
 	frameShows(t, m, `b.sav`, `2 c.sav`)
@@ -96,7 +99,7 @@ func TestMousePicksAndScrolls(t *testing.T) {
 		s.mouse(click, "scene").see(`▌ scene`)
 		s.mouse(tea.MouseButtonWheelUp, "1 Slots").see(`a.sav@1`, `/ search`) // the focus stays
 		s.mouse(click, "3 Envelopes").see(`enter details`)
-		s.resize(minWidth, minHeight).press("?").see(`Keys`, `snapshot`)
+		s.resize(widget.MinWidth, widget.MinHeight).press("?").see(`Keys`, `snapshot`)
 		s.mouse(click, "snapshot").mouse(down, "snapshot").see(`Keys`, `!snapshot`)
 	}
 }
@@ -104,15 +107,15 @@ func TestMousePicksAndScrolls(t *testing.T) {
 func TestReadOnlyScreenIsGivenNoWayToAct(t *testing.T) {
 	t.Parallel()
 	m := newModel(t.Context(), Options{Node: newMachine(t).start().node, Host: &host.Host{}, ReadOnly: true})
-	if m.Host != nil {
+	if m.opts.Host != nil {
 		t.Error("it has the host")
 	}
 	// Package control tests every operation of a ReadOnly node.
-	_, err := control.Snapshot.Call(t.Context(), m.Node, api.SnapshotRequest{})
+	_, err := control.Snapshot.Call(t.Context(), m.opts.Node, api.SnapshotRequest{})
 	if !errors.Is(err, control.ErrReadOnly) {
 		t.Errorf("a snapshot gives %v", err)
 	}
-	if err := m.Node.Close(); !errors.Is(err, control.ErrReadOnly) {
+	if err := m.opts.Node.Close(); !errors.Is(err, control.ErrReadOnly) {
 		t.Errorf("Close gives %v", err)
 	}
 }
@@ -126,11 +129,11 @@ func TestReadOnlyScreenWaitsForANodeAndOffersNoAction(t *testing.T) {
 	s := show(t, opts).resize(250, 40).see(`read-only`, `No node is running`)
 	studio.start()
 	s.see(`slot.sav@1`, `is attached`, `!No node`).press("2]").see(`scene`)
-	for _, b := range actionKeys {
+	for _, b := range keys.Actions {
 		offered := `!(?m)[ │]` + strings.ReplaceAll(b.Help().Key, "+", `\+`) + `,? .*` + strings.Fields(b.Help().Desc)[0]
 		s.see(offered).press("?").see(`Keys`, offered).press("esc")
 		pressed := keyOf(b.Keys()[0])
-		if b.Help() == keyPause.Help() {
+		if b.Help() == keys.Pause.Help() {
 			pressed = tea.KeyMsg{Type: tea.KeyCtrlP}
 		}
 		s.send(pressed).see(`this screen is read-only`)
@@ -144,9 +147,9 @@ func TestPauseAndResume(t *testing.T) {
 	s.send(pause).see(`paused: not syncing`, `ctrl\+p sync again`)
 	studio.save("slot.sav", game(5))
 	s.see(`slot.sav@2`, `slot.sav local`)
-	deck.holds("slot.sav", game(100))
+	deck.hasFile("slot.sav", game(100))
 	s.send(pause).see(`!paused: not`, `slot.sav synced`)
-	deck.holds("slot.sav", game(5))
+	deck.hasFile("slot.sav", game(5))
 }
 
 func TestSeveralScreensReattach(t *testing.T) {
@@ -168,13 +171,13 @@ func TestASCIIScreenKeepsItsShape(t *testing.T) {
 	studio, _ := conflicting(t)
 	studio.save("セーブ🎮.sav", gzipped(t, game(1)))
 	s := studio.screen().see(`slot.sav conflict`, `🎮.sav synced`)
-	symbols, only := newPainter(themes.Default().In(themes.ASCIISymbols)), newPainter(themes.Default().In(themes.OnlyASCII))
+	symbols, only := widget.NewPainter(themes.Default().In(themes.ASCIISymbols)), widget.NewPainter(themes.Default().In(themes.OnlyASCII))
 	for _, keys := range []string{"1", "c", "esc", "G", "2", "]", "]", "]", "]", "]", "]", "3", "enter", "esc", "?"} {
 		s.press(keys).inside(func(m *model) {
 			usual := m.painter
 			defer func() { m.painter = usual }()
 			rows := strings.Split(m.View(), "\n")
-			for p, names := range map[*painter]string{symbols: "セーブ🎮", only: ""} {
+			for p, names := range map[*widget.Painter]string{symbols: "セーブ🎮", only: ""} {
 				m.painter = p
 				for i, row := range strings.Split(m.View(), "\n") {
 					foreign := func(r rune) bool { return r > unicode.MaxASCII && !strings.ContainsRune(names, r) }
@@ -187,47 +190,40 @@ func TestASCIIScreenKeepsItsShape(t *testing.T) {
 	}
 }
 
-// Tests have no terminal, so they paint as NO_COLOR does.
-func TestWithoutColourEmphasisStays(t *testing.T) {
-	got := newPainter(themes.Dark()).paint([]line{styled(themes.Bad, "bad").add(themes.Text, "text").add(themes.Faint, "faint").join(styled(themes.Good, "on").highlighted())})
-	if want := "\x1b[1mbad\x1b[mtext\x1b[2mfaint\x1b[m\x1b[7mon\x1b[m"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 func TestTransfersShowProgress(t *testing.T) {
 	peers := []api.PeerStatus{
 		{Name: "deck", Connected: true, Sending: envelope.Transfer{Done: 30e6, Total: 120e6}},
 		{Name: "qa-02", Connected: true, Sending: envelope.Transfer{Done: 70e6, Total: 80e6}, Receiving: envelope.Transfer{Done: 1e6, Total: 2e6}},
 	}
-	frameShows(t, told(t.Context(), api.Status{Peers: peers}, 140, 40), `→ deck ██▌·{7} 25% of 120 MB`,
+	frameShows(t, withStatus(t.Context(), api.Status{Peers: peers}, 140, 40), `→ deck ██▌·{7} 25% of 120 MB`,
 		`← qa-02 █{5}·{5} 50% of 2.0 MB`)
-	frameShows(t, told(t.Context(), api.Status{Peers: peers}, minWidth, minHeight),
+	frameShows(t, withStatus(t.Context(), api.Status{Peers: peers}, widget.MinWidth, widget.MinHeight),
 		`→ ██·· 50% of 200 MB ← ██·· 50% of 2.0 MB`)
 }
 
 func TestCollectorGroupsSlotsByTester(t *testing.T) {
 	at := func(day int) time.Time { return time.Date(2001, time.March, day, 14, 5, 0, 0, time.Local) }
 	status := api.Status{
-		Folder: "/playtest", Mode: collectMode,
+		Folder: "/playtest", Mode: pane.CollectMode,
 		Peers: []api.PeerStatus{{Name: "zoe", Folder: "zoe"}, {Name: "ana", Folder: "ana", Connected: true}, {Name: "ana", Folder: "ana-2"}},
 		Slots: []api.SlotStatus{
 			{Name: "ana-2/one.sav", Modified: at(1), Version: 1}, {Name: "ana/one.sav", Modified: at(3), Version: 4},
 			{Name: "ana/two.sav", Modified: at(2)}, {Name: "gone/one.sav", Modified: at(4)}, {Name: "notes.txt"},
 		},
 	}
-	m := told(t.Context(), status, 120, 40)
+	m := withStatus(t.Context(), status, 120, 40)
 	frameShows(t, m, `(?s)● ana online saved Mar 03 14:05.*▌ ● one.sav.*● two.sav.*○ ana-2 offline saved Mar 01.*gone unpaired.*○ zoe offline no saves yet.*notes.txt`)
 	m.Update(keyOf("xjjjx"))
 	frameShows(t, m, `comparing ana/one.sav@4 → ana-2/one.sav@1`)
 	m.Update(keyOf("k"))
 	status.Peers = append(status.Peers, api.PeerStatus{Name: "al", Folder: strings.Repeat("a勇者🎮", 20)})
 	status.Slots = append(status.Slots, api.SlotStatus{Name: "ana/three.sav"})
-	m.Update(just(func(m *model) { m.take(news{status: &status}) }))
+	m.Update(pane.NodeChanged{Status: status})
 	frameShows(t, m, `▌○ ana-2`)
-	for _, size := range [][2]int{{minWidth, minHeight}, {wideWidth, 24}, {250, 70}} {
+	for _, size := range [][2]int{{widget.MinWidth, widget.MinHeight}, {widget.WideWidth, 24}, {250, 70}} {
 		m.Update(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
-		if m.Update(keyOf("G")); misfit(m) != "" {
+		m.Update(keyOf("G"))
+		if misfit(m) != "" {
 			t.Errorf("%s:\n%s", misfit(m), m.View())
 		}
 	}
@@ -241,11 +237,12 @@ func TestFolderTabsFitAndShowTheCurrentOne(t *testing.T) {
 		all = append(all, Options{Folder: fmt.Sprintf("/%s%02d/Saved/SaveGames", strings.Repeat("勇者🎮", 9), i)})
 	}
 	f := newFolderTabs(t.Context(), all)
-	for _, size := range [][2]int{{minWidth, minHeight}, {80, 24}, {250, 70}} {
+	for _, size := range [][2]int{{widget.MinWidth, widget.MinHeight}, {80, 24}, {250, 70}} {
 		f.Update(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
 		for i, m := range f.models {
-			m.status.Problem, m.notice = strings.Repeat("a problem ", 40), notice{text: strings.Repeat("an outcome ", 40)}
-			if m.arrange(); misfit(m) != "" {
+			m.status.Problem, m.overlay.notice = strings.Repeat("a problem ", 40), widget.Notify(themes.Plain, strings.Repeat("an outcome ", 40))
+			m.arrange()
+			if misfit(m) != "" {
 				t.Fatalf("%s:\n%s", misfit(m), m.View())
 			}
 			frameShows(t, f, fmt.Sprintf(`\[✕ \S+%02d error\]`, i))

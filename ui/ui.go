@@ -1,5 +1,6 @@
-// Package ui is the screen. It sees a node only through control.Node, asks it only from commands that
-// run beside the drawing, and changes its own state only in Update.
+// Package ui is the screen's root model. It routes keys and messages, and lays out the panes, which are under
+// internal/pane. The screen sees a node only through control.Node, calls it only from commands, and changes its own
+// state only in Update.
 package ui
 
 import (
@@ -10,9 +11,14 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"savescope/engine/config"
 	"savescope/themes"
 	"savescope/ui/control"
+	"savescope/ui/internal/discover"
 	"savescope/ui/internal/host"
+	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/action"
+	"savescope/ui/internal/pane/picker"
 	"savescope/ui/internal/terminal"
 )
 
@@ -21,14 +27,23 @@ const framesPerSecond = 30
 // Options are what a screen shows of one node.
 type Options struct {
 	Node     control.Node
-	Host     *host.Host        // the node's place and key, if the screen may use them
-	Folder   string            // to show until the node answers
-	Attached bool              // the node is in another process, and outlives the screen
-	ReadOnly bool              // no action is offered, and the screen is left only the means to look
-	Theme    *themes.Theme     // default the environment's
-	Password string            // for encrypted saves; default the config's
-	Captions <-chan Caption    // if there is a story to tell
-	Game     <-chan GameReport // if a game in this process reports on itself
+	Host     *host.Host             // The node's place and key, if the screen may use them.
+	Folder   string                 // It shows until the node answers.
+	Attached bool                   // The node is in another process, and outlives the screen.
+	ReadOnly bool                   // The screen offers no action, and has no means to carry one out.
+	Theme    *themes.Theme          // The default is the environment's.
+	Password string                 // It opens encrypted saves. The default is the config's.
+	Captions <-chan Caption         // The demo's narration, or nil.
+	Game     <-chan pane.GameReport // Reports from a game in this process, or nil.
+
+	clipboard action.Clipboard // The default is the terminal's.
+}
+
+// Caption is a line of narration.
+type Caption struct {
+	Text  string
+	Tab   string // The screen turns to this tab, unless the user has pressed a key.
+	Field string // The field for the Trace tab.
 }
 
 // Run shows the screen until the user quits or ctx is done. It puts the terminal back either way.
@@ -62,10 +77,24 @@ func display(ctx context.Context, root tea.Model) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	program := tea.NewProgram(root, tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond))
+	program := tea.NewProgram(root,
+		tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond))
 	defer context.AfterFunc(ctx, program.Quit)()
 	if _, err := program.Run(); err != nil && ctx.Err() == nil { // a terminal that has hung up cannot be read
 		return fmt.Errorf("the screen: %w", err)
 	}
 	return nil
+}
+
+// Pick asks which folder to open. It returns "" if the user would rather leave.
+func Pick(ctx context.Context, home config.Home, theme themes.Theme) (string, error) {
+	system, err := discover.Here()
+	if err != nil {
+		return "", err
+	}
+	searching, stop := context.WithCancel(ctx)
+	defer stop()
+	p := picker.New(home, theme, func() []discover.Folder { return discover.Folders(searching, system) })
+	err = display(ctx, p)
+	return p.Picked(), err
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"savescope/engine/pipeline"
-	"savescope/ui"
+	"savescope/ui/internal/pane"
 )
 
 const (
@@ -22,8 +22,8 @@ type loop struct {
 	*game
 	plain, sealed *pipeline.Pipeline
 	tasks         chan task
-	reports       chan ui.GameReport
-	report        ui.GameReport
+	reports       chan pane.GameReport
+	report        pane.GameReport
 	longest       *time.Duration // the figure that the frames of the present task count towards
 	stopped       chan struct{}
 }
@@ -36,7 +36,7 @@ func newLoop(dir string) (*loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loop{game: g, tasks: make(chan task), reports: make(chan ui.GameReport, 1), report: ui.GameReport{Budget: frameTime}, stopped: make(chan struct{})}
+	l := &loop{game: g, tasks: make(chan task), reports: make(chan pane.GameReport, 1), report: pane.GameReport{Budget: frameTime}, stopped: make(chan struct{})}
 	if l.plain, err = pipeline.New(g, &g.world, pipeline.Options{Dir: dir}); err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (l *loop) frame(doing task) (done bool) {
 	return done
 }
 
-func (l *loop) measured() ui.GameReport {
+func (l *loop) measured() pane.GameReport {
 	r := l.report
 	r.Frames, r.Pipelines = slices.Clone(r.Frames), []pipeline.Metrics{l.plain.Metrics(), l.sealed.Metrics()}
 	return r
@@ -102,7 +102,8 @@ func (l *loop) do(step func(first bool, finish func(error))) error {
 		if outcome == nil {
 			step(first, func(err error) { outcome = &err })
 		}
-		if first = false; outcome != nil {
+		first = false
+		if outcome != nil {
 			result <- *outcome
 		}
 		return outcome != nil

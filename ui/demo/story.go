@@ -18,6 +18,7 @@ import (
 	"savescope/engine/tree"
 	"savescope/ui"
 	"savescope/ui/control"
+	"savescope/ui/internal/pane"
 	"savescope/ui/internal/words"
 )
 
@@ -160,8 +161,8 @@ func (st *story) playOn(ctx context.Context) error {
 }
 
 // quote says something of what the game has measured.
-func (st *story) quote(ctx context.Context, text func(ui.GameReport) string) error {
-	var report ui.GameReport
+func (st *story) quote(ctx context.Context, text func(pane.GameReport) string) error {
+	var report pane.GameReport
 	if err := st.game.once(func() { report = st.game.measured() }); err != nil {
 		return err
 	}
@@ -175,7 +176,7 @@ func (st *story) block(ctx context.Context) error {
 	if err := st.game.saveBlocking(mainSlot); err != nil {
 		return err
 	}
-	return cmp.Or(st.reaches(ctx, mainSlot, api.Synced), st.quote(ctx, func(r ui.GameReport) string {
+	return cmp.Or(st.reaches(ctx, mainSlot, api.Synced), st.quote(ctx, func(r pane.GameReport) string {
 		return fmt.Sprintf("A frame has %s. The worst one with a save took %s; the one that blocked took %s.", millis(r.Budget), millis(r.Saving), millis(r.Blocking))
 	}))
 }
@@ -184,7 +185,7 @@ func (st *story) travel(ctx context.Context) error {
 	if err := cmp.Or(st.game.travel(foundry), st.save(ctx, sealedSlot)); err != nil {
 		return err
 	}
-	return cmp.Or(st.game.load(mainSlot), st.quote(ctx, func(r ui.GameReport) string {
+	return cmp.Or(st.game.load(mainSlot), st.quote(ctx, func(r pane.GameReport) string {
 		m := r.Pipelines[0]
 		return fmt.Sprintf("Back in the Docks: the load took %s, and the longest was %s.", words.Count(m.Slices, "slice"), millis(m.LongestSlice))
 	}))

@@ -53,7 +53,8 @@ func (s *search) list(dir string, most int) []fs.DirEntry {
 		return nil
 	}
 	entries, err := f.ReadDir(most)
-	if s.left -= len(entries); errors.Join(err, f.Close()) != nil {
+	s.left -= len(entries)
+	if errors.Join(err, f.Close()) != nil {
 		return nil
 	}
 	return entries

@@ -1,0 +1,197 @@
+// Package detail is the pane of tabs about the selected slot. It reads from the node, and never changes anything there.
+// It has one request of each kind under way at a time, so however fast saves come, only the latest is opened.
+package detail
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"savescope/engine/api"
+	"savescope/engine/inspect"
+	"savescope/engine/tree"
+	"savescope/themes"
+	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/keys"
+	"savescope/ui/internal/widget"
+)
+
+// Pane shows the selected slot in one of several tabs.
+type Pane struct {
+	reader   inspect.Reader
+	readOnly bool
+	subject  subject
+	sync     syncLoader
+	version  versionLoader
+	tabs     []tab
+	current  int
+}
+
+// New returns a pane with no slot selected. A read-only one gives no advice about keys that act.
+func New(reader inspect.Reader, readOnly bool) *Pane {
+	p := &Pane{reader: reader, readOnly: readOnly}
+	p.tabs = newTabs(&p.subject)
+	return p
+}
+
+// Select sets the slot that the pane is about. One with no name selects none.
+func (p *Pane) Select(slot api.SlotStatus) {
+	s := &p.subject
+	if slot.Name != s.slot.Name {
+		*s = subject{peers: s.peers, marked: s.marked, revision: s.revision}
+		p.sync.stale = true
+	}
+	slot.Sync, slot.Stages = s.slot.Sync, s.slot.Stages // Only the syncLoader reads these from the node.
+	s.slot = slot
+}
+
+// Update implements pane.Pane.
+func (p *Pane) Update(msg tea.Msg) {
+	switch msg := msg.(type) {
+	case pane.NodeChanged:
+		p.subject.peers = msg.Status.Peers
+		p.subject.revision++
+		p.sync.stale = true
+		p.version.retry = true
+	case pane.Reopen:
+		p.version.reopen = true
+	case pane.Restored:
+		p.subject.chosen, p.subject.marked = 0, nil
+	case syncLoaded:
+		p.sync.finish(msg, &p.subject)
+	case versionLoaded:
+		if needsRoom := p.version.finish(msg, &p.subject); needsRoom {
+			p.updateTabs(releaseSaves{})
+		}
+	}
+	p.updateTabs(msg)
+}
+
+func (p *Pane) updateTabs(msg tea.Msg) {
+	for _, t := range p.tabs {
+		if u, ok := t.Content.(updater); ok {
+			u.update(msg)
+		}
+	}
+}
+
+// Load implements pane.Pane.
+func (p *Pane) Load() tea.Cmd {
+	var cmds []tea.Cmd
+	if name := p.subject.slot.Name; name != "" {
+		cmds = append(cmds, p.sync.load(p.reader.Node, name), p.version.load(p.reader, &p.subject))
+	}
+	if l, ok := p.tabs[p.current].Content.(loader); ok {
+		cmds = append(cmds, l.load(p.reader))
+	}
+	return tea.Batch(cmds...)
+}
+
+// Press implements pane.Pane.
+func (p *Pane) Press(pressed tea.KeyMsg) tea.Msg {
+	switch msg := p.tabs[p.current].Press(pressed).(type) {
+	case chooseVersion:
+		p.subject.choose(msg.version)
+	case showChanges:
+		p.subject.choose(msg.version)
+		turnTo[*changesTab](p)
+	case showFieldChange:
+		p.subject.marked = nil // Two marks would show in place of the version.
+		p.subject.choose(msg.version)
+		turnTo[*changesTab](p).seekPath(msg.path)
+	case showInTree:
+		turnTo[*treeTab](p).seek(false, func(n *tree.Node) bool { return n == msg.value })
+	case traceField:
+		turnTo[*traceTab](p).trace(msg.path)
+	default:
+		return msg
+	}
+	return nil
+}
+
+// TabNames returns the names of the tabs, in order.
+func (p *Pane) TabNames() (names []string) {
+	for _, t := range p.tabs {
+		names = append(names, t.name)
+	}
+	return names
+}
+
+// TurnTabs moves some tabs forward or back, and wraps around.
+func (p *Pane) TurnTabs(by int) { p.current = (p.current + by + len(p.tabs)) % len(p.tabs) }
+
+// ShowTab turns to a tab, and reports whether there is one of that name. Only the Trace tab uses the field.
+func (p *Pane) ShowTab(name, field string) bool {
+	i := slices.Index(p.TabNames(), name)
+	if i < 0 {
+		return false
+	}
+	p.current = i
+	if t, ok := p.tabs[i].Content.(*traceTab); ok {
+		t.trace(field)
+	}
+	return true
+}
+
+// Shown describes the version that the pane shows.
+func (p *Pane) Shown() pane.Shown {
+	s := &p.subject
+	shown := pane.Shown{Past: s.chosen, Marked: len(s.marked) > 0}
+	if s.version() > 0 {
+		shown.Version = inspect.Version(s.slot.Name, s.version())
+	}
+	if s.open != nil && s.open.after == shown.Version {
+		shown.Label = s.open.info.Label
+	}
+	save, _ := s.openSave()
+	shown.Locked = save != nil && save.Locked
+	return shown
+}
+
+// ToggleMark marks a version, or unmarks it. The last two marks are kept, and compared in the Changes tab.
+// Two versions of one slot are compared from the earlier to the later.
+func (p *Pane) ToggleMark(version api.Source) tea.Msg {
+	s := &p.subject
+	if i := slices.Index(s.marked, version); i >= 0 {
+		s.marked = slices.Delete(s.marked, i, i+1)
+		return nil
+	}
+	s.marked = append(s.marked[max(0, len(s.marked)-1):], version)
+	if len(s.marked) == 1 {
+		const advice = "mark another, in any slot, to compare the two"
+		return widget.Notify(themes.Plain, "marked "+version.String()+"; "+advice)
+	}
+	if first := s.marked[0]; first.Slot == version.Slot && compareNumbers(first.Version, version.Version) > 0 {
+		slices.Reverse(s.marked)
+	}
+	turnTo[*changesTab](p)
+	return nil
+}
+
+// compareNumbers orders two whole numbers that are written in decimal.
+func compareNumbers(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
+
+// Back drops the marks or, if there are none, returns to the latest version. It reports whether it did either.
+func (p *Pane) Back() bool {
+	switch s := &p.subject; {
+	case len(s.marked) > 0:
+		s.marked = nil
+	case s.chosen > 0:
+		s.chosen = 0
+	default:
+		return false
+	}
+	return true
+}
+
+// Hints implements pane.Pane.
+func (p *Pane) Hints() []key.Binding { return append(p.tabs[p.current].Hints(), keys.NextTab) }
+
+// Filterable implements pane.Pane.
+func (p *Pane) Filterable() pane.Filter {
+	f, _ := p.tabs[p.current].Content.(pane.Filter)
+	return f
+}

@@ -1,0 +1,197 @@
+package detail
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"savescope/engine/api"
+	"savescope/engine/inspect"
+	"savescope/themes"
+	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/keys"
+	"savescope/ui/internal/widget"
+	"savescope/ui/internal/words"
+)
+
+// historyTab lists a slot's versions, the newest first. The other tabs show the one under its cursor.
+type historyTab struct {
+	*subject
+	widget.List
+	query          string
+	history        api.History
+	rows           []api.Version
+	summaries      map[int]summary
+	loadedRevision int // the subject's revision when the history was asked for
+	busy           bool
+}
+
+func (t *historyTab) Filter() string { return t.query }
+
+func (t *historyTab) SetFilter(query string) {
+	t.query, t.rows = query, slices.Clone(t.history.Versions)
+	slices.Reverse(t.rows)
+	if query != "" {
+		t.rows = slices.DeleteFunc(t.rows, func(v api.Version) bool {
+			clock, note := words.Clock(v.Time), words.VersionNote(v)
+			return !widget.Matches(query, fmt.Sprintf("@%d %s %s %s %s", v.Version, v.SHA256, clock, v.Origin, note))
+		})
+	}
+}
+
+func (t *historyTab) Arrange(a widget.Area) {
+	if t.history.Slot != t.slot.Name {
+		t.history, t.rows = api.History{Slot: t.slot.Name}, nil
+		t.summaries, t.loadedRevision = map[int]summary{}, 0
+	}
+	if i := slices.IndexFunc(t.rows, func(v api.Version) bool { return v.Version == t.version() }); i >= 0 {
+		t.Cursor = i
+	}
+	if t.chosen == 0 {
+		t.Top = 0
+	}
+	t.Fit(len(t.rows), a.Height)
+}
+
+type (
+	historyLoaded struct {
+		slot    string
+		history api.History
+		err     error
+	}
+	summaryLoaded struct {
+		into    map[int]summary // The tab's map when the command began. The tab may have dropped it since.
+		version int
+		summary summary
+	}
+)
+
+// load reads the history when it may have changed, and otherwise summarizes one version that is in the window.
+func (t *historyTab) load(reader inspect.Reader) tea.Cmd {
+	history, name := t.history, t.slot.Name
+	if t.busy || t.slot.Versions == 0 || history.Slot != name {
+		return nil
+	}
+	if t.loadedRevision != t.revision {
+		t.busy, t.loadedRevision = true, t.revision
+		return func() tea.Msg {
+			history, err := reader.Node.History(name)
+			return historyLoaded{name, history, err}
+		}
+	}
+	from, to := t.Window()
+	for _, v := range t.rows[min(from, len(t.rows)):min(to, len(t.rows))] {
+		if summaries := t.summaries; summaries[v.Version].text == "" {
+			t.busy = true
+			return func() tea.Msg { return summaryLoaded{summaries, v.Version, loadSummary(reader, name, history, v)} }
+		}
+	}
+	return nil
+}
+
+func (t *historyTab) update(msg tea.Msg) {
+	switch msg := msg.(type) {
+	case historyLoaded:
+		t.busy = false
+		// An error is not shown here, since the header already says when the node does not answer.
+		if msg.err == nil && t.history.Slot == msg.slot {
+			t.dropStaleSummaries(msg.history)
+			t.history = msg.history
+			t.SetFilter(t.query)
+		}
+	case summaryLoaded:
+		t.busy = false
+		msg.into[msg.version] = msg.summary
+	case pane.Reopen:
+		t.summaries = map[int]summary{}
+	}
+}
+
+// dropStaleSummaries forgets the summaries that failed, and those whose earlier version has been pruned.
+func (t *historyTab) dropStaleSummaries(history api.History) {
+	maps.DeleteFunc(t.summaries, func(_ int, s summary) bool {
+		_, listed := slices.BinarySearchFunc(history.Versions, s.against, func(v api.Version, number int) int {
+			return v.Version - number
+		})
+		return s.against != 0 && !listed
+	})
+}
+
+func (t *historyTab) Hints() []key.Binding {
+	return []key.Binding{widget.Relabel(widget.KeyOpen, "changes"), keys.Mark, keys.Label, keys.Export}
+}
+
+func (t *historyTab) Press(msg tea.KeyMsg) tea.Msg {
+	if len(t.rows) == 0 {
+		return nil
+	}
+	t.Move(msg)
+	version := t.rows[t.Cursor].Version
+	if key.Matches(msg, widget.KeyOpen) {
+		return showChanges{version}
+	}
+	return chooseVersion{version}
+}
+
+func (t *historyTab) Draw(a widget.Area) []widget.Line {
+	switch {
+	case len(t.rows) > 0:
+	case t.query != "":
+		return a.Paragraph(themes.Faint, "No version matches. Esc clears the filter.")
+	case t.slot.Versions > 0:
+		return a.Paragraph(themes.Faint, "Opening…")
+	default:
+		_, instead := t.openSave()
+		return a.Paragraph(themes.Faint, instead)
+	}
+	var number, clock, origin int
+	for i, end := t.Window(); i < end; i++ {
+		v := t.rows[i]
+		number = max(number, len(fmt.Sprint(v.Version))+1)
+		clock = max(clock, len(words.ShortClock(v.Time)))
+		origin = max(origin, widget.WidthOf(v.Origin))
+	}
+	return t.DrawRows(a, func(i int) widget.Line {
+		v := t.rows[i]
+		l := t.sign(a.Glyphs, v).
+			Cell(themes.Strong, fmt.Sprintf("@%d", v.Version), number).
+			Cell(themes.Faint, words.ShortClock(v.Time), clock).
+			Cell(themes.Plain, v.Origin, min(origin, a.Width/8)).
+			Number(themes.Plain, words.Size(v.Size), pane.SizeWidth).
+			Number(themes.Faint, words.Size(v.DeltaBytes), pane.SizeWidth)
+		v.Current = false // the sign says so
+		if note := words.VersionNote(v); note != "" {
+			l = l.Add(versionRole(v), note+" ")
+		}
+		return l.Add(themes.Faint, t.summaries[v.Version].text)
+	})
+}
+
+func (t *historyTab) sign(g *themes.Glyphs, v api.Version) widget.Line {
+	switch {
+	case slices.Contains(t.marked, inspect.Version(t.slot.Name, v.Version)):
+		return widget.Styled(themes.Accent, "x ")
+	case v.Damaged:
+		return widget.Styled(themes.Bad, g.Broken+" ")
+	case len(v.Alerts) > 0 || v.Overwrote > 0:
+		return widget.Styled(themes.Warn, "! ")
+	case v.Conflict:
+		return widget.Styled(themes.Warn, g.Diverged+" ")
+	case v.Current:
+		return widget.Styled(themes.Good, g.On+" ")
+	}
+	return widget.Gap(2)
+}
+
+func versionRole(v api.Version) themes.Role {
+	switch {
+	case v.Damaged:
+		return themes.Bad
+	case len(v.Alerts) > 0 || v.Overwrote > 0 || v.Conflict:
+		return themes.Warn
+	}
+	return themes.Accent
+}

@@ -1,0 +1,52 @@
+package detail
+
+import (
+	"cmp"
+
+	"savescope/engine/api"
+	"savescope/engine/inspect"
+	"savescope/ui/internal/pane"
+)
+
+// subject is what the tabs show: the selected slot, and its version once that is open.
+type subject struct {
+	slot     api.SlotStatus
+	peers    []api.PeerStatus
+	open     *openVersion
+	chosen   int          // A past version to show, or 0 for the slot's latest.
+	marked   []api.Source // Two marked versions show in place of the selected slot.
+	revision int          // It goes up whenever the node may have changed.
+}
+
+// version returns the number of the slot's version that the tabs show.
+func (s *subject) version() int { return cmp.Or(s.chosen, s.slot.Version) }
+
+func (s *subject) choose(version int) {
+	s.chosen = version
+	if version == s.slot.Version {
+		s.chosen = 0
+	}
+}
+
+// wantedPair returns what should be open, or false if nothing should.
+func (s *subject) wantedPair() (versionPair, bool) {
+	if len(s.marked) == 2 {
+		return versionPair{after: s.marked[1], before: s.marked[0]}, true
+	}
+	return versionPair{after: inspect.Version(s.slot.Name, s.version())}, s.version() > 0
+}
+
+// openSave returns the open save, or what to say in its place.
+func (s *subject) openSave() (*inspect.Save, string) {
+	switch o := s.open; {
+	case s.slot.Name == "":
+		return nil, "Select a slot in pane 1, and its save shows here."
+	case s.version() == 0 && len(s.marked) < 2:
+		return nil, "No version of this slot is recorded yet."
+	case o == nil:
+		return nil, "Opening…"
+	case o.err != nil:
+		return nil, pane.Failure(o.err).Text
+	}
+	return s.open.After, ""
+}

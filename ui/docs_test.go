@@ -41,17 +41,18 @@ func firstColumn(t *testing.T, heading, pattern string) (found []string) {
 
 func TestTheManualListsEveryKeyAndTab(t *testing.T) {
 	m := newModel(t.Context(), Options{Host: &host.Host{}})
-	var looks, inPeers []key.Binding
+	var views, inPeers []key.Binding
 	for _, group := range keys.Groups {
-		looks = append(looks, slices.Concat(group.Rows...)...)
+		views = append(views, slices.Concat(group.Rows...)...)
 	}
-	looks = slices.DeleteFunc(looks, func(b key.Binding) bool {
+	views = slices.DeleteFunc(views, func(b key.Binding) bool {
 		return slices.ContainsFunc(keys.Actions, func(a key.Binding) bool { return a.Help() == b.Help() })
 	})
 	for _, c := range m.peers.Dialog().Choices {
 		inPeers = append(inPeers, c.Key)
 	}
-	for heading, bindings := range map[string][]key.Binding{"Acts": keys.Actions, "Looks": looks, "In the list": inPeers} {
+	tables := map[string][]key.Binding{"Action key": keys.Actions, "View key": views, "In the list": inPeers}
+	for heading, bindings := range tables {
 		var want []string
 		for _, b := range bindings {
 			want = append(want, b.Keys()...)

@@ -40,12 +40,14 @@ func misfit(m *model) string {
 	return ""
 }
 
-// trySizes draws the screen as it stands at both ends of the range, and either side of each change of layout.
+// trySizes draws the screen at the smallest and largest sizes, and on either side of each change of layout.
 func (s *screen) trySizes(state string) {
 	s.t.Helper()
+	const narrow, low, wide, caption = widget.MinWidth, widget.MinHeight, widget.WideWidth, bars.MinCaptionHeight
 	sizes := [][2]int{
-		{1, 1}, {2, 3}, {1, 70}, {250, 1}, {20, 5}, {widget.MinWidth - 1, 24}, {80, widget.MinHeight - 1}, {widget.MinWidth, widget.MinHeight}, {widget.MinWidth + 1, widget.MinHeight + 1},
-		{widget.MinWidth, bars.MinCaptionHeight - 1}, {widget.MinWidth, bars.MinCaptionHeight}, {widget.MinWidth, 70}, {widget.WideWidth - 1, 21}, {widget.WideWidth, widget.MinHeight}, {120, 40}, {250, 70}, {80, 24},
+		{1, 1}, {2, 3}, {1, 70}, {250, 1}, {20, 5}, {narrow - 1, 24}, {80, low - 1},
+		{narrow, low}, {narrow + 1, low + 1}, {narrow, caption - 1}, {narrow, caption}, {narrow, 70},
+		{wide - 1, 21}, {wide, low}, {120, 40}, {250, 70}, {80, 24},
 	}
 	s.inside(func(m *model) {
 		for _, size := range sizes {
@@ -57,7 +59,7 @@ func (s *screen) trySizes(state string) {
 			}
 		}
 	})
-	s.send() // so that view is of the size that the sweep ended on
+	s.send() // This draws once more, so that view has the last size.
 }
 
 func TestEveryFrameFitsItsTerminal(t *testing.T) {
@@ -82,17 +84,20 @@ func TestEveryFrameFitsItsTerminal(t *testing.T) {
 	for _, step := range [][2]string{
 		{"1", `1 Slots`}, {"z", `!3 Envelopes`}, {"2", `!1 Slots`}, {"3", `3 Envelopes`}, {"z", `1 Slots`},
 		{"/diff", `▌.*Diff`}, {"enter", `enter details`}, {"enter", `delta map`}, {"esc", `!delta map`},
-		{"2", `\[Changes\]`}, {"]d", `▌~ name`}, {"enter", `Field`}, {"esc", `!Field`}, {"]", `@1 `}, {"]", `Press t`}, {"[[t", `2 versions`}, {"]", `last Nack`},
+		{"2", `\[Changes\]`}, {"]d", `▌~ name`}, {"enter", `Field`}, {"esc", `!Field`},
+		{"]", `@1 `}, {"]", `Press t`}, {"[[t", `2 versions`}, {"]", `last Nack`},
 		{"]", `00000000`}, {"]", `this node`},
 		{"?", `Keys`}, {"esc", `!Keys`}, {"b", `y restore`}, {"n", `nothing was changed`}, {"s", `sent in full`},
-		{"1/" + strings.Repeat("語", 150), `No slot matches`}, {"esc", `└ .bak`}, {"space", `frozen`}, {"space", `!frozen`},
+		{"1/" + strings.Repeat("語", 150), `No slot matches`}, {"esc", `└ .bak`},
+		{"space", `frozen`}, {"space", `!frozen`},
 	} {
 		s.press(step[0]).see(step[1]).trySizes("after " + step[0])
 	}
 	studio.stop()
 	s.see(`has stopped`)
-	for _, pane := range []string{"1", "2", "3"} {
-		s.press(pane).send(widget.Notify(themes.Bad, strings.Repeat("a long outcome ", 40))).trySizes("with all that can crowd pane " + pane)
+	notice := widget.Notify(themes.Bad, strings.Repeat("a long outcome ", 40))
+	for _, number := range []string{"1", "2", "3"} {
+		s.press(number).send(notice).trySizes("with all that can crowd pane " + number)
 	}
 }
 
@@ -126,7 +131,8 @@ func TestHelpListsEveryKeyWithoutScrolling(t *testing.T) {
 	t.Parallel()
 	captions := make(chan Caption) // a story takes rows from the help
 	close(captions)
-	s := show(t, Options{Node: newMachine(t).start("mode=collect").node, Captions: captions}).see(`No testers`).press("?").see(`Keys`)
+	s := show(t, Options{Node: newMachine(t).start("mode=collect").node, Captions: captions}).see(`No testers`)
+	s.press("?").see(`Keys`)
 	frame := s.view()
 	if strings.Count(frame, "╯") != 1 {
 		t.Errorf("a pane's border shows beside the help:\n%s", frame)
@@ -142,7 +148,8 @@ func TestHelpListsEveryKeyWithoutScrolling(t *testing.T) {
 		for _, b := range slices.Concat(group.Rows...) {
 			word, _, _ := strings.Cut(b.Help().Desc, " ")
 			grouped++
-			if shows(help, ` `+regexp.QuoteMeta(b.Help().Key)+`,? .*`+word) == strings.HasSuffix(b.Help().Desc, "folder") { // there is only one
+			listed := shows(help, ` `+regexp.QuoteMeta(b.Help().Key)+`,? .*`+word)
+			if listed == strings.HasSuffix(b.Help().Desc, "folder") { // This screen has only one folder.
 				t.Errorf("the help is wrong about %v:\n%s", b.Help(), frame)
 			}
 		}

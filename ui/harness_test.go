@@ -193,7 +193,8 @@ func (s *screen) send(msgs ...tea.Msg) *screen {
 }
 
 var namedKeys = map[string]tea.KeyType{
-	"enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab, "space": tea.KeySpace, "left": tea.KeyLeft, "right": tea.KeyRight,
+	"enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab, "space": tea.KeySpace,
+	"left": tea.KeyLeft, "right": tea.KeyRight,
 }
 
 // keyOf returns a named key, or else text that arrives all at once.

@@ -48,7 +48,8 @@ func TestMarksCompareAnyTwo(t *testing.T) {
 	t.Parallel()
 	m, s := afterABug(t)
 	m.record("b.sav", bag(77))
-	s.turnTo("History").see(`earliest good`, `● b.sav`).press("x", "G", "x").see(`comparing a.sav@1 → a.sav@4`, `potions 5 → 2`)
+	s.turnTo("History").see(`earliest good`, `● b.sav`)
+	s.press("x", "G", "x").see(`comparing a.sav@1 → a.sav@4`, `potions 5 → 2`)
 	s.press("esc").see(`!comparing`).press("x", "1", "j").see(`b.sav@1`)
 	s.press("x").see(`comparing a.sav@1 → b.sav@1`, `potions 5 → 77`)
 }

@@ -22,28 +22,23 @@ func bigSave(mb, hp int) string {
 		if i%100 == 0 {
 			own = hp
 		}
-		fmt.Fprintf(&out, `,{"guid":"%032x","position":{"x":%.3f,"y":%.3f,"z":%.3f},"rotation":{"x":0,"y":0.7071,"z":0,"w":0.7071},"hp":%d}`, i, x, x/2, x/3, own)
+		fmt.Fprintf(&out, `,{"guid":"%032x","position":{"x":%.3f,"y":%.3f,"z":%.3f},`, i, x, x/2, x/3)
+		fmt.Fprintf(&out, `"rotation":{"x":0,"y":0.7071,"z":0,"w":0.7071},"hp":%d}`, own)
 	}
 	return `{"objects":[` + out.String()[1:] + `]}`
 }
 
 // openedModel returns a model at 120x40 that has opened the last of some saves of a real node. Nothing else drives it.
 func openedModel(b *testing.B, saves ...string) *model {
-	must := func(err error) {
-		b.Helper()
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
 	place, err := config.Home(b.TempDir()).Prepare(b.TempDir())
-	must(err)
+	check(b, err)
 	h, err := host.At(place)
-	must(err)
+	check(b, err)
 	node, err := h.Start()
-	must(err)
-	b.Cleanup(func() { must(node.Close()) })
-	m, msgs, staged := newModel(b.Context(), Options{Node: node}), make(chan tea.Msg, 64), filepath.Join(b.TempDir(),
-		"save")
+	check(b, err)
+	b.Cleanup(func() { check(b, node.Close()) })
+	m := newModel(b.Context(), Options{Node: node})
+	msgs, staged := make(chan tea.Msg, 64), filepath.Join(b.TempDir(), "save")
 	run := func(cmds ...tea.Cmd) {
 		for _, cmd := range cmds {
 			if cmd != nil {
@@ -53,8 +48,8 @@ func openedModel(b *testing.B, saves ...string) *model {
 	}
 	run(m.Init(), func() tea.Msg { return tea.WindowSizeMsg{Width: 120, Height: 40} })
 	for i, save := range saves {
-		must(os.WriteFile(staged, []byte(save), 0o600))
-		must(os.Rename(staged, filepath.Join(h.Folder, "slot.sav")))
+		check(b, os.WriteFile(staged, []byte(save), 0o600))
+		check(b, os.Rename(staged, filepath.Join(h.Folder, "slot.sav")))
 		for !strings.Contains(m.View(), fmt.Sprintf("slot.sav@%d ", i+1)) {
 			select {
 			case msg := <-msgs:
@@ -113,7 +108,8 @@ func BenchmarkSaveFrame(b *testing.B) {
 
 func BenchmarkDeepAndWideTreeFrame(b *testing.B) {
 	save := func(last string) string {
-		return strings.Repeat(`{"`+strings.Repeat("k", 1000)+`":`, 500) + "[" + strings.Repeat("0,", 2<<20) + last + "]" + strings.Repeat("}", 500)
+		list := "[" + strings.Repeat("0,", 2<<20) + last + "]"
+		return strings.Repeat(`{"`+strings.Repeat("k", 1000)+`":`, 500) + list + strings.Repeat("}", 500)
 	}
 	m := openedModel(b, save("1"), save("2"))
 	m.Update(keyOf("enter"))

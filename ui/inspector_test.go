@@ -41,7 +41,8 @@ func TestHexMarksSearchesAndJumps(t *testing.T) {
 	t.Parallel()
 	save := func(a, b string) string {
 		zeros := strings.Repeat("\x00", 0x400)
-		return "\x01\xfeab\x00Foundry\x00\x00\x00" + a + zeros + "\xca\xfe" + zeros[:12] + "foundry" + zeros[:0x3eb] + b + zeros
+		return "\x01\xfeab\x00Foundry\x00\x00\x00" + a + zeros +
+			"\xca\xfe" + zeros[:12] + "foundry" + zeros[:0x3eb] + b + zeros
 	}
 	_, s := twoVersions(t, save("\x01", "\x02"), save("\x91", "\x92"))
 	s.turnTo("Hex").see(`binary .* 2 changed ranges`, `▌00000000 01 fe 61 62 00 46 .* 00~91 \.\.ab\.Foundry`)
@@ -76,17 +77,22 @@ func TestPipelineTabShowsAGamesReport(t *testing.T) {
 		Frames: []time.Duration{ms, 40 * ms}, Budget: 16 * ms, Saving: 2 * ms, Loading: 3 * ms, Blocking: 40 * ms,
 		Pipelines: []pipeline.Metrics{{Slot: "other.sav", Stages: []pipeline.Stage{{Name: "encrypt"}}}, {
 			Slot: "slot.sav", Gather: ms, Worker: 19 * ms, Read: 7 * ms, Slices: 12, LongestSlice: 2 * ms,
-			Stages: []pipeline.Stage{{Name: "gather", Took: 10 * ms}, {Name: "serialize", Start: 10 * ms, Took: 10 * ms, Bytes: 5000}},
+			Stages: []pipeline.Stage{
+				{Name: "gather", Took: 10 * ms},
+				{Name: "serialize", Start: 10 * ms, Took: 10 * ms, Bytes: 5000},
+			},
 		}},
 	}
 	s.see(`frames ▁█ budget 16 ms`, `saving █\S* 2.0 ms worst`, `blocking █{40,} 40 ms a hitch`, `!encrypt`,
-		`game saves 1.0 ms in the frame, then 19 ms on a worker`, `gather █{20,24}\S? 10 ms`, `serialize\s{20,}█{20,24}\S? 10 ms 5.0 kB`,
+		`game saves 1.0 ms in the frame, then 19 ms on a worker`, `gather █{20,24}\S? 10 ms`,
+		`serialize\s{20,}█{20,24}\S? 10 ms 5.0 kB`,
 		`game loads read in 7.0 ms; 12 slices, the longest 2.0 ms`, `this node`)
 }
 
 func TestCopy(t *testing.T) {
 	t.Parallel()
-	_, s := twoVersions(t, `{"items":[{"id":"a b","n":1}]}`, `{"items":[{"id":"a b","n":1.50}],"big":"`+strings.Repeat("x", action.MaxCopied+1)+`"}`)
+	big := strings.Repeat("x", action.MaxCopied+1)
+	_, s := twoVersions(t, `{"items":[{"id":"a b","n":1}]}`, `{"items":[{"id":"a b","n":1.50}],"big":"`+big+`"}`)
 	copied := make(chan string, 8)
 	s.inside(func(m *model) {
 		m.opts.clipboard = func(text string) error {
@@ -127,8 +133,10 @@ func TestMutingIsRememberedAndKeepsThePeer(t *testing.T) {
 	}
 
 	studio.stop()
-	s = studio.start().screen().see(`1 change, 1 muted`).press("2").turnTo("Tree").press("/hp", "enter").see(`player.hp muted`)
-	s.press("m").see(`changes to player.hp show again`, `▌~ hp 5`, `!muted`).turnTo("Changes").see(`2 changes`, `37 → 5`)
+	s = studio.start().screen().see(`1 change, 1 muted`)
+	s.press("2").turnTo("Tree").press("/hp", "enter").see(`player.hp muted`)
+	s.press("m").see(`changes to player.hp show again`, `▌~ hp 5`, `!muted`)
+	s.turnTo("Changes").see(`2 changes`, `37 → 5`)
 }
 
 func TestAnEncryptedSaveSyncsAndOpensWithItsPassword(t *testing.T) {
@@ -140,12 +148,15 @@ func TestAnEncryptedSaveSyncsAndOpensWithItsPassword(t *testing.T) {
 	studio, deck := newMachine(t), newMachine(t)
 	studio.save("slot.sav", string(file))
 	pair(studio, deck)
-	s := studio.screen().see(`slot.sav synced`, `encrypted`, `P asks for the`).press("2").turnTo("Tree").see(`no fields to show without the password`)
+	s := studio.screen().see(`slot.sav synced`, `encrypted`, `P asks for the`)
+	s.press("2").turnTo("Tree").see(`no fields to show without the password`)
 	deck.hasFile("slot.sav", string(file))
 
 	s.press("P", "guess", "enter").see(`wrong`)
-	s.press("P", "open sesame").see(`password \*{11} `, `!sesame`).press("enter").see(`scene "Docks"`, `!P asks for the`)
-	show(t, Options{Node: deck.node, Password: "open sesame"}).see(`slot.sav@1`, `gzip › json`).press("2").turnTo("Tree").see(`scene "Docks"`)
+	s.press("P", "open sesame").see(`password \*{11} `, `!sesame`)
+	s.press("enter").see(`scene "Docks"`, `!P asks for the`)
+	s = show(t, Options{Node: deck.node, Password: "open sesame"}).see(`slot.sav@1`, `gzip › json`)
+	s.press("2").turnTo("Tree").see(`scene "Docks"`)
 }
 
 func TestAnXMLListThatGainsItsSecondElementIsOneChange(t *testing.T) {
@@ -161,16 +172,17 @@ func TestTreeSearchMovesOnFromAVector(t *testing.T) {
 	t.Parallel()
 	const save = `{"a":7,"b":{"x":7,"y":7},"c":{"x":1,"y":7}`
 	_, s := twoVersions(t, save+`,"gone":1}`, save+`}`)
-	s.turnTo("Tree").press("/7", "enter", "n").see(`▌ b `).press("n").see(`▌ c `).press("n").see(`▌ a `).press("N", "N").see(`▌ b `)
+	s.turnTo("Tree").press("/7", "enter", "n").see(`▌ b `).press("n").see(`▌ c `).press("n").see(`▌ a `)
+	s.press("N", "N").see(`▌ b `)
 	s.press("d").see(`only removed`)
 }
 
 func TestFoldsAreOfOneFieldAndOutlastItsVersionAndItsParentsFold(t *testing.T) {
 	t.Parallel()
-	const twins = `"a":[1,2],"a":[3,4],"b":{"c":[5,6]}}`
-	m, s := twoVersions(t, `{}`, `{`+twins)
+	const sameKeys = `"a":[1,2],"a":[3,4],"b":{"c":[5,6]}}`
+	m, s := twoVersions(t, `{}`, `{`+sameKeys)
 	s.turnTo("Tree").press("z", "j", "enter").see(`▸ a \[2\] \[1, 2\]`, `▌\+▾ a`, `\[1\] 4`, `!\[1\] 2`)
 	s.press("G", "enter", "j", "enter", "G").see(`▌ \[1\] 6`)
-	m.save("slot.sav", `{"new":0,`+twins)
+	m.save("slot.sav", `{"new":0,`+sameKeys)
 	s.see(`slot.sav@3`, `▌ \[1\] 6`).press("left", "k", "left").see(`▌ ▸ b`).press("right").see(`▾ c`)
 }

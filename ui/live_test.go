@@ -40,7 +40,8 @@ func TestSavesShowAsTheyTravel(t *testing.T) {
 	studio, deck, s := playing(t)
 	s.see(`● deck`, `→ deck Snapshot slot.sav #1 \d\.\d kB`, `← deck Ack slot.sav #1`, `first version`)
 	studio.save("slot.sav", game(37))
-	s.see(`→ deck Diff slot.sav #2 \d+ B [▏▎▍] \d\.\d%`, `slot.sav@2`, `~ player.hp 100 → 37`, `1 change`, `slot.sav synced`, `sent .* of 11 kB`)
+	s.see(`→ deck Diff slot.sav #2 \d+ B [▏▎▍] \d\.\d%`, `slot.sav@2`, `~ player.hp 100 → 37`, `1 change`,
+		`slot.sav synced`, `sent .* of 11 kB`)
 	deck.save("other.sav", `{"a":1}`)
 	s.see(`other.sav synced 7 B`, `← deck Snapshot other.sav`, `▌● slot.sav`)
 }
@@ -51,7 +52,8 @@ func TestEnvelopeDetail(t *testing.T) {
 	studio.save("slot.sav", game(37))
 	s.press("3", "/diff", "enter").see(`▌.*Diff slot.sav`).press("enter")
 	s.see(`delta map [▁-█]·{60}`, `Diff, on channel Diff`, `sequence 2, in epoch`, `origin studio`, `!more ↓`,
-		fmt.Sprintf(`base %x`, sha256.Sum256([]byte(game(100)))), fmt.Sprintf(`result %x`, sha256.Sum256([]byte(game(37)))))
+		fmt.Sprintf(`base %x`, sha256.Sum256([]byte(game(100)))),
+		fmt.Sprintf(`result %x`, sha256.Sum256([]byte(game(37)))))
 	s.press("esc").see(`!delta map`, `/diff`)
 }
 
@@ -82,7 +84,8 @@ func TestMissingSlotIsRestored(t *testing.T) {
 	m.save("slot.sav", game(100))
 	s := m.start().screen().see(`slot.sav local`)
 	check(t, os.Remove(filepath.Join(m.Folder, "slot.sav")))
-	s.see(`○ slot.sav missing`, `b restores it`).press("b").see(`a new file of`).press("y").see(`restored slot.sav`, `slot.sav local`)
+	s.see(`○ slot.sav missing`, `b restores it`).press("b").see(`a new file of`)
+	s.press("y").see(`restored slot.sav`, `slot.sav local`)
 	m.hasFile("slot.sav", game(100))
 }
 
@@ -98,7 +101,8 @@ func TestFilter(t *testing.T) {
 	s.press("3/auto", "enter").see(`version auto.sav`, `!version manual.sav`).press("esc").see(`version manual.sav`)
 
 	m.save("auto.sav", `{"hp":2,"gold":2}`)
-	s.press("2").see(`~ hp`, `~ gold`).press("/gold").see(`!~ hp`, `~ gold`).press("x").see(`No change matches`).press("esc")
+	s.press("2").see(`~ hp`, `~ gold`).press("/gold").see(`!~ hp`, `~ gold`).press("x").see(`No change matches`)
+	s.press("esc")
 	s.turnTo("Sync").see(`\[Sync\]`, `!/ filter`).press("/").see(`nothing to filter`, `!enter done`)
 }
 
@@ -179,11 +183,13 @@ func TestNoControlCharacterReachesTheTerminal(t *testing.T) {
 	s := m.start().screen().resize(160, 40).see(`\\u009b\\u202e.sav local`)
 	m.save(name, `{"k`+hostile+`":"new`+hostile+`"}`)
 	for _, step := range [][2]string{
-		{"2", `→ "new\\x1b`}, {"]", `\[Tree\]`}, {"enter", `value "new\\x1b`}, {"esc", `!Field`}, {"b", `Restore a.*\?`}, {"y", `restored a`},
+		{"2", `→ "new\\x1b`}, {"]", `\[Tree\]`}, {"enter", `value "new\\x1b`}, {"esc", `!Field`},
+		{"b", `Restore a.*\?`}, {"y", `restored a`},
 		{"3", `enter details`}, {"enter", `slot a.*\\u202e`}, {"esc", `enter details`}, {"/\u202e", `/ \\u202e`},
 	} {
 		s.press(step[0]).see(step[1]).inside(func(m *model) {
-			if frame := styling.ReplaceAllString(m.View(), ""); strings.ContainsFunc(strings.ReplaceAll(frame, "\n", ""), words.Unsafe) {
+			frame := styling.ReplaceAllString(m.View(), "")
+			if strings.ContainsFunc(strings.ReplaceAll(frame, "\n", ""), words.Unsafe) {
 				t.Errorf("after %q the frame holds a control character: %q", step[0], frame)
 			}
 		})

@@ -60,26 +60,31 @@ func TestPairingFromTheScreen(t *testing.T) {
 			deck.save("slot.sav", game(1))
 			inviter, copied := studio.pairingScreen(attached)
 			inviter.see(`No saves yet`, `i pair`).press("i").see(`No peers yet`).trySizes("no peers")
-			inviter.press("i0", "enter").see(`no invite was made`).press("i", "enter", "0.0.0.0:1", "enter").see(`no invite was made: .* listen on`)
+			inviter.press("i0", "enter").see(`no invite was made`)
+			inviter.press("i", "enter", "0.0.0.0:1", "enter").see(`no invite was made: .* listen on`)
 			inviter.press("i2", "enter", "enter").see(`lets in 2 nodes`, `copied`).trySizes("an invite")
 
 			// What the smallest terminal shows is the whole token, and serves with its borders.
 			frame, token := inviter.resize(widget.MinWidth, widget.MinHeight).press("y").view(), <-copied
 			frame = frame[strings.Index(frame, token[:20]):strings.Index(frame, "This lets")]
-			if shown := strings.NewReplacer("│", "", " ", "", "\n", "").Replace(frame); shown != token || <-copied != token {
+			shown := strings.NewReplacer("│", "", " ", "", "\n", "").Replace(frame)
+			if shown != token || <-copied != token {
 				t.Fatalf("it shows %q, and copies %q", shown, token)
 			}
 			joiner, _ := deck.start("name=deck").pairingScreen(attached)
 			joiner.see(`slot.sav local`).press("iJ").paste(token[:len(token)-3]).press("enter").see(`cut short`)
-			joiner.press("iJ").paste(frame).press("enter").see(`Join studio\?`, `1 file`, `│ slot.sav \d`, `n no \(default\)`).trySizes("a join")
+			joiner.press("iJ").paste(frame).press("enter")
+			joiner.see(`Join studio\?`, `1 file`, `│ slot.sav \d`, `n no \(default\)`).trySizes("a join")
 			joiner.press("enter").see(`nothing was changed`, `no peers`)
 			inviter.resize(80, 24).press("esc", "i").see(`No peers yet`)
-			joiner.press("i").paste(frame).press("enter").see(`y join`).press("y").see(`joined studio`, `slot.sav synced`)
+			joiner.press("i").paste(frame).press("enter").see(`y join`)
+			joiner.press("y").see(`joined studio`, `slot.sav synced`)
 			studio.hasFile("slot.sav", game(1))
 
 			inviter.see(`▌● deck connected`, deck.ID()).trySizes("peers")
 			inviter.press("X").see(`Revoke deck\?`).press("enter").see(`nothing was changed`, `● deck`)
-			inviter.press("iXy").see(`revoked deck; .* open invite`, `No peers yet`).press("C").see(`cancelled 1 open invite`)
+			inviter.press("iXy").see(`revoked deck; .* open invite`, `No peers yet`)
+			inviter.press("C").see(`cancelled 1 open invite`)
 			joiner.press("i").see(`▌○ studio offline`)
 		})
 	}
@@ -109,10 +114,12 @@ func TestSendingAVersionToATester(t *testing.T) {
 	s.see(`ada/slot.sav@1`)
 	bo := lab.join("bo", game(2))
 	s.see(`(?s)● bo online.*slot.sav synced`).press("S").see(`to whom`, `▌● ada`).trySizes("the testers")
-	s.mouse(tea.MouseButtonLeft, "● bo   conn").press("enter").see(`Send ada/slot.sav@1 to bo\?`, `player.hp 2 → 1`).trySizes("a send")
+	s.mouse(tea.MouseButtonLeft, "● bo   conn").press("enter").see(`Send ada/slot.sav@1 to bo\?`, `player.hp 2 → 1`)
+	s.trySizes("a send")
 	s.press("enter").see(`nothing was changed`)
 	bo.hasFile("slot.sav", game(2))
-	s.press("S").mouse(tea.MouseButtonLeft, "● bo   conn").press("enter").see(`y send it`).press("y").see(`bo has the new slot.sav`)
+	s.press("S").mouse(tea.MouseButtonLeft, "● bo   conn").press("enter").see(`y send it`)
+	s.press("y").see(`bo has the new slot.sav`)
 	bo.hasFile("slot.sav", game(1))
 	bo.hasFile("slot.sav.bak", game(2))
 	if _, err := os.Stat(filepath.Join(ada.Folder, "slot.sav.bak")); err == nil {
@@ -129,6 +136,7 @@ func TestChoosingAmongSeveralSidesOfAConflict(t *testing.T) {
 	second := studio.join("deck", game(3))
 	s.see(`slot.sav conflict`).turnTo("Sync").see(`(?s)rival \w+, from deck.*rival \w+, from deck`)
 	s.press("c").see(`whose save`).trySizes("the sides")
-	s.mouse(tea.MouseButtonLeft, second.ID()[:12]).press("enter").see(`player.hp 1 → 3`).press("t").see(`kept the save from deck`, `slot.sav synced`)
+	s.mouse(tea.MouseButtonLeft, second.ID()[:12]).press("enter").see(`player.hp 1 → 3`)
+	s.press("t").see(`kept the save from deck`, `slot.sav synced`)
 	studio.hasFile("slot.sav", game(3))
 }

@@ -22,7 +22,8 @@ import (
 // awaitOutput waits until the terminal has been sent something that matches, since the last wait.
 func awaitOutput(t *testing.T, program *teatest.TestModel, pattern string) {
 	t.Helper()
-	teatest.WaitFor(t, program.Output(), func(out []byte) bool { return shows(ansi.Strip(string(out)), pattern) }, teatest.WithDuration(waitLimit))
+	matches := func(out []byte) bool { return shows(ansi.Strip(string(out)), pattern) }
+	teatest.WaitFor(t, program.Output(), matches, teatest.WithDuration(waitLimit))
 }
 
 func TestPickerOffersRunningThenRecentThenFound(t *testing.T) {

@@ -130,7 +130,8 @@ func TestReadOnlyScreenWaitsForANodeAndOffersNoAction(t *testing.T) {
 	studio.start()
 	s.see(`slot.sav@1`, `is attached`, `!No node`).press("2]").see(`scene`)
 	for _, b := range keys.Actions {
-		offered := `!(?m)[ │]` + strings.ReplaceAll(b.Help().Key, "+", `\+`) + `,? .*` + strings.Fields(b.Help().Desc)[0]
+		label := strings.ReplaceAll(b.Help().Key, "+", `\+`)
+		offered := `!(?m)[ │]` + label + `,? .*` + strings.Fields(b.Help().Desc)[0]
 		s.see(offered).press("?").see(`Keys`, offered).press("esc")
 		pressed := keyOf(b.Keys()[0])
 		if b.Help() == keys.Pause.Help() {
@@ -171,7 +172,8 @@ func TestASCIIScreenKeepsItsShape(t *testing.T) {
 	studio, _ := conflicting(t)
 	studio.save("セーブ🎮.sav", gzipped(t, game(1)))
 	s := studio.screen().see(`slot.sav conflict`, `🎮.sav synced`)
-	symbols, only := widget.NewPainter(themes.Default().In(themes.ASCIISymbols)), widget.NewPainter(themes.Default().In(themes.OnlyASCII))
+	symbols := widget.NewPainter(themes.Default().In(themes.ASCIISymbols))
+	only := widget.NewPainter(themes.Default().In(themes.OnlyASCII))
 	for _, keys := range []string{"1", "c", "esc", "G", "2", "]", "]", "]", "]", "]", "]", "3", "enter", "esc", "?"} {
 		s.press(keys).inside(func(m *model) {
 			usual := m.painter
@@ -193,7 +195,11 @@ func TestASCIIScreenKeepsItsShape(t *testing.T) {
 func TestTransfersShowProgress(t *testing.T) {
 	peers := []api.PeerStatus{
 		{Name: "deck", Connected: true, Sending: envelope.Transfer{Done: 30e6, Total: 120e6}},
-		{Name: "qa-02", Connected: true, Sending: envelope.Transfer{Done: 70e6, Total: 80e6}, Receiving: envelope.Transfer{Done: 1e6, Total: 2e6}},
+		{
+			Name: "qa-02", Connected: true,
+			Sending:   envelope.Transfer{Done: 70e6, Total: 80e6},
+			Receiving: envelope.Transfer{Done: 1e6, Total: 2e6},
+		},
 	}
 	frameShows(t, withStatus(t.Context(), api.Status{Peers: peers}, 140, 40), `→ deck ██▌·{7} 25% of 120 MB`,
 		`← qa-02 █{5}·{5} 50% of 2.0 MB`)
@@ -205,14 +211,17 @@ func TestCollectorGroupsSlotsByTester(t *testing.T) {
 	at := func(day int) time.Time { return time.Date(2001, time.March, day, 14, 5, 0, 0, time.Local) }
 	status := api.Status{
 		Folder: "/playtest", Mode: pane.CollectMode,
-		Peers: []api.PeerStatus{{Name: "zoe", Folder: "zoe"}, {Name: "ana", Folder: "ana", Connected: true}, {Name: "ana", Folder: "ana-2"}},
+		Peers: []api.PeerStatus{
+			{Name: "zoe", Folder: "zoe"}, {Name: "ana", Folder: "ana", Connected: true}, {Name: "ana", Folder: "ana-2"},
+		},
 		Slots: []api.SlotStatus{
 			{Name: "ana-2/one.sav", Modified: at(1), Version: 1}, {Name: "ana/one.sav", Modified: at(3), Version: 4},
 			{Name: "ana/two.sav", Modified: at(2)}, {Name: "gone/one.sav", Modified: at(4)}, {Name: "notes.txt"},
 		},
 	}
 	m := withStatus(t.Context(), status, 120, 40)
-	frameShows(t, m, `(?s)● ana online saved Mar 03 14:05.*▌ ● one.sav.*● two.sav.*○ ana-2 offline saved Mar 01.*gone unpaired.*○ zoe offline no saves yet.*notes.txt`)
+	frameShows(t, m, `(?s)● ana online saved Mar 03 14:05.*▌ ● one.sav.*● two.sav.*○ ana-2 offline saved Mar 01.*`+
+		`gone unpaired.*○ zoe offline no saves yet.*notes.txt`)
 	m.Update(keyOf("xjjjx"))
 	frameShows(t, m, `comparing ana/one.sav@4 → ana-2/one.sav@1`)
 	m.Update(keyOf("k"))
@@ -240,7 +249,8 @@ func TestFolderTabsFitAndShowTheCurrentOne(t *testing.T) {
 	for _, size := range [][2]int{{widget.MinWidth, widget.MinHeight}, {80, 24}, {250, 70}} {
 		f.Update(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
 		for i, m := range f.models {
-			m.status.Problem, m.overlay.notice = strings.Repeat("a problem ", 40), widget.Notify(themes.Plain, strings.Repeat("an outcome ", 40))
+			m.status.Problem = strings.Repeat("a problem ", 40)
+			m.overlay.notice = widget.Notify(themes.Plain, strings.Repeat("an outcome ", 40))
 			m.arrange()
 			if misfit(m) != "" {
 				t.Fatalf("%s:\n%s", misfit(m), m.View())

@@ -31,7 +31,8 @@ func TestTree(t *testing.T) {
 	s := m.start().screen().press("2]").see(`▌ ▸ player`, `▸ items \[60\]`, `scene "Docks"`)
 	s.press("d").see(`no field has changed`)
 
-	s.press("enter").see(`▾ player`, `hp 100`).press("j", "left").see(`▌ ▾ player`).press("left").see(`▸ player`, `!hp 100`)
+	s.press("enter").see(`▾ player`, `hp 100`).press("j", "left").see(`▌ ▾ player`)
+	s.press("left").see(`▸ player`, `!hp 100`)
 
 	s.press("/item4", "enter").see(`│ items\[id=item4\].id`, `▌ id "item4"`)
 	s.press("n").see(`▌ id "item40"`).press("N").see(`▌ id "item4"`)
@@ -45,7 +46,8 @@ func TestTree(t *testing.T) {
 func TestSyncTab(t *testing.T) {
 	t.Parallel()
 	studio, deck, s := playing(t)
-	s.press("2").turnTo("Sync").see(`offered \w{6}, from studio`, `● deck connected`, `sent #1, received #0`, `awaiting nothing`, `last Nack none`)
+	s.press("2").turnTo("Sync").see(`offered \w{6}, from studio`, `● deck connected`, `sent #1, received #0`,
+		`awaiting nothing`, `last Nack none`)
 	deck.node.Engine.DropBase("slot.sav")
 	studio.save("slot.sav", game(37))
 	s.see(`sent #3`, `awaiting nothing`, `last Nack .*base`, `slot.sav synced`)

@@ -29,7 +29,8 @@ func (f *foundry) object(guid string) string {
 	number := func(limit float64) string {
 		return fmt.Sprintf("%.*f", 2+f.random.IntN(6), (2*f.random.Float64()-1)*limit)
 	}
-	return fmt.Sprintf(`{"guid":"%s","position":{"x":%s,"y":%s,"z":%s},"rotation":{"x":%s,"y":%s,"z":%s,"w":%s},"hp":%d}`,
+	const format = `{"guid":"%s","position":{"x":%s,"y":%s,"z":%s},"rotation":{"x":%s,"y":%s,"z":%s,"w":%s},"hp":%d}`
+	return fmt.Sprintf(format,
 		guid, number(500), number(500), number(500), number(1), number(1), number(1), number(1), f.random.IntN(151))
 }
 
@@ -49,42 +50,36 @@ func (f *foundry) step(playtime int) []byte {
 	}
 	gone := 1 + f.random.IntN(foundryObjects-1)
 	f.objects = slices.Insert(slices.Delete(f.objects, gone, gone+1), 1+f.random.IntN(foundryObjects-1), f.spawn())
-	return fmt.Appendf(nil, `{"sceneName":"Foundry","playtime":%d,"guidObjects":[%s]}`, playtime, strings.Join(f.objects, ","))
+	objects := strings.Join(f.objects, ",")
+	return fmt.Appendf(nil, `{"sceneName":"Foundry","playtime":%d,"guidObjects":[%s]}`, playtime, objects)
 }
 
 // BenchmarkTrace follows a field through 1,000 versions (100 with -short), over the control socket of a real node.
 func BenchmarkTrace(b *testing.B) {
-	must := func(err error) {
-		b.Helper()
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
 	place, err := config.Home(b.TempDir()).Prepare(b.TempDir())
-	must(err)
+	check(b, err)
 	h, err := host.At(place)
-	must(err)
+	check(b, err)
 	node, err := h.Start()
-	must(err)
+	check(b, err)
 	client := control.NewClient(h.State)
-	b.Cleanup(func() { must(client.Close()); must(node.Close()) })
+	b.Cleanup(func() { check(b, client.Close()); check(b, node.Close()) })
 	versions, game, staged := 1000, foundry{random: rand.New(rand.NewPCG(1, 1))}, filepath.Join(b.TempDir(), "save")
 	if testing.Short() {
 		versions = 100
 	}
 	for i := range versions {
-		must(os.WriteFile(staged, game.step(i), 0o600))
-		must(os.Rename(staged, filepath.Join(h.Folder, "slot.sav")))
+		check(b, os.WriteFile(staged, game.step(i), 0o600))
+		check(b, os.Rename(staged, filepath.Join(h.Folder, "slot.sav")))
 		_, err := control.Snapshot.Call(b.Context(), node, api.SnapshotRequest{Scope: "slot.sav"})
-		must(err)
+		check(b, err)
 	}
 	for _, c := range [][2]string{{"Top", "playtime"}, {"InList", "guidObjects[guid=" + game.guid(0) + "].hp"}} {
 		b.Run(c[0], func(b *testing.B) {
 			var first time.Duration
 			for b.Loop() {
-				first += timeTrace(b,
-					inspect.Reader{Node: control.ForInspect(b.Context(), client), Keys: new(inspect.Keyring)}, c[1],
-					versions)
+				reader := inspect.Reader{Node: control.ForInspect(b.Context(), client), Keys: new(inspect.Keyring)}
+				first += timeTrace(b, reader, c[1], versions)
 			}
 			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/trace")
 			b.ReportMetric(ms(first)/float64(b.N), "ms/first-row")

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	sceneObjects = 5000
-	sceneSpawns  = 500
-	builtAFrame  = 250 // objects, while a scene loads
-	prefabCrate  = "Props/Crate"
+	sceneObjects    = 5000
+	sceneSpawns     = 500
+	objectsPerFrame = 250 // objects, while a scene loads
+	prefabCrate     = "Props/Crate"
 )
 
 var (
@@ -83,7 +83,7 @@ func (g *game) ActiveScene() pipeline.Scene { return g.scene }
 
 // LoadScene swaps a few objects of the old scene for a few of the new one each frame.
 func (g *game) LoadScene(scene pipeline.Scene) (bool, error) {
-	for range builtAFrame {
+	for range objectsPerFrame {
 		i := len(g.next)
 		if i < len(g.props) {
 			g.world.Objects.Unregister(g.props[i].guid)
@@ -128,8 +128,8 @@ func (g *game) simulate(frame time.Duration) {
 
 func hundredths(v float64) float64 { return math.Round(v*100) / 100 }
 
-// adventure is what the player gets up to between two saves.
-func (g *game) adventure() {
+// changeVariables makes the changes that a player would make between two saves.
+func (g *game) changeVariables() {
 	g.add("gold", int64(1+g.random.IntN(30)))
 	g.world.Variables.SetInt("hp", int64(20+g.random.IntN(81)))
 }

@@ -20,12 +20,12 @@ const (
 // loop runs the game at 60 Hz, on a goroutine of its own, and measures its frames.
 type loop struct {
 	*game
-	plain, sealed *pipeline.Pipeline
-	tasks         chan task
-	reports       chan pane.GameReport
-	report        pane.GameReport
-	longest       *time.Duration // the figure that the frames of the present task count towards
-	stopped       chan struct{}
+	plain, encrypted *pipeline.Pipeline
+	tasks            chan task
+	reports          chan pane.GameReport
+	report           pane.GameReport
+	longest          *time.Duration // the figure that the frames of the present task count towards
+	stopped          chan struct{}
 }
 
 // task is called once a frame, on the game's goroutine, until it returns true.
@@ -36,17 +36,24 @@ func newLoop(dir string) (*loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loop{game: g, tasks: make(chan task), reports: make(chan pane.GameReport, 1), report: pane.GameReport{Budget: frameTime}, stopped: make(chan struct{})}
+	l := &loop{
+		game:    g,
+		tasks:   make(chan task),
+		reports: make(chan pane.GameReport, 1),
+		report:  pane.GameReport{Budget: frameTime},
+		stopped: make(chan struct{}),
+	}
 	if l.plain, err = pipeline.New(g, &g.world, pipeline.Options{Dir: dir}); err != nil {
 		return nil, err
 	}
-	if l.sealed, err = pipeline.New(g, &g.world, pipeline.Options{Dir: dir, Layers: pipeline.Layers{Gzip: true, Password: password}}); err != nil {
+	layers := pipeline.Layers{Gzip: true, Password: password}
+	if l.encrypted, err = pipeline.New(g, &g.world, pipeline.Options{Dir: dir, Layers: layers}); err != nil {
 		return nil, errors.Join(err, l.plain.Close(context.Background()))
 	}
 	return l, nil
 }
 
-// run returns when ctx is done and every save has landed.
+// run returns when ctx is done and every save is on disk.
 func (l *loop) run(ctx context.Context) error {
 	defer close(l.stopped)
 	defer close(l.reports)
@@ -71,14 +78,14 @@ func (l *loop) run(ctx context.Context) error {
 			}
 		}
 	}
-	return errors.Join(l.plain.Close(ctx), l.sealed.Close(ctx))
+	return errors.Join(l.plain.Close(ctx), l.encrypted.Close(ctx))
 }
 
 func (l *loop) frame(doing task) (done bool) {
 	started := time.Now()
 	l.simulate(frameTime)
 	l.plain.Update()
-	l.sealed.Update()
+	l.encrypted.Update()
 	done = doing != nil && doing()
 	took := time.Since(started)
 	l.report.Frames = append(l.report.Frames[max(0, len(l.report.Frames)+1-framesKept):], took)
@@ -90,7 +97,7 @@ func (l *loop) frame(doing task) (done bool) {
 
 func (l *loop) measured() pane.GameReport {
 	r := l.report
-	r.Frames, r.Pipelines = slices.Clone(r.Frames), []pipeline.Metrics{l.plain.Metrics(), l.sealed.Metrics()}
+	r.Frames, r.Pipelines = slices.Clone(r.Frames), []pipeline.Metrics{l.plain.Metrics(), l.encrypted.Metrics()}
 	return r
 }
 
@@ -108,9 +115,11 @@ func (l *loop) do(step func(first bool, finish func(error))) error {
 		}
 		return outcome != nil
 	}
-	for tasks := l.tasks; ; tasks = nil {
+	tasks := l.tasks
+	for {
 		select {
 		case tasks <- t:
+			tasks = nil // The task is sent only once.
 		case err := <-result:
 			return err
 		case <-l.stopped:
@@ -128,8 +137,8 @@ func (l *loop) once(do func()) error {
 }
 
 func (l *loop) pipelineOf(slot string) *pipeline.Pipeline {
-	if slot == sealedSlot {
-		return l.sealed
+	if slot == encryptedSlot {
+		return l.encrypted
 	}
 	return l.plain
 }
@@ -137,7 +146,7 @@ func (l *loop) pipelineOf(slot string) *pipeline.Pipeline {
 func (l *loop) save(slot string) error {
 	return l.do(func(first bool, finish func(error)) {
 		if first {
-			l.adventure()
+			l.changeVariables()
 			l.longest = &l.report.Saving
 			l.pipelineOf(slot).Save(slot, func(r pipeline.SaveResult) { finish(errors.Join(r.Err, r.Warning)) })
 		}
@@ -147,15 +156,16 @@ func (l *loop) save(slot string) error {
 // saveBlocking does the same work as save, but stays in the frame until it is done, as a game with no pipeline would.
 func (l *loop) saveBlocking(slot string) error {
 	return l.do(func(_ bool, finish func(error)) {
-		l.adventure()
+		l.changeVariables()
 		l.longest = &l.report.Blocking
 		p, saved := l.pipelineOf(slot), false
 		p.Save(slot, func(r pipeline.SaveResult) {
 			saved = true
 			finish(errors.Join(r.Err, r.Warning))
 		})
-		for ; !saved; p.Update() {
+		for !saved {
 			time.Sleep(100 * time.Microsecond)
+			p.Update()
 		}
 	})
 }

@@ -27,7 +27,7 @@ type Stage struct {
 	studio, deck    host.Running
 }
 
-// Open sets the stage in a folder that is kept or, given "", in a temporary one.
+// Open starts the two nodes under the folder keep, or under a temporary folder if keep is "".
 func Open(ctx context.Context, keep string) (_ *Stage, err error) {
 	s := &Stage{root: keep, keep: keep != ""}
 	if !s.keep {
@@ -40,7 +40,8 @@ func Open(ctx context.Context, keep string) (_ *Stage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Home, s.Saves, s.peerSaves = config.Home(filepath.Join(s.root, "state")), filepath.Join(s.root, "studio"), filepath.Join(s.root, "deck")
+	s.Home = config.Home(filepath.Join(s.root, "state"))
+	s.Saves, s.peerSaves = filepath.Join(s.root, "studio"), filepath.Join(s.root, "deck")
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -67,7 +68,11 @@ func (s *Stage) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.deck, err = deck.Start(config.Setting{Key: "name", Value: "deck"}, config.Setting{Key: "listen", Value: "127.0.0.1:0"}, config.Setting{Key: "peers", Value: studio.ID()})
+	s.deck, err = deck.Start(
+		config.Setting{Key: "name", Value: "deck"},
+		config.Setting{Key: "listen", Value: "127.0.0.1:0"},
+		config.Setting{Key: "peers", Value: studio.ID()},
+	)
 	if err != nil {
 		return err
 	}
@@ -75,8 +80,11 @@ func (s *Stage) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.studio, err = studio.Start(config.Setting{Key: "name", Value: "studio"}, config.Setting{Key: "mute", Value: "savedAtUtc, playtimeSeconds"},
-		config.Setting{Key: "peers", Value: deck.ID() + "@" + status.Listening})
+	s.studio, err = studio.Start(
+		config.Setting{Key: "name", Value: "studio"},
+		config.Setting{Key: "mute", Value: "savedAtUtc, playtimeSeconds"},
+		config.Setting{Key: "peers", Value: deck.ID() + "@" + status.Listening},
+	)
 	return err
 }
 
@@ -109,7 +117,8 @@ func (s *Stage) Show(ctx context.Context) error {
 	}
 	go func() {
 		defer close(captions)
-		played <- (&story{Stage: s, game: game, say: say, beat: time.Second, endless: true}).play(playing)
+		st := &story{Stage: s, game: game, say: say, readingTime: time.Second, endless: true}
+		played <- st.play(playing)
 	}()
 	err = ui.Run(ctx, ui.Options{Node: s.studio, Password: password, Captions: captions, Game: game.reports})
 	stop()
@@ -128,7 +137,7 @@ func (s *Stage) Tell(ctx context.Context, print func(line string)) error {
 	printing := context.WithoutCancel(ctx) // the events before an interrupt are still printed
 	t := &transcript{node: s.studio, print: print}
 	say := func(caption ui.Caption) { t.say(printing, caption) }
-	err = (&story{Stage: s, game: game, say: say, beat: 50 * time.Millisecond}).play(ctx)
+	err = (&story{Stage: s, game: game, say: say, readingTime: 50 * time.Millisecond}).play(ctx)
 	if err = errors.Join(err, t.flush(printing)); err != nil {
 		return err
 	}

@@ -53,7 +53,8 @@ func compareFolders(a, b string) (string, error) {
 		if err := errors.Join(ourErr, theirErr); err != nil || !bytes.Equal(ours, theirs) {
 			return "", errors.Join(err, fmt.Errorf("%s differs between the two folders", name))
 		}
-		found = words.Join(", ", found, fmt.Sprintf("%s (%s, %s)", name, words.Size(len(ours)), envelope.Sum(ours).Short()))
+		save := fmt.Sprintf("%s (%s, %s)", name, words.Size(len(ours)), envelope.Sum(ours).Short())
+		found = words.Join(", ", found, save)
 	}
 	return "Both folders ended equal, byte for byte: " + found + ".", nil
 }

@@ -71,7 +71,7 @@ func (s *search) mac(library string) {
 	// Every program has a COMPANY/NAME here. Those of Unity's games have a player's log under the same names.
 	for _, log := range s.glob(library, "Logs/*/*/Player.log") {
 		game := filepath.Dir(log)
-		s.consider("Unity", filepath.Join(support, filepath.Base(filepath.Dir(game)), filepath.Base(game)))
+		s.addIfHasSaves("Unity", filepath.Join(support, filepath.Base(filepath.Dir(game)), filepath.Base(game)))
 	}
 }
 
@@ -88,16 +88,18 @@ func (s *search) proton(steam string) {
 	for _, library := range libraries {
 		if library, first := s.firstVisit(library); first {
 			for _, user := range s.glob(library, "steamapps/compatdata/*/pfx/drive_c/users/steamuser") {
-				s.windows(user, filepath.Join(user, "AppData", "Roaming"), filepath.Join(user, "AppData", "Local"), ", Proton")
+				appData := filepath.Join(user, "AppData")
+				s.windows(user, filepath.Join(appData, "Roaming"), filepath.Join(appData, "Local"), ", Proton")
 			}
 		}
 	}
 }
 
-// clutter is what the engines and the system keep beside the games' folders, and beside their saves.
-func clutter(name string) bool {
+// isClutter reports whether a name is one that the engines or the system keep beside the games' folders or saves.
+func isClutter(name string) bool {
 	switch name = strings.ToLower(name); name {
-	case "unity", "microsoft", "nvidia", "intel", "amd", "adobe", "mozilla", "cache", "logs", "shader_cache", "vulkan", "prefs", "steam_autocloud.vdf":
+	case "unity", "microsoft", "nvidia", "intel", "amd", "adobe", "mozilla",
+		"cache", "logs", "shader_cache", "vulkan", "prefs", "steam_autocloud.vdf":
 		return true
 	}
 	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".log") || strings.HasSuffix(name, ".dmp")

@@ -12,12 +12,12 @@ import (
 	"time"
 )
 
-// Bounds on the work, in directory entries but for the depth.
+// These limit the work of a search. All but maxDepth count directory entries.
 const (
-	mostInAll    = 100_000
-	mostInList   = 2000
-	mostInFolder = 300
-	deepest      = 3
+	maxEntries       = 100_000
+	maxListEntries   = 2000
+	maxFolderEntries = 300
+	maxDepth         = 3
 )
 
 // Folder is a game's folder with at least one file that may be a save.
@@ -37,7 +37,7 @@ type search struct {
 
 // Folders returns what it finds, the newest first. A place that cannot be read is one with no saves.
 func Folders(ctx context.Context, sys System) []Folder {
-	s := &search{ctx: ctx, left: mostInAll, visited: map[string]bool{}}
+	s := &search{ctx: ctx, left: maxEntries, visited: map[string]bool{}}
 	s.system(sys)
 	slices.SortStableFunc(s.found, func(a, b Folder) int { return b.Saved.Compare(a.Saved) })
 	return s.found
@@ -54,7 +54,7 @@ func (s *search) list(dir string, most int) []fs.DirEntry {
 	}
 	entries, err := f.ReadDir(most)
 	s.left -= len(entries)
-	if errors.Join(err, f.Close()) != nil {
+	if err := errors.Join(err, f.Close()); err != nil {
 		return nil
 	}
 	return entries
@@ -77,8 +77,8 @@ func (s *search) glob(root, pattern string) (paths []string) {
 	case !strings.Contains(part, "*"):
 		return s.glob(filepath.Join(root, part), rest)
 	}
-	for _, e := range s.list(root, mostInList) {
-		if ok, err := path.Match(part, e.Name()); ok && err == nil && !clutter(e.Name()) {
+	for _, e := range s.list(root, maxListEntries) {
+		if ok, err := path.Match(part, e.Name()); ok && err == nil && !isClutter(e.Name()) {
 			paths = append(paths, s.glob(filepath.Join(root, e.Name()), rest)...)
 		}
 	}
@@ -87,7 +87,7 @@ func (s *search) glob(root, pattern string) (paths []string) {
 
 func (s *search) add(engine, root, pattern string) {
 	for _, dir := range s.glob(root, pattern) {
-		s.consider(engine, dir)
+		s.addIfHasSaves(engine, dir)
 	}
 }
 
@@ -104,7 +104,7 @@ func Game(dir string) string {
 	return filepath.Base(strings.TrimSuffix(dir, filepath.Join("Saved", "SaveGames")))
 }
 
-func (s *search) consider(engine, dir string) {
+func (s *search) addIfHasSaves(engine, dir string) {
 	game := Game(dir)
 	if dir, first := s.firstVisit(dir); first {
 		if saved := s.newest(dir); !saved.IsZero() {
@@ -113,17 +113,17 @@ func (s *search) consider(engine, dir string) {
 	}
 }
 
-// newest looks at the shallowest files first.
+// newest returns the time of a folder's newest file. It reads the files nearest the top first.
 func (s *search) newest(dir string) (saved time.Time) {
-	level, left := []string{dir}, mostInFolder
-	for range deepest {
+	level, left := []string{dir}, maxFolderEntries
+	for range maxDepth {
 		var next []string
 		for _, dir := range level {
 			entries := s.list(dir, left)
 			left -= len(entries)
 			for _, e := range entries {
 				switch info, err := e.Info(); {
-				case err != nil || clutter(e.Name()):
+				case err != nil || isClutter(e.Name()):
 				case info.IsDir():
 					next = append(next, filepath.Join(dir, e.Name()))
 				case info.Mode().IsRegular() && info.ModTime().After(saved):

@@ -17,8 +17,9 @@ import (
 
 const guardVariable = "SAVESCOPE_TERMINAL_GUARD"
 
-// putBack undoes each mode that the screen sets.
-const putBack = ansi.ResetModeMouseButtonEvent + ansi.ResetModeMouseExtSgr + ansi.ResetModeAltScreenSaveCursor + ansi.ResetModeBracketedPaste + ansi.ShowCursor
+// resetModes undoes each mode that the screen sets.
+const resetModes = ansi.ResetModeMouseButtonEvent + ansi.ResetModeMouseExtSgr +
+	ansi.ResetModeAltScreenSaveCursor + ansi.ResetModeBracketedPaste + ansi.ShowCursor
 
 // Interactive reports whether a person can be shown something on out, and can answer.
 func Interactive(out *os.File) bool {
@@ -80,6 +81,6 @@ func StandGuard() error {
 	// The modes go back at once, before the shell resumes; the screen once the report has been written over it.
 	err = term.Restore(fd, state)
 	report, readErr := io.ReadAll(crash)
-	_, writeErr := os.Stdout.WriteString(putBack + string(report))
+	_, writeErr := os.Stdout.WriteString(resetModes + string(report))
 	return errors.Join(err, readErr, writeErr)
 }

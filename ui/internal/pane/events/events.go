@@ -50,10 +50,13 @@ func (p *Pane) add(events []api.Event) {
 	p.SetFilter(p.query)
 }
 
+// Filterable implements pane.Pane.
 func (p *Pane) Filterable() pane.Filter { return p }
 
+// Filter implements pane.Filter.
 func (p *Pane) Filter() string { return p.query }
 
+// SetFilter implements pane.Filter.
 func (p *Pane) SetFilter(query string) {
 	var at *entry
 	if p.Cursor < len(p.shown)-1 && query == p.query {
@@ -74,6 +77,7 @@ func (p *Pane) SetFilter(query string) {
 	p.Fit(len(p.shown), p.Height)
 }
 
+// Title implements pane.Pane.
 func (p *Pane) Title(a widget.Area) widget.Line {
 	l := widget.Styled(themes.Strong, "Envelopes")
 	if p.heartbeats {
@@ -83,8 +87,10 @@ func (p *Pane) Title(a widget.Area) widget.Line {
 	return l.Join(transfers(a.Glyphs, p.peers, a.Width-l.Width()-margin))
 }
 
+// Arrange implements pane.Pane.
 func (p *Pane) Arrange(a widget.Area) { p.Fit(len(p.shown), a.Height) }
 
+// Position implements pane.Pane.
 func (p *Pane) Position() string {
 	if p.Cursor >= p.Count-1 {
 		return ""
@@ -92,8 +98,10 @@ func (p *Pane) Position() string {
 	return words.Join("; ", p.List.Position(), "G follows")
 }
 
+// Hints implements pane.Pane.
 func (p *Pane) Hints() []key.Binding { return []key.Binding{widget.Relabel(widget.KeyOpen, "details")} }
 
+// Press implements pane.Pane.
 func (p *Pane) Press(msg tea.KeyMsg) tea.Msg {
 	if !key.Matches(msg, widget.KeyOpen) || len(p.shown) == 0 {
 		p.Move(msg)
@@ -102,6 +110,7 @@ func (p *Pane) Press(msg tea.KeyMsg) tea.Msg {
 	return eventDialog(p.shown[p.Cursor].event)
 }
 
+// Draw implements pane.Pane.
 func (p *Pane) Draw(a widget.Area) []widget.Line {
 	switch {
 	case len(p.shown) > 0:

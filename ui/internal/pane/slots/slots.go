@@ -142,15 +142,19 @@ func (p *Pane) makeRows() {
 	}
 }
 
+// Filterable implements pane.Pane.
 func (p *Pane) Filterable() pane.Filter { return p }
 
+// Filter implements pane.Filter.
 func (p *Pane) Filter() string { return p.query }
 
+// SetFilter implements pane.Filter.
 func (p *Pane) SetFilter(query string) {
 	p.query = query
 	p.setStatus(p.status)
 }
 
+// Title implements pane.Pane.
 func (p *Pane) Title(widget.Area) widget.Line {
 	l := widget.Styled(themes.Strong, "Slots")
 	if t := p.row().tester; t != nil { // The tester's own row may have scrolled away.
@@ -159,10 +163,13 @@ func (p *Pane) Title(widget.Area) widget.Line {
 	return l
 }
 
+// Arrange implements pane.Pane.
 func (p *Pane) Arrange(a widget.Area) { p.Fit(len(p.rows), a.Height-p.pins.rows(a)) }
 
+// Hints implements pane.Pane.
 func (p *Pane) Hints() []key.Binding { return nil }
 
+// Press implements pane.Pane.
 func (p *Pane) Press(msg tea.KeyMsg) tea.Msg {
 	switch r := p.row(); {
 	case !key.Matches(msg, widget.KeyOpen):
@@ -185,6 +192,7 @@ const (
 	minNameWidth = 20 // A name is not cut shorter than this to make room for the sparkline.
 )
 
+// Draw implements pane.Pane.
 func (p *Pane) Draw(a widget.Area) []widget.Line {
 	pins := p.pins.draw(a, len(p.status.Slots) > 1)
 	a = a.Below(len(pins))

@@ -8,7 +8,7 @@ import (
 	"savescope/themes"
 )
 
-// Bar fills a share of a width. Anything above nothing shows.
+// Bar fills a share of a width. Any share above zero shows.
 func Bar(g *themes.Glyphs, share float64, width int) string {
 	eighths := min(int(math.Ceil(share*float64(8*width))), 8*width)
 	if eighths <= 0 {

@@ -39,7 +39,8 @@ func Relabel(b key.Binding, help string) key.Binding {
 // KeyHints returns keys with their help, as a footer shows them.
 func KeyHints(keys ...key.Binding) (l Line) {
 	for _, b := range keys {
-		l = l.Add(themes.Accent, " "+b.Help().Key).Add(themes.Plain, " "+b.Help().Desc+" ")
+		hint := Styled(themes.Accent, " "+b.Help().Key).Add(themes.Plain, " "+b.Help().Desc+" ")
+		l = append(l, hint...)
 	}
 	return l
 }

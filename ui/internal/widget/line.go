@@ -14,7 +14,7 @@ type Span struct {
 	Text     string
 	Role     themes.Role
 	Selected bool
-	clicked  func() // what a click on it does, if anything
+	clicked  func() // It is called on a click, and may be nil.
 }
 
 // Line is a row of the screen, or part of one. Its methods never change it.

@@ -13,7 +13,7 @@ import (
 
 // Painter turns lines into the terminal's codes.
 type Painter struct {
-	codes    [themes.Roles]string // that begin each role
+	codes    [themes.Roles]string // The code that starts each role.
 	selected string
 	charset  themes.Charset
 }

@@ -9,10 +9,10 @@ type finder struct{ first, last func(data, needle []byte) int }
 
 var (
 	exactly    = finder{bytes.Index, bytes.LastIndex}
-	eitherCase = finder{firstInEitherCase, lastInEitherCase} // the needle is in lower case
+	eitherCase = finder{firstInEitherCase, lastInEitherCase} // The needle must be in lower case.
 )
 
-// searchPart is how much of a payload is put in lower case at a time, since all of it could be too much.
+// searchPart is how much of a payload is put in lower case at a time, since a copy of all of it could use too much memory.
 const searchPart = 64 << 10
 
 // loweredPart returns one part in lower case, with enough of the next part for a match that starts in this one.

@@ -19,9 +19,9 @@ type changesTab struct {
 	*subject
 	widget.List
 	query    string
-	rowsFrom *openVersion // what rows were made from
+	rowsFrom *openVersion // The version that the rows were made from.
 	rows     []tree.Change
-	seeking  string // a field to go to, in the version that is being opened
+	seeking  string // A field to move to once its version is open.
 }
 
 func (t *changesTab) Filter() string { return t.query }

@@ -25,7 +25,7 @@ type hexTab struct {
 	*subject
 	widget.List
 	perRow     int
-	cursorSlot string // the slot that the cursor is in
+	cursorSlot string // The slot that the cursor is in.
 	query      string
 	noMatch    bool
 	needle     []byte // The bytes that the query was found as.
@@ -131,7 +131,7 @@ func (t *hexTab) Draw(a widget.Area) []widget.Line {
 		about = about.Add(themes.Warn, "  "+words.Count(n, "changed range"))
 	}
 	lines := []widget.Line{about}
-	for i, end := t.Window(); i < end; i++ { // not highlighted, which would hide the marks
+	for i, end := t.Window(); i < end; i++ { // The row is not highlighted, since that would hide the marks.
 		cursor := widget.Gap(1)
 		if i == t.Cursor {
 			cursor = widget.Styled(themes.Accent, a.Glyphs.Cursor)
@@ -148,7 +148,7 @@ func (t *hexTab) row(data []byte, from int) widget.Line {
 		if t.matchAt(data, at) {
 			matchEnd = at + len(t.needle)
 		}
-		if at < from { // a match can start in an earlier row
+		if at < from { // A match can start in an earlier row.
 			continue
 		}
 		role, sign, char := themes.Plain, " ", "."

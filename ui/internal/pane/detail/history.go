@@ -25,7 +25,7 @@ type historyTab struct {
 	history        api.History
 	rows           []api.Version
 	summaries      map[int]summary
-	loadedRevision int // the subject's revision when the history was asked for
+	loadedRevision int // The subject's revision when the history was last requested.
 	busy           bool
 }
 
@@ -162,7 +162,7 @@ func (t *historyTab) Draw(a widget.Area) []widget.Line {
 			Cell(themes.Plain, v.Origin, min(origin, a.Width/8)).
 			Number(themes.Plain, words.Size(v.Size), pane.SizeWidth).
 			Number(themes.Faint, words.Size(v.DeltaBytes), pane.SizeWidth)
-		v.Current = false // the sign says so
+		v.Current = false // The sign already shows this.
 		if note := words.VersionNote(v); note != "" {
 			l = l.Add(versionRole(v), note+" ")
 		}

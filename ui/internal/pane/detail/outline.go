@@ -12,7 +12,7 @@ type outline struct {
 	outlineRow
 	stepOf   func(index int) string
 	unfolded bool
-	inner    []*outline // by index; one that is folded again stays, and so do the folds inside it
+	inner    []*outline // Sorted by index. A child that is folded again stays, with the folds inside it.
 }
 
 // outlineRow is a value and its place.
@@ -20,7 +20,7 @@ type outlineRow struct {
 	node         *tree.Node
 	path, step   string
 	depth, index int
-	parent       *outline // nil for the root
+	parent       *outline // It is nil for the root.
 }
 
 // childID finds a child again in another version: by its step, and among equal steps by its index.

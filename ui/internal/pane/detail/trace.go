@@ -145,7 +145,7 @@ func (t *traceTab) Draw(a widget.Area) []widget.Line {
 		}
 		l := widget.Styled(themes.Warn, sign+" ").Cell(themes.Plain, fmt.Sprintf("@%d", v.Version), number)
 		l = l.Add(themes.Faint, words.ShortClock(v.Time)+"  ")
-		v.Current, v.Damaged, v.Deleted = false, false, false // the value says so
+		v.Current, v.Damaged, v.Deleted = false, false, false // The value already shows these.
 		return l.Add(role, s.Text(v.Version)+"  ").Add(versionRole(v), words.VersionNote(v))
 	}))
 }

@@ -19,12 +19,12 @@ import (
 type treeTab struct {
 	*subject
 	widget.List
-	root      *tree.Node // nil while there are no fields to show
-	outline   *outline   // of the last tree that there was
-	foldsSlot string     // the slot that the folds are of
-	anchor    []childID  // the way to the cursor's field
+	root      *tree.Node // It is nil while there are no fields to show.
+	outline   *outline   // The folds of the last tree that was shown.
+	foldsSlot string     // The slot that the folds belong to.
+	anchor    []childID  // The route to the field under the cursor.
 	query     string
-	noMatch   bool // nothing matches the query
+	noMatch   bool // Nothing matches the query.
 }
 
 func (t *treeTab) Arrange(a widget.Area) {
@@ -86,7 +86,7 @@ func (t *treeTab) seek(backward bool, match func(*tree.Node) bool) bool {
 	}
 	row := t.current()
 	_, from := row.route()
-	if !backward && row.node.IsVector() { // its parts are on this row too
+	if !backward && row.node.IsVector() { // A vector's parts are on this row too, so they are skipped.
 		from = append(from, len(row.node.Children)-1)
 	}
 	trail, found := t.root.Next(from, backward, func(n *tree.Node) bool {
@@ -119,7 +119,7 @@ func (t *treeTab) update(msg tea.Msg) {
 
 func (t *treeTab) Filter() string { return t.query }
 
-// SetFilter searches as the query is typed, staying put while the field under the cursor still matches.
+// SetFilter searches as the query is typed, and does not move while the field under the cursor still matches.
 func (t *treeTab) SetFilter(query string) {
 	t.query = query
 	t.noMatch = false
@@ -177,7 +177,7 @@ func (t *treeTab) Press(msg tea.KeyMsg) tea.Msg {
 		key.Matches(msg, keys.Unfold) && !isOpen && hasRows(row.node),
 		key.Matches(msg, keys.Fold) && isOpen:
 		row.parent.childOutline(row.index).unfolded = !isOpen
-		if !isOpen { // bring what was unfolded into sight
+		if !isOpen { // Scroll so that the new rows show.
 			t.Top = max(t.Top, t.Cursor+min(len(row.node.Children), t.Height/2)+1-t.Height)
 		}
 	case key.Matches(msg, keys.Unfold) && isOpen:
@@ -216,7 +216,7 @@ func (t *treeTab) Draw(a widget.Area) []widget.Line {
 	switch {
 	case save == nil:
 		return a.Paragraph(themes.Faint, instead)
-	case save.Tree == nil && save.Locked: // the banner says why
+	case save.Tree == nil && save.Locked: // The banner says why.
 		return a.Paragraph(themes.Faint, "There are no fields to show without the password. The Hex tab has its bytes.")
 	case save.Tree == nil:
 		text := fmt.Sprintf("There are no fields to show: %s. The Hex tab has its bytes.", save.Unreadable())

@@ -14,7 +14,7 @@ type versionPair struct{ after, before api.Source }
 type openVersion struct {
 	versionPair
 	info               api.Version
-	inspect.Comparison // without the changes that are muted
+	inspect.Comparison // It lacks the changes that are muted.
 	muted              tree.Patterns
 	marks              map[*tree.Node]mark
 	ranges             []delta.Span

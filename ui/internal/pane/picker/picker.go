@@ -33,7 +33,7 @@ type Model struct {
 	theme   themes.Theme
 	painter *widget.Painter
 
-	width, height int // of the terminal
+	width, height int // The terminal's size.
 	folders       []folder
 	searched      bool
 	prompt        *widget.Prompt
@@ -82,7 +82,7 @@ func (p *Model) Init() tea.Cmd {
 	}
 }
 
-// Update implements tea.Model. What is found only ever goes under what shows, so nothing moves under the cursor.
+// Update implements tea.Model. Folders are only added at the end, so none moves under the cursor.
 func (p *Model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
@@ -102,7 +102,7 @@ func (p *Model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 		}
 	case tea.KeyMsg:
 		for _, one := range widget.SplitKeys(msg, p.prompt) {
-			if cmd == nil { // what follows a choice is not meant for the picker
+			if cmd == nil { // Keys that follow a choice are not meant for the picker.
 				cmd = p.press(one)
 			}
 		}

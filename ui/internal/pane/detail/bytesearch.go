@@ -12,7 +12,7 @@ var (
 	eitherCase = finder{firstInEitherCase, lastInEitherCase} // The needle must be in lower case.
 )
 
-// searchPart is how much of a payload is put in lower case at a time, since a copy of all of it could use too much memory.
+// searchPart is how much of a payload is put in lower case at a time. A copy of all of it could be too large.
 const searchPart = 64 << 10
 
 // loweredPart returns one part in lower case, with enough of the next part for a match that starts in this one.

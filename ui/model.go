@@ -62,7 +62,7 @@ func newModel(ctx context.Context, opts Options) *model {
 	}
 	m.painter = widget.NewPainter(m.theme)
 	m.keyring.Give(opts.Password)
-	reader := inspect.Reader{Node: control.ForInspect(ctx, opts.Node), Keys: m.keyring}
+	reader := inspect.Reader{Node: control.Bind(ctx, opts.Node), Keys: m.keyring}
 	m.client = action.NewClient(ctx, opts.Node, reader)
 	m.restorer = action.NewRestorer(m.client)
 	m.peers = action.NewPeers(m.client, opts.Host, opts.clipboard)

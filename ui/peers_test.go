@@ -9,7 +9,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"savescope/ui/internal/host"
+	"savescope/quictransport/pairing"
 	"savescope/ui/internal/widget"
 )
 
@@ -35,7 +35,7 @@ func (s *screen) paste(text string) *screen {
 
 func (m *machine) invite() string {
 	m.t.Helper()
-	made, err := m.Invite(m.t.Context(), m.node, host.InviteRequest{})
+	made, err := m.Invite(m.t.Context(), m.node, pairing.InviteRequest{})
 	check(m.t, err)
 	return made.Token
 }

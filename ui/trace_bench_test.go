@@ -78,7 +78,7 @@ func BenchmarkTrace(b *testing.B) {
 		b.Run(c[0], func(b *testing.B) {
 			var first time.Duration
 			for b.Loop() {
-				reader := inspect.Reader{Node: control.ForInspect(b.Context(), client), Keys: new(inspect.Keyring)}
+				reader := inspect.Reader{Node: control.Bind(b.Context(), client), Keys: new(inspect.Keyring)}
 				first += timeTrace(b, reader, c[1], versions)
 			}
 			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/trace")

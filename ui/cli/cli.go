@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/config"
+	"savescope/engine/memory"
 	"savescope/ui/internal/game"
 	"savescope/ui/internal/terminal"
 	"savescope/ui/internal/terminal/quiet"
@@ -27,8 +28,29 @@ type UsageError struct{ error }
 
 func usage(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
-// Run carries out a command line, and has printed any error that it returns, other than an ExitCode.
-func Run(args []string) error {
+// The exit codes, beside 0.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// Main carries out a command line, and returns the exit code.
+func Main(args []string) int {
+	memory.LimitGarbage()
+	var gameCode ExitCode
+	switch err := runAndReport(args); {
+	case errors.As(err, &gameCode):
+		return int(gameCode)
+	case errors.As(err, new(UsageError)):
+		return exitUsage
+	case err != nil:
+		return exitFailed
+	}
+	return 0
+}
+
+// runAndReport has printed any error that it returns, other than an ExitCode.
+func runAndReport(args []string) error {
 	if terminal.IsGuard() {
 		return terminal.StandGuard()
 	}

@@ -5,7 +5,6 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
-	"savescope/engine/inspect"
 )
 
 // Bound is a Node whose operations are methods, all called with one context. It implements inspect.Node and
@@ -17,9 +16,6 @@ type Bound struct {
 
 // Bind returns a node whose calls are all made with the given context.
 func Bind(ctx context.Context, node Node) Bound { return Bound{ctx, node} }
-
-// ForInspect is Bind for a caller that only reads.
-func ForInspect(ctx context.Context, node Node) inspect.Node { return Bind(ctx, node) }
 
 // Status calls the operation of that name.
 func (b Bound) Status(scope string) (api.Status, error) {

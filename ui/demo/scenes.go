@@ -187,7 +187,7 @@ func (st *story) findBug(ctx context.Context) error {
 		return err
 	}
 	var good, broken inspect.Point
-	reader := inspect.Reader{Node: control.ForInspect(ctx, st.studio), Keys: &inspect.Keyring{}}
+	reader := inspect.Reader{Node: control.Bind(ctx, st.studio), Keys: &inspect.Keyring{}}
 	err = reader.Trace(mainSlot, inspect.Timeline(history), field, func(p inspect.Point) error {
 		if p.Value == nil || broken.Value != nil {
 			return nil

@@ -34,12 +34,3 @@ func isBuildOutput(t *testing.T, name string) bool {
 	}
 	return false
 }
-
-func TestTheProgramUnderTestIsMain(t *testing.T) {
-	t.Parallel()
-	_, want, _ := strings.Cut(readPage(t, "main.go"), "\nimport ")
-	_, got, _ := strings.Cut(readPage(t, "ui/e2e/program_test.go"), "\nimport ")
-	if want == "" || got != want {
-		t.Error("from its imports on, ui/e2e/program_test.go must be the same as main.go; copy the change over")
-	}
-}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"savescope/ui/cli"
 )
 
 const (
@@ -21,11 +23,16 @@ const (
 	raceOptions = "GORACE=atexit_sleep_ms=0"
 )
 
+// exitFailed is the exit code of a command that failed.
+const exitFailed = 1
+
 // repoRoot is the path of the repository's root from this package.
 const repoRoot = "../.."
 
-// TestMain puts this binary on PATH as savescope, under which name it runs main and nothing else.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"savescope": main}) }
+// TestMain puts this binary on PATH as savescope, under which name it does what main.go does and nothing else.
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"savescope": func() { os.Exit(cli.Main(os.Args[1:])) }})
+}
 
 // eventually returns nil once check does, or else check's last error.
 func eventually(check func() error) error {

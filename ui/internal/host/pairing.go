@@ -13,17 +13,11 @@ import (
 	"savescope/ui/internal/words"
 )
 
-// InviteRequest and Invitation are the argument and the result of Host.Invite.
-type (
-	InviteRequest = pairing.InviteRequest
-	Invitation    = pairing.Invitation
-)
-
 // Pairer returns what pairs this node with others.
 func (h Host) Pairer() pairing.Pairer { return pairing.Pairer{State: h.State, Identity: h.identity} }
 
 // Invite makes an invite, and has the node listen on a fixed port if it does not yet.
-func (h Host) Invite(ctx context.Context, node control.Node, req InviteRequest) (Invitation, error) {
+func (h Host) Invite(ctx context.Context, node control.Node, req pairing.InviteRequest) (pairing.Invitation, error) {
 	return h.Pairer().Invite(ctx, pairingNode{node}, req)
 }
 

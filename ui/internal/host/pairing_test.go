@@ -11,6 +11,7 @@ import (
 
 	"savescope/engine/config"
 	"savescope/quictransport"
+	"savescope/quictransport/pairing"
 	"savescope/ui/control"
 )
 
@@ -37,7 +38,7 @@ var onLoopback = config.Setting{Key: "listen", Value: "127.0.0.1:0"}
 
 func ledgerFile(h Host) string { return filepath.Join(h.State, "invites.json") }
 
-func invited(t *testing.T, h Host, node Running, req InviteRequest) quictransport.Token {
+func invited(t *testing.T, h Host, node Running, req pairing.InviteRequest) quictransport.Token {
 	t.Helper()
 	made, err := h.Invite(t.Context(), node, req)
 	must(t, err)
@@ -48,7 +49,7 @@ func invited(t *testing.T, h Host, node Running, req InviteRequest) quictranspor
 
 func TestUsesAreSpentExactlyUnderConcurrentJoins(t *testing.T) {
 	h, node := running(t, onLoopback)
-	token := invited(t, h, node, InviteRequest{Uses: 3})
+	token := invited(t, h, node, pairing.InviteRequest{Uses: 3})
 	results := make(chan error)
 	for range 10 {
 		go func() {
@@ -82,7 +83,7 @@ func TestUsesAreSpentExactlyUnderConcurrentJoins(t *testing.T) {
 
 func TestARevokedKeyNeedsANewInvite(t *testing.T) {
 	h, node := running(t, onLoopback)
-	used, unused := invited(t, h, node, InviteRequest{Uses: 5}), invited(t, h, node, InviteRequest{})
+	used, unused := invited(t, h, node, pairing.InviteRequest{Uses: 5}), invited(t, h, node, pairing.InviteRequest{})
 	key := quictransport.NewIdentity()
 	joins := func(token quictransport.Token, want error) {
 		t.Helper()
@@ -96,7 +97,7 @@ func TestARevokedKeyNeedsANewInvite(t *testing.T) {
 	joins(used, quictransport.ErrRevoked)
 	joins(unused, quictransport.ErrRevoked)
 
-	fresh := invited(t, h, node, InviteRequest{Uses: 5})
+	fresh := invited(t, h, node, pairing.InviteRequest{Uses: 5})
 	joins(fresh, nil)
 	// as good as a revocation
 	_, err = control.Configure.Call(t.Context(), node, control.ConfigureRequest{
@@ -108,7 +109,7 @@ func TestARevokedKeyNeedsANewInvite(t *testing.T) {
 
 func TestAJoinThatSpentItsUseCanBeFinished(t *testing.T) {
 	h, node := running(t, onLoopback)
-	token, key := invited(t, h, node, InviteRequest{}), quictransport.NewIdentity()
+	token, key := invited(t, h, node, pairing.InviteRequest{}), quictransport.NewIdentity()
 	obstacle := filepath.Join(h.State, "config.toml")
 	cfg, err := os.ReadFile(obstacle)
 	must(t, errors.Join(err, os.WriteFile(obstacle, []byte("not toml"), 0o600)))
@@ -133,7 +134,7 @@ func TestARunningNodeJoinsInTheModeThatSuits(t *testing.T) {
 		{"receive", "both", "send", true}, {"both", "send", "send", true},
 	} {
 		h, node := running(t, onLoopback, config.Setting{Key: "mode", Value: c.inviter})
-		made, err := h.Invite(t.Context(), node, InviteRequest{})
+		made, err := h.Invite(t.Context(), node, pairing.InviteRequest{})
 		must(t, err)
 		joiner, joining := running(t, config.Setting{Key: "mode", Value: c.was})
 		plan, err := joiner.PlanJoin(t.Context(), joining, made.Token)
@@ -151,7 +152,7 @@ func TestARunningNodeJoinsInTheModeThatSuits(t *testing.T) {
 func TestALaterLedgerIsLeftAlone(t *testing.T) {
 	h, node := running(t, onLoopback)
 	must(t, os.WriteFile(ledgerFile(h), []byte(`{"version":2}`), 0o600))
-	if _, err := h.Invite(t.Context(), node, InviteRequest{}); err == nil ||
+	if _, err := h.Invite(t.Context(), node, pairing.InviteRequest{}); err == nil ||
 		!strings.Contains(err.Error(), "newer savescope") {
 		t.Errorf("got %v", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"savescope/engine/config"
+	"savescope/quictransport/pairing"
 	"savescope/themes"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
@@ -39,7 +40,7 @@ func (v inviter) askUses() tea.Msg {
 
 func (v inviter) askAddresses(uses int) tea.Msg {
 	return widget.NewPrompt("HOST:PORT to dial (default: this machine)", "", func(text string) tea.Msg {
-		req := host.InviteRequest{Uses: uses, Addresses: strings.Fields(strings.ReplaceAll(text, ",", " "))}
+		req := pairing.InviteRequest{Uses: uses, Addresses: strings.Fields(strings.ReplaceAll(text, ",", " "))}
 		if err := req.Check(); err != nil {
 			return widget.Notify(themes.Bad, "no invite was made: "+err.Error())
 		}
@@ -48,7 +49,7 @@ func (v inviter) askAddresses(uses int) tea.Msg {
 }
 
 // invite makes an invite, copies its token, and returns the dialog that shows it.
-func (v inviter) invite(req host.InviteRequest) (*widget.Dialog, widget.Notice) {
+func (v inviter) invite(req pairing.InviteRequest) (*widget.Dialog, widget.Notice) {
 	c := v.client
 	made, err := v.host.Invite(c.ctx, c.node, req)
 	if err != nil {
@@ -71,7 +72,7 @@ func (v inviter) invite(req host.InviteRequest) (*widget.Dialog, widget.Notice) 
 
 // inviteLines puts the token first, where the smallest terminal shows all of it.
 // It can be selected together with the borders beside it, since joining skips those.
-func inviteLines(a widget.Area, made host.Invitation, cfg config.Config) (lines []widget.Line) {
+func inviteLines(a widget.Area, made pairing.Invitation, cfg config.Config) (lines []widget.Line) {
 	say := func(role themes.Role, text string) { lines = append(lines, a.Paragraph(role, text)...) }
 	for row := range strings.SplitSeq(ansi.Hardwrap(made.Token, a.TextWidth()-1, false), "\n") {
 		lines = append(lines, widget.Styled(themes.Accent, " "+row))

@@ -1,0 +1,148 @@
+package simulation
+
+import (
+	"errors"
+	"sync"
+
+	"savescope/engine/slot"
+)
+
+var (
+	errDisk    = errors.New("the disk has failed")
+	errCrashed = errors.New("the node has crashed")
+)
+
+// faultPlan is what is going to go wrong on one machine. The zero value is a machine that works.
+type faultPlan struct {
+	diskFull bool // Every commit fails.
+	fileOpen bool // The game keeps its files open.
+
+	// Each of these happens once.
+	commits     []bool     // Whether each of the next commits fails.
+	stage       slot.Stage // The stage of a Replace that fails.
+	gameSavesAt slot.Stage // The stage of a Replace before which the game saves.
+
+	crash bool // A failure from commits or stage ends the process.
+}
+
+// faults decides which disk operations fail. After a crash all do, until the simulation has stopped the node.
+// It has a lock because a write commits its intent on a second goroutine.
+type faults struct {
+	mu      sync.Mutex
+	plan    faultPlan
+	crashed bool
+	count   int // How many operations have failed.
+
+	// A known fault: if the commit that finishes an intent fails, a later commit of the same Apply drops the intent.
+	// So in such an Apply, every commit after a failed one fails too.
+	hasIntent, commitFailed bool
+}
+
+func (f *faults) set(plan faultPlan) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.plan = plan
+}
+
+func (f *faults) beginApply(hasIntent bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.hasIntent, f.commitFailed = hasIntent, false
+}
+
+// beforeCommit returns the error of a commit that is to fail.
+func (f *faults) beforeCommit() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.crashed {
+		return errCrashed
+	}
+	fails := f.plan.diskFull
+	if len(f.plan.commits) > 0 {
+		fails, f.plan.commits = f.plan.commits[0], f.plan.commits[1:]
+	}
+	if fails || f.hasIntent && f.commitFailed {
+		f.commitFailed = true
+		return f.fail()
+	}
+	return nil
+}
+
+// beforeStage returns the error of a stage that is to fail.
+func (f *faults) beforeStage(stage slot.Stage) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.plan.stage != stage {
+		return nil
+	}
+	f.plan.stage = ""
+	return f.fail()
+}
+
+// fail needs f.mu held.
+func (f *faults) fail() error {
+	f.count++
+	if f.plan.crash {
+		f.crashed = true
+		return errCrashed
+	}
+	return errDisk
+}
+
+// gameSavesBefore reports whether the game is to save just before a stage.
+func (f *faults) gameSavesBefore(stage slot.Stage) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.plan.gameSavesAt != stage {
+		return false
+	}
+	f.plan.gameSavesAt = ""
+	return true
+}
+
+func (f *faults) fileOpen() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.plan.fileOpen
+}
+
+func (f *faults) hasCrashed() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.crashed
+}
+
+func (f *faults) restart() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.crashed = false
+}
+
+func (f *faults) failures() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.count
+}
+
+// randomFaults returns a plan. No crash comes before the swap stage of a Replace, since the earlier stages run beside
+// the intent's commit, in no fixed order. A crash in that commit leaves the same on the disk.
+func randomFaults(s *simulation) faultPlan {
+	nearSwap := []slot.Stage{slot.StageSwap, slot.StageBackup, slot.StageSyncDir}
+	switch s.IntN(10) {
+	case 0:
+		return faultPlan{diskFull: true}
+	case 1:
+		return faultPlan{fileOpen: true}
+	case 2, 3:
+		return faultPlan{commits: []bool{s.oneIn(3), s.oneIn(2), s.oneIn(2)}, crash: s.oneIn(2)}
+	case 4:
+		return faultPlan{stage: pick(s, append(nearSwap, slot.StageWrite, slot.StageLastLook)...)}
+	case 5:
+		return faultPlan{stage: pick(s, nearSwap...), crash: true}
+	case 6:
+		return faultPlan{gameSavesAt: pick(s, slot.StageLastLook, slot.StageSwap)}
+	case 7:
+		return faultPlan{gameSavesAt: slot.StageSwap, stage: pick(s, nearSwap...), crash: s.oneIn(2)}
+	}
+	return faultPlan{}
+}

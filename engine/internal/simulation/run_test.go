@@ -146,17 +146,24 @@ func (s *simulation) heal() {
 			s.settle()
 		}
 	}
-	for _, n := range s.nodes {
-		for _, name := range slotNames {
-			operator{n}.resolve(name)
-			s.settle()
-		}
-	}
+	s.resolveAll(func(n *node) bool { return n.mode() == replica.Send }) // They never hear of the others' choices.
+	s.resolveAll(func(n *node) bool { return n.mode() != replica.Send })
 	for _, n := range players {
 		s.pass(time.Millisecond)
 		hash := n.game.play(name)
 		s.settle()
 		checks{s}.spread(n, name, hash)
+	}
+}
+
+func (s *simulation) resolveAll(on func(*node) bool) {
+	for _, n := range s.nodes {
+		for _, name := range slotNames {
+			if on(n) {
+				operator{n}.resolve(name)
+				s.settle()
+			}
+		}
 	}
 }
 

@@ -21,8 +21,12 @@ func TestMain(m *testing.M) {
 
 func TestSimulation(t *testing.T) { simulateFrom(t, 1, 60) }
 
-// Few seeds meet what these do: each is one that catches a mutant.
+// Few seeds meet what these do: a new game that is joined with a rival, a sender with a conflict of its own, a delete
+// that loses to an older save, and the rules of the mutants that are hard to catch.
 func TestSimulationOfRareSeeds(t *testing.T) {
+	for _, seed := range []uint64{6529, 7241, 19606} {
+		simulate(t, seed)
+	}
 	for _, m := range mutants {
 		if m.seed != 0 {
 			simulate(t, m.seed)

@@ -87,9 +87,10 @@ func (t *truth) overrules(slot string, winner, loser envelope.Hash) bool {
 	return slices.Contains(reached, loser)
 }
 
-// wasDeleted reports whether someone has deleted this content from a slot.
+// wasDeleted reports whether someone has deleted this content from a slot, or a save that was played on from it.
 func (t *truth) wasDeleted(slot string, hash envelope.Hash) bool {
-	return slices.Contains(t.overruled[content{slot: path.Base(slot)}], hash)
+	follows := func(deleted envelope.Hash) bool { return deleted == hash || t.playedOnFrom(deleted, hash) }
+	return slices.ContainsFunc(t.overruled[content{slot: path.Base(slot)}], follows)
 }
 
 func (t *truth) setUnknownParent(hash envelope.Hash) {

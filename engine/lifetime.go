@@ -52,7 +52,10 @@ func (l *lifetime) close() (err error) {
 
 // unlessClosing runs work, and has closing wait for it. It reports whether it did.
 func (l *lifetime) unlessClosing(work func()) bool {
-	l.calls.RLock()
+	// Only close takes the write lock, and it may be waiting for the very goroutine that calls this.
+	if !l.calls.TryRLock() {
+		return false
+	}
 	defer l.calls.RUnlock()
 	if l.ctx.Err() != nil {
 		return false

@@ -36,7 +36,8 @@ func (r *router) apply(name string, in saves.Input) saves.Result {
 	return result
 }
 
-// handOn runs while the slot is still locked. The Manager comes last, so that a version's event is before its envelope.
+// handOn runs while the slot is still locked. The Manager comes last, so that a send which it starts
+// finds the version's event and timeline there.
 func (r *router) handOn(result saves.Result) {
 	r.scanner.Handle(result)
 	r.uploader.Handle(result)

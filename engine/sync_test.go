@@ -267,3 +267,14 @@ func TestIncomingVersionWaitsWhileTheGameWrites(t *testing.T) {
 		b.remembers(save, one, two, cut, three)
 	})
 }
+
+func TestASaveThatARestoreFindsAndReplacesStillReachesPeers(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		a, b := w.pair()
+		a.write(save, one)
+		a.put(save, two)
+		must(a.Restore(api.RestoreRequest{From: at(save, 1)}))(t)
+		pass(tick)
+		b.remembers(save, one, two, one)
+	})
+}

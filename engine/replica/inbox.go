@@ -79,12 +79,13 @@ func (in *inbox) receiveVersion(event Event, started time.Time) {
 
 // apply takes a version that has all that is needed to rebuild it.
 func (in *inbox) apply(e envelope.Envelope) Step {
-	in.outbox.pause(e.Slot)
+	content := slotContent{e.Slot, versionIn(e).Hash}
+	in.outbox.beginIncoming(content)
 	step, err := in.conn.store.Apply(Input{e.Slot, received{in.password.sender(), e}})
 	if err != nil {
 		step = nackFor(e, err)
 	}
-	in.outbox.resume(e.Slot, step)
+	in.outbox.endIncoming(content, step)
 	in.refusals.note(e, err)
 	if err != nil && !errors.Is(err, ErrRefused) {
 		in.conn.pending.add(in.conn, e, err)

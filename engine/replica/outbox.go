@@ -16,17 +16,22 @@ type outbox struct {
 	view    peerView
 	encoder encoder
 
-	mu      sync.Mutex
-	slots   map[string]*peerSlot
-	windows windows
-	indexes int            // How many of the peer's indexes are awaited. No version leaves meanwhile.
-	paused  map[string]int // By slot, how many of the peer's own versions are being applied.
+	mu       sync.Mutex
+	slots    map[string]*peerSlot
+	windows  windows
+	indexes  int                 // How many of the peer's indexes are awaited. No version leaves meanwhile.
+	incoming map[slotContent]int // The peer's own versions that are being applied, and how often.
+}
+
+type slotContent struct {
+	slot string
+	hash envelope.Hash
 }
 
 func newOutbox(c *conn, enc encoder) *outbox {
 	return &outbox{
 		conn: c, view: peerView{c}, encoder: enc,
-		slots: map[string]*peerSlot{}, windows: newWindows(), indexes: 1, paused: map[string]int{},
+		slots: map[string]*peerSlot{}, windows: newWindows(), indexes: 1, incoming: map[slotContent]int{},
 	}
 }
 
@@ -40,26 +45,26 @@ func (o *outbox) offer(step Step) {
 	o.wakeAfter(step)
 }
 
-// pause stops a slot's sends while a version from this peer is applied. The slot's state shows that version a moment
-// before resume notes that the peer has it, and it must not be sent back meanwhile.
-func (o *outbox) pause(slot string) {
+// beginIncoming keeps a version that has come from this peer from being sent back while it is applied.
+// The slot's state shows that version a moment before endIncoming notes that the peer has it.
+func (o *outbox) beginIncoming(content slotContent) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.paused[slot]++
+	o.incoming[content]++
 }
 
-// resume takes the step that the peer's version has led to.
-func (o *outbox) resume(slot string, step Step) {
+// endIncoming takes the step that the peer's version has led to.
+func (o *outbox) endIncoming(content slotContent, step Step) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.paused[slot]--
-	if o.paused[slot] == 0 {
-		delete(o.paused, slot)
+	o.incoming[content]--
+	if o.incoming[content] == 0 {
+		delete(o.incoming, content)
 	}
 	if step.sequence != nil && o.conn.peer.Mode != Collect { // A collector has yet to see its own send in this slot.
-		o.slot(slot).noteReceived(step, o.retain(step.Data))
+		o.slot(content.slot).noteReceived(step, o.retain(step.Data))
 	}
-	o.wake(slot)
+	o.wake(content.slot)
 }
 
 // noteNack sets the refusal that a slot shows on this link.
@@ -223,7 +228,7 @@ func (o *outbox) send(p *peerSlot, t *transfer, j job) {
 	o.mu.Lock()
 	p.noteEncoded(t, out.envelope, o.retain(out.data))
 	o.mu.Unlock()
-	out.data = nil // A large file must not stay in memory beside its payload while that travels.
+	out.data, j.data = nil, nil // A large file must not stay in memory beside its payload while that travels.
 	if err == nil {
 		err = o.conn.transmitWith(out.envelope, out.why)
 	}
@@ -264,12 +269,15 @@ func (o *outbox) wakeAfter(step Step) {
 	if containsHash(p.known, state.Head.Hash) {
 		c.ledger.confirm(slot, state.Head.Hash, c.rec.slots)
 	}
-	if o.indexes > 0 || p.transfer != nil || p.queued || o.paused[slot] > 0 {
+	if o.indexes > 0 || p.transfer != nil || p.queued {
 		return
 	}
 	t, due := o.view.due(slot, p, true)
 	if !due {
 		o.reportDamage(slot, p)
+		return
+	}
+	if o.incoming[slotContent{slot, t.version.Hash}] > 0 {
 		return
 	}
 	t.offer = p.offersFirst(t)

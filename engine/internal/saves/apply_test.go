@@ -127,12 +127,14 @@ func TestEveryInputRecordsTheGamesSaveFirst(t *testing.T) {
 	f.put(one)
 	f.apply(Refresh{})
 	f.put(two)
-	result := f.apply(Restore{From: api.Source{Slot: name, Version: "1"}})
-	testkit.Must(t, result.Err)
 	var offered []string
-	for _, step := range result.Offers {
-		offered = append(offered, string(step.Data))
-	}
+	result := f.Apply(name, Restore{From: api.Source{Slot: name, Version: "1"}}, func(r Result) {
+		for _, step := range r.Offers {
+			offered = append(offered, string(step.Data))
+			equal(t, "the head when it is offered", f.Reconciler().State(name).Head.Hash, step.Version.Hash)
+		}
+	})
+	testkit.Must(t, result.Err)
 	equal(t, "what was offered", strings.Join(offered, " "), two+" "+one)
 	equal(t, "the restored version", result.Restored.Version, 3)
 }

@@ -69,6 +69,9 @@ type ApplyFunc func(name string, in Input) Result
 
 // Apply is the one way to change a slot. It calls handOn before it unlocks the slot, so a slot's Results are handed on
 // in the order in which they came about. handOn must not apply anything.
+//
+// If the refresh finds a save before another input, that save has a Result of its own, which only handOn is given.
+// Peers are so sent it before the input can replace it.
 func (s *Saves) Apply(name string, in Input, handOn func(Result)) Result {
 	if _, only := in.(recordOnly); only {
 		e := s.index.lockKnown(name)
@@ -85,6 +88,10 @@ func (s *Saves) Apply(name string, in Input, handOn func(Result)) Result {
 	t.setActive(true)
 	endTurn := memory.FileTurn(t.sizeToRead())
 	refresher{t}.refresh()
+	if _, nothingFollows := in.(Refresh); !nothingFollows && len(t.result.Offers) > 0 {
+		t.finish(nil, handOn)
+		t.result = Result{Changed: t.result.Changed}
+	}
 	err = in.apply(t)
 	endTurn()
 	t.noteReady()

@@ -95,7 +95,8 @@ func (t *txn) warnOf(problem string) {
 	}
 }
 
-// setActive starts or stops syncing the slot. Its history stays either way.
+// setActive starts or stops syncing the slot. Its history stays either way. Starting fills in what the first release
+// did not store of a slot's state, and the next commit stores that.
 func (t *txn) setActive(active bool) {
 	if t.view().Active == active {
 		return

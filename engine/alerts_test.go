@@ -108,7 +108,7 @@ func TestAnAlertStandsUntilTheValueIsRight(t *testing.T) {
 	}
 }
 
-func TestAStandingAlertFollowsTheSettings(t *testing.T) {
+func TestAnActiveAlertFollowsTheSettings(t *testing.T) {
 	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone()
 		m.write(save, gold(-1))

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"savescope/engine/api"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/internal/whole"
 )
@@ -28,15 +29,15 @@ func TestSaveThatTheGameHasLockedIsWaitedFor(t *testing.T) {
 		a.hint(save)
 		b.write(save, three)
 		pass(time.Minute)
-		says(t, a.is(save, Writing).Detail, "has it locked")
-		says(t, b.is(save, Syncing).Detail, "the game is writing")
-		equal(t, "the errors", len(a.events(KindError)), 0)
+		says(t, a.is(save, api.Writing).Detail, "has it locked")
+		says(t, b.is(save, api.Syncing).Detail, "the game is writing")
+		equal(t, "the errors", len(a.events(api.KindError)), 0)
 
 		testkit.Must(t, game.Close())
 		pass(whole.ShortQuiet)
 		a.holds(save, two)
 		b.holds(save, three)
-		b.is(save, Conflict)
+		b.is(save, api.Conflict)
 	})
 }
 
@@ -48,7 +49,7 @@ func TestSaveThatTheGameHasOpenIsWaitedFor(t *testing.T) {
 		must(game.WriteString("an opaque save"))(t)
 		a.hint(save)
 		pass(whole.LongQuiet - tick)
-		says(t, a.is(save, Writing).Detail, "has it open")
+		says(t, a.is(save, api.Writing).Detail, "has it open")
 		b.holds(save, one)
 		testkit.Must(t, game.Close())
 		pass(whole.ShortQuiet)
@@ -72,13 +73,13 @@ func TestSlotThatTheGameHoldsIsReplacedOnceItLetsGo(t *testing.T) {
 				game := b.openShared(save, c.access, c.share)
 				a.write(save, two)
 				pass(time.Minute)
-				says(t, a.is(save, Syncing).Detail, "game")
+				says(t, a.is(save, api.Syncing).Detail, "game")
 				testkit.Must(t, game.Close())
 				b.holds(save, one)
 				pass(rescanTime)
 				b.holds(save, two)
 				b.lists(save, save+".bak")
-				b.is(save, Synced)
+				b.is(save, api.Synced)
 			})
 		})
 	}

@@ -40,12 +40,12 @@ func check(data []byte, opts layer.Options) (doc Document) {
 func Open(data []byte, opts layer.Options) (doc Document) {
 	opts.Within(data, func(opts layer.Options) {
 		claim := opts.Claim()
-		inUse := claim.Held()
+		inUse := claim.Taken()
 		o := opener{opts: opts, build: true, noTree: claim.Take(int64(len(data)))}
 		doc = o.open(data)
 		doc.bytesInUse = new(lifetime)
 		memory.Keep(claim, doc.Tree, o.treeSize)
-		memory.Keep(claim, doc.bytesInUse, claim.Held()-inUse)
+		memory.Keep(claim, doc.bytesInUse, claim.Taken()-inUse)
 	})
 	return doc
 }

@@ -28,7 +28,7 @@ func Pick(data []byte, opts layer.Options, path string) (value *tree.Node, err e
 
 func (o *opener) pick(data []byte, field tree.Field) (*tree.Node, error) {
 	claim := o.opts.Claim()
-	inUse := claim.Held()
+	inUse := claim.Taken()
 	doc := o.open(data)
 	if doc.Tree == nil {
 		return nil, nil
@@ -48,7 +48,7 @@ func (o *opener) pick(data []byte, field tree.Field) (*tree.Node, error) {
 		claim.DropTo(inUse)
 		return (&opener{opts: o.opts, build: true}).pick(data, field)
 	default:
-		memory.Keep(claim, value, claim.Held()-inUse)
+		memory.Keep(claim, value, claim.Taken()-inUse)
 	}
 	return value, nil
 }

@@ -33,7 +33,7 @@ func ancestry(entries []Entry, head, rival replica.Version) []Entry {
 			return nil
 		case v.Vector.Covers(parting):
 			return entries[i : i+1]
-		case e.Role == Held && inSlot < 0:
+		case e.Role == InSlot && inSlot < 0:
 			inSlot = i
 		}
 		known = known.Join(e.Version.Vector)

@@ -105,7 +105,7 @@ func (s *Store) After(slot string, number int) (found Entry, err error) {
 		first := entryKey(slot, number+1)
 		for k, encoded := cursor.Seek(first); bytes.HasPrefix(k, prefix); k, encoded = cursor.Next() {
 			var e Entry
-			if decoder.Unmarshal(encoded, &e) == nil && e.Role == Held {
+			if decoder.Unmarshal(encoded, &e) == nil && e.Role == InSlot {
 				found = e
 				break
 			}
@@ -122,7 +122,7 @@ func (s *Store) Resume(slot string, peerHas func(envelope.Vector) bool) (number 
 	var vector envelope.Vector
 	for _, e := range slices.Backward(entries) {
 		switch v := e.Version; {
-		case e.Role != Held || !v.Exists():
+		case e.Role != InSlot || !v.Exists():
 		case number == 0 && peerHas(v.Vector), number > 0 && v.Vector.Equal(vector):
 			number, vector = e.Number, v.Vector
 		case number > 0:
@@ -136,7 +136,7 @@ func (x *index) entries(slot string) (entries []Entry, err error) {
 	err = scan(x, versionsBucket, key(slot, nil), func(key []byte, e Entry, sound bool) {
 		e.Number = entryNumber(slot, key)
 		if !sound {
-			e.Role, e.Version = Aside, replica.Version{Damage: "its entry in history is unreadable"}
+			e.Role, e.Version = NotInSlot, replica.Version{Damage: "its entry in history is unreadable"}
 		}
 		entries = append(entries, e)
 	})

@@ -26,12 +26,12 @@ type Flag struct {
 	Number int    `cbor:"1,keyasint"`
 	Text   string `cbor:"2,keyasint"`
 
-	Standing []Standing `cbor:"3,keyasint,omitempty"`
-	Checked  int        `cbor:"4,keyasint,omitempty"` // the version that Standing is about
+	Active  []ActiveAlert `cbor:"3,keyasint,omitempty"`
+	Checked int           `cbor:"4,keyasint,omitempty"` // the version that Active is about
 }
 
-// Standing is an alert whose condition is still true.
-type Standing struct {
+// ActiveAlert is an alert whose condition is still true.
+type ActiveAlert struct {
 	Alert string   `cbor:"1,keyasint"` // tells it from the others
 	Since int      `cbor:"2,keyasint"` // the version with which it began
 	Text  string   `cbor:"3,keyasint"`

@@ -74,7 +74,7 @@ func (g gaps) freeFrom(number int) int {
 
 func (g gaps) place(v *planned, number int) {
 	if v.Number != 0 && v.Number != number {
-		v.Role = Aside
+		v.Role = NotInSlot
 	}
 	v.Number = number
 	g.used[number] = true
@@ -182,10 +182,10 @@ func (n renumbering) flag(f Flag, inSlot int) Flag {
 	if n.inMain(f.Number) != f.Number { // its text may name other versions too
 		f.Number, f.Text = 0, ""
 	}
-	for i, s := range f.Standing {
+	for i, s := range f.Active {
 		since := cmp.Or(n.inMain(s.Since), inSlot) // one whose start is lost is known to hold in the slot
-		f.Standing[i].Since = since
-		f.Standing[i].Text = strings.Replace(s.Text, fmt.Sprintf("@%d: ", s.Since), fmt.Sprintf("@%d: ", since), 1)
+		f.Active[i].Since = since
+		f.Active[i].Text = strings.Replace(s.Text, fmt.Sprintf("@%d: ", s.Since), fmt.Sprintf("@%d: ", since), 1)
 	}
 	return f
 }

@@ -56,8 +56,8 @@ func TestARebuiltRecordNamesTheVersionsThatItMeans(t *testing.T) {
 	want := p.records["a"]
 	want.Backup = Disk{Number: 7, Hash: envelope.Sum(saves[6])}
 	want.Good, want.Received = Shape{Hash: want.Disk.Hash}, Received{Number: 8}
-	standing := []Standing{{Since: 3}, {Since: 4, Text: "@4: hp is -1"}}
-	want.Flag = Flag{Number: 5, Text: "it changed", Checked: 8, Standing: standing}
+	standing := []ActiveAlert{{Since: 3}, {Since: 4, Text: "@4: hp is -1"}}
+	want.Flag = Flag{Number: 5, Text: "it changed", Checked: 8, Active: standing}
 	p.records["a"] = want
 	r, entries := p.loseEntries("a", 1, 2, 4, 5, 6, 7, 8)
 	if len(entries) != 8 || r.Disk != want.Disk || r.Backup != want.Backup || r.Received != want.Received {
@@ -68,7 +68,7 @@ func TestARebuiltRecordNamesTheVersionsThatItMeans(t *testing.T) {
 			t.Errorf("@%d is %+v, want %s", disk.Number, e, disk.Hash.Short())
 		}
 	}
-	if f := r.Flag; f.Text != "" || f.Checked != 8 || f.Standing[0].Since != 3 || f.Standing[1].Text != "@8: hp is -1" {
+	if f := r.Flag; f.Text != "" || f.Checked != 8 || f.Active[0].Since != 3 || f.Active[1].Text != "@8: hp is -1" {
 		t.Errorf("the flag is %+v", f)
 	}
 }

@@ -27,7 +27,7 @@ func (f oldFile) isNamedFor(c contentKey) bool {
 }
 
 func (f oldFile) candidate(c contentKey, size int, base envelope.Hash) *candidate {
-	l := link{Size: int64(size), Base: base, File: f.name, FileSize: f.size, Hint: hint{Role: Aside, Time: f.time}}
+	l := link{Size: int64(size), Base: base, File: f.name, FileSize: f.size, Hint: hint{Role: NotInSlot, Time: f.time}}
 	return &candidate{contentKey: c, link: l}
 }
 

@@ -170,9 +170,9 @@ func (p *slotPlan) hintFor(c *candidate) hint {
 		c = p.chosen[c.Base]
 	}
 	if info, err := os.Stat(p.blobPath(c.File)); err == nil && !c.File.IsZero() {
-		return hint{Role: Aside, Time: info.ModTime().UnixMicro() + steps}
+		return hint{Role: NotInSlot, Time: info.ModTime().UnixMicro() + steps}
 	}
-	return hint{Role: Aside}
+	return hint{Role: NotInSlot}
 }
 
 func (p *slotPlan) trusted() bool { return p.current && p.found.live }
@@ -229,7 +229,7 @@ func (p *slotPlan) makeRecord() {
 	var good replica.Version
 	for _, v := range p.versions {
 		v.Marks.Overwrote = numbers.follow(oldNumber{v.old.in, v.Marks.Overwrote})
-		if v.Role == Held && v.numberInMain() == 0 {
+		if v.Role == InSlot && v.numberInMain() == 0 {
 			lastInSlot = v.Number
 		}
 		if v.Good() {

@@ -230,9 +230,9 @@ func TestAncestor(t *testing.T) {
 	entry := func(number int, role Role, a, b uint64) Entry {
 		return Entry{Number: number, Role: role, Version: at(a, b)}
 	}
-	deleted := entry(2, Held, 2, 0)
+	deleted := entry(2, InSlot, 2, 0)
 	deleted.Version.Deleted = true
-	earlier := []Entry{entry(1, Held, 1, 0), entry(2, Held, 2, 0), entry(3, Aside, 1, 1)}
+	earlier := []Entry{entry(1, InSlot, 1, 0), entry(2, InSlot, 2, 0), entry(3, NotInSlot, 1, 1)}
 	// This vector no longer lists the first run.
 	muchLater := replica.Version{Vector: at(2, 0).Vector.Bump(envelope.RunsKept << 16)}
 	for name, c := range map[string]struct {
@@ -240,13 +240,13 @@ func TestAncestor(t *testing.T) {
 		head, rival replica.Version
 		want        int
 	}{
-		"plain":                    {[]Entry{earlier[0], earlier[1], entry(9, Held, 5, 0)}, at(5, 0), at(2, 1), 2},
-		"pruned":                   {[]Entry{earlier[0], entry(3, Held, 3, 0)}, at(3, 0), at(2, 1), 0},
-		"a delete":                 {[]Entry{earlier[0], deleted, entry(3, Held, 3, 0)}, at(3, 0), at(2, 1), 0},
+		"plain":                    {[]Entry{earlier[0], earlier[1], entry(9, InSlot, 5, 0)}, at(5, 0), at(2, 1), 2},
+		"pruned":                   {[]Entry{earlier[0], entry(3, InSlot, 3, 0)}, at(3, 0), at(2, 1), 0},
+		"a delete":                 {[]Entry{earlier[0], deleted, entry(3, InSlot, 3, 0)}, at(3, 0), at(2, 1), 0},
 		"many runs ago":            {earlier[:2], muchLater, at(2, 1), 2},
 		"none shared":              {earlier[:1], at(1, 0), at(0, 1), 0},
-		"equal at first pairing":   {[]Entry{earlier[0], entry(2, Held, 2, 1)}, at(2, 1), at(1, 2), 1},
-		"after ours was kept":      {append(earlier[:3:3], entry(4, Held, 4, 1)), at(4, 1), at(3, 2), 2},
+		"equal at first pairing":   {[]Entry{earlier[0], entry(2, InSlot, 2, 1)}, at(2, 1), at(1, 2), 1},
+		"after ours was kept":      {append(earlier[:3:3], entry(4, InSlot, 4, 1)), at(4, 1), at(3, 2), 2},
 		"kept, and they played on": {earlier, at(3, 1), at(1, 2), 3},
 		"each side kept its own":   {earlier, at(3, 1), at(2, 2), 0},
 	} {

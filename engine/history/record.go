@@ -13,9 +13,9 @@ type Role uint8
 
 // The roles.
 const (
-	Held   Role = iota // it was in the slot
-	Aside              // it never reached the slot here: a rival, or a peer's evidence
-	Backup             // it was found in a .bak that the game made
+	InSlot    Role = iota // it was in the slot
+	NotInSlot             // it never reached the slot here: a rival, or a peer's evidence
+	Backup                // it was found in a .bak that the game made
 )
 
 // Entry is one version of a slot.
@@ -32,7 +32,7 @@ type Entry struct {
 }
 
 // Good reports whether the version is an undamaged save that was in the slot.
-func (e Entry) Good() bool { return e.Role == Held && e.Version.Damage == "" && !e.Version.Deleted }
+func (e Entry) Good() bool { return e.Role == InSlot && e.Version.Damage == "" && !e.Version.Deleted }
 
 // Sound reports whether the version is an undamaged save, whether or not it was ever in the slot.
 func (e Entry) Sound() bool { return e.Version.Damage == "" && !e.Version.Deleted }
@@ -52,8 +52,9 @@ type Record struct {
 	Received Received `cbor:"9,keyasint,omitzero"`
 	// Spelling is the file's name, if that is now in another letter case or Unicode form than the slot's first.
 	Spelling string `cbor:"10,keyasint,omitempty"`
-	// Twin is a second file whose name differs only in letter case or Unicode form. It may not be the same save.
-	Twin string `cbor:"11,keyasint,omitempty"`
+	// CaseCollision is a second file whose name differs only in letter case or Unicode form. It may not be the same
+	// save.
+	CaseCollision string `cbor:"11,keyasint,omitempty"`
 }
 
 // File returns the name of the slot's file.
@@ -76,7 +77,7 @@ func (r Record) LostAncestry(generation int) bool {
 func (r Record) LastReceived(self string) Received {
 	head := r.State.Head
 	fromPeer := head.Origin.ID != self && !head.Deleted
-	if r.Received.Number == 0 && r.Disk.Hash == head.Hash && fromPeer && !r.State.HoldsGift() {
+	if r.Received.Number == 0 && r.Disk.Hash == head.Hash && fromPeer && !r.State.HeadIsDirectSend() {
 		return Received{Number: r.Disk.Number}
 	}
 	return r.Received

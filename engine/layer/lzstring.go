@@ -91,7 +91,7 @@ const lzPhraseSize = 12 // in memory
 
 // walkLZ returns the size of the text, and writes it unless out is nil.
 func walkLZ(digits []byte, limit int64, out []byte, claim *memory.Claim) (size int32, err error) {
-	defer claim.DropTo(claim.Held())
+	defer claim.DropTo(claim.Taken())
 	in, phrases := lzReader{digits: digits}, make([]lzPhrase, lzFirstPhrase, 256)
 	var last lzPhrase
 	for {

@@ -27,7 +27,7 @@ type peeler struct {
 
 // unwrapAny is the openFunc of Unwrap.
 func unwrapAny(l *layer, data []byte, opts Options, _ int) (unwrapped, bool, error) {
-	inUse := opts.claim.Held()
+	inUse := opts.claim.Taken()
 	inner, err := l.unwrap(data, opts)
 	opts.claim.DropTo(inUse + inner.memory())
 	return inner, !errors.Is(err, errOther), err
@@ -37,7 +37,7 @@ func unwrapAny(l *layer, data []byte, opts Options, _ int) (unwrapped, bool, err
 func (p *peeler) peel(data []byte, opts Options, depth int) Stack {
 	encrypted := false
 	var suspect *Suspect
-	inUse := opts.claim.Held()
+	inUse := opts.claim.Taken()
 	for i := range layers {
 		l := &layers[i]
 		inner, found, err := p.open(l, data, opts, depth)

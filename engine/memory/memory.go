@@ -145,8 +145,8 @@ func mappedHeap() (size int64) {
 // Left returns how much more the work could take if it were alone. The Claim may not be nil.
 func (c *Claim) Left() int64 { return c.largeLimit() - c.taken }
 
-// Held returns how much the work has taken and not dropped.
-func (c *Claim) Held() int64 {
+// Taken returns how much the work has taken and not dropped.
+func (c *Claim) Taken() int64 {
 	if c == nil {
 		return 0
 	}
@@ -164,7 +164,7 @@ func (c *Claim) Drop(size int64) {
 }
 
 // DropTo drops all but the given number of bytes.
-func (c *Claim) DropTo(taken int64) { c.Drop(c.Held() - taken) }
+func (c *Claim) DropTo(taken int64) { c.Drop(c.Taken() - taken) }
 
 // Keep leaves a part of what was taken on the budget after the work has ended, for as long as anything points to its
 // owner. Whatever is not kept counts as garbage then. The owner may not be smaller than 16 bytes, since Go frees

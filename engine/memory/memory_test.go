@@ -78,7 +78,7 @@ func TestWorkThatGrowsNeitherDeadlocksNorPassesTheLimit(t *testing.T) {
 		group.Go(func() {
 			steps, finished := 1+rand.New(rand.NewPCG(seed, 0)).IntN(15), false
 			b.run(0, Optional, func(c *Claim) {
-				defer func() { inUse.Add(-c.Held()) }()
+				defer func() { inUse.Add(-c.Taken()) }()
 				for range steps {
 					if c.Take(60*mib) != nil {
 						return
@@ -107,7 +107,7 @@ func TestAResultCountsWhileItIsInUse(t *testing.T) {
 		if err := c.Take(700 * mib); err != nil {
 			t.Error(err)
 		}
-		Keep(c, tree, c.Held())
+		Keep(c, tree, c.Taken())
 	})
 	if refusal, _ := errors.AsType[*Refusal](takes(b, Optional, 300*mib)); refusal == nil || !refusal.Crowded {
 		t.Errorf("beside the result, more work got %v", refusal)

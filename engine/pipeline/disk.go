@@ -45,7 +45,7 @@ func (d *disk) write(name string, file []byte, w *stopwatch) (warning, err error
 		switch {
 		case result.Durable:
 			d.sound[name] = maphash.Bytes(d.seed, file)
-			if result.Surprise != nil { // Another program wrote the slot just before us, and our save replaces that.
+			if result.Displaced != nil { // Another program wrote the slot just before us, and our save replaces that.
 				err = errors.Join(err, folder.Discard(slot.Temp(writerName, name)))
 			}
 			return err, nil

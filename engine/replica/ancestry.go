@@ -3,6 +3,7 @@ package replica
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"savescope/engine/envelope"
 )
@@ -74,7 +75,9 @@ func (step Step) replace(s State, v Version, newest bool) Step {
 // conflict makes the step's version a rival, in place of those that it descends from.
 func (step Step) conflict(s State) Step {
 	others := uncovered(s.Rivals, step.Version.Vector)
-	step.mayHaveLostAncestry = len(others) == len(s.Rivals)
+	// A new game has a new id, even if its vector has been joined with a rival's on the way.
+	sameWriter := func(rival Version) bool { return rival.Vector.Count(step.Version.Made.ID) > 0 }
+	step.mayHaveLostAncestry = len(others) == len(s.Rivals) || !slices.ContainsFunc(s.Rivals, sameWriter)
 	s.Rivals = append(others, step.Version)
 	return step.decide(Record, s, "conflict: both are kept")
 }

@@ -5,9 +5,9 @@ import "savescope/engine/envelope"
 // overtakenNote is in the Ack of a collector's save that was kept out of the slot.
 const overtakenNote = "played on since the collector last saw this slot, so the save waits in history"
 
-// Give decides on a version for the tester whose slot this is. It waits in the slot's state until that tester has
+// DirectSend decides on a version for the tester whose slot this is. It waits in the slot's state until that tester has
 // answered. There it goes on top of what the collector has seen of the slot by now or, if forced, of anything.
-func (r *Reconciler) Give(slot string, v Version, data []byte, forced bool) Step {
+func (r *Reconciler) DirectSend(slot string, v Version, data []byte, forced bool) Step {
 	s, settings := r.view(slot)
 	v.Origin, v.Vector = settings.Self, nil
 	step := Step{Slot: slot, Action: Record, Version: v, Data: data, State: s.State}
@@ -29,10 +29,10 @@ func (r *Reconciler) receiveDirectSend(step Step, forced bool) Step {
 	s, seen := step.State, step.Version.Vector
 	step.Version.Vector = nil
 	switch v := step.Version; {
-	case s.Gift == v.Saved:
+	case s.LastDirectSend == v.Saved:
 		step.Outcome = "already have it"
 	case !forced && s.playedOnSince(seen) && v.Hash != s.Head.Hash:
-		s.Gift, s.Overtaken = v.Saved, v.Hash
+		s.LastDirectSend, s.Overtaken = v.Saved, v.Hash
 		step = step.decide(Record, s, overtakenNote)
 	default:
 		step = r.Deliver(step)
@@ -49,7 +49,7 @@ func (step Step) Overtaken() bool { return step.Action == Record && step.Outcome
 // Deliver makes a step put its version, which is a collector's save, in the slot.
 func (r *Reconciler) Deliver(step Step) Step {
 	s := step.State
-	s.Gift, s.Overtaken, s.Taken = step.Version.Saved, envelope.Hash{}, envelope.Counter{}
+	s.LastDirectSend, s.Overtaken, s.Taken = step.Version.Saved, envelope.Hash{}, envelope.Counter{}
 	step = step.decide(Write, r.ancestry.onTop(step.Slot, s, step.Version), "applied")
 	step.Version, step.Reply.Note = step.State.Head, ""
 	return step
@@ -57,8 +57,10 @@ func (r *Reconciler) Deliver(step Step) Step {
 
 // playedOnSince reports whether the slot has progress that the vector does not cover.
 func (s State) playedOnSince(seen envelope.Vector) bool {
-	return !s.Unsent.Hash.IsZero() || !s.Head.Deleted && !s.HoldsGift() && !seen.Covers(s.Head.Vector)
+	return !s.Unsent.Hash.IsZero() || !s.Head.Deleted && !s.HeadIsDirectSend() && !seen.Covers(s.Head.Vector)
 }
 
-// HoldsGift reports whether the head is the last save that a collector sent.
-func (s State) HoldsGift() bool { return s.Gift != 0 && s.Head.Saved == s.Gift }
+// HeadIsDirectSend reports whether the head is the last save that a collector sent.
+func (s State) HeadIsDirectSend() bool {
+	return s.LastDirectSend != 0 && s.Head.Saved == s.LastDirectSend
+}

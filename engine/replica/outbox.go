@@ -62,7 +62,9 @@ func (o *outbox) endIncoming(content slotContent, step Step) {
 		delete(o.incoming, content)
 	}
 	if step.sequence != nil && o.conn.peer.Mode != Collect { // A collector has yet to see its own send in this slot.
-		o.slot(content.slot).noteReceived(step, o.retain(step.Data))
+		p := o.slot(content.slot)
+		p.noteReceived(step, o.retain(step.Data))
+		p.staleIndex = p.staleIndex || step.mayHaveLostAncestry && o.indexes > 0
 	}
 	o.wake(content.slot)
 }
@@ -172,6 +174,7 @@ func (o *outbox) noteIndex(page indexPage) {
 	for _, slot := range o.view.slotsWithin("") {
 		if p := o.slots[slot]; p != nil && o.indexes == 0 {
 			p.snapshotAsked = p.snapshotAsked && p.listed
+			p.staleIndex = false
 		}
 		if page.Fetch && Within(page.Scope, slot) {
 			o.force(slot)

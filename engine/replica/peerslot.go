@@ -31,6 +31,7 @@ type peerSlot struct {
 	diffed        bool      // the peer has had a diff since its last snapshot
 	snapshotAsked bool      // a resync asked the peer for a snapshot, and it has one to give
 	listed        bool      // the peer's latest index had the slot
+	staleIndex    bool      // the index that is awaited may be from before the peer lost its ancestry
 	lastSent      time.Time
 	notBefore     time.Time
 	backoff       time.Duration
@@ -253,7 +254,9 @@ func (p *peerSlot) noteListed(entry indexEntry, memory *memorySlots) {
 			p.baseData, _ = memory.find(entry.Slot, entry.Hash)
 		}
 	}
-	p.noteKnown(Version{Hash: entry.Hash, Vector: entry.Vector})
+	if !p.staleIndex {
+		p.noteKnown(Version{Hash: entry.Hash, Vector: entry.Vector})
+	}
 }
 
 func (p *peerSlot) stopTimer() {

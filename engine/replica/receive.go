@@ -38,8 +38,8 @@ func (r *Reconciler) Receive(from Sender, e envelope.Envelope) Step {
 	}) {
 		return Step{Slot: e.Slot, Outcome: "ignored: sequence already seen"}
 	}
-	gift := isDirectSend(from.Mode, e) && settings.Mode != Send && settings.Mode != Collect
-	if !flows(from.Mode, settings.Mode) && !gift {
+	direct := isDirectSend(from.Mode, e) && settings.Mode != Send && settings.Mode != Collect
+	if !flows(from.Mode, settings.Mode) && !direct {
 		return nack(e, envelope.ReasonRefused,
 			fmt.Sprintf("a node in mode %s takes nothing from one in mode %s", settings.Mode, from.Mode))
 	}
@@ -59,7 +59,7 @@ func (r *Reconciler) Receive(from Sender, e envelope.Envelope) Step {
 		return step.decide(Record, s.withEvidence(step.Version), "kept as evidence")
 	case e.HistoryOnly:
 		return step.decide(Record, s.State, "kept in history")
-	case gift:
+	case direct:
 		return r.receiveDirectSend(step, e.Forced)
 	}
 	step = r.ancestry.place(step, settings, from.Mode)

@@ -75,12 +75,12 @@ func byAge(a, b Version) int {
 
 // State is all that a node must remember about one slot. Its slices are never changed in place.
 type State struct {
-	Head     Version   `cbor:"1,keyasint,omitzero"`  // the last good version, which is the one offered
-	Rivals   []Version `cbor:"2,keyasint,omitempty"` // versions concurrent with Head: an open conflict
-	Evidence []Version `cbor:"3,keyasint,omitempty"` // the latest damaged versions
-	Writer   uint64    `cbor:"4,keyasint,omitempty"` // this node's latest id in the slot's vectors
-	Outgoing Version   `cbor:"5,keyasint,omitzero"`  // on a collector: a save that its tester has yet to be given
-	Gift     int64     `cbor:"6,keyasint,omitempty"` // on a tester: when the last such save was made
+	Head           Version   `cbor:"1,keyasint,omitzero"`  // the last good version, which is the one offered
+	Rivals         []Version `cbor:"2,keyasint,omitempty"` // versions concurrent with Head: an open conflict
+	Evidence       []Version `cbor:"3,keyasint,omitempty"` // the latest damaged versions
+	Writer         uint64    `cbor:"4,keyasint,omitempty"` // this node's latest id in the slot's vectors
+	Outgoing       Version   `cbor:"5,keyasint,omitzero"`  // on a collector: a save that its tester has yet to be given
+	LastDirectSend int64     `cbor:"6,keyasint,omitempty"` // on a tester: when the last such save was made
 	// Left is the Made of the head that the slot had when it last lost its ancestry.
 	Left envelope.Counter `cbor:"7,keyasint,omitzero"`
 	// Taken is the Made of the last version from a peer that Head descends from.

@@ -36,7 +36,7 @@ func Replace(path string, data, expected []byte, bak bool) error {
 		return errors.New("it has been saved again meanwhile; nothing was written, so try again")
 	}
 	result, err := folder.Replace(write)
-	if result.Surprise != nil {
+	if result.Displaced != nil {
 		kept := slot.Temp(write.Writer, name)
 		err = errors.Join(err, fmt.Errorf("it was saved at that very moment; that save is kept as %s", kept))
 	}

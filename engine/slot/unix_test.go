@@ -122,7 +122,7 @@ func TestGameThatOpenedJustBeforeTheSwapMayFinish(t *testing.T) {
 				}
 			})
 		})
-		if surprise := f.replace(t, w).Surprise; surprise == nil || string(surprise.Data) != "the game's" {
+		if surprise := f.replace(t, w).Displaced; surprise == nil || string(surprise.Data) != "the game's" {
 			t.Fatalf("the surprise is %+v", surprise)
 		}
 	})

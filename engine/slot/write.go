@@ -54,9 +54,9 @@ type Result struct {
 	Durable bool  // and will stay so; an error is then only about .bak or the file's time
 	Stamp   Stamp // the slot's
 	Backup  Stamp // the .bak's, if it was written
-	// Surprise is content other than Previous that the swap displaced. It stays in the temporary file
+	// Displaced is content other than Previous that the swap displaced. It stays in the temporary file
 	// until the caller has kept it and calls Discard.
-	Surprise *File
+	Displaced *File
 }
 
 func tempName(writer, name string) string {
@@ -204,7 +204,7 @@ func (w *writing) run() error {
 			return err
 		}
 		backupErr = w.stage(StageBackup, w.keepDisplaced)
-		if w.Surprise == nil {
+		if w.Displaced == nil {
 			backupErr = errors.Join(backupErr, remove(w.dir, w.temp))
 		}
 	}
@@ -291,7 +291,7 @@ func (w *writing) examineDisplaced() error {
 		}
 		if checkIdle(w.dir, w.temp, file.Stamp) == nil || time.Now().After(deadline) {
 			if !bytes.Equal(file.Data, w.Previous.Data) {
-				w.Surprise = &file
+				w.Displaced = &file
 			}
 			return nil
 		}
@@ -299,7 +299,7 @@ func (w *writing) examineDisplaced() error {
 }
 
 func (w *writing) keepDisplaced() error {
-	if w.Surprise != nil {
+	if w.Displaced != nil {
 		return w.copyBackup()
 	}
 	if !w.Good {

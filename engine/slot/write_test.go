@@ -230,7 +230,7 @@ func TestSaveMadeAfterTheLastLookIsNotLost(t *testing.T) {
 			f.has(t, files{save: "the game's", backup: "old"})
 			return
 		}
-		if err != nil || result.Surprise == nil || string(result.Surprise.Data) != "the game's" {
+		if err != nil || result.Displaced == nil || string(result.Displaced.Data) != "the game's" {
 			t.Fatalf("the result is %+v, %v", result, err)
 		}
 		f.has(t, files{save: "new", backup: "old", Temp("test", save): "the game's"})

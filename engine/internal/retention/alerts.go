@@ -48,7 +48,7 @@ type alertResult struct {
 }
 
 // checkAlert compares a save with the one before, which may be nil. stood is what was wrong in that one, or nil.
-func checkAlert(a config.Alert, before, after *tree.Node, stood *history.Standing) (r alertResult) {
+func checkAlert(a config.Alert, before, after *tree.Node, stood *history.ActiveAlert) (r alertResult) {
 	field, err := tree.ParseField(a.Field)
 	if err != nil { // no setting takes such a field
 		return r
@@ -92,7 +92,7 @@ func checkRange(a config.Alert, m tree.Match, stood, hasBefore bool, r *alertRes
 	}
 }
 
-func checkPresence(m tree.Match, stood *history.Standing, r *alertResult) {
+func checkPresence(m tree.Match, stood *history.ActiveAlert, r *alertResult) {
 	if m.New != nil {
 		return
 	}

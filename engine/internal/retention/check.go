@@ -24,10 +24,10 @@ func newChecker(opts Options, slot string) *checker {
 	return &checker{slotOpener: slotOpener{Opener: opts.Opener, settings: opts.Settings(), slot: slot}, opts: opts}
 }
 
-// stood returns the slot's standing alerts.
-func (c *checker) stood() []history.Standing {
+// activeAlerts returns the slot's standing alerts.
+func (c *checker) activeAlerts() []history.ActiveAlert {
 	if v := c.opts.Index.View(c.slot); v != nil {
-		return v.Record.Flag.Standing
+		return v.Record.Flag.Active
 	}
 	return nil
 }
@@ -50,7 +50,7 @@ func (c *checker) check(number int) error {
 	}
 	this, before, displaced := versions[0], versions[1], versions[2]
 	c.last, c.err = this, nil
-	found := findings{number: number, stood: c.stood(), overwrote: this.Marks.Overwrote}
+	found := findings{number: number, before: c.activeAlerts(), overwrote: this.Marks.Overwrote}
 	c.checkAlerts(before, this, &found)
 	if c.settings.DefaultAlerts {
 		if before != nil {
@@ -70,7 +70,7 @@ func (c *checker) checkAlerts(before, after *version, found *findings) {
 		if !a.Watches(c.slot) {
 			continue
 		}
-		stood := found.standingOf(a.String())
+		stood := found.activeBefore(a.String())
 		if c.open(after).Tree == nil { // nothing shows that the value is right again
 			found.keep(stood)
 			continue
@@ -78,7 +78,7 @@ func (c *checker) checkAlerts(before, after *version, found *findings) {
 		result := checkAlert(a, c.open(before).Tree, after.doc.Tree, stood)
 		found.hits = append(found.hits, result.hits.lines()...)
 		found.passing = append(found.passing, result.passing.lines()...)
-		found.stand(a.String(), result.lasting.lines(), result.gone)
+		found.raise(a.String(), result.lasting.lines(), result.gone)
 		if result.seen {
 			c.opts.Fields.noteSeen(a)
 		}
@@ -86,7 +86,7 @@ func (c *checker) checkAlerts(before, after *version, found *findings) {
 }
 
 func (c *checker) checkNaN(before, after *version, found *findings) {
-	stood := found.standingOf(nanAlert)
+	stood := found.activeBefore(nanAlert)
 	if before == nil || stood == nil && !c.mayHoldNaN(after) {
 		found.keep(stood)
 		return
@@ -117,7 +117,7 @@ func (c *checker) checkNaN(before, after *version, found *findings) {
 	for _, path := range paths {
 		texts = append(texts, describe(path))
 	}
-	found.stand(nanAlert, texts, paths)
+	found.raise(nanAlert, texts, paths)
 }
 
 func (c *checker) reading(v *version) history.Reading {
@@ -136,14 +136,14 @@ func (c *checker) checkFormat(before, after *version, found *findings) {
 		return
 	}
 	was, is := c.reading(before), c.reading(after)
-	switch stood := found.standingOf(gapAlert); {
+	switch stood := found.activeBefore(gapAlert); {
 	case is.Gap && stood != nil:
 		found.keep(stood)
 	case is.Gap:
 		cause := cmp.Or(format.Check(c.load(after), c.settings.Layers).Cause, "it stops parsing")
 		text := fmt.Sprintf("savescope cannot decode it (%s), so it syncs as opaque bytes", cause)
 		found.hits = append(found.hits, text)
-		found.stand(gapAlert, []string{text}, nil)
+		found.raise(gapAlert, []string{text}, nil)
 	case was.Fields && is.Kind != "" && is.Kind != was.Kind:
 		text := fmt.Sprintf("its format changed from %s to %s", was.Kind, is.Kind)
 		if !is.Fields {
@@ -180,7 +180,7 @@ func (c *checker) mark(found findings, before *version) error {
 			edits[before.Number] = func(m *history.Marks) { m.Kept = true }
 		}
 	}
-	if len(edits)+len(found.stood)+len(found.standing) == 0 {
+	if len(edits)+len(found.before)+len(found.active) == 0 {
 		return nil
 	}
 	flag := func(record history.Record) (history.Flag, error) {

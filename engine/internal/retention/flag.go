@@ -27,7 +27,7 @@ func FlagText(r history.Record) string {
 		notes = append(notes, fmt.Sprintf("@%d: %s", r.Flag.Number, r.Flag.Text))
 	}
 	if r.Disk.Present() {
-		for _, s := range r.Flag.Standing {
+		for _, s := range r.Flag.Active {
 			notes = append(notes, s.Text)
 		}
 	}
@@ -37,8 +37,8 @@ func FlagText(r history.Record) string {
 // findings are what the check of one version has found.
 type findings struct {
 	number    int
-	stood     []history.Standing // before this version
-	standing  []history.Standing
+	before    []history.ActiveAlert // before this version
+	active    []history.ActiveAlert
 	hits      []string // all that is new
 	passing   []string // the hits that cannot last
 	overwrote int
@@ -51,36 +51,36 @@ func (f *findings) once(hit string) {
 	}
 }
 
-// standingOf returns how an alert stood before this version, or nil.
-func (f *findings) standingOf(alert string) *history.Standing {
-	if i := slices.IndexFunc(f.stood, func(s history.Standing) bool { return s.Alert == alert }); i >= 0 {
-		return &f.stood[i]
+// activeBefore returns how an alert was before this version, or nil.
+func (f *findings) activeBefore(alert string) *history.ActiveAlert {
+	if i := slices.IndexFunc(f.before, func(s history.ActiveAlert) bool { return s.Alert == alert }); i >= 0 {
+		return &f.before[i]
 	}
 	return nil
 }
 
 // keep lets an alert stand as it did. It takes nil for one that did not.
-func (f *findings) keep(stood *history.Standing) {
-	if stood == nil || slices.ContainsFunc(f.standing, func(s history.Standing) bool {
-		return s.Alert == stood.Alert
+func (f *findings) keep(was *history.ActiveAlert) {
+	if was == nil || slices.ContainsFunc(f.active, func(s history.ActiveAlert) bool {
+		return s.Alert == was.Alert
 	}) {
 		return
 	}
-	f.standing = append(f.standing, *stood)
+	f.active = append(f.active, *was)
 }
 
-// stand notes what an alert finds wrong with this version, if anything.
-func (f *findings) stand(alert string, texts, paths []string) {
+// raise notes what an alert finds wrong with this version, if anything.
+func (f *findings) raise(alert string, texts, paths []string) {
 	if len(texts) == 0 {
 		return
 	}
-	s := history.Standing{Alert: alert, Since: f.number, Paths: paths}
-	stood := f.standingOf(alert)
-	if stood != nil {
-		s.Since = stood.Since
+	s := history.ActiveAlert{Alert: alert, Since: f.number, Paths: paths}
+	was := f.activeBefore(alert)
+	if was != nil {
+		s.Since = was.Since
 	}
 	s.Text = fmt.Sprintf("@%d: %s", s.Since, strings.Join(texts, "; "))
-	if stood != nil && stood.Text != s.Text { // it is no longer what that version had
+	if was != nil && was.Text != s.Text { // it is no longer what that version had
 		s.Text = "since " + s.Text
 	}
 	f.keep(&s)
@@ -91,7 +91,7 @@ func (f *findings) flag(
 	store *history.Store, s *settings.Settings, slot string, record history.Record,
 ) (history.Flag, error) {
 	flag := record.Flag
-	flag.Standing, flag.Checked = stillAsked(s, slot, f.standing), f.number
+	flag.Active, flag.Checked = stillAsked(s, slot, f.active), f.number
 	notes := distinct(f.passing)
 	if f.overwrote > 0 {
 		notes = append(notes, fmt.Sprintf("the game overwrote @%d", f.overwrote))
@@ -119,9 +119,9 @@ func distinct(texts []string) (once []string) {
 	return once
 }
 
-// stillAsked returns the standing alerts of a slot that the settings still ask for.
-func stillAsked(s *settings.Settings, slot string, standing []history.Standing) []history.Standing {
-	return slices.DeleteFunc(slices.Clone(standing), func(one history.Standing) bool {
+// stillAsked returns the active alerts of a slot that the settings still ask for.
+func stillAsked(s *settings.Settings, slot string, active []history.ActiveAlert) []history.ActiveAlert {
+	return slices.DeleteFunc(slices.Clone(active), func(one history.ActiveAlert) bool {
 		switch one.Alert {
 		case nanAlert:
 			return !s.DefaultAlerts

@@ -138,20 +138,20 @@ func (w *Worker) Work(ctx context.Context) {
 	}
 }
 
-// withStandingAlerts returns the slots that have any.
-func (w *Worker) withStandingAlerts() []*saves.View {
-	return slices.DeleteFunc(w.opts.Index.All(), func(v *saves.View) bool { return len(v.Record.Flag.Standing) == 0 })
+// withActiveAlerts returns the slots that have any.
+func (w *Worker) withActiveAlerts() []*saves.View {
+	return slices.DeleteFunc(w.opts.Index.All(), func(v *saves.View) bool { return len(v.Record.Flag.Active) == 0 })
 }
 
 // EndDroppedAlerts stops slots from showing alerts that have been taken out of the settings.
 func (w *Worker) EndDroppedAlerts() (err error) {
 	s := w.opts.Settings()
-	for _, v := range w.withStandingAlerts() {
-		if standing := v.Record.Flag.Standing; len(stillAsked(s, v.Name, standing)) == len(standing) {
+	for _, v := range w.withActiveAlerts() {
+		if active := v.Record.Flag.Active; len(stillAsked(s, v.Name, active)) == len(active) {
 			continue
 		}
 		trim := func(r history.Record) (history.Flag, error) {
-			r.Flag.Standing = stillAsked(s, v.Name, r.Flag.Standing)
+			r.Flag.Active = stillAsked(s, v.Name, r.Flag.Active)
 			return r.Flag, nil
 		}
 		err = errors.Join(err, w.opts.Apply(v.Name, saves.Annotate{Flag: trim}).Err)
@@ -161,7 +161,7 @@ func (w *Worker) EndDroppedAlerts() (err error) {
 
 // QueueInterrupted makes up for the checks that a crash cut off, where one of them might have ended an alert.
 func (w *Worker) QueueInterrupted() {
-	for _, v := range w.withStandingAlerts() {
+	for _, v := range w.withActiveAlerts() {
 		checked := v.Record.Flag.Checked
 		if v.Record.Disk.Number <= checked {
 			continue

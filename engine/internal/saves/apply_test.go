@@ -33,15 +33,19 @@ type fixture struct {
 	history *failingHistory
 }
 
-// failingHistory fails every commit while it has an error.
+// failingHistory fails every commit while it has an error, or else those that fails picks.
 type failingHistory struct {
 	History
-	err error
+	err   error
+	fails func(history.Change) bool
 }
 
 func (h *failingHistory) Commit(c history.Change) error {
 	if h.err != nil {
 		return h.err
+	}
+	if h.fails != nil && h.fails(c) {
+		return errors.New("one commit fails")
 	}
 	return h.History.Commit(c)
 }
@@ -166,4 +170,19 @@ func TestAnUnfinishedFileAsksForARecheck(t *testing.T) {
 	}
 	f.put(one)
 	equal(t, "the recheck of a finished file", f.apply(Refresh{}).Rechecks[0], Recheck{Slot: name, Cancel: true})
+}
+
+func TestAWriteThatIsNotRecordedYetNeverPassesForTheGamesSave(t *testing.T) {
+	f := newFixture(t)
+	f.put(one)
+	f.apply(Refresh{})
+	f.history.fails = func(c history.Change) bool { return len(c.Entries) > 0 && c.Entries[0].Written }
+	f.apply(Write{Data: []byte(two), Replaces: envelope.Sum([]byte(one))})
+	equal(t, "the file", string(testkit.Read(t, filepath.Join(f.dir, name))), two)
+	f.apply(DirectSend{Data: []byte(one)}) // Its own commit would succeed.
+
+	f.history.fails = nil
+	entries := f.apply(Refresh{}).Commits[0].Entries
+	equal(t, "the version", entries[0].Version.Hash, envelope.Sum([]byte(two)))
+	equal(t, "its being the node's write", entries[0].Written, true)
 }

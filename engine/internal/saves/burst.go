@@ -51,19 +51,19 @@ func (b *burstBudget) remove(e *entry, from, to int) {
 
 // joinBurst adds a waiting file to the slot's burst once it has settled.
 // Until then it returns how soon to refresh again, and otherwise 0.
-func (t recorder) joinBurst(s analysis, sight whole.Sight) (time.Duration, error) {
+func (t recorder) joinBurst(s analysis, seen whole.Observation) (time.Duration, error) {
 	if t.burstEndsIn(s) {
 		return 0, nil
 	}
-	quiet := sight.Quiet
-	sight.Quiet, sight.Writer = whole.NeverQuiet, false
-	ruling := whole.Rule(t.record().Good, sight)
+	quiet := seen.Quiet
+	seen.Quiet, seen.Writer = whole.NeverQuiet, false
+	decision := whole.Decide(t.record().Good, seen)
 	parses := s.verdict.Format != format.Binary && s.verdict.Cause == ""
 	switch {
 	case t.inUse: // the game keeps the file open, so nothing shows where one save ends
 		t.bursts.drop(t.entry, len(t.entry.burst))
 		return 0, nil
-	case ruling.Wait > 0, ruling.Damage != "", s.verdict.Blank, sight.Unsteady:
+	case decision.Wait > 0, decision.Damage != "", s.verdict.Blank, seen.Unsteady:
 		return 0, nil
 	case len(t.entry.burst) == 0 && !t.bursts.hasRoom(len(s.data)):
 		return 0, nil
@@ -129,7 +129,7 @@ func (t recorder) setBurstAside() error {
 		v := s.version.Dated(time.Unix(0, s.stamp.Modified))
 		v.Origin = t.settings.Sync.Self
 		c := history.Change{Record: t.record()}
-		t.addVersion(&c, history.Aside, replica.Step{Version: v, Data: s.data})
+		t.addVersion(&c, history.NotInSlot, replica.Step{Version: v, Data: s.data})
 		if err := t.commit(c); err != nil {
 			return err
 		}

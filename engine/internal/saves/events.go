@@ -34,7 +34,7 @@ func versionEvent(e history.Entry) api.Event {
 	v := e.Version
 	event := api.Event{Kind: api.KindVersion, Version: e.Number}
 	switch {
-	case v.Damage != "" && e.Role == history.Held:
+	case v.Damage != "" && e.Role == history.InSlot:
 		event.Kind, event.Message = api.KindDamaged, fmt.Sprintf("@%d is held as damaged: %s", e.Number, v.Damage)
 	case v.Damage != "":
 		event.Kind, event.Message = api.KindDamaged, fmt.Sprintf("@%d from %s is kept as evidence: %s", e.Number,

@@ -55,7 +55,7 @@ func LoadIndex(source settings.Source, records func(visit func(string, history.R
 // load adds a slot from history. That may have several with one name in different spellings.
 // The one whose file was there last is the slot, and the others keep only their versions.
 func (x *Index) load(name string, record history.Record) {
-	e := newEntry(View{Name: name, File: record.File(name), Record: record, CaseCollision: record.Twin})
+	e := newEntry(View{Name: name, File: record.File(name), Record: record, CaseCollision: record.CaseCollision})
 	x.slots[name] = e
 	if other := x.folded[slot.Fold(name)]; other != nil && !record.Disk.Present() {
 		disk := other.view.Load().Record.Disk

@@ -46,7 +46,7 @@ func (r Remote) apply(t *txn) (err error) {
 	if err != nil {
 		return err
 	}
-	t.result.Step, err = writer{t}.carryOut(step)
+	t.result.Step, err = t.writer().carryOut(step)
 	return err
 }
 
@@ -67,7 +67,7 @@ func (p Probe) apply(t *txn) error {
 	if err := checkSameSlot(t); err != nil {
 		return err
 	}
-	if err := (writer{t}).checkQuota(p.Version); err != nil {
+	if err := t.writer().checkQuota(p.Version); err != nil {
 		return err
 	}
 	if inTheWay(t.unreadable) {

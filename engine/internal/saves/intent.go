@@ -33,7 +33,7 @@ func (t writer) finishIntent(onDisk envelope.Hash) error {
 		return err
 	}
 	if hash := envelope.Sum(displaced.Data); err == nil && hash != t.record().Disk.Hash && hash != onDisk {
-		result.Surprise = &displaced
+		result.Displaced = &displaced
 	}
 	if step, err = t.written(step, result); err != nil {
 		return err

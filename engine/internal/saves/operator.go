@@ -46,15 +46,15 @@ type Snapshot struct {
 }
 
 func (s Snapshot) apply(t *txn) error {
-	if t.unreadable != nil || t.file == nil {
-		return nil
+	if readable := t.unreadable == nil && t.file != nil; !readable {
+		return nil // The slot's status says why.
 	}
 	sound := t.view().Wait == nil && t.record().Disk.Damage == ""
 	t.result.InSlot = sound || s.Force
 	if sound || !s.Force {
 		return nil
 	}
-	rec := recorder{t}
+	rec := t.recorder()
 	return rec.recordSave(rec.analyze())
 }
 
@@ -76,7 +76,7 @@ func (w Write) apply(t *txn) error {
 	}
 	v := t.judge().describe(slot.File{Data: w.Data})
 	v.Saved = t.Clock.Now().UnixMicro()
-	if err := (writer{t}).edit(v, w.Data); err != nil {
+	if err := t.writer().edit(v, w.Data); err != nil {
 		return err
 	}
 	number := t.record().Disk.Number
@@ -114,7 +114,7 @@ func (r Resolve) apply(t *txn) error {
 	if err != nil {
 		return err
 	}
-	return writer{t}.carryOutForOperator(step)
+	return t.writer().carryOutForOperator(step)
 }
 
 // Merge ends the slot's conflict with content that was made from both sides.
@@ -126,7 +126,7 @@ func (m Merge) apply(t *txn) error {
 		return errors.New("a side has changed since the merge was made; try again")
 	}
 	step := t.reconciler.Join(t.name, replica.Describe(m.Data, t.Clock.Now()), m.Data)
-	return writer{t}.carryOutForOperator(step)
+	return t.writer().carryOutForOperator(step)
 }
 
 // DirectSend has a collector keep a save until the tester whose slot this is has answered it.
@@ -139,6 +139,6 @@ func (d DirectSend) apply(t *txn) error {
 	if int64(len(d.Data)) > t.settings.MaxFileSize.Bytes {
 		return fmt.Errorf("it is larger than max_file_size (%s); raise that setting", t.settings.MaxFileSize)
 	}
-	return writer{t}.carryOutForOperator(t.reconciler.Give(t.name,
+	return t.writer().carryOutForOperator(t.reconciler.DirectSend(t.name,
 		replica.Describe(d.Data, t.Clock.Now()), d.Data, d.Force))
 }

@@ -37,7 +37,7 @@ func (r *Reader) History(name string) (api.History, error) {
 	for _, e := range entries {
 		v := versionOf(e)
 		isRival := func(rival replica.Version) bool { return rival.Hash == v.SHA256 }
-		v.Conflict = e.Role == history.Aside && slices.ContainsFunc(record.State.Rivals, isRival)
+		v.Conflict = e.Role == history.NotInSlot && slices.ContainsFunc(record.State.Rivals, isRival)
 		v.Current = e.Number == record.Disk.Number && record.Disk.Present()
 		v.Ancestor = e.Number == ancestor.Number
 		h.Versions = append(h.Versions, v)
@@ -60,7 +60,7 @@ func versionOf(e history.Entry) api.Version {
 		Time: time.UnixMicro(saved), Recorded: time.UnixMicro(e.Time), Saved: time.UnixMicro(v.Saved),
 		Origin: v.Origin.Name, OriginID: v.Origin.ID,
 		Damaged: v.Damage != "", Cause: v.Damage, Deleted: v.Deleted,
-		InSlot: e.Role == history.Held, Backup: e.Role == history.Backup,
+		InSlot: e.Role == history.InSlot, Backup: e.Role == history.Backup,
 		Written: e.Written, Unsent: e.Good() && !v.Exists(),
 		Label: e.Marks.Label, Alerts: e.Marks.Alerts, Overwrote: e.Marks.Overwrote, Kept: e.Marks.Keeps(),
 	}

@@ -19,6 +19,8 @@ import (
 // recorder makes versions of what the game has done to a slot.
 type recorder struct{ *txn }
 
+func (t *txn) recorder() recorder { return recorder{t} }
+
 // analysis is a file's hash, its verdict and its delta from the last version.
 type analysis struct {
 	data    []byte
@@ -81,7 +83,7 @@ func (t recorder) describeSave(s analysis) (history.Change, replica.Step) {
 	if lost { // it stays lost if this version is damaged, or may not be sent
 		c.Record.Generation = 0
 	}
-	t.addVersion(&c, history.Held, step)
+	t.addVersion(&c, history.InSlot, step)
 	t.markInSlot(&c, step.Version, s.stamp, s.verdict)
 	c.Record.Disk.Shrunk, c.Entries[0].Marks.Overwrote = s.shrunk, overwrote
 	return c, step
@@ -119,7 +121,7 @@ func (t recorder) recordAbsence(byGame bool) error {
 	c := t.newChange(step)
 	c.Record.Disk.Missing, c.Record.Disk.ByGame = true, byGame
 	if step.Version.Deleted {
-		t.addVersion(&c, history.Held, step)
+		t.addVersion(&c, history.InSlot, step)
 		t.markInSlot(&c, step.Version, slot.Stamp{}, format.Verdict{})
 	}
 	if err := t.publish(c, step); err != nil {

@@ -58,7 +58,7 @@ func (t refresher) readAndRecord() error {
 	if t.folder == nil {
 		return slot.ErrFolderGone
 	}
-	renamer{t.txn}.followRename()
+	t.renamer().followRename()
 	t.warn(t.removeUnwantedBackup())
 	if err := t.skipLongLog(); err != nil {
 		return err
@@ -74,7 +74,7 @@ func (t refresher) readAndRecord() error {
 	t.inUse = t.view().PeerWaits && t.folder.InUse(t.path, file.Stamp)
 	t.stages.Lap("read", len(file.Data))
 	if t.record().Intent != nil {
-		if err := (writer{t.txn}).finishIntent(envelope.Sum(file.Data)); err != nil {
+		if err := t.writer().finishIntent(envelope.Sum(file.Data)); err != nil {
 			return err
 		}
 		cached = false // It was for the record as it stood.
@@ -94,7 +94,7 @@ func (t refresher) recordIfChanged(sameAsCached, first bool) error {
 		return t.leaveOutLog(file)
 	}
 	t.result.Logs = append(t.result.Logs, LogCheck{File: t.path})
-	rec := recorder{t.txn}
+	rec := t.recorder()
 	s := rec.analyze()
 	rec.dropStageOf(s)
 	if upToDate && len(t.entry.burst) == 0 && s.version.Hash == disk.Hash {
@@ -116,21 +116,21 @@ func (t refresher) recordIfFinished(s analysis, first bool) error {
 	if now.Sub(w.changed) >= whole.ShortQuiet { // Sooner, the answer changes nothing, and the game may be opening it.
 		t.inUse = t.folder.InUse(t.path, file.Stamp)
 	}
-	sight := whole.Sight{
+	seen := whole.Observation{
 		Verdict: s.verdict, Size: s.version.Size, Writer: t.inUse, Unsteady: file.Unsteady, Torn: file.Torn,
-		Quiet: now.Sub(w.changed), Waited: now.Sub(w.since), NeverHold: t.settings.NeverDamaged(t.name),
+		Quiet: now.Sub(w.changed), Waited: now.Sub(w.since), NeverDamaged: t.settings.NeverDamaged(t.name),
 		MayShrink: t.record().Disk.Shrunk || t.record().Disk.Missing,
 	}
-	ruling := whole.Rule(t.record().Good, sight)
-	if ruling.Wait == 0 {
-		s.version.Damage, s.shrunk = ruling.Damage, ruling.Shrunk
-		return recorder{t.txn}.recordSave(s)
+	decision := whole.Decide(t.record().Good, seen)
+	if decision.Wait == 0 {
+		s.version.Damage, s.shrunk = decision.Damage, decision.Shrunk
+		return t.recorder().recordSave(s)
 	}
-	recheck, err := recorder{t.txn}.joinBurst(s, sight)
+	recheck, err := t.recorder().joinBurst(s, seen)
 	if recheck > 0 {
-		ruling.Wait = min(ruling.Wait, recheck)
+		decision.Wait = min(decision.Wait, recheck)
 	}
-	t.wait(w, ruling.Wait, ruling.Why)
+	t.wait(w, decision.Wait, decision.Why)
 	return err
 }
 
@@ -168,7 +168,7 @@ func (t refresher) unchanged() error {
 	if r.Disk.Hash == r.State.Head.Hash {
 		r.Generation = t.generation
 	}
-	respelled := r.File(t.name) != t.path || r.Twin != t.view().CaseCollision
+	respelled := r.File(t.name) != t.path || r.CaseCollision != t.view().CaseCollision
 	if r.Disk != old.Disk || r.Generation != old.Generation || respelled {
 		if err := t.commit(history.Change{Record: r}); err != nil {
 			return err
@@ -186,11 +186,11 @@ func (t refresher) unchanged() error {
 // absent gives a game that deletes and renames while saving time to finish.
 func (t refresher) absent() error {
 	if t.record().Intent != nil {
-		if err := (writer{t.txn}).finishIntent(envelope.Hash{}); err != nil {
+		if err := t.writer().finishIntent(envelope.Hash{}); err != nil {
 			return err
 		}
 	}
-	rec := recorder{t.txn}
+	rec := t.recorder()
 	if !t.record().Disk.Present() {
 		t.bursts.drop(t.entry, len(t.entry.burst)) // It was a file that the game uses only while it saves.
 		t.stopWaiting()
@@ -202,7 +202,7 @@ func (t refresher) absent() error {
 		t.wait(w, left, "the file is away")
 		return nil
 	}
-	renamed, err := renamer{t.txn}.findRenamed()
+	renamed, err := t.renamer().findRenamed()
 	if err != nil {
 		return err
 	}

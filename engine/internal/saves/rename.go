@@ -9,6 +9,8 @@ import (
 // renamer follows a slot's file when it is renamed by letter case or Unicode form.
 type renamer struct{ *txn }
 
+func (t *txn) renamer() renamer { return renamer{t} }
+
 // followRename takes up the spelling under which the last scan found the slot's file, if that is not a second file.
 func (t renamer) followRename() {
 	seenAs := t.view().RenamedTo

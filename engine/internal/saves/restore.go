@@ -52,7 +52,7 @@ func (t restorer) restore(req api.RestoreRequest) (result api.Restored, err erro
 	if req.DryRun || result.Same {
 		return result, nil
 	}
-	if err := (writer{t.txn}).edit(v, data); err != nil {
+	if err := t.writer().edit(v, data); err != nil {
 		return result, err
 	}
 	result.Version = t.record().Disk.Number

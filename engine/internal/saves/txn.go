@@ -193,7 +193,7 @@ func (t *txn) markInSlot(c *history.Change, v replica.Version, stamp slot.Stamp,
 // commit makes a change to the slot's file or versions durable, then visible, and puts what follows in the Result.
 func (t *txn) commit(c history.Change) error {
 	before := t.record()
-	c.Record.Spelling, c.Record.Twin = "", t.view().CaseCollision
+	c.Record.Spelling, c.Record.CaseCollision = "", t.view().CaseCollision
 	if t.path != t.name {
 		c.Record.Spelling = t.path
 	}
@@ -231,7 +231,7 @@ func (t *txn) store(c history.Change, edit func(*View)) error {
 
 func withChanges(sizes []int64, entries []history.Entry) []int64 {
 	for _, e := range entries {
-		if e.Role == history.Held {
+		if e.Role == history.InSlot {
 			sizes = append(slices.Clone(sizes[max(0, len(sizes)+1-changesKept):]), int64(e.Delta))
 		}
 	}

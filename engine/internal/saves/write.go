@@ -22,6 +22,8 @@ const WriterName = "sync"
 // writer carries out a step from the Reconciler: it puts a version in the slot, or in history alone.
 type writer struct{ *txn }
 
+func (t *txn) writer() writer { return writer{t} }
+
 // carryOut makes a step durable, offers it, and returns it as it turned out.
 func (t writer) carryOut(step replica.Step) (replica.Step, error) {
 	if step.Action == replica.None {
@@ -66,6 +68,9 @@ func (t writer) makeDurable(step replica.Step) (replica.Step, error) {
 	if step.Action == replica.Write || step.Action == replica.Refill && t.file == nil {
 		return t.write(step)
 	}
+	if t.record().Intent != nil && t.unreadable != nil { // The change would drop an intent that may be fulfilled.
+		return step, t.unreadable
+	}
 	c := t.newChange(step)
 	add := step.Action == replica.Record
 	if add && step.Repeatable {
@@ -76,7 +81,7 @@ func (t writer) makeDurable(step replica.Step) (replica.Step, error) {
 		add = !known
 	}
 	if add {
-		t.addVersion(&c, history.Aside, step)
+		t.addVersion(&c, history.NotInSlot, step)
 	}
 	return step, t.commit(c)
 }
@@ -115,7 +120,7 @@ func (t writer) write(step replica.Step) (replica.Step, error) {
 		return t.written(step, slot.Result{Stamp: t.file.Stamp})
 	}
 	if t.file == nil {
-		if err := (renamer{t.txn}).joinDirectory(); err != nil {
+		if err := t.renamer().joinDirectory(); err != nil {
 			return step, err
 		}
 	}
@@ -198,15 +203,15 @@ func (t writer) hasVersion(hash envelope.Hash) (bool, error) {
 // written records that the slot has a step's version, and anything unseen that it displaced.
 func (t writer) written(step replica.Step, result slot.Result) (replica.Step, error) {
 	var displaced replica.Step
-	if result.Surprise != nil {
-		displaced.Data = result.Surprise.Data
-		step, displaced.Version = t.reconciler.Displace(step, t.judge().describe(*result.Surprise))
+	if result.Displaced != nil {
+		displaced.Data = result.Displaced.Data
+		step, displaced.Version = t.reconciler.Displace(step, t.judge().describe(*result.Displaced))
 	}
 	c := t.newChange(step)
 	if result.Backup != (slot.Stamp{}) {
 		c.Record.Backup = history.Disk{Number: t.record().Disk.Number, Hash: t.record().Disk.Hash, Stamp: result.Backup}
 	}
-	t.addVersion(&c, history.Held, step)
+	t.addVersion(&c, history.InSlot, step)
 	c.Entries[0].Written = true
 	if EndsFlag(t.settings, step.Answer) { // Whether an alert still stands is for this version's alert check to say.
 		c.Record.Flag.Number, c.Record.Flag.Text = 0, ""
@@ -214,19 +219,19 @@ func (t writer) written(step replica.Step, result slot.Result) (replica.Step, er
 	t.markInSlot(&c, step.Version, result.Stamp, format.Check(step.Data, t.settings.Layers))
 	// A version that was made here can come back from a peer, or as the side of a conflict that a peer had.
 	fromPeer := step.Answer || step.Version.Origin.ID != t.settings.Sync.Self.ID || len(t.record().State.Rivals) > 0
-	if v := step.Version; fromPeer && v.Exists() && !v.Deleted && !step.State.HoldsGift() {
+	if v := step.Version; fromPeer && v.Exists() && !v.Deleted && !step.State.HeadIsDirectSend() {
 		playID, err := t.Plays.Current()
 		t.warn(err)
 		c.Record.Received = history.Received{Number: c.Record.Last, Play: playID}
 		c.Entries[0].Received = true
 	}
-	if result.Surprise != nil {
-		t.addVersion(&c, history.Aside, displaced)
+	if result.Displaced != nil {
+		t.addVersion(&c, history.NotInSlot, displaced)
 	}
 	if err := t.commit(c); err != nil {
 		return step, err
 	}
-	if result.Surprise != nil {
+	if result.Displaced != nil {
 		t.warn(t.folder.Discard(slot.Temp(WriterName, t.path)))
 	}
 	return step, nil

@@ -133,7 +133,7 @@ func (c classifier) queueIfOutdated(v *saves.View, stamp slot.Stamp, urgent, fir
 func (c classifier) outdated(v *saves.View, stamp slot.Stamp) bool {
 	r := &v.Record
 	return stamp != r.Disk.Stamp || !r.Disk.Present() || v.ReadProblem != "" || !v.UpToDate(c.settings) ||
-		v.RenamedTo != "" || v.CaseCollision != r.Twin || c.hasUnwantedBackup(v) ||
+		v.RenamedTo != "" || v.CaseCollision != r.CaseCollision || c.hasUnwantedBackup(v) ||
 		r.Generation != c.generation && r.Disk.Hash == r.State.Head.Hash
 }
 

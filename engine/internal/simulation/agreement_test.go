@@ -41,10 +41,6 @@ func (c checks) agreement() {
 				continue
 			case !twoWay(from, to) && l.newGame: // The sender does not hear of that until the next link.
 				continue
-			case l.newGame && len(theirs.Head.Vector) > 1 && containsHash(ours.Rivals, theirs.Head.Hash):
-				// A known fault: a new game is not recognised as one if it has been joined with a rival by the time
-				// it arrives. The conflict then shows at only one end until the next link.
-				continue
 			case twoWay(from, to):
 				agreed = containsHash(sides(theirs), ours.Head.Hash) || ours.Head.Deleted && len(theirs.Rivals) > 0
 			case from == replica.Receive && c.policy == replica.Newest:

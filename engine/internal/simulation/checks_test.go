@@ -99,7 +99,7 @@ func (c checks) logCommit(n *node, made commit) {
 
 // entry judges a version that has been added to history.
 func (c checks) entry(n *node, made commit, e history.Entry) {
-	byGame := e.Role == history.Held && !e.Written
+	byGame := e.Role == history.InSlot && !e.Written
 	if byGame {
 		c.noteNewGame(n, made)
 	}
@@ -115,7 +115,7 @@ func (c checks) entry(n *node, made commit, e history.Entry) {
 		c.failf("a wrong verdict: %s has %s with the damage %q", n.id, v.name, e.Version.Damage)
 	case byGame && read.byNode && read.hash == v.hash:
 		c.failf("a write was taken for the game's save: %s on %s", v.name, n.id)
-	case e.Role == history.Aside && c.net.sender != nil:
+	case e.Role == history.NotInSlot && c.net.sender != nil:
 		c.conflict(n, made, v)
 	}
 	if v.vector == nil {

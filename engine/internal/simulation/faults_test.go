@@ -32,22 +32,12 @@ type faults struct {
 	plan    faultPlan
 	crashed bool
 	count   int // How many operations have failed.
-
-	// A known fault: if the commit that finishes an intent fails, a later commit of the same Apply drops the intent.
-	// So in such an Apply, every commit after a failed one fails too.
-	hasIntent, commitFailed bool
 }
 
 func (f *faults) set(plan faultPlan) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.plan = plan
-}
-
-func (f *faults) beginApply(hasIntent bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.hasIntent, f.commitFailed = hasIntent, false
 }
 
 // beforeCommit returns the error of a commit that is to fail.
@@ -61,8 +51,7 @@ func (f *faults) beforeCommit() error {
 	if len(f.plan.commits) > 0 {
 		fails, f.plan.commits = f.plan.commits[0], f.plan.commits[1:]
 	}
-	if fails || f.hasIntent && f.commitFailed {
-		f.commitFailed = true
+	if fails {
 		return f.fail()
 	}
 	return nil

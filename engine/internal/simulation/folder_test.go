@@ -258,7 +258,7 @@ func (r *replacement) keepDisplaced() error {
 	}
 	previous := r.write.Previous
 	if !bytes.Equal(displaced.Data, previous.Data) {
-		r.result.Surprise = &displaced.File
+		r.result.Displaced = &displaced.File
 	}
 	err := r.begin(slot.StageBackup)
 	if err == nil && r.write.Good {
@@ -266,7 +266,7 @@ func (r *replacement) keepDisplaced() error {
 		r.files.put(r.write.Name+slot.BackupSuffix, backup)
 		r.result.Backup = backup.Stamp
 	}
-	if r.result.Surprise == nil && !errors.Is(err, errCrashed) {
+	if r.result.Displaced == nil && !errors.Is(err, errCrashed) {
 		r.files.remove(r.temp)
 	}
 	return err

@@ -133,7 +133,7 @@ func (s *store) Resume(slot string, peerHas func(envelope.Vector) bool) (number 
 	var vector envelope.Vector
 	for _, e := range slices.Backward(s.versions(slot)) {
 		switch v := e.Version; {
-		case e.Role != history.Held || !v.Exists():
+		case e.Role != history.InSlot || !v.Exists():
 		case number == 0 && peerHas(v.Vector), number > 0 && v.Vector.Equal(vector):
 			number, vector = e.Number, v.Vector
 		case number > 0:
@@ -145,7 +145,7 @@ func (s *store) Resume(slot string, peerHas func(envelope.Vector) bool) (number 
 
 func (s *store) After(slot string, number int) (replica.Version, int, error) {
 	for _, e := range s.versions(slot) {
-		if e.Number > number && e.Role == history.Held {
+		if e.Number > number && e.Role == history.InSlot {
 			return e.Version, e.Number, nil
 		}
 	}

@@ -138,13 +138,13 @@ var mutants = []mutant{
 	{
 		name: "a displaced save is dropped", file: "internal/saves/write.go",
 		from:   "var displaced replica.Step",
-		to:     "if ON { result.Surprise = nil }; var displaced replica.Step",
+		to:     "if ON { result.Displaced = nil }; var displaced replica.Step",
 		caught: "a save was lost",
 	},
 	{
 		name: "a displaced save is dropped after a crash", file: "internal/saves/intent.go",
-		from:   "result.Surprise = &displaced",
-		to:     "if !ON { result.Surprise = &displaced }",
+		from:   "result.Displaced = &displaced",
+		to:     "if !ON { result.Displaced = &displaced }",
 		caught: "a save was lost",
 	},
 	{
@@ -183,8 +183,8 @@ var mutants = []mutant{
 	},
 	{
 		name: "a damaged file counts as a save", file: "internal/saves/refresh.go",
-		from:   "s.version.Damage, s.shrunk = ruling.Damage, ruling.Shrunk",
-		to:     "if !ON { s.version.Damage, s.shrunk = ruling.Damage, ruling.Shrunk }",
+		from:   "s.version.Damage, s.shrunk = decision.Damage, decision.Shrunk",
+		to:     "if !ON { s.version.Damage, s.shrunk = decision.Damage, decision.Shrunk }",
 		caught: "a wrong verdict",
 	},
 	{

@@ -104,9 +104,7 @@ func (net *network) deliver(faulty bool) {
 	s := net.s
 	i := s.IntN(len(net.frames))
 	f := net.frames[i]
-	// A known fault: if a new game overtakes an index that lists the old one, the conflict shows at only one end until
-	// the next link. So nothing overtakes such an index here.
-	if f.channel == envelope.ChannelReliable || f.link.back.newGame {
+	if f.channel == envelope.ChannelReliable {
 		isIndex := func(other frame) bool { return other.link == f.link && other.channel == envelope.ChannelReliable }
 		if first := slices.IndexFunc(net.frames, isIndex); first >= 0 {
 			i, f, faulty = first, net.frames[first], false

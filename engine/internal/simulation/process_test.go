@@ -112,7 +112,6 @@ func (p *process) apply(name string, in saves.Input) saves.Result {
 	}
 	failures := n.faults.failures()
 	p.read = file{}
-	n.faults.beginApply(n.store.record(name).Intent != nil)
 	result := p.saves.Apply(name, in, p.handOn)
 	if n.faults.failures() == failures && !p.read.hash.IsZero() && !n.s.truth.isDamaged(p.read.hash) {
 		n.mustKeep[content{name, p.read.hash}] = true

@@ -136,7 +136,7 @@ func (w *worker) put(ctx context.Context, slot string, number int) error {
 func uploadOf(slot string, e history.Entry, self envelope.Origin) cloud.Object {
 	when := e.Time
 	// A .bak or a folder that was found late, or an upload that was fetched, must not pass for the newest save.
-	if e.Role != history.Held || e.Number == 1 || e.Written && e.Version.Origin.ID == self.ID {
+	if e.Role != history.InSlot || e.Number == 1 || e.Written && e.Version.Origin.ID == self.ID {
 		when = min(when, e.Version.Saved)
 	}
 	return cloud.Object{

@@ -25,43 +25,43 @@ const (
 // minCutSize is the size below which a file is a flag or a word, whose length says nothing.
 const minCutSize = 64
 
-// Sight is one reading of a file.
-type Sight struct {
+// Observation is one reading of a file.
+type Observation struct {
 	format.Verdict
-	Size      int64
-	Writer    bool          // a program has it open for writing
-	Unsteady  bool          // it changed while it was read
-	Torn      bool          // it is a database that holds part of a transaction
-	Quiet     time.Duration // since it last changed
-	Waited    time.Duration // since it first differed from the recorded version
-	NeverHold bool          // the user has said that this slot is never damaged
-	MayShrink bool          // it is a new game, or the save after one that counted as damaged for its size
+	Size         int64
+	Writer       bool          // a program has it open for writing
+	Unsteady     bool          // it changed while it was read
+	Torn         bool          // it is a database that holds part of a transaction
+	Quiet        time.Duration // since it last changed
+	Waited       time.Duration // since it first differed from the recorded version
+	NeverDamaged bool          // the user has said that this slot is never damaged
+	MayShrink    bool          // it is a new game, or the save after one that counted as damaged for its size
 }
 
-// Ruling is what to do with a file.
-type Ruling struct {
+// Decision is what to do with a file.
+type Decision struct {
 	Wait   time.Duration // if positive, it is being written: check again this much later
 	Why    string        // what is being waited for
 	Damage string        // with no Wait: record it, but as damaged
 	Shrunk bool          // its size is the only sign of that damage
 }
 
-// Rule decides on a file, given the last good one in its slot.
-func Rule(last history.Shape, s Sight) Ruling {
+// Decide decides on a file, given the last good one in its slot.
+func Decide(last history.Shape, s Observation) Decision {
 	if s.Torn { // for however long: only SQLite can finish it or undo it
-		return Ruling{Wait: LongQuiet, Why: "SQLite is in a transaction; if the game has died, start it again"}
+		return Decision{Wait: LongQuiet, Why: "SQLite is in a transaction; if the game has died, start it again"}
 	}
-	if damage := Damage(last, s.Verdict); damage != "" && !s.NeverHold {
+	if damage := Damage(last, s.Verdict); damage != "" && !s.NeverDamaged {
 		if s.Quiet < DamageQuiet {
-			return Ruling{Wait: DamageQuiet - s.Quiet, Why: damage}
+			return Decision{Wait: DamageQuiet - s.Quiet, Why: damage}
 		}
-		return Ruling{Damage: damage}
+		return Decision{Damage: damage}
 	}
 	// Where the game's last save had more after its JSON, such as a checksum, the JSON's end is not the file's.
 	// Nor is the end of a text after its length, which may be only the first field of what the game writes.
 	fresh := last.Kind != s.Kind() && (!s.StatesLength() || last.Hash.IsZero())
 	if s.Proof == format.Whole && !s.Unsteady && (last.Proved || fresh) {
-		return Ruling{}
+		return Decision{}
 	}
 	need, why := ShortQuiet, "waiting for it to be quiet"
 	switch {
@@ -71,14 +71,14 @@ func Rule(last history.Shape, s Sight) Ruling {
 		need, why = LongQuiet, "it shrank by more than half"
 	}
 	if wait := min(need-s.Quiet, NeverQuiet-s.Waited); wait > 0 {
-		return Ruling{Wait: wait, Why: why}
+		return Decision{Wait: wait, Why: why}
 	}
-	if s.Size*4 < last.Size && last.Size >= minCutSize && !s.MayShrink && !s.NeverHold {
+	if s.Size*4 < last.Size && last.Size >= minCutSize && !s.MayShrink && !s.NeverDamaged {
 		from, to := humanize.Bytes(uint64(last.Size)), humanize.Bytes(uint64(s.Size))
 		damage := fmt.Sprintf("it fell from %s to %s, so it may have been cut short", from, to)
-		return Ruling{Damage: damage, Shrunk: true}
+		return Decision{Damage: damage, Shrunk: true}
 	}
-	return Ruling{}
+	return Decision{}
 }
 
 // Damage says why a file is broken, or returns "".

@@ -52,7 +52,8 @@ func (p *Pane) tabLine(from, to int) (l widget.Line) {
 func (p *Pane) banner(a widget.Area) []widget.Line {
 	s := &p.subject
 	save, _ := s.openSave()
-	role, text, maxLines := themes.Warn, "", max(1, a.Height/2)
+	var text string
+	role, maxLines := themes.Warn, max(1, a.Height/2)
 	switch {
 	case len(s.marked) == 2:
 		text, maxLines = "comparing "+s.marked[0].String()+" → "+s.marked[1].String(), 1

@@ -79,6 +79,14 @@ func TestTraceFindsTheVersion(t *testing.T) {
 	m.hasFile("a.sav", bag(4))
 }
 
+func TestTraceIsEmptyWhileNoSlotIsSelected(t *testing.T) {
+	t.Parallel()
+	_, s := afterABug(t)
+	s.press("t").see(`potions 4 versions`)
+	s.press("1", "/", "no such slot", "enter").see(`Select a slot`, `!4 versions`, `!~ @3`)
+	s.press("esc").see(`potions 4 versions`, `~ @3 \S+ -3`)
+}
+
 func TestPinsAreLiveAndRemembered(t *testing.T) {
 	t.Parallel()
 	m, s := afterABug(t)

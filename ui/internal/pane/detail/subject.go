@@ -8,6 +8,8 @@ import (
 	"savescope/ui/internal/pane"
 )
 
+const noSlotSelected = "Select a slot in pane 1, and its save shows here."
+
 // subject is what the tabs show: the selected slot, and its version once that is open.
 type subject struct {
 	slot     api.SlotStatus
@@ -40,7 +42,7 @@ func (s *subject) wantedPair() (versionPair, bool) {
 func (s *subject) openSave() (*inspect.Save, string) {
 	switch o := s.open; {
 	case s.slot.Name == "":
-		return nil, "Select a slot in pane 1, and its save shows here."
+		return nil, noSlotSelected
 	case s.version() == 0 && len(s.marked) < 2:
 		return nil, "No version of this slot is recorded yet."
 	case o == nil:

@@ -62,7 +62,7 @@ func (t *traceTab) Arrange(a widget.Area) {
 	if t.series == nil {
 		return
 	}
-	if t.series.Slot != t.slot.Name && t.slot.Name != "" {
+	if t.series.Slot != t.slot.Name {
 		t.trace(t.series.Field)
 	}
 	if i := slices.IndexFunc(t.series.Versions, func(v api.Version) bool { return v.Version == t.chosen }); i >= 0 {
@@ -74,7 +74,7 @@ func (t *traceTab) Arrange(a widget.Area) {
 }
 
 func (t *traceTab) Hints() []key.Binding {
-	if t.series == nil {
+	if t.series == nil || t.slot.Name == "" {
 		return nil
 	}
 	return []key.Binding{
@@ -125,6 +125,9 @@ func (t *traceTab) nextChange(backward bool) (row int, found bool) {
 }
 
 func (t *traceTab) Draw(a widget.Area) []widget.Line {
+	if t.slot.Name == "" {
+		return a.Paragraph(themes.Faint, noSlotSelected)
+	}
 	s := t.series
 	if s == nil {
 		const text = "Press t on a field in the Tree or in Changes, and its value through every version shows here."

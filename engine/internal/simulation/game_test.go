@@ -90,10 +90,6 @@ func (g *game) excuseUnrecordedWrite(name string, hash envelope.Hash) {
 	}
 	truth.setUnknownParent(hash)
 	g.noteChange(name, n.store.record(name).Good.Hash, truth.sound(hash))
-	// If the swap displaced a save that nobody had seen, the game has now written over that one as well.
-	if displaced := (content{name, n.files.hash(tempName(name))}); !n.store.hasVersion(displaced) {
-		delete(n.mustKeep, displaced)
-	}
 }
 
 // excuseUnrecordedSaveOver is for a save over a peer's version that is replaced before the node has recorded it, by a
@@ -163,6 +159,10 @@ func (g *game) reinstall(name string) {
 	clear(g.savedOver)
 	for _, other := range slotNames {
 		g.put(other, envelope.Hash{})
+		// A displaced save that is not recorded yet goes with the folder.
+		if displaced := (content{other, n.files.hash(tempName(other))}); !n.store.hasVersion(displaced) {
+			delete(n.mustKeep, displaced)
+		}
 		for _, v := range sides(n.state(other)) {
 			n.s.truth.abandoned[v.Hash] = true
 		}

@@ -143,9 +143,15 @@ var mutants = []mutant{
 	},
 	{
 		name: "a displaced save is dropped after a crash", file: "internal/saves/intent.go",
-		from:   "result.Displaced = &displaced",
-		to:     "if !ON { result.Displaced = &displaced }",
+		from:   "result := slot.Result{Displaced: unseen}",
+		to:     "if ON { unseen = nil }; result := slot.Result{Displaced: unseen}",
 		caught: "a save was lost",
+	},
+	{
+		name: "a displaced save is dropped once the game saves again", file: "internal/saves/intent.go",
+		from:   "return t.dropIntent(temp, unseen)",
+		to:     "if ON { unseen = nil }; return t.dropIntent(temp, unseen)",
+		caught: "a save was lost", seed: 1117,
 	},
 	{
 		name: "an intent counts as done without its swap", file: "internal/saves/intent.go",

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 
 	"savescope/engine/envelope"
-	"savescope/engine/history"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 )
@@ -63,9 +62,7 @@ func (t writer) dropIntent(temp string, unseen *slot.File) error {
 	step.Action, step.Data = replica.Record, unseen.Data
 	step, displaced := t.reconciler.Displace(step, t.judge().describe(*unseen))
 	step.Version = displaced
-	c := t.newChange(step)
-	t.addVersion(&c, history.NotInSlot, step)
-	if err := t.commit(c); err != nil {
+	if _, err := t.makeDurable(step); err != nil {
 		return err
 	}
 	t.offer(step)

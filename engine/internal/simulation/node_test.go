@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"maps"
+	"runtime"
 	"slices"
 	"time"
 
@@ -46,7 +47,12 @@ func newNode(s *simulation, set *settings.Settings) *node {
 }
 
 // Now implements envelope.Clock.
-func (n *node) Now() time.Time { return time.Now().Add(n.skew) }
+func (n *node) Now() time.Time {
+	if n.s.yields {
+		runtime.Gosched()
+	}
+	return time.Now().Add(n.skew)
+}
 
 func (n *node) mode() replica.Mode { return n.settings.Sync.Mode }
 

@@ -3,6 +3,7 @@ package simulation
 import (
 	"errors"
 	"slices"
+	"testing/synctest"
 	"time"
 
 	"savescope/engine/internal/saves"
@@ -136,6 +137,9 @@ func (p *process) handOn(result saves.Result) {
 	for _, name := range result.Ready {
 		p.manager.Ready(name)
 	}
+	// The Manager's encoders read history, which the rest of this Apply may change. Letting them finish first keeps
+	// the order of goroutines from choosing between a diff and a snapshot.
+	synctest.Wait()
 }
 
 func (p *process) recheck(r saves.Recheck) {

@@ -29,6 +29,8 @@ type simulation struct {
 	t    *testing.T
 	seed uint64
 	log  []string
+	// yields makes goroutines give way to each other often, so that they run in another order than usual.
+	yields bool
 
 	policy  replica.Policy
 	actions []action
@@ -39,10 +41,14 @@ type simulation struct {
 	inodes  uint64 // How many have been used.
 }
 
-// simulate returns all that happened.
-func simulate(t *testing.T, seed uint64) []string {
+func newSimulation(seed uint64) *simulation {
 	s := &simulation{Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, truth: newTruth()}
 	s.net = &network{s: s}
+	return s
+}
+
+// run returns all that happened.
+func (s *simulation) run(t *testing.T) []string {
 	synctest.Test(t, func(t *testing.T) {
 		s.t = t
 		defer s.net.cut(func(_, _ *node) bool { return true })

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"testing"
 
@@ -25,11 +24,11 @@ func TestSimulation(t *testing.T) { simulateFrom(t, 1, 60) }
 // that loses to an older save, and the rules of the mutants that are hard to catch.
 func TestSimulationOfRareSeeds(t *testing.T) {
 	for _, seed := range []uint64{6529, 7241, 19606} {
-		simulate(t, seed)
+		newSimulation(seed).run(t)
 	}
 	for _, m := range mutants {
 		if m.seed != 0 {
-			simulate(t, m.seed)
+			newSimulation(m.seed).run(t)
 		}
 	}
 }
@@ -44,8 +43,20 @@ func TestProofSimulation(t *testing.T) {
 
 func TestSimulationRepeatsFromItsSeed(t *testing.T) {
 	for seed := range uint64(10) {
-		if !slices.Equal(simulate(t, seed), simulate(t, seed)) {
-			t.Fatalf("seed %d ran in two ways", seed)
+		checkRepeats(t, seed)
+	}
+}
+
+// checkRepeats runs a seed twice, with its goroutines in two orders, and reports the first step that differs.
+func checkRepeats(t *testing.T, seed uint64) {
+	again := newSimulation(seed)
+	again.yields = true
+	first := append(newSimulation(seed).run(t), "the end")
+	second := append(again.run(t), "the end")
+	for i := range min(len(first), len(second)) {
+		if first[i] != second[i] {
+			t.Errorf("seed %d ran in two ways, from step %d:\n%s\n%s", seed, i, first[i], second[i])
+			return
 		}
 	}
 }
@@ -65,6 +76,6 @@ func simulateFrom(t *testing.T, first, count uint64) {
 		t.Fatalf("SAVESCOPE_SEED: %v", err)
 	}
 	for i := range count {
-		simulate(t, first+i)
+		newSimulation(first + i).run(t)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +49,8 @@ func TestMain(m *testing.M) {
 type world struct {
 	t   *testing.T
 	net network
+	// sets lets nodes group files. A test's saves come with no time between them, so otherwise each is independent.
+	sets bool
 }
 
 func inBubble(t *testing.T, story func(t *testing.T, w *world)) {
@@ -70,6 +73,7 @@ type machine struct {
 	home  config.Home
 	at    config.Place
 	hints hints
+	sets  bool
 }
 
 // hints is a Watcher that passes on what a test tells it, and asks for rescans.
@@ -98,6 +102,7 @@ func (w *world) machine(id string) *machine {
 	var err error
 	m.at, err = m.home.Prepare(filepath.Join(dir, "saves"))
 	testkit.Must(w.t, err)
+	m.sets = w.sets
 	w.t.Cleanup(m.stop)
 	return m
 }
@@ -116,6 +121,9 @@ func set(key, value string) config.Setting { return config.Setting{Key: key, Val
 func trusts(ids ...string) config.Setting { return set("peers", config.FormatList(ids)) }
 
 func (m *machine) options(settings ...config.Setting) Options {
+	if !m.sets {
+		settings = append([]config.Setting{set("independent", `["*"]`)}, settings...)
+	}
 	return Options{ID: m.id, Transport: m.net.transport(m.id), Watcher: m.hints, Settings: settings}
 }
 
@@ -306,9 +314,9 @@ func fails(t *testing.T, err error, parts ...string) {
 	says(t, err.Error(), parts...)
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if got != want {
+	if !reflect.DeepEqual(got, want) {
 		t.Fatalf("%s is %+v, want %+v", what, got, want)
 	}
 }

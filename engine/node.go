@@ -52,7 +52,7 @@ func (n *Node) Events(ctx context.Context, q api.EventQuery) (api.Batch, error) 
 // LastEvent returns the ID of the node's latest event, for Options.LastEvent.
 func (n *Node) LastEvent() uint64 { return n.events.Last() }
 
-// History lists a slot's versions.
+// History lists the versions of a slot or of a set.
 func (n *Node) History(name string) (api.History, error) {
 	return call(n.lifetime, func() (api.History, error) { return n.reader.History(name) })
 }
@@ -67,6 +67,12 @@ func (n *Node) Content(s api.Source) ([]byte, error) {
 		_, data, err := n.reader.Version(s)
 		return data, err
 	})
+}
+
+// SetVersion lists the files of a set at one save. The source names the set and one of its versions, or a version of
+// one of its files. With no version, it means the last save that was in the slots.
+func (n *Node) SetVersion(s api.Source) (api.SetVersion, error) {
+	return call(n.lifetime, func() (api.SetVersion, error) { return n.reader.Sets().Version(s) })
 }
 
 // Verify checks every stored version against its hash, and every slot's file against the index. It changes nothing.
@@ -146,7 +152,7 @@ func (n *Node) Send(ctx context.Context, req api.SendRequest) (api.Sent, error) 
 }
 
 // AskPeers calls every peer, and waits until each has delivered all that it has for this node or has been silent
-// for a time. A node that takes nothing from peers asks no one.
+// for a time. A node that takes nothing from peers asks no one. It returns only while no set is being replaced.
 func (n *Node) AskPeers(ctx context.Context, silence time.Duration) ([]api.Answer, error) {
 	return callWaiting(ctx, n.lifetime, n.operator.askPeers, silence)
 }

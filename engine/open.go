@@ -207,7 +207,7 @@ func (b *builder) connectCalls() {
 	n.operator = operator{
 		online: b.online, settings: b.settings, apply: r.apply, index: b.index, reader: n.reader, events: n.events,
 		manager: r.manager, scanner: r.scanner, retention: r.retention, uploader: r.uploader,
-		caller: caller, slots: slots,
+		caller: caller, slots: slots, awaitSwaps: r.saves.AwaitSwaps,
 	}
 	n.checker = verify.Checker{
 		Store: n.store, Index: b.index, Lock: r.saves.Lock, Folder: n.root.Current, Settings: b.settings,

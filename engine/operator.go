@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"savescope/engine/api"
-	"savescope/engine/history"
 	"savescope/engine/internal/eventlog"
 	"savescope/engine/internal/peers"
 	"savescope/engine/internal/retention"
@@ -31,18 +29,19 @@ const maxLabel = 200 // characters
 // operator carries out what a person asks for. Each action is an input to a slot, and then a wait for its outcome.
 // It has no state of its own.
 type operator struct {
-	online    bool
-	settings  settings.Source
-	apply     saves.ApplyFunc
-	index     *saves.Index
-	reader    *saves.Reader
-	events    *eventlog.Log
-	manager   *replica.Manager
-	scanner   *scan.Scanner
-	retention *retention.Worker
-	uploader  *uploader.Uploader
-	caller    peers.Caller
-	slots     slotReporter
+	online     bool
+	settings   settings.Source
+	apply      saves.ApplyFunc
+	awaitSwaps func() error
+	index      *saves.Index
+	reader     *saves.Reader
+	events     *eventlog.Log
+	manager    *replica.Manager
+	scanner    *scan.Scanner
+	retention  *retention.Worker
+	uploader   *uploader.Uploader
+	caller     peers.Caller
+	slots      slotReporter
 }
 
 // applySettled applies an input once the game has finished with the slot, or has had a fair time to.
@@ -54,10 +53,7 @@ func (o operator) applySettled(ctx context.Context, name string, in saves.Input)
 	if !errors.Is(result.Err, saves.ErrPutOff) {
 		return result
 	}
-	o.events.Await(ctx, whole.LongQuiet+time.Second, func() bool {
-		v := o.index.View(result.View.Name)
-		return v == nil || v.Wait == nil
-	})
+	o.events.Await(ctx, whole.LongQuiet+time.Second, func() bool { return !o.index.Sets().Waits(result.View.Name) })
 	if ctx.Err() != nil {
 		result.Err = context.Cause(ctx)
 		return result
@@ -92,20 +88,26 @@ func (o operator) write(ctx context.Context, req api.WriteRequest) (int, error) 
 func (o operator) resolve(ctx context.Context, req api.ResolveRequest) (api.Outcome, error) {
 	kept := string(req.Keep)
 	var in saves.Input = saves.Resolve{
-		Keep: func(state replica.State) (replica.Side, error) { return o.caller.Book.SideOf(state, req.Keep) },
+		Keep:   func(state replica.State) (replica.Side, error) { return o.caller.Book.SideOf(state, req.Keep) },
+		Merged: req.MergedFiles,
 	}
 	if req.Merged != nil {
 		kept, in = "a merge", saves.Merge(*req.Merged)
 	}
-	err := o.applySettled(ctx, req.Slot, in).Err
+	result := o.applySettled(ctx, req.Slot, in)
+	err := result.Err
 	if errors.Is(err, replica.ErrSeveralRivals) {
 		err = fmt.Errorf("%w; say whose stays, by the peer's name", err)
 	}
 	if err != nil {
 		return api.Outcome{}, fmt.Errorf("resolve %s: %w", req.Slot, err)
 	}
+	scope := req.Slot
+	if o.index.Sets().InSet(result.View.Name) {
+		scope = result.View.File + api.SetSuffix
+	}
 	o.emit(req.Slot, 0, "resolved, keeping "+kept)
-	return o.awaitOutcome(ctx, req.Slot, o.connected()), nil
+	return o.awaitOutcome(ctx, scope, o.connected()), nil
 }
 
 func (o operator) label(ctx context.Context, req api.LabelRequest) (api.Version, error) {
@@ -113,48 +115,7 @@ func (o operator) label(ctx context.Context, req api.LabelRequest) (api.Version,
 	if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxLabel {
 		return api.Version{}, fmt.Errorf("a label is at most %d characters of UTF-8; shorten it", maxLabel)
 	}
-	name := o.index.Named(req.Version.Slot)
-	v, err := o.versionToLabel(ctx, name, req.Version.Version)
-	if err == nil && text != "" && !v.Deleted {
-		_, err = o.reader.Load(name, v.SHA256) // That mends what can be mended.
-	}
-	if errors.Is(err, history.ErrDamaged) {
-		err = fmt.Errorf("label %s: it cannot be kept: %w", req.Version, err)
-	}
-	if err == nil {
-		marks := map[int]func(*history.Marks){v.Version: func(m *history.Marks) { m.Label = text }}
-		err = o.apply(name, saves.Annotate{Marks: marks}).Err
-	}
-	if errors.Is(err, history.ErrNotFound) {
-		err = fmt.Errorf("%s has just been pruned; label another version", req.Version)
-	}
-	if err != nil {
-		return v, err
-	}
-	v.Label = text
-	message := fmt.Sprintf("@%d labelled %q", v.Version, text)
-	if text == "" {
-		message = fmt.Sprintf("@%d has no label now", v.Version)
-	}
-	o.emit(name, v.Version, message)
-	o.retention.Wake()
-	return v, nil
-}
-
-// versionToLabel finds a version. If none is named, that is the one in the slot, which may have just been saved.
-func (o operator) versionToLabel(ctx context.Context, name, version string) (api.Version, error) {
-	if name != "" && version == "" {
-		result := o.applySettled(ctx, name, saves.Settle{})
-		if result.Err != nil {
-			return api.Version{}, fmt.Errorf("label %s: %w", name, result.Err)
-		}
-		version = strconv.Itoa(result.View.Record.Disk.Number)
-	}
-	h, err := o.reader.History(name)
-	if err != nil {
-		return api.Version{}, err
-	}
-	return h.Find(version)
+	return labeller{o}.label(ctx, req.Version, text)
 }
 
 func (o operator) catchUp(ctx context.Context, scope string) (struct{}, error) {

@@ -24,12 +24,18 @@ func (o operator) snapshot(ctx context.Context, req api.SnapshotRequest) (api.Ou
 	var sentTo []replica.Peer
 	skipped := map[string]bool{}
 	for _, v := range views {
-		result := o.applySettled(ctx, v.Name, saves.Snapshot{Force: req.Force})
-		if result.Err != nil && result.View != nil { // With no View it is no longer a slot, as its status says.
-			return api.Outcome{}, fmt.Errorf("snapshot %s: %w", v.Name, result.Err)
+		if _, withItsSet := skipped[v.Name]; !withItsSet {
+			result := o.applySettled(ctx, v.Name, saves.Snapshot{Force: req.Force})
+			if result.Err != nil && result.View != nil { // With no View it is no longer a slot, as its status says.
+				return api.Outcome{}, fmt.Errorf("snapshot %s: %w", v.Name, result.Err)
+			}
+			for _, name := range o.index.Sets().Members(v.Name) {
+				skipped[name] = !result.InSlot
+			}
 		}
-		skipped[v.Name] = !result.InSlot
-		if result.InSlot {
+		now := o.index.View(v.Name)
+		skipped[v.Name] = skipped[v.Name] || now == nil || !now.Record.Disk.Present()
+		if !skipped[v.Name] {
 			o.emit(v.Name, 0, "snapshot forced")
 			sentTo = o.manager.Snapshot(v.Name)
 		}
@@ -79,19 +85,21 @@ func (o operator) send(ctx context.Context, req api.SendRequest) (api.Sent, erro
 		return api.Sent{}, err
 	}
 	sent := api.Sent{Peer: peer.Name, Slot: req.Slot}
-	result := o.apply(peer.Folder+"/"+req.Slot, saves.DirectSend{Data: req.Data, Force: req.Force})
+	result := o.apply(directSend(peer.Folder, req))
 	if result.Err != nil {
 		return sent, fmt.Errorf("send %s: %w", req.Slot, result.Err)
 	}
 	name, rec := result.View.Name, o.manager.Reconciler()
 	const message = "a save is to be sent"
 	o.events.Emit(api.Event{Kind: api.KindAction, Slot: name, Peer: peer.Name, PeerID: peer.ID, Message: message})
-	answered := func() bool { return rec.State(name).Outgoing.Hash.IsZero() }
+	answered := func() bool { return !rec.State(name).Sending() }
 	if peer.Connected {
 		o.events.Await(ctx, answerPatience, answered)
 	}
 	if answered() {
-		sent.Overtaken = !rec.State(name).Overtaken.IsZero()
+		overtaken := func(name string) bool { return !rec.State(name).Overtaken.IsZero() }
+		sent.Overtaken = overtaken(name) ||
+			len(req.Files) > 0 && slices.ContainsFunc(o.index.Sets().Members(name), overtaken)
 		sent.Delivered = !sent.Overtaken
 	}
 	for _, link := range o.manager.Progress(name).Links {
@@ -102,11 +110,24 @@ func (o operator) send(ctx context.Context, req api.SendRequest) (api.Sent, erro
 	return sent, nil
 }
 
+// directSend returns the slot and the input for a send to the tester who has this directory.
+func directSend(dir string, req api.SendRequest) (string, saves.Input) {
+	if len(req.Files) == 0 {
+		return dir + "/" + req.Slot, saves.DirectSend{Data: req.Data, Force: req.Force}
+	}
+	files := slices.Clone(req.Files)
+	for i := range files {
+		files[i].Name = dir + "/" + files[i].Name
+	}
+	return files[0].Name, saves.DirectSendSet{Files: files, Force: req.Force}
+}
+
 func (o operator) askPeers(ctx context.Context, silence time.Duration) ([]api.Answer, error) {
 	if s := o.settings(); !o.online || s.Paused || s.Sync.Mode == replica.Send {
-		return nil, nil
+		return nil, o.awaitSwaps()
 	}
-	return o.caller.Ask(ctx, silence)
+	answers, err := o.caller.Ask(ctx, silence)
+	return answers, errors.Join(err, o.awaitSwaps())
 }
 
 func (o operator) flush(ctx context.Context, limit time.Duration) (api.Outcome, error) {
@@ -149,7 +170,8 @@ func (o operator) outcome(scope string, tookPart []replica.Peer) (outcome api.Ou
 		outcome.Peers = append(outcome.Peers, p.Name)
 	}
 	for _, v := range o.index.Within(scope) {
-		if s, read := o.slots.status(v.Name, false); read {
+		removed := v.Removed() && o.index.Sets().InSet(v.Name)
+		if s, read := o.slots.status(v.Name, false); read && !removed {
 			slot := api.SlotOutcome{Name: s.Name, Version: s.Version, State: s.State, Detail: s.Detail}
 			outcome.Slots = append(outcome.Slots, slot)
 		}

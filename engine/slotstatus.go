@@ -98,7 +98,7 @@ func stateOf(r history.Record, p replica.Progress) (api.State, string) {
 		return api.Damaged, testerDamageDetail(r)
 	case len(r.State.Rivals) > 0:
 		return api.Conflict, saves.ConflictDetail(r.State)
-	case !r.State.Outgoing.Hash.IsZero():
+	case r.State.Sending():
 		return api.Syncing, "a save is waiting to be sent to this tester"
 	case r.State.Head.Deleted && !r.Disk.Present():
 		return api.Missing, "deleted on " + r.State.Head.Origin.Name
@@ -106,6 +106,8 @@ func stateOf(r history.Record, p replica.Progress) (api.State, string) {
 		return api.Missing, "history has it, but no good version has come"
 	case !r.Disk.Present():
 		return api.Missing, "the file is gone"
+	case r.Disk.Held:
+		return api.Local, "held with its set, in which another file is damaged"
 	case r.Disk.Hash != r.State.Head.Hash:
 		return api.Local, "changed here, and not sent in this mode"
 	}

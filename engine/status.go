@@ -39,10 +39,11 @@ func (r reporter) status(ctx context.Context, scope string) api.Status {
 		alone := scope != "" && slot.Fold(v.Name) == slot.Fold(scope)
 		if described, read := parts.status(v.Name, alone); read {
 			status.Slots = append(status.Slots, described)
-		} else {
+		} else if !v.OnlyInSet() {
 			status.Unread++
 		}
 	}
+	setReporter{parts}.describe(&status, scope)
 	playID, playErr := r.plays.Current()
 	status.Playing = playID != ""
 	total := parts.store.Counter.Total()
@@ -84,5 +85,6 @@ func (r reporter) warnings(ctx context.Context, s *settings.Settings) (warnings 
 	if s.PasswordErr != nil {
 		warnings = append(warnings, s.PasswordErr.Error())
 	}
-	return slices.Concat(warnings, config.IdleWarnings(s.Config), r.fields.Warnings(ctx))
+	return slices.Concat(warnings, config.IdleWarnings(s.Config), idleSetGlobs(s.Sets, r.slots.index),
+		r.fields.Warnings(ctx))
 }

@@ -16,6 +16,7 @@ type syncStore struct {
 	replica.Collector
 	replica.Refresher
 	backlog
+	saves.SetIndex
 
 	reconciler *replica.Reconciler
 	apply      saves.ApplyFunc
@@ -25,12 +26,13 @@ type syncStore struct {
 var _ interface {
 	replica.Backlog
 	replica.Obstructed
+	replica.SetStore
 } = syncStore{}
 
 func newSyncStore(r *router, index *saves.Index, store *history.Store, testers peers.Testers) syncStore {
 	return syncStore{
 		Namer: index, Damaged: index, Withholder: r.withholder, Collector: testers, Refresher: r.scanner,
-		backlog: backlog{store}, reconciler: r.saves.Reconciler(), apply: r.apply,
+		backlog: backlog{store}, SetIndex: index.Sets(), reconciler: r.saves.Reconciler(), apply: r.apply,
 	}
 }
 
@@ -39,6 +41,11 @@ func (s syncStore) Reconciler() *replica.Reconciler { return s.reconciler }
 func (s syncStore) Apply(in replica.Input) (replica.Step, error) {
 	result := s.apply(in.Slot, saves.Remote{Input: in})
 	return result.Step, result.Err
+}
+
+func (s syncStore) ApplySet(in replica.SetInput) (replica.SetAnswer, error) {
+	result := s.apply(in.Slot, saves.RemoteSet{Input: in})
+	return result.SetAnswer, result.Err
 }
 
 func (s syncStore) Obstacle(slot string, v replica.Version) error {
@@ -55,4 +62,12 @@ func (b backlog) Resume(slot string, peerHas func(envelope.Vector) bool) (int, e
 func (b backlog) After(slot string, number int) (replica.Version, int, error) {
 	e, err := b.store.After(slot, number)
 	return e.Version, e.Number, err
+}
+
+func (b backlog) SaveOf(slot string, number int) (order int64, together bool, err error) {
+	e, err := b.store.Entry(slot, number)
+	if e.Save > 0 {
+		return e.Save, true, err
+	}
+	return e.Time, false, err
 }

@@ -41,6 +41,8 @@ type SendRequest struct {
 	Peer string `json:"peer"` // a name, a directory, or an id or the start of one
 	Slot string `json:"slot"` // as the tester knows it
 	Data []byte `json:"-"`
+	// Files, if set, are a whole set, by the tester's names. They stand in for Data, and Slot is only for messages.
+	Files []FileContent `json:"files"`
 	// Force replaces the tester's save even if they have played on since the collector last saw that slot.
 	Force bool `json:"force"`
 }
@@ -63,11 +65,16 @@ type LabelRequest struct {
 // ErrClosed answers a call to a node that is not running.
 var ErrClosed = errors.New("the node has stopped")
 
-// ResolveRequest asks for a slot's conflict to be ended.
+// ErrHalfWritten says that only some files of a set could be replaced so far. The node keeps trying.
+var ErrHalfWritten = errors.New("a save of several files is only half written")
+
+// ResolveRequest asks for the conflict of a slot, or of its whole set, to be ended.
 type ResolveRequest struct {
 	Slot   string       `json:"slot"`
 	Keep   replica.Side `json:"keep"`   // or the name or id of the node whose save stays
 	Merged *Merged      `json:"merged"` // if set, it stays instead of either side
+	// MergedFiles go with replica.Merge, for a set. Each other file stays as the side that changed it has it.
+	MergedFiles []MergedFile `json:"merged_files"`
 }
 
 // Merged is content that was made from both sides of a conflict, which must still be these.
@@ -77,13 +84,14 @@ type Merged struct {
 	Theirs envelope.Hash `json:"theirs"`
 }
 
-// RestoreRequest asks for a slot to be given earlier content.
+// RestoreRequest asks for a slot to be given earlier content. A slot in a set takes the whole set back with it.
 type RestoreRequest struct {
 	// From may name only the slot: that means its .bak or, if history has something better, that.
 	// A Slot that is itself a companion's name means that companion.
 	From   Source        `json:"from"`
 	Expect envelope.Hash `json:"expect"` // if set, the content must be this, as a preview showed
 	DryRun bool          `json:"dry_run"`
+	Only   bool          `json:"only"` // the rest of the slot's set stays as it is
 	// Fetched, if set, is the content, which history need not have. From then only names it.
 	Fetched *Fetched `json:"fetched"`
 }
@@ -92,9 +100,11 @@ type RestoreRequest struct {
 type Fetched struct {
 	Data  []byte    `json:"-"`
 	Saved time.Time `json:"saved"` // if set, it keeps this time, and so does not pass for later than saves made since
+	// Files, if set, are a whole set, and stand in for Data. The set's other files are removed.
+	Files []FileContent `json:"files"`
 }
 
-// Restored is what a restore did, or would do.
+// Restored is what a restore did, or would do. For a set, From names the set, and its versions are the set's.
 type Restored struct {
 	From     Source        `json:"from"`
 	Note     string        `json:"note,omitempty"`
@@ -103,6 +113,9 @@ type Restored struct {
 	Replaces int           `json:"replaces"`  // the version that the slot had; 0 if it was missing
 	Same     bool          `json:"unchanged"` // the slot had this content already
 	Version  int           `json:"version"`   // the new version; 0 if nothing was written
+
+	Set   bool      `json:"set,omitzero"`
+	Files []SetFile `json:"files,omitempty"` // of a set: what changes
 }
 
 // WriteRequest asks for a slot to be given content that was made from its own, as by an edit.

@@ -12,11 +12,15 @@ import (
 
 const minShortHash = 6
 
-// History is a slot's versions, oldest first.
+// History is the versions of a slot or of a set, oldest first.
 type History struct {
 	Slot     string    `json:"slot"`
+	Set      string    `json:"set,omitempty"` // the set that the slot belongs to; the same as Slot for a set's own
 	Versions []Version `json:"versions"`
 }
+
+// IsSet reports whether the versions are a set's.
+func (h History) IsSet() bool { return h.Set == h.Slot && h.Set != "" }
 
 // Version is one content that a slot has had.
 type Version struct {
@@ -44,6 +48,8 @@ type Version struct {
 	Overwrote  int       `json:"overwrote,omitzero"` // the version that the game saved its older state over
 	Kept       bool      `json:"kept,omitzero"`      // one of its marks keeps it from pruning
 	Ancestor   bool      `json:"ancestor,omitzero"`  // both sides of the open conflict descend from it
+
+	Files []SetFile `json:"files,omitempty"` // of a set's version: what it changed
 }
 
 // Good reports whether the version is a save that is not damaged.

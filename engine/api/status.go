@@ -89,6 +89,8 @@ type Status struct {
 	Cloud     *CloudStatus  `json:"cloud,omitempty"` // nil with no bucket
 	Peers     []PeerStatus  `json:"peers"`
 	Slots     []SlotStatus  `json:"slots"`
+	Sets      []SetStatus   `json:"sets"`
+	Shared    []Shared      `json:"shared,omitempty"`
 	Unread    int           `json:"unread,omitzero"` // files that were found, and join Slots once they have been read
 	Skipped   []Skipped     `json:"skipped"`
 	Ignored   []Ignored     `json:"ignored"`
@@ -132,6 +134,7 @@ type SlotStatus struct {
 	Name         string        `json:"name"`
 	State        State         `json:"state"`
 	Detail       string        `json:"detail,omitempty"`
+	Set          string        `json:"set,omitempty"` // the set that it belongs to
 	Version      int           `json:"version"`
 	Size         int64         `json:"size"`
 	SHA256       envelope.Hash `json:"sha256"`

@@ -27,6 +27,8 @@ type Config struct {
 	Ignore           []string  `toml:"ignore" json:"ignore"`
 	Include          []string  `toml:"include" json:"include"`
 	NeverHold        []string  `toml:"never_hold" json:"never_hold"`
+	Sets             []string  `toml:"sets" json:"sets"`
+	Independent      []string  `toml:"independent" json:"independent"`
 	Diffs            bool      `toml:"diffs" json:"diffs"`
 	LayerDiffs       string    `toml:"layer_diffs" json:"layer_diffs"`
 	Codec            string    `toml:"codec" json:"codec"`

@@ -87,6 +87,16 @@ var allKeys = []Key{
 		local: true,
 	},
 	{
+		Name:  "sets",
+		Help:  "globs, each of which names the files of one save",
+		value: globsValue(func(c *Config) *[]string { return &c.Sets }),
+	},
+	{
+		Name:  "independent",
+		Help:  "slots that are never part of a set",
+		value: globsValue(func(c *Config) *[]string { return &c.Independent }),
+	},
+	{
 		Name:   "diffs",
 		Help:   "whether to send diffs",
 		value:  boolValue(func(c *Config) *bool { return &c.Diffs }),

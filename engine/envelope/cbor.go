@@ -38,6 +38,7 @@ type cborEnvelope struct {
 	Modified    int64   `cbor:"23,keyasint,omitempty"`
 	Forced      bool    `cbor:"24,keyasint,omitempty"`
 	FoldersGone uint8   `cbor:"25,keyasint,omitempty"`
+	Staged      bool    `cbor:"26,keyasint,omitempty"`
 }
 
 // Name implements Serializer.
@@ -52,7 +53,7 @@ func (CBOR) Marshal(e Envelope) ([]byte, error) {
 		e.Type, e.Channel, e.Slot, e.Sequence, toMicros(e.Time), e.PayloadHash, e.Payload,
 		e.Epoch, e.Vector, e.Origin, toMicros(e.Saved), e.Encoding, e.BaseHash, e.ResultHash, e.Size,
 		e.Deleted, e.HistoryOnly, e.Topic, e.Reason, e.Note, tookMicros(e.Took), e.Made,
-		toMicros(e.Modified), e.Forced, e.FoldersGone,
+		toMicros(e.Modified), e.Forced, e.FoldersGone, e.Staged,
 	}, frame)
 	return frame.Bytes(), err
 }
@@ -67,7 +68,7 @@ func (CBOR) Unmarshal(frame []byte) (Envelope, error) {
 		w.Type, w.Channel, w.Slot, w.Sequence, fromMicros(w.Time), w.PayloadHash, w.Payload,
 		w.Epoch, w.Vector, w.Origin, fromMicros(w.Saved), w.Encoding, w.BaseHash, w.ResultHash, w.Size,
 		w.Deleted, w.HistoryOnly, w.Topic, w.Reason, w.Note, time.Duration(w.Took) * time.Microsecond, w.Made,
-		fromMicros(w.Modified), w.Forced, w.FoldersGone,
+		fromMicros(w.Modified), w.Forced, w.FoldersGone, w.Staged,
 	}.validated()
 }
 

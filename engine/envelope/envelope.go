@@ -63,6 +63,7 @@ const (
 	ReasonFailed  Reason = "failed"  // it could not be stored; try again
 	ReasonRefused Reason = "refused" // it will not be taken; do not try this version again
 	ReasonResend  Reason = "resend"  // a version that was offered again is wanted, and its payload is not there
+	ReasonSet     Reason = "set"     // the slot is part of a set, and more is needed of that
 )
 
 // DefaultSlot is the slot of a Snapshot or Diff that names none.
@@ -105,6 +106,7 @@ type Envelope struct {
 	Modified    time.Time     // the file's modification time, if that is not Saved
 	Forced      bool          // of a collector's send: it replaces the tester's save even if they have played on
 	FoldersGone uint8         // of a delete: how many of the directories above the slot went with it
+	Staged      bool          // the receiver only stores the content, until a list of the whole save names it
 }
 
 // SetPayload sets the payload and its hash.

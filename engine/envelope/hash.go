@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"crypto/sha256"
+	"crypto/subtle"
 	"encoding/hex"
 	"fmt"
 )
@@ -22,6 +23,12 @@ func PayloadSum(data []byte) Hash {
 
 // IsZero reports whether h is no hash.
 func (h Hash) IsZero() bool { return h == Hash{} }
+
+// Xor combines two hashes. Combining many gives the same in any order.
+func (h Hash) Xor(other Hash) Hash {
+	subtle.XORBytes(h[:], h[:], other[:])
+	return h
+}
 
 // String returns lower-case hex.
 func (h Hash) String() string {

@@ -36,6 +36,7 @@ type jsonEnvelope struct {
 	Modified    int64   `json:"modifiedUtcTicks,omitempty"`
 	Forced      bool    `json:"forced,omitempty"`
 	FoldersGone uint8   `json:"foldersGone,omitempty"`
+	Staged      bool    `json:"staged,omitempty"`
 }
 
 // Name implements Serializer.
@@ -50,7 +51,7 @@ func (JSON) Marshal(e Envelope) ([]byte, error) {
 		e.Type, e.Channel, e.Slot, e.Sequence, toTicks(e.Time), e.PayloadHash, e.Payload,
 		e.Epoch, e.Vector, e.Origin, toTicks(e.Saved), e.Encoding, e.BaseHash, e.ResultHash, e.Size,
 		e.Deleted, e.HistoryOnly, e.Topic, e.Reason, e.Note, tookMicros(e.Took), e.Made,
-		toTicks(e.Modified), e.Forced, e.FoldersGone,
+		toTicks(e.Modified), e.Forced, e.FoldersGone, e.Staged,
 	})
 }
 
@@ -67,7 +68,7 @@ func (JSON) Unmarshal(frame []byte) (Envelope, error) {
 		w.Type, w.Channel, w.Slot, w.Sequence, fromTicks(w.Time), w.PayloadHash, w.Payload,
 		w.Epoch, w.Vector, w.Origin, fromTicks(w.Saved), w.Encoding, w.BaseHash, w.ResultHash, w.Size,
 		w.Deleted, w.HistoryOnly, w.Topic, w.Reason, w.Note, time.Duration(w.Took) * time.Microsecond, w.Made,
-		fromTicks(w.Modified), w.Forced, w.FoldersGone,
+		fromTicks(w.Modified), w.Forced, w.FoldersGone, w.Staged,
 	}.validated()
 }
 

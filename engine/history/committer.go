@@ -16,60 +16,75 @@ type committer struct {
 	turn chan struct{} // It holds a value during a commit.
 
 	mu      sync.Mutex
-	waiting []*edit
+	waiting []batch
 }
 
-func (c *committer) add(e *edit) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.waiting = append(c.waiting, e)
+// batch is edits that are committed all or none.
+type batch struct {
+	edits []*edit
+	done  chan error
 }
 
-func (c *committer) popWaiting() (edits []*edit) {
+func (c *committer) add(b batch) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	edits, c.waiting = c.waiting, nil
-	return edits
+	c.waiting = append(c.waiting, b)
+}
+
+func (c *committer) popWaiting() (batches []batch) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	batches, c.waiting = c.waiting, nil
+	return batches
 }
 
 // edit commits what fn does. It may call fn twice, and keep only what the second call did.
 func (c *committer) edit(slot string, fn func(*edit) error) (loose []string, err error) {
-	e := &edit{slot: slot, fn: fn, done: make(chan error, 1)}
-	c.add(e)
-	select {
-	case err = <-e.done:
-	case c.turn <- struct{}{}:
-		c.commitTogether(c.popWaiting())
-		<-c.turn
-		err = <-e.done
-	}
-	if err != nil {
+	e := &edit{slot: slot, fn: fn}
+	if err := c.commit([]*edit{e}); err != nil {
 		return nil, err
 	}
 	return e.loose, nil
 }
 
-func (c *committer) commitTogether(edits []*edit) {
-	if len(edits) == 0 {
+func (c *committer) commit(edits []*edit) error {
+	b := batch{edits, make(chan error, 1)}
+	c.add(b)
+	select {
+	case err := <-b.done:
+		return err
+	case c.turn <- struct{}{}:
+		c.commitTogether(c.popWaiting())
+		<-c.turn
+		return <-b.done
+	}
+}
+
+func (c *committer) commitTogether(batches []batch) {
+	if len(batches) == 0 {
 		return
 	}
 	applied := 0
 	err := c.index.update(func(tx *bbolt.Tx) error {
-		for ; applied < len(edits); applied++ {
-			if err := edits[applied].apply(tx, c.files, c.counter); err != nil {
-				return err
+		for ; applied < len(batches); applied++ {
+			for _, e := range batches[applied].edits {
+				if err := e.apply(tx, c.files, c.counter); err != nil {
+					return err
+				}
 			}
 		}
 		return nil
 	})
-	for _, e := range edits {
+	for _, b := range batches {
 		switch {
 		case err == nil:
-			c.counter.add(e.slot, e.more)
-		case applied < len(edits) && len(edits) > 1: // one slot's fault must not fail another
-			c.commitTogether([]*edit{e})
+			for _, e := range b.edits {
+				c.counter.add(e.slot, e.more)
+			}
+		case applied < len(batches) && len(batches) > 1: // one slot's fault must not fail another
+			c.commitTogether([]batch{b})
 			continue
 		}
-		e.done <- err
+		b.done <- err
 	}
 }

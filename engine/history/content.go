@@ -30,6 +30,8 @@ type Content struct {
 	Data  []byte
 	Like  envelope.Hash // stored content that Data probably resembles
 	Patch replica.Patch // a delta that is known to give Data, if one is at hand
+	// Stored says that history has it already. It then has no Data.
+	Stored bool
 }
 
 // lookup returns a content that is already in memory.
@@ -155,6 +157,8 @@ func (c *Contents) chain(slot string, hash envelope.Hash, known lookup) (start [
 func (c *Contents) encode(slot string, content Content, h hint) (b blob, fresh bool, err error) {
 	isDelta := false
 	switch b, err = c.blob(slot, content.Hash); {
+	case content.Stored:
+		return b, false, err
 	case errors.Is(err, ErrNotFound):
 		b, isDelta = c.asDelta(slot, content)
 	case err != nil && !isLost(err):

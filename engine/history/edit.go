@@ -11,7 +11,6 @@ import (
 type edit struct {
 	slot string
 	fn   func(*edit) error
-	done chan error
 
 	tx    *bbolt.Tx
 	more  Usage

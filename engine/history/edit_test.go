@@ -8,23 +8,25 @@ import (
 	"savescope/engine/internal/testkit"
 )
 
-func TestAnEditThatFailsTakesNoOtherOfItsGroupWithIt(t *testing.T) {
+func TestAnEditThatFailsTakesItsOwnBatchWithItAndNoOther(t *testing.T) {
 	s, err := Open(t.TempDir(), 0)
 	testkit.Must(t, err)
 	defer func() { testkit.Must(t, s.Close()) }()
 	refused := errors.New("refused")
-	var edits []*edit
+	var batches []batch
 	for slot, result := range map[string]error{"a": nil, "b": refused, "c": nil} {
 		put := func(e *edit) error { return errors.Join(e.putEntry(Entry{Number: 1}), result) }
-		edits = append(edits, &edit{slot: slot, fn: put, done: make(chan error, 1)})
+		sound := func(e *edit) error { return e.putEntry(Entry{Number: 1}) }
+		edits := []*edit{{slot: "with " + slot, fn: sound}, {slot: slot, fn: put}}
+		batches = append(batches, batch{edits, make(chan error, 1)})
 	}
-	s.committer.commitTogether(edits)
-	for _, e := range edits {
-		want := 1
-		if e.slot == "b" {
+	s.committer.commitTogether(batches)
+	for _, b := range batches {
+		e, want := b.edits[0], 1
+		if e.slot == "with b" {
 			want = 0
 		}
-		err := <-e.done
+		err := <-b.done
 		stored, recountErr := s.Counter.Recount(e.slot)
 		testkit.Must(t, recountErr)
 		if (err == nil) != (want == 1) || stored.Versions != want || s.Counter.Usage(e.slot) != stored {

@@ -11,7 +11,7 @@ import (
 func (s *Store) Mend(slot string, c Content) error {
 	s.unindexed.Lock()
 	defer s.unindexed.Unlock()
-	return s.commit(Change{Slot: slot, Contents: []Content{c}}, false)
+	return s.commit([]Change{{Slot: slot, Contents: []Content{c}}}, false)
 }
 
 // checkBases runs before a commit, which assumes that a content in the cache is also stored. It reads a file only if

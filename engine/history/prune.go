@@ -76,7 +76,7 @@ func (r Record) needed() []envelope.Hash {
 	if r.Intent != nil {
 		hashes = append(hashes, r.Intent.Version.Hash)
 	}
-	return hashes
+	return append(hashes, r.State.Staged...)
 }
 
 // prunable returns the numbers of the versions that may be removed, oldest first.

@@ -29,6 +29,12 @@ type Entry struct {
 	Marks   Marks           `cbor:"7,keyasint,omitzero"`
 
 	Received bool `cbor:"8,keyasint,omitempty"` // it was written for a peer, as opposed to an operator
+
+	// Save is the same for the versions of a set's files that are one save, and higher for each later save.
+	// It is 0 for a version that was recorded by itself.
+	Save int64 `cbor:"9,keyasint,omitempty"`
+	// SaveNumber is that save's number among the set's versions, once pruning has left a gap before it.
+	SaveNumber int `cbor:"10,keyasint,omitempty"`
 }
 
 // Good reports whether the version is an undamaged save that was in the slot.
@@ -55,7 +61,28 @@ type Record struct {
 	// CaseCollision is a second file whose name differs only in letter case or Unicode form. It may not be the same
 	// save.
 	CaseCollision string `cbor:"11,keyasint,omitempty"`
+
+	Links    Links `cbor:"12,keyasint,omitzero"`
+	LastSave int64 `cbor:"13,keyasint,omitempty"` // the highest Entry.Save
 }
+
+// Links are what has been learnt about the set that a slot belongs to. A link counts at both of its ends.
+type Links struct {
+	With  []string `cbor:"1,keyasint,omitempty"` // slots that it was saved with
+	How   Learnt   `cbor:"2,keyasint,omitempty"`
+	Apart bool     `cbor:"3,keyasint,omitempty"` // a peer has said that it belongs to no set
+}
+
+// Learnt is the ways in which links were learnt, as bits. The numbers are stored.
+type Learnt uint8
+
+// The ways.
+const (
+	SeenTogether  Learnt = 1 << iota // the node saw the game write them
+	FoundTogether                    // they were in one subfolder, with close times
+	FromPeer
+	Given // they were sent or restored as one save
+)
 
 // File returns the name of the slot's file.
 func (r Record) File(slot string) string { return cmp.Or(r.Spelling, slot) }
@@ -102,6 +129,8 @@ type Disk struct {
 	Missing bool          `cbor:"5,keyasint,omitempty"` // since then the file has gone
 	ByGame  bool          `cbor:"6,keyasint,omitempty"` // the game deleted it, as a part of saving
 	Shrunk  bool          `cbor:"7,keyasint,omitempty"` // its size is the only sign of its damage
+	Held    bool          `cbor:"8,keyasint,omitempty"` // it is sound, but no head, since another file of its set is not
+	Written bool          `cbor:"9,keyasint,omitempty"` // the node put it there, as opposed to the game
 }
 
 // Present reports whether there was a file.
@@ -121,7 +150,15 @@ type Shape struct {
 type Intent struct {
 	Version replica.Version `cbor:"1,keyasint"`
 	State   replica.State   `cbor:"2,keyasint"`
+
+	// These are for a write to a set, whose intents are fulfilled together or not at all.
+	Save     int64 `cbor:"3,keyasint,omitempty"` // as in Entry
+	FromPeer bool  `cbor:"4,keyasint,omitempty"`
+	NoFile   bool  `cbor:"5,keyasint,omitempty"` // only the state changes
 }
+
+// InSet reports whether the intent, which may be nil, is part of a write to a set.
+func (i *Intent) InSet() bool { return i != nil && i.Save != 0 }
 
 // Meta is what is stored about the node as a whole.
 type Meta struct {

@@ -132,7 +132,7 @@ func inConflict() *fakeNode {
 func TestAConflictEndsWithTheSideThatWasNamed(t *testing.T) {
 	for keep, want := range map[replica.Side]string{
 		"ours": "ours", "theirs": "theirs", "desk": "ours", "deck": "deck", "renamed": "renamed",
-		Merge: `{"hp":2,"mp":3}`,
+		replica.Merge: `{"hp":2,"mp":3}`,
 	} {
 		node, previews := inConflict(), 0
 		plan, err := PlanResolve(node, node.status.Slots, ResolveOptions{

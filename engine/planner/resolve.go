@@ -48,7 +48,7 @@ func PlanResolve(node Node, conflicts []api.SlotStatus, opts ResolveOptions) (pl
 		plan.Slots = append(plan.Slots, outcome)
 		isItsSave := func(save api.SlotStatus) bool { return checksum.IsSidecar(s.Name, save.Name) }
 		switch {
-		case side != Merge:
+		case side != replica.Merge:
 			plan.requests = append(plan.requests, api.ResolveRequest{Slot: s.Name, Keep: side})
 			err = opts.previewSides(s, side)
 		case !slices.ContainsFunc(conflicts, isItsSave): // A sidecar is merged together with its save.
@@ -83,7 +83,7 @@ func (r *Resolve) addMerge(s api.SlotStatus, opts ResolveOptions) error {
 	merged, err := c.Merge(opts.Force)
 	if opts.Preview != nil && exists {
 		opts.Preview(ConflictPreview{
-			Slot: s.Name, Origin: s.Rivals[0].Origin, Keep: Merge,
+			Slot: s.Name, Origin: s.Rivals[0].Origin, Keep: replica.Merge,
 			Conflict: c.Without(merged.Report), Checksums: merged.Report,
 		})
 	}

@@ -9,16 +9,13 @@ import (
 	"savescope/engine/replica"
 )
 
-// Merge is the side that joins the changes of two.
-const Merge replica.Side = "merge"
-
 // SideError means that the side which was named does not pick out one side of a conflict.
 type SideError struct{ error }
 
 // chooseSide reads the side that was named, for one conflict. It returns Ours for the node whose save is in the slot.
 // For any other node, it leaves only that one's version in the slot's Rivals.
 func chooseSide(node Node, s *api.SlotStatus, side replica.Side) (replica.Side, error) {
-	if side == replica.Ours || side == Merge {
+	if side == replica.Ours || side == replica.Merge {
 		return side, nil
 	}
 	status, err := node.Status(s.Name)

@@ -18,6 +18,7 @@ type conn struct {
 	peer     Peer
 	hello    helloPayload // The peer's.
 	sends    bool         // Versions travel to the peer.
+	sets     SetStore     // It is nil unless both ends have sets.
 	names    *names
 	meter    meter
 	small    chan envelope.Envelope // Answers and heartbeats wait here, so that receiving never waits for sending.
@@ -32,6 +33,9 @@ func newConn(all *shared, settings Settings, link envelope.Link, peer Peer, hell
 	c := &conn{
 		shared: all, settings: settings, link: link, peer: peer, hello: hello, sends: flows(settings.Mode, peer.Mode),
 		names: newNames(all.store, dir), small: make(chan envelope.Envelope, 256),
+	}
+	if hello.reads(capabilitySets) {
+		c.sets, _ = all.store.(SetStore)
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c

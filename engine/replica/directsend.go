@@ -15,7 +15,17 @@ func (r *Reconciler) DirectSend(slot string, v Version, data []byte, forced bool
 		v.Vector = v.Vector.Join(seen.Vector)
 	}
 	step.State.Outgoing, step.State.Forced, step.State.Overtaken = v, forced, envelope.Hash{}
+	step.State.OutgoingWhole = false
 	return step
+}
+
+// answered returns the state once the tester has answered Outgoing.
+func (s State) answered(overtaken bool) State {
+	if overtaken {
+		s.Overtaken = s.Outgoing.Hash
+	}
+	s.Outgoing, s.Forced, s.OutgoingWhole = Version{}, false, false
+	return s
 }
 
 // isDirectSend reports whether an envelope is a collector's explicit send, the one thing that is taken from it.

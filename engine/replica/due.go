@@ -24,8 +24,10 @@ func (v peerView) withheld(slot string) Withheld {
 }
 
 // state returns a slot's state without the versions that are kept from the peer.
-func (v peerView) state(slot string) State {
-	state, withheld := v.conn.rec.State(slot), v.withheld(slot)
+func (v peerView) state(slot string) State { return v.shown(slot, v.conn.rec.State(slot)) }
+
+func (v peerView) shown(slot string, state State) State {
+	withheld := v.withheld(slot)
 	if len(withheld.Versions) == 0 {
 		return state
 	}
@@ -39,16 +41,33 @@ func (v peerView) state(slot string) State {
 
 // due returns what the peer is to be sent next, if anything. Past versions wait until the peer's index has come.
 func (v peerView) due(slot string, p *peerSlot, haveIndex bool) (transfer, bool) {
-	c, state := v.conn, v.state(slot)
+	state := v.state(slot)
+	inSet := v.conn.sets != nil && (p.inPeersSet || state.OutgoingWhole || v.conn.sets.InSet(slot))
+	if inSet { // A rival from before there was a set belongs to no whole save.
+		state.Rivals = slices.DeleteFunc(slices.Clone(state.Rivals), func(r Version) bool { return !r.inSide() })
+	}
+	t, due := v.dueOf(slot, state, p, haveIndex)
+	repeated := t.forced && !t.direct && p.has(t.version)
+	t.inSet = inSet && t.version.Damage == "" && !t.historyOnly && !repeated
+	return t, due
+}
+
+// sendsDirectly reports whether a collector has a save for the peer that is worth trying.
+func (v peerView) sendsDirectly(state State, p *peerSlot) bool {
 	direct := state.Outgoing
-	tooLarge := direct.Size > c.hello.MaxSize && slices.Contains(p.refused, direct.Hash)
-	if c.names.dir != "" && !direct.Hash.IsZero() && !tooLarge {
+	tooLarge := direct.Size > v.conn.hello.MaxSize && slices.Contains(p.refused, direct.Hash)
+	return v.conn.names.dir != "" && state.Sending() && !tooLarge && p.refusedSend != direct.Saved
+}
+
+func (v peerView) dueOf(slot string, state State, p *peerSlot, haveIndex bool) (transfer, bool) {
+	c := v.conn
+	if direct := state.Outgoing; v.sendsDirectly(state, p) {
 		return transfer{version: direct, form: formSnapshot, direct: true, forced: state.Forced}, true
 	}
 	if !c.sends {
 		return transfer{}, false
 	}
-	if backlog, ok := c.store.(Backlog); ok && c.peer.Mode == Collect && haveIndex {
+	if backlog, ok := c.store.(Backlog); ok && c.peer.Mode == Collect && haveIndex && !p.skipBacklog {
 		t, err := v.nextInBacklog(backlog, slot, state, p)
 		if err != nil { // The latest version still goes.
 			p.lastNack = "history cannot be read: " + err.Error()

@@ -36,7 +36,15 @@ type pair struct {
 
 func (enc encoder) encode(j job) (encoded, error) {
 	c, t := enc.conn, j.transfer
+	if t.list != nil {
+		e := envelope.Envelope{
+			Type: envelope.Custom, Channel: envelope.ChannelDiff, Topic: topicSave, Slot: j.slot, Sequence: t.sequence,
+		}
+		err := pack(&e, t.list.renamed(c.names.remote))
+		return encoded{envelope: e}, err
+	}
 	e := announce(j.slot, t.version)
+	e.Staged = t.staged
 	e.Sequence, e.Forced = t.sequence, t.direct && t.forced
 	e.HistoryOnly = e.HistoryOnly || t.historyOnly
 	if t.offer {

@@ -20,7 +20,7 @@ const maxNameLen = 64
 type helloPayload struct {
 	Protocol     int      `cbor:"1,keyasint"` // the newest version that the sender speaks
 	Oldest       int      `cbor:"2,keyasint"` // and the oldest
-	Capabilities []string `cbor:"3,keyasint"` // the payload encodings that it reads
+	Capabilities []string `cbor:"3,keyasint"` // the payload encodings that it reads, and whether it has sets
 	Name         string   `cbor:"4,keyasint"`
 	Mode         Mode     `cbor:"5,keyasint"`
 	Serializer   string   `cbor:"6,keyasint"` // in which its later frames are written
@@ -34,6 +34,9 @@ func (m *Manager) hello(settings Settings) (envelope.Envelope, []byte, error) {
 		if !g.reads(c.Name()) {
 			g.Capabilities = append(g.Capabilities, c.Name())
 		}
+	}
+	if _, hasSets := m.store.(SetStore); hasSets {
+		g.Capabilities = append(g.Capabilities, capabilitySets)
 	}
 	payload, err := cbor.Marshal(g)
 	if err != nil {

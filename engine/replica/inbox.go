@@ -63,8 +63,13 @@ func (in *inbox) receiveVersion(event Event, started time.Time) {
 	} else {
 		step = in.apply(e)
 	}
-	if step.Reply.Type == envelope.Nack && step.Reply.Reason != envelope.ReasonResend {
-		in.outbox.noteNack(e.Slot, "sent: "+step.Reply.Note)
+	in.answer(event, step, started)
+}
+
+// answer tells subscribers and the peer what became of an envelope.
+func (in *inbox) answer(event Event, step Step, started time.Time) {
+	if reason := step.Reply.Reason; reason != "" && reason != envelope.ReasonResend && reason != envelope.ReasonSet {
+		in.outbox.noteNack(event.Envelope.Slot, "sent: "+step.Reply.Note)
 	}
 	event.Outcome, event.Elapsed = step.Outcome, time.Since(started)
 	if step.Action == Write {
@@ -87,7 +92,7 @@ func (in *inbox) apply(e envelope.Envelope) Step {
 	}
 	in.outbox.endIncoming(content, step)
 	in.refusals.note(e, err)
-	if err != nil && !errors.Is(err, ErrRefused) {
+	if err != nil && !errors.Is(err, ErrRefused) && !errors.Is(err, ErrInSet) {
 		in.conn.pending.add(in.conn, e, err)
 	} else {
 		in.conn.pending.settle(in.conn, e.Slot)
@@ -128,7 +133,7 @@ func (in *inbox) receiveAnswer(event Event) {
 	}
 	in.conn.emit(event)
 	if t != nil && t.direct && (e.Type == envelope.Ack || e.Reason == envelope.ReasonRefused) {
-		e = in.endDirectSend(e, t.version)
+		e = in.endDirectSend(e, t)
 	}
 	if t != nil {
 		in.outbox.finishAnswered(t, e)
@@ -138,14 +143,21 @@ func (in *inbox) receiveAnswer(event Event) {
 
 // endDirectSend has the Store forget a save that its tester has answered. If that fails, it returns a Nack in place of
 // the answer, so that the save is sent again. The tester knows it then.
-func (in *inbox) endDirectSend(answer envelope.Envelope, v Version) envelope.Envelope {
+func (in *inbox) endDirectSend(answer envelope.Envelope, t *transfer) envelope.Envelope {
 	refusal := ""
 	if answer.Type == envelope.Nack {
 		refusal = answer.Note
 	}
 	in.outbox.noteNack(answer.Slot, refusal)
 	overtaken := answer.Type == envelope.Ack && answer.Note != ""
-	if _, err := in.conn.store.Apply(Input{answer.Slot, directSendAnswered{v, overtaken}}); err != nil {
+	var err error
+	if t.list == nil {
+		_, err = in.conn.store.Apply(Input{answer.Slot, directSendAnswered{t.version, overtaken}})
+	} else {
+		answered := &directSendAnswered{t.list.Members[0].Version, overtaken}
+		_, err = in.conn.sets.ApplySet(SetInput{Slot: answer.Slot, Members: t.list.Members, answered: answered})
+	}
+	if err != nil {
 		answer.Type, answer.Reason, answer.Note = envelope.Nack, envelope.ReasonFailed, err.Error()
 	}
 	return answer

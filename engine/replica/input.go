@@ -86,9 +86,5 @@ func (a directSendAnswered) decide(r *Reconciler, slot string) (Step, error) {
 	if state.Outgoing.Saved != a.version.Saved {
 		return Step{Slot: slot}, nil
 	}
-	state.Outgoing, state.Forced = Version{}, false
-	if a.overtaken {
-		state.Overtaken = a.version.Hash
-	}
-	return Step{Slot: slot, Action: Adopt, State: state}, nil
+	return Step{Slot: slot, Action: Adopt, State: state.answered(a.overtaken)}, nil
 }

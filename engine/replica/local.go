@@ -38,13 +38,15 @@ func (r *Reconciler) SavedOver(slot string, v Version, data []byte, loaded envel
 	if _, settings := r.view(slot); settings.OnConflict == Newest { // the save would win that conflict
 		return r.Edit(slot, v, data)
 	}
-	return r.edit(slot, v, data, func(slot string, s State, v Version) State {
+	step := r.edit(slot, v, data, func(slot string, s State, v Version) State {
 		if loaded.Covers(s.Head.Vector) || len(loaded) == envelope.MaxVectorLen {
 			loaded = nil
 		}
 		s.Rivals = append(slices.Clip(s.Rivals), s.Head)
 		return r.ancestry.branch(slot, s, v, loaded)
 	})
+	step.savedOver = true
+	return step
 }
 
 // returnsWith reports whether v is the rival that carries on from the head which the slot left. What the slot had

@@ -49,6 +49,12 @@ type peerSlot struct {
 
 	newToPeer bool // the collector had no good version of the slot when the link began
 
+	delivery    *delivery // the save of its set that is on its way, or nil
+	stage       *transfer // the content that the peer needs for that
+	inPeersSet  bool      // the peer has it in a set, though this node may not
+	refusedSend int64     // the Saved of a collector's set that the tester could not store
+	skipBacklog bool      // a past save of its set was refused, so the later ones cannot follow from it
+
 	queued bool // it waits for a place in its window
 	timer  *time.Timer
 }
@@ -78,7 +84,14 @@ type transfer struct {
 	data     []byte    // kept for baseData
 
 	offer       bool // it goes without its payload, which the peer has or may not want
+	unanswered  bool // its payload may never have arrived
 	historyOnly bool // it is a good version that must not reach the peer's slot
+
+	beforeList bool      // a list waits for it
+	followsUp  bool      // it is a list that the peer has asked for
+	inSet      bool      // it can go only as part of its set
+	list       *fileList // it is a set's file list, and has no version
+	staged     bool      // it is a content for such a list
 }
 
 // due returns what the peer lacks, if anything. Rivals travel only where there can be conflicts.
@@ -129,7 +142,7 @@ func (p *peerSlot) offersFirst(t transfer) bool {
 // for.
 func (p *peerSlot) earliest(t transfer, interval time.Duration) time.Time {
 	if next := p.lastSent.Add(interval); !t.forced && !t.direct && t.number == 0 && !p.noBase &&
-		next.After(p.notBefore) {
+		!t.staged && !t.followsUp && next.After(p.notBefore) {
 		return next
 	}
 	return p.notBefore
@@ -160,6 +173,18 @@ func (p *peerSlot) noteShared(v Version, data []byte) {
 // forgetVersions has our versions shown to the peer again. An Ack that is on its way may be from before it lost them.
 func (p *peerSlot) forgetVersions() {
 	p.known, p.staleAck = nil, p.transfer
+	if p.delivery != nil {
+		p.delivery.staleAck = true
+	}
+}
+
+// answered takes the Ack or the Nack for a transfer.
+func (p *peerSlot) answered(t transfer, answer envelope.Envelope, now time.Time) {
+	if answer.Type == envelope.Ack {
+		p.acked(t)
+	} else {
+		p.nacked(t, answer.Reason, answer.Note, now)
+	}
 }
 
 func (p *peerSlot) acked(t transfer) {
@@ -168,7 +193,11 @@ func (p *peerSlot) acked(t transfer) {
 	if t.direct || p.staleAck == p.transfer {
 		return
 	}
-	p.noteShared(t.version, t.data)
+	if t.staged {
+		p.base = t.version.Hash
+	} else {
+		p.noteShared(t.version, t.data)
+	}
 	if t.layered {
 		p.misses = 0
 	}
@@ -181,6 +210,10 @@ func (p *peerSlot) nacked(t transfer, reason envelope.Reason, note string, now t
 	p.force = p.force || t.forced && !t.direct
 	p.notKept, p.offerFirst = nil, reason == envelope.ReasonRefused
 	if reason == envelope.ReasonResend && t.offer {
+		return
+	}
+	if reason == envelope.ReasonSet && !p.inPeersSet {
+		p.inPeersSet = true
 		return
 	}
 	p.lastNack = note
@@ -197,7 +230,7 @@ func (p *peerSlot) nacked(t transfer, reason envelope.Reason, note string, now t
 	default:
 		p.backoff = min(max(2*p.backoff, firstRetry), lastRetry)
 		p.notBefore = now.Add(p.backoff)
-		if t.form != formAnnounce && reason != envelope.ReasonBase && reason != envelope.ReasonCorrupt {
+		if t.form != formAnnounce && !t.unanswered && reason != envelope.ReasonBase && reason != envelope.ReasonCorrupt {
 			p.notKept = &transfer{version: t.version, sent: t.sent, layered: t.layered}
 		}
 	}
@@ -207,7 +240,15 @@ func (p *peerSlot) nacked(t transfer, reason envelope.Reason, note string, now t
 func (p *peerSlot) forget() {
 	p.known, p.evidence, p.refused, p.base, p.baseData = nil, nil, nil, envelope.Hash{}, nil
 	p.notBefore, p.misses, p.listed = time.Time{}, 0, false
-	p.notKept, p.offerFirst = nil, false
+	p.notKept, p.offerFirst, p.refusedSend = nil, false, 0
+}
+
+// failing returns why the slot's last transfer, or its set's, has to be tried again.
+func (p *peerSlot) failing() (note string, failing bool) {
+	if d := p.delivery; d != nil && d.problem != "" {
+		return d.problem, true
+	}
+	return p.lastNack, p.backoff > 0
 }
 
 // start notes that a version is about to leave.

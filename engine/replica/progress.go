@@ -81,19 +81,22 @@ func (o *outbox) linkState(slot string) LinkState {
 		Base: p.base, Refused: slices.Contains(p.refused, state.Head.Hash),
 	}
 	_, due := o.view.due(slot, p, o.indexes == 0)
+	note, failing := p.failing()
 	switch {
 	case o.indexes > 0:
 		link.Awaiting = "its index"
 	case p.transfer != nil:
 		link.Awaiting = fmt.Sprintf("an answer to #%d", p.transfer.sequence)
-	case due && p.backoff > 0:
+	case due && failing:
 		link.Awaiting = "a retry"
+	case due && p.delivery != nil:
+		link.Awaiting = "the rest of its set"
 	case due:
 		link.Awaiting = "its turn to be sent"
 	case p.snapshotAsked && state.snapshotWanted && !state.Head.Deleted:
 		link.Awaiting = "a snapshot"
 	}
-	link.LastNack, link.Retrying = p.lastNack, p.backoff > 0 && link.Awaiting != ""
+	link.LastNack, link.Retrying = note, failing && link.Awaiting != ""
 	if len(p.known) > 0 {
 		link.Hash = p.known[len(p.known)-1].Hash
 	}

@@ -38,10 +38,9 @@ func (r *Reconciler) Receive(from Sender, e envelope.Envelope) Step {
 	}) {
 		return Step{Slot: e.Slot, Outcome: "ignored: sequence already seen"}
 	}
-	direct := isDirectSend(from.Mode, e) && settings.Mode != Send && settings.Mode != Collect
-	if !flows(from.Mode, settings.Mode) && !direct {
-		return nack(e, envelope.ReasonRefused,
-			fmt.Sprintf("a node in mode %s takes nothing from one in mode %s", settings.Mode, from.Mode))
+	direct := isDirectSend(from.Mode, e)
+	if err := checkFlow(from.Mode, settings.Mode, direct); err != nil {
+		return nack(e, envelope.ReasonRefused, err.Error())
 	}
 	if !from.HasPassword {
 		settings.Layers.Password = nil
@@ -55,6 +54,8 @@ func (r *Reconciler) Receive(from Sender, e envelope.Envelope) Step {
 	step.snapshot = e.Type == envelope.Snapshot && !e.HistoryOnly
 	step.Reply, step.Answer, step.Repeatable = answer(e, envelope.Ack), true, e.HistoryOnly
 	switch {
+	case e.Staged && !e.Deleted:
+		return step.decide(Stage, s.withStaged(step.Version.Hash), "staged")
 	case step.Version.Damage != "":
 		return step.decide(Record, s.withEvidence(step.Version), "kept as evidence")
 	case e.HistoryOnly:
@@ -71,6 +72,14 @@ func (r *Reconciler) Receive(from Sender, e envelope.Envelope) Step {
 		step.Action = Refill
 	}
 	return step
+}
+
+// checkFlow says why nothing is taken from a sender. direct is for a collector's explicit send.
+func checkFlow(from, to Mode, direct bool) error {
+	if flows(from, to) || direct && to != Send && to != Collect {
+		return nil
+	}
+	return fmt.Errorf("a node in mode %s takes nothing from one in mode %s", to, from)
 }
 
 type rejection struct {

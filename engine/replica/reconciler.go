@@ -148,6 +148,12 @@ func (r *Reconciler) view(slot string) (slotState, Settings) {
 	return s, r.settings
 }
 
+func (r *Reconciler) currentSettings() Settings {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.settings
+}
+
 func (r *Reconciler) configure(settings Settings) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

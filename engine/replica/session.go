@@ -82,6 +82,9 @@ func (s *session) Receive(frame []byte) error {
 	case e.Type == envelope.Ack, e.Type == envelope.Nack:
 		s.inbox.receiveAnswer(event)
 		return nil
+	case hasTopic(e, topicSave):
+		s.inbox.receiveList(event, started)
+		return nil
 	case hasTopic(e, topicIndex):
 		s.conn.emit(event)
 		return s.indexes.receive(e.Payload)

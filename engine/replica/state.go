@@ -36,6 +36,8 @@ type Version struct {
 	Modified int64 `cbor:"9,keyasint,omitempty"`
 	// FoldersGone is, for a delete, how many of the directories above the slot went with it.
 	FoldersGone uint8 `cbor:"10,keyasint,omitempty"`
+	// Side is, for a rival in a set, the number of the side of the conflict that it belongs to.
+	Side int `cbor:"11,keyasint,omitempty"`
 }
 
 // Describe returns the Version of some content, without ancestry or origin.
@@ -91,7 +93,13 @@ type State struct {
 	Overtaken envelope.Hash `cbor:"11,keyasint,omitzero"`
 	// TesterDamage is, on a collector, why the file in the tester's own slot is damaged, for as long as it is.
 	TesterDamage string `cbor:"12,keyasint,omitempty"`
+	// Staged has the contents that history keeps until the rest of their set has come.
+	Staged        []envelope.Hash `cbor:"13,keyasint,omitempty"`
+	OutgoingWhole bool            `cbor:"14,keyasint,omitempty"` // Outgoing is part of a whole set
 }
+
+// Sending reports whether a collector has a save that the tester has yet to be given.
+func (s State) Sending() bool { return s.Outgoing.Deleted || !s.Outgoing.Hash.IsZero() }
 
 // Unsent is what the slot has in place of the head, on a node whose changes may not be sent. It has no vector.
 type Unsent struct {
@@ -112,15 +120,20 @@ func (s State) empty() bool { return !s.offers() && len(s.Rivals) == 0 && s.Unse
 
 // offers reports whether there is anything that a peer could be sent.
 func (s State) offers() bool {
-	return s.Head.Exists() || len(s.Evidence) > 0 || !s.Outgoing.Hash.IsZero()
+	return s.Head.Exists() || len(s.Evidence) > 0 || s.Sending() || s.HasSides()
 }
 
-// good returns the head and its rivals.
-func (s State) good() []Version {
-	if !s.Head.Exists() {
-		return s.Rivals
+// good returns the head and its rivals. Where a side of a set's conflict has only not changed the slot, it has none.
+func (s State) good() (versions []Version) {
+	if s.Head.Exists() {
+		versions = append(versions, s.Head)
 	}
-	return append([]Version{s.Head}, s.Rivals...)
+	for _, v := range s.Rivals {
+		if !v.inSide() || v.newsTo(s.Head) {
+			versions = append(versions, v)
+		}
+	}
+	return versions
 }
 
 // hasContent reports whether the head, a rival or a piece of evidence has this hash.
@@ -128,7 +141,7 @@ func (s State) hasContent(hash envelope.Hash) bool {
 	return containsHash(s.good(), hash) || containsHash(s.Evidence, hash)
 }
 
-// withHead makes v the head, and drops the rivals that it settles.
+// withHead makes v the head, and drops the rivals that it settles. A side of a set's conflict is left to keepSides.
 func (s State) withHead(v Version) State {
 	for _, r := range s.Rivals {
 		if r.Hash == v.Hash {
@@ -150,9 +163,9 @@ func (s State) withEvidence(v Version) State {
 	return s
 }
 
-// uncovered returns the versions that are not ancestors of the vector.
-func uncovered(versions []Version, by envelope.Vector) []Version {
-	return slices.DeleteFunc(slices.Clone(versions), func(v Version) bool { return by.Covers(v.Vector) })
+// uncovered returns the rivals that are not ancestors of the vector, and those that belong to a side.
+func uncovered(rivals []Version, by envelope.Vector) []Version {
+	return slices.DeleteFunc(slices.Clone(rivals), func(v Version) bool { return !v.inSide() && by.Covers(v.Vector) })
 }
 
 // covered reports whether one of the versions is the vector's, or descends from it.

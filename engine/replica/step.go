@@ -17,6 +17,7 @@ const (
 	Record        // keep Version in history, and leave the slot alone
 	Write         // put Version in the slot, or delete the slot
 	Refill        // put Version, which is the head, in the slot if the slot is missing
+	Stage         // store Version's content, with no version yet
 )
 
 // Step is the Reconciler's decision on one input. Nothing has changed until it is committed.
@@ -32,10 +33,13 @@ type Step struct {
 	Answer  bool
 	// Repeatable marks a Record of a version that the sender cannot know is here already. History needs it only once.
 	Repeatable bool
+	// Stored says that the Store has Version's content already, and that there is no Data.
+	Stored bool
 
 	sequence            *lastSequence // the envelope's place in its sender's sequence
 	snapshot            bool          // the envelope was a snapshot of a good version
 	mayHaveLostAncestry bool          // the sender may have lost its ancestry, and with it what it knew of ours
+	savedOver           bool          // the game has saved over a peer's version that it never loaded
 }
 
 // Patch is an encoded delta.
@@ -96,6 +100,8 @@ func nackFor(to envelope.Envelope, err error) Step {
 		reason = envelope.ReasonBusy
 	case errors.Is(err, ErrRefused):
 		reason = envelope.ReasonRefused
+	case errors.Is(err, ErrInSet):
+		reason = envelope.ReasonSet
 	}
 	return nack(to, reason, err.Error())
 }

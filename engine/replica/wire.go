@@ -16,6 +16,7 @@ const (
 	topicHave  = "sync/have"  // a version whose content the receiver already has
 	topicReady = "sync/ready" // a slot that was busy no longer is
 	topicProof = "sync/proof" // the sender has the saves' password
+	topicSave  = "sync/save"  // the payload is a list of the files of one save
 
 	topicAgain  = "sync/again"  // a version that the receiver could not take, without its payload
 	topicDamage = "sync/damage" // for a collector: why the file in a slot is damaged, or that it no longer is

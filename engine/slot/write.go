@@ -44,6 +44,11 @@ type Write struct {
 	Previous *File // the slot as the caller last read it; nil if it was absent
 	Good     bool  // Previous is a good save, to be kept as .bak if the name has room for that
 
+	// Staged says that Stage has written the temporary file.
+	Staged bool
+	// Unsynced leaves it to the caller to make the change durable with SyncName, once for several.
+	Unsynced bool
+
 	// Before, if set, is called before each stage. Its error is taken as that stage's.
 	Before func(Stage) error
 }
@@ -82,7 +87,7 @@ func (f *Folder) Replace(w Write) (result Result, err error) {
 		}
 		return err
 	})
-	if dir := path.Dir(w.Name); result.Durable && w.Previous == nil && dir != "." {
+	if dir := path.Dir(w.Name); result.Durable && w.Previous == nil && dir != "." && !w.Unsynced {
 		// Whoever made a new slot's directories, they may not be durable yet.
 		syncErr := f.SyncName(dir)
 		result.Durable = syncErr == nil
@@ -182,10 +187,12 @@ func (w *writing) stage(s Stage, do func() error) error {
 
 func (w *writing) run() error {
 	var written Stamp
-	if !w.Delete {
+	if !w.Delete && !w.Staged {
 		if err := w.writeTemp(w.temp, w.Data, w.stage); err != nil {
 			return err
 		}
+	}
+	if !w.Delete {
 		w.timeErr = w.setModified(w.temp, w.Modified)
 		written = w.stampNow(w.temp)
 	}
@@ -208,7 +215,9 @@ func (w *writing) run() error {
 			backupErr = errors.Join(backupErr, remove(w.dir, w.temp))
 		}
 	}
-	err = w.stage(StageSyncDir, func() error { return durable.SyncDir(w.dir.Open(".")) })
+	if !w.Unsynced {
+		err = w.stage(StageSyncDir, func() error { return durable.SyncDir(w.dir.Open(".")) })
+	}
 	w.Durable = err == nil
 	return errors.Join(w.timeErr, backupErr, err)
 }

@@ -125,7 +125,7 @@ func previewConflict(p *printer, preview planner.ConflictPreview) {
 	case replica.Ours:
 		change = inspect.Compare(c.After, c.Before)
 		p.line("%s on %s would be replaced by ours: %s", slot, origin, change.Summary())
-	case planner.Merge:
+	case replica.Merge:
 		p.line("%s would be merged with the one from %s", slot, origin)
 	default:
 		p.line("%s here would be replaced by the one from %s: %s", slot, origin, change.Summary())

@@ -78,7 +78,11 @@ func (cmd *runCommand) run(c *cobra.Command, args []string) error {
 	// A closed stderr must not end the sync. The game would inherit an Ignore.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	cmd.dir = args[0]
-	cmd.warn("the game runs without sync", cmd.begin(ctx, c))
+	err := cmd.begin(ctx, c)
+	if errors.Is(err, api.ErrHalfWritten) {
+		return errors.Join(fmt.Errorf("the game was not started: %w", err), cmd.node.Close())
+	}
+	cmd.warn("the game runs without sync", err)
 	code, err := game.Run(args[1:], cmd.environ, game.Log{Say: cmd.say, Warn: cmd.warn})
 	if err != nil {
 		cmd.warn("cannot run the game", withAdvice(err, "give the path of a program after --"))
@@ -114,6 +118,9 @@ func (cmd *runCommand) begin(ctx context.Context, c *cobra.Command) error {
 		return err
 	}
 	answers, err := cmd.askPeers(ctx)
+	if errors.Is(err, api.ErrHalfWritten) {
+		return err
+	}
 	if err == nil {
 		var status api.Status
 		if status, err = cmd.status(ctx); err == nil {

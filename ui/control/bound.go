@@ -27,6 +27,11 @@ func (b Bound) History(slot string) (api.History, error) {
 	return History.Call(b.ctx, b.node, HistoryRequest{Slot: slot})
 }
 
+// SetVersion calls the operation of that name.
+func (b Bound) SetVersion(source api.Source) (api.SetVersion, error) {
+	return SetVersion.Call(b.ctx, b.node, source)
+}
+
 // Content calls the operation of that name.
 func (b Bound) Content(source api.Source) ([]byte, error) {
 	return Content.Call(b.ctx, b.node, source)

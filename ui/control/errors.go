@@ -43,6 +43,7 @@ var errorCodes = []struct {
 	{"slot_changed", http.StatusConflict, slot.ErrChanged},
 	{"slot_locked", http.StatusConflict, slot.ErrLocked},
 	{"no_conflict", http.StatusConflict, replica.ErrNoConflict},
+	{"half_written", http.StatusConflict, api.ErrHalfWritten},
 }
 
 // remoteError is an error as it crosses the socket.

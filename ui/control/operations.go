@@ -55,10 +55,17 @@ var Events = define("events", reads,
 	},
 )
 
-// History lists a slot's versions.
+// History lists the versions of a slot or of a set.
 var History = define("history", reads,
 	func(_ context.Context, n *engine.Node, r HistoryRequest) (api.History, error) {
 		return n.History(r.Slot)
+	},
+)
+
+// SetVersion lists the files of a set at one save.
+var SetVersion = define("set_version", reads,
+	func(_ context.Context, n *engine.Node, r api.Source) (api.SetVersion, error) {
+		return n.SetVersion(r)
 	},
 )
 

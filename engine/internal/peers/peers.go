@@ -57,7 +57,7 @@ func (b Book) KeepOnly(peers []envelope.Peer) error {
 
 // SideOf reads a node's name as the side of a conflict that came from it.
 func (b Book) SideOf(state replica.State, keep replica.Side) (replica.Side, error) {
-	if keep == replica.Ours || keep == replica.Theirs || len(state.Rivals) == 0 {
+	if keep == replica.Ours || keep == replica.Theirs || keep == replica.Merge || len(state.Rivals) == 0 {
 		return keep, nil
 	}
 	var sides api.Status

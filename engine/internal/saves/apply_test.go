@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,14 +41,14 @@ type failingHistory struct {
 	fails func(history.Change) bool
 }
 
-func (h *failingHistory) Commit(c history.Change) error {
+func (h *failingHistory) Commit(c ...history.Change) error {
 	if h.err != nil {
 		return h.err
 	}
-	if h.fails != nil && h.fails(c) {
+	if h.fails != nil && slices.ContainsFunc(c, h.fails) {
 		return errors.New("one commit fails")
 	}
-	return h.History.Commit(c)
+	return h.History.Commit(c...)
 }
 
 // noNeighbours is a folder that has only slots.

@@ -93,3 +93,19 @@ func FoldersGone(file string, isDir func(name string) bool) (count uint8) {
 	}
 	return count
 }
+
+// removeOwnBackup removes the .bak that the node has made for the slot.
+func (t writer) removeOwnBackup() error {
+	if t.record().Backup == (history.Disk{}) {
+		return nil
+	}
+	stamp, ours := backups{t.index, t.folder}.ours(t.path+slot.BackupSuffix, t.record())
+	if ours {
+		if err := t.folder.RemoveBackup(t.path, stamp); err != nil {
+			return fmt.Errorf("remove its .bak: %w", err)
+		}
+	}
+	c := history.Change{Record: t.record()}
+	c.Record.Backup = history.Disk{}
+	return t.commit(c)
+}

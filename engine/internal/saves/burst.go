@@ -121,6 +121,14 @@ func (t recorder) endBurst(s analysis) error {
 	return t.recordBurst()
 }
 
+// leaveBurst is for a slot that has joined a set, whose files are recorded only together. s is what it has now.
+func (t recorder) leaveBurst(s analysis) error {
+	if t.burstEndsIn(s) {
+		t.bursts.remove(t.entry, len(t.entry.burst)-1, len(t.entry.burst))
+	}
+	return t.setBurstAside()
+}
+
 // setBurstAside keeps the waiting saves in history alone. None has been quiet for long enough to be offered to peers,
 // and no good save follows them.
 func (t recorder) setBurstAside() error {

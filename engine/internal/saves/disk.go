@@ -13,6 +13,7 @@ type Folder interface {
 	fileReader
 	nameFinder
 	slotWriter
+	tidier
 }
 
 type fileReader interface {
@@ -30,9 +31,13 @@ type nameFinder interface {
 }
 
 type slotWriter interface {
+	Stage(slot.Write) error
 	Replace(slot.Write) (slot.Result, error)
 	SyncName(name string) error
 	Discard(temp string) error
+}
+
+type tidier interface {
 	RemoveBackup(name string, read slot.Stamp) error
 	RenameBackup(from, to string) error
 	RemoveDir(name string) (removed bool, err error)
@@ -40,7 +45,7 @@ type slotWriter interface {
 
 // History is where records and versions are durable. The methods are those of a *history.Store.
 type History interface {
-	Commit(history.Change) error
+	Commit(...history.Change) error
 	Mend(slot string, c history.Content) error
 	entryReader
 	contentReader

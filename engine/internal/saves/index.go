@@ -8,7 +8,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"savescope/engine/api"
 	"savescope/engine/history"
+	"savescope/engine/internal/sets"
 	"savescope/engine/internal/settings"
 	"savescope/engine/slot"
 )
@@ -23,6 +25,7 @@ var (
 // It is safe for concurrent use, and does no I/O. None of its exported methods can change a record.
 type Index struct {
 	settings settings.Source
+	groups   *sets.Groups
 
 	mu     sync.RWMutex
 	slots  map[string]*entry
@@ -36,6 +39,8 @@ type entry struct {
 	view  atomic.Pointer[View] // Replaced under Index.mu.
 	users int                  // Transactions that have the slot or wait for it. Guarded by Index.mu.
 
+	inSet atomic.Bool // It is locked along with the rest of its set, which may take long.
+
 	work  sync.Mutex // The slot's lock, which is held for the whole of an Apply.
 	burst []analysis // Saves that others have replaced, and that wait to be recorded. Guarded by work.
 }
@@ -48,7 +53,9 @@ func newEntry(v View) *entry {
 
 // LoadIndex returns an index of the stored records. No slot is active until it has been given a Refilter.
 func LoadIndex(source settings.Source, records func(visit func(string, history.Record)) error) (*Index, error) {
-	x := &Index{settings: source, slots: map[string]*entry{}, folded: map[string]*entry{}}
+	x := &Index{
+		settings: source, groups: sets.NewGroups(source), slots: map[string]*entry{}, folded: map[string]*entry{},
+	}
 	return x, records(x.load)
 }
 
@@ -57,6 +64,7 @@ func LoadIndex(source settings.Source, records func(visit func(string, history.R
 func (x *Index) load(name string, record history.Record) {
 	e := newEntry(View{Name: name, File: record.File(name), Record: record, CaseCollision: record.CaseCollision})
 	x.slots[name] = e
+	x.groups.Load(name, record.Links)
 	if other := x.folded[slot.Fold(name)]; other != nil && !record.Disk.Present() {
 		disk := other.view.Load().Record.Disk
 		if disk.Present() || disk.Stamp.Touched().After(record.Disk.Stamp.Touched()) {
@@ -81,10 +89,12 @@ func (x *Index) View(name string) *View {
 }
 
 // Find returns the slot that a name stands for, in any spelling, or nil.
-func (x *Index) Find(name string) *View {
+func (x *Index) Find(name string) *View { return viewOf(x.entryOf(name)) }
+
+func (x *Index) entryOf(name string) *entry {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return viewOf(x.folded[slot.Fold(name)])
+	return x.folded[slot.Fold(name)]
 }
 
 // All returns every slot, active or not, in no order.
@@ -98,8 +108,13 @@ func (x *Index) All() []*View {
 	return views
 }
 
-// Within returns the active slots in a scope, in order of name.
+// Within returns the active slots in a scope, in order of name. The scope may be the name of a set.
 func (x *Index) Within(scope string) []*View {
+	if strings.HasSuffix(scope, api.SetSuffix) {
+		if set, found := x.Sets().Named(scope); found {
+			return set.Views
+		}
+	}
 	views := slices.DeleteFunc(x.All(), func(v *View) bool { return !v.Active || !v.Within(scope) })
 	slices.SortFunc(views, func(a, b *View) int { return strings.Compare(a.Name, b.Name) })
 	return views
@@ -179,15 +194,17 @@ func (x *Index) admit(name string, users int) (*entry, error) {
 		e = newEntry(View{Name: name, File: name, Active: true, Checked: true})
 		x.slots[name], x.folded[slot.Fold(name)] = e, e
 		x.active++
+		x.groups.SetSynced(name, true)
 	}
 	e.users += users
 	return e, nil
 }
 
 // Misfiltered returns the slots that are active and should not be under the present settings, or the reverse.
+// It also returns those that have left a set, and still have something of it.
 func (x *Index) Misfiltered() (names []string) {
 	for _, v := range x.All() {
-		if x.shouldBeActive(v.Name) != v.Active {
+		if x.shouldBeActive(v.Name) != v.Active || x.Sets().hasLeft(v) {
 			names = append(names, v.Name)
 		}
 	}
@@ -218,9 +235,10 @@ func (x *Index) unlockAdmitted(e *entry) (forgotten bool) {
 	if e.users > 0 || !v.unused() {
 		return false
 	}
-	if v.Active {
+	if v.counts() {
 		x.active--
 	}
+	x.groups.Forget(e.name)
 	delete(x.slots, e.name)
 	delete(x.folded, slot.Fold(e.name))
 	return true
@@ -245,15 +263,25 @@ func (x *Index) update(e *entry, edit func(*View)) {
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	x.replaceView(e, edit)
+}
+
+// replaceView needs x.mu held.
+func (x *Index) replaceView(e *entry, edit func(*View)) {
 	old := e.view.Load()
 	next := *old
 	edit(&next)
 	e.view.Store(&next)
-	switch {
-	case x.slots[e.name] != e, old.Active == next.Active:
-	case next.Active:
-		x.active++
-	default:
+	if x.slots[e.name] != e {
+		return
+	}
+	if old.Active != next.Active {
+		x.groups.SetSynced(e.name, next.Active)
+	}
+	if old.counts() {
 		x.active--
+	}
+	if next.counts() {
+		x.active++
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"savescope/engine/slot"
 )
 
-// Input is something that is to happen to a slot. Every kind is in this file, operator.go or restore.go.
+// Input is something that is to happen to a slot. One that is also a setInput can happen to a whole set.
 type Input interface {
 	// apply runs with the slot locked and, unless the input is recordOnly, refreshed.
 	apply(t *txn) error
@@ -46,6 +46,9 @@ func (r Remote) apply(t *txn) (err error) {
 	if err != nil {
 		return err
 	}
+	if t.index.groups.Has(t.name) && step.ChangesSet(t.record().State) {
+		return replica.ErrInSet
+	}
 	t.result.Step, err = t.writer().carryOut(step)
 	return err
 }
@@ -81,13 +84,24 @@ func (p Probe) apply(t *txn) error {
 	return nil
 }
 
-// Refilter starts or stops syncing a slot, as the settings say.
+// Refilter starts or stops syncing a slot, as the settings say. A slot that has left its set drops its part in the
+// set's conflict, and is no longer held.
 type Refilter struct{}
 
 func (Refilter) recordOnly() {}
 
 func (Refilter) apply(t *txn) error {
 	t.setActive(t.index.shouldBeActive(t.name))
+	if !t.index.Sets().hasLeft(t.view()) {
+		return nil
+	}
+	c := history.Change{Record: t.record()}
+	c.Record.State, c.Record.Disk.Held = c.Record.State.WithoutSides(), false
+	if err := t.commit(c); err != nil {
+		return err
+	}
+	t.offer(replica.Step{Slot: t.name})
+	t.result.Rechecks = append(t.result.Rechecks, Recheck{Slot: t.name})
 	return nil
 }
 
@@ -115,5 +129,5 @@ func (a Annotate) apply(t *txn) (err error) {
 		edit(&e.Marks)
 		c.Entries = append(c.Entries, e)
 	}
-	return t.store(c, func(*View) {})
+	return t.store([]slotChange{{t, c}}, func(*View, history.Change) {})
 }

@@ -86,6 +86,9 @@ func (w Write) apply(t *txn) error {
 
 // edit writes an operator's change to the slot.
 func (t writer) edit(v replica.Version, data []byte) error {
+	if t.set != nil {
+		return t.set.editor().editOne(t.txn, v, data)
+	}
 	step := t.reconciler.Edit(t.name, v, data)
 	step.Action = replica.Write
 	return t.carryOutForOperator(step)
@@ -103,6 +106,8 @@ func (t writer) carryOutForOperator(step replica.Step) error {
 type Resolve struct {
 	// Keep chooses the side that stays, given the slot's state.
 	Keep func(replica.State) (replica.Side, error)
+	// Merged has, for a merge of a set, the files that both sides have changed.
+	Merged []api.MergedFile
 }
 
 func (r Resolve) apply(t *txn) error {

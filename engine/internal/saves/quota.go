@@ -19,20 +19,30 @@ func (e overQuota) Error() string { return fmt.Sprintf("%v: %s", replica.ErrRefu
 func (overQuota) Unwrap() error { return replica.ErrObstacle }
 
 // checkQuota refuses a tester's version that would take its files past the quota, or that its history has no room for.
-func (t writer) checkQuota(v replica.Version) (err error) {
-	tester := t.settings.TesterOf(t.name)
-	if tester == "" || v.Deleted {
+func (t writer) checkQuota(v replica.Version) error {
+	if v.Deleted {
 		return nil
 	}
-	files, kept := max(v.Size, leastCharge), int64(0)
+	return t.checkQuotaFor(map[string]replica.Version{t.name: v})
+}
+
+// checkQuotaFor does so for the new versions of several slots, of which this is one.
+func (t writer) checkQuotaFor(versions map[string]replica.Version) (err error) {
+	tester := t.settings.TesterOf(t.name)
+	if tester == "" {
+		return nil
+	}
+	var files, kept int64
 	for _, other := range t.index.Within(tester) {
-		if other.Name != t.name {
+		if v, replaced := versions[other.Name]; replaced && !v.Deleted {
+			files += max(v.Size, leastCharge)
+		} else if !replaced && !other.Removed() {
 			files += max(other.Record.Disk.Stamp.Size, leastCharge)
 		}
 		kept += t.History.Usage(other.Name).Bytes
 	}
 	switch quota := t.settings.Quota; {
-	case files > max(quota.Bytes, leastCharge) || v.Size > quota.Bytes:
+	case files > max(quota.Bytes, leastCharge) || versions[t.name].Size > quota.Bytes:
 		err = overQuota{fmt.Sprintf("this tester's files would be past the collector's quota of %s", quota)}
 	case kept > t.settings.HistoryBudget.Bytes+2*quota.Bytes: // Pruning has had its chance.
 		size := humanize.Bytes(uint64(kept))

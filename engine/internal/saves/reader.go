@@ -25,11 +25,17 @@ func (r *Reader) History(name string) (api.History, error) {
 	name = r.index.Named(name)
 	view := r.index.View(name)
 	if view == nil || view.Record.Last == 0 {
+		if set, found := r.index.Sets().Named(name); found {
+			return r.Sets().History(set)
+		}
 		return api.History{}, r.NoSlot(name)
 	}
 	record := view.Record
 	entries, err := r.opts.History.Entries(name)
 	h := api.History{Slot: view.File}
+	if set, found := r.index.Sets().Of(name); found {
+		h.Set = set.Name
+	}
 	var ancestor history.Entry
 	if rivals := record.State.Rivals; len(rivals) > 0 {
 		ancestor, _ = history.Ancestor(entries, record.State.Ours(), rivals[0])
@@ -94,6 +100,9 @@ func (r *Reader) Version(s api.Source) (api.Version, []byte, error) {
 	v, err := h.Find(s.Version)
 	if err != nil {
 		return v, nil, err
+	}
+	if h.IsSet() {
+		return v, nil, fmt.Errorf("%s is a save of several files; name one of them", s)
 	}
 	if v.Deleted {
 		return v, nil, fmt.Errorf("%s is a delete; name a version before it", s)

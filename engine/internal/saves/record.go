@@ -62,6 +62,7 @@ func (t recorder) recordSave(s analysis) error {
 	if err := t.endBurst(s); err != nil {
 		return err
 	}
+	t.index.groups.Confirm(t.name)
 	return t.publish(t.describeSave(s))
 }
 
@@ -110,28 +111,39 @@ func (t recorder) savedOver(s analysis) (loaded envelope.Vector, number int) {
 // recordAbsence marks the slot as missing. That is a delete only if the config says so, and only
 // in the folder where the slot was last seen.
 func (t recorder) recordAbsence(byGame bool) error {
+	c, step := t.describeAbsence(byGame, false)
+	if err := t.publish(c, step); err != nil {
+		return err
+	}
+	t.afterAbsence(step)
+	return nil
+}
+
+// describeAbsence returns the change and the step for that. A file that a save of its set has removed is deleted
+// whatever the config says.
+func (t recorder) describeAbsence(byGame, removed bool) (history.Change, replica.Step) {
 	step := replica.Step{Slot: t.name, State: t.record().State}
 	deletion := t.deletion()
 	if t.settings.Sync.Mode.Passive() {
 		step.Action, step.State = replica.Adopt, deletion.State // it no longer has a change of its own
-	} else if t.settings.SyncDeletes && t.record().Generation == t.generation && step.State.Head.Exists() &&
-		!t.movedAside() {
+	} else if step.State.Head.Exists() &&
+		(removed || t.settings.SyncDeletes && t.record().Generation == t.generation && !t.movedAside()) {
 		step = deletion
 	}
 	c := t.newChange(step)
-	c.Record.Disk.Missing, c.Record.Disk.ByGame = true, byGame
+	c.Record.Disk.Missing, c.Record.Disk.ByGame, c.Record.Disk.Held = true, byGame, false
 	if step.Version.Deleted {
 		t.addVersion(&c, history.InSlot, step)
 		t.markInSlot(&c, step.Version, slot.Stamp{}, format.Verdict{})
 	}
-	if err := t.publish(c, step); err != nil {
-		return err
-	}
+	return c, step
+}
+
+func (t recorder) afterAbsence(step replica.Step) {
 	if !step.Version.Deleted {
 		t.emit(api.Event{Kind: api.KindMissing, Message: "the file is gone; peers keep theirs, and it can be restored"})
 	}
 	t.warn(backups{t.index, t.folder}.clear(path.Dir(t.path)))
-	return nil
 }
 
 // deletion returns the step that deletes the slot, along with the directories that have gone with it.
@@ -161,12 +173,16 @@ func (t recorder) publish(c history.Change, step replica.Step) error {
 	if err := t.commit(c); err != nil {
 		return err
 	}
+	t.published(step)
+	return nil
+}
+
+func (t recorder) published(step replica.Step) {
 	t.stages.Lap("history", 0)
 	t.showStages(step.Version.Hash)
 	t.offer(step)
 	t.stopWaiting()
 	t.setWriteProblem("") // it was about a version that this one has overtaken
-	return nil
 }
 
 // movedAside reports whether a slot is absent without having been deleted: the game died before it could rename

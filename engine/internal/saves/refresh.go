@@ -30,6 +30,7 @@ func (t refresher) refresh() {
 	case errors.Is(t.unreadable, slot.ErrLocked):
 		t.wait(t.observe(envelope.Hash{}, slot.File{Unsteady: true}), whole.ShortQuiet, t.unreadable.Error())
 		t.unreadable = slot.ErrChanged
+	case errors.Is(t.unreadable, errHalfWritten):
 	case errors.Is(t.unreadable, ErrLog):
 		t.bursts.drop(t.entry, len(t.entry.burst))
 		t.stopWaiting()
@@ -39,6 +40,9 @@ func (t refresher) refresh() {
 	default:
 		t.stopWaiting()
 		problem = t.unreadable.Error()
+	}
+	if problem == "" && t.view().ReadProblem != "" && t.set == nil { // Its set may have been held for it.
+		t.member().noteChange()
 	}
 	t.setReadProblem(problem)
 	if len(t.result.Timelines) == 0 { // Nothing was recorded, so all of this is one stage of whatever follows.
@@ -58,8 +62,16 @@ func (t refresher) readAndRecord() error {
 	if t.folder == nil {
 		return slot.ErrFolderGone
 	}
+	if t.record().Intent.InSet() {
+		return errHalfWritten
+	}
 	t.renamer().followRename()
-	t.warn(t.removeUnwantedBackup())
+	if t.member().keepsWaiting() {
+		return nil
+	}
+	if !t.settings.Bak {
+		t.warn(t.writer().removeOwnBackup())
+	}
 	if err := t.skipLongLog(); err != nil {
 		return err
 	}
@@ -86,6 +98,7 @@ func (t refresher) readAndRecord() error {
 func (t refresher) recordIfChanged(sameAsCached, first bool) error {
 	file, disk := *t.file, t.record().Disk
 	upToDate := t.view().UpToDate(t.settings) && !file.Unsteady && !t.judge().damagedInError(file.Data)
+	upToDate = upToDate && (t.set == nil || !disk.Held) // Its set decides whether it is still held.
 	mayBeSame := upToDate && len(t.entry.burst) == 0
 	if mayBeSame && (sameAsCached || file.Stamp == disk.Stamp && envelope.Sum(file.Data) == disk.Hash) {
 		return t.unchanged()
@@ -107,11 +120,17 @@ func (t refresher) recordIfChanged(sameAsCached, first bool) error {
 func (t refresher) recordIfFinished(s analysis, first bool) error {
 	file := *t.file
 	w, now := t.observe(s.version.Hash, file), time.Now()
-	if t.view().Wait == nil || t.view().Wait.Hash != w.Hash {
+	if t.view().Wait == nil || t.view().Wait.Hash != w.Hash && t.view().Wait.changed != w.changed {
 		t.gameSaves.note(t.name, file.Stamp.Touched())
+		if !first {
+			t.member().learnFromSave(file.Stamp, s.version.Hash)
+		}
 	}
 	if touched := file.Stamp.Touched(); first && !file.Unsteady && touched.Before(now) {
 		w.changed = touched // it has been quiet since before the node started
+	}
+	if t.member().waitsForSet(w) {
+		return t.recorder().leaveBurst(s)
 	}
 	if now.Sub(w.changed) >= whole.ShortQuiet { // Sooner, the answer changes nothing, and the game may be opening it.
 		t.inUse = t.folder.InUse(t.path, file.Stamp)
@@ -122,6 +141,13 @@ func (t refresher) recordIfFinished(s analysis, first bool) error {
 		MayShrink: t.record().Disk.Shrunk || t.record().Disk.Missing,
 	}
 	decision := whole.Decide(t.record().Good, seen)
+	if t.set != nil {
+		t.found = &finding{analysis: s, wait: w, decision: decision, unsteady: file.Unsteady}
+		return t.recorder().leaveBurst(s)
+	}
+	if decision.Wait == 0 && !first {
+		decision.Wait, decision.Why = t.member().waitForCompany(seen)
+	}
 	if decision.Wait == 0 {
 		s.version.Damage, s.shrunk = decision.Damage, decision.Shrunk
 		return t.recorder().recordSave(s)
@@ -140,7 +166,7 @@ func (t refresher) observe(hash envelope.Hash, file slot.File) Wait {
 	w := Wait{Hash: hash, since: now, changed: now, stamp: file.Stamp}
 	if old := t.view().Wait; old != nil {
 		w.since = old.since
-		if old.Hash == hash && old.stamp == file.Stamp && !file.Unsteady {
+		if (old.Hash == hash || old.unread) && old.stamp == file.Stamp && !file.Unsteady {
 			w.changed = old.changed
 		}
 	}
@@ -151,7 +177,7 @@ func (t refresher) observe(hash envelope.Hash, file slot.File) Wait {
 func (t refresher) wait(w Wait, pause time.Duration, why string) {
 	w.Why = why
 	t.update(func(v *View) { v.Wait = &w })
-	if t.inUse && !t.file.Torn { // Closing a file gives no event, so the system is asked again and again.
+	if t.inUse && t.file != nil && !t.file.Torn { // Closing a file gives no event, so the system is asked again and again.
 		pause = min(pause, whole.ShortQuiet)
 	}
 	t.result.Rechecks = append(t.result.Rechecks, Recheck{Slot: t.name, After: pause})
@@ -177,6 +203,9 @@ func (t refresher) unchanged() error {
 	if t.view().GoneAtStart {
 		t.update(func(v *View) { v.GoneAtStart = false })
 	}
+	if t.view().Wait != nil {
+		t.index.groups.DropGuesses(t.name)
+	}
 	t.stopWaiting()
 	t.result.Logs = append(t.result.Logs, LogCheck{File: t.path})
 	t.result.Present = append(t.result.Present, Content{t.name, r.Disk.Hash})
@@ -193,12 +222,19 @@ func (t refresher) absent() error {
 	rec := t.recorder()
 	if !t.record().Disk.Present() {
 		t.bursts.drop(t.entry, len(t.entry.burst)) // It was a file that the game uses only while it saves.
+		t.index.groups.DropGuesses(t.name)
 		t.stopWaiting()
 		return rec.recordFoldersGone()
 	}
 	// For as long as the game writes its next save beside the slot, the absence does not count.
 	w := t.observe(envelope.Hash{}, slot.File{Stamp: t.nextSaveStamp()})
-	if left := whole.Absence - time.Since(w.changed); left > 0 {
+	if old := t.view().Wait; (old == nil || !old.Hash.IsZero()) && !t.view().GoneAtStart {
+		t.member().learnFromRemoval()
+	}
+	if t.member().waitsForSet(w) {
+		return nil
+	}
+	if left := whole.Absence - time.Since(w.changed); left > 0 && t.set == nil {
 		t.wait(w, left, "the file is away")
 		return nil
 	}
@@ -212,6 +248,10 @@ func (t refresher) absent() error {
 	}
 	if err := rec.setBurstAside(); err != nil {
 		return err
+	}
+	if t.set != nil {
+		t.found = &finding{absent: true, movedAside: w.stamp != slot.Stamp{}, wait: w}
+		return nil
 	}
 	return rec.recordAbsence(!t.view().GoneAtStart && t.gameSaves.savedAnother(t.name, w.changed))
 }
@@ -241,20 +281,4 @@ func (t refresher) skipLongLog() error {
 func (t refresher) leaveOutLog(file slot.File) error {
 	t.result.Logs = append(t.result.Logs, LogCheck{File: t.path, IsLog: true, Stamp: file.Stamp})
 	return ErrLog
-}
-
-// removeUnwantedBackup removes the node's .bak of a slot once the config says that there are to be none.
-func (t refresher) removeUnwantedBackup() error {
-	if t.settings.Bak || t.record().Backup == (history.Disk{}) {
-		return nil
-	}
-	stamp, ours := backups{t.index, t.folder}.ours(t.path+slot.BackupSuffix, t.record())
-	if ours {
-		if err := t.folder.RemoveBackup(t.path, stamp); err != nil {
-			return fmt.Errorf("remove its .bak: %w", err)
-		}
-	}
-	c := history.Change{Record: t.record()}
-	c.Record.Backup = history.Disk{}
-	return t.commit(c)
 }

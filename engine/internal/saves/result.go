@@ -11,15 +11,16 @@ import (
 	"savescope/engine/slot"
 )
 
-// Result is what came of one Apply. Each effect names its slot, so that an Apply may come to cover several.
+// Result is what came of one Apply. Each effect names its slot, since an Apply to a set covers several.
 type Result struct {
 	Err  error
 	View *View // The slot as the input left it. It is nil if the name can be no slot.
 
 	// What some inputs answer.
-	Step     replica.Step // Remote: the step as it turned out.
-	Restored api.Restored // Restore
-	InSlot   bool         // Snapshot: the slot's file is now its head.
+	Step      replica.Step      // Remote: the step as it turned out.
+	Restored  api.Restored      // Restore
+	SetAnswer replica.SetAnswer // RemoteSet
+	InSlot    bool              // Snapshot: the slot's file is now its head.
 
 	// What the node has to hand on. These hold even if Err is set.
 	Changed    bool           // A View has changed in a way that a status shows.
@@ -34,6 +35,21 @@ type Result struct {
 	Logs       []LogCheck // For scan.
 	Renamed    []string   // For scan: names that have become a slot's file.
 	FolderGone bool       // For scan.
+}
+
+// add takes on what another Result has to hand on.
+func (r *Result) add(other Result) {
+	r.Changed, r.FolderGone = r.Changed || other.Changed, r.FolderGone || other.FolderGone
+	r.Events = append(r.Events, other.Events...)
+	r.Commits = append(r.Commits, other.Commits...)
+	r.Offers = append(r.Offers, other.Offers...)
+	r.Ready = append(r.Ready, other.Ready...)
+	r.Present = append(r.Present, other.Present...)
+	r.Quotas = append(r.Quotas, other.Quotas...)
+	r.Timelines = append(r.Timelines, other.Timelines...)
+	r.Rechecks = append(r.Rechecks, other.Rechecks...)
+	r.Logs = append(r.Logs, other.Logs...)
+	r.Renamed = append(r.Renamed, other.Renamed...)
 }
 
 // Commit is a durable change that has added versions to a slot, or may have ended its conflict.

@@ -10,8 +10,12 @@ package saves
 
 import (
 	"cmp"
+	"fmt"
+	"sync"
 
+	"savescope/engine/api"
 	"savescope/engine/envelope"
+	"savescope/engine/internal/sets"
 	"savescope/engine/internal/settings"
 	"savescope/engine/memory"
 	"savescope/engine/replica"
@@ -45,6 +49,10 @@ type shared struct {
 	reconciler *replica.Reconciler
 	gameSaves  gameSaves
 	bursts     burstBudget
+	writes     sets.Writes
+
+	// setWork is held by the one goroutine that may have several slots locked.
+	setWork sync.Mutex
 }
 
 // New returns the owner of the slots in an index.
@@ -72,6 +80,8 @@ type ApplyFunc func(name string, in Input) Result
 //
 // If the refresh finds a save before another input, that save has a Result of its own, which only handOn is given.
 // Peers are so sent it before the input can replace it.
+//
+// For a slot in a set, or the name of a set, an input that changes files is applied to the whole set.
 func (s *Saves) Apply(name string, in Input, handOn func(Result)) Result {
 	if _, only := in.(recordOnly); only {
 		e := s.index.lockKnown(name)
@@ -79,6 +89,30 @@ func (s *Saves) Apply(name string, in Input, handOn func(Result)) Result {
 		t := s.begin(e)
 		return t.finish(in.apply(t), handOn)
 	}
+	if _, onlyRefresh := in.(Refresh); onlyRefresh {
+		return s.refresh(name, handOn)
+	}
+	if joint, names := s.forSet(name, in); len(names) > 0 {
+		s.setWork.Lock()
+		defer s.setWork.Unlock()
+		return s.applyToSets(name, names, joint, handOn)
+	}
+	return s.applyToSlot(name, in, handOn)
+}
+
+// AwaitSwaps returns once no set is being written. It fails if one has been left half written.
+func (s *Saves) AwaitSwaps() error {
+	s.setWork.Lock()
+	defer s.setWork.Unlock()
+	for _, v := range s.index.Within("") {
+		if v.Record.Intent.InSet() {
+			return fmt.Errorf("%w: %s: %s", api.ErrHalfWritten, v.File, cmp.Or(v.Problem(), "it has yet to be replaced"))
+		}
+	}
+	return nil
+}
+
+func (s *shared) applyToSlot(name string, in Input, handOn func(Result)) Result {
 	e, err := s.index.lockAdmitted(name)
 	if err != nil {
 		return Result{Err: whyNotApplied(in, err)}
@@ -94,7 +128,9 @@ func (s *Saves) Apply(name string, in Input, handOn func(Result)) Result {
 	}
 	err = in.apply(t)
 	endTurn()
-	t.noteReady()
+	if !s.index.groups.Has(t.name) {
+		t.noteReady()
+	}
 	result := t.finish(err, handOn)
 	if t.view().unused() {
 		s.bursts.drop(e, len(e.burst))

@@ -2,7 +2,6 @@ package saves
 
 import (
 	"errors"
-	"slices"
 
 	"savescope/engine/api"
 	"savescope/engine/envelope"
@@ -13,9 +12,6 @@ import (
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 )
-
-// changesKept is how many recent change sizes a slot shows.
-const changesKept = 8
 
 // txn is one Apply: a locked slot, what its file had when it was read, and the Result so far.
 //
@@ -35,6 +31,9 @@ type txn struct {
 	file       *slot.File // It is nil if there is none.
 	inUse      bool       // The game has the file open, as far as that was asked.
 	unreadable error
+
+	set   *set     // It is nil unless the slot is locked along with the rest of its set.
+	found *finding // In a set: the change that the last refresh has found and left to it, or nil.
 
 	stages     timeline.Timeline
 	peerWaited bool // This transaction has told a peer to wait.
@@ -158,6 +157,7 @@ func (t *txn) newChange(step replica.Step) history.Change {
 // addVersion puts a step's version in the change, under the next number.
 func (t *txn) addVersion(c *history.Change, role history.Role, step replica.Step) {
 	c.Record.Last++
+	c.Record.State = c.Record.State.WithoutStaged(step.Version.Hash)
 	c.Entries = append(c.Entries, history.Entry{
 		Number: c.Record.Last, Time: t.Clock.Now().UnixMicro(), Role: role, Version: step.Version,
 	})
@@ -167,7 +167,7 @@ func (t *txn) addVersion(c *history.Change, role history.Role, step replica.Step
 func (t *txn) addContent(c *history.Change, step replica.Step) {
 	if !step.Version.Deleted {
 		c.Contents = append(c.Contents, history.Content{
-			Hash: step.Version.Hash, Data: step.Data, Like: t.record().Good.Hash, Patch: step.Patch,
+			Hash: step.Version.Hash, Data: step.Data, Like: t.record().Good.Hash, Patch: step.Patch, Stored: step.Stored,
 		})
 	}
 }
@@ -188,52 +188,4 @@ func (t *txn) markInSlot(c *history.Change, v replica.Version, stamp slot.Stamp,
 	if v.Hash == r.State.Head.Hash {
 		r.Generation = t.generation
 	}
-}
-
-// commit makes a change to the slot's file or versions durable, then visible, and puts what follows in the Result.
-func (t *txn) commit(c history.Change) error {
-	before := t.record()
-	c.Record.Spelling, c.Record.CaseCollision = "", t.view().CaseCollision
-	if t.path != t.name {
-		c.Record.Spelling = t.path
-	}
-	err := t.store(c, func(v *View) {
-		v.GoneAtStart = v.GoneAtStart && c.Record.Disk == before.Disk
-		v.Changes = withChanges(v.Changes, c.Entries)
-	})
-	if err != nil {
-		return err
-	}
-	if len(c.Entries) > 0 || len(before.State.Rivals) > 0 {
-		t.result.Commits = append(t.result.Commits, Commit{t.name, c.Entries})
-	}
-	if c.Record.Disk.Present() {
-		t.result.Present = append(t.result.Present, Content{t.name, c.Record.Disk.Hash})
-	}
-	for _, e := range eventsOf(before, c, t.settings.Collects()) {
-		t.emit(e)
-	}
-	return nil
-}
-
-// store is the one place where a slot's record is written. The View that first shows it also gets the edit.
-func (t *txn) store(c history.Change, edit func(*View)) error {
-	c.Slot = t.name
-	if err := t.History.Commit(c); err != nil {
-		return err
-	}
-	t.update(func(v *View) {
-		v.Record = c.Record
-		edit(v)
-	})
-	return nil
-}
-
-func withChanges(sizes []int64, entries []history.Entry) []int64 {
-	for _, e := range entries {
-		if e.Role == history.InSlot {
-			sizes = append(slices.Clone(sizes[max(0, len(sizes)+1-changesKept):]), int64(e.Delta))
-		}
-	}
-	return sizes
 }

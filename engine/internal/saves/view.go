@@ -18,7 +18,7 @@ type View struct {
 	// File is the spelling that its file has on this machine, which is the one that people are shown.
 	File   string
 	Record history.Record
-	Active bool // It is being synced, and counts against max_slots.
+	Active bool // It is being synced.
 
 	Wait         *Wait // Set while the file differs from the record, and may not be finished.
 	ReadProblem  string
@@ -42,6 +42,7 @@ type Wait struct {
 
 	since, changed time.Time // When it first differed, and when it last changed.
 	stamp          slot.Stamp
+	unread         bool // The file has changed again since it had Hash.
 }
 
 // Problem returns why the slot cannot be read or written, or "".
@@ -57,7 +58,7 @@ func (v *View) UpToDate(s *settings.Settings) bool {
 	if v.Record.Disk.Damage != "" {
 		return !s.NeverDamaged(v.Name)
 	}
-	return v.Record.Disk.Hash == v.Record.State.Head.Hash || s.Sync.Mode.Passive()
+	return v.Record.Disk.Hash == v.Record.State.Head.Hash || v.Record.Disk.Held || s.Sync.Mode.Passive()
 }
 
 // DeletedHere reports whether the slot's head is a delete that this node made in this folder, and may send.
@@ -69,5 +70,21 @@ func (v *View) DeletedHere(s *settings.Settings, generation int) bool {
 
 // unused reports whether nothing has come of the name.
 func (v *View) unused() bool {
-	return v.Record.Last == 0 && v.Record.Intent == nil && v.Wait == nil && v.Problem() == ""
+	return v.Record.Last == 0 && !v.OnlyInSet() && v.Record.Intent == nil && v.Wait == nil && v.Problem() == ""
 }
+
+// OnlyInSet reports whether the slot has no version yet, and is known only as a part of a peer's set.
+func (v *View) OnlyInSet() bool {
+	s := &v.Record.State
+	return v.Record.Last == 0 && (len(s.Staged) > 0 || s.Head.Exists() || s.Sending())
+}
+
+// Removed reports whether a save of the slot's set has removed its file, and nothing more is to come of that.
+func (v *View) Removed() bool {
+	r := &v.Record
+	gone := r.State.Head.Deleted && !r.Disk.Present() && (r.LastSave != 0 || r.Last == 0)
+	return gone && len(r.State.Rivals) == 0 && v.Wait == nil && v.Problem() == ""
+}
+
+// counts reports whether the slot counts against max_slots. A database removes files for as long as it is used.
+func (v *View) counts() bool { return v.Active && !v.Removed() }

@@ -83,6 +83,9 @@ func (t writer) makeDurable(step replica.Step) (replica.Step, error) {
 	if add {
 		t.addVersion(&c, history.NotInSlot, step)
 	}
+	if step.Action == replica.Stage {
+		t.addContent(&c, step)
+	}
 	return step, t.commit(c)
 }
 
@@ -207,24 +210,7 @@ func (t writer) written(step replica.Step, result slot.Result) (replica.Step, er
 		displaced.Data = result.Displaced.Data
 		step, displaced.Version = t.reconciler.Displace(step, t.judge().describe(*result.Displaced))
 	}
-	c := t.newChange(step)
-	if result.Backup != (slot.Stamp{}) {
-		c.Record.Backup = history.Disk{Number: t.record().Disk.Number, Hash: t.record().Disk.Hash, Stamp: result.Backup}
-	}
-	t.addVersion(&c, history.InSlot, step)
-	c.Entries[0].Written = true
-	if EndsFlag(t.settings, step.Answer) { // Whether an alert still stands is for this version's alert check to say.
-		c.Record.Flag.Number, c.Record.Flag.Text = 0, ""
-	}
-	t.markInSlot(&c, step.Version, result.Stamp, format.Check(step.Data, t.settings.Layers))
-	// A version that was made here can come back from a peer, or as the side of a conflict that a peer had.
-	fromPeer := step.Answer || step.Version.Origin.ID != t.settings.Sync.Self.ID || len(t.record().State.Rivals) > 0
-	if v := step.Version; fromPeer && v.Exists() && !v.Deleted && !step.State.HeadIsDirectSend() {
-		playID, err := t.Plays.Current()
-		t.warn(err)
-		c.Record.Received = history.Received{Number: c.Record.Last, Play: playID}
-		c.Entries[0].Received = true
-	}
+	c := t.describeWritten(step, result, format.Check(step.Data, t.settings.Layers))
 	if result.Displaced != nil {
 		t.addVersion(&c, history.NotInSlot, displaced)
 	}
@@ -235,6 +221,30 @@ func (t writer) written(step replica.Step, result slot.Result) (replica.Step, er
 		t.warn(t.folder.Discard(slot.Temp(WriterName, t.path)))
 	}
 	return step, nil
+}
+
+// describeWritten returns the change that says that the slot has a step's version.
+func (t writer) describeWritten(step replica.Step, result slot.Result, verdict format.Verdict) history.Change {
+	c := t.newChange(step)
+	if result.Backup != (slot.Stamp{}) {
+		c.Record.Backup = history.Disk{Number: t.record().Disk.Number, Hash: t.record().Disk.Hash, Stamp: result.Backup}
+	}
+	t.addVersion(&c, history.InSlot, step)
+	c.Entries[0].Written = true
+	if EndsFlag(t.settings, step.Answer) { // Whether an alert still stands is for this version's alert check to say.
+		c.Record.Flag.Number, c.Record.Flag.Text = 0, ""
+	}
+	t.markInSlot(&c, step.Version, result.Stamp, verdict)
+	c.Record.Disk.Written = true
+	// A version that was made here can come back from a peer, or as the side of a conflict that a peer had.
+	fromPeer := step.Answer || step.Version.Origin.ID != t.settings.Sync.Self.ID || len(t.record().State.Rivals) > 0
+	if v := step.Version; fromPeer && v.Exists() && !v.Deleted && !step.State.HeadIsDirectSend() {
+		playID, err := t.Plays.Current()
+		t.warn(err)
+		c.Record.Received = history.Received{Number: c.Record.Last, Play: playID}
+		c.Entries[0].Received = true
+	}
+	return c
 }
 
 // EndsFlag reports whether a write by the node ends the notice of something that happened once. Where every save comes

@@ -161,9 +161,10 @@ func (c classifier) queueAbsent(found listing, first bool) {
 			midSave := v.Pending(c.names.companions[slot.Fold(v.Name)]).NextSave != ""
 			c.index.Hints().SetGoneAtStart(v.Name, !midSave)
 		}
+		neverSeen := r.Last == 0 && !v.OnlyInSet()
 		moreGone := v.DeletedHere(c.settings, c.generation) &&
 			saves.FoldersGone(v.File, isDir) > r.State.Head.FoldersGone
-		if v.Active && (r.Disk.Present() || v.ReadProblem != "" || r.Last == 0 || moreGone || c.hasUnwantedBackup(v)) {
+		if v.Active && (r.Disk.Present() || v.ReadProblem != "" || neverSeen || moreGone || c.hasUnwantedBackup(v)) {
 			c.queue.add(v.Name, false)
 		}
 	}

@@ -132,6 +132,9 @@ func (s *Scanner) scan(first bool) bool {
 		return false
 	}
 	found := walk(folder, s.opts.Settings().Filter)
+	if first {
+		s.opts.Index.Sets().LinkFound(found.files)
+	}
 	slots, changed := s.classifier().classifyAll(found, first)
 	if s.opts.Names.leftOut.replace(found.ignored, found.isFile) || changed {
 		s.opts.Events.Touch()

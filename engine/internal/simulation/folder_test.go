@@ -271,3 +271,5 @@ func (r *replacement) keepDisplaced() error {
 	}
 	return err
 }
+
+func (f folder) Stage(slot.Write) error { return errors.ErrUnsupported }

@@ -53,12 +53,19 @@ func (s *store) clone() *store {
 	}
 }
 
-func (s *store) Commit(c history.Change) error {
+func (s *store) Commit(changes ...history.Change) error {
 	if err := s.faults.beforeCommit(); err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, c := range changes {
+		s.put(c)
+	}
+	return nil
+}
+
+func (s *store) put(c history.Change) {
 	s.commits = append(s.commits, commit{c, s.records[c.Slot]})
 	s.records[c.Slot] = c.Record
 	for _, e := range c.Entries {
@@ -68,9 +75,10 @@ func (s *store) Commit(c history.Change) error {
 		s.entries[c.Slot] = entries
 	}
 	for _, added := range c.Contents {
-		s.contents[content{c.Slot, added.Hash}] = added.Data
+		if !added.Stored {
+			s.contents[content{c.Slot, added.Hash}] = added.Data
+		}
 	}
-	return nil
 }
 
 func (s *store) Mend(slot string, c history.Content) error {

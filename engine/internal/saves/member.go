@@ -1,0 +1,117 @@
+package saves
+
+import (
+	"cmp"
+	"time"
+
+	"savescope/engine/envelope"
+	"savescope/engine/internal/sets"
+	"savescope/engine/internal/whole"
+	"savescope/engine/slot"
+)
+
+const (
+	// copiedAfter is how much older than its arrival a file's time must be for the file to count as a copy.
+	copiedAfter = 5 * time.Second
+	// coarseTimes is the step of the times on FAT.
+	coarseTimes = 2 * time.Second
+	// soon is when to look again at a set that another goroutine is working on.
+	soon = 50 * time.Millisecond
+
+	whyWaitsForSet = "waiting for the rest of its set"
+)
+
+// member is a slot that is locked by itself, as it bears on sets. It learns links from the game's writes, and has a
+// change wait for the slot's set.
+type member struct{ *txn }
+
+func (t *txn) member() member { return member{t} }
+
+// learnFromSave takes new content that the game has written. The hash is zero if the file has not been read.
+func (t member) learnFromSave(stamp slot.Stamp, hash envelope.Hash) {
+	if disk := t.record().Disk; disk.Present() && hash == disk.Hash {
+		return
+	}
+	now, modified := time.Now(), time.Unix(0, stamp.Modified)
+	write := sets.Write{Slot: t.name, At: stamp.Touched(), Size: stamp.Size, New: t.record().Last == 0}
+	hadBefore, err := t.History.Has(t.name, hash)
+	t.warn(err)
+	if hadBefore || write.At.Sub(modified) > copiedAfter {
+		write.At, write.Cause = modified, sets.Copied
+	}
+	if write.At.After(now) || write.At.Nanosecond() == 0 && now.Sub(write.At) <= coarseTimes {
+		write.At = now
+	}
+	t.learn(write)
+}
+
+func (t member) learnFromRemoval() {
+	t.learn(sets.Write{Slot: t.name, At: time.Now(), Cause: sets.Removed})
+}
+
+func (t member) learn(write sets.Write) {
+	var partners []string
+	for _, other := range t.writes.Note(write) {
+		// A file that has gone again was a temporary one, such as the one that has become this slot.
+		if _, err := t.folder.Stat(t.index.Spelling(other.Slot)); err == nil || other.Cause == sets.Removed {
+			partners = append(partners, other.Slot)
+		}
+	}
+	t.index.groups.Guess(t.name, partners)
+}
+
+// waitForCompany returns how much longer a finished file waits because it is new, and may be the first of several.
+func (t member) waitForCompany(seen whole.Observation) (time.Duration, string) {
+	if t.record().Last > 0 || seen.Waited >= whole.LongQuiet || !t.index.groups.MayJoin(t.name) {
+		return 0, ""
+	}
+	return max(0, sets.Quiet-seen.Quiet), "it is new, and may be one of several files"
+}
+
+// waitsForSet reports whether the slot is in a set that has yet to be locked, and leaves a change to that.
+func (t member) waitsForSet(w Wait) bool {
+	pace := t.index.groups.Pace(t.name)
+	if pace == nil || t.set != nil {
+		return false
+	}
+	old, now := t.view().Wait, time.Now()
+	if old == nil || old.changed != w.changed || !pace.Timing(now).Changed {
+		pace.Changed(now)
+		w.Why = ""
+	} else {
+		w.Why = old.Why
+	}
+	left := pace.Timing(now).Left
+	if left <= 0 {
+		left = soon
+	}
+	refresher(t).wait(w, left, cmp.Or(w.Why, whyWaitsForSet))
+	return true
+}
+
+// keepsWaiting spares reading a file that already waits for its set. It will be read when that is quiet.
+func (t member) keepsWaiting() bool {
+	old := t.view().Wait
+	if old == nil || old.Hash.IsZero() || t.set != nil || !t.index.groups.Has(t.name) {
+		return false
+	}
+	entry, err := t.folder.Stat(t.path)
+	if err != nil || entry.Dir {
+		return false
+	}
+	w := *old
+	if entry.Stamp != w.stamp {
+		w.stamp, w.changed, w.unread = entry.Stamp, time.Now(), true
+		t.gameSaves.note(t.name, entry.Stamp.Touched())
+		t.learnFromSave(entry.Stamp, envelope.Hash{})
+	}
+	return t.waitsForSet(w)
+}
+
+// noteChange has the slot's set looked at again, if it is in one.
+func (t member) noteChange() {
+	if pace := t.index.groups.Pace(t.name); pace != nil {
+		pace.Changed(time.Now())
+		t.result.Rechecks = append(t.result.Rechecks, Recheck{Slot: t.name, After: sets.Quiet})
+	}
+}

@@ -1,0 +1,184 @@
+package saves
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"savescope/engine/api"
+	"savescope/engine/history"
+	"savescope/engine/internal/sets"
+	"savescope/engine/replica"
+	"savescope/engine/slot"
+)
+
+// SetIndex finds the sets of an Index. It does no I/O, and changes no record.
+type SetIndex struct{ index *Index }
+
+// Sets returns those of the index.
+func (x *Index) Sets() SetIndex { return SetIndex{x} }
+
+// SetView is one set at one moment.
+type SetView struct {
+	sets.Set
+	Name  string
+	Views []*View // One for each member.
+}
+
+// views returns the slots as they are at one moment, so that none is from before a save and another from after it.
+// A name that is no slot gets a View with nothing in it.
+func (x SetIndex) views(names []string) []*View {
+	x.index.mu.RLock()
+	defer x.index.mu.RUnlock()
+	views := make([]*View, len(names))
+	for i, name := range names {
+		views[i] = viewOf(x.index.slots[name])
+		if views[i] == nil {
+			views[i] = &View{Name: name, File: name}
+		}
+	}
+	return views
+}
+
+// All returns every set, in order of name.
+func (x SetIndex) All() (all []SetView) {
+	inDir := map[string]int{}
+	for _, s := range x.index.groups.All() {
+		set := SetView{Set: s, Views: x.views(s.Members)}
+		set.Name = set.Dir()
+		inDir[slot.Fold(set.Name)]++
+		all = append(all, set)
+	}
+	for i, set := range all {
+		if set.Name == "." || inDir[slot.Fold(set.Name)] > 1 || x.index.Find(set.Name) != nil ||
+			x.index.settings().Collects() && !strings.Contains(set.Name, "/") {
+			all[i].Name = set.largest().File + api.SetSuffix
+		}
+	}
+	slices.SortFunc(all, func(a, b SetView) int { return strings.Compare(a.Name, b.Name) })
+	return all
+}
+
+// Dir returns the deepest directory that has all of the set's files, or ".".
+func (s SetView) Dir() string {
+	dir := path.Dir(s.Views[0].File)
+	for _, v := range s.Views {
+		for dir != "." && !replica.Within(dir, path.Dir(v.File)) {
+			dir = path.Dir(dir)
+		}
+	}
+	return dir
+}
+
+// largest returns the file that a person is most likely to know the set by. Sizes count only by their number of
+// digits, so that the name seldom changes.
+func (s SetView) largest() *View {
+	digits := func(v *View) (n int) {
+		for size := v.Record.Disk.Stamp.Size + 1; v.Record.Disk.Present() && size > 0; size /= 10 {
+			n++
+		}
+		return n
+	}
+	return slices.MaxFunc(s.Views, func(a, b *View) int { return digits(a) - digits(b) })
+}
+
+// Of returns the set that a slot is in.
+func (x SetIndex) Of(name string) (SetView, bool) {
+	if !x.index.groups.Has(name) {
+		return SetView{}, false
+	}
+	return x.find(func(s SetView) bool { return slices.Contains(s.Members, name) })
+}
+
+// Named returns the set that a name stands for: its directory, or any of its files and api.SetSuffix.
+func (x SetIndex) Named(name string) (SetView, bool) {
+	if v := x.index.Find(name); v != nil && v.Record.Last > 0 {
+		return SetView{}, false
+	}
+	if file, cut := strings.CutSuffix(name, api.SetSuffix); cut {
+		if set, found := x.Of(x.index.Slot(file)); found {
+			return set, true
+		}
+	}
+	return x.find(func(s SetView) bool { return slot.Fold(s.Name) == slot.Fold(name) })
+}
+
+func (x SetIndex) find(is func(SetView) bool) (SetView, bool) {
+	all := x.All()
+	if i := slices.IndexFunc(all, is); i >= 0 {
+		return all[i], true
+	}
+	return SetView{}, false
+}
+
+// Members returns the slots of the set that a slot is in, or only that slot.
+func (x SetIndex) Members(name string) []string { return x.index.groups.Of(name)[0].Members }
+
+// Shared returns the files that are written with several saves, and so are in no set.
+func (x SetIndex) Shared() []string { return x.index.groups.Shared() }
+
+// Waits reports whether the game may still be writing a slot, or any slot of its set.
+func (x SetIndex) Waits(name string) bool {
+	return slices.ContainsFunc(x.views(x.Members(name)), func(v *View) bool { return v.Wait != nil })
+}
+
+// LinkFound groups the files that a node's first scan finds in one subfolder with close times.
+func (x SetIndex) LinkFound(files []slot.Entry) {
+	var found []sets.Found
+	for _, f := range files {
+		v := x.index.Find(f.Name)
+		byNode := v != nil && v.Record.Disk.Written && v.Record.Disk.Stamp.Modified == f.Stamp.Modified
+		if !byNode && !f.Special && strings.Contains(f.Name, "/") && x.index.Excluded(f.Name) == nil {
+			found = append(found, sets.Found{Name: x.index.Slot(f.Name), Modified: time.Unix(0, f.Stamp.Modified)})
+		}
+	}
+	x.index.groups.LinkFound(found)
+}
+
+// hasLeft reports whether a slot that is in no set still has something that only a set's slots have.
+func (x SetIndex) hasLeft(v *View) bool {
+	return v.Active && (v.Record.State.HasSides() || v.Record.Disk.Held) && !x.index.groups.Has(v.Name)
+}
+
+// InSet reports whether a slot is in a set. It implements a part of replica.SetStore.
+func (x SetIndex) InSet(name string) bool { return x.index.groups.Has(name) }
+
+// SetsOf implements a part of replica.SetStore.
+func (x SetIndex) SetsOf(names []string) []replica.SetSlot {
+	var all []string
+	for _, s := range x.index.groups.Of(names...) {
+		all = append(all, s.Members...)
+	}
+	slots := SlotsOf(x.views(all))
+	for i := range slots {
+		m := &slots[i]
+		m.With, m.Apart = x.index.groups.ForPeer(m.Slot)
+		m.LeftOut = m.LeftOut && x.index.Excluded(m.Slot) != nil
+	}
+	return slots
+}
+
+// SlotsOf returns a set's slots as the Reconciler takes them, without their links.
+func SlotsOf(views []*View) []replica.SetSlot {
+	slots := make([]replica.SetSlot, len(views))
+	for i, v := range views {
+		slots[i] = replica.SetSlot{Slot: v.Name, LeftOut: !v.Active}
+		if v.Active {
+			slots[i].State, slots[i].Held = v.Record.State, v.Record.Disk.Held
+		}
+	}
+	return slots
+}
+
+// Timeline reads a set's saves.
+func (s SetView) Timeline(entries func(slot string) ([]history.Entry, error)) (sets.Timeline, error) {
+	versions := map[string][]history.Entry{}
+	for _, name := range s.Members {
+		var err error
+		if versions[name], err = entries(name); err != nil {
+			return nil, err
+		}
+	}
+	return sets.NewTimeline(versions), nil
+}

@@ -1,0 +1,96 @@
+package sets
+
+import (
+	"sync"
+	"time"
+
+	"savescope/engine/internal/whole"
+)
+
+const (
+	// Quiet is how long a set's files must stay as they are to count as a save. Writes that are closer are one save.
+	Quiet = time.Second
+	// databasePatience stands in for whole.NeverQuiet. Any moment of a LevelDB is a state that it can be opened in.
+	databasePatience = 5 * time.Second
+)
+
+// Pace is the timing of a set's changes since its last save. It is safe for concurrent use.
+type Pace struct {
+	database bool
+
+	mu          sync.Mutex
+	first, last time.Time     // They are zero while nothing has changed.
+	longestGap  time.Duration // Between two changes.
+	notBefore   time.Time
+}
+
+func (p *Pace) carryOn(old *Pace) {
+	old.mu.Lock()
+	defer old.mu.Unlock()
+	if p.first.IsZero() || !old.first.IsZero() && old.first.Before(p.first) {
+		p.first = old.first
+	}
+	if old.last.After(p.last) {
+		p.last = old.last
+	}
+	p.longestGap = max(p.longestGap, old.longestGap)
+}
+
+// Changed notes that one of the set's files has changed.
+func (p *Pace) Changed(now time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.first.IsZero() {
+		p.first, p.last = now, now
+	}
+	p.longestGap = max(p.longestGap, min(now.Sub(p.last), Quiet))
+	p.last, p.notBefore = now, time.Time{}
+}
+
+// PutOff has the set wait at least so much longer, unless it changes again.
+func (p *Pace) PutOff(now time.Time, wait time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.first.IsZero() {
+		p.first, p.last = now, now.Add(-Quiet)
+	}
+	p.notBefore = now.Add(wait)
+}
+
+// Saved notes that all changes so far are recorded.
+func (p *Pace) Saved() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.first, p.last, p.longestGap, p.notBefore = time.Time{}, time.Time{}, 0, time.Time{}
+}
+
+// Timing is how a set stands at one moment.
+type Timing struct {
+	Changed bool          // It has changes that are not recorded.
+	Left    time.Duration // If positive, how much longer they wait.
+	Overdue bool          // It has not been quiet for so long that a shorter pause has to do.
+}
+
+// Timing says whether the set's changes can be recorded now.
+//
+// A game that never stops writing still pauses longer between two saves than between the files of one. So once the set
+// is overdue, half of the longest pause counts as quiet. That halves again each second, in case the pause was a rare one.
+func (p *Pace) Timing(now time.Time) Timing {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.first.IsZero() {
+		return Timing{}
+	}
+	patience := whole.NeverQuiet
+	if p.database {
+		patience = databasePatience
+	}
+	need, late := Quiet, now.Sub(p.first)-patience
+	switch {
+	case late >= 0 && p.database:
+		need = 0
+	case late >= 0:
+		need = p.longestGap >> (1 + late/time.Second)
+	}
+	return Timing{Changed: true, Left: max(need-now.Sub(p.last), p.notBefore.Sub(now)), Overdue: late >= 0}
+}

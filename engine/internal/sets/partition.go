@@ -1,0 +1,210 @@
+package sets
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"savescope/engine/history"
+)
+
+// partition is the sets that some links and rules make.
+type partition struct {
+	of        map[string]*group // It has no slot that is alone.
+	groups    []*group
+	databases map[string]bool // By directory.
+	shared    []string        // In order.
+	atTop     bool            // A set has a file at the top of the folder.
+}
+
+type group struct {
+	Set
+	pace *Pace
+}
+
+func (g *group) describe() Set {
+	s := g.Set
+	s.Members = slices.Clone(s.Members)
+	return s
+}
+
+func (p *partition) inDatabase(name string) bool {
+	return p.of[name] != nil && p.databases[path.Dir(name)]
+}
+
+// mayRule reports whether a rule may put a new slot in a set.
+func (p *partition) mayRule(r rules, name string) bool {
+	return p.databases[path.Dir(name)] || NamesDatabaseFiles(name) || r.sets.Match(name)
+}
+
+// extend adds a slot that has no links to the set of another, if that cannot change any other set.
+// It spares making the partition again for each file of a large new save.
+func (p *partition) extend(member, name string) bool {
+	found := p.of[member]
+	if found == nil || found.Glob != "" || p.of[name] != nil || mayBeShared(member) || mayBeShared(name) {
+		return false
+	}
+	i, _ := slices.BinarySearch(found.Members, name)
+	found.Members = slices.Insert(found.Members, i, name)
+	found.Learnt |= history.SeenTogether
+	p.of[name], p.atTop = found, p.atTop || atTop(name)
+	return true
+}
+
+// joiner makes a partition.
+type joiner struct {
+	unions
+	rules rules
+	slots map[string]bool
+	globs map[string]string // The glob of each slot that one matches.
+}
+
+func makePartition(slots map[string]bool, l *links, r rules, old partition) partition {
+	j := joiner{unions: unions{}, rules: r, slots: slots, globs: map[string]string{}}
+	p := partition{of: map[string]*group{}, databases: findDatabases(slots)}
+	j.joinRuled(p.databases)
+	learnt := map[string]history.Learnt{}
+	free := map[string]bool{}
+	isFree := func(name string) bool {
+		if _, known := free[name]; !known {
+			free[name] = slots[name] && j.globs[name] == "" && !l.own[name].Apart && !r.independent.Match(name)
+		}
+		return free[name]
+	}
+	suspects := suspects{}
+	l.each(func(a, b string, how history.Learnt) {
+		if isFree(a) && isFree(b) {
+			learnt[a] |= how
+			if !suspects.note(a, b) {
+				j.join(a, b)
+			}
+		}
+	})
+	p.shared = suspects.joinUnlessShared(j.unions)
+	for _, members := range j.members() {
+		g := &group{Set: Set{Members: members, Glob: j.globs[members[0]]}}
+		for _, name := range members {
+			g.Learnt, g.Database = g.Learnt|learnt[name], g.Database || p.databases[path.Dir(name)]
+			p.of[name], p.atTop = g, p.atTop || atTop(name)
+		}
+		g.pace = old.paceOf(members, g.Database)
+		p.groups = append(p.groups, g)
+	}
+	return p
+}
+
+// paceOf returns a Pace that carries on from those of the sets which these slots were in.
+func (p *partition) paceOf(members []string, database bool) *Pace {
+	pace := &Pace{database: database}
+	seen := map[*group]bool{nil: true}
+	for _, name := range members {
+		if old := p.of[name]; !seen[old] {
+			seen[old] = true
+			pace.carryOn(old.pace)
+		}
+	}
+	return pace
+}
+
+func findDatabases(slots map[string]bool) map[string]bool {
+	dirs := map[string]bool{}
+	for name := range slots {
+		if dir := path.Dir(name); databaseManifest.MatchString(path.Base(name)) &&
+			slots[path.Join(dir, databaseCurrent)] {
+			dirs[dir] = true
+		}
+	}
+	return dirs
+}
+
+// joinRuled joins the slots that a glob or a LevelDB folder makes a set of.
+func (j *joiner) joinRuled(databases map[string]bool) {
+	if len(j.rules.sets)+len(databases) == 0 {
+		return
+	}
+	first := map[ruled]string{}
+	for name := range j.slots {
+		rule, matched := j.rules.ruleFor(name)
+		switch {
+		case !matched && !databases[path.Dir(name)], j.rules.independent.Match(name):
+			continue
+		case matched:
+			j.globs[name] = rule.glob
+		default:
+			rule.dir = path.Dir(name)
+		}
+		if first[rule] == "" {
+			first[rule] = name
+		}
+		j.join(name, first[rule])
+	}
+}
+
+// suspects has the links of each file that may be shared between saves.
+type suspects map[string][]string
+
+// note reports whether the link has such a file at either end.
+func (s suspects) note(a, b string) (noted bool) {
+	for _, ends := range [][2]string{{a, b}, {b, a}} {
+		if s[ends[0]] != nil || mayBeShared(ends[0]) {
+			s[ends[0]], noted = append(s[ends[0]], ends[1]), true
+		}
+	}
+	return noted
+}
+
+// joinUnlessShared returns the files that turn out to be shared, in order, and joins the others to their sets.
+func (s suspects) joinUnlessShared(u unions) (shared []string) {
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		byRoot := map[string]string{}
+		for _, other := range slices.Sorted(slices.Values(s[name])) {
+			if root := u.root(other); s[other] == nil && !saveName.MatchString(path.Base(byRoot[root])) {
+				byRoot[root] = other
+			}
+		}
+		if isShared(name, slices.Collect(maps.Values(byRoot))) {
+			shared = append(shared, name)
+		}
+	}
+	for name, others := range s {
+		for _, other := range others {
+			if !slices.Contains(shared, name) && !slices.Contains(shared, other) {
+				u.join(name, other)
+			}
+		}
+	}
+	return shared
+}
+
+// unions has, for each name that was joined to another, a name that is nearer to the root of both.
+type unions map[string]string
+
+func (u unions) root(name string) string {
+	root := name
+	for u[root] != "" {
+		root = u[root]
+	}
+	for name != root {
+		name, u[name] = u[name], root
+	}
+	return root
+}
+
+func (u unions) join(a, b string) {
+	if a, b = u.root(a), u.root(b); a != b {
+		u[a] = b
+	}
+}
+
+// members returns each union's names, in order.
+func (u unions) members() (lists [][]string) {
+	byRoot := map[string][]string{}
+	for name := range u {
+		root := u.root(name)
+		byRoot[root] = append(byRoot[root], name)
+	}
+	for root, names := range byRoot {
+		lists = append(lists, slices.Sorted(slices.Values(append(names, root))))
+	}
+	return lists
+}

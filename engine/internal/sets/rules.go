@@ -1,0 +1,113 @@
+package sets
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"savescope/engine/internal/settings"
+	"savescope/engine/slot"
+)
+
+// rules are the settings that overrule what was learnt.
+type rules struct {
+	sets, independent slot.Globs
+	collects          bool
+}
+
+func rulesOf(s *settings.Settings) rules { return rules{s.Sets, s.Independent, s.Collects()} }
+
+func (r rules) equal(other rules) bool {
+	return slices.Equal(r.sets, other.sets) && slices.Equal(r.independent, other.independent) &&
+		r.collects == other.collects
+}
+
+// learns reports whether a file's writes can make links. A collector learns only from its testers. A file that is named
+// like a log is written at all times, and a peer may refuse it.
+func (r rules) learns(name string) bool {
+	return !r.collects && !r.independent.Match(name) && !slot.Filter{}.MayBeLog(name)
+}
+
+// ruled is one set that a glob makes.
+type ruled struct{ glob, dir string }
+
+// ruleFor returns the set that the sets setting puts a slot in. A glob that ends in a slash makes a set of each
+// directory that it matches. A glob with no slash makes one in each directory, and any other makes a single set.
+func (r rules) ruleFor(name string) (ruled, bool) {
+	for _, glob := range r.sets {
+		one := slot.Globs{glob}
+		if !one.Match(name) {
+			continue
+		}
+		dir := path.Dir(name)
+		switch {
+		case strings.HasSuffix(glob, "/"):
+			for !atTop(dir) && one.Match(dir) { // Then a directory above it matches.
+				dir = path.Dir(dir)
+			}
+		case !strings.Contains(glob, "/"):
+			for !atTop(name) && one.Match(path.Dir(name)) { // It is a directory that matches.
+				name, dir = path.Dir(name), path.Dir(name)
+			}
+		case r.collects:
+			dir = topDir(name)
+		default:
+			dir = ""
+		}
+		return ruled{glob, slot.Fold(dir)}, true
+	}
+	return ruled{}, false
+}
+
+func atTop(name string) bool { return !strings.Contains(name, "/") }
+
+func topDir(name string) string {
+	dir, _, _ := strings.Cut(name, "/")
+	return dir
+}
+
+// InOneSubfolder reports whether two files are in the same subfolder, or one is below the other's.
+func InOneSubfolder(a, b string) bool {
+	dirA, dirB := path.Dir(a)+"/", path.Dir(b)+"/"
+	return !atTop(a) && !atTop(b) && (strings.HasPrefix(dirA, dirB) || strings.HasPrefix(dirB, dirA))
+}
+
+var (
+	databaseManifest = regexp.MustCompile(`^MANIFEST-\d+$`)
+	settingsName     = regexp.MustCompile(`(?i)setting|option|config|pref`)
+	indexName        = regexp.MustCompile(
+		`(?i)index|global|system|achievement|common|shared|persistent|meta|stats|slots|saves|profiles?(\.|$)`)
+	saveName = regexp.MustCompile(`(?i)(slot|save|file|profile|game)[ _-]?\d|auto|quick|\.(\w*save?|es3)$`)
+)
+
+// databaseCurrent names LevelDB's current manifest. RocksDB has the same two files.
+const databaseCurrent = "CURRENT"
+
+// DatabaseLock is the file that a program has open for as long as it uses a LevelDB folder.
+const DatabaseLock = "LOCK"
+
+// NamesDatabaseFiles reports whether a file of a LevelDB folder says which of the others count.
+func NamesDatabaseFiles(name string) bool {
+	return path.Base(name) == databaseCurrent || databaseManifest.MatchString(path.Base(name))
+}
+
+// mayBeShared reports whether a file is named like one that a game writes with each of its saves.
+func mayBeShared(name string) bool {
+	return settingsName.MatchString(path.Base(name)) || indexName.MatchString(path.Base(name))
+}
+
+// isShared reports whether such a file is all that joins separate saves. It is given a file of each.
+// Settings are never a part of a save. An index may be, unless what it joins looks like saves in their own right.
+func isShared(name string, joined []string) bool {
+	if len(joined) < 2 {
+		return false
+	}
+	dirs := map[string]bool{path.Dir(name): true}
+	allNamedAsSaves := true
+	for _, other := range joined {
+		dirs[path.Dir(other)] = true
+		allNamedAsSaves = allNamedAsSaves && saveName.MatchString(path.Base(other))
+	}
+	return settingsName.MatchString(path.Base(name)) || allNamedAsSaves || len(dirs) > len(joined)
+}

@@ -1,0 +1,122 @@
+package sets
+
+import (
+	"path"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	writesKept = 32
+	// partnersWanted is how many of the files before it a write is linked to, besides any that may be shared.
+	partnersWanted = 3
+	// A file that has been written again and again for restlessAfter is linked only to files that come or go beside it.
+	restlessAfter  = 3 * time.Second
+	restlessWrites = 4
+)
+
+// Cause is how a file came to change.
+type Cause uint8
+
+// The causes.
+const (
+	Saved  Cause = iota // a program has just written new content
+	Copied              // it came with an older time, or with content that it has had before
+	Removed
+)
+
+// Write is a change to a file that the node did not make.
+type Write struct {
+	Slot  string
+	At    time.Time
+	Size  int64
+	Cause Cause
+	New   bool // The slot has no version yet.
+}
+
+// Writes remembers the latest changes to files, to tell which belong together. The zero value is ready to use.
+type Writes struct {
+	mu     sync.Mutex
+	recent []streak // One for each slot, the latest last.
+}
+
+// streak is a slot's last write, and those that came before it with no quiet between.
+type streak struct {
+	Write
+	since    time.Time
+	rewrites int // A file that only grows may be one long write.
+}
+
+func (s streak) restless() bool {
+	return s.rewrites >= restlessWrites && s.At.Sub(s.since) > restlessAfter
+}
+
+// Note returns the earlier writes that make one save with this one, the latest first.
+func (w *Writes) Note(write Write) (partners []Write) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now := streak{Write: write, since: write.At}
+	if i := slices.IndexFunc(w.recent, func(s streak) bool { return s.Slot == write.Slot }); i >= 0 {
+		if before := w.recent[i]; write.At.Sub(before.At).Abs() < Quiet {
+			now.since, now.rewrites = before.since, before.rewrites
+			if write.Size <= before.Size+before.Size/64 {
+				now.rewrites++
+			}
+		}
+		w.recent = slices.Delete(w.recent, i, i+1)
+	}
+	wanted := partnersWanted
+	for _, other := range slices.Backward(w.recent) {
+		if !together(now, other) {
+			continue
+		}
+		if mayBeShared(other.Slot) {
+			partners = append(partners, other.Write)
+		} else if wanted > 0 {
+			partners, wanted = append(partners, other.Write), wanted-1
+		}
+	}
+	w.recent = append(w.recent[max(0, len(w.recent)+1-writesKept):], now)
+	return partners
+}
+
+func together(a, b streak) bool {
+	comesOrGoes := a.New || b.New || a.Cause == Removed || b.Cause == Removed
+	switch {
+	case a.At.Sub(b.At).Abs() >= Quiet:
+		return false
+	case (a.restless() || b.restless()) && !(comesOrGoes && InOneSubfolder(a.Slot, b.Slot)):
+		return false
+	case a.Cause == Saved && b.Cause == Saved:
+		return true
+	case a.Cause == Removed || b.Cause == Removed:
+		return (a.Cause == Saved || b.Cause == Saved) && InOneSubfolder(a.Slot, b.Slot)
+	}
+	return InOneSubfolder(a.Slot, b.Slot)
+}
+
+// clusters returns the groups of files that are in one subfolder, and whose times follow each other closely.
+func clusters(files []Found) [][]string {
+	byDir := map[string][]Found{}
+	for _, f := range files {
+		byDir[path.Dir(f.Name)] = append(byDir[path.Dir(f.Name)], f)
+	}
+	byTime := func(a, b Found) int { return a.Modified.Compare(b.Modified) }
+	for _, list := range byDir {
+		slices.SortFunc(list, byTime)
+	}
+	joined := unions{}
+	for _, f := range files {
+		for dir := path.Dir(f.Name); dir != "."; dir = path.Dir(dir) {
+			list := byDir[dir]
+			next, _ := slices.BinarySearchFunc(list, f, byTime)
+			for _, other := range list[max(0, next-1):min(len(list), next+1)] {
+				if other.Modified.Sub(f.Modified).Abs() < Quiet {
+					joined.join(f.Name, other.Name)
+				}
+			}
+		}
+	}
+	return joined.members()
+}

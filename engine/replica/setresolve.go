@@ -1,0 +1,108 @@
+package replica
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Merge is the side that joins the changes of two.
+const Merge Side = "merge"
+
+// SetChoice says how a set's conflict ends.
+type SetChoice struct {
+	Keep Side
+	// Merged has, for Merge, the new content of the files that both sides have changed. It is in the Store.
+	Merged map[string]Version
+	Now    time.Time
+}
+
+// ResolveSet ends a set's conflict with a save that descends from all sides, so that it ends on every node.
+func (r *Reconciler) ResolveSet(set []SetSlot, choice SetChoice) (SetStep, error) {
+	rivals := RivalsOf(set)
+	if len(rivals) == 0 {
+		return SetStep{}, ErrNoConflict
+	}
+	self := r.currentSettings().Self
+	chosen, err := chosenRival(rivals, choice.Keep, self.ID)
+	if err != nil {
+		return SetStep{}, err
+	}
+	isHeld := func(m SetSlot) bool { return m.Held }
+	if (chosen == nil || choice.Keep == Merge) && slices.ContainsFunc(set, isHeld) {
+		return SetStep{}, errors.New("this node's save is held, since one of its files is damaged; restore it first")
+	}
+	steps := IdleSteps(set)
+	for i, m := range set {
+		step, now := &steps[i], choice.Now.UnixMicro()
+		step.State.Rivals = nil
+		v, taken, err := choice.pick(m, chosen)
+		if err != nil {
+			return SetStep{}, err
+		}
+		if !taken {
+			for _, rival := range m.State.Rivals {
+				step.State = r.ancestry.keepOurs(m.Slot, step.State, rival, now)
+			}
+			step.State.Unsent.Unrelated = false
+			if len(m.State.Rivals) > 0 || m.State.Unsent.Unrelated {
+				step.Action = Adopt
+			}
+		} else {
+			if len(m.State.Rivals) > 0 || v.Hash != m.State.Head.Hash {
+				v.Modified, v.Saved = cmp.Or(v.Modified, v.Saved), now
+				step.State = r.ancestry.choose(m.Slot, step.State, v, now, m.State.Rivals...)
+				step.Action = Write
+			}
+			step.fill()
+		}
+		if step.State.Head.Exists() && step.State.Head.Origin.ID == "" {
+			step.State.Head.Origin = self
+		}
+	}
+	return SetStep{Steps: steps}, nil
+}
+
+// chosenRival returns nil for this node's side.
+func chosenRival(rivals []SetRival, keep Side, self string) (*SetRival, error) {
+	origin, named := strings.CutPrefix(string(keep), sidePrefix)
+	switch {
+	case keep == Ours, named && origin == self:
+		return nil, nil
+	case named:
+		for i := range slices.Backward(rivals) {
+			if rivals[i].Origin.ID == origin {
+				return &rivals[i], nil
+			}
+		}
+		return nil, nil // The caller has found the name among the sides, so it made ours.
+	case keep != Theirs && keep != Merge:
+		return nil, fmt.Errorf("keep %q or %q, not %q", Ours, Theirs, keep)
+	case len(rivals) > 1:
+		return nil, ErrSeveralRivals
+	}
+	return &rivals[0], nil
+}
+
+// pick returns the version that is to be written to a slot, or false if the slot keeps its file.
+func (c SetChoice) pick(m SetSlot, chosen *SetRival) (_ Version, taken bool, _ error) {
+	if chosen == nil {
+		return Version{}, false, nil
+	}
+	theirs := chosen.side.versions[m.Slot]
+	if merged, given := c.Merged[m.Slot]; c.Keep == Merge && given {
+		return merged, true, nil
+	}
+	switch d, differs := m.differenceFrom(theirs); {
+	case c.Keep != Merge:
+		return theirs, true, nil
+	case !differs, !d.TheirsChanged, d.OursChanged && theirs.absent(): // A delete loses to an edit.
+		return Version{}, false, nil
+	case !d.OursChanged, d.Ours.absent():
+		return theirs, true, nil
+	}
+	return Version{}, false, fmt.Errorf("both sides have changed %s, and no merge of it was given", m.Slot)
+}

@@ -73,7 +73,6 @@ type machine struct {
 	home  config.Home
 	at    config.Place
 	hints hints
-	sets  bool
 }
 
 // hints is a Watcher that passes on what a test tells it, and asks for rescans.
@@ -102,7 +101,9 @@ func (w *world) machine(id string) *machine {
 	var err error
 	m.at, err = m.home.Prepare(filepath.Join(dir, "saves"))
 	testkit.Must(w.t, err)
-	m.sets = w.sets
+	if !w.sets {
+		must(m.at.SaveConfig([]config.Setting{set("independent", `["*"]`)}))(w.t)
+	}
 	w.t.Cleanup(m.stop)
 	return m
 }
@@ -121,9 +122,6 @@ func set(key, value string) config.Setting { return config.Setting{Key: key, Val
 func trusts(ids ...string) config.Setting { return set("peers", config.FormatList(ids)) }
 
 func (m *machine) options(settings ...config.Setting) Options {
-	if !m.sets {
-		settings = append([]config.Setting{set("independent", `["*"]`)}, settings...)
-	}
 	return Options{ID: m.id, Transport: m.net.transport(m.id), Watcher: m.hints, Settings: settings}
 }
 

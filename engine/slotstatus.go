@@ -51,6 +51,9 @@ func (r slotReporter) status(name string, withSync bool) (_ api.SlotStatus, read
 		Rivals:     describeRivals(record.State.Rivals),
 		Upload:     r.uploader.SlotStatus(name),
 	}
+	if disk.Stamp.JournalSize > 0 && disk.Hash == record.Good.Hash { // A database's file is only a part of it.
+		s.Size = record.Good.Size
+	}
 	if disk.Stamp.Modified != 0 {
 		s.Modified = time.Unix(0, disk.Stamp.Modified)
 	}
@@ -81,8 +84,6 @@ func (r slotReporter) state(v *saves.View, companions []slot.Entry, progress rep
 	switch pending := v.Pending(companions); {
 	case state == api.Missing && pending.NextSave != "":
 		return state, detail + "; the game left " + pending.NextSave + ", which restore offers if it is whole"
-	case pending.InLog && (state == api.Synced || state == api.Local && detail == ""):
-		return api.Writing, "SQLite may have changes in its -wal, which sync once the game closes the database"
 	case state == api.Synced && v.PeerWaits && len(progress.Links) > 0:
 		return api.Syncing, "a newer version waits for the game to close the file"
 	}

@@ -83,6 +83,9 @@ func (o *opener) chooseFormat(doc *Document) (chosen decode.Reading) {
 	for i := range formats {
 		b := o.newBuilder()
 		r, claimed := o.read(&formats[i], doc.Payload, b)
+		if o.unread != nil {
+			break
+		}
 		if !claimed || doc.format != nil && r.Proof == Unparsed {
 			continue
 		}
@@ -125,6 +128,9 @@ func (o *opener) setTree(doc *Document, b *decode.Builder) {
 // read tries one decoder on a payload.
 func (o *opener) read(f *row, payload []byte, b *decode.Builder) (decode.Reading, bool) {
 	claim, scratch := o.opts.Claim(), textenc.DecodingCost(payload)
+	if f.working != nil {
+		scratch += f.working(payload)
+	}
 	o.unread = claim.Take(scratch)
 	if o.unread != nil {
 		return decode.Reading{}, false

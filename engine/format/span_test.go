@@ -16,7 +16,7 @@ import (
 func checkSpans(t *testing.T, name string, data []byte) {
 	t.Helper()
 	doc := Open(data, layer.Options{})
-	if doc.format == nil || doc.Tree == nil {
+	if doc.format == nil || doc.format.noSpans || doc.Tree == nil {
 		return
 	}
 	root, spans, err := decode.Record(doc.format.read, doc.Payload)

@@ -12,6 +12,7 @@ import (
 	"savescope/engine/format/nbtfmt"
 	"savescope/engine/format/nrbf"
 	"savescope/engine/format/outline"
+	"savescope/engine/format/sqlitefmt"
 	"savescope/engine/format/variant"
 	"savescope/engine/format/xmlfmt"
 	"savescope/engine/tree"
@@ -22,6 +23,8 @@ var formats = []row{
 	// In GVAS a string may double as UTF-8, and is decoded on each pass over the payload.
 	{name: "gvas", read: gvas.Read, cost: decode.Cost{Copies: 8, Stacks: 1}},
 	{name: "binaryformatter", read: nrbf.Read, cost: rearranging},
+	// The reader pays for each string as it copies it.
+	{name: "sqlite", read: sqlitefmt.Read, cost: decode.Cost{Stacks: 1}, working: sqlitefmt.WorkingMemory, noSpans: true},
 	{
 		name: "json", read: jsonfmt.Read, cost: sharingText, text: jsonText,
 		write: jsonfmt.Write, merge: jsonfmt.Merge, firstValue: jsonfmt.FirstValue,
@@ -63,6 +66,11 @@ type row struct {
 	read decode.Reader
 	cost decode.Cost
 	text *textForm // nil for a binary format
+
+	// working returns the memory that the reader takes for a payload even when it builds no tree.
+	working func(payload []byte) int64
+	// noSpans says that the reader does not know where in the payload its values are.
+	noSpans bool
 
 	// write makes the format editable. It gives the text that takes the place of a value's span.
 	write decode.Writer

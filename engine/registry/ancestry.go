@@ -63,7 +63,7 @@ func descends(store *history.Store, folder *slot.Folder, born int64, name string
 	if len(earlier) == 0 {
 		return true, nil
 	}
-	read, err := folder.Read(file.Name, now.Size)
+	read, err := folder.Read(file.Name, now.LargestContent())
 	if err != nil {
 		return false, nil //nolint:nilerr // the file cannot be checked, and the scan reports why
 	}

@@ -128,7 +128,7 @@ func hasContent(folder *slot.Folder, file slot.Entry, size int64, hash envelope.
 	if file.Stamp.Size != size {
 		return false
 	}
-	read, err := folder.Read(file.Name, size)
+	read, err := folder.Read(file.Name, file.Stamp.LargestContent())
 	return err == nil && envelope.Sum(read.Data) == hash
 }
 

@@ -10,6 +10,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"savescope/engine/internal/sqlitefile"
 )
 
 // Errors that callers tell apart.
@@ -109,15 +111,26 @@ type Stamp struct {
 	// the inode's own time, which no program can set; 0 where there is none
 	Changed int64  `cbor:"3,keyasint,omitempty"`
 	Inode   uint64 `cbor:"4,keyasint,omitempty"`
+	// These are of a SQLite database's -wal and -journal together. Its Modified is also no earlier than its -wal's.
+	JournalSize    int64 `cbor:"5,keyasint,omitempty"`
+	JournalChanged int64 `cbor:"6,keyasint,omitempty"`
 }
 
 func stampOf(info fs.FileInfo) Stamp {
 	changed, inode := inodeOf(info)
-	return Stamp{info.Size(), info.ModTime().UnixNano(), changed, inode}
+	return Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Changed: changed, Inode: inode}
+}
+
+// LargestContent bounds the size of what Read returns for the file. A database can be larger than its own file.
+func (s Stamp) LargestContent() int64 {
+	if s.JournalSize == 0 {
+		return s.Size
+	}
+	return sqlitefile.LargestImage(s.Size, s.JournalSize)
 }
 
 // Touched returns when the file was last changed in any way, as far as its times tell.
-func (s Stamp) Touched() time.Time { return time.Unix(0, max(s.Modified, s.Changed)) }
+func (s Stamp) Touched() time.Time { return time.Unix(0, max(s.Modified, s.Changed, s.JournalChanged)) }
 
 // Entry is a name in the folder.
 type Entry struct {
@@ -145,6 +158,7 @@ func (f *Folder) Stat(name string) (entry Entry, err error) {
 		info, err := dir.Lstat(path.Base(name))
 		if err == nil {
 			entry = f.entryOf(name, info)
+			entry.Stamp = withJournals(dir, path.Base(name), entry.Stamp)
 		}
 		return err
 	})
@@ -164,6 +178,7 @@ func (f *Folder) List(dir string) (entries []Entry, err error) {
 			}
 			entries = append(entries, f.entryOf(path.Join(dir, e.Name()), info))
 		}
+		addJournals(root, entries)
 		return err
 	})
 	return entries, err

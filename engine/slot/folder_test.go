@@ -34,7 +34,7 @@ func TestNamesCannotEscape(t *testing.T) {
 
 func TestRead(t *testing.T) {
 	f := folderWith(t, files{"d/" + save: "12345"})
-	if file, err := f.Read("d/"+save, 5); err != nil || string(file.Data) != "12345" || file.Unsteady || file.Torn {
+	if file, err := f.Read("d/"+save, 5); err != nil || string(file.Data) != "12345" || file.Unsteady || file.Database {
 		t.Errorf("Read gives %+v, %v", file, err)
 	}
 	for name, want := range map[string]error{

@@ -26,7 +26,7 @@ const (
 
 // companionSuffixes are tried in order, so the longer of two that end alike comes first.
 var companionSuffixes = []string{
-	".tmp.bak", ".tmp", BackupSuffix, ".bac", "_old", "_", rollbackJournal.suffix, LogSuffix, "-shm",
+	".tmp.bak", ".tmp", BackupSuffix, ".bac", "_old", "_", rollbackSuffix, logSuffix, logIndexSuffix,
 }
 
 // CheckName says why a name cannot be a slot's on this system, or returns nil.

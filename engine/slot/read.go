@@ -14,7 +14,12 @@ type File struct {
 	Data     []byte
 	Stamp    Stamp
 	Unsteady bool // it changed while it was read
-	Torn     bool // it is a SQLite database that holds part of a transaction
+
+	// Database says that the file is a SQLite database. Data is then its last committed state, in one piece: with what
+	// its -wal has committed, and without what its -journal would undo.
+	Database bool
+	// Unjournaled says that a connection which keeps no journal on disk may be in the middle of a transaction.
+	Unjournaled bool
 }
 
 // Read reads a regular file of at most limit bytes.
@@ -36,7 +41,7 @@ func (f *Folder) Reread(name string, limit int64, known []byte) (file File, err 
 func (f *Folder) ReadStart(name string, limit int64) (file File, err error) {
 	err = f.inDir(path.Dir(name), false, func(dir *os.Root) error {
 		return withFile(dir, path.Base(name), func(open *os.File, stamp Stamp) error {
-			file.Stamp = stamp
+			file.Stamp = withJournals(dir, path.Base(name), stamp)
 			file.Data, err = readContent(open, min(stamp.Size, limit), nil)
 			return err
 		})
@@ -48,7 +53,8 @@ func (f *Folder) ReadStart(name string, limit int64) (file File, err error) {
 }
 
 // InUse reports whether a file that was read with this stamp has changed since, or is open for writing. On macOS only
-// the first can be known. Call it seldom: for some microseconds, a game that opens the file without waiting is refused.
+// the first can be known. A database is in use while it is open in any way, as far as the system tells.
+// Call it seldom: for some microseconds, a game that opens the file without waiting is refused.
 func (f *Folder) InUse(name string, read Stamp) bool {
 	err := f.inDir(path.Dir(name), false, func(dir *os.Root) error { return checkIdle(dir, path.Base(name), read) })
 	return err != nil
@@ -57,12 +63,19 @@ func (f *Folder) InUse(name string, read Stamp) bool {
 // checkIdle returns ErrChanged for a file that is in use.
 func checkIdle(dir *os.Root, name string, read Stamp) error {
 	err := withFile(dir, name, func(f *os.File, now Stamp) error {
-		if now != read || hasWriter(f) {
+		if withJournals(dir, name, now) != read || hasWriter(f) {
+			return ErrChanged
+		}
+		database, err := isDatabase(dir, name, f, read)
+		if err != nil {
+			return err
+		}
+		if database && isOpenElsewhere(f) {
 			return ErrChanged
 		}
 		// A writer may have come and gone between the two questions.
 		info, err := f.Stat()
-		if err == nil && stampOf(info) != read {
+		if err == nil && withJournals(dir, name, stampOf(info)) != read {
 			return ErrChanged
 		}
 		return err
@@ -75,22 +88,24 @@ func checkIdle(dir *os.Root, name string, read Stamp) error {
 
 func read(dir *os.Root, name string, limit int64, known []byte) (file File, err error) {
 	err = withFile(dir, name, func(f *os.File, before Stamp) error {
-		file.Stamp = before
-		if before.Size > limit {
+		file.Stamp = withJournals(dir, name, before)
+		database, err := isDatabase(dir, name, f, file.Stamp)
+		switch {
+		case err != nil:
+			return err
+		case database:
+			file, err = databaseReader{dir, name, f, limit, known}.read()
+			return err
+		case before.Size > limit:
 			return ErrTooLarge
 		}
-		var err error
 		file.Data, err = readContent(f, before.Size, known)
 		if err != nil {
 			return err
 		}
-		// The journal is checked between the two stamps. If there is none now, any transaction that touched the bytes
-		// that were read has ended, and so has changed the stamp.
-		midway := rollbackJournal.existsBeside(dir, name)
 		after, err := f.Stat()
 		if err == nil {
 			file.Unsteady = stampOf(after) != before
-			file.Torn = midway || file.Unsteady && bytes.HasPrefix(file.Data, []byte(SQLiteSignature))
 		}
 		return err
 	})

@@ -1,43 +1,119 @@
 package slot
 
 import (
-	"fmt"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
+	"slices"
+	"strings"
+
+	"savescope/engine/internal/sqlitefile"
 )
 
+// SQLite's files beside a database. It applies a journal of either kind to whatever database it finds there, and so
+// corrupts any but its own.
 const (
-	// SQLiteSignature starts a SQLite database.
-	SQLiteSignature = "SQLite format 3\x00"
-	// LogSuffix names the companion that holds a database's latest transactions.
-	LogSuffix = "-wal"
+	rollbackSuffix = "-journal" // Pages as they were before an unfinished transaction.
+	logSuffix      = "-wal"     // The latest transactions.
+	logIndexSuffix = "-shm"     // An index of the log, which SQLite can make again.
 )
 
-// sqliteJournal is a file that SQLite applies to whatever database it finds beside it, and so corrupts any but its own.
-// A journal that does not start with its signature has nothing to apply. See sqlite.org/fileformat.html.
-type sqliteJournal struct{ suffix, signature string }
+var journalSuffixes = []string{rollbackSuffix, logSuffix}
 
-var (
-	rollbackJournal = sqliteJournal{"-journal", "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"}
-	writeAheadLog   = sqliteJournal{LogSuffix, "\x37\x7f\x06"}
-)
-
-func (j sqliteJournal) existsBeside(dir *os.Root, name string) bool {
-	start := make([]byte, len(j.signature))
-	err := withFile(dir, name+j.suffix, func(f *os.File, _ Stamp) error {
-		_, err := io.ReadFull(f, start)
-		return err
-	})
-	return lockedOut(err) || string(start) == j.signature
-}
-
-// checkJournals refuses to replace a database that has a journal beside it.
-func checkJournals(dir *os.Root, name string) error {
-	for _, j := range []sqliteJournal{rollbackJournal, writeAheadLog} {
-		if j.existsBeside(dir, name) {
-			return fmt.Errorf("SQLite has left changes in %s; start the game and quit it, or move that file away",
-				name+j.suffix)
+// JournalOwner returns the name of the database whose content a file with this name would be part of.
+func JournalOwner(name string) (owner string, ok bool) {
+	for _, suffix := range journalSuffixes {
+		if owner, ok := strings.CutSuffix(name, suffix); ok {
+			return owner, true
 		}
 	}
-	return nil
+	return "", false
+}
+
+// withJournals adds to a file's stamp what shows a change to its journals.
+func withJournals(dir *os.Root, name string, stamp Stamp) Stamp {
+	for _, suffix := range journalSuffixes {
+		info, err := dir.Lstat(name + suffix)
+		if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+			continue
+		}
+		journal := stampOf(info)
+		stamp.JournalSize += journal.Size
+		stamp.JournalChanged = max(stamp.JournalChanged, journal.Modified, journal.Changed)
+		if suffix == logSuffix {
+			stamp.Modified = max(stamp.Modified, journal.Modified)
+		}
+	}
+	return stamp
+}
+
+// addJournals is withJournals for the entries of one directory, which are in order of name.
+func addJournals(dir *os.Root, entries []Entry) {
+	byName := func(e Entry, name string) int { return strings.Compare(e.Name, name) }
+	done := map[string]bool{}
+	for _, journal := range entries {
+		owner, ok := JournalOwner(journal.Name)
+		if !ok || done[owner] {
+			continue
+		}
+		done[owner] = true
+		if i, found := slices.BinarySearchFunc(entries, owner, byName); found {
+			entries[i].Stamp = withJournals(dir, owner[strings.LastIndexByte(owner, '/')+1:], entries[i].Stamp)
+		}
+	}
+}
+
+// journals is the state of a database's journals at one moment. A header is empty unless SQLite would apply its file.
+// Two equal states that have a header are of the same transaction, or of the same run of the log.
+type journals struct {
+	rollbackHeader, logHeader string
+	exist                     bool // At least one of the files is there, whatever it holds.
+}
+
+func (j journals) apply() bool { return j.rollbackHeader != "" || j.logHeader != "" }
+
+func readJournals(dir *os.Root, name string) (j journals, err error) {
+	headerOf := func(suffix string, counts func([]byte) bool) (header string) {
+		err = errors.Join(err, withJournal(dir, name, suffix, func(file sqlitefile.Journal) error {
+			j.exist = true
+			start, err := io.ReadAll(io.NewSectionReader(file, 0, sqlitefile.StartLen))
+			if counts(start) {
+				header = string(start)
+			}
+			return err
+		}))
+		return header
+	}
+	j.rollbackHeader = headerOf(rollbackSuffix, sqlitefile.IsRollback)
+	j.logHeader = headerOf(logSuffix, sqlitefile.IsLog)
+	return j, err
+}
+
+// withJournal opens one of a database's journals for fn, and does nothing if there is none.
+func withJournal(dir *os.Root, name, suffix string, fn func(sqlitefile.Journal) error) error {
+	if !HasRoomFor(name, suffix) {
+		return nil
+	}
+	return unlessAbsent(withFile(dir, name+suffix, func(f *os.File, stamp Stamp) error {
+		return fn(io.NewSectionReader(f, 0, stamp.Size))
+	}))
+}
+
+// unlessAbsent returns nil for an error which says that no regular file has the name.
+func unlessAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrSpecial) {
+		return nil
+	}
+	return err
+}
+
+// isDatabase reports whether an open file is a SQLite database. An encrypted one shows that only by its journals.
+func isDatabase(dir *os.Root, name string, f *os.File, stamp Stamp) (bool, error) {
+	start, err := readContent(f, int64(len(sqlitefile.Signature)), nil)
+	if err != nil || sqlitefile.IsDatabase(start) || stamp.JournalSize == 0 {
+		return sqlitefile.IsDatabase(start), err
+	}
+	found, err := readJournals(dir, name)
+	return found.apply(), err
 }

@@ -21,6 +21,9 @@ func identity(_ string, info fs.FileInfo) string {
 
 func hasWriter(*os.File) bool { return false }
 
+// isOpenElsewhere goes by SQLite's locks, so it misses an idle connection that has no write-ahead log.
+func isOpenElsewhere(f *os.File) bool { return hasAnyLock(f) }
+
 // renameAtomically exchanges two names, or renames only if the new name is free.
 func renameAtomically(dir *os.Root, from, to string, exchange bool) error {
 	flags := uint32(unix.RENAME_EXCL)

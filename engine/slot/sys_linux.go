@@ -27,8 +27,14 @@ func identity(dir string, info fs.FileInfo) string {
 
 // hasWriter asks for a read lease, which is refused while the file is open for writing. The lease is given
 // back at once, since a writer's open waits for it. It takes the file's owner; for others the answer is no.
-func hasWriter(f *os.File) bool {
-	_, err := unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
+func hasWriter(f *os.File) bool { return refusesLease(f, unix.F_RDLCK) }
+
+// isOpenElsewhere asks for a write lease, which is refused while the file is open in any way. Where no lease can be
+// had, SQLite's locks are the only sign.
+func isOpenElsewhere(f *os.File) bool { return hasAnyLock(f) || refusesLease(f, unix.F_WRLCK) }
+
+func refusesLease(f *os.File, lease int) bool {
+	_, err := unix.FcntlInt(f.Fd(), unix.F_SETLEASE, lease)
 	if err == nil {
 		_, err = unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
 	}

@@ -40,8 +40,20 @@ var reOpenFile = windows.NewLazySystemDLL("kernel32.dll").NewProc("ReOpenFile")
 
 // hasWriter opens the file again without sharing it with writers, which is refused while there is one.
 func hasWriter(f *os.File) bool {
-	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_DELETE
-	handle, _, err := reOpenFile.Call(f.Fd(), windows.GENERIC_READ, share, 0)
+	return refusesOpen(f, windows.GENERIC_READ, windows.FILE_SHARE_READ|windows.FILE_SHARE_DELETE)
+}
+
+// isOpenElsewhere asks for the right to delete the file, which SQLite shares with nobody.
+func isOpenElsewhere(f *os.File) bool {
+	const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
+	return hasWriter(f) || refusesOpen(f, windows.DELETE, shareAll)
+}
+
+// isLockedForWriting is never true, since Windows tells of a lock only to one who tries to take it.
+func isLockedForWriting(*os.File) bool { return false }
+
+func refusesOpen(f *os.File, access, share uintptr) bool {
+	handle, _, err := reOpenFile.Call(f.Fd(), access, share, 0)
 	if windows.Handle(handle) != windows.InvalidHandle {
 		err = windows.CloseHandle(windows.Handle(handle))
 	}

@@ -1,7 +1,6 @@
 package slot
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"savescope/engine/internal/durable"
+	"savescope/engine/internal/sqlitefile"
 )
 
 // ErrChanged means that the slot was left alone, because the game is writing it or has written it since it was read.
@@ -195,7 +195,9 @@ func (w *writing) run() error {
 	}
 	w.Swapped = true
 	// Renaming changed the inode's time. If anything else differs, the game has already written: no stamp.
-	if now := w.stampNow(w.slot); now == (Stamp{written.Size, written.Modified, now.Changed, written.Inode}) {
+	now := w.stampNow(w.slot)
+	written.Changed = now.Changed
+	if now == written {
 		w.Stamp = now
 	}
 	var backupErr error
@@ -239,11 +241,17 @@ func (w *writing) swap() (displaced bool, err error) {
 	if err := w.stage(StageLastLook, w.checkUnchanged); err != nil {
 		return false, err
 	}
+	if err := w.clearJournals(); err != nil {
+		return false, err
+	}
 	err = w.stage(StageSwap, func() error {
-		if w.Delete {
+		switch {
+		case w.Delete:
 			return w.dir.Rename(w.slot, w.temp)
+		case w.Previous != nil:
+			return w.exchange(w.temp)
 		}
-		return renameAtomically(w.dir, w.temp, w.slot, w.Previous != nil)
+		return renameAtomically(w.dir, w.temp, w.slot, false)
 	})
 	if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
 		return false, ErrChanged
@@ -278,7 +286,7 @@ func (w *writing) checkUnchanged() error {
 	if info, err := w.dir.Lstat(w.slot); err == nil && info.Mode()&0o222 == 0 {
 		return errors.New("the file is read-only; allow writing to it")
 	}
-	return checkJournals(w.dir, w.slot)
+	return nil
 }
 
 // examineDisplaced notices if the slot's old file is not the one that the caller saw. It gives a game
@@ -290,7 +298,7 @@ func (w *writing) examineDisplaced() error {
 			return err
 		}
 		if checkIdle(w.dir, w.temp, file.Stamp) == nil || time.Now().After(deadline) {
-			if !bytes.Equal(file.Data, w.Previous.Data) {
+			if !sqlitefile.Equivalent(w.Previous.Data, file.Data) {
 				w.Displaced = &file
 			}
 			return nil

@@ -67,7 +67,7 @@ func (d *differ) byIdentity(path, identity string, before []Node, parent *Node) 
 		pairs, matched[i] = pairs[1:], true
 		if len(stayed) > 0 && stayed[0].after == j {
 			stayed = stayed[1:]
-		} else {
+		} else if after[j].primaryKey() == nil {
 			d.record(Change{Move, at(), position(i), position(j), &after[j]})
 		}
 		if !d.identical(&before[i], &after[j]) {

@@ -109,6 +109,9 @@ func identityKey(lists ...[]Node) string {
 	if model == nil || model.Kind != Object {
 		return ""
 	}
+	if key := model.primaryKey(); key != nil && identifies(key.Key, lists) {
+		return key.Key
+	}
 	var candidates []string
 	for i := range model.Children {
 		if key := model.Children[i].Key; identityRank(key) > 0 && len(candidates) < maxCandidates {
@@ -122,6 +125,16 @@ func identityKey(lists ...[]Node) string {
 		}
 	}
 	return ""
+}
+
+// primaryKey returns the member that is declared to identify an object, or nil.
+func (n *Node) primaryKey() *Node {
+	for i := range n.Children {
+		if n.Children[i].Primary {
+			return &n.Children[i]
+		}
+	}
+	return nil
 }
 
 func identifies(key string, lists [][]Node) bool {

@@ -33,6 +33,7 @@ type Node struct {
 	Kind     Kind
 	Embedded bool // the file has it as JSON inside a string
 	Repeated bool // a List that is a name written several times; once, it would be no List
+	Primary  bool // the file declares that this member identifies its object, in a List whose order means nothing
 	// SpanID is 0 unless a decoder was asked where the values are in the file. It then numbers this value's span in
 	// a table beside the tree. It lies in what would be padding, so it does not make a Node larger.
 	SpanID uint32

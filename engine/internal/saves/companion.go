@@ -2,7 +2,6 @@ package saves
 
 import (
 	"cmp"
-	"encoding/hex"
 	"path"
 	"strings"
 
@@ -27,7 +26,6 @@ func (v *View) isNextSave(e slot.Entry) bool {
 // Pending is what a slot's companions have that its own file lacks.
 type Pending struct {
 	NextSave string // The name of a save that was to take the file's place.
-	InLog    bool   // A SQLite database has transactions in its log.
 }
 
 // Pending looks through the slot's companions.
@@ -35,9 +33,6 @@ func (v *View) Pending(companions []slot.Entry) (p Pending) {
 	for _, c := range companions {
 		if preparesSave(v.Record, c) {
 			p.NextSave = path.Base(c.Name)
-		}
-		if strings.HasSuffix(c.Name, slot.LogSuffix) && c.Stamp.Size > 0 {
-			p.InLog = v.Record.Good.Start == hex.EncodeToString([]byte(slot.SQLiteSignature))
 		}
 	}
 	return p

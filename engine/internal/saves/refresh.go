@@ -70,6 +70,7 @@ func (t refresher) readAndRecord() error {
 	} else if err != nil {
 		return err
 	}
+	file = t.asRecorded(file, known)
 	t.file = &file
 	t.inUse = t.view().PeerWaits && t.folder.InUse(t.path, file.Stamp)
 	t.stages.Lap("read", len(file.Data))
@@ -94,6 +95,9 @@ func (t refresher) recordIfChanged(sameAsCached, first bool) error {
 		return t.leaveOutLog(file)
 	}
 	t.result.Logs = append(t.result.Logs, LogCheck{File: t.path})
+	if t.awaitsCommit(first) {
+		return nil
+	}
 	rec := t.recorder()
 	s := rec.analyze()
 	rec.dropStageOf(s)
@@ -117,7 +121,7 @@ func (t refresher) recordIfFinished(s analysis, first bool) error {
 		t.inUse = t.folder.InUse(t.path, file.Stamp)
 	}
 	seen := whole.Observation{
-		Verdict: s.verdict, Size: s.version.Size, Writer: t.inUse, Unsteady: file.Unsteady, Torn: file.Torn,
+		Verdict: s.verdict, Size: s.version.Size, Writer: t.inUse, Unsteady: file.Unsteady,
 		Quiet: now.Sub(w.changed), Waited: now.Sub(w.since), NeverDamaged: t.settings.NeverDamaged(t.name),
 		MayShrink: t.record().Disk.Shrunk || t.record().Disk.Missing,
 	}
@@ -140,7 +144,7 @@ func (t refresher) observe(hash envelope.Hash, file slot.File) Wait {
 	w := Wait{Hash: hash, since: now, changed: now, stamp: file.Stamp}
 	if old := t.view().Wait; old != nil {
 		w.since = old.since
-		if old.Hash == hash && old.stamp == file.Stamp && !file.Unsteady {
+		if old.Hash == hash && (old.stamp == file.Stamp || file.Database) && !file.Unsteady {
 			w.changed = old.changed
 		}
 	}
@@ -151,7 +155,7 @@ func (t refresher) observe(hash envelope.Hash, file slot.File) Wait {
 func (t refresher) wait(w Wait, pause time.Duration, why string) {
 	w.Why = why
 	t.update(func(v *View) { v.Wait = &w })
-	if t.inUse && !t.file.Torn { // Closing a file gives no event, so the system is asked again and again.
+	if t.inUse { // Closing a file gives no event, so the system is asked again and again.
 		pause = min(pause, whole.ShortQuiet)
 	}
 	t.result.Rechecks = append(t.result.Rechecks, Recheck{Slot: t.name, After: pause})

@@ -145,7 +145,7 @@ func (t *txn) sizeToRead() int64 {
 	if err != nil || entry.Stamp.Size > t.settings.MaxFileSize.Bytes {
 		return 0
 	}
-	return entry.Stamp.Size
+	return entry.Stamp.LargestContent()
 }
 
 // newChange starts the change that gives the slot a step's state.

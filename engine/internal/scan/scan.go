@@ -41,6 +41,7 @@ type Options struct {
 type Scanner struct {
 	opts    Options
 	queue   *queue
+	hints   *databaseHints
 	rescans chan struct{}
 
 	scanning sync.Mutex // Held during a scan. It guards rehash, and the Root's claim.
@@ -49,7 +50,9 @@ type Scanner struct {
 
 // New returns a Scanner that has not looked at the folder yet.
 func New(opts Options) *Scanner {
-	return &Scanner{opts: opts, queue: newQueue(), rescans: make(chan struct{}, 1)}
+	q := newQueue()
+	hints := &databaseHints{index: opts.Index, queue: q, due: map[string]bool{}}
+	return &Scanner{opts: opts, queue: q, hints: hints, rescans: make(chan struct{}, 1)}
 }
 
 func (s *Scanner) classifier() classifier {
@@ -66,12 +69,13 @@ func (s *Scanner) Hint(name string) {
 	index, names := s.opts.Index, s.opts.Names
 	excluded := index.Excluded(name)
 	if v := index.Find(name); excluded == nil && v != nil {
-		s.queue.add(v.Name, true)
+		s.hints.takeSlot(v)
 		if v.File != name && !names.isSkipped(name) { // Only a scan can tell a rename from a second file.
 			s.Request()
 		}
 		return
 	}
+	s.hints.takeJournal(name)
 	folder, _ := s.opts.Root.Current()
 	if folder == nil || slot.IsTemp(name) {
 		return

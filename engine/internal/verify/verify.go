@@ -15,6 +15,7 @@ import (
 	"savescope/engine/history"
 	"savescope/engine/internal/saves"
 	"savescope/engine/internal/settings"
+	"savescope/engine/internal/sqlitefile"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 )
@@ -141,6 +142,8 @@ func (c Checker) checkFile(v *api.Verified, name string) {
 		finding.Message = fmt.Sprintf("the file is missing; it was @%d", disk.Number)
 	case err != nil:
 		finding.Message, finding.Bad = "the file cannot be read: "+err.Error(), true
+	case file.Database && disk.Damage == "" && c.isRecordedDatabase(name, disk.Hash, file.Data):
+		return
 	case envelope.Sum(file.Data) != disk.Hash && file.Stamp == disk.Stamp:
 		finding.Message, finding.Bad = fmt.Sprintf("the file differs from @%d, though its size and times do not; "+
 			"check the disk", disk.Number), true
@@ -153,4 +156,10 @@ func (c Checker) checkFile(v *api.Verified, name string) {
 		return
 	}
 	v.Findings = append(v.Findings, finding)
+}
+
+// isRecordedDatabase allows for other bytes in free pages. A version that does not load has been reported already.
+func (c Checker) isRecordedDatabase(name string, recorded envelope.Hash, data []byte) bool {
+	stored, err := c.Store.Contents.Reader(name).Load(recorded)
+	return err == nil && sqlitefile.Equivalent(stored, data)
 }

@@ -31,7 +31,6 @@ type Observation struct {
 	Size         int64
 	Writer       bool          // a program has it open for writing
 	Unsteady     bool          // it changed while it was read
-	Torn         bool          // it is a database that holds part of a transaction
 	Quiet        time.Duration // since it last changed
 	Waited       time.Duration // since it first differed from the recorded version
 	NeverDamaged bool          // the user has said that this slot is never damaged
@@ -48,9 +47,6 @@ type Decision struct {
 
 // Decide decides on a file, given the last good one in its slot.
 func Decide(last history.Shape, s Observation) Decision {
-	if s.Torn { // for however long: only SQLite can finish it or undo it
-		return Decision{Wait: LongQuiet, Why: "SQLite is in a transaction; if the game has died, start it again"}
-	}
 	if damage := Damage(last, s.Verdict); damage != "" && !s.NeverDamaged {
 		if s.Quiet < DamageQuiet {
 			return Decision{Wait: DamageQuiet - s.Quiet, Why: damage}

@@ -19,7 +19,13 @@ const (
 	logIndexSuffix = "-shm"     // An index of the log, which SQLite can make again.
 )
 
-var journalSuffixes = []string{rollbackSuffix, logSuffix}
+var (
+	journalSuffixes = []string{rollbackSuffix, logSuffix}
+	sqliteSuffixes  = []string{rollbackSuffix, logSuffix, logIndexSuffix}
+)
+
+// IsSQLiteSuffix reports whether a companion's suffix is that of one of SQLite's own files.
+func IsSQLiteSuffix(suffix string) bool { return slices.Contains(sqliteSuffixes, suffix) }
 
 // JournalOwner returns the name of the database whose content a file with this name would be part of.
 func JournalOwner(name string) (owner string, ok bool) {

@@ -89,11 +89,7 @@ func (r databaseReader) readAlone(before Stamp) (data []byte, unjournaled bool, 
 	if between.apply() || stampOf(info) != before {
 		return nil, false, overtakenError{}
 	}
-	same, err := hasContent(r.file, info.Size(), data)
-	if err == nil && !same {
-		err = overtakenError{}
-	}
-	return data, unjournaled, err
+	return data, unjournaled, r.checkSame(data)
 }
 
 // readWithJournals reads the file, and then its journals. SQLite changes a page of the file only once a journal has it.
@@ -104,6 +100,10 @@ func (r databaseReader) readWithJournals(before journals) ([]byte, error) {
 		return nil, err
 	}
 	// An unfinished transaction may have made the file larger than the database is.
+	size, unfinished := sqlitefile.SizeBefore([]byte(before.rollbackHeader))
+	if opened.Size() > r.limit && (!unfinished || size > r.limit) {
+		return nil, ErrTooLarge
+	}
 	data, err := readContent(r.file, min(opened.Size(), r.limit), nil)
 	if err != nil {
 		return nil, err
@@ -121,8 +121,6 @@ func (r databaseReader) readWithJournals(before journals) ([]byte, error) {
 		return nil, overtakenError{}
 	case applyErr != nil:
 		return nil, applyErr
-	case opened.Size() > r.limit && int64(len(data)) == r.limit:
-		return nil, ErrTooLarge
 	case r.known != nil && bytes.Equal(data, r.known):
 		return r.known, nil
 	}
@@ -132,11 +130,13 @@ func (r databaseReader) readWithJournals(before journals) ([]byte, error) {
 func (r databaseReader) applyJournals(data []byte) ([]byte, error) {
 	err := withJournal(r.dir, r.name, rollbackSuffix, func(journal sqlitefile.Journal) error {
 		committed, err := r.hasCommitted(journal)
-		if err == nil && !committed {
-			data, err = sqlitefile.RollBack(data, journal, r.limit)
-		} else if err == nil {
-			err = r.checkSame(data)
+		if err != nil {
+			return err
 		}
+		if committed {
+			return r.checkSame(data)
+		}
+		data, err = sqlitefile.RollBack(data, journal, r.limit)
 		return err
 	})
 	if err != nil {
@@ -149,13 +149,16 @@ func (r databaseReader) applyJournals(data []byte) ([]byte, error) {
 	return data, err
 }
 
-// checkSame fails if the file no longer starts with data, as when it was read before its transaction committed.
+// checkSame fails if the file no longer has this content.
 func (r databaseReader) checkSame(data []byte) error {
 	info, err := r.file.Stat()
 	if err != nil {
 		return err
 	}
-	same, err := hasContent(r.file, min(info.Size(), r.limit), data)
+	if info.Size() > r.limit {
+		return ErrTooLarge
+	}
+	same, err := hasContent(r.file, info.Size(), data)
 	if err == nil && !same {
 		err = overtakenError{}
 	}

@@ -47,7 +47,7 @@ func (w *writing) replacesDatabase() bool { return w.Previous != nil && w.Previo
 // unusedSideFiles returns the names of SQLite's files beside the slot. It fails if a program has one open, which
 // happens when the database itself was deleted or replaced under it.
 func (w *writing) unusedSideFiles() (names []string, err error) {
-	for _, suffix := range []string{rollbackSuffix, logSuffix, logIndexSuffix} {
+	for _, suffix := range sqliteSuffixes {
 		if !HasRoomFor(w.slot, suffix) {
 			continue
 		}

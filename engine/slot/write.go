@@ -166,7 +166,7 @@ type writing struct {
 	Result
 	dir        *os.Root
 	slot, temp string
-	timeErr    error // from setting a modification time
+	timeErr    error // what does not stop the write, such as failing to set a modification time
 }
 
 func (w *writing) stage(s Stage, do func() error) error {

@@ -148,6 +148,10 @@ var shapes = []shape{
 		small := "\x0f" + little(2, 16) + "\x01" + strings.Repeat("\x01", 16)
 		return counted(dotnetObjects, "\x09"+little(2), small+dotnetEnd)(size)
 	}},
+	{"sqlite", "nulls", sqliteRows("create table t(a, b, c, d, e, f, g, h)", "null"+strings.Repeat(", null", 7), 16)},
+	{"sqlite", "blob", func(size int) string { // whose key is spelled in hex
+		return sqliteRows("create table t(k primary key) without rowid", fmt.Sprintf("zeroblob(%d)", size), size)(size)
+	}},
 }
 
 // wrapping puts a kind of layer on a payload. One that does not compress goes over one that does.

@@ -252,10 +252,9 @@ func TestProofSQLiteInATransaction(t *testing.T) {
 			p := newPlayers(t)
 			game := p.startDatabase(journalMode)
 			game.does("begin; update world set level = 2 where rowid < 400")
-			p.reaches("a/game.db", "writing", "SQLite is in a transaction")
 			game.dies()
 			p.awaitLongestQuiet()
-			p.reaches("a/game.db", "writing", "start it again")
+			p.reaches("a/game.db", "synced", "")
 			p.plays("b/game.db", 1)
 
 			game = p.openDatabase("a/game.db")
@@ -276,16 +275,15 @@ func TestProofSQLiteWithAWriteAheadLog(t *testing.T) {
 	p := newPlayers(t)
 	game := p.startDatabase("wal")
 	game.does("update world set level = 2; begin; update world set level = 9 where rowid < 400")
-	p.reaches("a/game.db", "writing", "-wal")
-	p.awaitLongestQuiet()
+	p.plays("b/game.db", 2)
 	p.hasNoJournals("b")
-	game.dies()
 
-	// The peer's next version must not land under the log, which holds the only copy of level 2.
-	p.shell("sqlite3", "b/game.db", "update world set level = 3")
-	p.reaches("a/game.db", "error", "SQLite has left changes in game.db-wal")
-	p.shell("sqlite3", "a/game.db", "select count(*) from world")
-	p.reaches("a/game.db", "conflict", "")
-	p.plays("a/game.db", 2)
-	p.plays("b/game.db", 3)
+	// The peer's next version waits for the game, and must not land under the log that the game leaves.
+	p.shell("sqlite3", "b/game.db", "update world set level = 3, state = randomblob(1000)")
+	p.reaches("a/game.db", "syncing", "waits for the game to close")
+	game.dies()
+	p.reaches("a/game.db", "synced", "")
+	p.plays("a/game.db", 3)
+	p.plays("a/game.db.bak", 2)
+	p.hasNoJournals("a")
 }

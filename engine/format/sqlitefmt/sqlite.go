@@ -30,11 +30,11 @@ var errTooMuchWork = errors.New("it takes more work to read than a database of i
 
 // WorkingMemory returns what the library takes while it reads a payload: a copy, the longest value and the schema.
 func WorkingMemory(payload []byte) int64 {
-	if !sqlitefile.IsDatabase(payload) {
+	header, ok := sqlitefile.ReadHeader(payload)
+	if !ok {
 		return 0
 	}
-	size := int64(len(payload))
-	return 2*size + schemaGrowth*min(size, largestSchema)/2
+	return 2*int64(len(payload)) + schemaGrowth*min(header.SchemaSize(payload, largestSchema), largestSchema)
 }
 
 // Read is a decode.Reader.
@@ -51,7 +51,7 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 		return decode.Stopped(name, decode.ErrSyntax, len(sqlitefile.Signature), len(payload)), true
 	case size < header.Size, header.Size == 0 && size%int64(header.PageSize) != 0:
 		return doubtIfEncrypted(header, endsEarly(payload)), true
-	case header.SchemaExceeds(payload, largestSchema):
+	case header.SchemaSize(payload, largestSchema) > largestSchema:
 		return decode.Reading{Cause: "its schema is larger than 1 MiB"}, true
 	}
 	err := withConn(payload, func(c *conn) error {

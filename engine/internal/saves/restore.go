@@ -84,6 +84,9 @@ func (t restorer) fetch(s api.Source, given *api.Fetched) (replica.Version, []by
 			Hash: found.SHA256, Size: found.Size, Saved: now.UnixMicro(), Damage: found.Cause,
 		}, data, err
 	}
+	if slot.IsSQLiteSuffix(s.Companion) {
+		return replica.Version{}, nil, fmt.Errorf("%s is no save, but a part of %s; restore a version of that", s, s.Slot)
+	}
 	file, err := t.reader.Companion(s)
 	if err != nil {
 		return replica.Version{}, nil, err

@@ -28,11 +28,7 @@ type classifier struct {
 func (c classifier) classifyOne(name string, entry slot.Entry, isFile bool) {
 	c.names.mu.Lock()
 	defer c.names.mu.Unlock()
-	owner := c.index.Owner(name)
-	if v := c.index.Find(owner); v != nil && v.Wait != nil && v.Wait.Hash.IsZero() {
-		c.queue.add(v.Name, true) // An absent slot's wait goes by the file in which the game prepares its next save.
-	}
-	c.names.forget(name, owner)
+	c.names.forget(name, c.index.Owner(name))
 	if isFile {
 		c.classify(entry, true, false)
 	}

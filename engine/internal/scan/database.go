@@ -7,6 +7,7 @@ import (
 
 	"savescope/engine/internal/saves"
 	"savescope/engine/internal/sqlitefile"
+	"savescope/engine/internal/whole"
 	"savescope/engine/slot"
 )
 
@@ -29,7 +30,7 @@ type databaseHints struct {
 func (d *databaseHints) takeJournal(name string) {
 	if owner, ok := slot.JournalOwner(name); ok {
 		if v := d.index.Find(owner); v != nil {
-			d.queueSoon(v.Name)
+			d.queueSoon(v)
 		}
 	}
 }
@@ -37,20 +38,24 @@ func (d *databaseHints) takeJournal(name string) {
 // takeSlot queues a slot whose own file has changed: at once, unless it is a database.
 func (d *databaseHints) takeSlot(v *saves.View) {
 	if v.Record.Good.Start == databaseStart {
-		d.queueSoon(v.Name)
+		d.queueSoon(v)
 	} else {
 		d.queue.add(v.Name, true)
 	}
 }
 
-func (d *databaseHints) queueSoon(name string) {
+func (d *databaseHints) queueSoon(v *saves.View) {
+	name, delay := v.Name, databaseHintDelay
+	if v.Wait != nil { // The game is busy, and only a commit that outlasts this can become a version.
+		delay = whole.ShortQuiet
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.due[name] {
 		return
 	}
 	d.due[name] = true
-	time.AfterFunc(databaseHintDelay, func() {
+	time.AfterFunc(delay, func() {
 		d.mu.Lock()
 		delete(d.due, name)
 		d.mu.Unlock()

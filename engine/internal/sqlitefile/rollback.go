@@ -27,6 +27,12 @@ func IsRollback(start []byte) bool {
 	return ok
 }
 
+// SizeBefore returns how large the database was before a rollback journal's transaction, and false for any other file.
+func SizeBefore(start []byte) (int64, bool) {
+	h, ok := readRollbackHeader(start)
+	return h.pagesBefore * h.pageSize, ok
+}
+
 func readRollbackHeader(start []byte) (h rollbackHeader, ok bool) {
 	if len(start) < rollbackHeaderSize || !bytes.HasPrefix(start, []byte(rollbackMagic)) {
 		return h, false

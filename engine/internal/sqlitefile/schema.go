@@ -5,12 +5,11 @@ import "encoding/binary"
 // The kinds of page in a table's b-tree.
 const interiorPage, leafPage = 5, 13
 
-// SchemaExceeds reports whether the rows of a database's schema take more than limit bytes. SQLite parses all of them
+// SchemaSize adds up the rows of a database's schema, and stops once that passes limit. SQLite parses all of them
 // before it answers anything, and keeps the result in memory. A page that makes no sense is left for it to report.
-func (h Header) SchemaExceeds(db []byte, limit int64) bool {
+func (h Header) SchemaSize(db []byte, limit int64) (size int64) {
 	const leastCost = 16 // Of a page or a row, so that a tree which loops runs into the limit too.
-	left := limit
-	for pending := []uint32{1}; len(pending) > 0 && left >= 0; pending = pending[1:] {
+	for pending := []uint32{1}; len(pending) > 0 && size <= limit; pending = pending[1:] {
 		content := page(db, h.PageSize, pending[0])
 		if content == nil {
 			continue
@@ -22,18 +21,18 @@ func (h Header) SchemaExceeds(db []byte, limit int64) bool {
 		switch header[0] {
 		case interiorPage:
 			pending = append(pending, number(header, 8))
-			left -= leastCost
+			size += leastCost
 			for _, cell := range cells(content, header, 12) {
 				pending = append(pending, number(cell, 0))
-				left -= leastCost
+				size += leastCost
 			}
 		case leafPage:
 			for _, cell := range cells(content, header, 8) {
-				left -= max(rowSize(cell), leastCost)
+				size += max(rowSize(cell), leastCost)
 			}
 		}
 	}
-	return left < 0
+	return size
 }
 
 // cells returns the page from the start of each of its cells on. Each has at least four bytes.

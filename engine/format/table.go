@@ -23,8 +23,6 @@ var formats = []row{
 	// In GVAS a string may double as UTF-8, and is decoded on each pass over the payload.
 	{name: "gvas", read: gvas.Read, cost: decode.Cost{Copies: 8, Stacks: 1}},
 	{name: "binaryformatter", read: nrbf.Read, cost: rearranging},
-	// The reader pays for each string as it copies it.
-	{name: "sqlite", read: sqlitefmt.Read, cost: decode.Cost{Stacks: 1}, working: sqlitefmt.WorkingMemory, noSpans: true},
 	{
 		name: "json", read: jsonfmt.Read, cost: sharingText, text: jsonText,
 		write: jsonfmt.Write, merge: jsonfmt.Merge, firstValue: jsonfmt.FirstValue,
@@ -39,6 +37,10 @@ var formats = []row{
 	{
 		name: "xml", read: xmlfmt.Read, cost: rearranging, text: &textForm{read: xmlfmt.Read, closure: xmlfmt.Closure},
 		write: xmlfmt.Write, firstValue: xmlfmt.FirstValue,
+	},
+	{
+		name: "sqlite", read: sqlitefmt.Read, cost: decode.Cost{Stacks: 1}, // it pays for each string as it copies it
+		working: sqlitefmt.WorkingMemory, noSpans: true,
 	},
 	{name: "lua", read: lua.Read, cost: rearranging, text: &textForm{read: lua.Read, closure: lua.Closure}},
 	{

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"savescope/engine/internal/sqlitefile"
 	"savescope/engine/internal/testkit"
@@ -156,13 +157,18 @@ func TestReadingWhileTheGameCommits(t *testing.T) {
 	} {
 		t.Run(mode, func(t *testing.T) {
 			const commits = 400
+			const countLevels = "attach '%s' as c; select count(distinct level) from c.world; detach c;\n"
 			f, game := playing(t, "synchronous=off; pragma "+mode)
 			game.Do("delete from world where id > 200; vacuum")
 			game.Start(strings.Repeat("update world set level = level + 1;\n", commits))
 			seen := map[string]bool{}
 			script, copies := "", t.TempDir()
-			// The game stops at its first error, and so would never reach this level if a reading got in its way.
-			for last := []byte{(commits + 1) >> 8, (commits + 1) & 0xff}; ; {
+			// The game stops at its first error, and so would never reach its last level if a reading got in its way.
+			lastRow := []byte{0x8f, 0x5c, (commits + 1) >> 8, (commits + 1) & 0xff} // The end of a header, and a level.
+			for deadline := time.Now().Add(time.Minute); ; {
+				if time.Now().After(deadline) {
+					t.Fatal("the game's last commit never shows")
+				}
 				file, err := f.Read(db, noLimit)
 				if errors.Is(err, ErrLocked) {
 					continue
@@ -172,9 +178,9 @@ func TestReadingWhileTheGameCommits(t *testing.T) {
 					seen[string(file.Data)] = true
 					name := filepath.Join(copies, fmt.Sprint(len(seen)))
 					testkit.Must(t, os.WriteFile(name, file.Data, 0o644))
-					script += fmt.Sprintf("attach '%s' as c; select count(distinct level) from c.world; detach c;\n", name)
+					script += fmt.Sprintf(countLevels, name)
 				}
-				if bytes.Count(file.Data, append([]byte{0x8f, 0x5c}, last...)) >= 200 { // Each row's header, and its level.
+				if bytes.Count(file.Data, lastRow) >= 200 {
 					break
 				}
 			}

@@ -60,7 +60,7 @@ func TestReplacingACrashedDatabase(t *testing.T) {
 			f.has(t, want)
 			wantLevel(t, w.Previous.Data, 2)
 			if result.Displaced != nil || !slices.Contains(stages, StageFold) {
-				t.Errorf("%s: the stages are %q, and something was displaced: %t", mode, stages, result.Displaced != nil)
+				t.Errorf("%s: the stages are %q; displaced: %t", mode, stages, result.Displaced != nil)
 			}
 		}
 	}

@@ -83,7 +83,8 @@ func (c *conn) load(image []byte) error {
 // restrict keeps SQLite from running anything that the file's schema holds, and bounds the rest of its work.
 func (c *conn) restrict() error {
 	const largestGrowth = 2 // Of a text, from UTF-16 to UTF-8.
-	sqlite.Xsqlite3_limit(c.tls, c.db, sqlite.SQLITE_LIMIT_LENGTH, int32(min(c.size, 1<<29)*largestGrowth+largestSchema))
+	longestValue := min(c.size, 1<<29)*largestGrowth + largestSchema
+	sqlite.Xsqlite3_limit(c.tls, c.db, sqlite.SQLITE_LIMIT_LENGTH, int32(longestValue))
 	sqlite.Xsqlite3_progress_handler(c.tls, c.db, stepsPerTick, addressOf(tick), c.scratch+ticksAt)
 	c.allowWork()
 	return errors.Join(
@@ -114,8 +115,8 @@ func tick(_ *libc.TLS, ticks uintptr) int32 {
 	return 0
 }
 
-// supplyCollation stands in for a collation of the game's own. Rows are only read in their stored order, so any will do.
-// If it fails, SQLite reports the collation as missing.
+// supplyCollation stands in for a collation of the game's own. Rows are only read in their stored order, so any will
+// do. If it fails, SQLite reports the collation as missing.
 func supplyCollation(tls *libc.TLS, _, db uintptr, _ int32, name uintptr) {
 	sqlite.Xsqlite3_create_collation(tls, db, name, sqlite.SQLITE_UTF8, 0, addressOf(compareBytes))
 }

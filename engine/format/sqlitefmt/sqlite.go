@@ -1,6 +1,6 @@
 // Package sqlitefmt reads a SQLite database, through the SQLite library, as an object with a list of rows for each
-// table. It works on a copy in memory, and runs nothing that the file holds: no view, trigger, virtual table, constraint
-// or computed column. Its values have no spans, since the library does not say where they are.
+// table. It works on a copy in memory, and runs nothing that the file holds: no view, trigger, virtual table,
+// constraint or computed column. Its values have no spans, since the library does not say where they are.
 package sqlitefmt
 
 import (

@@ -59,7 +59,8 @@ func TestTablesAreListsOfRows(t *testing.T) {
 		},
 		{
 			"UTF-16 in WAL mode",
-			"pragma encoding='utf-16be'; pragma journal_mode=wal; create table é(k primary key); insert into é values('😀')",
+			`pragma encoding='utf-16be'; pragma journal_mode=wal;
+			create table é(k primary key); insert into é values('😀')`,
 			`{é: [{k: "😀"}]}`,
 		},
 		{
@@ -79,7 +80,7 @@ func TestTablesAreListsOfRows(t *testing.T) {
 			`create table t(k primary key, kept as (k + 1) stored); insert into t values (1);
 			create view forever as with recursive n(i) as (select 1 union all select i + 1 from n) select * from n;
 			create virtual table series using dbstat` +
-				rewritten("t", "create table t(k primary key, kept as (k + 1) stored, g int not null as ("+endless+"))"),
+				rewritten("t", "create table t(k primary key, kept as (k + 1) stored, g not null as ("+endless+"))"),
 			"{t: [{k: 1, kept: 2}]}",
 		},
 	} {
@@ -101,7 +102,8 @@ func TestDiffMatchesRowsByKey(t *testing.T) {
 	const start = `create table players(id, number integer primary key, hp);
 		insert into players values (1, 3, 100), (2, 4, 100);
 		create table flags(flag text primary key, up); insert into flags values ('a', 0), ('b', 0), ('c', 0);
-		create table bag(owner, item, count, primary key(owner, item)); insert into bag values (1, 'axe', 1), (1, 'gem', 1);
+		create table bag(owner, item, count, primary key(owner, item));
+		insert into bag values (1, 'axe', 1), (1, 'gem', 1);
 		create table log(line); insert into log values ('x'), ('x');`
 	const play = `update players set hp = 37, id = 9 where number = 3; replace into flags values ('a', 1);
 		update bag set count = 2 where item = 'gem'; delete from log where rowid = 1`
@@ -131,6 +133,9 @@ func TestDamageNeedsEvidence(t *testing.T) {
 	}
 	encrypted := changed(100, testkit.Noise(1, len(data)-100))
 	encrypted[20] = 80
+	later := testkit.Database(t, "create table t(v)"+rewritten("t", "create table t(v) new"))
+	leaked := testkit.Database(t, testkit.World+"; pragma writable_schema=on; delete from sqlite_master")
+	enormous := testkit.Database(t, "create table t(v default '"+strings.Repeat("x", 2<<20)+"')")
 	for name, c := range map[string]struct {
 		data  []byte
 		proof format.Proof
@@ -143,9 +148,9 @@ func TestDamageNeedsEvidence(t *testing.T) {
 		"room to grow":       {append(bytes.Clone(data), make([]byte, 3*page)...), format.Whole},
 		"no page size":       {changed(16, []byte{0, 3}), format.Unparsed},
 		"encrypted pages":    {encrypted, format.Unparsed},
-		"a later SQLite's":   {testkit.Database(t, "create table t(v)"+rewritten("t", "create table t(v) new")), format.Unparsed},
-		"pages that leaked":  {testkit.Database(t, testkit.World+"; pragma writable_schema=on; delete from sqlite_master"), format.Whole},
-		"an enormous schema": {testkit.Database(t, "create table t(v default '"+strings.Repeat("x", 2<<20)+"')"), format.Opaque},
+		"a later SQLite's":   {later, format.Unparsed},
+		"pages that leaked":  {leaked, format.Whole},
+		"an enormous schema": {enormous, format.Opaque},
 	} {
 		t.Run(name, func(t *testing.T) { formattest.Want(t, c.data, "sqlite", c.proof, "") })
 	}

@@ -85,7 +85,7 @@ func (t restorer) fetch(s api.Source, given *api.Fetched) (replica.Version, []by
 		}, data, err
 	}
 	if slot.IsSQLiteSuffix(s.Companion) {
-		return replica.Version{}, nil, fmt.Errorf("%s is no save, but a part of %s; restore a version of that", s, s.Slot)
+		return replica.Version{}, nil, fmt.Errorf("%s is no save; restore a version of %s instead", s, s.Slot)
 	}
 	file, err := t.reader.Companion(s)
 	if err != nil {

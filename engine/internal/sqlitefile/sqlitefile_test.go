@@ -14,7 +14,8 @@ const small = `pragma page_size=512; pragma cache_size=1; pragma secure_delete=o
 
 func TestOnlyFreePagesMayDiffer(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
-	leaves := testkit.SQL(t, path, small+"; select freelist_count - 1 from pragma_freelist_count")
+	testkit.SQL(t, path, small)
+	leaves := testkit.SQL(t, path, "select freelist_count - 1 from pragma_freelist_count")
 	db, ignored := testkit.Read(t, path), 0
 	for end := 512; end <= len(db); end += 512 {
 		other := bytes.Clone(db)

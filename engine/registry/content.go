@@ -125,7 +125,7 @@ func (l *comparison) add(folder *slot.Folder, save Save, file slot.Entry) {
 }
 
 func hasContent(folder *slot.Folder, file slot.Entry, size int64, hash envelope.Hash) bool {
-	if file.Stamp.Size != size {
+	if file.Stamp.Size != size && file.Stamp.JournalSize == 0 {
 		return false
 	}
 	read, err := folder.Read(file.Name, file.Stamp.LargestContent())

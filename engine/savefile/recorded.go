@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"savescope/engine/api"
 	"savescope/engine/slot"
@@ -27,6 +28,16 @@ func IsRecorded(status api.Status, folder string, version api.Source) bool {
 		return s.State == api.Failing
 	}
 	// The node may not have heard of the save yet.
-	file, err := os.Stat(filepath.Join(folder, filepath.FromSlash(s.Name)))
-	return err != nil || file.ModTime().Equal(s.Modified)
+	modified, err := Modified(filepath.Join(folder, filepath.FromSlash(s.Name)))
+	return err != nil || modified.Equal(s.Modified)
+}
+
+// Modified returns a file's time as a node reports it. A database's is also that of its -wal.
+func Modified(path string) (time.Time, error) {
+	folder, name, err := folderOf(path)
+	if err != nil {
+		return time.Time{}, err
+	}
+	entry, err := folder.Stat(name)
+	return time.Unix(0, entry.Stamp.Modified), err
 }

@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/internal/testkit"
 )
 
 func must(t *testing.T, err error) {
@@ -68,6 +70,26 @@ func TestOnlyTheNextVersionIsWaitedFor(t *testing.T) {
 	for version, want := range map[string]bool{"": false, "2": true, "3": false, "4": true} {
 		if got := IsRecorded(status, t.TempDir(), api.Source{Slot: "a", Version: version}); got != want {
 			t.Errorf("version %q: got %v", version, got)
+		}
+	}
+}
+
+func TestADatabaseIsReadAndDatedWithItsLog(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "game.db")
+	testkit.Connect(t, path).Do("pragma journal_mode=wal; create table t as select 37 as hp")
+	must(t, os.Chtimes(path, time.Time{}, time.Unix(1, 0)))
+	data, err := Read(path, config.Default().MaxFileSize)
+	must(t, err)
+	if got := testkit.Query(t, data, "select hp from t"); got != "37" {
+		t.Errorf("hp is %q", got)
+	}
+	log, err := os.Stat(path + "-wal")
+	must(t, err)
+	for modified, want := range map[time.Time]bool{time.Unix(1, 0): false, log.ModTime(): true} {
+		status := api.Status{Slots: []api.SlotStatus{{Name: "game.db", Modified: modified}}}
+		if got := IsRecorded(status, dir, api.Source{Slot: "game.db"}); got != want {
+			t.Errorf("recorded at %v: got %v", modified, got)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package action
 
 import (
-	"os"
 	"path/filepath"
 	"time"
 
@@ -9,6 +8,7 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/inspect"
+	"savescope/engine/savefile"
 	"savescope/themes"
 	"savescope/ui/control"
 	"savescope/ui/internal/pane"
@@ -21,10 +21,10 @@ func Label(c Client, folder string, s api.SlotStatus, shown pane.Shown) tea.Msg 
 	version, name := shown.Version, shown.Version.String()
 	target := labelTarget{shown: s.Version, file: filepath.Join(folder, s.Name)}
 	// The file's time is read here and not in a command, because the prompt must be open for the very next key.
-	file, err := os.Stat(target.file)
+	modified, err := savefile.Modified(target.file)
 	newest := err == nil && version == inspect.Version(s.Name, s.Version) && shown.Label == ""
 	if newest {
-		target.saved = file.ModTime()
+		target.saved = modified
 	}
 	if newest && s.State == api.Writing {
 		name, target.writing = "the new save in "+s.Name, true
@@ -70,8 +70,8 @@ func (t labelTarget) findIn(history api.History) api.Source {
 			meant, t.writing = v.Version, false
 		}
 	}
-	file, err := os.Stat(t.file)
-	if !replaced && err == nil && (t.writing || !file.ModTime().After(t.saved)) {
+	modified, err := savefile.Modified(t.file)
+	if !replaced && err == nil && (t.writing || !modified.After(t.saved)) {
 		return api.Source{Slot: history.Slot}
 	}
 	return inspect.Version(history.Slot, meant)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"savescope/engine/internal/sqlitefile"
 	"savescope/engine/internal/testkit"
 )
 
@@ -153,4 +154,22 @@ func TestOtherSavesKeepFilesNamedLikeJournals(t *testing.T) {
 	f := folderWith(t, files{save: "old", save + "-journal": "quests", save + "-wal": "walls"})
 	f.replace(t, f.write(t, save))
 	f.has(t, files{save: "new", backup: "old", save + "-journal": "quests", save + "-wal": "walls"})
+}
+
+// This one needs no sqlite3 program, so that it also runs under Wine.
+func TestAPlainReaderKeepsADatabaseFromBeingReplaced(t *testing.T) {
+	if runtime.GOOS == "darwin" {
+		t.Skip("macOS does not tell of a reader")
+	}
+	const old = sqlitefile.Signature + "old"
+	f := folderWith(t, files{db: old, db + logSuffix: "", db + logIndexSuffix: "index"})
+	reader, err := os.Open(f.at(db))
+	testkit.Must(t, err)
+	_, err = f.Replace(f.write(t, db))
+	testkit.Must(t, reader.Close())
+	if !errors.Is(err, ErrChanged) {
+		t.Fatalf("the error is %v", err)
+	}
+	f.replace(t, f.write(t, db))
+	f.has(t, files{db: "new", db + BackupSuffix: old})
 }

@@ -199,3 +199,23 @@ func TestATransactionWithNoJournalIsWaitedFor(t *testing.T) {
 		equal(t, "the history", a.levels(), "19")
 	})
 }
+
+func TestADatabaseInASetTravelsWithItAndLosesItsOldLog(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		a, b := w.pair(set("sets", `["*"]`))
+		a.write("header.json", `{"level":1}`)
+		game := a.startsWorld("wal")
+		pass(rescanTime)
+		crashed := b.plays("wal")
+		b.commits(crashed, spillsOver)
+		crashed.Die()
+		pass(rescanTime)
+		a.commits(game, "update world set level = 2")
+		a.write("header.json", `{"level":2}`)
+		pass(2 * rescanTime)
+		b.holds("header.json", `{"level":2}`)
+		b.isAtLevel(2)
+		b.lists(gameDB, gameDB+".bak", "header.json", "header.json.bak")
+		equal(t, "the history", b.levels(), "12")
+	})
+}

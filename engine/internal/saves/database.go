@@ -35,7 +35,8 @@ func (t refresher) asRecorded(file slot.File, known []byte) slot.File {
 // analysis, since most readings of a busy database never become a version.
 func (t refresher) awaitsCommit(first bool) bool {
 	file := *t.file
-	if !file.Database || first && !file.Unjournaled {
+	inSet := t.set != nil || t.index.groups.Pace(t.name) != nil // A set has its own pace.
+	if !file.Database || (first || inSet) && !file.Unjournaled {
 		return false
 	}
 	hash := envelope.Sum(file.Data)
@@ -50,7 +51,12 @@ func (t refresher) awaitsCommit(first bool) bool {
 	}
 	if old := t.view().Wait; old == nil || old.Hash != hash {
 		t.gameSaves.note(t.name, file.Stamp.Touched())
+		if !first {
+			t.member().learnFromSave(file.Stamp, hash)
+		}
 	}
-	t.wait(w, decision.Wait, decision.Why)
+	if !t.member().waitsForSet(w) {
+		t.wait(w, decision.Wait, decision.Why)
+	}
 	return true
 }

@@ -12,6 +12,7 @@ import (
 	"savescope/engine/format/nbtfmt"
 	"savescope/engine/format/nrbf"
 	"savescope/engine/format/outline"
+	"savescope/engine/format/sqlitefmt"
 	"savescope/engine/format/variant"
 	"savescope/engine/format/xmlfmt"
 	"savescope/engine/tree"
@@ -36,6 +37,10 @@ var formats = []row{
 	{
 		name: "xml", read: xmlfmt.Read, cost: rearranging, text: &textForm{read: xmlfmt.Read, closure: xmlfmt.Closure},
 		write: xmlfmt.Write, firstValue: xmlfmt.FirstValue,
+	},
+	{
+		name: "sqlite", read: sqlitefmt.Read, cost: decode.Cost{Stacks: 1}, // it pays for each string as it copies it
+		working: sqlitefmt.WorkingMemory, noSpans: true,
 	},
 	{name: "lua", read: lua.Read, cost: rearranging, text: &textForm{read: lua.Read, closure: lua.Closure}},
 	{
@@ -63,6 +68,11 @@ type row struct {
 	read decode.Reader
 	cost decode.Cost
 	text *textForm // nil for a binary format
+
+	// working returns the memory that the reader takes for a payload even when it builds no tree.
+	working func(payload []byte) int64
+	// noSpans says that the reader does not know where in the payload its values are.
+	noSpans bool
 
 	// write makes the format editable. It gives the text that takes the place of a value's span.
 	write decode.Writer

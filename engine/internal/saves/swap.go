@@ -108,6 +108,7 @@ func (t *txn) reread() (envelope.Hash, error) {
 	} else if err != nil {
 		return envelope.Hash{}, fmt.Errorf("%s: %w", t.path, err)
 	}
+	file = refresher{t}.asRecorded(file, nil)
 	t.file = &file
 	return envelope.Sum(file.Data), nil
 }

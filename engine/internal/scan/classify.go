@@ -28,11 +28,7 @@ type classifier struct {
 func (c classifier) classifyOne(name string, entry slot.Entry, isFile bool) {
 	c.names.mu.Lock()
 	defer c.names.mu.Unlock()
-	owner := c.index.Owner(name)
-	if v := c.index.Find(owner); v != nil && v.Wait != nil {
-		c.queue.add(v.Name, true) // A transaction ends with a change to its journal alone.
-	}
-	c.names.forget(name, owner)
+	c.names.forget(name, c.index.Owner(name))
 	if isFile {
 		c.classify(entry, true, false)
 	}

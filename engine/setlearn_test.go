@@ -30,6 +30,8 @@ func TestFilesThatAreWrittenTogetherBecomeASet(t *testing.T) {
 		a.write("head", `{"by":"2"}`)
 		pass(sets.Quiet - tick)
 		b.holds("head", `{"by":"1"}`)
+		pass(2 * tick)
+		b.holds("head", `{"by":"2"}`)
 		a.write("alone", two)
 		b.holds("alone", two)
 	})

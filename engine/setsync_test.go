@@ -323,10 +323,10 @@ func TestFilesThatWereRemovedBeforeAPeerJoinedAreNeverNamed(t *testing.T) {
 	withSets(t, func(t *testing.T, w *world) {
 		a := w.machine("a").start(trusts("b"))
 		a.play(of("1", worldFile, playerFile, "w/secret"))
-		a.play(of("2", worldFile).with(files{"w/secret": ""}))
+		a.play(files{"w/secret": "", worldFile: two})
 		b := w.machine("b").start(trusts("a"))
 		pass(settled)
-		b.has(of("1", playerFile).with(of("2", worldFile)))
+		b.has(of("1", playerFile).with(files{worldFile: two}))
 		for _, v := range b.operator.index.All() {
 			if v.Name == "w/secret" || slices.Contains(v.Record.Links.With, "w/secret") {
 				t.Errorf("b has heard of it: %+v", v)

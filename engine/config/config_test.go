@@ -118,6 +118,8 @@ func TestEverySettingSurvivesBeingSaved(t *testing.T) {
 		"ignore":            "*.{png,jpg},cache/",
 		"include":           `["a,b", '[xy]*']`,
 		"never_hold":        "[ab].sav",
+		"sets":              "{a,b}.sav,w/",
+		"independent":       "*.ini",
 		"diffs":             "false",
 		"codec":             "positional",
 		"layer_diffs":       "never",

@@ -183,15 +183,16 @@ func TestRecordsSurviveReopening(t *testing.T) {
 	}
 	c := Change{
 		Slot: "a", Record: Record{
-			state, 300, disk, Shape{v.Hash, 2, "json", true, true, "7b7d"}, disk, &Intent{v, state}, 5,
+			state, 300, disk, Shape{v.Hash, 2, "json", true, true, "7b7d"}, disk, &Intent{v, state, 9, true, true}, 5,
 			Flag{2, "x", []ActiveAlert{{"hp", 1, "low", []string{"hp"}}}, 2}, Received{300, "play"}, "A", "B",
+			Links{[]string{"b"}, FromPeer, true}, 9,
 		},
 	}
 	for number := 1; number <= 300; number++ {
 		c.Entries = append(c.Entries, Entry{
 			number, int64(number), NotInSlot, v, 9, true, Marks{
 				"a", []string{"b"}, 1, true, Reading{"json", true, true},
-			}, true,
+			}, true, 9, 2,
 		})
 	}
 	meta := Meta{

@@ -61,6 +61,9 @@ func (x *indexExchange) send(scope string, fetch bool) {
 	for _, slot := range view.slotsWithin(scope) {
 		state := view.state(slot)
 		for _, v := range slices.Concat(state.good(), state.Evidence) {
+			if v.inSide() { // The peer lists that save again, with whatever it has learnt about the set since.
+				continue
+			}
 			if size > indexPageSize {
 				if err := x.sendPage(scope, page); err != nil {
 					x.conn.report(err)

@@ -106,3 +106,24 @@ func (c SetChoice) pick(m SetSlot, chosen *SetRival) (_ Version, taken bool, _ e
 	}
 	return Version{}, false, fmt.Errorf("both sides have changed %s, and no merge of it was given", m.Slot)
 }
+
+// idle reports whether only one of the two sides has changed anything, as can be once a set is split.
+func (r SetRival) idle() bool {
+	ours := slices.ContainsFunc(r.Differences, func(d Difference) bool { return d.OursChanged })
+	theirs := slices.ContainsFunc(r.Differences, func(d Difference) bool { return d.TheirsChanged })
+	return r.side.number != 0 && (!ours || !theirs)
+}
+
+// HasIdleSide reports whether a side of a set's conflict is in conflict with nothing.
+func HasIdleSide(set []SetSlot) bool {
+	return slices.ContainsFunc(set, func(m SetSlot) bool { return m.State.HasSides() }) &&
+		slices.ContainsFunc(RivalsOf(set), SetRival.idle)
+}
+
+// EndIdleSide takes the first such side as if it had just come.
+func (r *Reconciler) EndIdleSide(set []SetSlot) (SetStep, error) {
+	rivals := RivalsOf(set)
+	idle := rivals[slices.IndexFunc(rivals, SetRival.idle)]
+	step, err := r.ancestry.placeSet(r.currentSettings(), Both, set, idle.side.versions)
+	return answering(step), err
+}

@@ -134,17 +134,13 @@ func sameVersions(a, b State) bool {
 	return same(a.Head, b.Head) && slices.EqualFunc(a.Rivals, b.Rivals, same)
 }
 
-// WithoutSides returns the state of a slot that has left its set. Only a rival that is concurrent with the head stays.
-// A peer sends a later one again.
+// WithoutSides returns the state of a slot that has left its set. Its rivals are then its own.
 func (s State) WithoutSides() State {
-	var rivals []Version
-	for _, v := range s.Rivals {
-		if !v.inSide() || v.newsTo(s.Head) && !v.Vector.Covers(s.Head.Vector) && !v.Deleted {
-			v.Side = 0
-			rivals = append(rivals, v)
-		}
+	unchanged := func(v Version) bool { return v.inSide() && !v.newsTo(s.Head) }
+	s.Rivals = slices.DeleteFunc(slices.Clone(s.Rivals), unchanged)
+	for i := range s.Rivals {
+		s.Rivals[i].Side = 0
 	}
-	s.Rivals = rivals
 	return s
 }
 

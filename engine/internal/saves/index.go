@@ -201,10 +201,9 @@ func (x *Index) admit(name string, users int) (*entry, error) {
 }
 
 // Misfiltered returns the slots that are active and should not be under the present settings, or the reverse.
-// It also returns those that have left a set, and still have something of it.
 func (x *Index) Misfiltered() (names []string) {
 	for _, v := range x.All() {
-		if x.shouldBeActive(v.Name) != v.Active || x.Sets().hasLeft(v) {
+		if x.shouldBeActive(v.Name) != v.Active {
 			names = append(names, v.Name)
 		}
 	}

@@ -84,24 +84,13 @@ func (p Probe) apply(t *txn) error {
 	return nil
 }
 
-// Refilter starts or stops syncing a slot, as the settings say. A slot that has left its set drops its part in the
-// set's conflict, and is no longer held.
+// Refilter starts or stops syncing a slot, as the settings say.
 type Refilter struct{}
 
 func (Refilter) recordOnly() {}
 
 func (Refilter) apply(t *txn) error {
 	t.setActive(t.index.shouldBeActive(t.name))
-	if !t.index.Sets().hasLeft(t.view()) {
-		return nil
-	}
-	c := history.Change{Record: t.record()}
-	c.Record.State, c.Record.Disk.Held = c.Record.State.WithoutSides(), false
-	if err := t.commit(c); err != nil {
-		return err
-	}
-	t.offer(replica.Step{Slot: t.name})
-	t.result.Rechecks = append(t.result.Rechecks, Recheck{Slot: t.name})
 	return nil
 }
 

@@ -45,7 +45,15 @@ func (t member) learnFromSave(stamp slot.Stamp, hash envelope.Hash) {
 	t.learn(write)
 }
 
+// learnFromRemoval takes the first sight of an absence. What the file had just before may have been a temporary one.
 func (t member) learnFromRemoval() {
+	v := t.view()
+	if v.GoneAtStart || v.Wait != nil && v.Wait.Hash.IsZero() {
+		return
+	}
+	if v.Wait != nil {
+		t.index.groups.DropGuesses(t.name)
+	}
 	t.learn(sets.Write{Slot: t.name, At: time.Now(), Cause: sets.Removed})
 }
 

@@ -233,9 +233,7 @@ func (t refresher) absent() error {
 	}
 	// For as long as the game writes its next save beside the slot, the absence does not count.
 	w := t.observe(envelope.Hash{}, slot.File{Stamp: t.nextSaveStamp()})
-	if old := t.view().Wait; (old == nil || !old.Hash.IsZero()) && !t.view().GoneAtStart {
-		t.member().learnFromRemoval()
-	}
+	t.member().learnFromRemoval()
 	if t.member().waitsForSet(w) {
 		return nil
 	}

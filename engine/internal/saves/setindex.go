@@ -136,9 +136,21 @@ func (x SetIndex) LinkFound(files []slot.Entry) {
 	x.index.groups.LinkFound(found)
 }
 
-// hasLeft reports whether a slot that is in no set still has something that only a set's slots have.
-func (x SetIndex) hasLeft(v *View) bool {
-	return v.Active && (v.Record.State.HasSides() || v.Record.Disk.Held) && !x.index.groups.Has(v.Name)
+// Regrouped returns a slot of each set that needs a Regroup, and each slot that has left a set and needs one.
+func (x SetIndex) Regrouped() (names []string) {
+	var marked []string
+	for _, v := range x.index.All() {
+		if v.Active && (v.Record.State.HasSides() || v.Record.Disk.Held) {
+			marked = append(marked, v.Name)
+		}
+	}
+	slices.Sort(marked)
+	for _, s := range x.index.groups.Of(marked...) {
+		if len(s.Members) == 1 || replica.HasIdleSide(SlotsOf(x.views(s.Members))) {
+			names = append(names, s.Members[0])
+		}
+	}
+	return names
 }
 
 // InSet reports whether a slot is in a set. It implements a part of replica.SetStore.

@@ -139,6 +139,9 @@ func (r setRecorder) describe(t *txn) {
 		f.decision = whole.Decision{}
 	}
 	if !f.absent && f.decision.Wait == 0 {
+		if !f.wait.changed.IsZero() { // It was saved before it became quiet.
+			f.version.Saved -= time.Since(f.wait.changed).Microseconds()
+		}
 		f.version.Damage, f.shrunk = f.decision.Damage, f.decision.Shrunk
 		f.change, f.step = t.recorder().describeSave(f.analysis)
 	}

@@ -40,7 +40,10 @@ func (r RemoteSet) applyToSet(s *set) error {
 		return nil
 	}
 	for _, part := range s.parts() {
-		var err error
+		err := part.regroup() // The list may have split a set.
+		if err != nil {
+			return r.failed(s, err)
+		}
 		if part.isAlone() {
 			err = r.applyAlone(part.members[0], answer)
 		} else {

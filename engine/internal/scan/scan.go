@@ -147,6 +147,11 @@ func (s *Scanner) scan(first bool) bool {
 	if first && s.opts.Root.opts.Claim { // Without the claim, the files may be a running node's.
 		s.discardLitter(folder, found.files)
 	}
+	if s.opts.Root.opts.Claim {
+		for _, name := range s.opts.Index.Sets().Regrouped() {
+			s.opts.Events.Warn(name, s.opts.Apply(name, saves.Regroup{Slot: name}).Err)
+		}
+	}
 	for _, name := range s.rehash.next(slots, time.Now()) {
 		s.queue.add(s.opts.Index.Slot(name), false)
 	}

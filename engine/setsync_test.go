@@ -334,3 +334,25 @@ func TestFilesThatWereRemovedBeforeAPeerJoinedAreNeverNamed(t *testing.T) {
 		}
 	})
 }
+
+func TestDeletingTheDamagedFileSendsNoHalfOfASave(t *testing.T) {
+	withSets(t, func(t *testing.T, w *world) {
+		a, b, base := w.sharing()
+		a.play(files{worldFile: cut, playerFile: two})
+		pass(whole.DamageQuiet)
+		a.remove(worldFile)
+		pass(time.Minute)
+		b.has(base)
+	})
+}
+
+func TestAFileThatAHeldSaveRemovedGoesOnceTheSetIsSound(t *testing.T) {
+	withSets(t, func(t *testing.T, w *world) {
+		a, b, base := w.sharing()
+		a.play(files{worldFile: cut, playerFile: "", regionFile: one})
+		pass(time.Minute)
+		b.has(base)
+		a.play(files{worldFile: two})
+		b.has(files{worldFile: two, regionFile: one})
+	})
+}

@@ -47,7 +47,7 @@ func (r Remote) apply(t *txn) (err error) {
 		return err
 	}
 	if t.index.groups.Has(t.name) && step.ChangesSet(t.record().State) {
-		return replica.ErrInSet
+		return t.writer().stageForList(step)
 	}
 	t.result.Step, err = t.writer().carryOut(step)
 	return err

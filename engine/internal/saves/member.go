@@ -17,6 +17,8 @@ const (
 	coarseTimes = 2 * time.Second
 	// soon is when to look again at a set that another goroutine is working on.
 	soon = 50 * time.Millisecond
+	// doubtPause is the first wait for another file to be read. Each is as long as all before it.
+	doubtPause = 5 * time.Millisecond
 
 	whyWaitsForSet = "waiting for the rest of its set"
 )
@@ -68,12 +70,26 @@ func (t member) learn(write sets.Write) {
 	t.index.groups.Guess(t.name, partners)
 }
 
-// waitForCompany returns how much longer a finished file waits because it is new, and may be the first of several.
-func (t member) waitForCompany(seen whole.Observation) (time.Duration, string) {
-	if t.record().Last > 0 || seen.Waited >= whole.LongQuiet || !t.index.groups.MayJoin(t.name) {
-		return 0, ""
+// beginReading lets a small file that was written just after this one wait until it is known whether this has changed.
+func (t member) beginReading(stamp slot.Stamp) (done func()) {
+	v := t.view()
+	if stamp == v.Record.Disk.Stamp || stamp == (slot.Stamp{}) || !v.Checked || !t.index.groups.Learns(t.name) {
+		return func() {}
 	}
-	return max(0, sets.Quiet-seen.Quiet), "it is new, and may be one of several files"
+	return t.writes.Reading(t.name)
+}
+
+// waitForCompany returns how much longer a finished file waits because it may be the first of several.
+func (t member) waitForCompany(seen whole.Observation) (time.Duration, string) {
+	const why = "it may be one of several files"
+	switch left := sets.Quiet - seen.Quiet; {
+	case left <= 0, seen.Waited >= whole.LongQuiet:
+	case t.record().Last == 0 && t.index.groups.MayJoin(t.name):
+		return left, why
+	case t.writes.InDoubt(time.Now()) && t.index.groups.Learns(t.name):
+		return max(doubtPause, seen.Quiet), why
+	}
+	return 0, ""
 }
 
 // waitsForSet reports whether the slot is in a set that has yet to be locked, and leaves a change to that.

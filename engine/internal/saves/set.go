@@ -213,7 +213,7 @@ func (s *set) catchUp() {
 }
 
 func refreshInTurn(t *txn) {
-	defer memory.FileTurn(t.sizeToRead())()
+	defer memory.FileTurn(t.stampToRead().Size)()
 	t.file, t.found = nil, nil
 	refresher{t}.refresh()
 }

@@ -13,8 +13,9 @@ import (
 // commit records the changes as one save, and offers it. While a file of the set is damaged, the others get versions
 // but stay out of the heads, so that peers keep the last whole save.
 func (r setRecorder) commit(changed []*txn) error {
-	held := r.isHeld()
-	r.describeAbsences(changed, held)
+	span := spanOf(changed)
+	held := r.isHeld(span)
+	r.describeAbsences(span, held)
 	before := r.slots()
 	steps := replica.IdleSteps(before)
 	for i, t := range r.members {
@@ -64,37 +65,39 @@ func (r setRecorder) committed(t *txn, step replica.Step) {
 }
 
 // isHeld reports whether one of the set's files is damaged, cannot be read, or was lost in the middle of the save.
-func (r setRecorder) isHeld() bool {
-	return !r.force && !r.members[0].settings.Sync.Mode.Passive() && slices.ContainsFunc(r.members, func(t *txn) bool {
-		v := t.view()
-		switch f := t.found; {
+// Deleting such a file does not make the rest whole. Only the game's next save does.
+func (r setRecorder) isHeld(span saveSpan) bool {
+	if r.force || r.members[0].settings.Sync.Mode.Passive() {
+		return false
+	}
+	wasHeld := slices.ContainsFunc(r.members, func(t *txn) bool { return t.record().Disk.Held })
+	return slices.ContainsFunc(r.members, func(t *txn) bool {
+		disk, f := t.record().Disk, t.found
+		switch gone := f == nil && disk.Missing || f != nil && f.absent; {
+		case gone:
+			return f != nil && f.movedAside || wasHeld && !span.fresh
 		case f == nil:
-			return v.Record.Disk.Present() && (v.Record.Disk.Damage != "" || v.ReadProblem != "")
-		case f.absent:
-			return f.movedAside
+			return disk.Present() && (disk.Damage != "" || t.view().ReadProblem != "")
 		}
-		return t.found.version.Damage != ""
+		return f.version.Damage != ""
 	})
 }
 
 // describeAbsences works out what becomes of each file that is gone. It adds those that were missing already, if the
 // save is known not to have them.
-func (r setRecorder) describeAbsences(changed []*txn, held bool) {
-	span, removed := spanOf(changed), map[*txn]bool{}
+func (r setRecorder) describeAbsences(span saveSpan, held bool) {
 	for _, t := range r.members {
 		disk, head := t.record().Disk, t.record().State.Head
-		missing := t.found == nil && !disk.Present() && head.Exists() && !head.Deleted
-		if missing && !t.settings.Sync.Mode.Passive() || t.found != nil && t.found.absent {
-			removed[t] = !held && span.hasRemoved(t)
+		missing := t.found == nil && !disk.Present() && !head.Hash.IsZero() && !t.settings.Sync.Mode.Passive()
+		if !missing && (t.found == nil || !t.found.absent) {
+			continue
 		}
-	}
-	for _, t := range r.members {
-		if t.found == nil && removed[t] {
+		removed := span.hasRemoved(t)
+		if missing && removed && !held {
 			t.found = &finding{absent: true}
 		}
-		if f := t.found; f != nil && f.absent {
-			byGame := removed[t] || !t.view().GoneAtStart && r.gameSaves.savedAnother(t.name, f.wait.changed)
-			f.change, f.step = t.recorder().describeAbsence(byGame, removed[t])
+		if f := t.found; f != nil {
+			f.change, f.step = t.recorder().describeAbsence(removed, removed && !held)
 		}
 	}
 }
@@ -102,7 +105,7 @@ func (r setRecorder) describeAbsences(changed []*txn, held bool) {
 // hold turns a finding into a version that is in the slot and is not its head. One that is so already is dropped.
 func hold(t *txn) {
 	f, old := t.found, t.record()
-	if old.Disk.Held && old.Disk.Hash == f.version.Hash {
+	if f.stillHeld {
 		t.found = nil
 		t.stopWaiting()
 		return
@@ -124,6 +127,7 @@ func hold(t *txn) {
 type saveSpan struct {
 	first, last time.Time         // They are zero if it has written none.
 	files       map[string]string // One for each directory.
+	fresh       bool              // The game has written a file since the set was last recorded.
 	newGame     bool              // It does not descend from the save before it.
 }
 
@@ -131,7 +135,11 @@ func spanOf(changed []*txn) saveSpan {
 	span := saveSpan{files: map[string]string{}}
 	for _, t := range changed {
 		f, head := t.found, t.record().State.Head
-		if f.absent || f.version.Hash == head.Hash {
+		if f.absent {
+			continue
+		}
+		span.fresh = span.fresh || !f.stillHeld
+		if f.version.Hash == head.Hash {
 			continue
 		}
 		if span.first.IsZero() || f.wait.since.Before(span.first) {
@@ -158,7 +166,9 @@ func (s saveSpan) hasRemoved(t *txn) bool {
 		return false
 	case t.index.groups.InDatabase(t.name):
 		return true
-	case t.found == nil, t.found.movedAside:
+	case t.found == nil: // It went in a save that was held.
+		return t.record().Disk.ByGame
+	case t.found.movedAside, !s.fresh:
 		return false
 	case t.view().GoneAtStart:
 		beside := func(other string) bool { return sets.InOneSubfolder(t.name, other) }

@@ -22,6 +22,7 @@ type finding struct {
 	movedAside bool // The game has left its next save beside the absent file.
 	wait       Wait
 	decision   whole.Decision
+	stillHeld  bool // It has a version already, which waits for its set to be sound.
 	unsteady   bool
 
 	// What makes it a version, once that has been worked out.
@@ -107,8 +108,8 @@ func (r setRecorder) read(files listing, pace *sets.Pace) (changed []*txn) {
 		if f == nil {
 			continue
 		}
-		stillHeld := disk.Held && f.stamp == disk.Stamp
-		if stillHeld {
+		f.stillHeld = disk.Held && f.version.Hash == disk.Hash
+		if f.stillHeld {
 			f.decision = whole.Decision{}
 		} else if v.Wait == nil || f.wait.changed.After(v.Wait.changed) {
 			pace.Changed(time.Now())

@@ -131,3 +131,16 @@ func (r RemoteSet) failed(s *set, err error) error {
 	}
 	return err
 }
+
+// stageForList turns away a version that came by itself for a slot in a set. Its content is kept for the list that the
+// peer sends next.
+func (t writer) stageForList(step replica.Step) error {
+	if !step.Version.Deleted {
+		staged := t.reconciler.Stage(t.name, step.Version, step.Data)
+		staged.Answer, staged.Patch = true, step.Patch
+		if _, err := t.carryOut(staged); err != nil {
+			return err
+		}
+	}
+	return replica.ErrInSet
+}

@@ -135,16 +135,17 @@ func (t *txn) showStages(hash envelope.Hash) {
 	t.result.Timelines = append(t.result.Timelines, Timeline{Content{t.name, hash}, t.stages})
 }
 
-// sizeToRead returns the size of the slot's file, or 0 if it is not going to be read. The refresh then reports why.
-func (t *txn) sizeToRead() int64 {
+// stampToRead returns the stamp of the slot's file, or a zero one if it is not going to be read. The refresh then
+// reports why.
+func (t *txn) stampToRead() slot.Stamp {
 	if t.folder == nil {
-		return 0
+		return slot.Stamp{}
 	}
 	entry, err := t.folder.Stat(t.path)
 	if err != nil || entry.Stamp.Size > t.settings.MaxFileSize.Bytes {
-		return 0
+		return slot.Stamp{}
 	}
-	return entry.Stamp.LargestContent()
+	return entry.Stamp
 }
 
 // newChange starts the change that gives the slot a step's state.

@@ -90,6 +90,9 @@ func (g *Groups) InDatabase(name string) bool {
 	return g.current().inDatabase(name)
 }
 
+// Learns reports whether a slot's writes can put it in a set.
+func (g *Groups) Learns(name string) bool { return rulesOf(g.settings()).learns(name) }
+
 // MayJoin reports whether a new file is likely to be the first of several, so that it should wait for those.
 func (g *Groups) MayJoin(name string) bool {
 	g.mu.Lock()

@@ -39,6 +39,35 @@ type Write struct {
 type Writes struct {
 	mu     sync.Mutex
 	recent []streak // One for each slot, the latest last.
+	// reading has the slots whose files have been touched, while it is not known whether they have changed.
+	reading map[string]bool
+}
+
+// Reading notes that a file which has been touched is being read. Note or done ends that.
+func (w *Writes) Reading(slot string) (done func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.reading == nil {
+		w.reading = map[string]bool{}
+	}
+	w.reading[slot] = true
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.reading, slot)
+	}
+}
+
+// InDoubt reports whether a file is being read that may turn out to be one save with a write at this moment.
+func (w *Writes) InDoubt(now time.Time) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for slot := range w.reading {
+		if !slices.ContainsFunc(w.recent, func(s streak) bool { return s.Slot == slot && now.Sub(s.At) < Quiet }) {
+			return true
+		}
+	}
+	return false
 }
 
 // streak is a slot's last write, and those that came before it with no quiet between.
@@ -56,6 +85,7 @@ func (s streak) restless() bool {
 func (w *Writes) Note(write Write) (partners []Write) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	delete(w.reading, write.Slot)
 	now := streak{Write: write, since: write.At}
 	if i := slices.IndexFunc(w.recent, func(s streak) bool { return s.Slot == write.Slot }); i >= 0 {
 		if before := w.recent[i]; write.At.Sub(before.At).Abs() < Quiet {

@@ -261,3 +261,41 @@ func TestAFileThatIsWrittenAllTheTimeJoinsNoSet(t *testing.T) {
 		a.groups()
 	})
 }
+
+func TestFilesFoundAtTheTopWithOneTimeGetAMomentToShowThatTheyAreASet(t *testing.T) {
+	withSets(t, func(t *testing.T, w *world) {
+		a, b := w.machine("a"), w.machine("b").start(trusts("a"))
+		found := of("base", "alone", "head", "world")
+		for name, content := range found {
+			a.put(name, content)
+		}
+		a.start(trusts("b"))
+		pass(settled)
+		a.groups()
+		a.write("head", two)
+		pass(50 * time.Millisecond)
+		a.write("world", two)
+		pass(sets.Quiet - tick)
+		b.has(found)
+		pass(settled)
+
+		a.play(files{"alone": two})
+		a.write("alone", three)
+		b.has(files{"alone": three, "head": two, "world": two})
+	})
+}
+
+func TestHistoryFromBeforeASetWasKnownShowsAsItsSaves(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		a := w.alone()
+		first, second := of("1", worldFile, playerFile), of("2", worldFile, playerFile, regionFile)
+		a.play(first)
+		a.play(second)
+		a.configure(set("independent", "[]"))
+		a.stop()
+		a.start()
+		a.saved("w", first, second)
+		must(a.Restore(api.RestoreRequest{From: api.Source{Slot: "w", Version: "1"}}))(t)
+		a.has(first)
+	})
+}

@@ -17,6 +17,8 @@ const (
 	coarseTimes = 2 * time.Second
 	// soon is when to look again at a set that another goroutine is working on.
 	soon = 50 * time.Millisecond
+	// suspectPause is how long the first save of a suspected slot waits. Most games write their files faster.
+	suspectPause = 100 * time.Millisecond
 	// doubtPause is the first wait for another file to be read. Each is as long as all before it.
 	doubtPause = 5 * time.Millisecond
 
@@ -86,6 +88,8 @@ func (t member) waitForCompany(seen whole.Observation) (time.Duration, string) {
 	case left <= 0, seen.Waited >= whole.LongQuiet:
 	case t.record().Last == 0 && t.index.groups.MayJoin(t.name):
 		return left, why
+	case seen.Waited < suspectPause && t.index.groups.Suspected(t.name):
+		return suspectPause - seen.Waited, why
 	case t.writes.InDoubt(time.Now()) && t.index.groups.Learns(t.name):
 		return max(doubtPause, seen.Quiet), why
 	}

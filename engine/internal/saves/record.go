@@ -62,7 +62,6 @@ func (t recorder) recordSave(s analysis) error {
 	if err := t.endBurst(s); err != nil {
 		return err
 	}
-	t.index.groups.Confirm(t.name)
 	return t.publish(t.describeSave(s))
 }
 

@@ -154,6 +154,9 @@ func (t refresher) recordIfFinished(s analysis, first bool) error {
 	}
 	if decision.Wait == 0 {
 		s.version.Damage, s.shrunk = decision.Damage, decision.Shrunk
+		if !first {
+			t.index.groups.Confirm(t.name)
+		}
 		return t.recorder().recordSave(s)
 	}
 	recheck, err := t.recorder().joinBurst(s, seen)

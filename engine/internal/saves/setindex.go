@@ -129,8 +129,9 @@ func (x SetIndex) LinkFound(files []slot.Entry) {
 	for _, f := range files {
 		v := x.index.Find(f.Name)
 		byNode := v != nil && v.Record.Disk.Written && v.Record.Disk.Stamp.Modified == f.Stamp.Modified
-		if !byNode && !f.Special && strings.Contains(f.Name, "/") && x.index.Excluded(f.Name) == nil {
-			found = append(found, sets.Found{Name: x.index.Slot(f.Name), Modified: time.Unix(0, f.Stamp.Modified)})
+		if !f.Special && x.index.Excluded(f.Name) == nil {
+			modified := time.Unix(0, f.Stamp.Modified)
+			found = append(found, sets.Found{Name: x.index.Slot(f.Name), Modified: modified, ByNode: byNode})
 		}
 	}
 	x.index.groups.LinkFound(found)

@@ -8,7 +8,6 @@ package sets
 import (
 	"slices"
 	"sync"
-	"time"
 
 	"savescope/engine/history"
 	"savescope/engine/internal/settings"
@@ -21,6 +20,7 @@ type Groups struct {
 	mu        sync.Mutex
 	slots     map[string]bool // Those that are being synced. A link to any other name counts for nothing.
 	links     links
+	suspected map[string]bool
 	partition partition
 	rules     rules // Those that the partition was made with.
 	stale     bool  // The partition has to be made again.
@@ -36,7 +36,9 @@ type Set struct {
 
 // NewGroups returns those of a node that has no slots yet.
 func NewGroups(source settings.Source) *Groups {
-	return &Groups{settings: source, slots: map[string]bool{}, links: newLinks(), stale: true}
+	return &Groups{
+		settings: source, slots: map[string]bool{}, links: newLinks(), suspected: map[string]bool{}, stale: true,
+	}
 }
 
 // Load takes a slot's stored links.
@@ -169,6 +171,7 @@ func (g *Groups) Confirm(name string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.links.confirm(name)
+	delete(g.suspected, name)
 }
 
 // Link gives a slot more links of its own.
@@ -223,19 +226,4 @@ func (g *Groups) Pace(name string) *Pace {
 		return found.pace
 	}
 	return nil
-}
-
-// Found is a file that a node's first scan has come upon.
-type Found struct {
-	Name     string
-	Modified time.Time
-}
-
-// LinkFound groups the files that are in one subfolder and have close times.
-func (g *Groups) LinkFound(files []Found) {
-	r := rulesOf(g.settings())
-	files = slices.DeleteFunc(slices.Clone(files), func(f Found) bool { return atTop(f.Name) || !r.learns(f.Name) })
-	for _, names := range clusters(files) {
-		g.LinkAll(names, history.FoundTogether)
-	}
 }

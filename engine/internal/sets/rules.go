@@ -81,7 +81,7 @@ var (
 	saveName = regexp.MustCompile(`(?i)(slot|save|file|profile|game)[ _-]?\d|auto|quick|\.(\w*save?|es3)$`)
 )
 
-// databaseCurrent names LevelDB's current manifest. RocksDB has the same two files.
+// databaseCurrent names LevelDB's current manifest.
 const databaseCurrent = "CURRENT"
 
 // DatabaseLock is the file that a program has open for as long as it uses a LevelDB folder.

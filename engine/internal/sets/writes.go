@@ -1,7 +1,6 @@
 package sets
 
 import (
-	"path"
 	"slices"
 	"sync"
 	"time"
@@ -124,29 +123,4 @@ func together(a, b streak) bool {
 		return (a.Cause == Saved || b.Cause == Saved) && InOneSubfolder(a.Slot, b.Slot)
 	}
 	return InOneSubfolder(a.Slot, b.Slot)
-}
-
-// clusters returns the groups of files that are in one subfolder, and whose times follow each other closely.
-func clusters(files []Found) [][]string {
-	byDir := map[string][]Found{}
-	for _, f := range files {
-		byDir[path.Dir(f.Name)] = append(byDir[path.Dir(f.Name)], f)
-	}
-	byTime := func(a, b Found) int { return a.Modified.Compare(b.Modified) }
-	for _, list := range byDir {
-		slices.SortFunc(list, byTime)
-	}
-	joined := unions{}
-	for _, f := range files {
-		for dir := path.Dir(f.Name); dir != "."; dir = path.Dir(dir) {
-			list := byDir[dir]
-			next, _ := slices.BinarySearchFunc(list, f, byTime)
-			for _, other := range list[max(0, next-1):min(len(list), next+1)] {
-				if other.Modified.Sub(f.Modified).Abs() < Quiet {
-					joined.join(f.Name, other.Name)
-				}
-			}
-		}
-	}
-	return joined.members()
 }

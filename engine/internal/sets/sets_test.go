@@ -11,6 +11,7 @@ import (
 	"savescope/engine/config"
 	"savescope/engine/history"
 	"savescope/engine/internal/settings"
+	"savescope/engine/internal/testkit"
 	"savescope/engine/replica"
 )
 
@@ -72,7 +73,7 @@ func TestALevelDBFolderIsASetUnlessItIsIndependent(t *testing.T) {
 // A restart makes the partition afresh from the stored links, and must find the sets that the running node had.
 func TestSetsAreTheSameAfterARestart(t *testing.T) {
 	names := []string{"a", "b", "c", "d", "e", "slot1.sav", "slot2.sav", "settings.ini"}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		s := &settings.Settings{}
 		running := groupsOf(s, names...)
 		for range rapid.IntRange(1, 8).Draw(t, "saves") {

@@ -72,6 +72,27 @@ func (s *Store) Lineage(slot string, number, limit int) (entries []Entry, err er
 // Entries returns a slot's versions, oldest first. An entry that cannot be read is returned as a damaged version.
 func (s *Store) Entries(slot string) ([]Entry, error) { return s.index.entries(slot) }
 
+// EntriesFrom returns the versions of several slots as they are at one moment, each slot's from a number on.
+func (s *Store) EntriesFrom(first map[string]int) (map[string][]Entry, error) {
+	entries := make(map[string][]Entry, len(first))
+	err := s.index.view(func(tx *bbolt.Tx) error {
+		for slot, number := range first {
+			entries[slot] = readEntries(tx, slot, number)
+		}
+		return nil
+	})
+	return entries, err
+}
+
+// EntriesOf returns all the versions of several slots, as they are at one moment.
+func (s *Store) EntriesOf(slots []string) (map[string][]Entry, error) {
+	first := make(map[string]int, len(slots))
+	for _, slot := range slots {
+		first[slot] = 0
+	}
+	return s.EntriesFrom(first)
+}
+
 // Entry returns one version.
 func (s *Store) Entry(slot string, number int) (Entry, error) { return s.index.entry(slot, number) }
 
@@ -133,14 +154,24 @@ func (s *Store) Resume(slot string, peerHas func(envelope.Vector) bool) (number 
 }
 
 func (x *index) entries(slot string) (entries []Entry, err error) {
-	err = scan(x, versionsBucket, key(slot, nil), func(key []byte, e Entry, sound bool) {
-		e.Number = entryNumber(slot, key)
-		if !sound {
-			e.Role, e.Version = NotInSlot, replica.Version{Damage: "its entry in history is unreadable"}
-		}
-		entries = append(entries, e)
+	err = x.view(func(tx *bbolt.Tx) error {
+		entries = readEntries(tx, slot, 0)
+		return nil
 	})
 	return entries, err
+}
+
+func readEntries(tx *bbolt.Tx, slot string, first int) (entries []Entry) {
+	cursor, prefix := tx.Bucket(versionsBucket).Cursor(), key(slot, nil)
+	for k, encoded := cursor.Seek(entryKey(slot, first)); bytes.HasPrefix(k, prefix); k, encoded = cursor.Next() {
+		var e Entry
+		if decoder.Unmarshal(encoded, &e) != nil {
+			e = Entry{Role: NotInSlot, Version: replica.Version{Damage: "its entry in history is unreadable"}}
+		}
+		e.Number = entryNumber(slot, k)
+		entries = append(entries, e)
+	}
+	return entries
 }
 
 func (x *index) entry(slot string, number int) (Entry, error) {

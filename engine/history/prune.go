@@ -17,10 +17,40 @@ const leastBatch = 64
 // slot from being written until release is called; Prune does its slow work without that lock. Unless fresh is 0, that
 // version stays, with all later ones and those that are needed to check it for alerts. Only one goroutine may prune or
 // remove orphans.
-func (s *Store) Prune(
-	slot string, lockSlot func() (record Record, fresh int, release func()),
-) (removed int, err error) {
-	p := &pruning{s: s, slot: slot, made: map[[2]envelope.Hash]blob{}, reader: s.Contents.Reader(slot)}
+func (s *Store) Prune(slot string, lockSlot LockSlot) (removed int, err error) {
+	return s.prune(slot, lockSlot, func(entries []Entry, r Record, fresh int) []int {
+		return Thinned(prunable(entries, r, fresh, true))
+	})
+}
+
+// PruneOnly is Prune for a slot in a set. It removes those of these versions that PrunableInSet allows. With none, it
+// still removes the contents that nothing refers to.
+func (s *Store) PruneOnly(slot string, numbers []int, lockSlot LockSlot) (removed int, err error) {
+	numbers = slices.Sorted(slices.Values(numbers))
+	return s.prune(slot, lockSlot, func(entries []Entry, r Record, fresh int) []int {
+		return slices.DeleteFunc(PrunableInSet(entries, r, fresh), func(number int) bool {
+			_, asked := slices.BinarySearch(numbers, number)
+			return !asked
+		})
+	})
+}
+
+// LockSlot keeps a slot from being written until release is called.
+type LockSlot func() (record Record, fresh int, release func())
+
+// chooser returns the numbers of the versions that go, in order.
+type chooser func(entries []Entry, r Record, fresh int) []int
+
+// Thinned returns what one pass takes of the candidates, which come oldest first: every other one of the oldest.
+func Thinned(candidates []int) (taken []int) {
+	for i := 0; i < min((len(candidates)+1)/2, max(leastBatch, len(candidates)/16)); i += 2 {
+		taken = append(taken, candidates[i])
+	}
+	return taken
+}
+
+func (s *Store) prune(slot string, lockSlot LockSlot, choose chooser) (removed int, err error) {
+	p := &pruning{s: s, slot: slot, choose: choose, made: map[[2]envelope.Hash]blob{}, reader: s.Contents.Reader(slot)}
 	err = p.run(lockSlot)
 	if p.leftUnusedFile() || err != nil {
 		err = errors.Join(err, s.RemoveOrphans())
@@ -31,7 +61,7 @@ func (s *Store) Prune(
 	return len(p.numbers), nil
 }
 
-func (p *pruning) run(lockSlot func() (Record, int, func())) error {
+func (p *pruning) run(lockSlot LockSlot) error {
 	record, fresh, release := lockSlot()
 	release()
 	if err := p.plan(record, fresh); err != nil {
@@ -59,6 +89,7 @@ func (p *pruning) leftUnusedFile() bool {
 type pruning struct {
 	s      *Store
 	slot   string
+	choose chooser
 	reader *Reader
 	made   map[[2]envelope.Hash]blob // by content and new base
 
@@ -79,17 +110,29 @@ func (r Record) needed() []envelope.Hash {
 	return append(hashes, r.State.Staged...)
 }
 
-// prunable returns the numbers of the versions that may be removed, oldest first.
-func prunable(entries []Entry, r Record, fresh int) (numbers []int) {
-	needed, kept := r.needed(), []int{r.Disk.Number, r.Last}
+// Ancestors returns the numbers of the versions that a merge of the slot's open conflict needs, besides its sides.
+func Ancestors(entries []Entry, r Record) (numbers []int) {
 	for _, rival := range r.State.Rivals {
 		for _, e := range ancestry(entries, r.State.Head, rival) {
-			kept = append(kept, e.Number)
+			numbers = append(numbers, e.Number)
 		}
 	}
+	return numbers
+}
+
+// PrunableInSet returns the versions that a slot in a set has no need of itself, oldest first. The set's saves may.
+// A file that has been removed does not keep its last content, since the set keeps its last good save.
+func PrunableInSet(entries []Entry, r Record, fresh int) []int {
+	removed := r.State.Head.Deleted && !r.Disk.Present()
+	return prunable(entries, r, fresh, !removed || fresh > 0)
+}
+
+// prunable returns the numbers of the versions that may be removed, oldest first.
+func prunable(entries []Entry, r Record, fresh int, keepsLastGood bool) (numbers []int) {
+	needed, kept := r.needed(), append(Ancestors(entries, r), r.Disk.Number, r.Last)
 	// The check for alerts compares a save with the good version before it. If the node wrote that version, it also
 	// compares the save with the one which that version replaced.
-	wanted, displaced := true, false
+	wanted, displaced := keepsLastGood, false
 	for _, e := range slices.Backward(entries) {
 		young := fresh > 0 && e.Number >= fresh
 		compared := wanted && e.Good()
@@ -111,11 +154,7 @@ func (p *pruning) plan(record Record, fresh int) error {
 	if err != nil {
 		return err
 	}
-	candidates := prunable(entries, record, fresh)
-	p.numbers, p.contents, p.relinked = nil, nil, map[envelope.Hash]blob{}
-	for i := 0; i < min((len(candidates)+1)/2, max(leastBatch, len(candidates)/16)); i += 2 {
-		p.numbers = append(p.numbers, candidates[i])
-	}
+	p.numbers, p.contents, p.relinked = p.choose(entries, record, fresh), nil, map[envelope.Hash]blob{}
 	staying := record.needed()
 	for _, e := range entries {
 		if _, goes := slices.BinarySearch(p.numbers, e.Number); !goes {

@@ -35,6 +35,8 @@ type Entry struct {
 	Save int64 `cbor:"9,keyasint,omitempty"`
 	// SaveNumber is that save's number among the set's versions, once pruning has left a gap before it.
 	SaveNumber int `cbor:"10,keyasint,omitempty"`
+	// BeganAlone says that the slot's first version was recorded by itself, once pruning has hidden that.
+	BeganAlone bool `cbor:"11,keyasint,omitempty"`
 }
 
 // Good reports whether the version is an undamaged save that was in the slot.

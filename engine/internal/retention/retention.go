@@ -1,6 +1,6 @@
 // Package retention does the work on history that follows a save: it checks alerts, and then prunes to the budget.
 // That is the order, so that nothing is pruned which an alert would have kept. All of it is off the sync path.
-// It changes a slot only through saves.Annotate.
+// It changes a slot only through saves.Annotate, saves.Thin and saves.DropStaged.
 package retention
 
 import (
@@ -52,7 +52,8 @@ type Worker struct {
 // New returns a Worker that does nothing until Run or Work is called.
 func New(opts Options) *Worker {
 	w := &Worker{opts: opts, unchecked: &unchecked{}, woken: make(chan struct{}, 1)}
-	w.pruner = pruner{Options: opts, unchecked: w.unchecked, exhausted: map[string]pruneState{}}
+	w.pruner = pruner{slots: slots{opts, w.unchecked}, exhausted: map[string]pruneState{}}
+	w.pruner.staged.patience = firstPatience
 	return w
 }
 
@@ -99,10 +100,20 @@ func (w *Worker) whileIdle() {
 	_ = store.Damage() // The store's Broken channel tells of any damage that this meets.
 	w.opts.Events.Warn("", store.ReadBack())
 	w.opts.Events.Warn("", store.Labels.CopyLabels())
+	w.dropStaged()
 	w.reportDamagedBytes()
 	store.Contents.Trim()
 	if w.opts.Idle != nil {
 		w.opts.Idle()
+	}
+}
+
+// dropStaged is for a node that stages contents and records no version, so that nothing wakes the Worker.
+func (w *Worker) dropStaged() {
+	w.working.Lock()
+	defer w.working.Unlock()
+	if w.pruner.overBudget() {
+		w.pruner.staged.sweep(w.pruner.slots)
 	}
 }
 
@@ -132,7 +143,7 @@ func (w *Worker) Work(ctx context.Context) {
 				w.opts.Events.Warn(slot, checker.check(numbers[i]))
 			}
 		}
-		if !hasTime() || !w.pruner.pruneOnce() {
+		if !hasTime() || !w.pruner.pruneOnce(hasTime) {
 			return
 		}
 	}

@@ -54,6 +54,7 @@ type History interface {
 type entryReader interface {
 	Entry(slot string, number int) (history.Entry, error)
 	Entries(slot string) ([]history.Entry, error)
+	EntriesOf(slots []string) (map[string][]history.Entry, error)
 	Lineage(slot string, number, most int) ([]history.Entry, error)
 	Usage(slot string) history.Usage
 }

@@ -21,6 +21,7 @@ type Result struct {
 	Restored  api.Restored      // Restore
 	SetAnswer replica.SetAnswer // RemoteSet
 	InSlot    bool              // Snapshot: the slot's file is now its head.
+	Dropped   int               // Thin
 
 	// What the node has to hand on. These hold even if Err is set.
 	Changed    bool           // A View has changed in a way that a status shows.

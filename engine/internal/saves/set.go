@@ -94,8 +94,10 @@ func (s *shared) applyToSets(name string, names []string, in setInput, handOn fu
 	locked := &set{shared: s, requested: name, result: &Result{}, byName: map[string]*txn{}, refused: map[string]error{}}
 	locked.lock(names)
 	defer locked.unlock()
-	for _, part := range locked.parts() {
-		part.catchUp()
+	if _, leavesFiles := in.(Thin); !leavesFiles {
+		for _, part := range locked.parts() {
+			part.catchUp()
+		}
 	}
 	if _, nothingFollows := in.(Refresh); !nothingFollows {
 		locked.handOn(nil, handOn)

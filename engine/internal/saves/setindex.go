@@ -184,14 +184,12 @@ func SlotsOf(views []*View) []replica.SetSlot {
 	return slots
 }
 
-// Timeline reads a set's saves.
-func (s SetView) Timeline(entries func(slot string) ([]history.Entry, error)) (sets.Timeline, error) {
-	versions := map[string][]history.Entry{}
-	for _, name := range s.Members {
-		var err error
-		if versions[name], err = entries(name); err != nil {
-			return nil, err
-		}
+// Timeline reads a set's saves. All slots are read at one moment, or a save that was recorded or pruned meanwhile could
+// show as a half.
+func (s SetView) Timeline(entries func(slots []string) (map[string][]history.Entry, error)) (sets.Timeline, error) {
+	versions, err := entries(s.Members)
+	if err != nil {
+		return nil, err
 	}
 	return sets.NewTimeline(versions), nil
 }

@@ -23,7 +23,7 @@ func (r *Reader) Sets() SetReader { return SetReader{r} }
 
 // History lists a set's saves.
 func (r SetReader) History(set SetView) (api.History, error) {
-	line, err := set.Timeline(r.reader.opts.History.Entries)
+	line, err := set.Timeline(r.reader.opts.History.EntriesOf)
 	if err == nil && len(line) == 0 {
 		err = fmt.Errorf("%s has no version yet, since the game may still be writing it", set.Name)
 	}
@@ -41,7 +41,7 @@ func (r SetReader) Version(s api.Source) (api.SetVersion, error) {
 			return api.SetVersion{}, fmt.Errorf(`%s is no save of several files; "savescope status" lists them`, s.Slot)
 		}
 	}
-	line, err := set.Timeline(r.reader.opts.History.Entries)
+	line, err := set.Timeline(r.reader.opts.History.EntriesOf)
 	if err != nil {
 		return api.SetVersion{}, err
 	}
@@ -194,7 +194,7 @@ func versionOfSave(save sets.Save) api.Version {
 
 // Changes returns the versions that make up one of a set's saves, and the save.
 func (r SetReader) Changes(set SetView, ref string) (api.Version, []sets.File, error) {
-	line, err := set.Timeline(r.reader.opts.History.Entries)
+	line, err := set.Timeline(r.reader.opts.History.EntriesOf)
 	if err != nil {
 		return api.Version{}, nil, err
 	}

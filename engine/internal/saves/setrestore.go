@@ -91,7 +91,7 @@ func (r *setRestorer) readHistory() (err error) {
 		view = SetView{Name: r.requested}
 	}
 	view.Members, view.Views = r.names(), r.index.Sets().views(r.names())
-	if r.line, err = view.Timeline(r.History.Entries); err == nil {
+	if r.line, err = view.Timeline(r.History.EntriesOf); err == nil {
 		r.view, r.history = view, historyOf(view, r.line)
 	}
 	return err

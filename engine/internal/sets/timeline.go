@@ -26,7 +26,10 @@ type Save struct {
 	Changes []File // In order of name, each slot once.
 	Order   int64  // Its history.Entry.Save, or for files that were recorded one by one, the time of the last.
 
-	together bool // Its files were recorded as one save.
+	// Together says that its files were recorded as one save. Otherwise only their times group them.
+	Together bool
+
+	shadowed []File // Versions that pruning has merged into it, and that later ones in Changes replace.
 }
 
 // Timeline is a set's saves, oldest first.
@@ -77,10 +80,12 @@ func NewTimeline(versions map[string][]history.Entry) (line Timeline) {
 
 // saveOf takes versions that are in order of slot. Of two of one slot, the later counts.
 func saveOf(versions []ordered) Save {
-	s := Save{InSlots: versions[0].Role == history.InSlot, Order: versions[0].order, together: versions[0].Save > 0}
+	s := Save{InSlots: versions[0].Role == history.InSlot, Order: versions[0].order, Together: versions[0].Save > 0}
 	for i, v := range versions {
 		if i+1 == len(versions) || versions[i+1].Slot != v.Slot {
 			s.Changes = append(s.Changes, v.File)
+		} else {
+			s.shadowed = append(s.shadowed, v.File)
 		}
 	}
 	return s
@@ -92,7 +97,7 @@ func (t Timeline) with(next Save) Timeline {
 		return Timeline{next}
 	}
 	last := &t[len(t)-1]
-	if last.together || !next.InSlots {
+	if last.Together || !next.InSlots {
 		return append(t, next)
 	}
 	previous, near := last.Changes[len(last.Changes)-1], false
@@ -105,7 +110,8 @@ func (t Timeline) with(next Save) Timeline {
 	if !near {
 		return append(t, next)
 	}
-	last.Changes, last.Order, last.together = append(last.Changes, next.Changes...), next.Order, next.together
+	last.Changes, last.Order, last.Together = append(last.Changes, next.Changes...), next.Order, next.Together
+	last.shadowed = next.shadowed
 	return t
 }
 
@@ -139,7 +145,7 @@ func (t Timeline) Added() map[string]bool {
 	for _, s := range t {
 		for _, f := range s.Changes {
 			if _, seen := added[f.Slot]; !seen && s.InSlots {
-				added[f.Slot] = f.Save > 0 || f.Number == 1 && len(s.Changes) > 1
+				added[f.Slot] = !f.BeganAlone && (f.Save > 0 || f.Number == 1 && len(s.Changes) > 1)
 			}
 		}
 	}

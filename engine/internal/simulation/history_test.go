@@ -99,6 +99,16 @@ func (s *store) Entry(slot string, number int) (history.Entry, error) {
 
 func (s *store) Entries(slot string) ([]history.Entry, error) { return s.versions(slot), nil }
 
+func (s *store) EntriesOf(slots []string) (map[string][]history.Entry, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entries := map[string][]history.Entry{}
+	for _, slot := range slots {
+		entries[slot] = s.entries[slot]
+	}
+	return entries, nil
+}
+
 func (s *store) Lineage(slot string, number, most int) (entries []history.Entry, err error) {
 	for _, e := range slices.Backward(s.versions(slot)) {
 		if e.Number <= number && e.Good() && len(entries) < most {

@@ -1,13 +1,6 @@
 package replica
 
-import (
-	"cmp"
-	"slices"
-	"time"
-)
-
-// sameSave is how close the times of two past versions must be to count as one save, if no set was known then.
-const sameSave = time.Second
+import "slices"
 
 // plan is the save that a delivery takes to the peer.
 type plan struct {
@@ -23,12 +16,12 @@ type planner struct {
 
 // plan returns nil if the peer lacks none. With whole, the list has every file.
 func (pl planner) plan(set []SetSlot, whole bool) *plan {
-	c := pl.view.conn
+	c, all := pl.view.conn, set
 	set = pl.shown(set)
 	if direct := pl.direct(set); direct != nil || !c.sends {
 		return direct
 	}
-	if past := pl.past(set); past != nil {
+	if past := pl.past(set, all); past != nil {
 		return past
 	}
 	heads := headsOf(set)
@@ -105,83 +98,4 @@ func (pl planner) direct(set []SetSlot) *plan {
 	list := listOf(listDirect, set, versions)
 	list.Partial, list.Forced = !oldest.OutgoingWhole, oldest.Forced
 	return &plan{list: list}
-}
-
-// pastVersion is the next version in a slot's backlog.
-type pastVersion struct {
-	transfer
-	slot     string
-	order    int64
-	together bool
-}
-
-// past returns the next past save for a collector. It returns nil once that would be the present one.
-func (pl planner) past(set []SetSlot) *plan {
-	c := pl.view.conn
-	backlog, ok := c.store.(Backlog)
-	if !ok || c.peer.Mode != Collect {
-		return nil
-	}
-	var next []pastVersion
-	for _, m := range set {
-		if v, found := pl.nextPast(backlog, m); found {
-			next = append(next, v)
-		}
-	}
-	slices.SortStableFunc(next, func(a, b pastVersion) int { return cmp.Compare(a.order, b.order) })
-	heads, versions, numbers := headsOf(set), map[string]Version{}, map[string]int{}
-	present := true
-	for i, v := range next {
-		if i > 0 && !next[i-1].oneSaveWith(v) {
-			present = false
-			break
-		}
-		versions[v.slot], numbers[v.slot] = v.version, v.number
-		present = present && v.version.Hash == heads[v.slot].Hash && !pl.hasMore(backlog, v)
-	}
-	if present {
-		return nil
-	}
-	list := listOf(listPast, set, versions)
-	list.Partial = true
-	return &plan{list, numbers}
-}
-
-func (v pastVersion) oneSaveWith(next pastVersion) bool {
-	near := func(a, b int64) bool { return max(a-b, b-a) < sameSave.Microseconds() }
-	if v.together {
-		return v.order == next.order
-	}
-	return near(v.order, next.order) || near(v.version.Saved, next.version.Saved)
-}
-
-// nextPast finds nothing if history cannot be read. The present save still goes.
-func (pl planner) nextPast(backlog Backlog, m SetSlot) (v pastVersion, found bool) {
-	p := pl.slot(m.Slot)
-	if p.skipBacklog || !m.State.Head.Exists() {
-		return v, false
-	}
-	t, err := pl.view.nextInBacklog(backlog, m.Slot, m.State, p)
-	v = pastVersion{transfer: t, slot: m.Slot}
-	if err == nil && t.number != 0 {
-		v.order, v.together, err = pl.view.conn.sets.SaveOf(m.Slot, t.number)
-	}
-	if err != nil {
-		p.lastNack = "history cannot be read: " + err.Error()
-	}
-	return v, err == nil && t.number != 0 && t.version.Exists() && !t.historyOnly
-}
-
-// hasMore reports whether a slot has a later version with another vector.
-func (pl planner) hasMore(backlog Backlog, v pastVersion) bool {
-	for number := v.number; ; {
-		later, next, err := backlog.After(v.slot, number)
-		if err != nil || next == 0 {
-			return false
-		}
-		if later.Exists() && !later.Vector.Equal(v.version.Vector) {
-			return true
-		}
-		number = next
-	}
 }

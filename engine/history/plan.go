@@ -35,6 +35,10 @@ func (p *planned) sameAs(e Entry) bool {
 	return p.Time == e.Time && p.Role == e.Role && p.Version.Vector.Equal(e.Version.Vector)
 }
 
+// isRetagged reports whether this is the later of two copies of an entry, which pruning has taken out of its save.
+// A version only ever moves to a later save, or to none.
+func (p *planned) isRetagged(e Entry) bool { return e.Save >= 0 && (p.Save < 0 || p.Save > e.Save) }
+
 // slotPlan is one slot of a rebuilt index.
 type slotPlan struct {
 	*chainFinder
@@ -100,6 +104,9 @@ func (p *slotPlan) mergeDuplicate(other *planned) bool {
 		}
 		p.changed = p.changed || v.Marks.Label != label
 		v.Marks.Label = label
+		if v.numberInMain() == 0 && other.isRetagged(v.Entry) {
+			v.Save, v.SaveNumber, v.BeganAlone = other.Save, other.SaveNumber, other.BeganAlone
+		}
 		return true
 	}
 	return false
@@ -227,6 +234,7 @@ func (p *slotPlan) fillTimes() {
 func (p *slotPlan) makeRecord() {
 	numbers, last, lastInSlot := p.renumbering(), p.found.record.Last, 0
 	var good replica.Version
+	var lastSave int64
 	for _, v := range p.versions {
 		v.Marks.Overwrote = numbers.follow(oldNumber{v.old.in, v.Marks.Overwrote})
 		if v.Role == InSlot && v.numberInMain() == 0 {
@@ -235,7 +243,7 @@ func (p *slotPlan) makeRecord() {
 		if v.Good() {
 			good = v.Version
 		}
-		last = max(last, v.Number)
+		last, lastSave = max(last, v.Number), max(lastSave, v.Save)
 	}
 	for _, e := range p.found.entries { // the number of one that is lost is not used again
 		last = max(last, e.Number)
@@ -246,7 +254,8 @@ func (p *slotPlan) makeRecord() {
 		if shape.Hash != good.Hash {
 			shape = Shape{Hash: good.Hash, Size: good.Size}
 		}
-		p.record, p.changed = Record{Last: last, Good: shape, Spelling: r.Spelling}, true
+		p.record, p.changed = Record{Last: last, Good: shape, Spelling: r.Spelling, Links: r.Links}, true
+		p.record.LastSave = lastSave
 		return
 	}
 	for _, hash := range r.needed() {

@@ -53,7 +53,8 @@ func (c *checker) check(number int) error {
 	found := findings{number: number, before: c.activeAlerts(), overwrote: this.Marks.Overwrote}
 	c.checkAlerts(before, this, &found)
 	if c.settings.DefaultAlerts {
-		if before != nil {
+		// A database's files grow and start afresh all the time, and each alert would keep two saves for ever.
+		if before != nil && !c.opts.Index.Sets().InDatabase(c.slot) {
 			found.once(suddenSize(before.Version.Size, this.Version.Size))
 		}
 		c.checkFormat(before, this, &found)

@@ -157,6 +157,9 @@ func (x SetIndex) Regrouped() (names []string) {
 // InSet reports whether a slot is in a set. It implements a part of replica.SetStore.
 func (x SetIndex) InSet(name string) bool { return x.index.groups.Has(name) }
 
+// InDatabase reports whether a slot is one of the files of a LevelDB.
+func (x SetIndex) InDatabase(name string) bool { return x.index.groups.InDatabase(name) }
+
 // SetsOf implements a part of replica.SetStore.
 func (x SetIndex) SetsOf(names []string) []replica.SetSlot {
 	var all []string

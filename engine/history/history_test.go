@@ -192,7 +192,7 @@ func TestRecordsSurviveReopening(t *testing.T) {
 		c.Entries = append(c.Entries, Entry{
 			number, int64(number), NotInSlot, v, 9, true, Marks{
 				"a", []string{"b"}, 1, true, Reading{"json", true, true},
-			}, true, 9, 2,
+			}, true, 9, 2, true,
 		})
 	}
 	meta := Meta{

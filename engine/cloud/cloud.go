@@ -102,6 +102,7 @@ func (b *Bucket) Put(ctx context.Context, o Object, file []byte) error {
 // Listing is what a bucket holds.
 type Listing struct {
 	Objects []Object  `json:"uploads"` // by slot, then oldest first
+	Sets    []Object  `json:"sets"`    // the lists of whole saves, by set, then oldest first
 	Refused []Refusal `json:"refused"`
 }
 
@@ -111,17 +112,23 @@ type Refusal struct {
 	Reason string `json:"reason"`
 }
 
-// List returns every node's uploads within a scope: a slot, a directory, or "" for all.
+// List returns every node's uploads within a scope: a slot, a directory, or "" for all. Only the last has Sets.
 // A request that fails with a temporary error is tried a few times.
 func (b *Bucket) List(ctx context.Context, scope string) (Listing, error) {
-	root := b.config.root()
-	prefix := root
-	if scope != "" {
-		prefix += escape(scope) + "/"
+	if scope == "" {
+		return b.list(ctx, "")
 	}
+	return b.list(ctx, escape(scope)+"/")
+}
+
+// ListSets returns the lists of all saves of sets.
+func (b *Bucket) ListSets(ctx context.Context) (Listing, error) { return b.list(ctx, listsDir) }
+
+func (b *Bucket) list(ctx context.Context, dir string) (Listing, error) {
+	root := b.config.root()
 	var l Listing
 	for token := ""; ; {
-		p, err := b.listPage(ctx, prefix, token, fullPage)
+		p, err := b.listPage(ctx, root+dir, token, fullPage)
 		if err != nil {
 			return Listing{}, err
 		}
@@ -133,14 +140,27 @@ func (b *Bucket) List(ctx context.Context, scope string) (Listing, error) {
 		}
 		token = p.next
 	}
-	slices.SortStableFunc(l.Objects, func(a, b Object) int {
-		return cmp.Or(strings.Compare(a.Slot, b.Slot), a.Time.Compare(b.Time))
-	})
+	slices.SortStableFunc(l.Objects, bySlotAndTime)
+	slices.SortStableFunc(l.Sets, bySlotAndTime)
 	return l, nil
+}
+
+// bySlotAndTime puts last the copy that was uploaded when a slot left its set, which has the time of the first copy.
+func bySlotAndTime(a, b Object) int {
+	alone := func(o Object) int {
+		if o.InSet {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(strings.Compare(a.Slot, b.Slot), a.Time.Compare(b.Time), alone(a)-alone(b))
 }
 
 func (l *Listing) add(root string, info minio.ObjectInfo) {
 	if strings.HasSuffix(info.Key, "/") { // This is how consoles make a folder.
+		return
+	}
+	if strings.HasPrefix(info.Key, root+partsDir) {
 		return
 	}
 	o, err := parseKey(root, info.Key)
@@ -149,7 +169,11 @@ func (l *Listing) add(root string, info minio.ObjectInfo) {
 		return
 	}
 	o.Size = info.Size
-	l.Objects = append(l.Objects, o)
+	if o.Kind == SetList {
+		l.Sets = append(l.Sets, o)
+	} else {
+		l.Objects = append(l.Objects, o)
+	}
 }
 
 // Get returns the file of an Object that List gave, checked against its hash. It reads at most o.Size bytes.
@@ -180,6 +204,8 @@ func (b *Bucket) download(ctx context.Context, o Object) ([]byte, error) {
 	case int64(len(file)) < o.Size: // An answer that states no length can end early with no error.
 		return nil, io.ErrUnexpectedEOF
 	}
-	return nil, errors.New("the copy in the bucket does not have the SHA-256 in its key, " +
-		"so it was altered or damaged; choose another version")
+	return nil, errAltered
 }
+
+var errAltered = errors.New("the copy in the bucket does not have the SHA-256 in its key, " +
+	"so it was altered or damaged; choose another version")

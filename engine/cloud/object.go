@@ -18,6 +18,22 @@ const (
 	maxKeyLen   = 1024 // S3's limit, in bytes
 	maxLabelLen = 16   // in characters
 	timeLayout  = "20060102T150405.000000Z"
+
+	// No slot's key can be in these, since a % in its name is escaped.
+	listsDir = "%sets/"
+	partsDir = "%parts/"
+	// inSetSuffix ends the key of a file that is part of a set. No node's name keeps its dots in a key.
+	inSetSuffix = ".set"
+)
+
+// Kind is what an Object holds.
+type Kind uint8
+
+// The kinds.
+const (
+	File     Kind = iota // a version of a slot
+	SetList              // the list of the files of one save of a set; Slot is the set's name
+	ListPart             // a part of a long list, which is found by its hash alone
 )
 
 // ErrKeyTooLong means that a slot cannot be uploaded under its name, however often that is tried.
@@ -33,22 +49,44 @@ type Object struct {
 	Node   string        `json:"node"`
 	Size   int64         `json:"size"` // List sets these two
 	Key    string        `json:"key"`
+	// InSet says that the file is only a part of a save, and is read back through that save's list.
+	InSet bool `json:"in_set,omitzero"`
+	Kind  Kind `json:"-"`
 }
 
 func (o Object) key(root string) (string, error) {
-	if err := slot.CheckName(o.Slot); err != nil {
+	if o.Kind == ListPart {
+		return o.keyPrefix(root), nil
+	}
+	if err := o.checkName(); err != nil {
 		return "", err
 	}
 	key := o.keyPrefix(root) + label(o.Node)
+	if o.InSet {
+		key += inSetSuffix
+	}
 	if len(key) > maxKeyLen {
 		return "", ErrKeyTooLong
 	}
 	return key, nil
 }
 
-// keyPrefix returns the key without the node's name, which is the only part that can change for one version on one
-// node.
+func (o Object) checkName() error {
+	if o.Kind == SetList {
+		return slot.CheckName(strings.TrimSuffix(o.Slot, setSuffix))
+	}
+	return slot.CheckName(o.Slot)
+}
+
+// keyPrefix returns the key without the node's name and what follows it, which is the only part that can change for
+// one version on one node.
 func (o Object) keyPrefix(root string) string {
+	switch o.Kind {
+	case ListPart:
+		return fmt.Sprintf("%s%s%s_", root, partsDir, o.SHA256)
+	case SetList:
+		root += listsDir
+	}
 	when := o.Time.UTC().Format(timeLayout)
 	return fmt.Sprintf("%s%s/%s_%s_%s_", root, escape(o.Slot), when, o.SHA256, label(o.NodeID))
 }
@@ -82,6 +120,7 @@ var (
 // parseKey trusts nothing: anyone who can write to the bucket can choose a key.
 func parseKey(root, key string) (Object, error) {
 	rest, inside := strings.CutPrefix(key, root)
+	rest, isList := strings.CutPrefix(rest, listsDir)
 	name, err := url.PathUnescape(path.Dir(rest))
 	if !inside || !fs.ValidPath(rest) || err == nil && !fs.ValidPath(name) {
 		return Object{}, errOutside
@@ -90,11 +129,15 @@ func parseKey(root, key string) (Object, error) {
 	if err != nil || name == "." || len(parts) != 4 {
 		return Object{}, errForeign
 	}
-	o.NodeID, o.Node = parts[2], parts[3]
+	if isList {
+		o.Kind = SetList
+	}
+	o.NodeID = parts[2]
+	o.Node, o.InSet = strings.CutSuffix(parts[3], inSetSuffix)
 	o.Time, err = time.Parse(timeLayout, parts[0])
 	hashErr := o.SHA256.UnmarshalText([]byte(parts[1]))
 	if err != nil || hashErr != nil || o.SHA256.IsZero() {
 		return Object{}, errForeign
 	}
-	return o, slot.CheckName(name)
+	return o, o.checkName()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"savescope/engine/api"
 	"savescope/engine/cloud"
@@ -13,6 +14,9 @@ import (
 // outageSlots is how many slots in a row may use up their tries before the server is taken to be down.
 const outageSlots = 3
 
+// maxSaveInMemory bounds a save of several files that is handed to a node in one request.
+const maxSaveInMemory = 2 << 30
+
 // Downloader reads uploads back, one at a time.
 type Downloader struct {
 	Bucket  Bucket
@@ -21,6 +25,9 @@ type Downloader struct {
 
 	lastKey  string // of the latest download, so that a preview and its restore share one
 	lastData []byte
+
+	lastList  string // the same for a whole save
+	lastFiles []api.FileContent
 }
 
 // Source names an upload as SLOT@HASH.
@@ -71,4 +78,40 @@ func (d *Downloader) get(ctx context.Context, o cloud.Object) ([]byte, error) {
 	}
 	d.lastKey, d.lastData = o.Key, data
 	return data, nil
+}
+
+// EachFile downloads the files of a save and calls use with each. It stops at the first failure, since a part of a save
+// is of no use.
+func (d *Downloader) EachFile(ctx context.Context, save Save, use func(cloud.Object, []byte) error) error {
+	for _, o := range save.Files {
+		data, err := d.get(ctx, o)
+		if err == nil {
+			err = use(o, data)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", o.Slot, err)
+		}
+	}
+	return nil
+}
+
+// Files returns all the files of a save, each with the time of its upload. The caller must not change their bytes.
+func (d *Downloader) Files(ctx context.Context, save Save) ([]api.FileContent, error) {
+	if save.List.Key == d.lastList {
+		return slices.Clone(d.lastFiles), nil
+	}
+	if save.Size() > maxSaveInMemory {
+		return nil, errors.New("it is too large to restore in one step; write it to a folder with -o")
+	}
+	d.lastList, d.lastFiles = "", nil
+	var files []api.FileContent
+	err := d.EachFile(ctx, save, func(o cloud.Object, data []byte) error {
+		files = append(files, api.FileContent{Name: o.Slot, Data: data, Saved: o.Time})
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	d.lastList, d.lastFiles = save.List.Key, files
+	return slices.Clone(files), nil
 }

@@ -54,7 +54,20 @@ func TestEachStopsOnceTheServerKeepsFailing(t *testing.T) {
 // fakeBucket lists its objects, and counts the downloads.
 type fakeBucket struct {
 	objects []cloud.Object
+	sets    []cloud.Object
+	lists   map[string][]cloud.SetFile // By key.
 	gets    int
+}
+
+func (b *fakeBucket) ListSets(context.Context) (cloud.Listing, error) {
+	return cloud.Listing{Sets: slices.Clone(b.sets)}, nil
+}
+
+func (b *fakeBucket) GetList(_ context.Context, list cloud.Object) ([]cloud.SetFile, error) {
+	if files, found := b.lists[list.Key]; found {
+		return files, nil
+	}
+	return nil, cloud.ErrBadList
 }
 
 func (b *fakeBucket) List(_ context.Context, scope string) (listing cloud.Listing, _ error) {
@@ -62,6 +75,9 @@ func (b *fakeBucket) List(_ context.Context, scope string) (listing cloud.Listin
 		if replica.Within(scope, o.Slot) {
 			listing.Objects = append(listing.Objects, o)
 		}
+	}
+	if scope == "" {
+		listing.Sets = slices.Clone(b.sets)
 	}
 	return listing, nil
 }
@@ -88,13 +104,13 @@ func TestNewestGoesBySlotNodeAndHash(t *testing.T) {
 		{Query{Node: "DECK"}, []string{"a1"}, true},
 		{Query{Scope: "a@" + strings.ToUpper(old.SHA256.String()[:shortestHash])}, []string{"a1"}, true},
 	} {
-		newest, picked, err := c.query.Newest(t.Context(), bucket)
+		newest, err := c.query.Newest(t.Context(), bucket)
 		var keys []string
-		for _, o := range newest.Objects {
+		for _, o := range newest.Slots {
 			keys = append(keys, o.Key)
 		}
-		if err != nil || !slices.Equal(keys, c.want) || picked != c.picked {
-			t.Errorf("%+v gives %v, picked %v (%v)", c.query, keys, picked, err)
+		if err != nil || !slices.Equal(keys, c.want) || newest.Picked != c.picked {
+			t.Errorf("%+v gives %v, picked %v (%v)", c.query, keys, newest.Picked, err)
 		}
 	}
 	if _, err := (Query{Scope: "a@12"}).Find(t.Context(), bucket); !errors.Is(err, ErrShortHash) {

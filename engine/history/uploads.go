@@ -11,6 +11,7 @@ import (
 var (
 	uploadsBucket = []byte("uploads") // destination, 0, name: UploadProgress.Done
 	missingBucket = []byte("missing") // destination, 0, name: UploadProgress.Missing, unless that is 0
+	listedBucket  = []byte("listed")  // destination, 0, name: ListProgress
 	checksBucket  = []byte("checks")  // destination: BucketCheck
 )
 
@@ -21,6 +22,14 @@ type Uploads struct{ index *index }
 type UploadProgress struct {
 	Done    int // The slot's versions up to this number have been uploaded.
 	Missing int // This version was uploaded, but the bucket has lost it. It is 0 if there is none.
+}
+
+// ListProgress is how far the lists of a set's saves have come for one of its slots, at one destination.
+type ListProgress struct {
+	Listed int   `cbor:"1,keyasint,omitempty"` // The version that the set's last list has.
+	Time   int64 `cbor:"2,keyasint,omitempty"` // That of the first list that had it, in microseconds since 1970.
+	Seen   int   `cbor:"3,keyasint,omitempty"` // No version up to this one waits for a list.
+	InSet  bool  `cbor:"4,keyasint,omitempty"` // Its last upload was marked as part of a set.
 }
 
 // BucketCheck is what is known from checking that a destination still has each slot's newest good version.
@@ -88,6 +97,34 @@ func (u *Uploads) SetUploads(destination string, slots map[string]UploadProgress
 			} else {
 				err = errors.Join(err, put(tx, missingBucket, name, progress.Missing))
 			}
+		}
+		return err
+	})
+}
+
+// Listed returns how far the lists have come at a destination, for each of these slots that has been in a set.
+func (u *Uploads) Listed(destination string, slots []string) (map[string]ListProgress, error) {
+	listed := map[string]ListProgress{}
+	err := u.index.view(func(tx *bbolt.Tx) error {
+		for _, slot := range slots {
+			if p := readOptional[ListProgress](tx, listedBucket, key(destination, []byte(slot))); p != (ListProgress{}) {
+				listed[slot] = p
+			}
+		}
+		return nil
+	})
+	return listed, err
+}
+
+// SetListed stores the progress of some slots, all or none.
+func (u *Uploads) SetListed(destination string, slots map[string]ListProgress) error {
+	return u.index.update(func(tx *bbolt.Tx) error {
+		_, err := tx.CreateBucketIfNotExists(listedBucket)
+		if err != nil {
+			return err
+		}
+		for slot, progress := range slots {
+			err = errors.Join(err, put(tx, listedBucket, key(destination, []byte(slot)), progress))
 		}
 		return err
 	})

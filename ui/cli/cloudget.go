@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,7 @@ type cloudGetCommand struct {
 	writer *fileWriter
 
 	asJSON bool
+	only   bool
 	node   string
 	output output
 
@@ -41,17 +43,20 @@ type cloudGetCommand struct {
 
 func (cmd *cloudGetCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use:   "get SLOT[@HASH] [-o OUT] | DIR",
+		Use:   "get SLOT[@HASH] [-o OUT] | SET[@HASH] [-o DIR] | DIR",
 		Short: "Restore an upload into its slot, or write it to a file",
 		Args:  argCount(1, 1),
 		Long: "Fetch a slot's newest upload, the one with a hash, or the newest of every slot in a folder.\n" +
-			"It goes into its slot as a restore does, which syncs and can be undone, or with -o to a file.",
+			"It goes into its slot as a restore does, which syncs and can be undone, or with -o to a file.\n" +
+			"A save of several files comes back whole, also if you name one of them, and -o writes it to a new folder.",
 		Example: "  savescope cloud get ~/saves\n" +
 			"  savescope cloud get ~/saves/slot1.sav@9f2c41 --dry-run\n" +
-			"  savescope cloud get ~/saves/slot1.sav -o copy.sav",
+			"  savescope cloud get ~/saves/slot1.sav -o copy.sav\n" +
+			"  savescope cloud get ~/saves/world1 -o world1-copy",
 	}
 	jsonFlag(c, &cmd.asJSON)
 	uploaderFlag(c, &cmd.node)
+	c.Flags().BoolVar(&cmd.only, "only", false, "fetch each file by itself, and leave the rest of its set as it is")
 	passwordFlag(c)
 	cmd.output.addFlags(c)
 	c.PreRunE = nil // OUT is optional
@@ -69,27 +74,54 @@ func (cmd *cloudGetCommand) run(c *cobra.Command, args []string) error {
 		return err
 	}
 	defer uploads.bucket.Close()
-	chosen, picked, err := uploads.query.Newest(ctx, uploads.bucket)
-	reportRefused(cmd.log, chosen.Refused)
-	switch {
-	case err != nil:
-		return queryError(err)
-	case len(chosen.Objects) == 0:
-		return errors.New(uploads.noneFound())
-	case len(chosen.Objects) > 1 && cmd.output.path != "":
-		return usage("-o takes one slot, and %s has %d", args[0], len(chosen.Objects))
+	cmd.uploads = uploads
+	chosen, err := cmd.choose(ctx, args[0])
+	if err != nil {
+		return err
 	}
 	var report struct {
-		Fetched []fetched `json:"fetched"`
+		Fetched []fetched     `json:"fetched"`
+		Sets    []fetchedSave `json:"sets"`
 	}
-	cmd.uploads, cmd.picked = uploads, picked
+	cmd.picked = chosen.Picked
 	warn := func(message string) { cmd.log.line("%s", message) }
 	cmd.downloader = download.Downloader{Bucket: uploads.bucket, MaxSize: uploads.config.MaxFileSize, Warn: warn}
-	report.Fetched, err = cmd.fetchAll(ctx, chosen.Objects)
+	report.Fetched, err = cmd.fetchAll(ctx, chosen.Slots)
+	if !errors.Is(err, errDeclined) {
+		sets := setFetcher{
+			console: cmd.console, host: uploads.host, downloader: &cmd.downloader, output: cmd.output,
+			asJSON: cmd.asJSON, picked: chosen.Picked,
+		}
+		var setsErr error
+		report.Sets, setsErr = sets.fetchAll(ctx, chosen.Saves)
+		err = errors.Join(err, setsErr, noWholeSave(chosen.Unlisted))
+	}
 	if cmd.asJSON {
 		err = errors.Join(err, printJSON(cmd.out, report, true))
 	}
 	return err
+}
+
+// choose fails unless there is something to fetch.
+func (cmd *cloudGetCommand) choose(ctx context.Context, path string) (download.Choice, error) {
+	choose := cmd.uploads.query.Choose
+	if cmd.only {
+		choose = cmd.uploads.query.Newest
+	}
+	chosen, err := choose(ctx, cmd.uploads.bucket)
+	reportRefused(cmd.log, chosen.Refused)
+	for _, note := range chosen.Notes {
+		cmd.log.line("%s", note)
+	}
+	switch count := len(chosen.Slots) + len(chosen.Saves); {
+	case err != nil:
+		return chosen, queryError(err)
+	case count == 0:
+		return chosen, cmp.Or(noWholeSave(chosen.Unlisted), errors.New(cmd.uploads.noneFound()))
+	case count > 1 && cmd.output.path != "":
+		return chosen, usage("-o takes one slot or set, and %s has %d", path, count)
+	}
+	return chosen, nil
 }
 
 func (cmd *cloudGetCommand) fetchAll(ctx context.Context, objects []cloud.Object) ([]fetched, error) {

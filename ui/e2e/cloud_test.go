@@ -37,6 +37,8 @@ func TestCloud(t *testing.T) {
 			"a check finds just what is missing":     findsWhatIsMissing,
 			"credentials may only upload":            uploadsWithoutListing,
 			"reading back outlasts a busy server":    outlastsABusyServer,
+			"a set is read back whole":               readsASetBackWhole,
+			"a set that lacks a file is passed over": passesOverASaveThatLacksAFile,
 		} {
 			t.Run(name, func(t *testing.T) { t.Parallel(); test(t, s) })
 		}

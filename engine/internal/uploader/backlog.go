@@ -1,6 +1,7 @@
 package uploader
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -16,7 +17,8 @@ import (
 // A nil backlog is owed nothing.
 type backlog struct {
 	destination string
-	jobs        *retry.Queue // of slots
+	jobs        *retry.Queue // of slots, and listsJob
+	lists       *listBacklog
 
 	mu       sync.Mutex
 	loaded   bool
@@ -32,6 +34,7 @@ type uploadState struct {
 	owed    []int // in order
 	missing int   // A version up to done that the bucket has lost, or 0.
 	givenUp int   // The last version that can never be uploaded, or 0.
+	lost    []int // All of those.
 	failure string
 	failed  int64 // when, in microseconds since 1970
 }
@@ -51,9 +54,11 @@ func (s uploadState) waiting() int {
 }
 
 func newBacklog(destination string) *backlog {
+	jobs := retry.New()
 	return &backlog{
 		destination: destination,
-		jobs:        retry.New(),
+		jobs:        jobs,
+		lists:       newListBacklog(jobs),
 		slots:       map[string]uploadState{},
 		unsaved:     map[string]history.UploadProgress{},
 	}
@@ -69,17 +74,25 @@ func (b *backlog) edit(slot string, change func(*uploadState)) {
 
 // add is on the sync path.
 func (b *backlog) add(slot string, entries []history.Entry) {
+	if b == nil {
+		return
+	}
 	for _, e := range entries {
-		if b != nil && e.Sound() {
+		if e.Sound() {
 			b.edit(slot, func(s *uploadState) { s.owed = append(s.owed, e.Number) })
 			b.jobs.Add(slot)
+		}
+		if e.Save > 0 && e.Role == history.InSlot {
+			b.lists.add(slot, e.Number)
 		}
 	}
 }
 
 // load may run while versions are added.
-func (b *backlog) load(store *history.Store, slots []*saves.View) error {
-	for _, v := range slots {
+func (b *backlog) load(store *history.Store, index *saves.Index) error {
+	var names []string
+	for _, v := range index.Within("") {
+		names = append(names, v.Name)
 		progress, owed, err := store.Uploads.Owed(b.destination, v.Name)
 		if err != nil {
 			return err
@@ -93,6 +106,12 @@ func (b *backlog) load(store *history.Store, slots []*saves.View) error {
 			}
 		})
 	}
+	listed, err := store.Uploads.Listed(b.destination, names)
+	if err != nil {
+		return err
+	}
+	b.lists.load(listed)
+	b.lists.addUnseen(index.Sets().All())
 	check, err := store.Uploads.LastCheck(b.destination)
 	if err != nil {
 		return err
@@ -106,6 +125,7 @@ func (b *backlog) load(store *history.Store, slots []*saves.View) error {
 
 // setFailure gives every slot that is owed a failure from an earlier run.
 func (b *backlog) setFailure(failure string) {
+	b.lists.setFailure(failure)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for slot, s := range b.slots {
@@ -116,11 +136,20 @@ func (b *backlog) setFailure(failure string) {
 	}
 }
 
-// oldest returns the first version of a slot that may be owed, or 0.
-func (b *backlog) oldest(slot string) int {
+// firstNeeded returns the first version of a slot that may be owed or wait for its list, or 0.
+func (b *backlog) firstNeeded(slot string) int {
 	if b == nil {
 		return 0
 	}
+	owed, unlisted := b.oldest(slot), b.lists.oldest(slot)
+	if owed == 0 || unlisted == 0 {
+		return max(owed, unlisted)
+	}
+	return min(owed, unlisted)
+}
+
+// oldest returns the first version of a slot that may be owed, or 0.
+func (b *backlog) oldest(slot string) int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	s := b.slots[slot]
@@ -143,6 +172,7 @@ func (b *backlog) finish(slot string, number int, failure string) {
 			s.owed = s.owed[1:]
 		}
 		s.failure = failure
+		s.lost = slices.DeleteFunc(s.lost, func(lost int) bool { return lost == number })
 		if failure == "" {
 			s.done = max(s.done, number)
 			if s.missing == number || !s.owesAgain() {
@@ -150,12 +180,20 @@ func (b *backlog) finish(slot string, number int, failure string) {
 			}
 			b.unsaved[slot] = s.progress()
 		} else {
-			s.givenUp = number
+			s.givenUp, s.lost = number, append(s.lost, number)
 		}
 		if s.waiting() > 0 {
 			b.jobs.Add(slot)
 		}
 	})
+	b.lists.wake()
+}
+
+// isLost reports whether a version can never be uploaded.
+func (b *backlog) isLost(slot string, number int) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Contains(b.slots[slot].lost, number)
 }
 
 // uploadedSlots returns the slots that have had a version uploaded.
@@ -169,6 +207,12 @@ func (b *backlog) uploadedSlots() []string {
 		}
 	}
 	return names
+}
+
+func (b *backlog) hasUploaded(slot string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.slots[slot].done > 0
 }
 
 // expects reports whether the bucket should have a version, as far as is known.
@@ -238,6 +282,9 @@ func (b *backlog) status() *api.CloudStatus {
 		}
 	}
 	status.Error = latest.failure
+	if waits, failure := b.lists.status(); waits {
+		status.Waiting, status.Error = max(status.Waiting, 1), cmp.Or(status.Error, failure)
+	}
 	return status
 }
 
@@ -250,10 +297,14 @@ func (b *backlog) slotStatus(slot string) *api.UploadStatus {
 	defer b.mu.Unlock()
 	s := b.slots[slot]
 	status := &api.UploadStatus{State: api.Uploaded, Version: s.done, Waiting: s.waiting(), Error: s.failure}
+	if b.lists.oldest(slot) > 0 {
+		_, failure := b.lists.status()
+		status.Waiting, status.Error = max(status.Waiting, 1), cmp.Or(status.Error, failure)
+	}
 	switch {
-	case s.failure != "":
+	case status.Error != "":
 		status.State = api.UploadFailed
-	case s.waiting() > 0:
+	case status.Waiting > 0:
 		status.State = api.UploadQueued
 	case s.done == 0:
 		return nil

@@ -10,17 +10,18 @@ import (
 	"savescope/engine/cloud"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
+	"savescope/engine/internal/saves"
 )
 
 // checkSaveGap is how long checks that find nothing new go unrecorded, so that an idle node seldom writes to disk.
 // After a crash, status gives the time of an earlier check.
 const checkSaveGap = 10 * time.Minute
 
-// bucketChecker looks in the bucket for each slot's newest good version, and puts those that are gone back in the
-// backlog. It uploads nothing itself.
+// bucketChecker looks in the bucket for each slot's newest good version and each set's last list, and puts those that
+// are gone back in the backlog. It uploads nothing itself.
 type bucketChecker struct {
-	store   *history.Store
-	backlog *backlog
+	saveReader
+	index   *saves.Index
 	bucket  Bucket
 	nodeID  string
 	clock   envelope.Clock
@@ -45,21 +46,26 @@ func (c *bucketChecker) run(ctx context.Context) {
 
 // check goes on past a slot whose history cannot be read, and then fails.
 func (c *bucketChecker) check(ctx context.Context) (cloud.Check, error) {
-	var problem error
-	var objects []cloud.Object
+	objects, members, problem := c.expectedLists()
 	numbers := map[string]int{}
 	for _, slot := range c.backlog.uploadedSlots() {
-		e, err := c.store.NewestGood(slot)
+		e, err := c.expected(slot)
 		switch {
 		case errors.Is(err, history.ErrNotFound): // History has nothing that could be uploaded.
 		case err != nil:
 			problem = err
-		case c.backlog.expects(slot, e.Number):
+		case !c.backlog.expects(slot, e.Number):
+		case c.hasLeftSet(slot):
+			c.backlog.markMissing(slot, e.Number)
+		default:
 			objects = append(objects, uploadOf(slot, e, envelope.Origin{ID: c.nodeID}))
 			numbers[slot] = e.Number
 		}
 	}
 	check, err := c.bucket.FindMissing(ctx, objects, func(o cloud.Object) {
+		if o.Kind != cloud.File {
+			return
+		}
 		if err := c.uploadAgain(o.Slot, numbers[o.Slot]); err != nil {
 			problem = err
 		}
@@ -67,12 +73,65 @@ func (c *bucketChecker) check(ctx context.Context) (cloud.Check, error) {
 	if err != nil {
 		return check, err
 	}
+	for _, o := range check.Missing { // Only now is it known which files a list has to wait for.
+		if o.Kind != cloud.File {
+			c.backlog.lists.addAgain(members[o.Slot])
+		}
+	}
 	return check, problem
+}
+
+// expectedLists returns the objects of each set's last list, and one slot of each set by the name of its list.
+// A set that has come about with no new save is put in the backlog.
+func (c *bucketChecker) expectedLists() (objects []cloud.Object, members map[string]string, problem error) {
+	all := c.index.Sets().All()
+	c.backlog.lists.addUnseen(all)
+	members = map[string]string{}
+	for _, set := range all {
+		last, err := c.lastListed(set)
+		if err != nil {
+			problem = err
+		}
+		uploads, err := c.encode(set, last)
+		if err != nil {
+			problem = err
+		}
+		for _, u := range uploads {
+			objects, members[u.Slot] = append(objects, u.Object), set.Members[0]
+		}
+	}
+	return objects, members, problem
+}
+
+// expected returns the version of a slot that the bucket should have, or history.ErrNotFound. For a slot in a set, that
+// is the one in the last list.
+func (c *bucketChecker) expected(slot string) (history.Entry, error) {
+	listed := c.backlog.lists.progress(slot)[slot].Listed
+	if listed > 0 && c.index.Sets().InSet(slot) {
+		e, err := c.store.Entry(slot, listed)
+		if err == nil && !e.Sound() {
+			err = history.ErrNotFound
+		}
+		return e, err
+	}
+	if v := c.index.View(slot); v != nil && v.Removed() {
+		return history.Entry{}, history.ErrNotFound
+	}
+	return c.store.NewestGood(slot)
+}
+
+// hasLeftSet reports whether a slot needs an upload by itself, since no later list is going to name it.
+func (c *bucketChecker) hasLeftSet(slot string) bool {
+	v := c.index.View(slot)
+	return v != nil && v.Active && c.backlog.lists.progress(slot)[slot].InSet && !c.index.Sets().InSet(slot)
 }
 
 // uploadAgain does nothing if the slot has had a newer version during the check.
 func (c *bucketChecker) uploadAgain(slot string, number int) error {
-	newest, err := c.store.NewestGood(slot)
+	newest, err := c.expected(slot)
+	if errors.Is(err, history.ErrNotFound) {
+		return nil
+	}
 	if err != nil || newest.Number != number {
 		return err
 	}

@@ -1,4 +1,5 @@
 // Package uploader copies a node's good versions to a bucket, in the background. History is its durable queue.
+// Once the bucket has every file of a set's save, it also gets a list of them, by which the save is read back whole.
 // It never delays a save, and changes no record.
 package uploader
 
@@ -79,7 +80,7 @@ func (u *Uploader) Configure(ctx context.Context, c config.Config) {
 		return
 	}
 	u.backlog.Store(b)
-	if err = b.load(u.opts.Store, u.opts.Index.Within("")); err != nil {
+	if err = b.load(u.opts.Store, u.opts.Index); err != nil {
 		u.problem.Store(&api.CloudStatus{Destination: b.destination, Error: err.Error()})
 	}
 	if outage := u.opts.Meta.Get().Outage; u.opts.ReportOnly && outage.Destination == b.destination {
@@ -121,7 +122,7 @@ func (u *Uploader) Handle(r saves.Result) {
 }
 
 // Oldest returns the first version of a slot that may still have to be uploaded, or 0.
-func (u *Uploader) Oldest(slot string) int { return u.backlog.Load().oldest(slot) }
+func (u *Uploader) Oldest(slot string) int { return u.backlog.Load().firstNeeded(slot) }
 
 // Status is nil for a node with no bucket.
 func (u *Uploader) Status() *api.CloudStatus {

@@ -29,14 +29,21 @@ type worker struct {
 }
 
 func (w *worker) run(ctx context.Context) {
+	reader := saveReader{store: w.Store, backlog: w.backlog, settings: w.Settings}
+	lister := &lister{saveReader: reader, index: w.Index, bucket: w.bucket, events: w.Events}
 	checker := &bucketChecker{
-		store: w.Store, backlog: w.backlog, bucket: w.bucket, nodeID: w.NodeID, clock: w.Clock,
+		saveReader: reader, index: w.Index, bucket: w.bucket, nodeID: w.NodeID, clock: w.Clock,
 		emit: w.Events.Emit, changed: w.Events.Touch, save: w.saveProgress,
 	}
 	var helpers sync.WaitGroup
 	helpers.Go(func() { w.saveProgressOften(ctx) })
 	helpers.Go(func() { checker.run(ctx) })
-	w.backlog.jobs.Run(ctx, func(slot string) bool { return w.next(ctx, slot) })
+	w.backlog.jobs.Run(ctx, func(job string) bool {
+		if job == listsJob {
+			return w.nextLists(ctx, lister)
+		}
+		return w.next(ctx, job)
+	})
 	helpers.Wait()
 	w.saveProgress()
 	w.bucket.Close()
@@ -62,6 +69,9 @@ func (w *worker) saveProgress() {
 	w.saving.Lock()
 	defer w.saving.Unlock()
 	unsaved, check := w.backlog.drainUnsaved()
+	if listed := w.backlog.lists.drainUnsaved(); len(listed) > 0 {
+		w.Events.Warn("", w.Store.Uploads.SetListed(w.backlog.destination, listed))
+	}
 	if len(unsaved) == 0 && check == w.savedCheck {
 		return
 	}
@@ -82,10 +92,7 @@ func (w *worker) next(ctx context.Context, slot string) bool {
 		w.Events.Emit(api.Event{
 			Kind: api.KindUpload, Slot: slot, Version: number, Message: fmt.Sprintf("@%d uploaded", number),
 		})
-		select {
-		case w.uploaded <- struct{}{}:
-		default:
-		}
+		w.noteProgress()
 	case ctx.Err() != nil:
 	case errors.Is(err, history.ErrDamaged), errors.Is(err, history.ErrNotFound), errors.Is(err, cloud.ErrKeyTooLong):
 		err = fmt.Errorf("@%d cannot be uploaded: %w", number, err)
@@ -101,6 +108,36 @@ func (w *worker) next(ctx context.Context, slot string) bool {
 		return false
 	}
 	return true
+}
+
+// nextLists uploads the lists that are ready. It returns false if that should be tried again.
+func (w *worker) nextLists(ctx context.Context, lister *lister) bool {
+	uploaded, err := lister.listAll(ctx)
+	defer w.Events.Touch()
+	w.noteProgress()
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		if w.reported != err.Error() {
+			w.report(err.Error())
+			w.Events.Warn("", fmt.Errorf("the list of a save's files is not uploaded yet: %w", err))
+		}
+		w.backlog.lists.setFailure(err.Error())
+		return false
+	default:
+		w.backlog.lists.setFailure("")
+		if uploaded {
+			w.report("")
+		}
+	}
+	return true
+}
+
+func (w *worker) noteProgress() {
+	select {
+	case w.uploaded <- struct{}{}:
+	default:
+	}
 }
 
 // report notes how the last try went, for a status that is asked after the node has stopped.
@@ -128,7 +165,13 @@ func (w *worker) put(ctx context.Context, slot string, number int) error {
 			return err
 		}
 	}
-	return w.bucket.Put(ctx, uploadOf(slot, e, w.Settings().Sync.Self), file)
+	o := uploadOf(slot, e, w.Settings().Sync.Self)
+	o.InSet = w.Index.Sets().InSet(slot)
+	if err := w.bucket.Put(ctx, o, file); err != nil {
+		return err
+	}
+	w.backlog.lists.noteUpload(slot, o.InSet)
+	return nil
 }
 
 // uploadOf returns the object that a version is uploaded as. Its time comes from the entry alone, so a version that

@@ -46,19 +46,19 @@ type ordered struct {
 // A version that was recorded by itself, before the set was known, is one save with the others that were written or
 // recorded at that moment.
 func NewTimeline(versions map[string][]history.Entry) (line Timeline) {
-	var all []ordered
+	var all []*ordered // Pointers sort much sooner.
 	for _, slot := range slices.Sorted(maps.Keys(versions)) {
 		last := int64(0)
 		for _, e := range versions[slot] {
 			if e.Save > 0 {
-				all, last = append(all, ordered{File{slot, e}, e.Save}), max(last, e.Save)
+				all, last = append(all, &ordered{File{slot, e}, e.Save}), max(last, e.Save)
 			} else if e.Save == 0 && e.Role == history.InSlot {
 				last = max(last+1, e.Time)
-				all = append(all, ordered{File{slot, e}, last})
+				all = append(all, &ordered{File{slot, e}, last})
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b ordered) int { return cmp.Compare(a.order, b.order) })
+	slices.SortStableFunc(all, func(a, b *ordered) int { return cmp.Compare(a.order, b.order) })
 	for len(all) > 0 {
 		count := 1
 		for count < len(all) && all[0].Save > 0 && all[count].Save == all[0].Save {
@@ -79,7 +79,7 @@ func NewTimeline(versions map[string][]history.Entry) (line Timeline) {
 }
 
 // saveOf takes versions that are in order of slot. Of two of one slot, the later counts.
-func saveOf(versions []ordered) Save {
+func saveOf(versions []*ordered) Save {
 	s := Save{InSlots: versions[0].Role == history.InSlot, Order: versions[0].order, Together: versions[0].Save > 0}
 	for i, v := range versions {
 		if i+1 == len(versions) || versions[i+1].Slot != v.Slot {

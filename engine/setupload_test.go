@@ -54,7 +54,7 @@ func (s *shelf) wholeSaves(t *testing.T) (all []files) {
 			}
 		}
 		if !o.Time.After(last) {
-			t.Fatalf("the list of %v is no later than the one before", save)
+			t.Fatalf("list %d is of %v, and the one before of %v", len(all), o.Time, last)
 		}
 		all, last = append(all, save), o.Time
 	}
@@ -103,7 +103,8 @@ func TestAListWaitsForItsFilesThroughOutagesRestartsAndPruning(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			withSets(t, func(t *testing.T, w *world) {
 				s := &shelf{}
-				m, want := w.machine("a").uploadTo(s, budget("1 B")), []files{of("0", worldFile, playerFile, regionFile)}
+				m := w.machine("a").uploadTo(s, budget("1 B"))
+				want := []files{of("0", worldFile, playerFile, regionFile)}
 				m.play(want[0])
 				s.fail(refusing(fails))
 				for turn := range 4 {

@@ -64,7 +64,10 @@ func EncodeList(list Object, files []SetFile) (uploads []Upload, err error) {
 	add := func(kind Kind, body listBody) error {
 		body.Format = listFormat
 		data, err := json.Marshal(body)
-		o := list
+		o := Object{Slot: list.Slot} // A part is shared between saves, and between nodes.
+		if kind == SetList {
+			o = list
+		}
 		o.Kind, o.SHA256, o.Size = kind, envelope.Sum(data), int64(len(data))
 		uploads = append(uploads, Upload{o, data})
 		return err

@@ -68,7 +68,8 @@ func (c *chooser) passOver(list cloud.Object, why error) {
 // newest goes through the lists from the newest on. A set's name can change, so a list that shares a file with a newer
 // one is an older save of the same set.
 func (c *chooser) newest(ctx context.Context, m match) error {
-	lists := slices.SortedStableFunc(slices.Values(m.Sets), func(a, b cloud.Object) int { return b.Time.Compare(a.Time) })
+	lists := m.Sets
+	slices.SortStableFunc(lists, func(a, b cloud.Object) int { return b.Time.Compare(a.Time) })
 	left, seen := map[string]int{}, namedFiles{whole: map[string]namedFile{}, broken: map[string]bool{}}
 	for _, list := range lists {
 		left[list.Slot] = listsTried
@@ -208,8 +209,8 @@ func (c *chooser) byHash(ctx context.Context, m match) error {
 // ofScope returns the matching lists of the sets that have a file in the scope. Where a set's name does not tell that,
 // its newest list does.
 func (c *chooser) ofScope(ctx context.Context, m match) ([]cloud.Object, error) {
-	lists := slices.DeleteFunc(m.Sets, func(o cloud.Object) bool { return !strings.HasPrefix(o.SHA256.String(), m.hash) })
-	outside := map[string]bool{}
+	hasOtherHash := func(o cloud.Object) bool { return !strings.HasPrefix(o.SHA256.String(), m.hash) }
+	lists, outside := slices.DeleteFunc(m.Sets, hasOtherHash), map[string]bool{}
 	for _, list := range newestOfEach(lists) {
 		if !namedAfterFile(list) || list.Slot == m.name || replica.Within(m.scope, list.Slot) {
 			continue

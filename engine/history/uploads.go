@@ -107,7 +107,8 @@ func (u *Uploads) Listed(destination string, slots []string) (map[string]ListPro
 	listed := map[string]ListProgress{}
 	err := u.index.view(func(tx *bbolt.Tx) error {
 		for _, slot := range slots {
-			if p := readOptional[ListProgress](tx, listedBucket, key(destination, []byte(slot))); p != (ListProgress{}) {
+			p := readOptional[ListProgress](tx, listedBucket, key(destination, []byte(slot)))
+			if p != (ListProgress{}) {
 				listed[slot] = p
 			}
 		}

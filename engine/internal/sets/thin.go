@@ -9,7 +9,7 @@ import (
 
 // Pruning drops a save in two steps. First one commit merges it into the next save: its versions take that save's
 // history.Entry.Save, so every other save has the files that it had. A version that the next save replaces is then
-// shadowed. No save shows it, so it can be removed from its slot at any later time, and a crash in between does no harm.
+// shadowed. No save shows it, so it can be removed from its slot at any later time, even after a crash.
 
 // Stored is all that history has of a set, by slot.
 type Stored struct {

@@ -74,8 +74,9 @@ func (c *bucketChecker) check(ctx context.Context) (cloud.Check, error) {
 		return check, err
 	}
 	for _, o := range check.Missing { // Only now is it known which files a list has to wait for.
-		if o.Kind != cloud.File {
-			c.backlog.lists.addAgain(members[o.Slot])
+		if member := members[o.Slot]; o.Kind != cloud.File && member != "" {
+			c.backlog.lists.addAgain(member)
+			delete(members, o.Slot)
 		}
 	}
 	return check, problem

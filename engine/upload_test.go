@@ -76,7 +76,7 @@ func (s *shelf) FindMissing(_ context.Context, all []cloud.Object, missing func(
 }
 
 func sameButForName(a, b cloud.Object) bool {
-	a.Node = b.Node
+	a.Node, a.InSet = b.Node, b.InSet
 	return a == b
 }
 

@@ -169,10 +169,17 @@ func (o operator) outcome(scope string, tookPart []replica.Peer) (outcome api.Ou
 	for _, p := range tookPart {
 		outcome.Peers = append(outcome.Peers, p.Name)
 	}
+	setOf := map[string]string{}
+	for _, set := range o.index.Sets().All() {
+		for _, name := range set.Members {
+			setOf[name] = set.Name
+		}
+	}
 	for _, v := range o.index.Within(scope) {
 		removed := v.Removed() && o.index.Sets().InSet(v.Name)
 		if s, read := o.slots.status(v.Name, false); read && !removed {
 			slot := api.SlotOutcome{Name: s.Name, Version: s.Version, State: s.State, Detail: s.Detail}
+			slot.Set = setOf[v.Name]
 			outcome.Slots = append(outcome.Slots, slot)
 		}
 	}

@@ -13,11 +13,6 @@ import (
 	"savescope/engine/replica"
 )
 
-// byGravity orders the states that a set takes from its files, the gravest last.
-var byGravity = []api.State{
-	api.Synced, api.Local, api.Syncing, api.Missing, api.Writing, api.Conflict, api.Damaged, api.Failing,
-}
-
 // setReporter describes sets from the statuses of their slots.
 type setReporter struct{ slots slotReporter }
 
@@ -61,7 +56,7 @@ func (r setReporter) describe(status *api.Status, scope string) {
 }
 
 func describeSet(set saves.SetView, files []api.SlotStatus) api.SetStatus {
-	s := api.SetStatus{Name: set.Name, State: byGravity[0], Why: whyGrouped(set)}
+	s := api.SetStatus{Name: set.Name, State: api.Synced, Why: whyGrouped(set), Database: set.Database}
 	for _, f := range files {
 		s.Files = append(s.Files, f.Name)
 		if f.State != api.Missing {
@@ -70,7 +65,7 @@ func describeSet(set saves.SetView, files []api.SlotStatus) api.SetStatus {
 		if f.Modified.After(s.Modified) {
 			s.Modified = f.Modified
 		}
-		if slices.Index(byGravity, f.State) > slices.Index(byGravity, s.State) {
+		if f.State.GraverThan(s.State) {
 			s.State, s.Detail = f.State, f.Detail
 			if f.State == api.Damaged || f.State == api.Missing || f.State == api.Failing {
 				s.Detail = path.Base(f.Name) + ": " + f.Detail
@@ -85,7 +80,7 @@ func describeSet(set saves.SetView, files []api.SlotStatus) api.SetStatus {
 	for _, rival := range replica.RivalsOf(saves.SlotsOf(set.Views)) {
 		s.Rivals, origins = append(s.Rivals, describeSide(rival, names)), append(origins, rival.Origin.Name)
 	}
-	if len(origins) > 0 && slices.Index(byGravity, s.State) < slices.Index(byGravity, api.Conflict) {
+	if len(origins) > 0 && api.Conflict.GraverThan(s.State) {
 		s.State, s.Detail = api.Conflict, "also changed on "+strings.Join(slices.Compact(origins), ", ")
 	}
 	if set.Glob == "" && !set.Database && set.Dir() == "." && len(s.Files) > 1 {

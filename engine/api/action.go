@@ -23,6 +23,7 @@ type Outcome struct {
 // SlotOutcome is one slot after an action.
 type SlotOutcome struct {
 	Name    string `json:"name"`
+	Set     string `json:"set,omitempty"` // the set that it belongs to
 	Version int    `json:"version"`
 	State   State  `json:"state"`
 	Detail  string `json:"detail,omitempty"`

@@ -17,9 +17,10 @@ type SetStatus struct {
 	Name     string    `json:"name"`
 	State    State     `json:"state"` // the gravest of its files' states
 	Detail   string    `json:"detail,omitempty"`
-	Why      string    `json:"why"`            // how its files came to be a set
-	Hint     string    `json:"hint,omitempty"` // what to do if it looks like several saves
-	Files    []string  `json:"files"`          // without those that a save has removed
+	Why      string    `json:"why"`               // how its files came to be a set
+	Hint     string    `json:"hint,omitempty"`    // what to do if it looks like several saves
+	Files    []string  `json:"files"`             // without those that a save has removed
+	Database bool      `json:"database,omitzero"` // it is a LevelDB folder, which cannot be merged
 	Size     int64     `json:"size"`
 	Modified time.Time `json:"modified,omitzero"`
 	Rivals   []SetSide `json:"rivals"`

@@ -71,6 +71,14 @@ const (
 	Failing  State = "error"    // it cannot be read or written
 )
 
+// byGravity orders the states, the gravest last.
+var byGravity = []State{Synced, Local, Syncing, Missing, Writing, Conflict, Damaged, Failing}
+
+// GraverThan reports whether a set that has files in both states takes this one.
+func (s State) GraverThan(other State) bool {
+	return slices.Index(byGravity, s) > slices.Index(byGravity, other)
+}
+
 // Status is a node at one moment.
 type Status struct {
 	ID        string        `json:"id"`

@@ -19,6 +19,9 @@ func (r Reader) TraceChanges(slot, path string, visit func(Step) error) error {
 	if err != nil {
 		return err
 	}
+	if history.IsSet() {
+		return fmt.Errorf(`%s is a save of several files; name one of them, which "savescope status" lists`, slot)
+	}
 	changes := changeTracker{visit: visit}
 	err = r.TracePath(slot, Timeline(history), path, changes.add)
 	readable := changes.lastReadable

@@ -55,3 +55,5 @@ func TestNoVersionIsVisitedIfNoneHasTheField(t *testing.T) {
 		t.Errorf("got %v, %v", changed, err)
 	}
 }
+
+func (slotVersions) SetVersion(api.Source) (api.SetVersion, error) { return api.SetVersion{}, nil }

@@ -15,6 +15,7 @@ import (
 type Node interface {
 	Status(scope string) (api.Status, error)
 	History(slot string) (api.History, error)
+	SetVersion(api.Source) (api.SetVersion, error)
 	Content(api.Source) ([]byte, error)
 	Config() (config.Config, error)
 }

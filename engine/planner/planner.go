@@ -11,6 +11,7 @@ import (
 type Node interface {
 	Status(scope string) (api.Status, error)
 	History(slot string) (api.History, error)
+	SetVersion(api.Source) (api.SetVersion, error)
 	Restore(api.RestoreRequest) (api.Restored, error)
 	Resolve(api.ResolveRequest) (api.Outcome, error)
 	Send(api.SendRequest) (api.Sent, error)

@@ -36,6 +36,10 @@ func (n *fakeNode) History(slot string) (api.History, error) {
 	return api.History{Slot: slot, Versions: n.histories[slot]}, nil
 }
 
+func (n *fakeNode) SetVersion(api.Source) (api.SetVersion, error) {
+	return api.SetVersion{}, errors.New("there is no set")
+}
+
 func (n *fakeNode) change(subject, text string) error {
 	if subject == n.failing {
 		return errors.New("it fails")
@@ -135,7 +139,7 @@ func TestAConflictEndsWithTheSideThatWasNamed(t *testing.T) {
 		replica.Merge: `{"hp":2,"mp":3}`,
 	} {
 		node, previews := inConflict(), 0
-		plan, err := PlanResolve(node, node.status.Slots, ResolveOptions{
+		plan, err := PlanResolve(node, node.status, ResolveOptions{
 			Keep:    keep,
 			Reader:  inspect.Reader{Node: node, Keys: new(inspect.Keyring)},
 			Preview: func(ConflictPreview) { previews++ },
@@ -153,7 +157,7 @@ func TestAConflictEndsWithTheSideThatWasNamed(t *testing.T) {
 
 func TestAnUnknownSideIsRefusedWithTheChoices(t *testing.T) {
 	node := inConflict()
-	_, err := PlanResolve(node, node.status.Slots, ResolveOptions{Keep: "stranger"})
+	_, err := PlanResolve(node, node.status, ResolveOptions{Keep: "stranger"})
 	if !errors.As(err, new(SideError)) || !strings.HasSuffix(err.Error(), "one of desk, deck") {
 		t.Errorf("got %v", err)
 	}

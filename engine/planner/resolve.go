@@ -18,6 +18,8 @@ type ResolveOptions struct {
 	Reader inspect.Reader // opens the sides
 	// Preview, if set, is shown each side that a slot is compared with, even if the plan then fails.
 	Preview func(ConflictPreview)
+	// PreviewSet is Preview for a set.
+	PreviewSet func(SetPreview)
 }
 
 // ConflictPreview is what would become of a slot and one other side of its conflict.
@@ -37,28 +39,53 @@ type Resolve struct {
 	requests []api.ResolveRequest
 }
 
-// PlanResolve prepares the end of every conflict, and fails if one cannot end in that way.
-func PlanResolve(node Node, conflicts []api.SlotStatus, opts ResolveOptions) (plan Resolve, _ error) {
-	for _, s := range conflicts {
-		side, err := chooseSide(node, &s, opts.Keep)
-		if err != nil {
+// ErrNoConflict means that there is nothing to resolve.
+var ErrNoConflict = errors.New("there is no conflict")
+
+// PlanResolve prepares the end of every conflict in a status, and fails if one cannot end in that way.
+func PlanResolve(node Node, status api.Status, opts ResolveOptions) (Resolve, error) {
+	plan := Resolve{Checksums: map[string]checksum.Report{}}
+	inConflict := map[string]bool{}
+	for _, set := range status.Sets {
+		if len(set.Rivals) == 0 {
+			continue
+		}
+		inConflict[set.Name] = true
+		if err := plan.addSet(node, set, opts); err != nil {
 			return plan, err
 		}
-		outcome := api.SlotOutcome{Name: s.Name, Version: s.Version, State: s.State, Detail: s.Detail}
+	}
+	isSettled := func(s api.SlotStatus) bool { return len(s.Rivals) == 0 && !inConflict[s.Set] }
+	conflicts := slices.DeleteFunc(slices.Clone(status.Slots), isSettled)
+	if len(conflicts) == 0 {
+		return plan, ErrNoConflict
+	}
+	for _, s := range conflicts {
+		outcome := api.SlotOutcome{Name: s.Name, Set: s.Set, Version: s.Version, State: s.State, Detail: s.Detail}
 		plan.Slots = append(plan.Slots, outcome)
-		isItsSave := func(save api.SlotStatus) bool { return checksum.IsSidecar(s.Name, save.Name) }
-		switch {
-		case side != replica.Merge:
-			plan.requests = append(plan.requests, api.ResolveRequest{Slot: s.Name, Keep: side})
-			err = opts.previewSides(s, side)
-		case !slices.ContainsFunc(conflicts, isItsSave): // A sidecar is merged together with its save.
-			err = plan.addMerge(s, opts)
+		if inConflict[s.Set] {
+			continue
 		}
-		if err != nil {
+		if err := plan.addSlot(node, s, conflicts, opts); err != nil {
 			return plan, err
 		}
 	}
 	return plan, nil
+}
+
+func (r *Resolve) addSlot(node Node, s api.SlotStatus, conflicts []api.SlotStatus, opts ResolveOptions) error {
+	side, err := chooseSide(node, &s, opts.Keep)
+	isItsSave := func(save api.SlotStatus) bool { return checksum.IsSidecar(s.Name, save.Name) }
+	switch {
+	case err != nil:
+		return err
+	case side != replica.Merge:
+		r.requests = append(r.requests, api.ResolveRequest{Slot: s.Name, Keep: side})
+		return opts.previewSides(s, side)
+	case slices.ContainsFunc(conflicts, isItsSave): // A sidecar is merged together with its save.
+		return nil
+	}
+	return r.addMerge(s, opts)
 }
 
 func (o ResolveOptions) previewSides(s api.SlotStatus, side replica.Side) error {
@@ -88,21 +115,21 @@ func (r *Resolve) addMerge(s api.SlotStatus, opts ResolveOptions) error {
 		})
 	}
 	if err != nil {
-		advice := "keep ours or theirs"
-		if errors.As(err, new(*checksum.UnverifiedError)) {
-			advice = "add --force to write it anyway, or " + advice
-		}
-		return fmt.Errorf("cannot merge %s: %w; nothing was written, so %s", s.Name, err, advice)
+		return cannotMerge(s.Name, err)
 	}
 	r.requests = append(r.requests, merged.Requests...)
-	if len(merged.Notes()) == 0 {
-		return nil
+	if len(merged.Notes()) > 0 {
+		r.Checksums[s.Name] = merged.Report
 	}
-	if r.Checksums == nil {
-		r.Checksums = map[string]checksum.Report{}
-	}
-	r.Checksums[s.Name] = merged.Report
 	return nil
+}
+
+func cannotMerge(name string, err error) error {
+	advice := "keep ours or theirs"
+	if errors.As(err, new(*checksum.UnverifiedError)) {
+		advice = "add --force to write it anyway, or " + advice
+	}
+	return fmt.Errorf("cannot merge %s: %w; nothing was written, so %s", name, err, advice)
 }
 
 // Apply stops at the first failure, and returns what it has done until then.

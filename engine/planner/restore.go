@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,22 +11,26 @@ import (
 	"savescope/engine/inspect"
 )
 
-// Restore takes some slots to what they had at one moment. It deletes nothing.
+// Restore takes some slots and sets to what they had at one moment. It removes only files that a set gained later.
 type Restore struct {
-	At    time.Time      `json:"at"`
+	At    time.Time      `json:"at,omitzero"`
 	Slots []api.Restored `json:"slots"`
 	Left  []string       `json:"left"` // had no good version then, and are left as they are
 }
 
-// PlanRestore finds the version that each slot had at a moment. The path is for messages.
+// PlanRestore finds the version that each slot had at a moment. A slot that names a set stands for all of that set.
+// The path is for messages.
 func PlanRestore(node Node, path string, slots []api.SlotStatus, moment time.Time) (Restore, error) {
 	plan := Restore{At: moment}
 	earliest := time.Now()
+	planned := map[string]bool{}
 	for _, s := range slots {
-		if s.Versions == 0 {
+		name := cmp.Or(s.Set, s.Name)
+		if s.Versions == 0 || planned[name] {
 			continue
 		}
-		history, err := node.History(s.Name)
+		planned[name] = true
+		history, err := node.History(name)
 		if err != nil {
 			return plan, err
 		}
@@ -34,10 +39,11 @@ func PlanRestore(node Node, path string, slots []api.SlotStatus, moment time.Tim
 		}
 		v, ok := history.At(moment)
 		if !ok {
-			plan.Left = append(plan.Left, s.Name)
+			plan.Left = append(plan.Left, name)
 			continue
 		}
-		restored, err := node.Restore(api.RestoreRequest{From: inspect.Version(s.Name, v.Version), DryRun: true})
+		req := api.RestoreRequest{From: inspect.Version(name, v.Version), DryRun: true, Only: s.Set == ""}
+		restored, err := node.Restore(req)
 		if err != nil {
 			return plan, fmt.Errorf("%w; nothing was changed", err)
 		}
@@ -71,6 +77,11 @@ func (r Restore) whyEmpty(path string, earliest time.Time) error {
 	return fmt.Errorf("history has nothing from %s; it starts at %s, so give that time or a later one", when, start)
 }
 
+// AsPreviewed returns the request that does what a dry run has shown, or fails.
+func AsPreviewed(plan api.Restored) api.RestoreRequest {
+	return api.RestoreRequest{From: plan.From, Expect: plan.SHA256, Only: !plan.Set}
+}
+
 // Changes reports whether any slot differs from what it had at that moment.
 func (r Restore) Changes() bool {
 	return slices.ContainsFunc(r.Slots, func(s api.Restored) bool { return !s.Same })
@@ -83,7 +94,7 @@ func (r Restore) Apply(node Node) (done []api.Restored, err error) {
 			done = append(done, planned)
 			continue
 		}
-		restored, restoreErr := node.Restore(api.RestoreRequest{From: planned.From, Expect: planned.SHA256})
+		restored, restoreErr := node.Restore(AsPreviewed(planned))
 		if restoreErr != nil {
 			err = errors.Join(err, restoreErr)
 			continue

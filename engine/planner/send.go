@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 )
@@ -41,6 +43,34 @@ func TestersName(name string, folder config.Config) string {
 		return rest
 	}
 	return name
+}
+
+// TestersDir returns the directory that a set's files have on a tester's machine, which is "" for the top of their
+// folder. It takes the directory that they have in a folder with these settings.
+func TestersDir(dir string, folder config.Config) string {
+	if folder.Mode == string(replica.Collect) {
+		_, dir, _ = strings.Cut(dir, "/")
+	}
+	return dir
+}
+
+// SetRequest returns the request that gives any tester a loaded save, in one of their directories.
+func SetRequest(save inspect.SetSave, dir string) (api.SendRequest, error) {
+	req := api.SendRequest{Slot: dir, Files: save.Contents(dir)}
+	if len(req.Files) == 0 {
+		return req, fmt.Errorf("%s has no files; name another save", save.Name)
+	}
+	if file, cut := strings.CutSuffix(save.Set, api.SetSuffix); cut && save.Set != save.Dir {
+		req.Slot = path.Join(dir, save.Relative(inspect.SetFile{SetFile: api.SetFile{Name: file}})) + api.SetSuffix
+	} else if dir == "" {
+		req.Slot = req.Files[0].Name + api.SetSuffix
+	}
+	for _, f := range req.Files {
+		if err := slot.CheckName(f.Name); err != nil {
+			return req, fmt.Errorf("%s cannot be a tester's slot: %w", f.Name, err)
+		}
+	}
+	return req, nil
 }
 
 // PlanSend lists each tester once. It fails if a tester who was named cannot take a save. With "all", such a tester

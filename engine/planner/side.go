@@ -26,33 +26,50 @@ func chooseSide(node Node, s *api.SlotStatus, side replica.Side) (replica.Side, 
 		return side, fmt.Errorf("%s is no longer a slot; try again", s.Name)
 	}
 	head := status.Slots[0].Sync
-	sides := originsOf(api.PeerStatus{ID: head.OriginID, Name: head.Origin}, s.Rivals)
-	if side == replica.Theirs {
-		if slices.ContainsFunc(s.Rivals, func(r api.Rival) bool { return r.SHA256 != s.Rivals[0].SHA256 }) {
-			const text = "%s has several other sides; say whose stays, with --keep and one of %s"
-			return side, SideError{fmt.Errorf(text, s.Name, sides)}
-		}
-		return side, nil
+	c := contest{name: s.Name, ours: api.PeerStatus{ID: head.OriginID, Name: head.Origin}, rivals: s.Rivals}
+	if side != replica.Theirs {
+		side, s.Rivals, err = c.sideNamed(status, side)
+		return side, err
 	}
+	if slices.ContainsFunc(s.Rivals, func(r api.Rival) bool { return r.SHA256 != s.Rivals[0].SHA256 }) {
+		return side, c.severalSides()
+	}
+	return side, nil
+}
+
+// contest is who made the sides of the conflict of a slot or of a set.
+type contest struct {
+	name   string
+	ours   api.PeerStatus
+	rivals []api.Rival
+}
+
+func (c contest) severalSides() error {
+	const text = "%s has several other sides; say whose stays, with --keep and one of %s"
+	return SideError{fmt.Errorf(text, c.name, originsOf(c.ours, c.rivals))}
+}
+
+// sideNamed reads a node's name, and also returns the rivals that the choice is about.
+func (c contest) sideNamed(status api.Status, side replica.Side) (replica.Side, []api.Rival, error) {
+	sides := originsOf(c.ours, c.rivals)
 	chosen, err := sides.find(status, string(side))
 	if err != nil && sides.hasName(string(side)) {
-		return side, SideError{err}
+		return side, nil, SideError{err}
 	}
-	theirs := slices.DeleteFunc(slices.Clone(s.Rivals), func(r api.Rival) bool { return r.OriginID != chosen.ID })
-	isSelf, madeOurs := chosen.ID == status.ID, chosen.ID == head.OriginID
+	theirs := slices.DeleteFunc(slices.Clone(c.rivals), func(r api.Rival) bool { return r.OriginID != chosen.ID })
+	isSelf, madeOurs := chosen.ID == status.ID, chosen.ID == c.ours.ID
 	// After a reinstall both sides were made on one machine, and a name means the side which that machine has.
 	switch {
 	case err != nil:
 	case isSelf && madeOurs, len(theirs) == 0 && (isSelf || madeOurs):
-		return replica.Ours, nil
+		return replica.Ours, c.rivals, nil
 	case len(theirs) > 0:
-		s.Rivals = theirs[len(theirs)-1:]
-		return side, nil
-	case len(status.Peers) == 1 && len(s.Rivals) == 1:
-		return replica.Theirs, nil
+		return side, theirs[len(theirs)-1:], nil
+	case len(status.Peers) == 1 && len(c.rivals) == 1:
+		return replica.Theirs, c.rivals, nil
 	}
 	const text = "no side of %s is from %q; say which stays: --keep ours or --keep theirs, merge, or one of %s"
-	return side, SideError{fmt.Errorf(text, s.Name, side, sides)}
+	return side, nil, SideError{fmt.Errorf(text, c.name, side, sides)}
 }
 
 // origins are the nodes that made the sides of a conflict, under the names that they had then.

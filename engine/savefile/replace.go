@@ -22,22 +22,31 @@ func Replace(path string, data, expected []byte, bak bool) error {
 	} else if err != nil {
 		return err
 	}
-	write := slot.Write{Name: name, Writer: fmt.Sprint("command", os.Getpid()), Data: data}
+	write := slot.Write{Name: name, Writer: commandWriter(), Data: data}
 	previous, err := folder.Read(name, math.MaxInt32)
 	if err == nil {
-		verdict := format.Check(previous.Data, layer.Options{})
-		write.Previous = &previous
-		// No history has this file, so even a damaged one is kept, unless that would cost an earlier .bak.
-		write.Good = bak && (verdict.Proof != format.Broken && !verdict.Blank || !hasBackup(path))
+		write.Previous, write.Good = &previous, bak && deservesBackup(path, previous.Data)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if expected != nil && !bytes.Equal(previous.Data, expected) {
 		return errors.New("it has been saved again meanwhile; nothing was written, so try again")
 	}
+	return carryOut(folder, write)
+}
+
+func commandWriter() string { return fmt.Sprint("command", os.Getpid()) }
+
+// deservesBackup is true even for a damaged file, since no history has it, unless that would cost an earlier .bak.
+func deservesBackup(path string, data []byte) bool {
+	verdict := format.Check(data, layer.Options{})
+	return verdict.Proof != format.Broken && !verdict.Blank || !hasBackup(path)
+}
+
+func carryOut(folder *slot.Folder, write slot.Write) error {
 	result, err := folder.Replace(write)
 	if result.Displaced != nil {
-		kept := slot.Temp(write.Writer, name)
+		kept := slot.Temp(write.Writer, write.Name)
 		err = errors.Join(err, fmt.Errorf("it was saved at that very moment; that save is kept as %s", kept))
 	}
 	return err

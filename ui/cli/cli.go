@@ -2,7 +2,7 @@
 // Results go to stdout, and progress and errors go to stderr. Decisions about saves belong under engine, not here.
 //
 // Each command is a type in its own file, and one row of the table in commands.go. That table gives it the parts that
-// it needs: console, passwords, nodeFinder, fileReader, fileWriter and nodeStarter.
+// it needs: console, passwords, nodeFinder, fileReader, setReader, fileWriter and nodeStarter.
 package cli
 
 import (

@@ -22,6 +22,7 @@ func commandTable(
 ) (screen command, groups []group) {
 	files := &fileReader{nodes: nodes, passwords: passwords}
 	writer := &fileWriter{console: console, nodes: nodes, files: files}
+	sets := &setReader{nodes: nodes, log: console.log}
 	starter := &nodeStarter{console: console, nodes: nodes}
 	screen = &screenCommand{nodes: nodes, passwords: passwords, starter: starter}
 	return screen, []group{
@@ -48,7 +49,7 @@ func commandTable(
 			&traceCommand{console: console, nodes: nodes},
 			&restoreCommand{console: console, nodes: nodes},
 			&labelCommand{console: console, nodes: nodes},
-			&exportCommand{nodes: nodes, files: files, writer: writer},
+			&exportCommand{nodes: nodes, files: files, sets: sets, writer: writer},
 			&verifyCommand{console: console, nodes: nodes},
 			&cloudCommand{
 				list: &cloudListCommand{console: console, nodes: nodes},
@@ -59,11 +60,11 @@ func commandTable(
 			&snapshotCommand{console: console, nodes: nodes},
 			&resyncCommand{console: console, nodes: nodes},
 			&resolveCommand{console: console, nodes: nodes},
-			&sendCommand{console: console, nodes: nodes, files: files},
+			&sendCommand{console: console, nodes: nodes, files: files, sets: sets},
 		}},
 		{"Open a save", []command{
 			&inspectCommand{console: console, files: files},
-			&diffCommand{console: console, nodes: nodes, files: files},
+			&diffCommand{console: console, nodes: nodes, files: files, sets: sets},
 			&deltaCommand{console: console, passwords: passwords, files: files},
 			&setCommand{console: console, nodes: nodes, passwords: passwords, files: files, writer: writer},
 			&packCommand{console: console, passwords: passwords, files: files, writer: writer},

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -16,9 +17,12 @@ type difference struct {
 	Muted   int      `json:"muted"`
 	ByField bool     `json:"by_field"`       // otherwise the changes are ranges of bytes
 	Note    string   `json:"note,omitempty"` // which limit has made them less exact
+
+	flat bool // It is too deep to be indented.
 }
 
 type change struct {
+	File string        `json:"file,omitempty"` // in a set
 	Op   tree.Op       `json:"op"`
 	Path string        `json:"path"`
 	Old  inspect.Plain `json:"old"`
@@ -30,6 +34,7 @@ type diffCommand struct {
 	console
 	nodes *nodeFinder
 	files *fileReader
+	sets  *setReader
 
 	mute   []string
 	all    bool
@@ -39,12 +44,13 @@ type diffCommand struct {
 
 func (cmd *diffCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use:   "diff FILE [FILE]",
+		Use:   "diff FILE|SET [FILE|SET]",
 		Short: "Say what changed between two saves, field by field",
 		Args:  argCount(1, 2),
 		Long: "Compare two saves, or one with its previous version. " +
 			"Key order, indentation and layers make no difference.\n" +
-			"Saves of an unknown format are compared by their bytes.",
+			"Saves of an unknown format are compared by their bytes.\n" +
+			"For a set, it lists the files that were added, removed or changed, and the fields in each.",
 		Example: "  savescope diff slot1.sav\n  savescope diff slot1.sav@3 slot1.sav --mute '*.timestamp'",
 	}
 	passwordFlag(c)
@@ -62,22 +68,37 @@ func (cmd *diffCommand) run(c *cobra.Command, args []string) error {
 	if err := cmd.nodes.awaitNewest(ctx, copyWait, args); err != nil {
 		return err
 	}
+	before, after, err := cmd.sets.pair(ctx, args)
+	if err != nil {
+		return err
+	}
+	if after != nil {
+		return cmd.diffSets(ctx, before, after)
+	}
 	files, err := cmd.files.pair(ctx, args)
 	if err != nil {
 		return err
 	}
-	var saves [2]*inspect.Save
-	for i, f := range files {
-		if saves[i], err = cmd.files.open(ctx, f); err != nil {
-			return err
-		} else if s := saves[i]; s.Tree == nil && (s.Encrypted() || s.Decoder != "") {
-			return unreadableError(s)
-		}
-	}
 	if !cmd.all {
 		cmd.mute = slices.Concat(cmd.mute, files[0].config.Mute, files[1].config.Mute)
 	}
-	return cmd.printDiff(inspect.Compare(saves[0], saves[1]).Mute(cmd.mute))
+	comparison, err := cmd.compare(ctx, files)
+	if err != nil {
+		return err
+	}
+	return cmd.printDiff(comparison)
+}
+
+func (cmd *diffCommand) compare(ctx context.Context, files [2]file) (_ inspect.Comparison, err error) {
+	var saves [2]*inspect.Save
+	for i, f := range files {
+		if saves[i], err = cmd.files.open(ctx, f); err != nil {
+			return inspect.Comparison{}, err
+		} else if s := saves[i]; s.Tree == nil && (s.Encrypted() || s.Decoder != "") {
+			return inspect.Comparison{}, unreadableError(s)
+		}
+	}
+	return inspect.Compare(saves[0], saves[1]).Mute(cmd.mute), nil
 }
 
 func (cmd *diffCommand) printDiff(c inspect.Comparison) (err error) {
@@ -89,28 +110,33 @@ func (cmd *diffCommand) printDiff(c inspect.Comparison) (err error) {
 	}
 	defer cmd.reportCutPaths(c.Changes)
 	if !cmd.asJSON {
-		const tableRows = 10_000 // a table is in memory as a whole
-		for rows := range slices.Chunk(c.Changes, tableRows) {
-			cmd.out.changes(inspect.Comparison{Changes: rows}, len(rows))
-		}
+		cmd.out.changes(c, len(c.Changes))
 		cmd.log.line("%s → %s: %s", c.Before.Name, c.After.Name, summary)
 		return nil
 	}
-	report := difference{Muted: c.Muted, ByField: c.ByField()}
+	report := difference{ByField: true}
 	if c.Limited() {
 		report.Note = summary
 		cmd.log.line("%s → %s: %s", c.Before.Name, c.After.Name, summary)
 	}
-	plain := func(n *tree.Node) inspect.Plain { return inspect.Plain{Node: n, Abridger: cmd.bound.forJSON()} }
-	report.Changes = make([]change, len(c.Changes))
-	var indentation int64
-	for i, one := range c.Changes {
-		indentation += inspect.Indentation(one.Old) + inspect.Indentation(one.New)
-		report.Changes[i] = change{one.Op, one.Path, plain(one.Old), plain(one.New)}
-	}
-	err = printJSON(cmd.out, report, mayIndent(indentation, c.Before, c.After))
+	cmd.addChanges(&report, "", c)
+	err = printJSON(cmd.out, report, !report.flat)
 	cmd.bound.reportJSON(cmd.log)
 	return err
+}
+
+// addChanges adds a comparison to the JSON. Only one of a set's has a file.
+func (cmd *diffCommand) addChanges(report *difference, file string, c inspect.Comparison) {
+	plain := func(n *tree.Node) inspect.Plain { return inspect.Plain{Node: n, Abridger: cmd.bound.forJSON()} }
+	report.Changes = slices.Grow(report.Changes, len(c.Changes))
+	var indentation int64
+	for _, one := range c.Changes {
+		indentation += inspect.Indentation(one.Old) + inspect.Indentation(one.New)
+		report.Changes = append(report.Changes, change{file, one.Op, one.Path, plain(one.Old), plain(one.New)})
+	}
+	report.Muted += c.Muted
+	report.ByField = report.ByField && c.ByField()
+	report.flat = report.flat || !mayIndent(indentation, c.Before, c.After)
 }
 
 func (cmd *diffCommand) reportCutPaths(changes []tree.Change) {

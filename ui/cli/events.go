@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,7 +59,9 @@ func (cmd *eventsCommand) run(c *cobra.Command, args []string) error {
 	if err == nil && !cmd.follow && !exists(args[0]) { // a follower may be waiting for the slot's first save
 		_, err = statusOf(ctx, node, args[0], scope)
 	}
-	show := func(events []api.Event) error { return cmd.printEvents(events, scope) }
+	inScope, scopeErr := eventScope(ctx, node, scope)
+	err = cmp.Or(err, scopeErr)
+	show := func(events []api.Event) error { return cmd.printEvents(events, inScope) }
 	if err = errors.Join(err, node.Close(), show(events)); err != nil || !cmd.follow {
 		return err
 	}
@@ -93,10 +97,24 @@ func (cmd *eventsCommand) followEvents(
 	}
 }
 
-func (cmd *eventsCommand) printEvents(events []api.Event, scope string) error {
+// eventScope returns the test for an event's slot. A set that is named by a file has the files that it has now.
+func eventScope(ctx context.Context, node control.Node, scope string) (func(slot string) bool, error) {
+	inSet := map[string]bool{}
+	inScope := func(slot string) bool { return replica.Within(scope, slot) || inSet[slot] }
+	if !strings.HasSuffix(scope, api.SetSuffix) {
+		return inScope, nil
+	}
+	status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: scope})
+	for _, s := range status.Slots {
+		inSet[s.Name], inSet[cmp.Or(s.Set, s.Name)] = true, true
+	}
+	return inScope, err
+}
+
+func (cmd *eventsCommand) printEvents(events []api.Event, inScope func(slot string) bool) error {
 	for _, e := range events {
 		switch {
-		case !replica.Within(scope, e.Slot):
+		case !inScope(e.Slot):
 		case cmd.asJSON:
 			if err := printJSON(cmd.out, e, false); err != nil {
 				return err

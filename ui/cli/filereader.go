@@ -65,7 +65,9 @@ func (r *fileReader) read(ctx context.Context, path string) (file, error) {
 			return control.Content.Call(ctx, node, f.source)
 		}
 		history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: name})
-		if err == nil && len(history.Versions) == 0 {
+		if err == nil && history.IsSet() {
+			err = fmt.Errorf("%s is a save of several files; name one of them", path)
+		} else if err == nil && len(history.Versions) == 0 {
 			err = fmt.Errorf("%s does not exist; check the path", path)
 		} else if err == nil {
 			err = fmt.Errorf("%s is missing; name a version, such as %s@%d",

@@ -20,10 +20,10 @@ type historyCommand struct {
 
 func (cmd *historyCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use:     "history SLOT",
-		Short:   "List a slot's versions, oldest first",
+		Use:     "history SLOT|SET",
+		Short:   "List the versions of a slot or a set, oldest first",
 		Args:    argCount(1, 1),
-		Example: "  savescope history ~/saves/slot1.sav",
+		Example: "  savescope history ~/saves/slot1.sav\n  savescope history ~/saves/world1",
 	}
 	jsonFlag(c, &cmd.asJSON)
 	c.RunE = cmd.run
@@ -48,9 +48,18 @@ func (cmd *historyCommand) run(c *cobra.Command, args []string) error {
 	for _, v := range history.Versions {
 		rows = append(rows, []string{
 			versionMark(v.Version), v.Time.Local().Format(time.DateTime),
-			words.Size(v.Size), words.Size(v.DeltaBytes), v.SHA256.Short(), v.Origin, words.VersionNote(v),
+			words.Size(v.Size), words.Size(v.DeltaBytes), v.SHA256.Short(), v.Origin,
+			words.Join("; ", words.SaveFiles(history.Slot, v.Files, filesShown), words.VersionNote(v)),
 		})
 	}
 	cmd.out.table(rows)
+	if history.Set != "" && !history.IsSet() {
+		h, name, err := cmd.nodes.find(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		command := words.Command("history", pathIn(typedFolder(args[0], name, h.Folder), history.Set))
+		cmd.log.line(`%s is one file of the set %s; "%s" lists its saves`, history.Slot, history.Set, command)
+	}
 	return nil
 }

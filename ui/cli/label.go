@@ -21,7 +21,7 @@ func (cmd *labelCommand) define() *cobra.Command {
 		Use:   "label FILE TEXT",
 		Short: "Name a version, and keep it from pruning",
 		Args:  argCount(2, 2),
-		Long: "Label SLOT@N, or the version that a slot holds now. An empty TEXT takes the label away. " +
+		Long: "Label SLOT@N or SET@N, or what a slot or a set holds now.\nAn empty TEXT takes the label away. " +
 			"Labels stay on this node.",
 		Example: "  savescope label ~/saves/slot1.sav 'before the boss'\n  savescope label ~/saves/slot1.sav@12 ''",
 	}

@@ -3,9 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"savescope/engine/api"
+	"savescope/engine/inspect"
 	"savescope/engine/savefile"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
@@ -15,7 +17,9 @@ const (
 	// listWait covers the quiet period after a save that cannot prove itself complete.
 	listWait = time.Second
 	// copyWait covers a game that keeps the file open, or pauses in the middle of a save.
-	copyWait   = 6 * time.Second
+	copyWait = 6 * time.Second
+	// setWait is added for a set, whose files must all have been quiet for that long.
+	setWait    = time.Second
 	settlePace = 25 * time.Millisecond
 )
 
@@ -24,7 +28,10 @@ const (
 func (n *nodeFinder) awaitNewest(ctx context.Context, limit time.Duration, paths []string) error {
 	for _, path := range paths {
 		place, name, err := host.Find(n.home, path)
-		if err != nil || name == "" { // It need not be watched, and the command itself meets any other error.
+		if inside, isVersion := insideFolder(path); isVersion && err != nil {
+			place, name, err = host.Find(n.home, inside)
+		}
+		if err != nil { // It need not be watched, and the command itself meets any other error.
 			continue
 		}
 		node := control.NewClient(place.State)
@@ -43,17 +50,35 @@ func (n *nodeFinder) awaitRecord(
 		return nil
 	}
 	version := parseSource(ctx, node, path, name)
-	for deadline := time.Now().Add(limit); ; time.Sleep(settlePace) {
+	if version.Slot == "" {
+		return nil
+	}
+	for started := time.Now(); ; time.Sleep(settlePace) {
 		status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: version.Slot})
 		if errors.Is(err, api.ErrClosed) {
 			return nil
 		}
-		if err != nil || savefile.IsRecorded(status, folder, version) {
+		if err != nil || isRecorded(ctx, node, status, folder, version) {
 			return err
 		}
-		if time.Now().After(deadline) {
+		if waited := time.Since(started); waited > limit+setWait || waited > limit && len(status.Sets) == 0 {
 			n.log.line("%s is being written, or has only just been; its newest save is not recorded yet", version.Slot)
 			return nil
 		}
 	}
+}
+
+// isRecorded is savefile.IsRecorded for a source that may also name a set.
+func isRecorded(ctx context.Context, node control.Node, status api.Status, folder string, version api.Source) bool {
+	if _, isSet := inspect.SetIn(status, version.Slot); !isSet {
+		return savefile.IsRecorded(status, folder, version)
+	}
+	if version.Version != "" {
+		if _, err := control.SetVersion.Call(ctx, node, version); err == nil {
+			return true
+		}
+	}
+	return status.Unread == 0 && !slices.ContainsFunc(status.Slots, func(s api.SlotStatus) bool {
+		return !savefile.IsRecorded(api.Status{Slots: []api.SlotStatus{s}}, folder, api.Source{Slot: s.Name})
+	})
 }

@@ -55,6 +55,9 @@ func (n *nodeFinder) enclosing(ctx context.Context, dir string) (config.Place, b
 // find returns the host for a PATH argument, and the path's name in that folder.
 func (n *nodeFinder) find(ctx context.Context, path string) (host.Host, string, error) {
 	found, err := n.moves.find(ctx, path)
+	if inside, isVersion := insideFolder(path); isVersion && errors.Is(err, registry.ErrNotWatched) {
+		found, err = n.moves.find(ctx, inside)
+	}
 	if errors.Is(err, registry.ErrNotWatched) {
 		switch info, statErr := os.Stat(path); {
 		case len(found.Doubts) > 0:

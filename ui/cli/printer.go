@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -124,15 +125,33 @@ func (e *jsonEscaper) Write(text []byte) (int, error) {
 }
 
 // changes prints a comparison's first rows.
-func (p *printer) changes(c inspect.Comparison, most int) {
-	var rows [][]string
-	for _, change := range c.Changes[:min(most, len(c.Changes))] {
-		text := words.ChangeOf(change, valueWidth)
-		rows = append(rows, []string{text.Sign + " " + text.Path, text.Values()})
+func (p *printer) changes(c inspect.Comparison, most int) { p.changesUnder("", c, most) }
+
+// fileIndent comes before the fields of one file of a set.
+const fileIndent = "    "
+
+func (p *printer) changesUnder(indent string, c inspect.Comparison, most int) {
+	const tableRows = 10_000 // a table is in memory as a whole
+	for changes := range slices.Chunk(c.Changes[:min(most, len(c.Changes))], tableRows) {
+		var rows [][]string
+		for _, change := range changes {
+			text := words.ChangeOf(change, valueWidth)
+			rows = append(rows, []string{indent + text.Sign + " " + text.Path, text.Values()})
+		}
+		p.table(rows)
 	}
-	p.table(rows)
 	if more := len(c.Changes) - most; more > 0 {
-		p.line("and %d more", more)
+		p.line("%sand %d more", indent, more)
+	}
+}
+
+// files prints every file that changes, and the first rows of each that has been compared.
+func (p *printer) files(changes []inspect.FileChange, most int) {
+	for _, c := range changes {
+		p.line("%s %s: %s", words.FileSign(c.Op), c.Name, c.Summary())
+		if c.Fields != nil {
+			p.changesUnder(fileIndent, *c.Fields, most)
+		}
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,10 +32,11 @@ func (cmd *resolveCommand) define() *cobra.Command {
 		Use:   "resolve PATH --keep ours|theirs|PEER|merge",
 		Short: "End a conflict, here and on every peer",
 		Args:  argCount(1, 1),
-		Long: "Choose which side of a slot's conflict stays, or of every conflict in a folder. " +
+		Long: "Choose which side of the conflict of a slot or a set stays, or of every conflict in a folder.\n" +
 			"Both sides remain in history.\n" +
 			"merge joins changes to different fields of a JSON save;\n" +
 			"where both sides changed a field, it names it and writes nothing.\n" +
+			"In a set, it takes each file that only one side changed from that side.\n" +
 			"A checksum of the save is recomputed. Beside one that cannot be, nothing is merged without --force.",
 		Example: "  savescope resolve ~/saves/slot1.sav --keep theirs\n" +
 			"  savescope resolve ~/saves/slot1.sav --keep merge --dry-run",
@@ -63,6 +63,7 @@ func (cmd *resolveCommand) run(c *cobra.Command, args []string) error {
 	if cmd.consent.dryRun || cmd.consent.asks() {
 		shown := cmd.previewOutput(cmd.consent.dryRun, cmd.asJSON)
 		opts.Preview = func(preview planner.ConflictPreview) { previewConflict(shown, preview) }
+		opts.PreviewSet = func(preview planner.SetPreview) { previewSetConflict(shown, preview) }
 	}
 	r, err := cmd.planResolve(ctx, args[0], opts)
 	if err == nil && cmd.consent.asks() {
@@ -79,8 +80,10 @@ func (cmd *resolveCommand) run(c *cobra.Command, args []string) error {
 	if cmd.asJSON && err == nil {
 		return printJSON(cmd.out, r, true)
 	}
+	for _, s := range words.BySave(r.Slots) {
+		cmd.out.line("%s: kept %s; %s", words.Versioned(s.Name, s.Version), side, words.SlotState(s))
+	}
 	for _, s := range r.Slots {
-		cmd.out.line("%s: kept %s; %s", s.Name+versionMark(s.Version), side, words.SlotState(s))
 		if opts.Preview == nil {
 			cmd.out.notes(r.Checksums[s.Name])
 		}
@@ -92,26 +95,19 @@ func (cmd *resolveCommand) planResolve(
 	ctx context.Context, path string, opts planner.ResolveOptions,
 ) (planner.Resolve, error) {
 	return withNode(ctx, cmd.nodes, path, func(node control.Node, scope string) (planner.Resolve, error) {
-		conflicts, err := conflictsWithin(ctx, node, scope, path)
+		status, err := statusOf(ctx, node, path, scope)
 		if err != nil {
 			return planner.Resolve{}, err
 		}
 		opts.Reader = cmd.nodes.reader(ctx, node)
-		plan, err := planner.PlanResolve(control.Bind(ctx, node), conflicts, opts)
+		plan, err := planner.PlanResolve(control.Bind(ctx, node), status, opts)
 		if errors.As(err, new(planner.SideError)) {
 			err = UsageError{err}
+		} else if errors.Is(err, planner.ErrNoConflict) {
+			err = fmt.Errorf(`%s has no conflict; "%s" shows its state`, path, words.Command("status", path))
 		}
 		return plan, err
 	})
-}
-
-func conflictsWithin(ctx context.Context, node control.Node, scope, path string) ([]api.SlotStatus, error) {
-	status, err := statusOf(ctx, node, path, scope)
-	conflicts := slices.DeleteFunc(status.Slots, func(s api.SlotStatus) bool { return len(s.Rivals) == 0 })
-	if err == nil && len(conflicts) == 0 {
-		err = fmt.Errorf(`%s has no conflict; "%s" shows its state`, path, words.Command("status", path))
-	}
-	return conflicts, err
 }
 
 func previewConflict(p *printer, preview planner.ConflictPreview) {

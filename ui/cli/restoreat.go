@@ -12,7 +12,7 @@ import (
 	"savescope/ui/internal/words"
 )
 
-// restoreAt takes every slot under a path to one moment. It deletes nothing.
+// restoreAt takes every slot and set under a path to one moment.
 func (cmd *restoreCommand) restoreAt(ctx context.Context, path, when string) error {
 	moment, err := words.ParseMoment(when, time.Now())
 	if err != nil {
@@ -20,11 +20,7 @@ func (cmd *restoreCommand) restoreAt(ctx context.Context, path, when string) err
 	}
 	shown := cmd.previewOutput(cmd.consent.dryRun, cmd.asJSON)
 	plan, err := withNode(ctx, cmd.nodes, path, func(node control.Node, scope string) (planner.Restore, error) {
-		status, err := statusOf(ctx, node, path, scope)
-		if err != nil {
-			return planner.Restore{}, err
-		}
-		plan, err := planner.PlanRestore(control.Bind(ctx, node), path, status.Slots, moment)
+		plan, err := cmd.planAt(ctx, node, path, scope, moment)
 		if err == nil && (cmd.consent.asks() || cmd.consent.dryRun) {
 			err = previewRestoreAt(shown, cmd.nodes.reader(ctx, node), plan)
 		}
@@ -38,7 +34,7 @@ func (cmd *restoreCommand) restoreAt(ctx context.Context, path, when string) err
 			return err
 		}
 	}
-	before := time.Now()
+	before := time.Now().Truncate(time.Microsecond)
 	if !cmd.consent.dryRun {
 		plan.Slots, err = withNode(ctx, cmd.nodes, path, func(node control.Node, _ string) ([]api.Restored, error) {
 			return plan.Apply(control.Bind(ctx, node))
@@ -55,11 +51,29 @@ func (cmd *restoreCommand) restoreAt(ctx context.Context, path, when string) err
 	for _, name := range plan.Left {
 		cmd.out.line("%s had no good version then, and is left as it is", name)
 	}
-	if plan.Changes() {
-		cmd.log.line(`"%s" undoes it`,
-			words.Command("restore", path, "--at", before.Format("2006-01-02T15:04:05.000000")))
+	byTime := func(node control.Node, scope string, undo planner.Undo) []string {
+		back, err := cmd.planAt(ctx, node, path, scope, before)
+		if err != nil || cmd.only || !undo.SameAs(back) { // The undo then names each version.
+			return nil
+		}
+		return []string{path, "--at", before.Format("2006-01-02T15:04:05.000000")}
 	}
-	return err
+	return errors.Join(err, cmd.printUndo(ctx, path, plan.Slots, byTime))
+}
+
+func (cmd *restoreCommand) planAt(
+	ctx context.Context, node control.Node, path, scope string, moment time.Time,
+) (planner.Restore, error) {
+	status, err := statusOf(ctx, node, path, scope)
+	if err != nil {
+		return planner.Restore{}, err
+	}
+	if cmd.only {
+		for i := range status.Slots {
+			status.Slots[i].Set = ""
+		}
+	}
+	return planner.PlanRestore(control.Bind(ctx, node), path, status.Slots, moment)
 }
 
 func previewRestoreAt(p *printer, reader inspect.Reader, plan planner.Restore) error {
@@ -69,12 +83,9 @@ func previewRestoreAt(p *printer, reader inspect.Reader, plan planner.Restore) e
 			p.line("%s is as it was", r.From.Slot)
 			continue
 		}
-		preview, err := reader.Replacing(r.Replaces, r.From)
-		if err != nil {
+		if err := previewRestore(p, reader, r, r.Note, shortPreviewRows); err != nil {
 			return err
 		}
-		p.line("%s would be restored from %s: %s", r.From.Slot, r.From, words.Join("; ", preview.Summary(), r.Note))
-		p.changes(preview, shortPreviewRows)
 	}
 	for _, name := range plan.Left {
 		p.line("%s had no good version then, and would be left as it is", name)

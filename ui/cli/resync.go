@@ -7,6 +7,7 @@ import (
 
 	"savescope/engine/api"
 	"savescope/ui/control"
+	"savescope/ui/internal/words"
 )
 
 // resyncCommand is "savescope resync".
@@ -44,7 +45,7 @@ func (cmd *resyncCommand) run(c *cobra.Command, args []string) error {
 	}
 	cmd.out.line("resynced with %s", strings.Join(outcome.Peers, ", "))
 	var rows [][]string
-	for _, s := range outcome.Slots {
+	for _, s := range words.BySave(outcome.Slots) {
 		rows = append(rows, []string{s.Name + versionMark(s.Version), string(s.State), s.Detail})
 	}
 	cmd.out.table(rows)

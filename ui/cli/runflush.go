@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,6 +90,7 @@ func (cmd *runCommand) reportUnsent(status api.Status) {
 	}
 	linked := slices.ContainsFunc(status.Peers, isConnected)
 	var unsent []string
+	named := map[string]bool{}
 	for _, s := range status.Slots {
 		why := words.Join(": ", string(s.State), s.Detail)
 		switch {
@@ -103,7 +105,10 @@ func (cmd *runCommand) reportUnsent(status api.Status) {
 		case s.State == api.Local && !linked:
 			why = "no peer is connected; it goes when one is"
 		}
-		unsent = append(unsent, fmt.Sprintf("%s did not get through (%s)", s.Name, why))
+		if name := cmp.Or(s.Set, s.Name); !named[name] {
+			named[name] = true
+			unsent = append(unsent, fmt.Sprintf("%s did not get through (%s)", name, why))
+		}
 	}
 	for _, line := range unsent[:min(len(unsent), slotsListed)] {
 		cmd.say("%s", line)

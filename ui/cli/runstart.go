@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -84,15 +85,16 @@ func (cmd *runCommand) reportStart(status api.Status, answers []api.Answer) {
 
 // reportSlots names the slots that are missing, in conflict, or overtaken by a peer's save.
 func (cmd *runCommand) reportSlots(slots []api.SlotStatus) {
-	conflicts := 0
+	conflicts, overtaken := map[string]bool{}, map[string]bool{}
 	var lost []string
 	for _, s := range slots {
 		if s.Lost {
 			lost = append(lost, s.Name)
 		}
-		if s.State == api.Conflict {
-			conflicts++
-		} else if !s.Overtaken.IsZero() {
+		if save := cmp.Or(s.Set, s.Name); s.State == api.Conflict {
+			conflicts[save] = true
+		} else if !s.Overtaken.IsZero() && !overtaken[save] {
+			overtaken[save] = true
 			cmd.say("%s: %s", s.Name, s.Flag)
 		}
 	}
@@ -104,9 +106,13 @@ func (cmd *runCommand) reportSlots(slots []api.SlotStatus) {
 		cmd.say(`the game starts without %s, missing here; "%s" brings a save back`,
 			names, words.Command("restore", filepath.Join(cmd.dir, lost[0])))
 	}
-	if conflicts > 0 {
+	noun := "slot"
+	if slices.ContainsFunc(slots, func(s api.SlotStatus) bool { return conflicts[s.Set] }) {
+		noun = "save"
+	}
+	if len(conflicts) > 0 {
 		cmd.say(`%s in conflict, so the game gets this machine's; see "%s"`,
-			words.Count(conflicts, "slot"), words.Command("status", cmd.dir))
+			words.Count(len(conflicts), noun), words.Command("status", cmd.dir))
 	}
 }
 
@@ -138,6 +144,6 @@ func startsOn(slots []api.SlotStatus) string {
 		return "with no save"
 	}
 	newest := slices.MaxFunc(slots, func(a, b api.SlotStatus) int { return a.Modified.Compare(b.Modified) })
-	return fmt.Sprintf("on this machine's newest save, %s%s, from %s",
-		newest.Name, versionMark(newest.Version), words.Clock(newest.Modified))
+	name := cmp.Or(newest.Set, words.Versioned(newest.Name, newest.Version))
+	return fmt.Sprintf("on this machine's newest save, %s, from %s", name, words.Clock(newest.Modified))
 }

@@ -23,34 +23,40 @@ type sendCommand struct {
 	console
 	nodes *nodeFinder
 	files *fileReader
+	sets  *setReader
 
 	to      []string
 	as      string
 	from    string
 	force   bool
+	only    bool
 	asJSON  bool
 	consent consent
 
 	// These are set while the command runs.
 	dir  string // a path in the collector's folder
 	file file
+	set  *setArg         // nil if one file is sent
 	req  api.SendRequest // for any tester
 }
 
 func (cmd *sendCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use:   "send FILE --to PEER|all...",
+		Use:   "send FILE|SET --to PEER|all...",
 		Short: "Give testers a save, now or when they return",
 		Args:  argCount(1, 1),
 		Long: "From a collector, give testers a save. It goes on top of what they have, which they keep as .bak.\n" +
 			"If they have played on since the collector last saw that slot, it waits in their history, " +
 			"unless sent with --force.\n" +
-			"FILE is any file, or a version such as another tester's.",
+			"FILE is any file, or a version such as another tester's.\n" +
+			"A set, any of its files, or a directory such as an export is sent as one save, " +
+			"and replaces the tester's whole set.",
 		Example: "  savescope send ~/playtest/ada/slot1.sav@12 --to ada --to bo\n" +
 			"  savescope send fixed.sav --from ~/playtest --to all --as slot1.sav",
 	}
 	c.Flags().StringArrayVar(&cmd.to, "to", nil, "a tester, by `NAME` or id, or all; repeatable")
-	c.Flags().StringVar(&cmd.as, "as", "", "the `SLOT` that it becomes there (default: the same name)")
+	c.Flags().StringVar(&cmd.as, "as", "", "the `SLOT` that it becomes there, or a set's directory (default: the same)")
+	c.Flags().BoolVar(&cmd.only, "only", false, "send this one file, without the rest of its set")
 	c.Flags().StringVar(&cmd.from, "from", "", "the collector's `DIR`, if neither FILE nor the current folder is in it")
 	c.Flags().BoolVar(&cmd.force, "force", false, "replace the tester's save even if they have played on")
 	jsonFlag(c, &cmd.asJSON)
@@ -71,17 +77,11 @@ func (cmd *sendCommand) run(c *cobra.Command, args []string) error {
 	if args[0] == "-" && cmd.as == "" {
 		return usage("say which slot the input becomes, with --as SLOT")
 	}
-	f, err := cmd.files.read(ctx, args[0])
+	err := cmd.prepare(ctx, args[0])
 	if err != nil {
 		return err
 	}
-	name := cmp.Or(filepath.ToSlash(cmd.as), planner.TestersName(f.source.Slot, f.config))
-	req := api.SendRequest{Slot: name, Data: f.data, Force: cmd.force}
-	if err := slot.CheckName(req.Slot); err != nil {
-		return usage("%s cannot be a tester's slot: %w; name one with --as SLOT", req.Slot, err)
-	}
-	cmd.file, cmd.req = f, req
-	if cmd.dir, err = cmd.collectorFor(ctx, f); err != nil {
+	if cmd.dir, err = cmd.collectorFor(ctx, cmd.file); err != nil {
 		return err
 	}
 	result, err := cmd.send(ctx)
@@ -89,6 +89,27 @@ func (cmd *sendCommand) run(c *cobra.Command, args []string) error {
 		return err
 	}
 	return cmd.report(result)
+}
+
+// prepare reads what is to be sent, and makes the request.
+func (cmd *sendCommand) prepare(ctx context.Context, path string) error {
+	set, err := cmd.findSet(ctx, path)
+	if err != nil {
+		return err
+	}
+	if set != nil {
+		return cmd.prepareSet(ctx, set)
+	}
+	f, err := cmd.files.read(ctx, path)
+	if err != nil {
+		return err
+	}
+	name := cmp.Or(filepath.ToSlash(cmd.as), planner.TestersName(f.source.Slot, f.config))
+	if err := slot.CheckName(name); err != nil {
+		return usage("%s cannot be a tester's slot: %w; name one with --as SLOT", name, err)
+	}
+	cmd.file, cmd.req = f, api.SendRequest{Slot: name, Data: f.data, Force: cmd.force}
+	return nil
 }
 
 // collectorFor returns a path in the folder whose node is to send a file.
@@ -144,6 +165,9 @@ func (cmd *sendCommand) preview(ctx context.Context, node control.Node, plan pla
 	if plan.Several {
 		rows = shortPreviewRows
 	}
+	if cmd.set != nil {
+		return cmd.previewSet(ctx, node, plan, rows)
+	}
 	for i, d := range plan.Ready() {
 		req := cmd.req
 		req.Peer = d.PeerID
@@ -164,17 +188,12 @@ func (cmd *sendCommand) preview(ctx context.Context, node control.Node, plan pla
 	return nil
 }
 
-// checkDamage refuses a damaged save where there is no one to warn: the tester would take it for a good one.
 func (cmd *sendCommand) checkDamage(save *inspect.Save) error {
 	if !save.Damaged() && !save.Blank {
 		return nil
 	}
-	damage := fmt.Sprintf("%s is damaged (%s)", save.Name, cmp.Or(save.Cause, "it is empty or all zeros"))
-	if !cmd.consent.asks() && !cmd.consent.dryRun {
-		return fmt.Errorf("%s; --yes sends it anyway", damage)
-	}
-	cmd.log.line("%s", damage)
-	return nil
+	cause := cmp.Or(save.Cause, "it is empty or all zeros")
+	return cmd.warnOfDamage(fmt.Sprintf("%s is damaged (%s)", save.Name, cause))
 }
 
 // report prints what went well, and returns what did not.

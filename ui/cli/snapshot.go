@@ -74,7 +74,7 @@ func (cmd *snapshotCommand) snapshot(ctx context.Context, path string) (api.Outc
 	if err != nil || !cmd.consent.asks() || !slices.ContainsFunc(outcome.Slots, isWithheld) {
 		return outcome, err
 	}
-	for _, s := range outcome.Slots {
+	for _, s := range words.BySave(outcome.Slots) {
 		if isWithheld(s) {
 			cmd.log.line("%s is %s: %s", s.Name, s.State, s.Detail)
 		}
@@ -94,7 +94,8 @@ func (cmd *snapshotCommand) printSnapshot(outcome api.Outcome) (err error) {
 	} else if len(outcome.Slots) == 0 {
 		cmd.out.line("there are no saves to record")
 	}
-	for _, s := range outcome.Slots {
+	saves := words.BySave(outcome.Slots)
+	for _, s := range saves {
 		if !cmd.asJSON {
 			cmd.out.line("%s", words.Snapshot(s, outcome.Peers))
 		}
@@ -102,7 +103,7 @@ func (cmd *snapshotCommand) printSnapshot(outcome api.Outcome) (err error) {
 		case err != nil:
 		case isWithheld(s):
 			err = fmt.Errorf("%s is held back; --yes sends it over the good save that peers have", s.Name)
-		case s.State == api.Failing, s.Skipped && len(outcome.Slots) == 1:
+		case s.State == api.Failing, s.Skipped && len(saves) == 1:
 			err = fmt.Errorf("%s could not be recorded: %s", s.Name, s.Detail)
 			err = withAdvice(err, `"savescope status DIR" shows each slot's state`)
 		}
@@ -120,14 +121,18 @@ func (cmd *snapshotCommand) previewSnapshot(ctx context.Context, path string) er
 	if cmd.asJSON {
 		return printJSON(cmd.out, status, true)
 	}
-	for _, s := range status.Slots {
+	saves := slices.DeleteFunc(status.Slots, func(s api.SlotStatus) bool { return s.Set != "" })
+	for _, set := range status.Sets {
+		saves = append(saves, api.SlotStatus{Name: set.Name, State: set.State, Detail: set.Detail, Size: set.Size})
+	}
+	for _, s := range saves {
 		switch s.State {
 		case api.Damaged, api.Writing:
 			cmd.out.line("%s would be sent only with --yes: %s", s.Name, s.Detail)
 		case api.Missing, api.Failing:
 			cmd.out.line("%s would not be sent: %s", s.Name, s.Detail)
 		default:
-			cmd.out.line("%s@%d would be sent in full (%s)", s.Name, s.Version, words.Size(s.Size))
+			cmd.out.line("%s would be sent in full (%s)", words.Versioned(s.Name, s.Version), words.Size(s.Size))
 		}
 	}
 	return nil

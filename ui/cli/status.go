@@ -16,34 +16,47 @@ type statusCommand struct {
 	nodes *nodeFinder
 
 	asJSON bool
+	check  bool
 }
 
 func (cmd *statusCommand) define() *cobra.Command {
 	c := &cobra.Command{
 		Use:     "status PATH",
-		Short:   "Show a node's peers and the state of its slots",
+		Short:   "Show a node's peers and the state of its slots and sets",
 		Args:    argCount(1, 1),
 		Example: "  savescope status ~/saves\n  savescope status ~/saves/slot1.sav --json",
 	}
 	jsonFlag(c, &cmd.asJSON)
+	c.Flags().BoolVar(&cmd.check, "check", false, "exit with 1 if the node is not running, or anything needs a person")
 	c.RunE = cmd.run
 	return c
 }
 
 func (cmd *statusCommand) run(c *cobra.Command, args []string) error {
 	ctx := c.Context()
+	var dir string
 	status, err := withNode(ctx, cmd.nodes, args[0], func(node control.Node, name string) (api.Status, error) {
-		return statusOf(ctx, node, args[0], name)
+		status, err := statusOf(ctx, node, args[0], name)
+		dir = pathIn(typedFolder(args[0], name, status.Folder), "")
+		return status, err
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		err = cmd.print(status, dir)
 	}
+	if err == nil && cmd.check {
+		err = checkStatus(status)
+	}
+	return err
+}
+
+func (cmd *statusCommand) print(status api.Status, dir string) error {
 	if cmd.asJSON {
 		return printJSON(cmd.out, status, true)
 	}
 	cmd.printNode(status)
 	cmd.out.line("")
 	cmd.printSlots(status)
+	printOverruling(cmd.out, status, dir)
 	printIgnored(cmd.out, status.Ignored)
 	return nil
 }
@@ -82,15 +95,7 @@ func (cmd *statusCommand) printNode(s api.Status) {
 
 func (cmd *statusCommand) printSlots(s api.Status) {
 	rows := [][]string{{"SLOT", "STATE", "VERSION", "SIZE", "SHA-256"}}
-	for _, slot := range s.Slots {
-		rows = append(rows, []string{
-			slot.Name, string(slot.State), versionMark(slot.Version), words.Size(slot.Size), slot.SHA256.Short(),
-			words.Join("; ", slot.Detail, slot.Flag, words.Upload(slot.Upload)),
-		})
-		for _, c := range slot.Companions {
-			rows = append(rows, []string{"  └ " + c.Suffix, "", versionMark(c.Version), words.Size(c.Size)})
-		}
-	}
+	rows = append(rows, saveRows(s)...)
 	for _, skipped := range s.Skipped {
 		rows = append(rows, []string{skipped.Name, "skipped", "", "", "", skipped.Reason})
 	}

@@ -114,6 +114,9 @@ func (cmd *traceCommand) trace(
 	if err != nil {
 		return "", err
 	}
+	if isDir(path) {
+		name = setOrSlot(ctx, node, name)
+	}
 	err = cmd.nodes.reader(ctx, node).TraceChanges(name, field, visit)
 	return name, errors.Join(err, node.Close())
 }

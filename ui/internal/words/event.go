@@ -84,16 +84,16 @@ func PeerState(p api.PeerStatus) string {
 
 // Snapshot says how a forced snapshot went for one slot.
 func Snapshot(s api.SlotOutcome, peers []string) string {
+	name := Versioned(s.Name, s.Version)
 	switch {
 	case s.Skipped:
 		return Join(": ", fmt.Sprintf("%s was not sent, since its state is %s", s.Name, s.State), s.Detail)
 	case len(peers) == 0:
-		return fmt.Sprintf("%s@%d is only recorded: no peer that takes versions is connected", s.Name, s.Version)
+		return fmt.Sprintf("%s is only recorded: no peer that takes versions is connected", name)
 	case s.State == api.Synced:
-		return fmt.Sprintf("%s@%d was sent in full to %s", s.Name, s.Version, strings.Join(peers, ", "))
+		return fmt.Sprintf("%s was sent in full to %s", name, strings.Join(peers, ", "))
 	}
-	return fmt.Sprintf("%s@%d was offered in full to %s; %s",
-		s.Name, s.Version, strings.Join(peers, ", "), SlotState(s))
+	return fmt.Sprintf("%s was offered in full to %s; %s", name, strings.Join(peers, ", "), SlotState(s))
 }
 
 // SlotState gives the state of a slot after an action.
@@ -101,12 +101,18 @@ func SlotState(s api.SlotOutcome) string {
 	return Join(": ", "its state is "+string(s.State), s.Detail)
 }
 
+// filesNamed is how many files of a set an outcome names.
+const filesNamed = 4
+
 // Restored says what a restore did.
 func Restored(r api.Restored) string {
 	if r.Same {
 		return fmt.Sprintf("%s already holds the same as %s; nothing was written", r.From.Slot, r.From)
 	}
 	done := fmt.Sprintf("restored %s from %s, as @%d", r.From.Slot, r.From, r.Version)
+	if len(r.Files) > 0 {
+		done += " (" + SaveFiles(r.From.Slot, r.Files, filesNamed) + ")"
+	}
 	if r.Replaces > 0 {
 		done += fmt.Sprintf("; what it held is @%d", r.Replaces)
 	}

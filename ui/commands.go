@@ -23,6 +23,7 @@ var commands = []struct {
 	{keys.Restore, func(m *model) tea.Msg { return m.restorer.Restore(m.slots.Source(), m.detail.Shown().Past) }},
 	{keys.Undo, func(m *model) tea.Msg { return m.restorer.Undo() }},
 	{keys.Conflict, func(m *model) tea.Msg { return action.Resolve(m.client, m.slots.Selected()) }},
+	{keys.Independent, func(m *model) tea.Msg { return action.MakeIndependent(m.client, m.slots.Selected()) }},
 	{keys.Pause, func(m *model) tea.Msg { return action.TogglePause(m.client) }},
 	{keys.Password, func(m *model) tea.Msg { return action.AskPassword(m.keyring) }},
 	{keys.Peers, func(m *model) tea.Msg { return m.peers.Dialog() }},
@@ -34,10 +35,10 @@ var commands = []struct {
 		return action.Label(m.client, m.status.Folder, m.slots.Selected(), shown)
 	})},
 	{keys.Export, onVersion(func(m *model, shown pane.Shown) tea.Msg {
-		return action.Export(m.client, m.status.Folder, shown.Version)
+		return action.Export(m.client, m.status.Folder, m.slots.Selected(), shown)
 	})},
 	{keys.Send, onVersion(func(m *model, shown pane.Shown) tea.Msg {
-		return action.Send(m.client, m.status.Peers, shown.Version)
+		return action.Send(m.client, m.status.Peers, m.slots.Selected(), shown)
 	})},
 
 	{keys.Quit, func(*model) tea.Msg { return tea.Cmd(tea.Quit) }},

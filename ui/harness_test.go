@@ -35,6 +35,8 @@ type machine struct {
 	host.Host
 	node    host.Running
 	staging string
+
+	learnsSets bool
 }
 
 // newMachine does not start the node, so that files can be there first.
@@ -49,10 +51,13 @@ func newMachine(t testing.TB) *machine {
 	return m
 }
 
-// start takes settings as key=value.
+// start takes settings as key=value. Each file is a save by itself, unless the machine learns sets.
 func (m *machine) start(settings ...string) *machine {
 	m.t.Helper()
 	var parsed []config.Setting
+	if !m.learnsSets {
+		settings = append(settings, "independent=*")
+	}
 	for _, s := range settings {
 		key, value, _ := strings.Cut(s, "=")
 		parsed = append(parsed, config.Setting{Key: key, Value: value})
@@ -84,6 +89,7 @@ func (m *machine) save(name, content string) {
 	m.t.Helper()
 	staged := filepath.Join(m.staging, "save")
 	check(m.t, os.WriteFile(staged, []byte(content), 0o600))
+	check(m.t, os.MkdirAll(filepath.Dir(filepath.Join(m.Folder, name)), 0o700))
 	check(m.t, os.Rename(staged, filepath.Join(m.Folder, name)))
 }
 

@@ -193,7 +193,11 @@ func (l *layout) click(i, x, y int) tea.Msg {
 		row.Click(x)
 		return nil
 	}
-	if picked := row.Click(1); !picked { // Only the cursor's column of a list responds to a click.
+	picked := row.Click(1) // The cursor's column of a list responds to a click anywhere in its row.
+	if x > 1 {
+		picked = row.Click(x) || picked
+	}
+	if !picked {
 		return nil
 	}
 	// The null key does nothing, but the pane then follows its cursor as it does after any key.

@@ -115,7 +115,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 // refresh brings the panes up to date after a change, so that the next key or View meets the new state.
 func (m *model) refresh() tea.Cmd {
-	m.detail.Select(m.slots.Selected())
+	m.detail.Select(m.slots.Selected(), m.slots.SelectedSet())
 	m.arrange()
 	var cmds []tea.Cmd
 	for _, p := range m.layout.panes {

@@ -27,6 +27,8 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 		return m.onFeedReply(msg)
 	case pane.FocusDetail:
 		m.layout.focus = detailPane
+	case pane.SelectSlot:
+		return m.route(m.slots.Select(msg.Name))
 	case pane.CopyText:
 		return m.route(action.CopyText(m.opts.clipboard, msg.Text))
 	case pane.CopyValue:

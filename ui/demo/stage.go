@@ -68,7 +68,10 @@ func (s *Stage) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The game saves its two slots at the same moment, which would make them one set.
+	separateSaves := config.Setting{Key: "independent", Value: "*"}
 	s.deck, err = deck.Start(
+		separateSaves,
 		config.Setting{Key: "name", Value: "deck"},
 		config.Setting{Key: "listen", Value: "127.0.0.1:0"},
 		config.Setting{Key: "peers", Value: studio.ID()},
@@ -81,6 +84,7 @@ func (s *Stage) start(ctx context.Context) error {
 		return err
 	}
 	s.studio, err = studio.Start(
+		separateSaves,
 		config.Setting{Key: "name", Value: "studio"},
 		config.Setting{Key: "mute", Value: "savedAtUtc, playtimeSeconds"},
 		config.Setting{Key: "peers", Value: deck.ID() + "@" + status.Listening},

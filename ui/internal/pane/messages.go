@@ -62,8 +62,10 @@ type (
 	}
 	// FocusDetail moves the focus to the detail pane.
 	FocusDetail struct{}
-	// Restored says that a slot was restored. Replaced is the version that undoes it, if there is one.
-	Restored struct{ Replaced api.Source }
+	// SelectSlot moves the cursor to a slot, and opens its set.
+	SelectSlot struct{ Name string }
+	// Restored says that a slot or a set was restored. Undo names no slot if nothing undoes it.
+	Restored struct{ Undo api.RestoreRequest }
 	// CopyText asks to put a text on the clipboard.
 	CopyText struct{ Text string }
 	// CopyValue asks to put the value of a field on the clipboard.

@@ -46,9 +46,14 @@ func confirm(title, yes string, msg tea.Msg, body func(widget.Area) []widget.Lin
 	return d
 }
 
-// outcomeNotice describes an outcome with one slot, or counts the synced slots of an outcome with several.
+// outcomeNotice describes an outcome with one slot or set, or counts those that are synced if it has several.
 func outcomeNotice(o api.Outcome, describe func(api.SlotOutcome) string) widget.Notice {
 	role, synced := themes.Good, 0
+	all := words.Count(len(o.Slots), "slot")
+	if slices.ContainsFunc(o.Slots, func(s api.SlotOutcome) bool { return s.Set != "" }) {
+		o.Slots = words.BySave(o.Slots)
+		all = words.Count(len(o.Slots), "save")
+	}
 	for _, s := range o.Slots {
 		if s.State == api.Synced {
 			synced++
@@ -59,7 +64,7 @@ func outcomeNotice(o api.Outcome, describe func(api.SlotOutcome) string) widget.
 	if len(o.Slots) == 1 {
 		return widget.Notify(role, describe(o.Slots[0]))
 	}
-	all, peers := words.Count(len(o.Slots), "slot"), strings.Join(o.Peers, ", ")
+	peers := strings.Join(o.Peers, ", ")
 	return widget.Notify(role, fmt.Sprintf("%d of %s synced with %s", synced, all, peers))
 }
 

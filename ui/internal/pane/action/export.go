@@ -20,13 +20,20 @@ import (
 	"savescope/ui/internal/words"
 )
 
-// Export asks for a file name, and writes a version of one of this folder's slots there.
-func Export(c Client, folder string, version api.Source) tea.Msg {
-	name := path.Base(version.Slot)
-	name = strings.TrimSuffix(name, path.Ext(name)) + "-" + version.Version + path.Ext(name)
-	if inFolder(folder) { // A file there would become a slot.
-		name = filepath.Join("~", name)
+// Export asks for a name, and writes there the version that shows, which is one of this slot's or set's in this folder.
+func Export(c Client, folder string, s api.SlotStatus, shown pane.Shown) tea.Msg {
+	switch {
+	case pane.IsSet(s):
+		return exportSet(c, folder, s.Set, shown.Version)
+	case s.Set != "":
+		return exportMember(c, folder, s, shown)
 	}
+	return exportFile(c, folder, shown.Version)
+}
+
+func exportFile(c Client, folder string, version api.Source) tea.Msg {
+	name := path.Base(version.Slot)
+	name = outside(folder, strings.TrimSuffix(name, path.Ext(name))+"-"+version.Version+path.Ext(name))
 	return widget.NewPrompt("export "+version.String()+" to", name, func(text string) tea.Msg {
 		return pane.Task{Doing: "exporting", Do: func() (tea.Msg, error) {
 			data, err := control.Content.Call(c.ctx, c.node, version)
@@ -40,6 +47,14 @@ func Export(c Client, folder string, version api.Source) tea.Msg {
 	})
 }
 
+// outside returns the path to offer for a name. A file in the watched folder would become a slot.
+func outside(folder, name string) string {
+	if inFolder(folder) {
+		return filepath.Join("~", name)
+	}
+	return name
+}
+
 // inFolder reports whether the working directory is in a folder, or cannot be found.
 func inFolder(folder string) bool {
 	here, err := os.Getwd()
@@ -49,15 +64,22 @@ func inFolder(folder string) bool {
 	return err != nil || strings.HasPrefix(here+string(filepath.Separator), folder+string(filepath.Separator))
 }
 
-// createFile writes a new file at a typed path. It never replaces a file.
-func createFile(typed string, data []byte) (target string, err error) {
+// typedPath makes a path absolute. It may start with ~.
+func typedPath(typed string) (string, error) {
 	if rest, ok := strings.CutPrefix(typed, "~"+string(filepath.Separator)); ok {
-		if typed, err = os.UserHomeDir(); err != nil {
+		home, err := os.UserHomeDir()
+		if err != nil {
 			return "", err
 		}
-		typed = filepath.Join(typed, rest)
+		typed = filepath.Join(home, rest)
 	}
-	if target, err = filepath.Abs(typed); err != nil {
+	return filepath.Abs(typed)
+}
+
+// createFile writes a new file at a typed path. It never replaces a file.
+func createFile(typed string, data []byte) (string, error) {
+	target, err := typedPath(typed)
+	if err != nil {
 		return "", err
 	}
 	folder, err := slot.Open(filepath.Dir(target))

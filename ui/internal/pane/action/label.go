@@ -18,6 +18,9 @@ import (
 
 // Label asks for a label for the version that shows, which is one of this slot's in this folder.
 func Label(c Client, folder string, s api.SlotStatus, shown pane.Shown) tea.Msg {
+	if s.Set != "" {
+		return labelSet(c, s, shown)
+	}
 	version, name := shown.Version, shown.Version.String()
 	target := labelTarget{shown: s.Version, file: filepath.Join(folder, s.Name)}
 	// The file's time is read here and not in a command, because the prompt must be open for the very next key.
@@ -40,6 +43,30 @@ func Label(c Client, folder string, s api.SlotStatus, shown pane.Shown) tea.Msg 
 				req.Version = target.findIn(history)
 			}
 			labelled, err := control.Label.Call(c.ctx, c.node, req)
+			return widget.Notify(themes.Good, words.Labelled(version.Slot, labelled)), err
+		}}
+	})
+}
+
+// labelSet labels the save that shows, or that one file shows of. If the game is writing the next, that is meant.
+func labelSet(c Client, s api.SlotStatus, shown pane.Shown) tea.Msg {
+	version, name := shown.Version, shown.Version.String()
+	switch {
+	case shown.Past == 0 && s.State == api.Writing:
+		version, name = api.Source{Slot: s.Set}, "the new save in "+s.Set
+	case !pane.IsSet(s):
+		name = "the save with " + name
+	}
+	return widget.NewPrompt("label for "+name, shown.Label, func(text string) tea.Msg {
+		return pane.Task{Doing: "labelling", Do: func() (tea.Msg, error) {
+			if version.Slot != s.Set {
+				save, err := c.reader.SetSave(version)
+				if err != nil {
+					return nil, err
+				}
+				version = inspect.Version(save.Set, save.Info.Version)
+			}
+			labelled, err := control.Label.Call(c.ctx, c.node, api.LabelRequest{Version: version, Text: text})
 			return widget.Notify(themes.Good, words.Labelled(version.Slot, labelled)), err
 		}}
 	})

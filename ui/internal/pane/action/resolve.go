@@ -1,7 +1,6 @@
 package action
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/api"
-	"savescope/engine/checksum"
 	"savescope/engine/inspect"
 	"savescope/engine/replica"
 	"savescope/themes"
@@ -24,6 +22,9 @@ var noConflict = widget.Notify(themes.Plain, "this slot has no conflict")
 
 // Resolve compares the sides of a slot's conflict, and asks which to keep.
 func Resolve(c Client, shown api.SlotStatus) tea.Msg {
+	if shown.Set != "" {
+		return resolveSet(c, shown.Set)
+	}
 	if len(shown.Rivals) == 0 {
 		return noConflict
 	}
@@ -35,24 +36,28 @@ func Resolve(c Client, shown api.SlotStatus) tea.Msg {
 		case len(s.Rivals) == 0:
 			return nil, noConflict
 		case len(s.Rivals) > 1:
-			return rivalsDialog(c, s), widget.Notice{}
+			rows := func(a widget.Area) []widget.Line { return rivalRows(a, s.Rivals) }
+			return rivalsDialog(s.Name, rows, func(i int) (*widget.Dialog, widget.Notice) {
+				return conflictDialog(c, s, s.Rivals[i])
+			}), widget.Notice{}
 		}
 		return conflictDialog(c, s, s.Rivals[0])
 	}}
 }
 
 // rivalsDialog asks which of several peers' saves to compare with ours.
-func rivalsDialog(c Client, s api.SlotStatus) *widget.Dialog {
-	d := &widget.Dialog{Title: "Resolve " + s.Name + ": whose save?", StaysOpen: true}
-	d.Menu = func(a widget.Area) []widget.Line { return rivalRows(a, s.Rivals) }
+func rivalsDialog(
+	name string, rows func(widget.Area) []widget.Line, compare func(row int) (*widget.Dialog, widget.Notice),
+) *widget.Dialog {
+	d := &widget.Dialog{Title: "Resolve " + name + ": whose save?", StaysOpen: true, Menu: rows}
 	d.Body = func(a widget.Area) []widget.Line {
 		return menuNote(a, "Each of these differs from ours. "+
 			"Compare one, then keep it or ours; the rest remain in history.")
 	}
 	d.Offer(widget.Relabel(widget.KeyOpen, "compare with ours"), func() tea.Msg {
-		rival := s.Rivals[d.Cursor]
-		return pane.Prepare{Title: "Resolve " + s.Name, Build: func() (*widget.Dialog, widget.Notice) {
-			return conflictDialog(c, s, rival)
+		row := d.Cursor
+		return pane.Prepare{Title: "Resolve " + name, Build: func() (*widget.Dialog, widget.Notice) {
+			return compare(row)
 		}}
 	})
 	return d
@@ -76,36 +81,36 @@ func rivalRows(a widget.Area, rivals []api.Rival) (rows []widget.Line) {
 	return rows
 }
 
+// sidesDialog returns a dialog with no body, which offers to keep ours or one rival of a slot or a set.
+func sidesDialog(c Client, name string, rivals int, rival api.Rival) *widget.Dialog {
+	theirs, theirsName := replica.Theirs, string(replica.Theirs)
+	if rivals > 1 { // Two peers may have the same name, so the ID says which.
+		theirs, theirsName = replica.Side(rival.OriginID), "the save from "+rival.Origin
+	}
+	keep := func(side replica.Side, kept string) func() tea.Msg {
+		return returning(resolveTask(c, kept, api.ResolveRequest{Slot: name, Keep: side}))
+	}
+	d := &widget.Dialog{Title: "Resolve " + name + ": ours → theirs"}
+	d.Offer(keys.Ours, keep(replica.Ours, string(replica.Ours)))
+	d.Offer(keys.Theirs, keep(theirs, theirsName))
+	return d
+}
+
 func conflictDialog(c Client, s api.SlotStatus, rival api.Rival) (*widget.Dialog, widget.Notice) {
 	conflict, exists, err := c.reader.Conflict(s, rival)
 	if err != nil {
 		return nil, pane.Failure(err)
 	}
-	theirs, theirsName := replica.Theirs, string(replica.Theirs)
-	if len(s.Rivals) > 1 { // Two peers may have the same name, so the ID says which.
-		theirs, theirsName = replica.Side(rival.OriginID), "the save from "+rival.Origin
-	}
-	keep := func(side replica.Side, name string) func() tea.Msg {
-		return returning(resolveTask(c, name, api.ResolveRequest{Slot: s.Name, Keep: side}))
-	}
-	d := &widget.Dialog{Title: "Resolve " + s.Name + ": ours → theirs"}
-	d.Offer(keys.Ours, keep(replica.Ours, string(replica.Ours)))
-	d.Offer(keys.Theirs, keep(theirs, theirsName))
+	d := sidesDialog(c, s.Name, len(s.Rivals), rival)
 	text := fmt.Sprintf("Ours is %s, saved %s. ", words.Size(s.Size), words.Clock(s.Modified))
 	text += fmt.Sprintf("Theirs, from %s, is %s, ", rival.Origin, words.Size(rival.Size))
 	text += fmt.Sprintf("saved %s. ", words.Clock(rival.Saved))
 	text += "Whichever stays goes to every node; the other remains in history."
 	merge, err := conflict.Merge(false)
-	switch {
-	case errors.As(err, new(*checksum.UnverifiedError)):
-		text += " They are not merged here, since " + err.Error() + "."
-		text += " The command resolve --keep merge --force does it anyway."
-	case err != nil:
-		text += " They cannot be merged: " + err.Error() + "."
-	default:
-		for _, note := range merge.Notes() {
-			text += " In a merge, " + note + "."
-		}
+	if err != nil {
+		text += whyNoMerge(err)
+	} else {
+		text += mergeNotes(merge.Report)
 		conflict = conflict.Without(merge.Report)
 		d.Offer(keys.Merge, returning(resolveTask(c, "a merge", merge.Requests...)))
 	}

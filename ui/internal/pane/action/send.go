@@ -11,12 +11,14 @@ import (
 	"savescope/themes"
 	"savescope/ui/control"
 	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/keys"
 	"savescope/ui/internal/widget"
 	"savescope/ui/internal/words"
 )
 
 // Send asks which of a collector's testers to send a version to. The cursor begins on the tester whose save it is.
-func Send(c Client, peers []api.PeerStatus, version api.Source) tea.Msg {
+func Send(c Client, peers []api.PeerStatus, s api.SlotStatus, shown pane.Shown) tea.Msg {
+	version := shown.Version
 	if len(peers) == 0 {
 		return widget.Notify(themes.Plain, "there is no tester to send it to")
 	}
@@ -27,12 +29,29 @@ func Send(c Client, peers []api.PeerStatus, version api.Source) tea.Msg {
 	} else {
 		name = version.Slot
 	}
+	becomes := name
+	if s.Set != "" {
+		becomes = strings.TrimPrefix(s.Set, owner+"/")
+	}
 	d.Menu = func(a widget.Area) []widget.Line { return peerRows(a, peers) }
 	d.Body = func(a widget.Area) []widget.Line {
-		return menuNote(a, "It becomes their "+name+", now or when they return.")
+		return menuNote(a, "It becomes their "+becomes+", now or when they return.")
 	}
 	d.Offer(widget.Relabel(widget.KeyOpen, "preview"), func() tea.Msg {
-		return offerSend(c, version, peers[d.Cursor], name)
+		to := peers[d.Cursor]
+		if s.Set == "" {
+			return offerSend(c, version, to, name)
+		}
+		return pane.Prepare{Title: "Send " + s.Set, Build: func() (*widget.Dialog, widget.Notice) {
+			preview, err := sendSetDialog(c, saveShown(s, shown), to)
+			if err != nil {
+				return nil, pane.Failure(err)
+			}
+			if !pane.IsSet(s) {
+				preview.Offer(keys.Only, returning(offerSend(c, version, to, name)))
+			}
+			return preview, widget.Notice{}
+		}}
 	})
 	return d
 }

@@ -1,12 +1,14 @@
 package action
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/api"
+	"savescope/engine/inspect"
 	"savescope/themes"
 	"savescope/ui/control"
 	"savescope/ui/internal/pane"
@@ -20,19 +22,44 @@ func Snapshot(c Client, s api.SlotStatus) tea.Msg {
 	case s.Name == "":
 		return NoSlot
 	case s.State != api.Damaged:
-		return snapshotTask(c, api.SnapshotRequest{Scope: s.Name})
+		return snapshotTask(c, api.SnapshotRequest{Scope: cmp.Or(s.Set, s.Name)})
+	case s.Set != "":
+		return snapshotDamagedSet(c, s)
 	}
 	return pane.Prepare{Title: "Snapshot " + s.Name, Build: func() (*widget.Dialog, widget.Notice) {
 		preview, err := c.reader.Forcing(s.Name)
 		if err != nil {
 			return nil, pane.Failure(err)
 		}
-		text := fmt.Sprintf("%s is damaged: %s. ", s.Name, s.Detail) +
-			"Peers keep their last good save. A snapshot would put this one in its place."
+		text := damageWarning(s)
 		force := snapshotTask(c, api.SnapshotRequest{Scope: s.Name, Force: true})
 		body := func(a widget.Area) []widget.Line { return withPreview(a, a.Paragraph(themes.Warn, text), preview) }
 		return confirm("Send a damaged save?", "send it", force, body), widget.Notice{}
 	}}
+}
+
+func snapshotDamagedSet(c Client, s api.SlotStatus) tea.Msg {
+	return pane.Prepare{Title: "Snapshot " + s.Set, Build: func() (*widget.Dialog, widget.Notice) {
+		save, err := c.reader.SetSave(api.Source{Slot: s.Set})
+		if err != nil {
+			return nil, pane.Failure(err)
+		}
+		good, err := c.reader.PreviousSave(save)
+		if err != nil {
+			return nil, pane.Failure(err)
+		}
+		files := c.reader.Preview(inspect.CompareSets(good, save))
+		body := func(a widget.Area) []widget.Line {
+			return append(a.Paragraph(themes.Warn, damageWarning(s)), setLines(a, s.Set, files)...)
+		}
+		force := snapshotTask(c, api.SnapshotRequest{Scope: s.Set, Force: true})
+		return confirm("Send a damaged save?", "send it", force, body), widget.Notice{}
+	}}
+}
+
+func damageWarning(s api.SlotStatus) string {
+	return fmt.Sprintf("%s is damaged: %s. ", s.Name, s.Detail) +
+		"Peers keep their last good save. A snapshot would put this one in its place."
 }
 
 func snapshotTask(c Client, req api.SnapshotRequest) pane.Task {

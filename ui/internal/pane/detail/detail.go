@@ -1,4 +1,4 @@
-// Package detail is the pane of tabs about the selected slot. It reads from the node, and never changes anything there.
+// Package detail is the pane of tabs about the selected slot or set. It reads from the node, and changes nothing there.
 // It has one request of each kind under way at a time, so however fast saves come, only the latest is opened.
 package detail
 
@@ -26,26 +26,41 @@ type Pane struct {
 	subject  subject
 	sync     syncLoader
 	version  versionLoader
+	save     setLoader
 	tabs     []tab
 	current  int
+	hidden   []tab // A set's tabs while a slot is selected, and the reverse.
+	left     int   // The tab that showed last among those.
 }
 
 // New returns a pane with no slot selected. A read-only one gives no advice about keys that act.
 func New(reader inspect.Reader, readOnly bool) *Pane {
 	p := &Pane{reader: reader, readOnly: readOnly}
-	p.tabs = newTabs(&p.subject)
+	p.tabs, p.hidden = newTabs(&p.subject)
 	return p
 }
 
-// Select sets the slot that the pane is about. One with no name selects none.
-func (p *Pane) Select(slot api.SlotStatus) {
+// Select sets the slot that the pane is about. One with no name selects none. If it stands for a set, that is given.
+func (p *Pane) Select(slot api.SlotStatus, set *api.SetStatus) {
 	s := &p.subject
+	if (set == nil) != (s.set == nil) {
+		name := p.tabs[p.current].name
+		p.tabs, p.hidden, p.current, p.left = p.hidden, p.tabs, p.left, p.current
+		// A tab that only one kind has comes back with that kind. Otherwise the same tab stays.
+		isInBoth := slices.ContainsFunc(p.hidden, func(t tab) bool { return t.name == p.tabs[p.current].name })
+		if i := slices.Index(p.TabNames(), name); i >= 0 && isInBoth {
+			p.current = i
+		}
+	}
 	if slot.Name != s.slot.Name {
-		*s = subject{peers: s.peers, marked: s.marked, revision: s.revision}
+		*s = subject{peers: s.peers, marked: s.marked, marksSets: s.marksSets, revision: s.revision}
 		p.sync.stale = true
 	}
 	slot.Sync, slot.Stages = s.slot.Sync, s.slot.Stages // Only the syncLoader reads these from the node.
-	s.slot = slot
+	if set != nil {
+		slot.Version, slot.Versions = s.slot.Version, s.slot.Versions // And only the setLoader these.
+	}
+	s.slot, s.set = slot, set
 }
 
 // Update implements pane.Pane.
@@ -57,7 +72,9 @@ func (p *Pane) Update(msg tea.Msg) {
 		p.sync.stale = true
 		p.version.retry = true
 	case pane.Reopen:
-		p.version.reopen = true
+		p.version.reopen, p.save.reopen = true, true
+	case setLoaded:
+		p.save.finish(msg, &p.subject)
 	case pane.Restored:
 		p.subject.chosen, p.subject.marked = 0, nil
 	case syncLoaded:
@@ -71,7 +88,11 @@ func (p *Pane) Update(msg tea.Msg) {
 }
 
 func (p *Pane) updateTabs(msg tea.Msg) {
-	for _, t := range p.tabs {
+	ofSlot := p.tabs // They include the only one of a set's that needs messages.
+	if p.subject.set != nil {
+		ofSlot = p.hidden
+	}
+	for _, t := range ofSlot {
 		if u, ok := t.Content.(updater); ok {
 			u.update(msg)
 		}
@@ -81,7 +102,9 @@ func (p *Pane) updateTabs(msg tea.Msg) {
 // Load implements pane.Pane.
 func (p *Pane) Load() tea.Cmd {
 	var cmds []tea.Cmd
-	if name := p.subject.slot.Name; name != "" {
+	if p.subject.set != nil {
+		cmds = append(cmds, p.save.load(p.reader, &p.subject))
+	} else if name := p.subject.slot.Name; name != "" {
 		cmds = append(cmds, p.sync.load(p.reader.Node, name), p.version.load(p.reader, &p.subject))
 	}
 	if l, ok := p.tabs[p.current].Content.(loader); ok {
@@ -97,7 +120,7 @@ func (p *Pane) Press(pressed tea.KeyMsg) tea.Msg {
 		p.subject.choose(msg.version)
 	case showChanges:
 		p.subject.choose(msg.version)
-		turnTo[*changesTab](p)
+		p.current = changesIndex
 	case showFieldChange:
 		p.subject.marked = nil // Two marks would show in place of the version.
 		p.subject.choose(msg.version)
@@ -146,6 +169,9 @@ func (p *Pane) Shown() pane.Shown {
 	if s.open != nil && s.open.after == shown.Version {
 		shown.Label = s.open.info.Label
 	}
+	if s.save != nil && s.save.after.Name == shown.Version.String() {
+		shown.Label = s.save.after.Info.Label
+	}
 	save, _ := s.openSave()
 	shown.Locked = save != nil && save.Locked
 	return shown
@@ -155,19 +181,25 @@ func (p *Pane) Shown() pane.Shown {
 // Two versions of one slot are compared from the earlier to the later.
 func (p *Pane) ToggleMark(version api.Source) tea.Msg {
 	s := &p.subject
+	if isSet := s.set != nil; isSet != s.marksSets {
+		s.marked, s.marksSets = nil, isSet
+	}
 	if i := slices.Index(s.marked, version); i >= 0 {
 		s.marked = slices.Delete(s.marked, i, i+1)
 		return nil
 	}
 	s.marked = append(s.marked[max(0, len(s.marked)-1):], version)
 	if len(s.marked) == 1 {
-		const advice = "mark another, in any slot, to compare the two"
+		advice := "mark another, in any slot, to compare the two"
+		if s.marksSets {
+			advice = "mark another, in any set, to compare the two"
+		}
 		return widget.Notify(themes.Plain, "marked "+version.String()+"; "+advice)
 	}
 	if first := s.marked[0]; first.Slot == version.Slot && compareNumbers(first.Version, version.Version) > 0 {
 		slices.Reverse(s.marked)
 	}
-	turnTo[*changesTab](p)
+	p.current = changesIndex
 	return nil
 }
 

@@ -15,7 +15,10 @@ func (p *Pane) Title(a widget.Area) widget.Line {
 	if s.open != nil {
 		name = s.open.after.String()
 	}
-	if s.chosen > 0 || len(s.marked) == 2 {
+	if s.save != nil && s.save.err == nil {
+		name = s.save.after.Name
+	}
+	if s.chosen > 0 || s.comparing() {
 		role = themes.Warn
 	}
 	const margin, minNameWidth = 7, 24 // A name this wide has room for a tester's folder too.
@@ -55,7 +58,7 @@ func (p *Pane) banner(a widget.Area) []widget.Line {
 	var text string
 	role, maxLines := themes.Warn, max(1, a.Height/2)
 	switch {
-	case len(s.marked) == 2:
+	case s.comparing():
 		text, maxLines = "comparing "+s.marked[0].String()+" → "+s.marked[1].String(), 1
 	case s.slot.Detail != "":
 		_, role = pane.StateStyle(a.Glyphs, s.slot.State)

@@ -17,7 +17,10 @@ import (
 	"savescope/ui/internal/words"
 )
 
-// historyTab lists a slot's versions, the newest first. The other tabs show the one under its cursor.
+// filesNamed is how many files of a set's save its row names.
+const filesNamed = 6
+
+// historyTab lists the versions of a slot or a set, the newest first. The other tabs show the one under its cursor.
 type historyTab struct {
 	*subject
 	widget.List
@@ -84,7 +87,7 @@ func (t *historyTab) load(reader inspect.Reader) tea.Cmd {
 	}
 	from, to := t.Window()
 	for _, v := range t.rows[min(from, len(t.rows)):min(to, len(t.rows))] {
-		if summaries := t.summaries; summaries[v.Version].text == "" {
+		if summaries := t.summaries; summaries[v.Version].text == "" && t.set == nil {
 			t.busy = true
 			return func() tea.Msg { return summaryLoaded{summaries, v.Version, loadSummary(reader, name, history, v)} }
 		}
@@ -143,6 +146,9 @@ func (t *historyTab) Draw(a widget.Area) []widget.Line {
 		return a.Paragraph(themes.Faint, "No version matches. Esc clears the filter.")
 	case t.slot.Versions > 0:
 		return a.Paragraph(themes.Faint, "Opening…")
+	case t.set != nil:
+		_, instead := t.openSet()
+		return a.Paragraph(themes.Faint, instead)
 	default:
 		_, instead := t.openSave()
 		return a.Paragraph(themes.Faint, instead)
@@ -165,6 +171,9 @@ func (t *historyTab) Draw(a widget.Area) []widget.Line {
 		v.Current = false // The sign already shows this.
 		if note := words.VersionNote(v); note != "" {
 			l = l.Add(versionRole(v), note+" ")
+		}
+		if t.set != nil {
+			return l.Add(themes.Faint, words.SaveFiles(t.slot.Name, v.Files, filesNamed))
 		}
 		return l.Add(themes.Faint, t.summaries[v.Version].text)
 	})

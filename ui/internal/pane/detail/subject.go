@@ -12,12 +12,15 @@ const noSlotSelected = "Select a slot in pane 1, and its save shows here."
 
 // subject is what the tabs show: the selected slot, and its version once that is open.
 type subject struct {
-	slot     api.SlotStatus
-	peers    []api.PeerStatus
-	open     *openVersion
-	chosen   int          // A past version to show, or 0 for the slot's latest.
-	marked   []api.Source // Two marked versions show in place of the selected slot.
-	revision int          // It goes up whenever the node may have changed.
+	slot      api.SlotStatus
+	set       *api.SetStatus // It is not nil if slot stands for a set. Then save shows in place of open.
+	save      *openSet
+	peers     []api.PeerStatus
+	open      *openVersion
+	chosen    int          // A past version to show, or 0 for the slot's latest.
+	marked    []api.Source // Two marked versions show in place of the selected slot.
+	marksSets bool         // The marks are on saves of sets.
+	revision  int          // It goes up whenever the node may have changed.
 }
 
 // version returns the number of the slot's version that the tabs show.
@@ -30,9 +33,12 @@ func (s *subject) choose(version int) {
 	}
 }
 
+// comparing reports whether two marked versions show. Those of sets show only while a set is selected.
+func (s *subject) comparing() bool { return len(s.marked) == 2 && s.marksSets == (s.set != nil) }
+
 // wantedPair returns what should be open, or false if nothing should.
 func (s *subject) wantedPair() (versionPair, bool) {
-	if len(s.marked) == 2 {
+	if s.comparing() {
 		return versionPair{after: s.marked[1], before: s.marked[0]}, true
 	}
 	return versionPair{after: inspect.Version(s.slot.Name, s.version())}, s.version() > 0
@@ -43,7 +49,7 @@ func (s *subject) openSave() (*inspect.Save, string) {
 	switch o := s.open; {
 	case s.slot.Name == "":
 		return nil, noSlotSelected
-	case s.version() == 0 && len(s.marked) < 2:
+	case s.version() == 0 && !s.comparing():
 		return nil, "No version of this slot is recorded yet."
 	case o == nil:
 		return nil, "Opening…"

@@ -12,23 +12,29 @@ import (
 	"savescope/ui/internal/pane/keys"
 )
 
-// tab is one view of the selected slot.
+// tab is one view of the selected slot or set.
 type tab struct {
 	name string
 	pane.Content
 }
 
-// newTabs returns the tabs in the order of the title. A tab reads the subject, and never changes it.
-func newTabs(s *subject) []tab {
+// changesIndex is the place of the Changes tab, for a slot and for a set.
+const changesIndex = 0
+
+// newTabs returns the tabs of a slot and of a set, in the order of the title. A tab reads the subject, and never
+// changes it.
+func newTabs(s *subject) (ofSlot, ofSet []tab) {
+	history := tab{"History", &historyTab{subject: s}}
+	ofSet = []tab{{"Changes", &setChangesTab{subject: s}}, {"Files", &filesTab{subject: s}}, history}
 	return []tab{
 		{"Changes", &changesTab{subject: s}},
 		{"Tree", &treeTab{subject: s}},
-		{"History", &historyTab{subject: s}},
+		history,
 		{"Trace", &traceTab{subject: s}},
 		{"Sync", &syncTab{subject: s}},
 		{"Hex", &hexTab{subject: s}},
 		{"Pipeline", &pipelineTab{subject: s}},
-	}
+	}, ofSet
 }
 
 // A tab implements those of these interfaces that it needs, and pane.Filter if it can be filtered or searched.

@@ -24,7 +24,7 @@ type Group struct {
 // Groups has every key of the panes, in the order of the help.
 var Groups = []Group{
 	{"Act", [][]key.Binding{
-		{Snapshot}, {Resync, ResyncAll}, {Restore, Undo}, {Label, Export}, {Conflict}, {Send}, {Pause},
+		{Snapshot}, {Resync, ResyncAll}, {Restore, Undo}, {Label, Export}, {Conflict}, {Send}, {Independent}, {Pause},
 	}},
 	{"View", [][]key.Binding{
 		{Peers}, {Filter, Freeze}, {Mark, Zoom}, {Heartbeats}, {Password}, {Help, widget.KeyBack}, {Quit, Interrupt},

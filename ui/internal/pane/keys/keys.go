@@ -12,17 +12,18 @@ import (
 
 // The keys of the panes.
 var (
-	Snapshot  = widget.Bind("s", "snapshot", "s")
-	Resync    = widget.Bind("r", "resync", "r")
-	ResyncAll = widget.Bind("R", "resync all", "R")
-	Restore   = widget.Bind("b", "restore .bak", "b")
-	Undo      = widget.Bind("u", "undo", "u")
-	Mark      = widget.Bind("x", "mark", "x")
-	Label     = widget.Bind("L", "label", "L")
-	Export    = widget.Bind("e", "export", "e")
-	Conflict  = widget.Bind("c", "resolve a conflict", "c")
-	Send      = widget.Bind("S", "send to a tester", "S")
-	Pause     = widget.Bind("ctrl+p", "pause or resume sync", "ctrl+p")
+	Snapshot    = widget.Bind("s", "snapshot", "s")
+	Resync      = widget.Bind("r", "resync", "r")
+	ResyncAll   = widget.Bind("R", "resync all", "R")
+	Restore     = widget.Bind("b", "restore .bak", "b")
+	Undo        = widget.Bind("u", "undo", "u")
+	Mark        = widget.Bind("x", "mark", "x")
+	Label       = widget.Bind("L", "label", "L")
+	Export      = widget.Bind("e", "export", "e")
+	Conflict    = widget.Bind("c", "resolve a conflict", "c")
+	Send        = widget.Bind("S", "send to a tester", "S")
+	Independent = widget.Bind("I", "take out of its set", "I")
+	Pause       = widget.Bind("ctrl+p", "pause or resume sync", "ctrl+p")
 
 	Peers      = widget.Bind("i", "peers and pairing", "i")
 	Filter     = widget.Bind("/", "filter", "/")
@@ -59,6 +60,7 @@ var (
 // The answers to a dialog, whose own footer lists them.
 var (
 	Yes          = widget.Bind("y", "yes", "y", "Y")
+	Only         = widget.Bind("o", "only this file", "o")
 	Ours         = widget.Bind("o", "keep ours", "o")
 	Theirs       = widget.Bind("t", "keep theirs", "t")
 	Merge        = widget.Bind("m", "merge", "m")
@@ -78,7 +80,7 @@ var (
 
 // Actions change a save, a setting or a file. A read-only screen has none of them.
 var Actions = []key.Binding{
-	Snapshot, Resync, ResyncAll, Restore, Undo, Label, Export, Conflict, Send, Pause, Mute, Pin, Alert,
+	Snapshot, Resync, ResyncAll, Restore, Undo, Label, Export, Conflict, Send, Independent, Pause, Mute, Pin, Alert,
 }
 
 // Scope has the facts about a screen that decide which keys work on it.

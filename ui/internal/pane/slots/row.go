@@ -2,6 +2,7 @@ package slots
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"savescope/engine/api"
@@ -11,9 +12,11 @@ import (
 	"savescope/ui/internal/words"
 )
 
-// slotRow is a slot, one of its companions, a skipped name, what is left out or, on a collector, a tester.
+// slotRow is a set, a slot, a companion, a skipped name, what is left out or, on a collector, a tester.
 type slotRow struct {
 	slot      *api.SlotStatus
+	set       *api.SetStatus // also of the files under it
+	open      bool           // the set's files show
 	companion *api.Companion
 	skipped   *api.Skipped
 	ignored   []api.Ignored // all that is left out has one row
@@ -22,12 +25,36 @@ type slotRow struct {
 
 func (r slotRow) isTester() bool { return r.tester != nil && r.slot == nil }
 
-// indent returns how many columns the row is indented under its tester's.
-func (r slotRow) indent() int {
-	if r.tester != nil && r.slot != nil {
-		return 2
+func (r slotRow) isSet() bool { return r.set != nil && pane.IsSet(*r.slot) }
+
+// takesOver reports whether a set's row stands for an earlier row: one of its files, or itself under another name.
+func (r slotRow) takesOver(was slotRow) bool {
+	if was.set == nil {
+		return slices.Contains(r.set.Files, was.slot.Name)
 	}
-	return 0
+	return r.set.Name == was.set.Name || slices.ContainsFunc(was.set.Files, func(name string) bool {
+		_, found := slices.BinarySearch(r.set.Files, name)
+		return found
+	})
+}
+
+// indent returns how many columns the row is indented under its tester's and its set's.
+func (r slotRow) indent() (columns int) {
+	if r.tester != nil && r.slot != nil {
+		columns += 2
+	}
+	if r.set != nil && !r.isSet() {
+		columns += 2
+	}
+	return columns
+}
+
+// nameWidth includes the mark that says whether a set is open.
+func (r slotRow) nameWidth() int {
+	if r.isSet() {
+		return widget.WidthOf(r.name()) + 2
+	}
+	return widget.WidthOf(r.name())
 }
 
 func (r slotRow) name() string {
@@ -38,6 +65,8 @@ func (r slotRow) name() string {
 		return ""
 	case r.isTester():
 		return r.tester.name
+	case r.set != nil && !r.isSet() && words.InSet(r.set.Name, r.slot.Name) != r.slot.Name:
+		return words.InSet(r.set.Name, r.slot.Name)
 	case r.tester != nil:
 		return strings.TrimPrefix(r.slot.Name, r.tester.name+"/")
 	}
@@ -72,10 +101,15 @@ func (r slotRow) draw(g *themes.Glyphs, name, spark int) widget.Line {
 			Cell(themes.Faint, version, pane.StateWidth).
 			Number(themes.Faint, words.Size(r.companion.Size), pane.SizeWidth)
 	}
-	s := r.slot
+	s, text := r.slot, widget.Tail(r.name(), name)
+	if r.open {
+		text = g.Unfolded + " " + widget.Tail(r.name(), name-2)
+	} else if r.isSet() {
+		text = g.Folded + " " + widget.Tail(r.name(), name-2)
+	}
 	glyph, role := pane.StateStyle(g, s.State)
 	l := widget.Styled(role, glyph+" ").
-		Cell(themes.Plain, widget.Tail(r.name(), name), name).
+		Cell(themes.Plain, text, name).
 		Cell(role, string(s.State), pane.StateWidth).
 		Number(themes.Plain, words.Size(s.Size), pane.SizeWidth)
 	if s.Upload != nil {
@@ -87,6 +121,8 @@ func (r slotRow) draw(g *themes.Glyphs, name, spark int) widget.Line {
 		return l.Add(themes.Faint, s.Detail)
 	case s.Flag != "":
 		return l.Add(themes.Warn, "! "+s.Flag)
+	case r.isSet():
+		return l.Add(themes.Faint, words.Count(len(r.set.Files), "file"))
 	}
 	return l.Add(themes.Accent, widget.Sparkline(g, recentDeltas(s, spark)))
 }

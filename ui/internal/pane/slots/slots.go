@@ -1,5 +1,5 @@
-// Package slots is the pane that lists the folder: its slots, their companions, the names that are skipped, and the
-// pinned fields. It changes nothing on the node.
+// Package slots is the pane that lists the folder: its slots and sets, their companions, the names that are skipped,
+// and the pinned fields. It changes nothing on the node.
 package slots
 
 import (
@@ -12,6 +12,7 @@ import (
 	"savescope/engine/inspect"
 	"savescope/themes"
 	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/keys"
 	"savescope/ui/internal/widget"
 )
 
@@ -22,6 +23,7 @@ type Pane struct {
 	status     api.Status
 	query      string
 	rows       []slotRow
+	sets       setList
 	pins       pinList
 	keepCursor bool // The cursor stays on its slot when others appear above it.
 }
@@ -58,7 +60,7 @@ func (p *Pane) row() (r slotRow) {
 	return r
 }
 
-// Selected returns the slot under the cursor, which has no name if there is none.
+// Selected returns the slot under the cursor, which has no name if there is none. On a set's row, pane.SetAsSlot made it.
 func (p *Pane) Selected() (s api.SlotStatus) {
 	if r := p.row(); r.slot != nil {
 		s = *r.slot
@@ -69,30 +71,42 @@ func (p *Pane) Selected() (s api.SlotStatus) {
 // Source returns the slot or the companion under the cursor.
 func (p *Pane) Source() api.Source { return p.row().source() }
 
-func (p *Pane) addSlot(s *api.SlotStatus, of *tester) {
-	if widget.Matches(p.query, s.Name+" "+string(s.State)) {
-		p.rows = append(p.rows, slotRow{slot: s, tester: of})
-		for j := range s.Companions {
-			p.rows = append(p.rows, slotRow{slot: s, tester: of, companion: &s.Companions[j]})
-		}
+// SelectedSet returns the set whose own row is under the cursor, or nil.
+func (p *Pane) SelectedSet() *api.SetStatus {
+	if r := p.row(); r.isSet() {
+		return r.set
 	}
+	return nil
+}
+
+// Select moves the cursor to a slot, and opens its set. It returns a notice if there is no such slot.
+func (p *Pane) Select(name string) tea.Msg {
+	i := slices.IndexFunc(p.status.Slots, func(s api.SlotStatus) bool { return s.Name == name })
+	if i < 0 {
+		return widget.Notify(themes.Plain, name+" is no longer in the folder")
+	}
+	p.query = ""
+	p.fold(p.sets.sets[p.status.Slots[i].Set], true)
+	p.moveTo(func(r slotRow) bool { return r.source() == api.Source{Slot: name} })
+	return nil
+}
+
+// fold opens or closes a set, which may be nil.
+func (p *Pane) fold(set *api.SetStatus, open bool) {
+	if set != nil {
+		p.sets.setOpen(set, open)
+	}
+	p.setStatus(p.status)
 }
 
 func (p *Pane) addTesters() {
 	testers, loose := testersOf(&p.status)
 	for _, t := range testers {
-		before := len(p.rows)
-		p.rows = append(p.rows, slotRow{tester: t})
-		for _, s := range t.slots {
-			p.addSlot(s, t)
-		}
-		if len(p.rows) == before+1 && !widget.Matches(p.query, t.name) {
-			p.rows = p.rows[:before]
+		if rows := p.sets.rows(t.slots, t, p.query); len(rows) > 0 || widget.Matches(p.query, t.name) {
+			p.rows = append(append(p.rows, slotRow{tester: t}), rows...)
 		}
 	}
-	for _, s := range loose {
-		p.addSlot(s, nil)
-	}
+	p.rows = append(p.rows, p.sets.rows(loose, nil, p.query)...)
 }
 
 // setStatus makes the rows again, and keeps the cursor on its name. The cursor begins on the first slot.
@@ -100,8 +114,13 @@ func (p *Pane) addTesters() {
 func (p *Pane) setStatus(status api.Status) {
 	was, hadSlots := p.row(), len(p.status.Slots) > 0
 	p.status = status
+	p.sets.setStatus(&p.status)
+	if was.slot != nil && was.set == nil && p.keepCursor {
+		p.sets.openAround(was.slot.Name) // The slot that someone is looking at may just have joined a set.
+	}
 	p.makeRows()
 	if source := was.source(); source.Slot != "" {
+		p.moveTo(func(r slotRow) bool { return r.isSet() && r.takesOver(was) })
 		p.moveTo(func(r slotRow) bool { return r.source() == api.Source{Slot: source.Slot} })
 		p.moveTo(func(r slotRow) bool { return r.source() == source })
 	}
@@ -128,9 +147,11 @@ func (p *Pane) makeRows() {
 	if p.status.Mode == pane.CollectMode {
 		p.addTesters()
 	} else {
+		var slots []*api.SlotStatus
 		for i := range p.status.Slots {
-			p.addSlot(&p.status.Slots[i], nil)
+			slots = append(slots, &p.status.Slots[i])
 		}
+		p.rows = p.sets.rows(slots, nil, p.query)
 	}
 	for i := range p.status.Skipped {
 		if s := &p.status.Skipped[i]; widget.Matches(p.query, s.Name+" skipped") {
@@ -167,11 +188,27 @@ func (p *Pane) Title(widget.Area) widget.Line {
 func (p *Pane) Arrange(a widget.Area) { p.Fit(len(p.rows), a.Height-p.pins.rows(a)) }
 
 // Hints implements pane.Pane.
-func (p *Pane) Hints() []key.Binding { return nil }
+func (p *Pane) Hints() []key.Binding {
+	switch r := p.row(); {
+	case r.isSet() && !r.open:
+		return []key.Binding{widget.Relabel(widget.KeyOpen, "files")}
+	case r.isSet():
+		return []key.Binding{keys.Fold}
+	case r.set != nil:
+		return []key.Binding{keys.Fold, widget.Relabel(keys.Independent, "take out")}
+	}
+	return nil
+}
 
 // Press implements pane.Pane.
 func (p *Pane) Press(msg tea.KeyMsg) tea.Msg {
 	switch r := p.row(); {
+	case r.set != nil && key.Matches(msg, keys.Fold):
+		p.fold(r.set, false)
+	case r.isSet() && key.Matches(msg, keys.Unfold):
+		p.fold(r.set, true)
+	case r.isSet() && key.Matches(msg, widget.KeyOpen):
+		p.fold(r.set, !r.open)
 	case !key.Matches(msg, widget.KeyOpen):
 		p.Move(msg)
 	case r.skipped != nil:
@@ -216,7 +253,7 @@ func (p *Pane) drawSlots(a widget.Area) []widget.Line {
 	}
 	name := len("  .tmp") + 2
 	for i, end := p.Window(); i < end; i++ {
-		name = max(name, p.rows[i].indent()+widget.WidthOf(p.rows[i].name()))
+		name = max(name, p.rows[i].indent()+p.rows[i].nameWidth())
 	}
 	room := a.TextWidth() - pane.StateWidth - pane.SizeWidth - 5
 	if p.status.Cloud != nil {
@@ -232,6 +269,10 @@ func (p *Pane) drawSlots(a widget.Area) []widget.Line {
 		if r.isTester() {
 			return r.tester.draw(a, name)
 		}
-		return widget.Gap(r.indent()).Join(r.draw(a.Glyphs, name-r.indent(), min(room-name, sparkWidth)))
+		l := widget.Gap(r.indent()).Join(r.draw(a.Glyphs, name-r.indent(), min(room-name, sparkWidth)))
+		if r.isSet() {
+			return l.OnClick(func() { p.fold(r.set, !r.open) })
+		}
+		return l
 	})
 }

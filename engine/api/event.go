@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"savescope/engine/envelope"
+	"savescope/engine/replica"
 )
 
 // EventKind says what an Event reports.
@@ -68,6 +69,7 @@ type Wire struct {
 	Vector       string        `json:"vector,omitempty"`
 	Origin       string        `json:"origin,omitempty"`
 	HistoryOnly  bool          `json:"history_only,omitzero"`
+	Staged       bool          `json:"staged,omitzero"` // the receiver keeps it until the list of its save comes
 	Reason       string        `json:"reason,omitempty"`
 	ElapsedMS    float64       `json:"elapsed_ms,omitzero"` // to keep a version, or for an answer to come
 	// Map has a digit for each 64th of the file, or of its payload under Layers: 0 where the delta has nothing, up to 8
@@ -75,6 +77,14 @@ type Wire struct {
 	Map     string `json:"map,omitempty"`
 	MapSize int64  `json:"map_size,omitzero"` // the length of what Map stands for
 }
+
+// SaveList reports whether the event is an envelope that lists the files of one save of a set.
+func (e Event) SaveList() bool {
+	return e.Wire != nil && e.Type == envelope.Custom.String() && e.Topic == replica.TopicSave
+}
+
+// AsksForSet reports whether the event is the Nack by which a peer asks for more of a set. That is no failure.
+func (e Event) AsksForSet() bool { return e.Wire != nil && e.Reason == string(envelope.ReasonSet) }
 
 // Heartbeat reports whether the event is a Ping or a Pong.
 func (e Event) Heartbeat() bool {

@@ -38,7 +38,7 @@ func (enc encoder) encode(j job) (encoded, error) {
 	c, t := enc.conn, j.transfer
 	if t.list != nil {
 		e := envelope.Envelope{
-			Type: envelope.Custom, Channel: envelope.ChannelDiff, Topic: topicSave, Slot: j.slot, Sequence: t.sequence,
+			Type: envelope.Custom, Channel: envelope.ChannelDiff, Topic: TopicSave, Slot: j.slot, Sequence: t.sequence,
 		}
 		err := pack(&e, t.list.renamed(c.names.remote))
 		return encoded{envelope: e}, err

@@ -42,7 +42,7 @@ const (
 	listDirect                 // a collector's explicit send
 )
 
-// fileList is the payload of a topicSave envelope.
+// fileList is the payload of a TopicSave envelope.
 type fileList struct {
 	Kind    listKind `cbor:"1,keyasint,omitempty"`
 	Members []Member `cbor:"2,keyasint"`

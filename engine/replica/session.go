@@ -82,7 +82,7 @@ func (s *session) Receive(frame []byte) error {
 	case e.Type == envelope.Ack, e.Type == envelope.Nack:
 		s.inbox.receiveAnswer(event)
 		return nil
-	case hasTopic(e, topicSave):
+	case hasTopic(e, TopicSave):
 		s.inbox.receiveList(event, started)
 		return nil
 	case hasTopic(e, topicIndex):

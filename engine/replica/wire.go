@@ -10,13 +10,15 @@ import (
 	"savescope/engine/envelope"
 )
 
-// The topics of our own Custom envelopes. A program's own topics must not start with "sync/".
+// TopicSave is the topic of the Custom envelope whose payload is a list of the files of one save.
+const TopicSave = "sync/save"
+
+// The other topics of our own Custom envelopes. A program's own topics must not start with "sync/".
 const (
 	topicIndex = "sync/index" // the payload is a page of the sender's slots
 	topicHave  = "sync/have"  // a version whose content the receiver already has
 	topicReady = "sync/ready" // a slot that was busy no longer is
 	topicProof = "sync/proof" // the sender has the saves' password
-	topicSave  = "sync/save"  // the payload is a list of the files of one save
 
 	topicAgain  = "sync/again"  // a version that the receiver could not take, without its payload
 	topicDamage = "sync/damage" // for a collector: why the file in a slot is damaged, or that it no longer is

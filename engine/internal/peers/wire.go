@@ -23,7 +23,7 @@ func wireOf(event replica.Event, s *settings.Settings) *api.Wire {
 		PayloadBytes: len(e.Payload), Size: e.Size,
 		Encoding: e.Encoding, PayloadHash: e.PayloadHash, BaseHash: e.BaseHash, ResultHash: e.ResultHash,
 		Vector: e.Vector.String(), Origin: e.Origin.Name, HistoryOnly: e.HistoryOnly, Reason: string(e.Reason),
-		ElapsedMS: timeline.Millis(event.Elapsed),
+		Staged: e.Staged, ElapsedMS: timeline.Millis(event.Elapsed),
 	}
 	if event.Kind == replica.Received {
 		w.Direction = api.In

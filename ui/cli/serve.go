@@ -87,7 +87,8 @@ func (cmd *serveCommand) logEvents(ctx context.Context, node control.Node, since
 		var events []api.Event
 		events, _, err = cursor.Next(ctx, node, longPoll)
 		for _, e := range events {
-			if e.Wire == nil || e.Type == envelope.Nack.String() || e.Slot == "" && e.Message != "" {
+			isRefusal := e.Wire != nil && e.Type == envelope.Nack.String() && !e.AsksForSet()
+			if e.Wire == nil || isRefusal || e.Slot == "" && e.Message != "" {
 				err = errors.Join(err, log(e))
 			}
 		}

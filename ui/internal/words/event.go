@@ -19,6 +19,9 @@ type Entry struct {
 	Note                             string
 }
 
+// SaveList is what a log calls the envelope that lists the files of one save.
+const SaveList = "Save"
+
 // EntryOf describes an event.
 func EntryOf(e api.Event) Entry {
 	entry := Entry{Time: e.Time.Local().Format("15:04:05.000"), What: string(e.Kind), Slot: e.Slot, Note: e.Message}
@@ -47,9 +50,20 @@ func EntryOf(e api.Event) Entry {
 		}
 	case envelope.Custom.String():
 		entry.Note = Join(": ", e.Topic, e.Message)
+		if e.SaveList() {
+			entry.Note = Join(": ", "the list of its set's files", e.Message)
+		}
 	}
 	if e.ElapsedMS > 0 && e.Type != envelope.Nack.String() {
 		entry.Note += " in " + Millis(e.ElapsedMS)
+	}
+	switch {
+	case e.SaveList():
+		entry.What = SaveList
+	case e.AsksForSet():
+		entry.What = "Wants"
+	case e.Staged && e.Direction == api.Out:
+		entry.Note = Join("; ", "a part of a save", entry.Note)
 	}
 	if len(e.Layers) > 0 {
 		saved := Size(max(e.Size-int64(e.PayloadBytes), 0))

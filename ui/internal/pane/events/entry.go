@@ -39,7 +39,7 @@ func (e *entry) draw(g *themes.Glyphs, c logColumns) widget.Line {
 // roles returns the roles that the event's kind and its note are drawn in.
 func (e *entry) roles() (kind, note themes.Role) {
 	switch e.What {
-	case envelope.Diff.String():
+	case envelope.Diff.String(), words.SaveList:
 		return themes.Accent, themes.Plain
 	case envelope.Snapshot.String(), string(api.KindAction):
 		return themes.Word, themes.Plain

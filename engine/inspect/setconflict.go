@@ -74,6 +74,7 @@ func (c *SetConflict) open(f SideFile) (*Conflict, error) {
 		if err != nil {
 			return nil, err
 		}
+		comparison.After.Name = f.Name + "@" + f.Theirs.Short()
 		return &Conflict{Comparison: comparison}, nil
 	}
 	s.Rivals = []api.Rival{{SHA256: f.Theirs}}

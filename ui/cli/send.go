@@ -165,7 +165,7 @@ func (cmd *sendCommand) preview(ctx context.Context, node control.Node, plan pla
 	if plan.Several {
 		rows = shortPreviewRows
 	}
-	if cmd.set != nil {
+	if cmd.save.Name != "" {
 		return cmd.previewSet(ctx, node, plan, rows)
 	}
 	for i, d := range plan.Ready() {

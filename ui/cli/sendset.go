@@ -45,7 +45,7 @@ func (cmd *sendCommand) prepareSet(ctx context.Context, set *setArg) error {
 		return UsageError{withAdvice(err, "name their directory with --as DIR")}
 	}
 	cmd.req.Force = cmd.force
-	cmd.set, cmd.file = set, file{path: set.path, config: set.config, watched: set.watched}
+	cmd.save, cmd.file = set.SetSave, file{path: set.path, config: set.config, watched: set.watched}
 	return nil
 }
 
@@ -76,8 +76,8 @@ func (cmd *sendCommand) previewSet(ctx context.Context, node control.Node, plan 
 	if err != nil {
 		return err
 	}
-	if damage := opener.Damage(cmd.set.SetSave); damage != "" {
-		if err := cmd.warnOfDamage(fmt.Sprintf("%s is damaged (%s)", cmd.set.Name, damage)); err != nil {
+	if damage := opener.Damage(cmd.save); damage != "" {
+		if err := cmd.warnOfDamage(fmt.Sprintf("%s is damaged (%s)", cmd.save.Name, damage)); err != nil {
 			return err
 		}
 	}
@@ -92,7 +92,7 @@ func (cmd *sendCommand) previewSet(ctx context.Context, node control.Node, plan 
 			cmd.log.line("%s has no %s, so it replaces nothing; --as DIR names the save to replace", d.Peer, d.Slot)
 		case cmd.consent.asks() || cmd.consent.dryRun:
 			amount := words.Count(len(changes), "file")
-			cmd.log.line("%s on %s would be replaced by %s: changes in %s", d.Slot, d.Peer, cmd.set.Name, amount)
+			cmd.log.line("%s on %s would be replaced by %s: changes in %s", d.Slot, d.Peer, cmd.save.Name, amount)
 			cmd.log.files(changes, rows)
 		}
 	}

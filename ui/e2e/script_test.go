@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -46,12 +47,17 @@ var scriptCommands = []struct {
 
 	// Processes, each with its output in NAME.log. A node's NAME is its DIR.
 	{
-		"serve DIR [FLAG...]", func(_ *testscript.TestScript, w *world, args []string) error {
+		"serve DIR [FLAG...]", func(ts *testscript.TestScript, w *world, args []string) error {
+			keepSavesApart(ts, w, args[0])
 			return w.serve(args[0], args[1:]...)
 		},
 	},
-	{"pair DIR DIR", func(_ *testscript.TestScript, w *world, args []string) error { return w.pair(args[0], args[1]) }},
-	{"join DIR INVITER", func(_ *testscript.TestScript, w *world, args []string) error {
+	{"pair DIR DIR", func(ts *testscript.TestScript, w *world, args []string) error {
+		keepSavesApart(ts, w, args...)
+		return w.pair(args[0], args[1])
+	}},
+	{"join DIR INVITER", func(ts *testscript.TestScript, w *world, args []string) error {
+		keepSavesApart(ts, w, args[0])
 		token, err := w.output("invite", args[1], "--addr", "127.0.0.1")
 		if err != nil {
 			return err
@@ -82,6 +88,19 @@ var scriptCommands = []struct {
 		ts.Setenv(args[0], address)
 		return err
 	}},
+}
+
+// keepSavesApart makes each file a save by itself, however close together a script writes two, unless the script is
+// about sets.
+func keepSavesApart(ts *testscript.TestScript, w *world, dirs ...string) {
+	if strings.HasPrefix(ts.Name(), "sets") {
+		return
+	}
+	for _, dir := range dirs {
+		ts.Check(os.MkdirAll(w.path(dir), 0o777))
+		_, err := w.output("config", dir, "independent", "*")
+		ts.Check(err)
+	}
 }
 
 func exits(ts *testscript.TestScript, _ *world, args []string) error {

@@ -36,7 +36,7 @@ type sendCommand struct {
 	// These are set while the command runs.
 	dir  string // a path in the collector's folder
 	file file
-	set  *setArg         // nil if one file is sent
+	save inspect.SetSave // It has no name if one file is sent.
 	req  api.SendRequest // for any tester
 }
 

@@ -50,14 +50,14 @@ func Label(c Client, folder string, s api.SlotStatus, shown pane.Shown) tea.Msg 
 
 // labelSet labels the save that shows, or that one file shows of. If the game is writing the next, that is meant.
 func labelSet(c Client, s api.SlotStatus, shown pane.Shown) tea.Msg {
-	version, name := shown.Version, shown.Version.String()
+	version, name, label := saveShown(s, shown), shown.Version.String(), shown.Label
 	switch {
-	case shown.Past == 0 && s.State == api.Writing:
-		version, name = api.Source{Slot: s.Set}, "the new save in "+s.Set
+	case shown.Past == 0 && (s.State == api.Writing || !pane.IsSet(s)):
+		version, name, label = api.Source{Slot: s.Set}, "the newest save of "+s.Set, ""
 	case !pane.IsSet(s):
 		name = "the save with " + name
 	}
-	return widget.NewPrompt("label for "+name, shown.Label, func(text string) tea.Msg {
+	return widget.NewPrompt("label for "+name, label, func(text string) tea.Msg {
 		return pane.Task{Doing: "labelling", Do: func() (tea.Msg, error) {
 			if version.Slot != s.Set {
 				save, err := c.reader.SetSave(version)

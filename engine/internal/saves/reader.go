@@ -22,6 +22,15 @@ type Reader struct {
 
 // History lists a slot's versions.
 func (r *Reader) History(name string) (api.History, error) {
+	h, err := r.versions(name)
+	if set, found := r.index.Sets().Of(r.index.Named(name)); found && h.Slot != "" && !h.IsSet() {
+		h.Set = set.Name
+	}
+	return h, err
+}
+
+// versions is History without the name of a slot's set, which takes a look at every file of every set.
+func (r *Reader) versions(name string) (api.History, error) {
 	name = r.index.Named(name)
 	view := r.index.View(name)
 	if view == nil || view.Record.Last == 0 {
@@ -33,9 +42,6 @@ func (r *Reader) History(name string) (api.History, error) {
 	record := view.Record
 	entries, err := r.opts.History.Entries(name)
 	h := api.History{Slot: view.File}
-	if set, found := r.index.Sets().Of(name); found {
-		h.Set = set.Name
-	}
 	var ancestor history.Entry
 	if rivals := record.State.Rivals; len(rivals) > 0 {
 		ancestor, _ = history.Ancestor(entries, record.State.Ours(), rivals[0])
@@ -93,7 +99,7 @@ func (r *Reader) NoSlot(name string) error {
 
 // Version returns the version that a source names, and its content. The caller must not change that.
 func (r *Reader) Version(s api.Source) (api.Version, []byte, error) {
-	h, err := r.History(s.Slot)
+	h, err := r.versions(s.Slot)
 	if err != nil {
 		return api.Version{}, nil, err
 	}

@@ -46,8 +46,8 @@ func sendSetDialog(c Client, source api.Source, to api.PeerStatus) (*widget.Dial
 	}
 	tester := pane.PeerName(to)
 	body := func(a widget.Area) []widget.Line {
-		text := fmt.Sprintf("It becomes the whole of %s on %s, whose history keeps what it replaces.", s.req.Slot, tester)
-		lines := a.Paragraph(themes.Plain, text)
+		const text = "It becomes the whole of %s on %s, whose history keeps what it replaces."
+		lines := a.Paragraph(themes.Plain, fmt.Sprintf(text, s.req.Slot, tester))
 		if s.damage != "" {
 			lines = append(lines, a.Paragraph(themes.Warn, "This save is damaged: "+s.damage+".")...)
 		}

@@ -60,7 +60,8 @@ func (p *Pane) row() (r slotRow) {
 	return r
 }
 
-// Selected returns the slot under the cursor, which has no name if there is none. On a set's row, pane.SetAsSlot made it.
+// Selected returns the slot under the cursor, which has no name if there is none.
+// On a set's row, pane.SetAsSlot made it.
 func (p *Pane) Selected() (s api.SlotStatus) {
 	if r := p.row(); r.slot != nil {
 		s = *r.slot

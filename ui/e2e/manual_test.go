@@ -176,10 +176,31 @@ func followPlaytests(t *testing.T, r *reader) {
 	must(t, save(studio.path("boss.sav"), playedSave(15)))
 	r.run(back, studio, `(?s)ada has the new boss.*bo has the new boss`)
 	r.run(back, studio, `(?s)has the new boss.*has the new boss`)
+	followSendingASet(t, r, studio, ada, bo)
 	r.run("Quota and history", studio, `^5(\.0)? GiB`)
 	r.run("Syncing while a game runs", ada, `played --windowed`)
 
 	r.run(daily, studio, `removed ada`)
 	r.run(daily, studio, `cancelled 1 invite`)
 	r.run(daily, ada, `^paused`)
+}
+
+func followSendingASet(t *testing.T, r *reader, studio, ada, bo *world) {
+	const heading, first = "Sending a set", `{"day":1}`
+	for _, setting := range [][]string{{"independent", "*.sav"}, {"sets", "world1/"}} {
+		_, err := ada.output("config", "Foundry/saves", setting[0], setting[1])
+		must(t, err)
+	}
+	for _, name := range []string{"world.dat", "player.dat"} {
+		must(t, save(ada.path("world1/"+name), first))
+		must(t, save(studio.path("fixed-world/"+name), `{"day":2}`))
+	}
+	must(t, os.Rename(ada.path("world1"), ada.path("Foundry/saves/world1")))
+	must(t, studio.awaitStatus("playtest", "sets.0.name", `"ada/world1"`))
+	r.run(heading, studio, `bo has the new world1`)
+	must(t, awaitContent(bo.path("saves/world1/world.dat"), first))
+	r.run(heading, studio, `bo has the new world1`)
+	must(t, awaitContent(studio.path("playtest/bo/world1/player.dat"), `{"day":2}`))
+	r.run(heading, studio, `bo has the new world1/player.dat`)
+	must(t, awaitContent(bo.path("saves/world1/player.dat"), first))
 }

@@ -69,6 +69,7 @@ func TestAnEditToTheConfigAppliesAtOnce(t *testing.T) {
 
 func TestAConfigThatIsWrittenInPartsIsReadOnlyWhenWhole(t *testing.T) {
 	inBubble(t, func(t *testing.T, w *world) {
+		w.sets = true // The file that is written here is to have every setting that is in force.
 		a, _ := w.pair(set("mode", "send"))
 		text := ""
 		for _, part := range []string{

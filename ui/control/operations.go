@@ -63,7 +63,7 @@ var History = define("history", reads,
 )
 
 // SetVersion lists the files of a set at one save.
-var SetVersion = define("set_version", reads,
+var SetVersion = define("set-version", reads,
 	func(_ context.Context, n *engine.Node, r api.Source) (api.SetVersion, error) {
 		return n.SetVersion(r)
 	},

@@ -52,7 +52,10 @@ var samples = map[string]sample{
 }
 
 // keywords are the string types whose values are constants of the engine's, and so are always UTF-8.
-var keywords = []reflect.Type{reflect.TypeFor[api.State](), reflect.TypeFor[api.UploadState]()}
+var keywords = []reflect.Type{
+	reflect.TypeFor[api.State](), reflect.TypeFor[api.UploadState](),
+	reflect.TypeFor[api.FileOp](), reflect.TypeFor[api.ChangedBy](),
+}
 
 // filler gives every field under a value a content of its own.
 type filler struct {
@@ -201,7 +204,7 @@ func TestErrorsKeepTheirTextAndTheirCause(t *testing.T) {
 }
 
 func TestReadOnlyRefusesExactlyTheOperationsThatMutate(t *testing.T) {
-	allowed := []string{"status", "events", "history", "content", "config", "verify", "damage"}
+	allowed := []string{"status", "events", "history", "set-version", "content", "config", "verify", "damage"}
 	for name, op := range table {
 		reached := false
 		node := ReadOnly(nodeFunc(func(context.Context, *Call) error {

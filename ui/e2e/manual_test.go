@@ -45,6 +45,7 @@ func syncs(t *testing.T, from, to *world) {
 var walkthroughs = map[string]func(*testing.T, *reader){
 	"README.md": followReadme, "docs/using.md": followUsing, "docs/history.md": followHistory,
 	"docs/screen.md": followScreen, "docs/server.md": followServer, "docs/playtests.md": followPlaytests,
+	"docs/sets.md": followSets,
 }
 
 // provedElsewhere are the pages whose commands need more than a shell, and what runs them.
@@ -203,4 +204,14 @@ func followSendingASet(t *testing.T, r *reader, studio, ada, bo *world) {
 	must(t, awaitContent(studio.path("playtest/bo/world1/player.dat"), `{"day":2}`))
 	r.run(heading, studio, `bo has the new world1/player.dat`)
 	must(t, awaitContent(bo.path("saves/world1/player.dat"), first))
+}
+
+func followSets(t *testing.T, r *reader) {
+	desk := machine(t)
+	for _, name := range []string{"world.dat", "player.dat", "stats.dat"} {
+		must(t, save(desk.path("saves/"+name), playedSave(1)))
+	}
+	r.run("Overruling it", desk, `stats\.dat`)
+	r.run("Overruling it", desk, `world,player`)
+	must(t, desk.awaitStatus("saves", "sets.0.files", `["player.dat","world.dat"]`))
 }

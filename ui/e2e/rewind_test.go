@@ -12,6 +12,9 @@ import (
 func TestRestoreAtTakesAFolderToOneMomentAndBack(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
+	must(t, os.Mkdir(w.path("s"), 0o755))
+	_, err := w.output("config", "s", "independent", "*")
+	must(t, err)
 	play := func(content string, slots ...string) {
 		for _, slot := range slots {
 			must(t, save(w.path("s/"+slot), content))

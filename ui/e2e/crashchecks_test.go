@@ -126,7 +126,7 @@ func (w *world) checkUndamaged(dir string) error {
 
 var stateFile = regexp.MustCompile(
 	`^(folder|folder\.json|key\.pem|config\.toml(\.last)?|fields\.json|` +
-		`history\.(db|last|lock)|events\.jsonl(\.old)?|invites\.(json|lock)|` +
+		`history\.(db|last|lock)|events\.jsonl(\.old)?|invites\.(json|lock)|play(\.lock)?|` +
 		`(blobs|labelled)/[0-9a-f]{64})$`)
 
 // checkNoLeftovers requires that a node, stopped in good order, has left only saves in its folder and nothing needless

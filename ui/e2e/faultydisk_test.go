@@ -23,6 +23,7 @@ const (
 	cutWithin diskFault = "torn"       // half way through a write
 	failsOnce diskFault = "fails"      // with EIO
 	failsOn   diskFault = "stays full" // with ENOSPC, half way if it is a write, and so does every step after it
+	cutPeer   diskFault = "peer cut"   // the node at the other end is killed, and the step goes on
 )
 
 // diskStep is a call that changes a file, in words that are the same in every run.
@@ -43,8 +44,9 @@ func (s diskStep) possibleFaults() []diskFault {
 
 var (
 	randomInName = regexp.MustCompile(`[0-9a-f]{12,}|\d{4,}`)
-	// expendable is what a power cut may take: the log, and what every start writes afresh.
-	expendable = regexp.MustCompile(`/(events\.jsonl.*|control\.addr|config\.toml\.last|folder|invites\.lock)$`)
+	// expendable is what a power cut may take: the log, and what every start of a node or a game writes afresh.
+	expendable = regexp.MustCompile(
+		`/(events\.jsonl.*|control\.addr|config\.toml\.last|folder|invites\.lock|play(\.lock)?)$`)
 )
 
 // faultyDisk sees every step that savescope takes in a world, over several runs of it. It injects one fault,
@@ -56,6 +58,7 @@ type faultyDisk struct {
 	diskFault   diskFault
 	struck      chan struct{}
 	before      func(diskStep) // if set, is called while the step waits
+	peer        *os.Process    // for cutPeer
 
 	mu           sync.Mutex
 	full, killed bool
@@ -85,6 +88,9 @@ func (d *faultyDisk) rule(c *fileCall) callResponse {
 		d.before(step)
 	}
 	switch {
+	case step == d.at && d.diskFault == cutPeer:
+		d.err = errors.Join(d.err, d.peer.Kill())
+		close(d.struck)
 	case step == d.at:
 		return d.strike(c)
 	case d.full && c.name != "remove":
@@ -129,6 +135,14 @@ func (d *faultyDisk) endFault() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.at, d.full, d.killed = diskStep{}, false, false
+}
+
+// nextFault ends the fault, and counts steps afresh for another. What a power cut could undo stays.
+func (d *faultyDisk) nextFault(at diskStep, m diskFault) {
+	d.endFault()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.at, d.diskFault, d.steps, d.struck = at, m, nil, make(chan struct{})
 }
 
 func (d *faultyDisk) note(c *fileCall, isNew bool) {

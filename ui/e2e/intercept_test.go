@@ -39,7 +39,8 @@ var fileCalls = map[int32]struct{ name, args string }{
 
 func init() {
 	if os.Getenv(interceptVariable) != "" {
-		if err := submitToInterception(); err != nil {
+		// Its children are intercepted with it, and must not ask again.
+		if err := errors.Join(os.Unsetenv(interceptVariable), submitToInterception()); err != nil {
 			panic(err)
 		}
 	}

@@ -87,11 +87,26 @@ func scenarios() []scenario {
 	}
 }
 
+// repeatable is a scenario that can be run with a fault at any of its steps.
+type repeatable interface {
+	faultsAt(diskStep) []diskFault
+	// try returns the steps that were taken, and whether the fault struck.
+	try(*testing.T, diskStep, diskFault) ([]diskStep, bool)
+}
+
+func (scenario) faultsAt(step diskStep) []diskFault { return step.possibleFaults() }
+
+func (d scenario) try(t *testing.T, at diskStep, m diskFault) ([]diskStep, bool) {
+	r := newTrial(t, d, at, m)
+	steps := r.run()
+	return steps, isClosed(r.disk.struck)
+}
+
 // tryEveryStep injects each possible fault at each of a scenario's steps, or at those that chosen picks.
-func tryEveryStep(t *testing.T, d scenario, chosen func(of int) []int) {
+func tryEveryStep(t *testing.T, d repeatable, chosen func(of int) []int) {
 	var steps []diskStep
 	t.Run("sound", func(t *testing.T) {
-		if steps = newTrial(t, d, diskStep{}, "").run(); len(steps) == 0 {
+		if steps, _ = d.try(t, diskStep{}, ""); len(steps) == 0 {
 			t.Fatal("no step was seen")
 		}
 	})
@@ -101,12 +116,10 @@ func tryEveryStep(t *testing.T, d scenario, chosen func(of int) []int) {
 	var trials []func()
 	var struck atomic.Int64
 	for _, step := range steps {
-		for _, m := range step.possibleFaults() {
+		for _, m := range d.faultsAt(step) {
 			trials = append(trials, func() {
 				t.Run(fmt.Sprint(strings.ReplaceAll(step.String(), "/", ":"), " ", m), func(t *testing.T) {
-					r := newTrial(t, d, step, m)
-					r.run()
-					if isClosed(r.disk.struck) {
+					if _, hit := d.try(t, step, m); hit {
 						struck.Add(1)
 					} else { // how many pages a commit writes, and how often the log is written, vary a little
 						t.Log("this run did not take that step")

@@ -54,19 +54,24 @@ func newTrial(t *testing.T, d scenario, at diskStep, m diskFault) *trial {
 	if r.peer != "" || r.old == noFile {
 		must(t, r.put(r.player(), r.new))
 	}
+	r.useFaultyDisk(at, m)
+	return r
+}
+
+// useFaultyDisk puts whatever is launched from now on on a disk with this fault.
+func (r *trial) useFaultyDisk(at diskStep, m diskFault) {
 	state, err := r.stateOf("b")
-	must(t, err)
+	must(r.t, err)
 	r.disk = &faultyDisk{
-		root: r.dir, state: state, noSwaps: d.noSwaps, at: at, diskFault: m,
+		root: r.dir, state: state, noSwaps: r.noSwaps, at: at, diskFault: m,
 		struck: make(chan struct{}), contents: map[string]bool{}, names: map[string]bool{},
 	}
-	t.Cleanup(func() {
-		if t.Failed() {
+	r.t.Cleanup(func() {
+		if r.t.Failed() {
 			log, err := os.ReadFile(r.path("b.log"))
-			t.Logf("steps: %v\n%s%v", r.disk.taken(), log, err)
+			r.t.Logf("steps: %v\n%s%v", r.disk.taken(), log, err)
 		}
 	})
-	return r
 }
 
 // pairLightly is pair with no process but the two nodes, since there are hundreds of trials.

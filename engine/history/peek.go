@@ -48,6 +48,19 @@ func PeekSample(dir string, wanted func(slot string) bool, limit int) (Sample, e
 	return sample, err
 }
 
+// PeekHalfWritten returns a slot whose set was being replaced when the history in dir was last closed, or "".
+// It reads in the same way as PeekMeta.
+func PeekHalfWritten(dir string) (slot string, err error) {
+	err = peek(dir, func(x *index) error {
+		return scan(x, slotsBucket, nil, func(name []byte, record Record, sound bool) {
+			if sound && slot == "" && record.Intent.InSet() {
+				slot = string(name)
+			}
+		})
+	})
+	return slot, err
+}
+
 func (x *index) slotNames(wanted func(slot string) bool) (names [][]byte, err error) {
 	err = x.view(func(tx *bbolt.Tx) error {
 		return tx.Bucket(slotsBucket).ForEach(func(name, _ []byte) error {

@@ -80,7 +80,10 @@ func (cmd *runCommand) run(c *cobra.Command, args []string) error {
 	cmd.dir = args[0]
 	err := cmd.begin(ctx, c)
 	if errors.Is(err, api.ErrHalfWritten) {
-		return errors.Join(fmt.Errorf("the game was not started: %w", err), cmd.node.Close())
+		if cmd.node != nil {
+			cmd.warn("stop the node", cmd.node.Close())
+		}
+		return fmt.Errorf("the game was not started: %w", err)
 	}
 	cmd.warn("the game runs without sync", err)
 	code, err := game.Run(args[1:], cmd.environ, game.Log{Say: cmd.say, Warn: cmd.warn})
@@ -115,6 +118,10 @@ func (cmd *runCommand) begin(ctx context.Context, c *cobra.Command) error {
 		cmd.say("created %s", cmd.dir)
 	}
 	if err := cmd.open(ctx); err != nil {
+		// Any other failure of the check only repeats why the node cannot start.
+		if halfWritten := host.CheckWhole(cmd.nodes.home, cmd.dir); errors.Is(halfWritten, api.ErrHalfWritten) {
+			return errors.Join(halfWritten, err)
+		}
 		return err
 	}
 	answers, err := cmd.askPeers(ctx)

@@ -199,6 +199,22 @@ func (h Host) Peek(ctx context.Context) (control.Node, error) {
 	return node, nil
 }
 
+// CheckWhole returns api.ErrHalfWritten if a folder's node has stopped while it was replacing a set. It writes nothing,
+// and so also serves where that node cannot be started.
+func CheckWhole(home config.Home, dir string) error {
+	place, _, err := Find(home, dir)
+	if errors.Is(err, registry.ErrNotWatched) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	slot, err := history.PeekHalfWritten(place.State)
+	if slot != "" {
+		return fmt.Errorf("%w: %s: its node finishes it once that can start", api.ErrHalfWritten, slot)
+	}
+	return err
+}
+
 // Repair has the running node repair its history or, if there is none, does that itself.
 func (h Host) Repair(ctx context.Context) (history.Report, error) {
 	viaNode := func(client *control.Client) (history.Report, error) {

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/ui/control"
 )
@@ -76,6 +78,14 @@ func (w *world) askNode(dir string, ask func(*control.Client) error) error {
 	}
 	client := control.NewClient(state)
 	return errors.Join(ask(client), client.Close())
+}
+
+func (w *world) statusOf(dir string) (status api.Status, err error) {
+	err = w.askNode(dir, func(node *control.Client) error {
+		status, err = control.Status.Call(context.Background(), node, control.StatusRequest{})
+		return err
+	})
+	return status, err
 }
 
 // newShortWorld has a path short enough for the control sockets to be in the state directories.

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,7 +11,6 @@ import (
 	"strings"
 
 	"savescope/engine/api"
-	"savescope/ui/control"
 )
 
 // wholeSave is a save of several files: the content of each, by its name in the folder. Every name ends in .sav.
@@ -67,14 +65,6 @@ func (w *world) holdsWhole(dir string, saves ...wholeSave) error {
 		return fmt.Errorf("in %s: %w", dir, err)
 	}
 	return nil
-}
-
-func (w *world) statusOf(dir string) (status api.Status, err error) {
-	err = w.askNode(dir, func(node *control.Client) error {
-		status, err = control.Status.Call(context.Background(), node, control.StatusRequest{})
-		return err
-	})
-	return status, err
 }
 
 // hasRecorded requires that a running node has a save as its one set, with every file in one of these states.

@@ -57,22 +57,35 @@ func (bed *testbed) deliver(from, to string, data []byte, saved func() error) (t
 	if err == nil && saved != nil {
 		err = saved()
 	}
-	for timeout := time.After(waitLimit); err == nil; {
+	if err != nil {
+		return 0, err
+	}
+	return bed.timeArrival(started, wake, to, func() (bool, error) { return hasContent(to, data) })
+}
+
+// timeArrival returns the time from started to the first wake after which something has arrived.
+func (bed *testbed) timeArrival(
+	started time.Time, wake <-chan struct{}, what string, arrived func() (bool, error),
+) (time.Duration, error) {
+	for timeout := time.After(waitLimit); ; {
 		select {
 		case <-wake:
 		case <-timeout:
-			return 0, fmt.Errorf("%s did not arrive", to)
+			return 0, fmt.Errorf("%s did not arrive", what)
 		case <-bed.ctx.Done():
 			return 0, bed.ctx.Err()
 		}
 		took := time.Since(started)
-		var got []byte
-		got, err = os.ReadFile(to)
-		if errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		} else if bytes.Equal(got, data) {
-			return took, nil
+		if done, err := arrived(); done || err != nil {
+			return took, err
 		}
 	}
-	return 0, err
+}
+
+func hasContent(path string, data []byte) (bool, error) {
+	got, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && bytes.Equal(got, data), err
 }

@@ -1,7 +1,7 @@
 // Bench measures a built savescope on loopback, with its default settings, beside rsync where that is installed.
 // It reads /proc, and so runs on Linux.
 //
-//	go build . && go run ./engine/bench ./savescope [latency|gzip|idle|slots|peers|large]...
+//	go build . && go run ./engine/bench ./savescope [latency|gzip|idle|slots|set|peers|large]...
 package main
 
 import (
@@ -29,6 +29,7 @@ var benchmarks = []benchmark{
 	{"gzip", []int{1e6}, func(bed *testbed, size int) (string, error) { return latency(bed, size, true) }},
 	{"idle", []int{1e6}, idle},
 	{"slots", []int{1, 1000, 10_000}, manySlots},
+	{"set", []int{3, 5, 2000}, oneSet},
 	{"peers", []int{10, 100}, manyPeers},
 	{"large", []int{1e7, 1e8}, largeSave},
 }
@@ -39,7 +40,7 @@ func main() {
 		names = append(names, b.name)
 	}
 	saves := flag.Int("saves", 21, "how many saves each timing is of")
-	size := flag.Int("size", 0, "run at this size alone: bytes, slots or peers")
+	size := flag.Int("size", 0, "run at this size alone: bytes, files or peers")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: bench [flags] SAVESCOPE [%s]...\n", strings.Join(names, "|"))
 		flag.PrintDefaults()

@@ -33,27 +33,14 @@ func manySlots(bed *testbed, count int) (string, error) {
 			return "", err
 		}
 	}
-	peer, err := bed.listener("b", []string{"a"})
+	synced, err := bed.firstSync(names)
 	if err != nil {
 		return "", err
 	}
-	started, left := time.Now(), names
-	allArrived := func() (bool, error) {
-		for ; len(left) > 0; left = left[1:] {
-			if _, err := os.Stat(bed.path("b", left[0])); errors.Is(err, os.ErrNotExist) {
-				return false, nil
-			} else if err != nil {
-				return false, err
-			}
-		}
-		return true, nil
-	}
-	err = errors.Join(bed.serve("a", "--peer", peer), bed.await("the first sync", 5*time.Millisecond, allArrived))
-	synced := time.Since(started)
-	if err = errors.Join(err, bed.same(names), bed.stop("a")); err != nil {
+	if err := bed.stop("a"); err != nil {
 		return "", err
 	}
-	started = time.Now()
+	started := time.Now()
 	if err := bed.serve("a"); err != nil {
 		return "", err
 	}
@@ -68,6 +55,28 @@ func manySlots(bed *testbed, count int) (string, error) {
 	}
 	return fmt.Sprintf("first sync %s; restart %s, reading %d bytes; one save %s", synced.Round(time.Millisecond),
 		restart.Round(time.Millisecond), read, medians[0]), nil
+}
+
+// firstSync starts a pair of which a has these files, and times how long b takes to have them all.
+func (bed *testbed) firstSync(names []string) (time.Duration, error) {
+	peer, err := bed.listener("b", []string{"a"})
+	if err != nil {
+		return 0, err
+	}
+	started, left := time.Now(), names
+	allArrived := func() (bool, error) {
+		for ; len(left) > 0; left = left[1:] {
+			if _, err := os.Stat(bed.path("b", left[0])); errors.Is(err, os.ErrNotExist) {
+				return false, nil
+			} else if err != nil {
+				return false, err
+			}
+		}
+		return true, nil
+	}
+	err = errors.Join(bed.serve("a", "--peer", peer), bed.await("the first sync", 5*time.Millisecond, allArrived))
+	synced := time.Since(started)
+	return synced, errors.Join(err, bed.same(names))
 }
 
 func (bed *testbed) same(names []string) error {

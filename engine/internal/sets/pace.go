@@ -16,15 +16,26 @@ const (
 
 // Pace is the timing of a set's changes since its last save. It is safe for concurrent use.
 type Pace struct {
-	database bool
-
 	mu          sync.Mutex
+	database    bool
 	first, last time.Time     // They are zero while nothing has changed.
 	longestGap  time.Duration // Between two changes.
 	notBefore   time.Time
 }
 
-func (p *Pace) carryOn(old *Pace) {
+// carryOn takes in the changes that other sets had. Calls must not overlap, since each locks two Paces.
+func (p *Pace) carryOn(others []*Pace, database bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.database = database
+	for _, old := range others {
+		if old != p {
+			p.takeIn(old)
+		}
+	}
+}
+
+func (p *Pace) takeIn(old *Pace) {
 	old.mu.Lock()
 	defer old.mu.Unlock()
 	if p.first.IsZero() || !old.first.IsZero() && old.first.Before(p.first) {

@@ -81,28 +81,34 @@ func makePartition(slots map[string]bool, l *links, r rules, old partition) part
 		}
 	})
 	p.shared = suspects.joinUnlessShared(j.unions)
+	paces := map[*Pace]bool{}
 	for _, members := range j.members() {
 		g := &group{Set: Set{Members: members, Glob: j.globs[members[0]]}}
 		for _, name := range members {
 			g.Learnt, g.Database = g.Learnt|learnt[name], g.Database || p.databases[path.Dir(name)]
 			p.of[name], p.atTop = g, p.atTop || atTop(name)
 		}
-		g.pace = old.paceOf(members, g.Database)
+		g.pace = old.paceOf(members, g.Database, paces)
 		p.groups = append(p.groups, g)
 	}
 	return p
 }
 
-// paceOf returns a Pace that carries on from those of the sets which these slots were in.
-func (p *partition) paceOf(members []string, database bool) *Pace {
-	pace := &Pace{database: database}
-	seen := map[*group]bool{nil: true}
+// paceOf returns a Pace that carries on from those of the sets which these slots were in. It is one of those itself
+// unless another set has taken it, since a caller that is recording the set still has that one.
+func (p *partition) paceOf(members []string, database bool, taken map[*Pace]bool) *Pace {
+	var before []*Pace
 	for _, name := range members {
-		if old := p.of[name]; !seen[old] {
-			seen[old] = true
-			pace.carryOn(old.pace)
+		if old := p.of[name]; old != nil && !slices.Contains(before, old.pace) {
+			before = append(before, old.pace)
 		}
 	}
+	pace := &Pace{}
+	if i := slices.IndexFunc(before, func(old *Pace) bool { return !taken[old] }); i >= 0 {
+		pace = before[i]
+	}
+	taken[pace] = true
+	pace.carryOn(before, database)
 	return pace
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -114,5 +115,20 @@ func TestVersionsThatWereRecordedOneByOneAreGroupedByTime(t *testing.T) {
 	want := []string{"1: head1 world1", "2: head2 world2", "3: world3", "4: head3", "5: head4 world4"}
 	if !slices.Equal(got, want) {
 		t.Errorf("the saves are %q, want %q", got, want)
+	}
+}
+
+// A save can add a file to its set while it is being recorded.
+func TestASaveEndsTheWaitOfASetThatHasGrownMeanwhile(t *testing.T) {
+	g := groupsOf(&settings.Settings{}, "db/CURRENT", "db/MANIFEST-000002")
+	pace := g.Pace("db/CURRENT")
+	pace.Changed(time.Now())
+	g.SetSynced("db/000003.log", true)
+	if !g.Pace("db/000003.log").Timing(time.Now()).Changed {
+		t.Fatal("the change was forgotten")
+	}
+	pace.Saved()
+	if timing := g.Pace("db/CURRENT").Timing(time.Now()); timing.Changed {
+		t.Fatalf("the next save would count as overdue: %+v", timing)
 	}
 }

@@ -76,6 +76,9 @@ func run(binary string, chosen []string, saves, only int) error {
 				return err
 			}
 			figures, err := b.run(bed, size)
+			if err == nil && b.name != "set" {
+				err = bed.checkNoSets()
+			}
 			if err = errors.Join(err, bed.close()); err != nil {
 				return fmt.Errorf("%s at %d: %w", b.name, size, err)
 			}

@@ -18,6 +18,8 @@ const (
 	slotSize   = 20_000
 	peerSave   = 100_000
 	peerPeriod = 5 * time.Second
+	// restlessTime is long enough for a node to see that a slot is saved all the time, and so belongs with no other.
+	restlessTime = 4 * time.Second
 )
 
 // manySlots times the first sync of a full folder, a restart, and one save among them all.
@@ -112,6 +114,7 @@ func manyPeers(bed *testbed, count int) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	time.Sleep(setPause) // or a tester's first two files would be a set
 	times, errs, started := make([][]time.Duration, count), make([]error, count), time.Now()
 	var playing sync.WaitGroup
 	for i, name := range testers {
@@ -153,6 +156,7 @@ func largeSave(bed *testbed, size int) (string, error) {
 			small = append(small, took)
 		}
 	})
+	time.Sleep(restlessTime)
 	for game := testkit.NewGame(1, size); len(large) < 4 && err == nil; pauseAfter(size / 4) {
 		var took time.Duration
 		game.Step()

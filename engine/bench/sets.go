@@ -118,3 +118,12 @@ func (bed *testbed) pairCPU() (time.Duration, error) {
 	b, errB := bed.cpu("b")
 	return a + b, errors.Join(errA, errB)
 }
+
+// checkNoSets makes sure that a case which is about lone slots has measured those.
+func (bed *testbed) checkNoSets() error {
+	status, err := bed.status("b")
+	if err == nil && len(status.Sets) > 0 {
+		err = fmt.Errorf("%s has become a set, so the times are not those of a lone slot", status.Sets[0].Name)
+	}
+	return err
+}

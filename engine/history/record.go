@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"slices"
 
 	"savescope/engine/envelope"
 	"savescope/engine/replica"
@@ -73,6 +74,11 @@ type Links struct {
 	With  []string `cbor:"1,keyasint,omitempty"` // slots that it was saved with
 	How   Learnt   `cbor:"2,keyasint,omitempty"`
 	Apart bool     `cbor:"3,keyasint,omitempty"` // a peer has said that it belongs to no set
+}
+
+// Equal reports whether two are the same in every field.
+func (l Links) Equal(other Links) bool {
+	return slices.Equal(l.With, other.With) && l.How == other.How && l.Apart == other.Apart
 }
 
 // Learnt is the ways in which links were learnt, as bits. The numbers are stored.

@@ -52,7 +52,8 @@ func (r setRecorder) record() {
 	if err == nil && wait == 0 && len(changed) > 0 {
 		wait, why, err = r.unsteady(before, pace)
 	}
-	if err == nil && wait == 0 {
+	inConflict := func(t *txn) bool { return len(t.record().State.Rivals) > 0 }
+	if err == nil && wait == 0 && (len(changed) > 0 || slices.ContainsFunc(r.members, inConflict)) {
 		err = r.commit(changed)
 	}
 	if err != nil {

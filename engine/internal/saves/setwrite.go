@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"reflect"
 	"slices"
 
 	"savescope/engine/format"
@@ -73,8 +72,8 @@ func (w setWriter) filesOf(steps []replica.Step) (files []*fileStep) {
 		case f.Action == replica.Refill, f.Action == replica.Write && f.Version.Deleted && record.Last == 0:
 			f.Action = replica.Adopt
 		}
-		learnt := !reflect.DeepEqual(record.Links, w.index.groups.Links(t.name)) && !t.view().unused()
-		if f.Action >= replica.Record || learnt || !reflect.DeepEqual(f.State, record.State) {
+		learnt := !record.Links.Equal(w.index.groups.Links(t.name)) && !t.view().unused()
+		if f.Action >= replica.Record || learnt || !f.State.Equal(record.State) {
 			files = append(files, f)
 		}
 	}

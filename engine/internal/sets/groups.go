@@ -178,7 +178,9 @@ func (g *Groups) Confirm(name string) {
 func (g *Groups) Link(name string, others []string, how history.Learnt) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.stale = g.links.add(name, others, how) || g.stale
+	if g.links.add(name, others, how) && !g.stale {
+		g.stale = !g.partition.absorb(name, others, how)
+	}
 }
 
 // LinkAll makes one set of some slots. It stays one if any of them is taken out.

@@ -51,6 +51,18 @@ func (p *partition) extend(member, name string) bool {
 	return true
 }
 
+// absorb notes new links, and reports whether it could: they must be within one set, and so change none.
+// It spares making the partition again for each save of a large set.
+func (p *partition) absorb(name string, others []string, how history.Learnt) bool {
+	found := p.of[name]
+	mayMatter := func(other string) bool { return p.of[other] != found || mayBeShared(other) }
+	if found == nil || mayMatter(name) || slices.ContainsFunc(others, mayMatter) {
+		return false
+	}
+	found.Learnt |= how
+	return true
+}
+
 // joiner makes a partition.
 type joiner struct {
 	unions
@@ -64,18 +76,14 @@ func makePartition(slots map[string]bool, l *links, r rules, old partition) part
 	p := partition{of: map[string]*group{}, databases: findDatabases(slots)}
 	j.joinRuled(p.databases)
 	learnt := map[string]history.Learnt{}
-	free := map[string]bool{}
-	isFree := func(name string) bool {
-		if _, known := free[name]; !known {
-			free[name] = slots[name] && j.globs[name] == "" && !l.own[name].Apart && !r.independent.Match(name)
-		}
-		return free[name]
-	}
-	suspects := suspects{}
+	isFree := remembered(func(name string) bool {
+		return slots[name] && j.globs[name] == "" && !l.own[name].Apart && !r.independent.Match(name)
+	})
+	suspects, isSuspect := suspects{}, remembered(mayBeShared)
 	l.each(func(a, b string, how history.Learnt) {
 		if isFree(a) && isFree(b) {
 			learnt[a] |= how
-			if !suspects.note(a, b) {
+			if !suspects.note(a, b, isSuspect) {
 				j.join(a, b)
 			}
 		}
@@ -92,6 +100,17 @@ func makePartition(slots map[string]bool, l *links, r rules, old partition) part
 		p.groups = append(p.groups, g)
 	}
 	return p
+}
+
+// remembered asks a slow question only once for each name.
+func remembered(ask func(name string) bool) func(name string) bool {
+	answers := map[string]bool{}
+	return func(name string) bool {
+		if _, known := answers[name]; !known {
+			answers[name] = ask(name)
+		}
+		return answers[name]
+	}
 }
 
 // paceOf returns a Pace that carries on from those of the sets which these slots were in. It is one of those itself
@@ -150,9 +169,9 @@ func (j *joiner) joinRuled(databases map[string]bool) {
 type suspects map[string][]string
 
 // note reports whether the link has such a file at either end.
-func (s suspects) note(a, b string) (noted bool) {
+func (s suspects) note(a, b string, isSuspect func(string) bool) (noted bool) {
 	for _, ends := range [][2]string{{a, b}, {b, a}} {
-		if s[ends[0]] != nil || mayBeShared(ends[0]) {
+		if isSuspect(ends[0]) {
 			s[ends[0]], noted = append(s[ends[0]], ends[1]), true
 		}
 	}

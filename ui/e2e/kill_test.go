@@ -84,6 +84,11 @@ func TestProofKillsLoseNothing(t *testing.T) {
 		},
 		{name: "large.sav", from: "a", to: "b", content: bulkySave, pace: 200 * time.Millisecond, save: saveByRename},
 	}
+	for _, dir := range []string{"a", "b"} { // The game saves them all at once, which would make them a set.
+		_, idErr := w.id(dir)
+		_, err := w.output("config", dir, "independent", "*")
+		must(t, errors.Join(idErr, err))
+	}
 	must(t, w.pair("a", "b"))
 	address, err := w.address("a")
 	must(t, err)

@@ -20,7 +20,7 @@ import (
 )
 
 func TestProofLevelDBOpensOnThePeer(t *testing.T) {
-	arrivals := byProofPass(t, 2, 12)
+	arrivals := byProofPass(t, 1, 12)
 	t.Parallel()
 	var running sync.WaitGroup
 	for name, dir := range map[string]string{"in a subfolder": "world/db", "as the folder": "."} {
@@ -30,7 +30,7 @@ func TestProofLevelDBOpensOnThePeer(t *testing.T) {
 				t.Cleanup(s.showLogsOnFailure)
 				must(t, errors.Join(os.MkdirAll(s.in("a"), 0o777), s.pair("a", "b")))
 				s.isPlayedAndClosed(arrivals)
-				s.isPlayedAndKilled(arrivals / 2)
+				s.isPlayedAndKilled(arrivals)
 				s.isHeldOpenOnThePeer()
 				s.isRestored(s.opensAtEveryVersion())
 				must(t, errors.Join(s.checkUndamaged("a"), s.checkUndamaged("b")))

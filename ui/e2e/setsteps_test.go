@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"testing"
@@ -54,7 +56,13 @@ func setScenarios() []setScenario {
 			all = append(all, shaped)
 		}
 	}
-	return all
+	// The temporary files of a save with many are written side by side.
+	many := maps.Clone(changed)
+	for i := range 9 {
+		many[fmt.Sprintf("world/room%d.sav", i)] = small(40 + i)
+	}
+	twelve := setScenario{name: "receive twelve files", action: receivesSet, old: old, new: many, inFolder: true}
+	return append(all, twelve)
 }
 
 func (d setScenario) faultsAt(step diskStep) []diskFault {
@@ -76,7 +84,7 @@ func (d setScenario) try(t *testing.T, at diskStep, m diskFault) ([]diskStep, bo
 func TestProofEveryStepOfASetFailsAndIsCut(t *testing.T) {
 	short, dice := byProofPass(t, true, false), proofRand(t)
 	var running sync.WaitGroup
-	turns := make(chan struct{}, byProofPass(t, 7, 2))
+	turns := make(chan struct{}, byProofPass(t, 8, 2))
 	for _, d := range setScenarios() {
 		chosen := everyOne
 		if short { // One step, and where it can be, one of the swap itself.

@@ -106,14 +106,14 @@ func (w setWriter) stage(files []*fileStep) error {
 		return err
 	}
 	onlyDeletes := !slices.ContainsFunc(files, func(f *fileStep) bool { return f.replaces && !f.Version.Deleted })
-	kept := 0
+	kept, temps := 0, newTempWriter()
 	for _, f := range files {
-		if f.Action != replica.Write {
+		if f.Action != replica.Write || temps.hasFailed() {
 			continue
 		}
 		t := f.t
-		if err := w.stageOne(f); err != nil {
-			return fmt.Errorf("%s: %w", t.path, err)
+		if err := w.stageOne(f, temps); err != nil {
+			return temps.wait(fmt.Errorf("%s: %w", t.path, err))
 		}
 		// A removed file or a database would leave backups that no slot is beside, more with each save.
 		f.backs = f.replaces && t.settings.Bak && slot.HasRoomFor(t.path, slot.BackupSuffix) && t.file != nil &&
@@ -125,10 +125,10 @@ func (w setWriter) stage(files []*fileStep) error {
 			t.file = nil
 		}
 	}
-	return nil
+	return temps.wait(nil)
 }
 
-func (w setWriter) stageOne(f *fileStep) error {
+func (w setWriter) stageOne(f *fileStep, temps *tempWriter) error {
 	t := f.t
 	refreshInTurn(t)
 	if found := t.found; found != nil {
@@ -151,7 +151,7 @@ func (w setWriter) stageOne(f *fileStep) error {
 			return err
 		}
 	}
-	return t.folder.Stage(slot.Write{
+	return temps.write(t.folder, slot.Write{
 		Name: t.path, Writer: WriterName, Data: data, Delete: f.Version.Deleted, Previous: t.file,
 	})
 }

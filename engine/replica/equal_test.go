@@ -9,20 +9,20 @@ func TestEqualSeesEveryFieldOfAState(t *testing.T) {
 	var state State
 	var change func(name string, field reflect.Value)
 	change = func(name string, field reflect.Value) {
-		switch kind := field.Kind(); {
-		case kind == reflect.Struct:
+		switch field.Kind() {
+		case reflect.Struct:
 			for i := range field.NumField() {
 				change(name+"."+field.Type().Field(i).Name, field.Field(i))
 			}
 			return
-		case kind == reflect.Array:
+		case reflect.Array:
 			change(name, field.Index(0))
 			return
-		case kind == reflect.Slice:
+		case reflect.Slice:
 			field.Set(reflect.MakeSlice(field.Type(), 1, 1))
-		case kind == reflect.Bool:
+		case reflect.Bool:
 			field.SetBool(true)
-		case kind == reflect.String:
+		case reflect.String:
 			field.SetString("x")
 		default:
 			field.Set(reflect.ValueOf(1).Convert(field.Type()))

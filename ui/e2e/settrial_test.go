@@ -25,6 +25,12 @@ type setTrial struct {
 
 func newSetTrial(t *testing.T, d setScenario, at diskStep, m diskFault) *setTrial {
 	r := &setTrial{trial: &trial{scenario: scenario{noSwaps: d.noSwaps}, world: newShortWorld(t), t: t}, setScenario: d}
+	t.Cleanup(func() {
+		if t.Failed() {
+			log, err := os.ReadFile(r.path("a.log"))
+			t.Logf("a.log:\n%s%v", log, err)
+		}
+	})
 	first := r.old
 	if r.action == restoresSet {
 		first = r.new

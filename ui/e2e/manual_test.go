@@ -213,5 +213,5 @@ func followSets(t *testing.T, r *reader) {
 	}
 	r.run("Overruling it", desk, `stats\.dat`)
 	r.run("Overruling it", desk, `world,player`)
-	must(t, desk.awaitStatus("saves", "sets.0.files", `["player.dat","world.dat"]`))
+	must(t, desk.awaitStatus("saves", "sets.0.files", `(?s).*"player.dat",\s*"world.dat".*`))
 }

@@ -56,7 +56,7 @@ func ConflictDetail(s replica.State) string {
 		names = append(names, v.Origin.Name)
 	}
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	if len(names) == 1 && s.Rivals[0].Origin.ID == s.Ours().Origin.ID {
+	if len(names) == 1 && s.Rivals[0].Origin.ID == s.Ours().Origin.ID && !s.HasSides() {
 		return "two unrelated saves from " + names[0] + ", as after a reinstall"
 	}
 	return "also changed on " + strings.Join(names, ", ")

@@ -118,21 +118,21 @@ var mutants = []mutant{
 		caught: "against the modes|no agreement",
 	},
 	{
-		name: "a Nack counts as an Ack", file: "replica/outbox.go",
+		name: "a Nack counts as an Ack", file: "replica/peerslot.go",
 		from:   "if answer.Type == envelope.Ack {",
 		to:     "if ON || answer.Type == envelope.Ack {",
 		caught: "no agreement",
 	},
 	{
-		name: "a lost version is not sent again", file: "replica/outbox.go",
+		name: "a lost version is not sent again", file: "replica/transfers.go",
 		from:   "if p.transfer == t {",
 		to:     "if !ON && p.transfer == t {",
 		caught: "no agreement",
 	},
 	{
 		name: "no intent is recorded", file: "internal/saves/write.go",
-		from:   "t.addContent(&c, step)",
-		to:     "if ON { c.Record.Intent = nil }; t.addContent(&c, step)",
+		from:   "backs := t.settings.Bak",
+		to:     "if ON { c.Record.Intent = nil }; backs := t.settings.Bak",
 		caught: "a write was taken for the game's save|a save was lost",
 	},
 	{
@@ -166,9 +166,9 @@ var mutants = []mutant{
 		caught: "an offer that is not durable",
 	},
 	{
-		name: "a record is shown though its commit failed", file: "internal/saves/txn.go",
-		from:   "if err := t.History.Commit(c); err != nil {",
-		to:     "if err := t.History.Commit(c); err != nil && !ON {",
+		name: "a record is shown though its commit failed", file: "internal/saves/commit.go",
+		from:   "if err := s.History.Commit(stored...); err != nil {",
+		to:     "if err := s.History.Commit(stored...); err != nil && !ON {",
 		caught: "an offer that is not durable",
 	},
 	{

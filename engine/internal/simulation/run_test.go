@@ -75,6 +75,7 @@ func (s *simulation) populate() {
 	for i := range 2 + s.IntN(5) {
 		c := config.Default()
 		c.Mode, c.OnConflict = string(pick(s, modes...)), string(s.policy)
+		c.Independent = []string{"*"}
 		c.Serializer = envelope.Serializers()[s.IntN(8)/7].Name()
 		c.DiffInterval.Duration = pick(s, 0, 0, time.Second)
 		c.SyncDeletes, c.Bak = !s.oneIn(5), s.oneIn(2)

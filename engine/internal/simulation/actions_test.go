@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"slices"
 	"time"
 
 	"savescope/engine/envelope"
@@ -15,9 +16,9 @@ type action struct {
 	do       func(n *node, name string)
 }
 
-// randomActions leaves out some actions and makes others frequent, so that each seed goes deep into a few of them.
-func randomActions(s *simulation) []action {
-	actions := append(playerActions(s), machineActions(s)...)
+// varied leaves out some actions and makes others frequent, so that each seed goes deep into a few of them.
+func (s *simulation) varied(lists ...[]action) []action {
+	actions := slices.Concat(lists...)
 	for i, a := range actions {
 		if !a.always {
 			actions[i].weight *= pick(s, 0, 1, 1, 4)
@@ -68,8 +69,8 @@ func playerActions(s *simulation) []action {
 	}
 }
 
-func machineActions(s *simulation) []action {
-	rollbacks := s.oneIn(2) // Some checks are only for a seed that has none.
+// machineActions takes whether there are rollbacks, since some checks are only for a seed that has none.
+func machineActions(s *simulation, rollbacks bool, newFaults func(*simulation) faultPlan) []action {
 	return []action{
 		{weight: 22, always: true, do: func(*node, string) {
 			pair := pick(s, s.pairs...)
@@ -94,11 +95,7 @@ func machineActions(s *simulation) []action {
 				n.start()
 			}
 		}},
-		{weight: 5, do: func(n *node, _ string) {
-			plan := randomFaults(s)
-			s.logf("%s has the faults %+v", n.id, plan)
-			n.faults.set(plan)
-		}},
+		{weight: 5, do: func(n *node, _ string) { n.setFaults(newFaults(s)) }},
 		{weight: 2, possible: (*node).running, do: func(n *node, _ string) {
 			s.logf("%s resyncs", n.id)
 			n.process.manager.Resync("")

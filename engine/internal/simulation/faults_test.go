@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	"savescope/engine/slot"
@@ -22,7 +23,14 @@ type faultPlan struct {
 	stage       slot.Stage // The stage of a Replace that fails.
 	gameSavesAt slot.Stage // The stage of a Replace before which the game saves.
 
-	crash bool // A failure from commits or stage ends the process.
+	// These count the steps of writes to sets, from 1: each stage, each commit of an intent or its end, and each
+	// removal of a temporary file.
+	failingSteps    []int
+	gameSavesAtStep int
+	steps           int // How many there have been.
+
+	crash       bool // A failure from commits, stage or failingSteps ends the process.
+	crashSecond bool // Only the second failure does.
 }
 
 // faults decides which disk operations fail. After a crash all do, until the simulation has stopped the node.
@@ -68,6 +76,31 @@ func (f *faults) beforeStage(stage slot.Stage) error {
 	return f.fail()
 }
 
+// beforeSetStep returns the error of a step in a set's write that is to fail.
+func (f *faults) beforeSetStep() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.crashed {
+		return errCrashed
+	}
+	f.plan.steps++
+	if slices.Contains(f.plan.failingSteps, f.plan.steps) {
+		return f.fail()
+	}
+	return nil
+}
+
+// gameSavesBeforeSetStep reports whether the game is to save before the next such step.
+func (f *faults) gameSavesBeforeSetStep() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.crashed || f.plan.gameSavesAtStep == 0 || f.plan.gameSavesAtStep > f.plan.steps+1 {
+		return false
+	}
+	f.plan.gameSavesAtStep = 0
+	return true
+}
+
 // fail needs f.mu held.
 func (f *faults) fail() error {
 	f.count++
@@ -75,6 +108,7 @@ func (f *faults) fail() error {
 		f.crashed = true
 		return errCrashed
 	}
+	f.plan.crash = f.plan.crashSecond
 	return errDisk
 }
 
@@ -134,4 +168,24 @@ func randomFaults(s *simulation) faultPlan {
 		return faultPlan{gameSavesAt: slot.StageSwap, stage: pick(s, nearSwap...), crash: s.oneIn(2)}
 	}
 	return faultPlan{}
+}
+
+// randomSetFaults returns a plan that mostly strikes at some step of the next writes to a set. A second failure soon
+// after the first meets the undoing of the swaps.
+func randomSetFaults(s *simulation) faultPlan {
+	const stepsOfAWrite = 20
+	step := 1 + s.IntN(stepsOfAWrite)
+	switch s.IntN(8) {
+	case 0:
+		return randomFaults(s)
+	case 1:
+		return faultPlan{gameSavesAtStep: step}
+	case 2:
+		return faultPlan{gameSavesAtStep: step, failingSteps: []int{step + s.IntN(12)}, crash: s.oneIn(2)}
+	case 3, 4:
+		return faultPlan{failingSteps: []int{step, step + 1 + s.IntN(12)}}
+	case 5:
+		return faultPlan{failingSteps: []int{step, step + 1 + s.IntN(12)}, crashSecond: true}
+	}
+	return faultPlan{failingSteps: []int{step}, crash: true}
 }

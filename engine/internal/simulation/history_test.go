@@ -57,6 +57,12 @@ func (s *store) Commit(changes ...history.Change) error {
 	if err := s.faults.beforeCommit(); err != nil {
 		return err
 	}
+	ofSetWrite := func(c history.Change) bool { return c.Record.Intent.InSet() || s.record(c.Slot).Intent.InSet() }
+	if slices.ContainsFunc(changes, ofSetWrite) {
+		if err := s.faults.beforeSetStep(); err != nil {
+			return err
+		}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range changes {
@@ -181,6 +187,13 @@ func (s *store) hasVersion(c content) bool {
 	_, stored := s.Cached(c.slot, c.hash)
 	listed := func(e history.Entry) bool { return e.Version.Hash == c.hash }
 	return stored && slices.ContainsFunc(s.versions(c.slot), listed)
+}
+
+// wasInSlot reports whether the node has recorded that the slot had this content.
+func (s *store) wasInSlot(c content) bool {
+	return slices.ContainsFunc(s.versions(c.slot), func(e history.Entry) bool {
+		return e.Role == history.InSlot && e.Version.Hash == c.hash
+	})
 }
 
 func (s *store) record(slot string) history.Record {

@@ -100,10 +100,15 @@ func (n *node) stop() {
 	n.faults.restart()
 }
 
+func (n *node) setFaults(plan faultPlan) {
+	n.s.logf("%s has the faults %+v", n.id, plan)
+	n.faults.set(plan)
+}
+
 // fileChanged is the watcher, which is sometimes slow.
 func (n *node) fileChanged(name string) {
 	if n.running() {
-		n.process.refreshIn(name, pick(n.s, 0, 0, 0, 0, 2*time.Millisecond, time.Second))
+		n.process.refreshIn(name, pick(n.s, n.s.delays...))
 	}
 }
 
@@ -162,32 +167,12 @@ func (n *node) fileRead(_ string, found file) { n.process.read = found }
 
 func (n *node) gameSaves(name string) {
 	if n.mode() != replica.Collect {
-		n.game.play(name)
+		n.s.scenario.gameSaves(n, name)
 	}
 }
 
 func (n *node) swapping(w slot.Write, displaced file) {
-	var old, incoming envelope.Hash
-	if w.Previous != nil {
-		old = envelope.Sum(w.Previous.Data)
-		n.mustKeep[content{w.Name, displaced.hash}] = true
-	}
-	if !w.Delete {
-		incoming = envelope.Sum(w.Data)
-	}
-	n.s.logf("  %s %s: %s replaces %s", n.id, w.Name, n.s.truth.name(incoming), n.s.truth.name(displaced.hash))
-	delete(n.game.loaded, w.Name)
-	delete(n.game.savedOver, w.Name)
-	sender := n.s.net.sender
-	if sender != nil {
-		checks{n.s}.write(n, w.Name, old, incoming)
-	}
-	switch {
-	case displaced.hash != old: // The node learns of that save only after it has placed its own version.
-		n.s.truth.setUnknownParent(displaced.hash)
-	case sender != nil && !sender.mode().Passive() && !old.IsZero() && old == n.state(w.Name).Head.Hash:
-		n.game.loaded[w.Name] = old
-	}
+	n.s.scenario.swapping(n, w, displaced)
 	n.fileChanged(w.Name)
 }
 

@@ -46,7 +46,7 @@ func newProcess(n *node) *process {
 			n.s.t.Errorf("SAVESCOPE_SEED=%d: %s had to mend %s: %v", n.s.seed, n.id, name, err)
 		},
 	})
-	store := syncStore{Namer: p.index, Damaged: p.index, Backlog: n.store, p: p}
+	store := syncStore{Namer: p.index, Damaged: p.index, Backlog: n.store, SetIndex: p.index.Sets(), p: p}
 	p.manager = replica.NewManager(replica.Options{Settings: n.settings.Sync, Clock: n, Store: store})
 	n.s.must(errors.Join(p.manager.Register(&p.transport), p.manager.Enable()))
 	return p
@@ -55,9 +55,7 @@ func newProcess(n *node) *process {
 // recover does what a node does as it opens, before any peer can write.
 func (p *process) recover() {
 	n := p.n
-	for _, name := range slices.Sorted(slices.Values(p.index.Misfiltered())) {
-		p.apply(name, saves.Refilter{})
-	}
+	p.refilter()
 	p.adoptFolder(!p.hasAnySlot())
 	for _, v := range p.index.Within("") {
 		if v.Record.Intent != nil {
@@ -72,7 +70,26 @@ func (p *process) recover() {
 			n.files.remove(tempName(v.File))
 		}
 	}
+	p.index.Sets().LinkFound(n.files.entries())
+	p.admit(true)
 	p.scan()
+}
+
+func (p *process) refilter() {
+	for _, name := range slices.Sorted(slices.Values(p.index.Misfiltered())) {
+		p.apply(name, saves.Refilter{})
+	}
+}
+
+// admit makes a slot of each new file that may be in a set, as a scan does before any of them is read.
+func (p *process) admit(firstScan bool) {
+	for _, name := range p.n.slots() {
+		if p.index.Find(name) == nil && !slot.Globs(p.n.settings.Independent).Match(name) {
+			_, err := p.index.Admit(name)
+			p.n.s.must(err)
+			p.index.Hints().SetChecked(name, !firstScan)
+		}
+	}
 }
 
 // hasAnySlot is true too of a node that has no slots yet.
@@ -100,6 +117,8 @@ func (p *process) adoptFolder(lostAncestry bool) {
 
 func (p *process) scan() {
 	p.adoptFolder(false)
+	p.admit(false)
+	p.refilter()
 	for _, name := range p.n.slots() {
 		p.n.fileChanged(name)
 	}
@@ -114,10 +133,7 @@ func (p *process) apply(name string, in saves.Input) saves.Result {
 	failures := n.faults.failures()
 	p.read = file{}
 	result := p.saves.Apply(name, in, p.handOn)
-	if n.faults.failures() == failures && !p.read.hash.IsZero() && !n.s.truth.isDamaged(p.read.hash) {
-		n.mustKeep[content{name, p.read.hash}] = true
-	}
-	checks{n.s}.applied(n, name, result)
+	n.s.scenario.applied(n, name, result, n.faults.failures() != failures)
 	if result.Err != nil || n.faults.failures() != failures {
 		n.s.logf("  %s %s: %d faults, error: %v", n.id, name, n.faults.failures()-failures, result.Err)
 	}
@@ -180,6 +196,7 @@ type syncStore struct {
 	replica.Namer
 	replica.Damaged
 	replica.Backlog
+	saves.SetIndex
 	p *process
 }
 
@@ -187,6 +204,7 @@ type syncStore struct {
 var _ interface {
 	replica.Collector
 	replica.Obstructed
+	replica.SetStore
 } = syncStore{}
 
 func (s syncStore) Reconciler() *replica.Reconciler { return s.p.saves.Reconciler() }
@@ -196,6 +214,20 @@ func (s syncStore) DirOf(peer replica.Peer) (string, error) { return peer.ID, ni
 func (s syncStore) Apply(in replica.Input) (replica.Step, error) {
 	result := s.p.apply(in.Slot, saves.Remote{Input: in})
 	return result.Step, result.Err
+}
+
+func (s syncStore) ApplySet(in replica.SetInput) (replica.SetAnswer, error) {
+	result := s.p.apply(in.Slot, saves.RemoteSet{Input: in})
+	return result.SetAnswer, result.Err
+}
+
+// SaveOf follows the engine's own.
+func (s syncStore) SaveOf(name string, number int) (order int64, together bool, err error) {
+	e, err := s.p.n.store.Entry(name, number)
+	if e.Save > 0 {
+		return e.Save, true, err
+	}
+	return e.Time, false, err
 }
 
 func (s syncStore) Obstacle(name string, v replica.Version) error {

@@ -11,8 +11,10 @@ import (
 
 	"savescope/engine/config"
 	"savescope/engine/envelope"
+	"savescope/engine/internal/saves"
 	"savescope/engine/internal/settings"
 	"savescope/engine/replica"
+	"savescope/engine/slot"
 )
 
 // These are at least as long as a Manager's own waits.
@@ -21,7 +23,28 @@ const (
 	longestRetry  = 10 * time.Second
 )
 
-var slotNames = []string{"s.sav", "t.sav"}
+// scenario is what differs between a run with independent slots and a run with a set.
+type scenario interface {
+	plan() plan
+	// heal comes once the faults have ended, and all nodes are running and linked.
+	heal()
+	// settled judges the nodes once they have fallen quiet.
+	settled()
+	// applied judges one Apply. faulted says that a disk operation has failed in it.
+	applied(n *node, name string, result saves.Result, faulted bool)
+	// swapping comes just before a node changes a slot. displaced is zero if the slot is absent.
+	swapping(n *node, w slot.Write, displaced file)
+	// gameSaves has the game save in the middle of a node's write to a slot.
+	gameSaves(n *node, name string)
+}
+
+// plan is what a scenario has chosen for one run.
+type plan struct {
+	actions           []action
+	mostNodes         int
+	delays            []time.Duration // How long the watcher may take.
+	sets, independent []string        // The settings.
+}
 
 // simulation is one run. Every choice of players, disks and network is drawn from its seed.
 type simulation struct {
@@ -32,18 +55,19 @@ type simulation struct {
 	// yields makes goroutines give way to each other often, so that they run in another order than usual.
 	yields bool
 
-	policy  replica.Policy
-	actions []action
-	nodes   []*node
-	pairs   [][2]*node // The nodes that are each other's peers.
-	net     *network
-	truth   *truth
-	inodes  uint64 // How many have been used.
+	scenario scenario
+	plan
+	policy replica.Policy
+	nodes  []*node
+	pairs  [][2]*node // The nodes that are each other's peers.
+	net    *network
+	truth  *truth
+	inodes uint64 // How many have been used.
 }
 
 func newSimulation(seed uint64) *simulation {
 	s := &simulation{Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, truth: newTruth()}
-	s.net = &network{s: s}
+	s.net, s.scenario = &network{s: s}, slotRun{s}
 	return s
 }
 
@@ -56,26 +80,31 @@ func (s *simulation) run(t *testing.T) []string {
 		for range 20 + s.IntN(130) {
 			s.pass(time.Millisecond)
 			s.act(pick(s, s.nodes...), slotNames[s.IntN(5)/4])
-			s.catchUp()
-			for left := s.IntN(2 * len(s.nodes)); left > 0 && len(s.net.frames) > 0; left-- {
-				s.net.deliver(true)
-			}
+			s.deliverSome()
 		}
-		s.heal()
+		s.endFaults()
+		s.scenario.heal()
 	})
 	return s.log
 }
 
+func (s *simulation) deliverSome() {
+	s.catchUp()
+	for left := s.IntN(2 * len(s.nodes)); left > 0 && len(s.net.frames) > 0; left-- {
+		s.net.deliver(true)
+	}
+}
+
 func (s *simulation) populate() {
 	const both, send, receive, collect = replica.Both, replica.Send, replica.Receive, replica.Collect
-	s.policy, s.actions = pick(s, replica.Manual, replica.Manual, replica.Newest), randomActions(s)
+	s.policy, s.plan = pick(s, replica.Manual, replica.Manual, replica.Newest), s.scenario.plan()
 	modes := pick(s, [][]replica.Mode{
 		{both}, {both, both, receive}, {send, receive}, {both, both, send, receive, receive, collect},
 	}...)
-	for i := range 2 + s.IntN(5) {
+	for i := range 2 + s.IntN(s.mostNodes-1) {
 		c := config.Default()
 		c.Mode, c.OnConflict = string(pick(s, modes...)), string(s.policy)
-		c.Independent = []string{"*"}
+		c.Sets, c.Independent = s.sets, s.independent
 		c.Serializer = envelope.Serializers()[s.IntN(8)/7].Name()
 		c.DiffInterval.Duration = pick(s, 0, 0, time.Second)
 		c.SyncDeletes, c.Bak = !s.oneIn(5), s.oneIn(2)
@@ -131,8 +160,7 @@ func (s *simulation) pass(d time.Duration) {
 	}
 }
 
-// heal ends the faults, then the conflicts, and then has each player save once more.
-func (s *simulation) heal() {
+func (s *simulation) endFaults() {
 	s.logf("healing")
 	for _, n := range s.nodes {
 		n.faults.set(faultPlan{})
@@ -143,35 +171,6 @@ func (s *simulation) heal() {
 		s.net.connect(pair[0], pair[1])
 	}
 	s.settle()
-	checks{s}.survivors()
-	players := slices.DeleteFunc(slices.Clone(s.nodes), func(n *node) bool { return n.mode().Passive() })
-	name := slotNames[0]
-	for _, n := range players { // The next save in such a slot may be a new game, which is one more conflict.
-		if hash := n.files.hash(name); hash.IsZero() || s.truth.isDamaged(hash) {
-			s.pass(time.Millisecond)
-			n.game.play(name)
-			s.settle()
-		}
-	}
-	s.resolveAll(func(n *node) bool { return n.mode() == replica.Send }) // They never hear of the others' choices.
-	s.resolveAll(func(n *node) bool { return n.mode() != replica.Send })
-	for _, n := range players {
-		s.pass(time.Millisecond)
-		hash := n.game.play(name)
-		s.settle()
-		checks{s}.spread(n, name, hash)
-	}
-}
-
-func (s *simulation) resolveAll(on func(*node) bool) {
-	for _, n := range s.nodes {
-		for _, name := range slotNames {
-			if on(n) {
-				operator{n}.resolve(name)
-				s.settle()
-			}
-		}
-	}
 }
 
 // settle delivers frames until none is sent again.
@@ -195,8 +194,7 @@ func (s *simulation) settle() {
 			break
 		}
 	}
-	checks{s}.records()
-	checks{s}.agreement()
+	s.scenario.settled()
 }
 
 func pick[T any](s *simulation, from ...T) T { return from[s.IntN(len(from))] }

@@ -1,0 +1,132 @@
+package simulation
+
+import (
+	"slices"
+
+	"savescope/engine/envelope"
+)
+
+// mixCheck fails a run in which a disk rests on a mix: files of one set that no game and no person has made one save.
+//
+// It allows three things that no node can prevent:
+//   - A game that saves during a write, or a new file that the watcher has yet to report. The game's files must all
+//     stay, and the others must be the whole old save or the whole new one.
+//   - A game that saves to a file of a write which a crash or a failing disk has then left, or had left, unfinished.
+//     The game may have loaded the mix, so that is its save.
+//   - Files that are not known to be a set, either here or on the node whose game wrote them.
+type mixCheck struct {
+	s       *simulation
+	whole   []image
+	company map[envelope.Hash]group // The set that a content was in when its game's node recorded it.
+	folders map[place]*folderTruth
+}
+
+// folderTruth is what has happened in a place since it was last judged.
+type folderTruth struct {
+	expected  image // What it had then, and what the game has written since.
+	overlay   group // The files that the game has written during a write.
+	gameOwns  bool  // The game has saved to a file of a write that was left unfinished.
+	gameSaves bool  // The game is between two files of one save.
+}
+
+func newMixCheck(s *simulation) *mixCheck {
+	return &mixCheck{s: s, whole: []image{{}}, company: map[envelope.Hash]group{}, folders: map[place]*folderTruth{}}
+}
+
+func (m *mixCheck) folder(p place) *folderTruth {
+	if m.folders[p] == nil {
+		m.folders[p] = &folderTruth{}
+	}
+	return m.folders[p]
+}
+
+// allow notes a save that a game or a person has made.
+func (m *mixCheck) allow(im image) {
+	if !slices.ContainsFunc(im[:], m.s.truth.isDamaged) && !slices.Contains(m.whole, im) {
+		m.whole = append(m.whole, im)
+	}
+}
+
+// isWhole reports whether some files have what they had in one save.
+func (m *mixCheck) isWhole(im image, g group) bool {
+	return slices.ContainsFunc(m.whole, func(whole image) bool { return whole.only(g) == im.only(g) })
+}
+
+// gameWrote follows each file that a game writes or removes.
+func (m *mixCheck) gameWrote(p place, i int, duringWrite bool) {
+	f := m.folder(p)
+	f.expected[i] = p.n.files.hash(p.slot(i))
+	if duringWrite || p.unfinished() != 0 {
+		f.overlay |= 1 << i
+	}
+}
+
+// judge is called between Applies.
+func (m *mixCheck) judge(p place) {
+	f, now := m.folder(p), p.disk()
+	if unfinished := p.unfinished(); unfinished != 0 {
+		f.gameOwns = f.gameOwns || f.overlay&unfinished != 0
+		return
+	}
+	for i := range now {
+		if now[i] != f.expected[i] && !f.gameOwns {
+			m.judgeFile(p, now, i)
+		}
+	}
+	f.expected, f.overlay, f.gameOwns = now, 0, false
+	if !f.gameSaves {
+		m.allow(now)
+		m.allowSeparateSets(p, now)
+	}
+	m.allowSeparateSets(p, p.heads())
+}
+
+// judgeFile takes a file that the node has changed.
+func (m *mixCheck) judgeFile(p place, now image, i int) {
+	f, truth := m.folder(p), m.s.truth
+	if f.overlay.has(i) && !p.n.store.wasInSlot(content{p.slot(i), f.expected[i]}) {
+		m.s.failf("a mix: %s has %s, and its game has just saved %s", p.n.id, truth.describeImage(now),
+			truth.describeImage(f.expected.only(f.overlay)))
+	}
+	var byGame group
+	for j := range now {
+		if now[j] == f.expected[j] && (f.overlay.has(j) || m.isUnreported(p, j)) {
+			byGame |= 1 << j
+		}
+	}
+	for _, g := range []group{m.setOf(p, i), m.company[now[i]]} {
+		if !m.isWhole(now, g&^byGame) {
+			m.s.failf("a mix: %s rests on %s%s, after %s", p.n.id, p.dir, truth.describeImage(now),
+				truth.describeImage(f.expected))
+		}
+	}
+}
+
+func (m *mixCheck) isUnreported(p place, i int) bool {
+	_, present := p.n.files.get(p.slot(i))
+	return present && p.n.running() && p.n.process.index.Find(p.slot(i)) == nil
+}
+
+// setOf takes the node's word only for a set that has to be learnt.
+func (m *mixCheck) setOf(p place, i int) group {
+	switch {
+	case len(m.s.sets) > 0:
+		return allFiles
+	case p.n.running():
+		return p.setOf(i)
+	}
+	return 1 << i
+}
+
+// allowSeparateSets allows an image in which each of the node's sets is whole. A peer that has all of them in one set
+// has to take them as they stand.
+func (m *mixCheck) allowSeparateSets(p place, im image) {
+	for i := range im {
+		if g := m.setOf(p, i); !m.isWhole(im, g) && g != 1<<i {
+			return
+		}
+	}
+	if p.n.running() {
+		m.allow(im)
+	}
+}

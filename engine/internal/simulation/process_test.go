@@ -55,7 +55,9 @@ func newProcess(n *node) *process {
 // recover does what a node does as it opens, before any peer can write.
 func (p *process) recover() {
 	n := p.n
-	p.refilter()
+	for _, name := range slices.Sorted(slices.Values(p.index.Misfiltered())) {
+		p.apply(name, saves.Refilter{})
+	}
 	p.adoptFolder(!p.hasAnySlot())
 	for _, v := range p.index.Within("") {
 		if v.Record.Intent != nil {
@@ -73,12 +75,6 @@ func (p *process) recover() {
 	p.index.Sets().LinkFound(n.files.entries())
 	p.admit(true)
 	p.scan()
-}
-
-func (p *process) refilter() {
-	for _, name := range slices.Sorted(slices.Values(p.index.Misfiltered())) {
-		p.apply(name, saves.Refilter{})
-	}
 }
 
 // admit makes a slot of each new file that may be in a set, as a scan does before any of them is read.
@@ -118,7 +114,9 @@ func (p *process) adoptFolder(lostAncestry bool) {
 func (p *process) scan() {
 	p.adoptFolder(false)
 	p.admit(false)
-	p.refilter()
+	for _, name := range p.index.Sets().Regrouped() {
+		p.apply(name, saves.Regroup{Slot: name})
+	}
 	for _, name := range p.n.slots() {
 		p.n.fileChanged(name)
 	}

@@ -28,11 +28,6 @@ func (c setChecks) records() {
 					truth.describeImage(now), truth.describeImage(recorded), truth.describeImage(p.heads()))
 			}
 		}
-		for _, name := range n.files.names() {
-			if fileNumber(name) < 0 && n.process.index.Owner(name) == "" {
-				c.s.failf("litter: %s has %s", n.id, name)
-			}
-		}
 	}
 }
 

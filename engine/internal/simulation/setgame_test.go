@@ -47,7 +47,9 @@ func (g *setGame) randomChanges() (changes []fileChange) {
 	return changes
 }
 
-func (g *setGame) randomGap() time.Duration { return pick[time.Duration](g.n.s, 0, 0, 10, 250) * time.Millisecond }
+func (g *setGame) randomGap() time.Duration {
+	return pick[time.Duration](g.n.s, 0, 0, 10, 250) * time.Millisecond
+}
 
 // play makes a whole save.
 func (g *setGame) play(keptRunning bool) {

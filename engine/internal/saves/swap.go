@@ -168,9 +168,6 @@ func (s swapper) undo(files []*fileStep) error {
 			return fmt.Errorf("put %s back: %w", f.t.path, err)
 		}
 	}
-	if err := syncDirs(files); err != nil {
-		return err
-	}
 	return s.dropIntents(files)
 }
 
@@ -245,7 +242,11 @@ func (t writer) isOldCopy(data []byte) bool {
 	return bytes.HasPrefix(old, data)
 }
 
+// dropIntents first makes the files durable as they are. With no intent left, nothing could mend a power cut's mix.
 func (s swapper) dropIntents(files []*fileStep) error {
+	if err := syncDirs(files); err != nil {
+		return err
+	}
 	changes := make([]slotChange, len(files))
 	for i, f := range files {
 		if f.replaces {

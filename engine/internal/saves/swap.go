@@ -137,6 +137,9 @@ func (s swapper) finish(save int64, files []*fileStep) error {
 		case replica.Record:
 			f.t.addVersion(&c, history.NotInSlot, f.Step)
 		}
+		if c.Record.State.Head.Deleted && !c.Record.Disk.Present() { // The folder has what the head has.
+			c.Record.Generation = f.t.generation
+		}
 		changes[i] = slotChange{f.t, c}
 	}
 	if err := s.commitSave(save, changes); err != nil {

@@ -212,8 +212,8 @@ func (p *peerSlot) nacked(t transfer, reason envelope.Reason, note string, now t
 	if reason == envelope.ReasonResend && t.offer {
 		return
 	}
-	if reason == envelope.ReasonSet && !p.inPeersSet {
-		p.inPeersSet = true
+	if reason == envelope.ReasonSet && (!p.inPeersSet || p.has(t.version)) {
+		p.inPeersSet, p.known = true, nil // Only a version that the peer lacks goes as a list.
 		return
 	}
 	p.lastNack = note

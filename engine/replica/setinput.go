@@ -118,7 +118,7 @@ func (step Step) ChangesSet(before State) bool {
 	head := step.State.Head
 	return step.Action == Write || head.Hash != before.Head.Hash || step.Overtaken() ||
 		step.Action == Record && step.Version.Exists() && !step.Repeatable ||
-		step.sequence != nil && step.Action == Adopt && step.Version.Hash != head.Hash
+		step.sequence != nil && step.Version.Hash != head.Hash && !sameVersions(before, step.State)
 }
 
 // ErrInSet is a Store's answer to such a step. The sender then lists the slot.

@@ -23,6 +23,19 @@ type SetSlot struct {
 	LeftOut bool
 	// Held says that its file has a change which is no head yet, since another file of the set is damaged.
 	Held bool
+	// Missing says that it has no file, whatever its head is.
+	Missing bool
+}
+
+// inSlot returns what the slot's file is. On a node whose changes may not be sent, that need not be the head.
+func (m SetSlot) inSlot() Version {
+	switch {
+	case m.Missing && !m.State.Head.absent():
+		return Version{Deleted: true}
+	case !m.State.Unsent.Hash.IsZero():
+		return m.State.Unsent.Version
+	}
+	return m.State.Head
 }
 
 // side is a whole save. A slot that it has never had has a version with no vector.

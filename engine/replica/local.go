@@ -76,7 +76,7 @@ func (r *Reconciler) edit(slot string, v Version, data []byte, place func(string
 		step.Version = step.State.Head
 	case v.Deleted:
 		step.State.Unsent = Unsent{}
-	case containsHash(s.Rivals, v.Hash): // equal content is no conflict
+	case containsHash(s.Rivals, v.Hash) && !s.HasSides(): // equal content is no conflict, but one file is no whole side
 		rival := s.Rivals[slices.IndexFunc(s.Rivals, func(rival Version) bool { return rival.Hash == v.Hash })]
 		step.State.Taken = rival.Made
 		step.State = r.ancestry.onTop(slot, step.State, v)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
+
+	"savescope/engine/envelope"
 )
 
 // SetStep is the Reconciler's decision on a whole set. Its steps are carried out all or none.
@@ -179,7 +181,7 @@ func (c *comparison) conflict(sides []side) ([]side, SetStep) {
 func (c *comparison) recordTheirs() {
 	for i, m := range c.set {
 		v := c.theirs[m.Slot]
-		if _, differs := m.differenceFrom(v); differs || m.inSlot().Hash != v.Hash {
+		if _, differs := m.differenceFrom(v); differs || m.State.Head.Hash != v.Hash {
 			v.Deleted = v.absent()
 			c.steps[i].Action, c.steps[i].Version = Record, v
 		}
@@ -202,8 +204,10 @@ func (c *comparison) keepNewest() (outcome string) {
 	}
 	if byPrecedence(theirLatest, ourLatest) < 0 {
 		c.recordTheirs()
-		for i, step := range c.steps {
-			c.steps[i].State = c.keepOurs(step.Slot, step.State, c.theirs[step.Slot], theirLatest.Saved)
+		keep := c.keeper(c.set)
+		for i, m := range c.set {
+			m.State = c.steps[i].State
+			c.steps[i].State = keep(m, c.theirs[m.Slot], theirLatest.Saved)
 		}
 		return whyItLoses(theirLatest, ourLatest)
 	}
@@ -217,16 +221,35 @@ func (c *comparison) keepNewest() (outcome string) {
 	return "applied"
 }
 
-// keepOurs returns the state in which this node's file has beaten another.
-func (a ancestry) keepOurs(slot string, s State, other Version, now int64) State {
-	unsent := Unsent{Version: s.Unsent.Version}
-	switch {
-	case s.Unsent.Unrelated && other.newsTo(s.Head): // Our file may not be sent, and so cannot be the head.
-		s = a.choose(slot, s, other, now, other)
-	case other.newsTo(s.Head):
-		s = a.choose(slot, s, s.Head, now, other)
+// keeper returns what gives each slot's state once this node's save has beaten another. The heads are always one whole
+// save, since they may be passed on.
+func (a ancestry) keeper(set []SetSlot) func(m SetSlot, other Version, now int64) State {
+	if slices.ContainsFunc(set, func(m SetSlot) bool { return m.State.Unsent.Unrelated }) {
+		return a.keepUnsent
 	}
-	s.Unsent = unsent
+	return a.keepHead
+}
+
+func (a ancestry) keepHead(m SetSlot, other Version, now int64) State {
+	s := m.State
+	if other.newsTo(s.Head) {
+		s = a.choose(m.Slot, s, s.Head, now, other)
+	}
+	s.Unsent = m.State.Unsent
+	return s
+}
+
+// keepUnsent is for a save that may not be sent. It stays in the slots, and the other save becomes the heads.
+func (a ancestry) keepUnsent(m SetSlot, other Version, now int64) State {
+	s, ours := m.State, m.inSlot()
+	if other.Hash != s.Head.Hash {
+		s = a.choose(m.Slot, s, other, now, other)
+	}
+	s.Unsent = Unsent{}
+	if !ours.absent() && ours.Hash != s.Head.Hash {
+		ours.Vector, ours.Made = nil, envelope.Counter{}
+		s.Unsent.Version = ours
+	}
 	return s
 }
 

@@ -35,35 +35,53 @@ func (r *Reconciler) ResolveSet(set []SetSlot, choice SetChoice) (SetStep, error
 	if (chosen == nil || choice.Keep == Merge) && slices.ContainsFunc(set, isHeld) {
 		return SetStep{}, errors.New("this node's save is held, since one of its files is damaged; restore it first")
 	}
-	steps := IdleSteps(set)
+	steps, now := IdleSteps(set), choice.Now.UnixMicro()
+	keep, latest := r.ancestry.keeper(set), rivals[len(rivals)-1]
 	for i, m := range set {
-		step, now := &steps[i], choice.Now.UnixMicro()
-		step.State.Rivals = nil
-		v, taken, err := choice.pick(m, chosen)
-		if err != nil {
-			return SetStep{}, err
-		}
-		if !taken {
-			for _, rival := range m.State.Rivals {
-				step.State = r.ancestry.keepOurs(m.Slot, step.State, rival, now)
-			}
-			step.State.Unsent.Unrelated = false
-			if len(m.State.Rivals) > 0 || m.State.Unsent.Unrelated {
+		step := &steps[i]
+		if chosen == nil {
+			step.State = keep(m, latest.side.versions[m.Slot], now)
+			step.State = r.ancestry.overrule(m.Slot, step.State, m.State.Rivals, now)
+			if !sameVersions(m.State, step.State) || !sameUnsent(m.State.Unsent, step.State.Unsent) {
 				step.Action = Adopt
 			}
 		} else {
-			if len(m.State.Rivals) > 0 || v.Hash != m.State.Head.Hash {
-				v.Modified, v.Saved = cmp.Or(v.Modified, v.Saved), now
-				step.State = r.ancestry.choose(m.Slot, step.State, v, now, m.State.Rivals...)
-				step.Action = Write
+			v, err := choice.pick(m, *chosen)
+			if err != nil {
+				return SetStep{}, err
 			}
-			step.fill()
+			r.ancestry.settleOn(step, v, now)
 		}
 		if step.State.Head.Exists() && step.State.Head.Origin.ID == "" {
 			step.State.Head.Origin = self
 		}
 	}
 	return SetStep{Steps: steps}, nil
+}
+
+func sameUnsent(a, b Unsent) bool { return a.Hash == b.Hash && a.Unrelated == b.Unrelated }
+
+// overrule makes the head a successor to some rivals, and ends the slot's conflict.
+func (a ancestry) overrule(slot string, s State, rivals []Version, now int64) State {
+	s.Rivals = nil
+	for _, rival := range rivals {
+		s = a.keepHead(SetSlot{Slot: slot, State: s}, rival, now)
+	}
+	return s
+}
+
+// settleOn has a step put a version in the slot, as a successor to the head and to every rival.
+func (a ancestry) settleOn(step *Step, v Version, now int64) {
+	rivals := step.State.Rivals
+	step.State.Rivals = nil
+	if len(rivals) > 0 || v.Hash != step.State.Head.Hash {
+		if v.Hash != step.State.Head.Hash {
+			step.Action = Write
+		}
+		v.Modified, v.Saved = cmp.Or(v.Modified, v.Saved), now
+		step.State = a.choose(step.Slot, step.State, v, now, rivals...)
+	}
+	step.fill()
 }
 
 // chosenRival returns nil for this node's side.
@@ -87,24 +105,21 @@ func chosenRival(rivals []SetRival, keep Side, self string) (*SetRival, error) {
 	return &rivals[0], nil
 }
 
-// pick returns the version that is to be written to a slot, or false if the slot keeps its file.
-func (c SetChoice) pick(m SetSlot, chosen *SetRival) (_ Version, taken bool, _ error) {
-	if chosen == nil {
-		return Version{}, false, nil
-	}
+// pick returns the version that a slot is to have.
+func (c SetChoice) pick(m SetSlot, chosen SetRival) (Version, error) {
 	theirs := chosen.side.versions[m.Slot]
 	if merged, given := c.Merged[m.Slot]; c.Keep == Merge && given {
-		return merged, true, nil
+		return merged, nil
 	}
 	switch d, differs := m.differenceFrom(theirs); {
 	case c.Keep != Merge:
-		return theirs, true, nil
+		return theirs, nil
 	case !differs, !d.TheirsChanged, d.OursChanged && theirs.absent(): // A delete loses to an edit.
-		return Version{}, false, nil
+		return d.Ours, nil
 	case !d.OursChanged, d.Ours.absent():
-		return theirs, true, nil
+		return theirs, nil
 	}
-	return Version{}, false, fmt.Errorf("both sides have changed %s, and no merge of it was given", m.Slot)
+	return Version{}, fmt.Errorf("both sides have changed %s, and no merge of it was given", m.Slot)
 }
 
 // idle reports whether only one of the two sides has changed anything, as can be once a set is split.

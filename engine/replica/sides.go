@@ -23,14 +23,14 @@ type SetSlot struct {
 	LeftOut bool
 	// Held says that its file has a change which is no head yet, since another file of the set is damaged.
 	Held bool
-	// Missing says that it has no file, whatever its head is.
-	Missing bool
+	// NoFile says that the last save which was in the slots had no file here, whatever the head is.
+	NoFile bool
 }
 
 // inSlot returns what the slot's file is. On a node whose changes may not be sent, that need not be the head.
 func (m SetSlot) inSlot() Version {
 	switch {
-	case m.Missing && !m.State.Head.absent():
+	case m.NoFile && !m.State.Head.absent():
 		return Version{Deleted: true}
 	case !m.State.Unsent.Hash.IsZero():
 		return m.State.Unsent.Version
@@ -209,7 +209,7 @@ func RivalsOf(set []SetSlot) (rivals []SetRival) {
 }
 
 func (m SetSlot) differenceFrom(theirs Version) (Difference, bool) {
-	head, ours := m.State.Head, m.State.Ours()
-	oursChanged := m.Held || m.State.Unsent.Unrelated || head.newsTo(theirs)
+	head, ours := m.State.Head, m.inSlot()
+	oursChanged := m.Held || ours.Hash != head.Hash || head.newsTo(theirs)
 	return Difference{m.Slot, ours, theirs, oursChanged, theirs.newsTo(head)}, m.Held || ours.Hash != theirs.Hash
 }

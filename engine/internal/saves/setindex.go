@@ -182,7 +182,7 @@ func SlotsOf(views []*View) []replica.SetSlot {
 		slots[i] = replica.SetSlot{Slot: v.Name, LeftOut: !v.Active}
 		if v.Active {
 			slots[i].State, slots[i].Held = v.Record.State, v.Record.Disk.Held
-			slots[i].Missing = !v.Record.Disk.Present()
+			slots[i].NoFile = v.Record.Disk.Hash.IsZero()
 		}
 	}
 	return slots

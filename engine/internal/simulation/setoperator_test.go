@@ -68,10 +68,10 @@ func (o setOperator) keep(name string, side replica.Side, merged []api.MergedFil
 
 // merge takes the files that one side has changed, and makes new ones of those that both have.
 func (o setOperator) merge(name string, rival replica.SetRival) {
-	want := o.heads()
+	want := o.disk()
 	for i := range want {
-		if unsent := o.n.state(o.slot(i)).Unsent.Hash; !unsent.IsZero() {
-			want[i] = unsent
+		if o.n.s.truth.isDamaged(want[i]) {
+			want[i] = o.n.state(o.slot(i)).Head.Hash
 		}
 	}
 	var merged []api.MergedFile

@@ -155,6 +155,9 @@ func (t recorder) deletion() replica.Step {
 		return entry.Dir || err != nil && !errors.Is(err, fs.ErrNotExist)
 	}
 	v := replica.Version{Deleted: true, Saved: t.Clock.Now().UnixMicro(), FoldersGone: FoldersGone(t.path, isDir)}
+	if t.record().Generation != t.generation { // It was never in this folder, so the peers' file is not its ancestor.
+		return t.reconciler.Found(t.name, v, nil)
+	}
 	return t.reconciler.Edit(t.name, v, nil)
 }
 

@@ -160,10 +160,9 @@ func (s saveSpan) hasRemoved(t *txn) bool {
 	switch {
 	case s.first.IsZero():
 		return false
-	case s.newGame: // The save is in conflict with the old one, so no peer loses a file by it.
+	// Either way the save is in conflict with the old one, so no peer loses a file by it.
+	case s.newGame, t.record().Generation != t.generation:
 		return true
-	case t.record().Generation != t.generation:
-		return false
 	case t.index.groups.InDatabase(t.name):
 		return true
 	case t.found == nil: // It went in a save that was held.

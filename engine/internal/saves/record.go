@@ -132,13 +132,19 @@ func (t recorder) describeAbsence(byGame, removed bool) (history.Change, replica
 		(removed || t.settings.SyncDeletes && t.record().Generation == t.generation && !t.movedAside()) {
 		step = deletion
 	}
-	c := t.newChange(step)
-	c.Record.Disk.Missing, c.Record.Disk.ByGame, c.Record.Disk.Held = true, byGame, false
+	c := t.markMissing(step, byGame)
 	if step.Version.Deleted {
 		t.addVersion(&c, history.InSlot, step)
 		t.markInSlot(&c, step.Version, slot.Stamp{}, format.Verdict{})
 	}
 	return c, step
+}
+
+// markMissing starts the change for a step that finds the slot's file gone.
+func (t recorder) markMissing(step replica.Step, byGame bool) history.Change {
+	c := t.newChange(step)
+	c.Record.Disk.Missing, c.Record.Disk.ByGame, c.Record.Disk.Held = true, byGame, false
+	return c
 }
 
 func (t recorder) afterAbsence(step replica.Step) {

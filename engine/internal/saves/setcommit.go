@@ -96,8 +96,13 @@ func (r setRecorder) describeAbsences(span saveSpan, held bool) {
 		if missing && removed && !held {
 			t.found = &finding{absent: true}
 		}
-		if f := t.found; f != nil {
-			f.change, f.step = t.recorder().describeAbsence(removed, removed && !held)
+		switch f := t.found; {
+		case f == nil:
+		case held: // Not even sync_deletes sends a part of the save.
+			f.step = replica.Step{Slot: t.name, State: t.record().State}
+			f.change = t.recorder().markMissing(f.step, removed)
+		default:
+			f.change, f.step = t.recorder().describeAbsence(removed, removed)
 		}
 	}
 }

@@ -115,7 +115,8 @@ func (t recorder) endBurst(s analysis) error {
 	if t.burstEndsIn(s) {
 		t.bursts.remove(t.entry, len(t.entry.burst)-1, len(t.entry.burst))
 	}
-	if s.version.Damage != "" {
+	// What a file of a set had before may have been one save with files that have gone since.
+	if s.version.Damage != "" || t.index.groups.Ruled(t.name) {
 		return t.setBurstAside()
 	}
 	return t.recordBurst()

@@ -86,7 +86,7 @@ func (t member) waitForCompany(seen whole.Observation) (time.Duration, string) {
 	const why = "it may be one of several files"
 	switch left := sets.Quiet - seen.Quiet; {
 	case left <= 0, seen.Waited >= whole.LongQuiet:
-	case t.record().Last == 0 && t.index.groups.MayJoin(t.name):
+	case t.record().Good.Hash.IsZero() && t.index.groups.MayJoin(t.name), t.index.groups.Ruled(t.name):
 		return left, why
 	case seen.Waited < suspectPause && t.index.groups.Suspected(t.name):
 		return suspectPause - seen.Waited, why

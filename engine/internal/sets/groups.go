@@ -103,6 +103,12 @@ func (g *Groups) MayJoin(name string) bool {
 	return g.rules.learns(name) && (!atTop(name) || p.atTop)
 }
 
+// Ruled reports whether the sets setting names a slot, which it does even while that is its set's only file.
+func (g *Groups) Ruled(name string) bool {
+	r := rulesOf(g.settings())
+	return r.sets.Match(name) && !r.independent.Match(name)
+}
+
 // Of returns the sets that these slots are in, each once. A slot that is in none comes as a set of one.
 func (g *Groups) Of(names ...string) (sets []Set) {
 	g.mu.Lock()

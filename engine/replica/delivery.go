@@ -81,7 +81,7 @@ func (ds deliveries) prepare(d *delivery, t *transfer) bool {
 		d.plan, d.staleAck = planner{ds.o.view, ds.o.slot}.plan(set, d.whole), false
 	}
 	if d.plan == nil {
-		ds.unclaim(d)
+		ds.endUnsent(d)
 		return false
 	}
 	t.list, t.direct, t.number = &d.plan.list, d.plan.list.Kind == listDirect, 0
@@ -125,6 +125,16 @@ func (ds deliveries) end(d *delivery) {
 	ds.unclaim(d)
 	for _, slot := range d.slots {
 		ds.o.wake(slot)
+	}
+}
+
+// endUnsent ends a delivery that had no save to take. What goes by itself, such as a damaged version, has waited for it.
+func (ds deliveries) endUnsent(d *delivery) {
+	ds.unclaim(d)
+	for _, slot := range d.slots {
+		if t, due := ds.o.view.due(slot, ds.o.slots[slot], true); !due || !t.inSet {
+			ds.o.wake(slot)
+		}
 	}
 }
 

@@ -176,24 +176,16 @@ type SetRival struct {
 	side side
 }
 
-// RivalsOf returns the other sides of a set's conflict. The rivals that slots have from before they were a set count
-// as one side for each node that made them.
+// RivalsOf returns the other sides of a set's conflict. The rivals that slots have from before they were a set join the
+// side of the node that made them, or are one.
 func RivalsOf(set []SetSlot) (rivals []SetRival) {
 	heads, sides := headsOf(set), sidesOf(set)
-	byOrigin := map[string]map[string]Version{}
 	for _, m := range set {
 		for _, v := range m.State.Rivals {
-			if v.inSide() {
-				continue
+			if !v.inSide() {
+				sides = withLoneRival(sides, heads, m.Slot, v)
 			}
-			if byOrigin[v.Origin.ID] == nil {
-				byOrigin[v.Origin.ID] = maps.Clone(heads)
-			}
-			byOrigin[v.Origin.ID][m.Slot] = v
 		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(byOrigin)) {
-		sides = append(sides, side{versions: byOrigin[id]})
 	}
 	for _, s := range sides {
 		latest, _ := s.latestChange(heads)
@@ -206,6 +198,18 @@ func RivalsOf(set []SetSlot) (rivals []SetRival) {
 		rivals = append(rivals, rival)
 	}
 	return rivals
+}
+
+func withLoneRival(sides []side, heads map[string]Version, slot string, v Version) []side {
+	for _, s := range slices.Backward(sides) {
+		if latest, _ := s.latestChange(heads); latest.Origin.ID == v.Origin.ID && !s.versions[slot].newsTo(heads[slot]) {
+			s.versions[slot] = v
+			return sides
+		}
+	}
+	versions := maps.Clone(heads)
+	versions[slot] = v
+	return append(sides, side{versions: versions})
 }
 
 func (m SetSlot) differenceFrom(theirs Version) (Difference, bool) {

@@ -26,6 +26,7 @@ type folderTruth struct {
 	expected  image // What it had then, and what the game has written since.
 	overlay   group // The files that the game has written during a write.
 	gameOwns  bool  // The game has saved to a file of a write that was left unfinished.
+	commanded bool  // An operator has asked for a write.
 	gameSaves bool  // The game is between two files of one save.
 }
 
@@ -40,9 +41,9 @@ func (m *mixCheck) folder(p place) *folderTruth {
 	return m.folders[p]
 }
 
-// allow notes a save that a game or a person has made.
+// allow notes a save that a game or a person has made. One with a damaged file can match on no other disk.
 func (m *mixCheck) allow(im image) {
-	if !slices.ContainsFunc(im[:], m.s.truth.isDamaged) && !slices.Contains(m.whole, im) {
+	if !slices.Contains(m.whole, im) {
 		m.whole = append(m.whole, im)
 	}
 }
@@ -73,7 +74,7 @@ func (m *mixCheck) judge(p place) {
 			m.judgeFile(p, now, i)
 		}
 	}
-	f.expected, f.overlay, f.gameOwns = now, 0, false
+	f.expected, f.overlay, f.gameOwns, f.commanded = now, 0, false, false
 	if !f.gameSaves {
 		m.allow(now)
 		m.allowSeparateSets(p, now)
@@ -94,12 +95,26 @@ func (m *mixCheck) judgeFile(p place, now image, i int) {
 			byGame |= 1 << j
 		}
 	}
-	for _, g := range []group{m.setOf(p, i), m.company[now[i]]} {
+	groups := []group{m.company[now[i]]}
+	if !f.commanded || len(m.s.sets) > 0 { // The save that was asked for may be older than what the node has learnt.
+		groups = append(groups, m.setOf(p, i)&^m.yetToCome(now, f.expected))
+	}
+	for _, g := range groups {
 		if !m.isWhole(now, g&^byGame) {
-			m.s.failf("a mix: %s rests on %s%s, after %s", p.n.id, p.dir, truth.describeImage(now),
-				truth.describeImage(f.expected))
+			m.s.failf("a mix: %s rests on %s%s, after %s, in the set %04b", p.n.id, p.dir, truth.describeImage(now),
+				truth.describeImage(f.expected), g)
 		}
 	}
+}
+
+// yetToCome returns the files that are still absent. Where sets are learnt, the sender may have them in another one.
+func (m *mixCheck) yetToCome(now, before image) (g group) {
+	for i := range now {
+		if len(m.s.sets) == 0 && now[i].IsZero() && before[i].IsZero() {
+			g |= 1 << i
+		}
+	}
+	return g
 }
 
 func (m *mixCheck) isUnreported(p place, i int) bool {

@@ -24,7 +24,7 @@ type setOperator struct {
 var refusals = []string{"is held, since", "is damaged (", "a side has changed"}
 
 func (o setOperator) apply(name string, in saves.Input) saves.Result {
-	o.run.command = in
+	o.run.command, o.run.mix.folder(o.place).commanded = in, true
 	result := o.n.process.apply(name, in)
 	o.run.command = nil
 	err := result.Err
@@ -107,7 +107,7 @@ func (o setOperator) restore() {
 	}
 	s.logf("%s restores %s in %s", o.n.id, s.truth.name(e.Version.Hash), name)
 	request.DryRun = false
-	if o.apply(name, request).Err == nil && o.n.files.hash(name) != e.Version.Hash {
+	if o.apply(name, request).Err == nil && o.n.store.record(name).Disk.Hash != e.Version.Hash {
 		s.failf("a restore had no effect: %s has %s", o.n.id, s.truth.describeImage(o.disk()))
 	}
 }

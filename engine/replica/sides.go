@@ -38,6 +38,13 @@ func (m SetSlot) inSlot() Version {
 	return m.State.Head
 }
 
+// HasOnlyHeads reports whether a set's files, as far as they are there, are the save that its heads are.
+// Otherwise one head that is put back would be a file of another save. It is true of a slot by itself.
+func HasOnlyHeads(set []SetSlot) bool {
+	return len(set) == 1 ||
+		!slices.ContainsFunc(set, func(m SetSlot) bool { return m.Held || m.inSlot().Hash != m.State.Head.Hash })
+}
+
 // side is a whole save. A slot that it has never had has a version with no vector.
 type side struct {
 	number   int

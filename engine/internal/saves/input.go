@@ -49,6 +49,9 @@ func (r Remote) apply(t *txn) (err error) {
 	if t.index.groups.Has(t.name) && step.ChangesSet(t.record().State) {
 		return t.writer().stageForList(step)
 	}
+	if step.Action == replica.Refill && !replica.HasOnlyHeads(t.index.Sets().SetsOf([]string{t.name})) {
+		step.Action = replica.Adopt
+	}
 	t.result.Step, err = t.writer().carryOut(step)
 	return err
 }

@@ -58,6 +58,11 @@ func (pl planner) shown(set []SetSlot) []SetSlot {
 		set[i].State = pl.view.shown(m.Slot, m.State)
 		known[m.Slot] = set[i].State.offers() || len(set[i].State.Rivals) > 0
 	}
+	for _, m := range set {
+		if !known[m.Slot] {
+			linkAround(set, m.Slot)
+		}
+	}
 	for i, m := range set {
 		set[i].With = slices.DeleteFunc(slices.Clone(m.With), func(name string) bool { return !known[name] })
 	}
@@ -65,6 +70,24 @@ func (pl planner) shown(set []SetSlot) []SetSlot {
 		d := pl.slot(m.Slot).delivery
 		return !known[m.Slot] && (d == nil || !slices.Contains(d.also, m.Slot))
 	})
+}
+
+// linkAround takes a slot's links away, and joins the slots that it joined. The peer would see several sets otherwise.
+func linkAround(set []SetSlot, hidden string) {
+	own := &set[slices.IndexFunc(set, func(m SetSlot) bool { return m.Slot == hidden })]
+	previous := ""
+	for i := range set {
+		m := &set[i]
+		if m.Slot == hidden || !slices.Contains(own.With, m.Slot) && !slices.Contains(m.With, hidden) {
+			continue
+		}
+		m.With = slices.DeleteFunc(slices.Clone(m.With), func(name string) bool { return name == hidden })
+		if previous != "" && !slices.Contains(m.With, previous) {
+			m.With = append(m.With, previous)
+		}
+		previous = m.Slot
+	}
+	own.With = nil
 }
 
 func listOf(kind listKind, set []SetSlot, versions map[string]Version) fileList {

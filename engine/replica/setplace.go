@@ -181,7 +181,7 @@ func (c *comparison) conflict(sides []side) ([]side, SetStep) {
 func (c *comparison) recordTheirs() {
 	for i, m := range c.set {
 		v := c.theirs[m.Slot]
-		if _, differs := m.differenceFrom(v); differs || m.State.Head.Hash != v.Hash {
+		if m.differsFrom(v) {
 			v.Deleted = v.absent()
 			c.steps[i].Action, c.steps[i].Version = Record, v
 		}

@@ -54,7 +54,7 @@ func (a ancestry) receiveDirectSet(set []SetSlot, in SetInput) SetStep {
 	}
 	result.Overtaken = !in.list.Forced && slices.ContainsFunc(set, func(m SetSlot) bool {
 		v, listed := theirs[m.Slot]
-		return listed && (m.Held || m.State.playedOnSince(v.Vector) && v.Hash != m.State.Head.Hash)
+		return listed && (m.Held || m.State.playedOnSince(v.Vector) && m.differsFrom(v))
 	})
 	for i, m := range set {
 		v, listed := theirs[m.Slot]
@@ -64,12 +64,12 @@ func (a ancestry) receiveDirectSet(set []SetSlot, in SetInput) SetStep {
 		step := &result.Steps[i]
 		step.Action, step.Version = Adopt, v.with(nil)
 		step.State.LastDirectSend, step.State.Overtaken = sent.Saved, envelope.Hash{}
-		switch differs := v.Hash != m.State.Head.Hash; {
-		case result.Overtaken && differs:
+		switch {
+		case result.Overtaken && m.differsFrom(v):
 			step.Action, step.State.Overtaken = Record, v.Hash
 			result.Outcome = overtakenNote
 		case !result.Overtaken:
-			if differs {
+			if v.Hash != m.State.Head.Hash {
 				step.State.Taken = envelope.Counter{}
 				step.Action, step.State = Write, a.onTop(m.Slot, step.State, step.Version)
 			}

@@ -38,6 +38,11 @@ func (m SetSlot) inSlot() Version {
 	return m.State.Head
 }
 
+// differsFrom reports whether the slot's file or its head may be another than v.
+func (m SetSlot) differsFrom(v Version) bool {
+	return m.Held || v.Hash != m.inSlot().Hash || v.Hash != m.State.Head.Hash
+}
+
 // HasOnlyHeads reports whether a set's files, as far as they are there, are the save that its heads are.
 // Otherwise one head that is put back would be a file of another save. It is true of a slot by itself.
 func HasOnlyHeads(set []SetSlot) bool {

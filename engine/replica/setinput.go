@@ -45,13 +45,14 @@ func (in SetInput) Unlisted(slots []SetSlot) (also []string, enough bool) {
 	for _, m := range in.Members {
 		versions[m.Slot], listed[m.Slot] = m.Version, true
 	}
-	if in.list.Partial && digest(versions, in.dir) == in.list.Digest {
-		return nil, true
-	}
+	unsent := false // The digest says nothing of a file that is no head, which the peer may have in another set.
 	for _, m := range slots {
-		if !listed[m.Slot] && !m.State.Head.absent() {
-			also = append(also, m.Slot)
+		if !listed[m.Slot] && m.differsFrom(Version{}) {
+			also, unsent = append(also, m.Slot), unsent || m.State.Head.absent()
 		}
+	}
+	if in.list.Partial && !unsent && digest(versions, in.dir) == in.list.Digest {
+		return nil, true
 	}
 	return also, !in.list.Partial && len(also) == 0
 }

@@ -94,6 +94,7 @@ func (ds deliveries) clearBacklog(d *delivery, set []SetSlot) bool {
 	if ds.o.conn.peer.Mode != Collect {
 		return false
 	}
+	ds.sharePastApart(set)
 	var first []string
 	for _, m := range set {
 		p := ds.o.slot(m.Slot)
@@ -103,6 +104,20 @@ func (ds deliveries) clearBacklog(d *delivery, set []SetSlot) bool {
 		}
 	}
 	return ds.await(d, first)
+}
+
+// sharePastApart gives pastApart to every slot of a set if one has it.
+func (ds deliveries) sharePastApart(set []SetSlot) {
+	apart := func(m SetSlot) bool {
+		p := ds.o.slot(m.Slot)
+		ds.o.view.due(m.Slot, p, true) // Looking at the backlog sets it.
+		return p.pastApart
+	}
+	if slices.ContainsFunc(set, apart) {
+		for _, m := range set {
+			ds.o.slot(m.Slot).pastApart = true
+		}
+	}
 }
 
 // await sends what these slots have in their stage, and reports whether there are any.
@@ -217,6 +232,7 @@ func (ds deliveries) delivered(d *delivery) {
 		p := ds.o.slots[slot]
 		p.backoff, p.inPeersSet = 0, p.inPeersSet && d.plan.list.Kind == listPast
 		p.skipBacklog = p.skipBacklog && d.plan.list.Kind != listHeads
+		p.pastApart = p.pastApart && d.plan.list.Kind != listHeads
 	}
 	for _, m := range d.plan.list.Members {
 		p := ds.o.slot(m.Slot)

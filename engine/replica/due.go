@@ -95,6 +95,8 @@ func (v peerView) nextInBacklog(backlog Backlog, slot string, state State, p *pe
 		}
 		// A game that was given up before the collector knew the slot is in conflict with nothing there.
 		t.historyOnly = p.newToPeer && t.version.Exists() && !covered(t.version.Vector, state.good())
+		t.historyOnly = t.historyOnly || p.pastApart && t.version.Exists() && t.version.Hash != state.Head.Hash
+		p.pastApart = p.pastApart || t.historyOnly && v.conn.sets != nil && v.conn.sets.InSet(slot)
 		sendable := t.version.Damage != "" || t.version.Exists() && (!t.historyOnly || !t.version.Deleted)
 		if sendable && p.lacks(t.version) {
 			t.form = p.formFor(t.version)

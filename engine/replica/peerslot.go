@@ -48,6 +48,9 @@ type peerSlot struct {
 	resumed     bool // backlogSent has been worked out
 
 	newToPeer bool // the collector had no good version of the slot when the link began
+	// pastApart says that a past version of its set is for the collector's history alone. The other files of that save
+	// would be a mix without it, so the whole past of the set is.
+	pastApart bool
 
 	delivery    *delivery // the save of its set that is on its way, or nil
 	stage       *transfer // the content that the peer needs for that

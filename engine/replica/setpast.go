@@ -26,7 +26,8 @@ type pastVersion struct {
 func (pl planner) past(set, all []SetSlot) *plan {
 	c := pl.view.conn
 	backlog, ok := c.store.(Backlog)
-	if !ok || c.peer.Mode != Collect {
+	apart := func(m SetSlot) bool { return pl.slot(m.Slot).pastApart }
+	if !ok || c.peer.Mode != Collect || slices.ContainsFunc(set, apart) {
 		return nil
 	}
 	for range pastTries {

@@ -68,6 +68,16 @@ func (p place) setOf(i int) (g group) {
 	return g
 }
 
+// known returns the files that have had a version in their slots.
+func (p place) known() (g group) {
+	for i := range setFiles {
+		if record := p.n.store.record(p.slot(i)); record.Disk.Number > 0 || record.State.Head.Exists() {
+			g |= 1 << i
+		}
+	}
+	return g
+}
+
 // conflicted returns the slots that have a rival.
 func (p place) conflicted() (names []string) {
 	for i := range setFiles {

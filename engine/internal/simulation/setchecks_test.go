@@ -54,7 +54,7 @@ func (c setChecks) entry(n *node, made commit, e history.Entry) {
 	case e.Role == history.InSlot && !e.Written && c.mix.company[v.hash] == 0:
 		c.mix.company[v.hash] = 1 << fileNumber(made.Slot)
 		if e.Save > 0 {
-			c.mix.company[v.hash] = place{n, ""}.setOf(fileNumber(made.Slot))
+			c.mix.company[v.hash] = place{n, ""}.setOf(fileNumber(made.Slot)) & place{n, ""}.known()
 		}
 	}
 	n.mustKeep[content{made.Slot, v.hash}] = true

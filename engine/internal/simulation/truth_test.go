@@ -133,6 +133,9 @@ func (t *truth) describe(state replica.State) string {
 	for _, v := range sides(state) {
 		parts = append(parts, fmt.Sprintf("%s [%s]", t.name(v.Hash), v.Vector))
 	}
+	if !state.Head.Exists() && len(parts) > 0 {
+		parts = slices.Insert(parts, 0, "no head")
+	}
 	return strings.Join(parts, " vs ")
 }
 

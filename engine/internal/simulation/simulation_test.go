@@ -18,7 +18,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestSimulation(t *testing.T) { simulateFrom(t, 1, 60) }
+func TestSimulation(t *testing.T) { simulateFrom(t, newSimulation, 1, 60) }
+
+func TestSetSimulation(t *testing.T) { simulateFrom(t, newSetSimulation, 1, 150) }
 
 // Few seeds meet what these do: a new game that is joined with a rival, a sender with a conflict of its own, a delete
 // that loses to an older save, and the rules of the mutants that are hard to catch.
@@ -38,20 +40,29 @@ func TestProofSimulation(t *testing.T) {
 	if fullProof(t) {
 		count = 20_000
 	}
-	simulateFrom(t, 1000, count)
+	simulateFrom(t, newSimulation, 1000, count)
+}
+
+func TestProofSetSimulation(t *testing.T) {
+	count := uint64(300)
+	if fullProof(t) {
+		count = 10_000
+	}
+	simulateFrom(t, newSetSimulation, 1000, count)
 }
 
 func TestSimulationRepeatsFromItsSeed(t *testing.T) {
 	for seed := range uint64(10) {
-		checkRepeats(t, seed)
+		checkRepeats(t, newSimulation, seed)
+		checkRepeats(t, newSetSimulation, seed)
 	}
 }
 
 // checkRepeats runs a seed twice, with its goroutines in two orders, and reports the first step that differs.
-func checkRepeats(t *testing.T, seed uint64) {
-	again := newSimulation(seed)
+func checkRepeats(t *testing.T, fromSeed func(uint64) *simulation, seed uint64) {
+	again := fromSeed(seed)
 	again.yields = true
-	first := append(newSimulation(seed).run(t), "the end")
+	first := append(fromSeed(seed).run(t), "the end")
 	second := append(again.run(t), "the end")
 	for i := range min(len(first), len(second)) {
 		if first[i] != second[i] {
@@ -70,12 +81,12 @@ func fullProof(t *testing.T) bool {
 	return level == "full"
 }
 
-func simulateFrom(t *testing.T, first, count uint64) {
+func simulateFrom(t *testing.T, fromSeed func(uint64) *simulation, first, count uint64) {
 	first, err := strconv.ParseUint(cmp.Or(os.Getenv("SAVESCOPE_SEED"), fmt.Sprint(first)), 10, 64)
 	if err != nil {
 		t.Fatalf("SAVESCOPE_SEED: %v", err)
 	}
 	for i := range count {
-		newSimulation(first + i).run(t)
+		fromSeed(first + i).run(t)
 	}
 }

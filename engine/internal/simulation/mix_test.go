@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"savescope/engine/envelope"
+	"savescope/engine/replica"
 )
 
 // mixCheck fails a run in which a disk rests on a mix: files of one set that no game and no person has made one save.
@@ -96,7 +97,8 @@ func (m *mixCheck) judgeFile(p place, now image, i int) {
 		}
 	}
 	groups := []group{m.company[now[i]]}
-	if !f.commanded || len(m.s.sets) > 0 { // The save that was asked for may be older than what the node has learnt.
+	// A save that an operator asks for, or that a collector catches up on, may be older than what the node has learnt.
+	if len(m.s.sets) > 0 || !f.commanded && p.n.mode() != replica.Collect {
 		groups = append(groups, m.setOf(p, i)&^m.yetToCome(now, f.expected))
 	}
 	for _, g := range groups {

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,12 +27,16 @@ func TestProofSimulationCatchesBrokenRules(t *testing.T) {
 		cmd.Env = append(os.Environ(), "BROKEN="+m.name, "SAVESCOPE_PROOF=full", seed)
 		return cmd.CombinedOutput()
 	}
-	if out, err := run(mutant{name: "nothing"}, "^TestSimulation$"); err != nil {
+	if out, err := run(mutant{name: "nothing"}, "^Test(Set)?Simulation$"); err != nil {
 		t.Fatalf("with no rule broken: %v\n%s", err, out)
 	}
-	for _, m := range mutants {
+	for _, m := range slices.Concat(mutants, setMutants) {
+		test := "^TestProofSimulation$"
+		if slices.Contains(setMutants, m) {
+			test = "^TestProofSetSimulation$"
+		}
 		t.Run(m.name, func(t *testing.T) {
-			out, err := run(m, "^TestProofSimulation$")
+			out, err := run(m, test)
 			failure := regexp.MustCompile(`SAVESCOPE_SEED=.*\): (` + m.caught + `).*`).Find(out)
 			if err == nil || failure == nil {
 				t.Fatalf("want %q, got:\n%s", m.caught, out)
@@ -44,7 +49,7 @@ func TestProofSimulationCatchesBrokenRules(t *testing.T) {
 // mutatedSources returns the files that put every mutant behind $BROKEN, by path. It fails if one does not apply.
 func mutatedSources(t *testing.T) map[string]string {
 	sources := map[string]string{}
-	for _, m := range mutants {
+	for _, m := range slices.Concat(mutants, setMutants) {
 		path := filepath.Join("..", "..", m.file)
 		if sources[path] == "" {
 			sources[path] = string(testkit.Read(t, path))

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"savescope/engine/envelope"
@@ -109,6 +110,9 @@ func (g *setGame) change(change fileChange, manner saveManner) {
 	if !change.removes || change.breaks {
 		hash = truth.newSave(n, loaded, change.breaks).hash
 	}
+	if old != loaded && !hash.IsZero() && !change.breaks && !manner.duringWrite && g.cameDuringRun(name) {
+		n.game.savedOver[name], old = savedOver{old, n.game.run}, loaded
+	}
 	if !change.breaks {
 		for _, replaced := range []envelope.Hash{old, loaded} {
 			truth.overrule(name, hash, replaced)
@@ -119,4 +123,12 @@ func (g *setGame) change(change fileChange, manner saveManner) {
 	n.game.put(name, hash)
 	n.files.sync(func(other string) bool { return other == name })
 	g.mix.gameWrote(g.place, change.file, manner.duringWrite)
+}
+
+// cameDuringRun reports whether a slot has a peer's version that the node knows this run of the game never loaded.
+// A save over that must not replace it on the peer.
+func (g *setGame) cameDuringRun(name string) bool {
+	record := g.n.store.record(name)
+	recorded := record.Disk.Present() && record.Disk.Hash == g.n.files.hash(name) && g.unfinished() == 0
+	return recorded && record.Received.Play == strconv.Itoa(g.n.game.run) && !g.n.mode().Passive()
 }

@@ -6,6 +6,7 @@ import (
 
 	"savescope/engine/envelope"
 	"savescope/engine/internal/saves"
+	"savescope/engine/internal/whole"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 )
@@ -63,6 +64,7 @@ func (r *setRun) actions() []action {
 			r.game(n).die()
 			perhapsWait()
 		}},
+		{weight: 1, possible: playsAndRuns, do: func(n *node, _ string) { r.fillDisk(n) }},
 		{weight: 2, possible: playsAndRuns, do: func(n *node, _ string) { r.operator(n).restore() }},
 		{weight: 10, always: true, possible: (*node).running, do: func(n *node, _ string) { r.operator(n).resolve() }},
 		{weight: 10, possible: collects, do: func(n *node, _ string) { r.operator(n).directSend(s.oneIn(4)) }},
@@ -78,6 +80,15 @@ func (r *setRun) actions() []action {
 			}
 		}},
 	}
+}
+
+// fillDisk keeps a save from being recorded for longer than a node waits for a game that is never quiet.
+func (r *setRun) fillDisk(n *node) {
+	n.setFaults(faultPlan{diskFull: true})
+	r.game(n).play(false)
+	r.s.pass(whole.NeverQuiet + whole.LongQuiet)
+	n.setFaults(faultPlan{})
+	r.game(n).play(false)
 }
 
 func (r *setRun) cutPower(n *node) {
@@ -144,6 +155,7 @@ func (r *setRun) swapping(n *node, w slot.Write, displaced file) {
 		incoming = envelope.Sum(w.Data)
 	}
 	r.s.logf("  %s %s: %s replaces %s", n.id, w.Name, r.s.truth.name(incoming), r.s.truth.name(displaced.hash))
+	delete(n.game.savedOver, w.Name)
 	if w.Previous != nil && !displaced.byNode {
 		n.mustKeep[content{w.Name, displaced.hash}] = true
 	}

@@ -51,10 +51,10 @@ func (p *Pace) takeIn(old *Pace) {
 func (p *Pace) Changed(now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.first.IsZero() {
-		p.first, p.last = now, now
+	if p.first.IsZero() || now.Sub(p.last) >= Quiet { // A set that has been quiet is not overdue, whatever kept it back.
+		p.first, p.last, p.longestGap = now, now, 0
 	}
-	p.longestGap = max(p.longestGap, min(now.Sub(p.last), Quiet))
+	p.longestGap = max(p.longestGap, now.Sub(p.last))
 	p.last, p.notBefore = now, time.Time{}
 }
 

@@ -95,7 +95,9 @@ func (r listReceiver) end(list fileList, result SetAnswer, decided bool) {
 	for _, m := range list.Members {
 		o.dropIncoming(slotContent{m.Slot, m.Version.Hash})
 		if decided && m.Version.Exists() && !o.conn.rec.State(m.Slot).empty() {
-			o.slot(m.Slot).noteShared(m.Version, nil)
+			p := o.slot(m.Slot)
+			p.noteShared(m.Version, nil)
+			p.snapshotAsked = p.snapshotAsked && !m.Version.Deleted // The peer has no snapshot to give now.
 		}
 	}
 	for _, m := range list.Members {

@@ -23,6 +23,7 @@ func (c setChecks) applied(n *node, result saves.Result) {
 		}
 		c.decision(n, made)
 	}
+	c.logSets(n)
 	for _, step := range result.Offers {
 		stores := func(made commit) bool {
 			return made.Slot == step.Slot && reflect.DeepEqual(sides(made.Record.State), sides(step.State))
@@ -36,6 +37,18 @@ func (c setChecks) applied(n *node, result saves.Result) {
 	}
 	for _, p := range placesOf(n) {
 		c.mix.judge(p)
+	}
+}
+
+// logSets shows what a node has learnt, whenever that changes.
+func (c setChecks) logSets(n *node) {
+	var members [][]string
+	for _, set := range n.process.index.Sets().All() {
+		members = append(members, set.Members)
+	}
+	if !reflect.DeepEqual(members, c.learnt[n]) {
+		c.learnt[n] = members
+		c.s.logf("  %s has the sets %v", n.id, members)
 	}
 }
 

@@ -71,7 +71,7 @@ func (o setOperator) merge(name string, rival replica.SetRival) {
 	want := o.disk()
 	for i := range want {
 		if o.n.s.truth.isDamaged(want[i]) {
-			want[i] = o.n.state(o.slot(i)).Head.Hash
+			want[i] = o.n.store.record(o.slot(i)).Good.Hash
 		}
 	}
 	var merged []api.MergedFile

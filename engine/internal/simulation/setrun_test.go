@@ -16,12 +16,13 @@ type setRun struct {
 	s       *simulation
 	mix     *mixCheck
 	games   map[*node]*setGame
-	command saves.Input // What an operator is having applied, or nil.
+	learnt  map[*node][][]string // The sets that were last logged.
+	command saves.Input          // What an operator is having applied, or nil.
 }
 
 func newSetSimulation(seed uint64) *simulation {
 	s := newSimulation(seed)
-	s.scenario = &setRun{s: s, mix: newMixCheck(s), games: map[*node]*setGame{}}
+	s.scenario = &setRun{s: s, mix: newMixCheck(s), games: map[*node]*setGame{}, learnt: map[*node][][]string{}}
 	return s
 }
 

@@ -125,12 +125,13 @@ func (t recorder) describeAbsence(byGame, removed bool) (history.Change, replica
 	deletion := t.deletion()
 	if t.settings.Sync.Mode.Passive() {
 		step.Action, step.State = replica.Adopt, deletion.State // it no longer has a change of its own
-		if removed {
-			step.Version = deletion.Version // Without it, history would have the file in this save.
-		}
 	} else if step.State.Head.Exists() &&
 		(removed || t.settings.SyncDeletes && t.record().Generation == t.generation && !t.movedAside()) {
 		step = deletion
+	}
+	if removed && !step.Version.Deleted { // No peer is told, but history must not have the file in this save.
+		step.Version = deletion.Version
+		step.Version.Vector, step.Version.Made = nil, envelope.Counter{}
 	}
 	c := t.markMissing(step, byGame)
 	if step.Version.Deleted {

@@ -88,7 +88,8 @@ func (r setRecorder) isHeld(span saveSpan) bool {
 func (r setRecorder) describeAbsences(span saveSpan, held bool) {
 	for _, t := range r.members {
 		disk, head := t.record().Disk, t.record().State.Head
-		missing := t.found == nil && !disk.Present() && !head.Hash.IsZero() && !t.settings.Sync.Mode.Passive()
+		hadFile := !head.Hash.IsZero() || !disk.Hash.IsZero()
+		missing := t.found == nil && !disk.Present() && hadFile && !t.settings.Sync.Mode.Passive()
 		if !missing && (t.found == nil || !t.found.absent) {
 			continue
 		}

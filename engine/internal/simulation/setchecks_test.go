@@ -113,6 +113,9 @@ func (c setChecks) noteChoice(n *node, made commit, state replica.State) {
 func (c setChecks) write(n *node, name string, record history.Record, incoming envelope.Hash) {
 	s, truth, sender := c.s, c.s.truth, c.s.net.sender
 	v, from, old := truth.saves[incoming], sender.mode(), record.Good.Hash
+	if record.Disk.Damage != "" && !n.mode().Passive() { // The game may have ruined a file that was only ever held.
+		old = record.State.Head.Hash
+	}
 	switch {
 	case v != nil && v.damaged:
 		s.failf("damage has spread: %s wrote %s to %s", sender.id, v.name, n.id)

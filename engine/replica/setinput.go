@@ -45,13 +45,14 @@ func (in SetInput) Unlisted(slots []SetSlot) (also []string, enough bool) {
 	for _, m := range in.Members {
 		versions[m.Slot], listed[m.Slot] = m.Version, true
 	}
-	unsent := false // The digest says nothing of a file that is no head, which the peer may have in another set.
+	// The digest says nothing of a slot that has a file or a rival and no head. The peer may have it in another set.
+	headless := false
 	for _, m := range slots {
-		if !listed[m.Slot] && m.differsFrom(Version{}) {
-			also, unsent = append(also, m.Slot), unsent || m.State.Head.absent()
+		if !listed[m.Slot] && (m.differsFrom(Version{}) || len(m.State.Rivals) > 0) {
+			also, headless = append(also, m.Slot), headless || m.State.Head.absent()
 		}
 	}
-	if in.list.Partial && !unsent && digest(versions, in.dir) == in.list.Digest {
+	if in.list.Partial && !headless && digest(versions, in.dir) == in.list.Digest {
 		return nil, true
 	}
 	return also, !in.list.Partial && len(also) == 0

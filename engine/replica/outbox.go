@@ -163,11 +163,12 @@ func (o *outbox) noteIndex(page indexPage) {
 		return
 	}
 	o.indexes = max(0, o.indexes-1)
-	for _, slot := range o.view.slotsWithin("") {
-		if p := o.slots[slot]; p != nil && o.indexes == 0 {
-			p.snapshotAsked = p.snapshotAsked && p.listed
-			p.staleIndex = false
+	if o.indexes == 0 {
+		for _, p := range o.slots { // Some may have no state any more.
+			p.snapshotAsked, p.staleIndex = p.snapshotAsked && p.listed, false
 		}
+	}
+	for _, slot := range o.view.slotsWithin("") {
 		if page.Fetch && Within(page.Scope, slot) {
 			o.force(slot)
 		}

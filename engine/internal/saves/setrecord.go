@@ -114,6 +114,8 @@ func (r setRecorder) read(files listing, pace *sets.Pace) (changed []*txn) {
 			f.decision = whole.Decision{}
 		} else if v.Wait == nil || f.wait.changed.After(v.Wait.changed) {
 			pace.Changed(time.Now())
+		} else {
+			pace.Include(f.wait.changed)
 		}
 		changed = append(changed, t)
 		r.describe(t)

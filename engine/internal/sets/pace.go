@@ -51,6 +51,20 @@ func (p *Pace) takeIn(old *Pace) {
 func (p *Pace) Changed(now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.note(now)
+}
+
+// Include notes a change that was seen earlier, perhaps before its file was in the set.
+func (p *Pace) Include(changed time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if changed.After(p.last) {
+		p.note(changed)
+	}
+}
+
+// note needs p.mu held.
+func (p *Pace) note(now time.Time) {
 	if p.first.IsZero() || now.Sub(p.last) >= Quiet { // A set that has been quiet is not overdue, whatever kept it back.
 		p.first, p.last, p.longestGap = now, now, 0
 	}

@@ -158,6 +158,11 @@ func spanOf(changed []*txn) saveSpan {
 		next := f.step.State.Head
 		span.newGame = span.newGame || !head.Hash.IsZero() && next.Exists() && !next.Vector.Covers(head.Vector)
 	}
+	for _, t := range changed { // A file may have been written and then removed, while nothing could be recorded.
+		if w := t.found.wait; t.found.absent && w.since.Before(w.changed) && w.since.Before(span.first) {
+			span.first = w.since
+		}
+	}
 	return span
 }
 

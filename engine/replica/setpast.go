@@ -48,16 +48,10 @@ func (pl planner) readPast(backlog Backlog, set, all []SetSlot) (_ *plan, steady
 	if err != nil {
 		return nil, false
 	}
-	if next[0].together {
-		through = max(through, next[0].order)
-	}
+	count, through := firstSave(next, through)
 	heads, versions, numbers := headsOf(set), map[string]Version{}, map[string]int{}
-	present := true
-	for i, v := range next {
-		if i > 0 && v.order > through && !next[i-1].oneSaveWith(v) {
-			present = false
-			break
-		}
+	present := count == len(next)
+	for _, v := range next[:count] {
 		if v, err = pl.lastThrough(backlog, v, through); err != nil {
 			return nil, false
 		}
@@ -71,6 +65,21 @@ func (pl planner) readPast(backlog Backlog, set, all []SetSlot) (_ *plan, steady
 	list := listOf(listPast, set, versions)
 	list.Partial = true
 	return &plan{list, numbers}, true
+}
+
+// firstSave returns how many of the versions are one save, and the order up to which that goes. It goes at least up to
+// the order that is given.
+func firstSave(next []pastVersion, atLeast int64) (count int, through int64) {
+	through = atLeast
+	for i, v := range next {
+		if i > 0 && v.order > through && !next[i-1].oneSaveWith(v) {
+			return i, through
+		}
+		if v.together { // A file that came before it by itself may have another version in this save.
+			through = max(through, v.order)
+		}
+	}
+	return len(next), through
 }
 
 // nextOfEach returns the next version of each slot that has one, the earliest first.

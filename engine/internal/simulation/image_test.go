@@ -68,10 +68,10 @@ func (p place) setOf(i int) (g group) {
 	return g
 }
 
-// known returns the files that have had a version in their slots.
+// known returns the files that are there, or that peers are told are not.
 func (p place) known() (g group) {
 	for i := range setFiles {
-		if record := p.n.store.record(p.slot(i)); record.Disk.Number > 0 || record.State.Head.Exists() {
+		if record := p.n.store.record(p.slot(i)); record.Disk.Present() || record.State.Head.Exists() {
 			g |= 1 << i
 		}
 	}
@@ -86,6 +86,11 @@ func (p place) conflicted() (names []string) {
 		}
 	}
 	return names
+}
+
+// rivals returns the other sides of the conflict in a slot's set.
+func (p place) rivals(name string) []replica.SetRival {
+	return replica.RivalsOf(p.n.process.index.Sets().SetsOf([]string{name}))
 }
 
 // unfinished returns the files that a recorded write to a set has yet to be done with.

@@ -13,13 +13,15 @@ import (
 //   - A game that saves during a write, or a new file that the watcher has yet to report. The game's files must all
 //     stay, and the others must be the whole old save or the whole new one.
 //   - A game that saves to a file of a write which a crash or a failing disk has then left, or had left, unfinished.
-//     The game may have loaded the mix, so that is its save.
+//     The game may have loaded the mix, so that is its save. If a swap has displaced that file, it is a rival with no
+//     other files, and an operator may choose it.
 //   - Files that are not known to be a set, either here or on the node whose game wrote them.
 type mixCheck struct {
-	s       *simulation
-	whole   []image
-	company map[envelope.Hash]group // The set that a content was in when its game's node recorded it.
-	folders map[place]*folderTruth
+	s         *simulation
+	whole     []image
+	company   map[envelope.Hash]group // The set that a content was in when its game's node recorded it.
+	displaced map[envelope.Hash]bool  // Files that the game saved in the moment before a swap.
+	folders   map[place]*folderTruth
 }
 
 // folderTruth is what has happened in a place since it was last judged.
@@ -32,7 +34,10 @@ type folderTruth struct {
 }
 
 func newMixCheck(s *simulation) *mixCheck {
-	return &mixCheck{s: s, whole: []image{{}}, company: map[envelope.Hash]group{}, folders: map[place]*folderTruth{}}
+	return &mixCheck{
+		s: s, whole: []image{{}}, company: map[envelope.Hash]group{}, displaced: map[envelope.Hash]bool{},
+		folders: map[place]*folderTruth{},
+	}
 }
 
 func (m *mixCheck) folder(p place) *folderTruth {
@@ -81,6 +86,25 @@ func (m *mixCheck) judge(p place) {
 		m.allowSeparateSets(p, now)
 	}
 	m.allowSeparateSets(p, p.heads())
+	m.allowOlderSides(p)
+}
+
+// allowOlderSides allows each side of a conflict that is older than its learnt set. Its other files are this node's.
+func (m *mixCheck) allowOlderSides(p place) {
+	if len(m.s.sets) > 0 || !p.n.running() {
+		return
+	}
+	for _, name := range p.conflicted() {
+		for _, rival := range p.rivals(name) {
+			im := p.heads()
+			for _, d := range rival.Differences {
+				im[fileNumber(d.Slot)] = d.Theirs.Hash
+			}
+			if !slices.ContainsFunc(im[:], func(hash envelope.Hash) bool { return !m.isWhole(im, m.company[hash]) }) {
+				m.allow(im)
+			}
+		}
+	}
 }
 
 // judgeFile takes a file that the node has changed.
@@ -89,6 +113,9 @@ func (m *mixCheck) judgeFile(p place, now image, i int) {
 	if f.overlay.has(i) && !p.n.store.wasInSlot(content{p.slot(i), f.expected[i]}) {
 		m.s.failf("a mix: %s has %s, and its game has just saved %s", p.n.id, truth.describeImage(now),
 			truth.describeImage(f.expected.only(f.overlay)))
+	}
+	if f.commanded && m.displaced[now[i]] {
+		return
 	}
 	var byGame group
 	for j := range now {

@@ -57,10 +57,6 @@ func (o setOperator) resolve() {
 	}
 }
 
-func (o setOperator) rivals(name string) []replica.SetRival {
-	return replica.RivalsOf(o.n.process.index.Sets().SetsOf([]string{name}))
-}
-
 func (o setOperator) keep(name string, side replica.Side, merged []api.MergedFile) {
 	o.n.s.logf("%s resolves %s: %s", o.n.id, name, side)
 	o.apply(name, saves.Resolve{Keep: func(replica.State) (replica.Side, error) { return side, nil }, Merged: merged})

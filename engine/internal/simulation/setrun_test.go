@@ -157,6 +157,9 @@ func (r *setRun) swapping(n *node, w slot.Write, displaced file) {
 	}
 	r.s.logf("  %s %s: %s replaces %s", n.id, w.Name, r.s.truth.name(incoming), r.s.truth.name(displaced.hash))
 	delete(n.game.savedOver, w.Name)
+	if w.Previous != nil && w.Previous.Stamp != displaced.Stamp {
+		r.mix.displaced[displaced.hash] = true
+	}
 	if w.Previous != nil && !displaced.byNode {
 		n.mustKeep[content{w.Name, displaced.hash}] = true
 	}

@@ -231,7 +231,7 @@ func (x *Index) unlockAdmitted(e *entry) (forgotten bool) {
 	defer x.mu.Unlock()
 	e.users--
 	v := e.view.Load()
-	if e.users > 0 || !v.unused() {
+	if e.users > 0 || !v.unused() || !v.Checked { // Its set can lock a slot before the file has been read.
 		return false
 	}
 	if v.counts() {

@@ -51,7 +51,8 @@ func (c setChecks) agreement() {
 				c.s.failf("no agreement on %s: %s waits: %+v", ours.slot(i), l.from.id, progress.Links)
 			}
 		}
-		mustAgree := twoWay(l.from.mode(), l.to.mode()) || flows(l.from.mode(), l.to.mode()) && theirs.dir != ""
+		collects := theirs.dir != "" && flows(l.from.mode(), l.to.mode())
+		mustAgree := twoWay(l.from.mode(), l.to.mode()) || collects && !c.resolved[theirs]
 		shown := len(theirs.conflicted()) > 0 || len(ours.conflicted()) > 0 && !c.isSound(ours)
 		if mustAgree && ours.heads() != theirs.heads() && !shown {
 			c.s.failf("no agreement: %s has %s, and %s has %s and shows no conflict", l.from.id,

@@ -59,6 +59,7 @@ func (o setOperator) resolve() {
 
 func (o setOperator) keep(name string, side replica.Side, merged []api.MergedFile) {
 	o.n.s.logf("%s resolves %s: %s", o.n.id, name, side)
+	o.run.resolved[o.place] = true
 	o.apply(name, saves.Resolve{Keep: func(replica.State) (replica.Side, error) { return side, nil }, Merged: merged})
 }
 

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -13,16 +14,19 @@ import (
 
 // setRun is the scenario in which a save is several files. The sets setting says so, or the nodes have to learn it.
 type setRun struct {
-	s       *simulation
-	mix     *mixCheck
-	games   map[*node]*setGame
-	learnt  map[*node][][]string // The sets that were last logged.
-	command saves.Input          // What an operator is having applied, or nil.
+	s        *simulation
+	mix      *mixCheck
+	games    map[*node]*setGame
+	resolved map[place]bool       // An operator has resolved a conflict there.
+	learnt   map[*node][][]string // The sets that were last logged.
+	command  saves.Input          // What an operator is having applied, or nil.
 }
 
 func newSetSimulation(seed uint64) *simulation {
 	s := newSimulation(seed)
-	s.scenario = &setRun{s: s, mix: newMixCheck(s), games: map[*node]*setGame{}, learnt: map[*node][][]string{}}
+	s.scenario = &setRun{
+		s: s, mix: newMixCheck(s), games: map[*node]*setGame{}, resolved: map[place]bool{}, learnt: map[*node][][]string{},
+	}
 	return s
 }
 
@@ -96,6 +100,9 @@ func (r *setRun) cutPower(n *node) {
 	n.stop()
 	r.s.logf("%s loses power", n.id)
 	n.files.cutPower(func() bool { return r.s.oneIn(2) })
+	maps.DeleteFunc(n.mustKeep, func(c content, _ bool) bool { // A displaced save may be back in its slot.
+		return n.files.hash(c.slot) == c.hash && !n.store.hasVersion(c)
+	})
 	for _, p := range placesOf(n) {
 		r.mix.judge(p)
 	}

@@ -5,7 +5,11 @@
 // and what becomes of each frame on the network. The checks compare what reaches the folders and the histories with
 // the true ancestry of every save, which is kept without vectors.
 //
-// A failure names its seed. To see every step of it:
+// There are two scenarios. In a slotRun each slot is a save by itself. In a setRun, of 2 to 4 nodes, a save is several
+// files, and the mixCheck fails any disk that rests on files of different saves.
+//
+// A failure names its seed. To see every step of it, in either scenario:
 //
 //	SAVESCOPE_SEED=123 go test -v -run '^TestSimulation$' ./engine/internal/simulation
+//	SAVESCOPE_SEED=123 go test -v -run '^TestSetSimulation$' ./engine/internal/simulation
 package simulation

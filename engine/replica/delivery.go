@@ -143,7 +143,8 @@ func (ds deliveries) end(d *delivery) {
 	}
 }
 
-// endUnsent ends a delivery that had no save to take. What goes by itself, such as a damaged version, has waited for it.
+// endUnsent ends a delivery that had no save to take. What goes by itself, such as a damaged version, has waited
+// for it.
 func (ds deliveries) endUnsent(d *delivery) {
 	ds.unclaim(d)
 	for _, slot := range d.slots {

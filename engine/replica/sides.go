@@ -214,7 +214,8 @@ func RivalsOf(set []SetSlot) (rivals []SetRival) {
 
 func withLoneRival(sides []side, heads map[string]Version, slot string, v Version) []side {
 	for _, s := range slices.Backward(sides) {
-		if latest, _ := s.latestChange(heads); latest.Origin.ID == v.Origin.ID && !s.versions[slot].newsTo(heads[slot]) {
+		latest, _ := s.latestChange(heads)
+		if latest.Origin.ID == v.Origin.ID && !s.versions[slot].newsTo(heads[slot]) {
 			s.versions[slot] = v
 			return sides
 		}

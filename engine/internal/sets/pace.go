@@ -65,7 +65,8 @@ func (p *Pace) Include(changed time.Time) {
 
 // note needs p.mu held.
 func (p *Pace) note(now time.Time) {
-	if p.first.IsZero() || now.Sub(p.last) >= Quiet { // A set that has been quiet is not overdue, whatever kept it back.
+	// A set that has been quiet is not overdue, whatever has kept it from being recorded.
+	if p.first.IsZero() || now.Sub(p.last) >= Quiet {
 		p.first, p.last, p.longestGap = now, now, 0
 	}
 	p.longestGap = max(p.longestGap, now.Sub(p.last))

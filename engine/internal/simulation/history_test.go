@@ -182,6 +182,10 @@ func (s *store) versions(slot string) []history.Entry {
 	return s.entries[slot]
 }
 
+func (s *store) soundVersions(slot string) []history.Entry {
+	return slices.DeleteFunc(slices.Clone(s.versions(slot)), func(e history.Entry) bool { return !e.Sound() })
+}
+
 // hasVersion reports whether a person could find this content in the slot's history, and restore it.
 func (s *store) hasVersion(c content) bool {
 	_, stored := s.Cached(c.slot, c.hash)

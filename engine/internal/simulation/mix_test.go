@@ -9,13 +9,14 @@ import (
 
 // mixCheck fails a run in which a disk rests on a mix: files of one set that no game and no person has made one save.
 //
-// It allows three things that no node can prevent:
-//   - A game that saves during a write, or a new file that the watcher has yet to report. The game's files must all
-//     stay, and the others must be the whole old save or the whole new one.
-//   - A game that saves to a file of a write which a crash or a failing disk has then left, or had left, unfinished.
-//     The game may have loaded the mix, so that is its save. If a swap has displaced that file, it is a rival with no
-//     other files, and an operator may choose it.
-//   - Files that are not known to be a set, either here or on the node whose game wrote them.
+// It allows what no node can prevent:
+//   - A game saves during a write, or makes a file that the watcher has yet to report. The game's files must all stay,
+//     and the others must be the whole old save or the whole new one.
+//   - A game saves to a file of a write that a crash or a failing disk leaves unfinished. The game may have loaded the
+//     mix, so that is its save. If a swap has displaced the game's file, it is a rival by itself, which an operator may
+//     choose.
+//   - Files are not known to be a set yet, or were not when they were saved. Even so, each file must come with the set
+//     that its game's node knew.
 type mixCheck struct {
 	s         *simulation
 	whole     []image

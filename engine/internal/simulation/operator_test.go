@@ -7,7 +7,6 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/envelope"
-	"savescope/engine/history"
 	"savescope/engine/internal/saves"
 	"savescope/engine/replica"
 )
@@ -65,7 +64,7 @@ func (o operator) keep(name string, choose func(replica.State) replica.Side) {
 
 // restore puts any undamaged version from history in the slot.
 func (o operator) restore(name string) {
-	entries := slices.DeleteFunc(slices.Clone(o.store.versions(name)), func(e history.Entry) bool { return !e.Sound() })
+	entries := o.store.soundVersions(name)
 	if len(entries) == 0 {
 		return
 	}

@@ -23,7 +23,8 @@ func (c setChecks) records() {
 				return envelope.Hash{}
 			})
 			mustBeHeads := !n.mode().Passive() && !slices.ContainsFunc(now[:], truth.isDamaged)
-			if p.unfinished() != 0 || recorded != now || mustBeHeads && p.heads().only(c.present(p)) != now.only(c.present(p)) {
+			areHeads := p.heads().only(c.present(p)) == now
+			if p.unfinished() != 0 || recorded != now || mustBeHeads && !areHeads {
 				c.s.failf("a record is out of date: %s has %s%s, and its records have %s and %s", n.id, p.dir,
 					truth.describeImage(now), truth.describeImage(recorded), truth.describeImage(p.heads()))
 			}
@@ -31,7 +32,7 @@ func (c setChecks) records() {
 	}
 }
 
-// present returns the files that are not missing. A file that goes outside any save is missing, and stays the head.
+// present returns the files that are not missing. Before a set is learnt, a file that goes stays the head.
 func (c setChecks) present(p place) (g group) {
 	for i, hash := range p.disk() {
 		if !hash.IsZero() || len(c.s.sets) > 0 {
@@ -100,7 +101,8 @@ func (c setChecks) converged() {
 		ours, theirs := place{l.from, ""}, place{l.to, ""}
 		if twoWay(l.from.mode(), l.to.mode()) && (len(ours.conflicted()) > 0 || ours.heads() != theirs.heads()) {
 			c.s.failf("no agreement after resolving: %s has %s and conflicts in %v, and %s has %s", l.from.id,
-				c.s.truth.describeImage(ours.heads()), ours.conflicted(), l.to.id, c.s.truth.describeImage(theirs.heads()))
+				c.s.truth.describeImage(ours.heads()), ours.conflicted(), l.to.id,
+				c.s.truth.describeImage(theirs.heads()))
 		}
 	}
 }
@@ -126,7 +128,8 @@ func (c setChecks) spread(origin *node) {
 			}
 			if p.disk() != want || len(p.conflicted()) > 0 || p.setOf(0) != allFiles {
 				s.failf("no agreement on the last save, %s: %s has %s%s, the set %04b, and conflicts in %v",
-					s.truth.describeImage(want), l.to.id, p.dir, s.truth.describeImage(p.disk()), p.setOf(0), p.conflicted())
+					s.truth.describeImage(want), l.to.id, p.dir, s.truth.describeImage(p.disk()),
+					p.setOf(0), p.conflicted())
 			}
 			if !slices.Contains(reached, l.to) {
 				reached = append(reached, l.to)

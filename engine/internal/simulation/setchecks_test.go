@@ -64,7 +64,7 @@ func (c setChecks) entry(n *node, made commit, e history.Entry) {
 		c.s.failf("bytes that nobody saved: %s in the history of %s", c.s.truth.name(e.Version.Hash), n.id)
 	case v.damaged != (e.Version.Damage != ""):
 		c.s.failf("a wrong verdict: %s has %s with the damage %q", n.id, v.name, e.Version.Damage)
-	case e.Role == history.InSlot && !e.Written && c.mix.company[v.hash] == 0:
+	case savedByGame(e) && c.mix.company[v.hash] == 0:
 		c.mix.company[v.hash] = 1 << fileNumber(made.Slot)
 		if e.Save > 0 {
 			c.mix.company[v.hash] = place{n, ""}.setOf(fileNumber(made.Slot)) & place{n, ""}.known()
@@ -72,6 +72,8 @@ func (c setChecks) entry(n *node, made commit, e history.Entry) {
 	}
 	n.mustKeep[content{made.Slot, v.hash}] = true
 }
+
+func savedByGame(e history.Entry) bool { return e.Role == history.InSlot && !e.Written }
 
 // decision judges a commit in which a node decides to replace a file for a peer, and notes what a person has chosen.
 func (c setChecks) decision(n *node, made commit) {
@@ -82,9 +84,8 @@ func (c setChecks) decision(n *node, made commit) {
 	if intent != nil {
 		state = intent.State
 	}
-	byGame := slices.ContainsFunc(made.Entries, func(e history.Entry) bool { return e.Role == history.InSlot && !e.Written })
 	switch {
-	case byGame:
+	case slices.ContainsFunc(made.Entries, savedByGame):
 	case c.s.net.sender != nil && intent != nil && !intent.NoFile:
 		c.write(n, made.Slot, before, intent.Version.Hash)
 	case c.s.net.sender != nil && c.s.net.sender.mode() == replica.Collect:

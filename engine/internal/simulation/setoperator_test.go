@@ -8,7 +8,6 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/envelope"
-	"savescope/engine/history"
 	"savescope/engine/internal/saves"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
@@ -92,7 +91,7 @@ func (o setOperator) merge(name string, rival replica.SetRival) {
 func (o setOperator) restore() {
 	s := o.n.s
 	name := o.slot(s.IntN(len(setFiles)))
-	entries := slices.DeleteFunc(slices.Clone(o.n.store.versions(name)), func(e history.Entry) bool { return !e.Sound() })
+	entries := o.n.store.soundVersions(name)
 	if len(entries) == 0 {
 		return
 	}

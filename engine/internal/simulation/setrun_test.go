@@ -25,7 +25,8 @@ type setRun struct {
 func newSetSimulation(seed uint64) *simulation {
 	s := newSimulation(seed)
 	s.scenario = &setRun{
-		s: s, mix: newMixCheck(s), games: map[*node]*setGame{}, resolved: map[place]bool{}, learnt: map[*node][][]string{},
+		s: s, mix: newMixCheck(s), games: map[*node]*setGame{},
+		resolved: map[place]bool{}, learnt: map[*node][][]string{},
 	}
 	return s
 }
@@ -45,7 +46,8 @@ func (r *setRun) plan() plan {
 
 func (r *setRun) game(n *node) *setGame {
 	if r.games[n] == nil {
-		r.games[n] = &setGame{place: place{n, ""}, mix: r.mix, habit: pick(r.s, allFiles, allFiles, 0b11, 0b110, 0b1100)}
+		habit := pick(r.s, allFiles, allFiles, 0b11, 0b110, 0b1100)
+		r.games[n] = &setGame{place: place{n, ""}, mix: r.mix, habit: habit}
 	}
 	return r.games[n]
 }

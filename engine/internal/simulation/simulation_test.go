@@ -35,6 +35,14 @@ func TestSimulationOfRareSeeds(t *testing.T) {
 	}
 }
 
+// Few seeds meet what these do: a set that a peer's list makes while the game saves or just after a start, two saves
+// that are recorded as one, a collector's past from before a set was learnt, and a resync during a removal.
+func TestSetSimulationOfRareSeeds(t *testing.T) {
+	for _, seed := range []uint64{680, 812, 819, 1232, 2135, 3070, 3109, 3307, 3452, 4188, 6304} {
+		newSetSimulation(seed).run(t)
+	}
+}
+
 func TestProofSimulation(t *testing.T) {
 	count := uint64(500)
 	if fullProof(t) {

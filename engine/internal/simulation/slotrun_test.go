@@ -19,7 +19,8 @@ func (r slotRun) plan() plan {
 	s := r.s
 	return plan{
 		actions:   s.varied(playerActions(s), machineActions(s, s.oneIn(2), randomFaults)),
-		mostNodes: 6, delays: []time.Duration{0, 0, 0, 0, 2 * time.Millisecond, time.Second}, independent: []string{"*"},
+		mostNodes: 6, delays: []time.Duration{0, 0, 0, 0, 2 * time.Millisecond, time.Second},
+		independent: []string{"*"},
 	}
 }
 

@@ -162,7 +162,8 @@ func (t recorder) deletion() replica.Step {
 		return entry.Dir || err != nil && !errors.Is(err, fs.ErrNotExist)
 	}
 	v := replica.Version{Deleted: true, Saved: t.Clock.Now().UnixMicro(), FoldersGone: FoldersGone(t.path, isDir)}
-	if t.record().Generation != t.generation { // It was never in this folder, so the peers' file is not its ancestor.
+	// A set's save can remove a file that was never in this folder. The peers' file is no ancestor of that removal.
+	if t.set != nil && t.record().Generation != t.generation {
 		return t.reconciler.Found(t.name, v, nil)
 	}
 	return t.reconciler.Edit(t.name, v, nil)

@@ -24,7 +24,7 @@ var setMutants = []mutant{
 		name: "a set's write goes on over the game's save", file: "internal/saves/swap.go",
 		from:   "case f.result.Displaced != nil:",
 		to:     "case !ON && f.result.Displaced != nil:",
-		caught: "a mix|a save was lost",
+		caught: "a mix|a save was lost", seed: 288,
 	},
 	{
 		name: "a set is recorded before it is quiet", file: "internal/sets/pace.go",

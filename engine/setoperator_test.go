@@ -173,7 +173,8 @@ func TestASentSaveWaitsInHistoryIfTheTesterHasPlayedOn(t *testing.T) {
 		a.play(base)
 		for _, force := range []bool{false, true} {
 			a.configure(set("paused", "true"))
-			must(hub.Send(api.SendRequest{Peer: "Sam", Slot: "w", Files: contentsOf(base.with(fixed)), Force: force}))(t)
+			request := api.SendRequest{Peer: "Sam", Slot: "w", Files: contentsOf(base.with(fixed)), Force: force}
+			must(hub.Send(request))(t)
 			played := of(fmt.Sprint(force), playerFile, regionFile)
 			a.play(played)
 			a.configure(set("paused", "false"))

@@ -137,7 +137,7 @@ type Disk struct {
 	Missing bool          `cbor:"5,keyasint,omitempty"` // since then the file has gone
 	ByGame  bool          `cbor:"6,keyasint,omitempty"` // the game deleted it, as a part of saving
 	Shrunk  bool          `cbor:"7,keyasint,omitempty"` // its size is the only sign of its damage
-	Held    bool          `cbor:"8,keyasint,omitempty"` // it is sound, but no head, since another file of its set is not
+	Held    bool          `cbor:"8,keyasint,omitempty"` // it is no head, since its set is not sound
 	Written bool          `cbor:"9,keyasint,omitempty"` // the node put it there, as opposed to the game
 }
 

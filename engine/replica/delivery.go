@@ -41,7 +41,8 @@ func (d *delivery) next(slot string, p *peerSlot) (transfer, bool) {
 		}
 		return t, true
 	}
-	t := transfer{list: &fileList{}, followsUp: d.rounds > 0 || d.first.forced || d.first.direct, number: d.first.number}
+	urgent := d.rounds > 0 || d.first.forced || d.first.direct
+	t := transfer{list: &fileList{}, followsUp: urgent, number: d.first.number}
 	return t, d.carrier == slot && d.staging == 0
 }
 

@@ -91,7 +91,7 @@ type transfer struct {
 	historyOnly bool // it is a good version that must not reach the peer's slot
 
 	beforeList bool      // a list waits for it
-	followsUp  bool      // it is a list that the peer has asked for
+	followsUp  bool      // it is a list that diff_interval does not delay
 	inSet      bool      // it can go only as part of its set
 	list       *fileList // it is a set's file list, and has no version
 	staged     bool      // it is a content for such a list
@@ -233,7 +233,8 @@ func (p *peerSlot) nacked(t transfer, reason envelope.Reason, note string, now t
 	default:
 		p.backoff = min(max(2*p.backoff, firstRetry), lastRetry)
 		p.notBefore = now.Add(p.backoff)
-		if t.form != formAnnounce && !t.unanswered && reason != envelope.ReasonBase && reason != envelope.ReasonCorrupt {
+		arrived := t.form != formAnnounce && !t.unanswered
+		if arrived && reason != envelope.ReasonBase && reason != envelope.ReasonCorrupt {
 			p.notKept = &transfer{version: t.version, sent: t.sent, layered: t.layered}
 		}
 	}

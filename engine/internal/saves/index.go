@@ -224,6 +224,23 @@ func (x *Index) lockAdmitted(name string) (*entry, error) {
 	return e, err
 }
 
+// lockActive is lockAdmitted, but does not match the name of an active slot against the settings again. That is most
+// of what it costs to lock a large set.
+func (x *Index) lockActive(name string) (*entry, error) {
+	x.mu.Lock()
+	e := x.slots[name]
+	active := e != nil && e.view.Load().Active
+	if active {
+		e.users++
+	}
+	x.mu.Unlock()
+	if !active {
+		return x.lockAdmitted(name)
+	}
+	e.work.Lock()
+	return e, nil
+}
+
 // unlockAdmitted unlocks a slot, and forgets it if nothing came of it.
 func (x *Index) unlockAdmitted(e *entry) (forgotten bool) {
 	defer e.work.Unlock()

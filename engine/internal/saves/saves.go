@@ -106,7 +106,8 @@ func (s *Saves) AwaitSwaps() error {
 	defer s.setWork.Unlock()
 	for _, v := range s.index.Within("") {
 		if v.Record.Intent.InSet() {
-			return fmt.Errorf("%w: %s: %s", api.ErrHalfWritten, v.File, cmp.Or(v.Problem(), "it has yet to be replaced"))
+			why := cmp.Or(v.Problem(), "it has yet to be replaced")
+			return fmt.Errorf("%w: %s: %s", api.ErrHalfWritten, v.File, why)
 		}
 	}
 	return nil

@@ -91,7 +91,9 @@ func (Refresh) applyToSet(*set) error { return nil }
 
 // applyToSets needs setWork held.
 func (s *shared) applyToSets(name string, names []string, in setInput, handOn func(Result)) Result {
-	locked := &set{shared: s, requested: name, result: &Result{}, byName: map[string]*txn{}, refused: map[string]error{}}
+	locked := &set{
+		shared: s, requested: name, result: &Result{}, byName: map[string]*txn{}, refused: map[string]error{},
+	}
 	locked.lock(names)
 	defer locked.unlock()
 	if _, leavesFiles := in.(Thin); !leavesFiles {
@@ -120,10 +122,10 @@ type set struct {
 
 // lock locks the slots of these names, and all that are in a set or in an unfinished write with them.
 func (s *set) lock(names []string) {
+	for _, name := range names {
+		s.lockOne(name, s.index.lockAdmitted)
+	}
 	for more := names; len(more) > 0; {
-		for _, name := range more {
-			s.lockOne(name)
-		}
 		more = nil
 		for _, found := range s.index.groups.Of(s.names()...) {
 			more = append(more, found.Members...)
@@ -131,16 +133,19 @@ func (s *set) lock(names []string) {
 		more = slices.DeleteFunc(append(more, s.writtenWith()...), func(name string) bool {
 			return s.byName[name] != nil || s.refused[name] != nil
 		})
+		for _, name := range more {
+			s.lockOne(name, s.index.lockActive)
+		}
 	}
 	slices.SortFunc(s.members, byName)
 }
 
-func (s *set) lockOne(name string) {
+func (s *set) lockOne(name string, lock func(string) (*entry, error)) {
 	name = s.index.Slot(name)
 	if s.byName[name] != nil {
 		return
 	}
-	e, err := s.index.lockAdmitted(name)
+	e, err := lock(name)
 	if err != nil {
 		s.refused[name] = err
 		return

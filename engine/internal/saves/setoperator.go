@@ -44,7 +44,8 @@ func (in Snapshot) applyToSet(s *set) error {
 func (w Write) applyToSet(s *set) error { return s.editor().onlyOne(w) }
 
 func (m Merge) applyToSet(s *set) error {
-	file := api.MergedFile{FileContent: api.FileContent{Name: s.requested, Data: m.Data}, Ours: m.Ours, Theirs: m.Theirs}
+	content := api.FileContent{Name: s.requested, Data: m.Data}
+	file := api.MergedFile{FileContent: content, Ours: m.Ours, Theirs: m.Theirs}
 	keep := func(replica.State) (replica.Side, error) { return replica.Merge, nil }
 	return Resolve{Keep: keep, Merged: []api.MergedFile{file}}.applyToSet(s)
 }
@@ -163,7 +164,7 @@ func (e setEditor) edit(versions map[string]replica.Version) error {
 		}
 	}
 	replica.KeepSides(slots, steps)
-	return forOperator(setWriter{e.set}.carryOut(steps))
+	return forOperator(setWriter(e).carryOut(steps))
 }
 
 func (e setEditor) stage(t *txn, v replica.Version, data []byte) error {

@@ -195,7 +195,8 @@ func (r setRecorder) unfinished(changed []*txn, pace *sets.Pace) (wait time.Dura
 }
 
 // unsteady lists the directories again. The files that were read are one save only if nothing has changed meanwhile.
-// A LevelDB only appends to its other files while those that name them stay the same, and so does a game with a journal.
+// Two things may grow: the files of a LevelDB, while those that name them stay the same, and in a set that is overdue
+// one file, such as a journal.
 func (r setRecorder) unsteady(before listing, pace *sets.Pace) (time.Duration, string, error) {
 	after, err := r.list()
 	if err != nil || r.force {
@@ -221,7 +222,7 @@ func (r setRecorder) unsteady(before listing, pace *sets.Pace) (time.Duration, s
 	return soon, whyWaitsForSet, nil
 }
 
-// hasStrangers reports whether a LevelDB folder has a file that is not yet a slot of the set, and asks for it to be one.
+// hasStrangers reports whether a LevelDB folder has a file that is not yet in the set, and has it added.
 func (r setRecorder) hasStrangers(files listing) (found bool) {
 	databases := map[string]bool{}
 	for _, t := range r.members {

@@ -64,7 +64,7 @@ func (w setWriter) filesOf(steps []replica.Step) (files []*fileStep) {
 	for i, t := range w.members {
 		f, record := &fileStep{t: t, Step: steps[i]}, t.record()
 		if f.Action == replica.Write || f.Action == replica.Refill {
-			f.replaces = record.Disk.Present() == f.Version.Deleted || record.Disk.Hash != f.Version.Hash && !f.Version.Deleted
+			f.replaces = t.inSlot() != f.Version.Hash
 		}
 		switch {
 		case f.replaces:

@@ -168,7 +168,8 @@ func (t *txn) addVersion(c *history.Change, role history.Role, step replica.Step
 func (t *txn) addContent(c *history.Change, step replica.Step) {
 	if !step.Version.Deleted {
 		c.Contents = append(c.Contents, history.Content{
-			Hash: step.Version.Hash, Data: step.Data, Like: t.record().Good.Hash, Patch: step.Patch, Stored: step.Stored,
+			Hash: step.Version.Hash, Data: step.Data, Like: t.record().Good.Hash, Patch: step.Patch,
+			Stored: step.Stored,
 		})
 	}
 }

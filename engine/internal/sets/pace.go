@@ -100,7 +100,7 @@ type Timing struct {
 // Timing says whether the set's changes can be recorded now.
 //
 // A game that never stops writing still pauses longer between two saves than between the files of one. So once the set
-// is overdue, half of the longest pause counts as quiet. That halves again each second, in case the pause was a rare one.
+// is overdue, half of the longest pause counts as quiet. That halves again each second, in case that pause was rare.
 func (p *Pace) Timing(now time.Time) Timing {
 	p.mu.Lock()
 	defer p.mu.Unlock()

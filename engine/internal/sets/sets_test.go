@@ -50,7 +50,8 @@ func TestEachKindOfGlobMakesItsSets(t *testing.T) {
 
 func TestNoGlobJoinsTwoTesters(t *testing.T) {
 	for _, glob := range []string{"*", "**", "**/*.dat", "*/"} {
-		s := &settings.Settings{Config: config.Config{Sets: []string{glob}}, Sync: replica.Settings{Mode: replica.Collect}}
+		s := &settings.Settings{Config: config.Config{Sets: []string{glob}}}
+		s.Sync.Mode = replica.Collect
 		got := lines(groupsOf(s, "ada/a.dat", "ada/b.dat", "bo/a.dat", "bo/b.dat"))
 		if want := []string{"ada/a.dat ada/b.dat", "bo/a.dat bo/b.dat"}; !slices.Equal(got, want) {
 			t.Errorf("%s makes %q", glob, got)

@@ -115,7 +115,7 @@ func together(a, b streak) bool {
 	switch {
 	case a.At.Sub(b.At).Abs() >= Quiet:
 		return false
-	case (a.restless() || b.restless()) && !(comesOrGoes && InOneSubfolder(a.Slot, b.Slot)):
+	case (a.restless() || b.restless()) && (!comesOrGoes || !InOneSubfolder(a.Slot, b.Slot)):
 		return false
 	case a.Cause == Saved && b.Cause == Saved:
 		return true

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-
-	"savescope/engine/envelope"
 )
 
 // SetStep is the Reconciler's decision on a whole set. Its steps are carried out all or none.
@@ -76,10 +74,11 @@ func (a ancestry) placeSet(settings Settings, from Mode, set []SetSlot, theirs m
 	case !c.oursChanged:
 		result.Outcome = "applied"
 		c.take()
-	case settings.OnConflict == Newest && !slices.ContainsFunc(set, func(m SetSlot) bool { return m.Held }):
-		result.Outcome = c.keepNewest()
 	default:
-		sides, result = c.conflict(sides)
+		result.Outcome = c.settle()
+		if result.Outcome == "" {
+			sides, result = c.conflict(sides)
+		}
 	}
 	keepSides(set, c.steps, sides)
 	for _, step := range c.steps {
@@ -186,84 +185,4 @@ func (c *comparison) recordTheirs() {
 			c.steps[i].Action, c.steps[i].Version = Record, v
 		}
 	}
-}
-
-// keepNewest settles a conflict at once, in the same way on every node.
-func (c *comparison) keepNewest() (outcome string) {
-	ours := map[string]Version{}
-	for _, step := range c.steps {
-		ours[step.Slot] = step.State.Ours()
-	}
-	theirLatest, _ := side{versions: c.theirs}.latestChange(ours)
-	var ourLatest Version
-	for _, step := range c.steps {
-		v := ours[step.Slot]
-		if changed := step.State.Unsent.Unrelated || v.newsTo(c.theirs[step.Slot]); changed && byAge(v, ourLatest) > 0 {
-			ourLatest = v
-		}
-	}
-	if byPrecedence(theirLatest, ourLatest) < 0 {
-		c.recordTheirs()
-		keep := c.keeper(c.set)
-		for i, m := range c.set {
-			m.State = c.steps[i].State
-			c.steps[i].State = keep(m, c.theirs[m.Slot], theirLatest.Saved)
-		}
-		return whyItLoses(theirLatest, ourLatest)
-	}
-	for i := range c.steps {
-		step := &c.steps[i]
-		if v := c.theirs[step.Slot]; v.Hash != step.State.Head.Hash {
-			step.State, step.Action = c.choose(step.Slot, step.State, v, theirLatest.Saved, v), Write
-		}
-		step.fill()
-	}
-	return "applied"
-}
-
-// keeper returns what gives each slot's state once this node's save has beaten another. The heads are always one whole
-// save, since they may be passed on.
-func (a ancestry) keeper(set []SetSlot) func(m SetSlot, other Version, now int64) State {
-	if slices.ContainsFunc(set, func(m SetSlot) bool { return m.State.Unsent.Unrelated }) {
-		return a.keepUnsent
-	}
-	return a.keepHead
-}
-
-func (a ancestry) keepHead(m SetSlot, other Version, now int64) State {
-	s := m.State
-	if other.newsTo(s.Head) {
-		s = a.choose(m.Slot, s, s.Head, now, other)
-	}
-	s.Unsent = m.State.Unsent
-	return s
-}
-
-// keepUnsent is for a save that may not be sent. It stays in the slots, and the other save becomes the heads.
-func (a ancestry) keepUnsent(m SetSlot, other Version, now int64) State {
-	s, ours := m.State, m.inSlot()
-	if other.Hash != s.Head.Hash {
-		s = a.choose(m.Slot, s, other, now, other)
-	}
-	s.Unsent = Unsent{}
-	if !ours.absent() && ours.Hash != s.Head.Hash {
-		ours.Vector, ours.Made = nil, envelope.Counter{}
-		s.Unsent.Version = ours
-	}
-	return s
-}
-
-// choose makes v the head, as a successor to the present one and to others.
-func (a ancestry) choose(slot string, s State, v Version, now int64, others ...Version) State {
-	for _, other := range others {
-		s.Head.Vector = s.Head.Vector.Join(other.Vector)
-	}
-	if v.Hash != s.Head.Hash {
-		s.Taken = v.Made
-	}
-	v.Side, v.Deleted = 0, v.absent()
-	if v.Saved == 0 {
-		v.Saved = now
-	}
-	return a.onTop(slot, s, v)
 }

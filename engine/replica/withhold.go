@@ -1,6 +1,10 @@
 package replica
 
-import "slices"
+import (
+	"slices"
+
+	"savescope/engine/envelope"
+)
 
 // Withholder is a Store that keeps from each peer the slots that were deleted before the two nodes met.
 // Not even their names travel.
@@ -21,13 +25,25 @@ type Withheld struct {
 func (s State) Withhold(last int) Withheld {
 	w := Withheld{Through: last}
 	for _, v := range slices.Concat(s.good(), s.Evidence) {
-		w.Versions = append(w.Versions, Version{Hash: v.Hash, Saved: v.Saved})
+		w.Versions = append(w.Versions, Version{Hash: v.Hash, Saved: v.Saved, Vector: v.Vector})
 	}
 	return w
 }
 
 func (w Withheld) hides(v Version) bool {
 	return slices.ContainsFunc(w.Versions, func(hidden Version) bool {
-		return hidden.Hash == v.Hash && hidden.Saved == v.Saved
+		return hidden.Hash == v.Hash && hidden.Saved == v.Saved || v.deletes(hidden)
 	})
+}
+
+// deletes reports whether v is the delete that came straight after a version. It may be recorded after the two nodes
+// have met, although the file went before.
+func (v Version) deletes(before Version) bool {
+	count := func(vector envelope.Vector) (sum uint64) {
+		for _, c := range vector {
+			sum += c.Count
+		}
+		return sum
+	}
+	return v.Deleted && before.Exists() && v.Vector.Covers(before.Vector) && count(v.Vector) == count(before.Vector)+1
 }

@@ -256,7 +256,7 @@ func (t refresher) absent() error {
 		return err
 	}
 	if t.set != nil {
-		t.found = &finding{absent: true, movedAside: w.stamp != slot.Stamp{}, wait: w}
+		t.found = &finding{absent: true, movedAside: w.stamp != slot.Stamp{}, backedUp: t.hasBecomeCompanion(), wait: w}
 		return nil
 	}
 	return rec.recordAbsence(!t.view().GoneAtStart && t.gameSaves.savedAnother(t.name, w.changed))

@@ -1,12 +1,8 @@
 package saves
 
 import (
-	"maps"
-	"path"
 	"slices"
-	"time"
 
-	"savescope/engine/internal/sets"
 	"savescope/engine/replica"
 )
 
@@ -75,7 +71,7 @@ func (r setRecorder) isHeld(span saveSpan) bool {
 		disk, f := t.record().Disk, t.found
 		switch gone := f == nil && disk.Missing || f != nil && f.absent; {
 		case gone:
-			return f != nil && f.movedAside || wasHeld && !span.fresh
+			return f != nil && span.isUnfinished(f) || wasHeld && !span.fresh
 		case f == nil:
 			return disk.Present() && (disk.Damage != "" || t.view().ReadProblem != "")
 		}
@@ -127,63 +123,4 @@ func hold(t *txn) {
 	if old.LostAncestry(t.generation) || t.view().GoneAtStart {
 		record.Generation = 0
 	}
-}
-
-// saveSpan is what the files that a save has written say about those that have gone.
-type saveSpan struct {
-	first, last time.Time         // They are zero if it has written none.
-	files       map[string]string // One for each directory.
-	fresh       bool              // The game has written a file since the set was last recorded.
-	newGame     bool              // It does not descend from the save before it.
-}
-
-func spanOf(changed []*txn) saveSpan {
-	span := saveSpan{files: map[string]string{}}
-	for _, t := range changed {
-		f, head := t.found, t.record().State.Head
-		if f.absent {
-			continue
-		}
-		span.fresh = span.fresh || !f.stillHeld
-		if f.version.Hash == head.Hash {
-			continue
-		}
-		if span.first.IsZero() || f.wait.since.Before(span.first) {
-			span.first = f.wait.since
-		}
-		if f.wait.changed.After(span.last) {
-			span.last = f.wait.changed
-		}
-		span.files[path.Dir(t.name)] = t.name
-		next := f.step.State.Head
-		span.newGame = span.newGame || !head.Hash.IsZero() && next.Exists() && !next.Vector.Covers(head.Vector)
-	}
-	for _, t := range changed { // A file may have been written and then removed, while nothing could be recorded.
-		if w := t.found.wait; t.found.absent && w.since.Before(w.changed) && w.since.Before(span.first) {
-			span.first = w.since
-		}
-	}
-	return span
-}
-
-// hasRemoved reports whether a file has gone as a part of the save, and not by a person's hand or a crash.
-func (s saveSpan) hasRemoved(t *txn) bool {
-	switch {
-	case s.first.IsZero():
-		return false
-	// Either way the save is in conflict with the old one, so no peer loses a file by it.
-	case s.newGame, t.record().Generation != t.generation:
-		return true
-	case t.index.groups.InDatabase(t.name):
-		return true
-	case t.found == nil: // It went in a save that was held.
-		return t.record().Disk.ByGame
-	case t.found.movedAside, !s.fresh:
-		return false
-	case t.view().GoneAtStart:
-		beside := func(other string) bool { return sets.InOneSubfolder(t.name, other) }
-		return slices.ContainsFunc(slices.Collect(maps.Values(s.files)), beside)
-	}
-	gone := t.found.wait.changed
-	return s.first.Sub(gone) < sets.Quiet && gone.Sub(s.last) < sets.Quiet
 }

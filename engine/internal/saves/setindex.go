@@ -131,7 +131,10 @@ func (x SetIndex) LinkFound(files []slot.Entry) {
 		byNode := v != nil && v.Record.Disk.Written && v.Record.Disk.Stamp.Modified == f.Stamp.Modified
 		if !f.Special && x.index.Excluded(f.Name) == nil {
 			modified := time.Unix(0, f.Stamp.Modified)
-			found = append(found, sets.Found{Name: x.index.Slot(f.Name), Modified: modified, ByNode: byNode})
+			found = append(found, sets.Found{
+				Name: x.index.Slot(f.Name), Modified: modified, ByNode: byNode, New: v == nil || v.Removed(),
+				Changed: v != nil && v.Record.Disk.Stamp.Modified != f.Stamp.Modified,
+			})
 		}
 	}
 	x.index.groups.LinkFound(found)

@@ -20,6 +20,7 @@ type finding struct {
 	analysis
 	absent     bool
 	movedAside bool // The game has left its next save beside the absent file.
+	backedUp   bool // The game has renamed the absent file to a backup.
 	wait       Wait
 	decision   whole.Decision
 	stillHeld  bool // It has a version already, which waits for its set to be sound.
@@ -183,7 +184,8 @@ func (r setRecorder) unfinished(changed []*txn, pace *sets.Pace) (wait time.Dura
 		case f == nil && t.view().Wait != nil:
 			longer(whole.ShortQuiet, t.path+": "+t.view().Wait.Why)
 		case f == nil:
-		case f.absent && !span.hasRemoved(t):
+		// With no new file in its place, one that has gone may be about to be written again.
+		case f.absent && (!span.hasRemoved(t) || !span.adds && !r.index.groups.InDatabase(t.name)):
 			longer(whole.Absence-time.Since(f.wait.changed), t.path+" is away")
 		case t.inUse && f.decision.Wait > 0: // Closing a file gives no event.
 			longer(min(f.decision.Wait, whole.ShortQuiet), t.path+": "+f.decision.Why)

@@ -13,6 +13,8 @@ type Found struct {
 	Name     string
 	Modified time.Time
 	ByNode   bool // The node wrote it, for a peer or an operator.
+	// These say what has happened to it since the node last ran.
+	New, Changed bool
 }
 
 func byTime(a, b Found) int { return a.Modified.Compare(b.Modified) }
@@ -21,6 +23,7 @@ func byTime(a, b Found) int { return a.Modified.Compare(b.Modified) }
 // too weak a sign for that, so those files are only suspected.
 func (g *Groups) LinkFound(files []Found) {
 	var top, below []Found
+	g.linkNew(files)
 	for _, f := range files {
 		switch {
 		case !g.Learns(f.Name):
@@ -39,6 +42,29 @@ func (g *Groups) LinkFound(files []Found) {
 	for i := 1; i < len(top); i++ {
 		if top[i].Modified.Sub(top[i-1].Modified) < Quiet {
 			g.suspected[top[i-1].Name], g.suspected[top[i].Name] = true, true
+		}
+	}
+}
+
+// linkNew adds the files that came while no node ran to the sets that were played meanwhile. Later saves may have moved
+// the other files' times on, so in the set's own subfolder any time will do.
+func (g *Groups) linkNew(files []Found) {
+	played := map[string]Found{} // The latest of each directory.
+	for _, f := range files {
+		if dir := path.Dir(f.Name); f.Changed && g.Has(f.Name) && f.Modified.After(played[dir].Modified) {
+			played[dir] = f
+		}
+	}
+	for _, f := range files {
+		for dir := path.Dir(f.Name); f.New && g.Learns(f.Name); dir = path.Dir(dir) {
+			other, found := played[dir]
+			beside := InOneSubfolder(f.Name, other.Name) && !namedAsSave(f.Name)
+			if found && (beside || other.Modified.Sub(f.Modified).Abs() < Quiet) {
+				g.Link(f.Name, []string{other.Name}, history.FoundTogether)
+			}
+			if found || dir == "." {
+				break
+			}
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"savescope/engine/history"
 )
@@ -41,7 +42,8 @@ func (p *partition) mayRule(r rules, name string) bool {
 // It spares making the partition again for each file of a large new save.
 func (p *partition) extend(member, name string) bool {
 	found := p.of[member]
-	if found == nil || found.Glob != "" || p.of[name] != nil || mayBeShared(member) || mayBeShared(name) {
+	if found == nil || found.Glob != "" || p.of[name] != nil || mayBeShared(member) || mayBeShared(name) ||
+		path.Dir(member) != path.Dir(name) {
 		return false
 	}
 	i, _ := slices.BinarySearch(found.Members, name)
@@ -55,7 +57,9 @@ func (p *partition) extend(member, name string) bool {
 // It spares making the partition again for each save of a large set.
 func (p *partition) absorb(name string, others []string, how history.Learnt) bool {
 	found := p.of[name]
-	mayMatter := func(other string) bool { return p.of[other] != found || mayBeShared(other) }
+	mayMatter := func(other string) bool {
+		return p.of[other] != found || mayBeShared(other) || path.Dir(other) != path.Dir(name)
+	}
 	if found == nil || mayMatter(name) || slices.ContainsFunc(others, mayMatter) {
 		return false
 	}
@@ -171,7 +175,7 @@ type suspects map[string][]string
 // note reports whether the link has such a file at either end.
 func (s suspects) note(a, b string, isSuspect func(string) bool) (noted bool) {
 	for _, ends := range [][2]string{{a, b}, {b, a}} {
-		if isSuspect(ends[0]) {
+		if isSuspect(ends[0]) || isAbove(ends[0], ends[1]) {
 			s[ends[0]], noted = append(s[ends[0]], ends[1]), true
 		}
 	}
@@ -179,26 +183,44 @@ func (s suspects) note(a, b string, isSuspect func(string) bool) (noted bool) {
 }
 
 // joinUnlessShared returns the files that turn out to be shared, in order, and joins the others to their sets.
+// It decides on the deepest files first, since those above them need to know which saves there are below.
 func (s suspects) joinUnlessShared(u unions) (shared []string) {
-	for _, name := range slices.Sorted(maps.Keys(s)) {
-		byRoot := map[string]string{}
-		for _, other := range slices.Sorted(slices.Values(s[name])) {
-			if root := u.root(other); s[other] == nil && !saveName.MatchString(path.Base(byRoot[root])) {
-				byRoot[root] = other
+	byDepth := map[int][]string{}
+	for name := range s {
+		depth := strings.Count(name, "/")
+		byDepth[depth] = append(byDepth[depth], name)
+	}
+	isSharedFile := map[string]bool{}
+	for _, depth := range slices.Backward(slices.Sorted(maps.Keys(byDepth))) {
+		for _, name := range byDepth[depth] {
+			isSharedFile[name] = isShared(name, s.savesJoinedBy(name, u, isSharedFile))
+		}
+		for _, name := range byDepth[depth] {
+			if isSharedFile[name] {
+				shared = append(shared, name)
+				continue
+			}
+			for _, other := range s[name] {
+				if !isSharedFile[other] && !isAbove(other, name) {
+					u.join(name, other)
+				}
 			}
 		}
-		if isShared(name, slices.Collect(maps.Values(byRoot))) {
-			shared = append(shared, name)
-		}
 	}
-	for name, others := range s {
-		for _, other := range others {
-			if !slices.Contains(shared, name) && !slices.Contains(shared, other) {
-				u.join(name, other)
-			}
-		}
-	}
+	slices.Sort(shared)
 	return shared
+}
+
+// savesJoinedBy sorts a file's links by the saves that they lead to. It leaves out those to files that are undecided.
+func (s suspects) savesJoinedBy(name string, u unions, isSharedFile map[string]bool) [][]string {
+	byRoot := map[string][]string{}
+	for _, other := range s[name] {
+		decided := s[other] == nil || isAbove(name, other) && !isSharedFile[other]
+		if root := u.root(other); decided && !isAbove(other, name) {
+			byRoot[root] = append(byRoot[root], other)
+		}
+	}
+	return slices.Collect(maps.Values(byRoot))
 }
 
 // unions has, for each name that was joined to another, a name that is nearer to the root of both.

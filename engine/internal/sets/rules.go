@@ -78,7 +78,8 @@ var (
 	settingsName     = regexp.MustCompile(`(?i)setting|option|config|pref`)
 	indexName        = regexp.MustCompile(
 		`(?i)index|global|system|achievement|common|shared|persistent|meta|stats|slots|saves|profiles?(\.|$)`)
-	saveName = regexp.MustCompile(`(?i)(slot|save|file|profile|game)[ _-]?\d|auto|quick|\.(\w*save?|es3)$`)
+	slotName = regexp.MustCompile(`(?i)(slot|save|file|profile|game)[ _-]?\d|auto|quick`)
+	saveName = regexp.MustCompile(`(?i)\.(\w*save?|es3)$`)
 )
 
 // databaseCurrent names LevelDB's current manifest.
@@ -92,22 +93,49 @@ func NamesDatabaseFiles(name string) bool {
 	return path.Base(name) == databaseCurrent || databaseManifest.MatchString(path.Base(name))
 }
 
+// NamedAsSlot reports whether a file is named like one of a game's save slots, such as save2.dat.
+func NamedAsSlot(name string) bool { return slotName.MatchString(path.Base(name)) }
+
+// namedAsSave reports whether a file is named like a save in its own right.
+func namedAsSave(name string) bool { return NamedAsSlot(name) || saveName.MatchString(name) }
+
 // mayBeShared reports whether a file is named like one that a game writes with each of its saves.
 func mayBeShared(name string) bool {
 	return settingsName.MatchString(path.Base(name)) || indexName.MatchString(path.Base(name))
 }
 
-// isShared reports whether such a file is all that joins separate saves. It is given a file of each.
-// Settings are never a part of a save. An index may be, unless what it joins looks like saves in their own right.
-func isShared(name string, joined []string) bool {
+// isAbove reports whether a file is in a directory above another's.
+func isAbove(name, other string) bool {
+	dir, otherDir := path.Dir(name), path.Dir(other)
+	return dir != otherDir && (dir == "." || strings.HasPrefix(otherDir, dir+"/"))
+}
+
+// branch returns the directory, just below a file's own, that leads to another file.
+func branch(name, other string) string {
+	return topDir(strings.TrimPrefix(other, strings.TrimPrefix(path.Dir(name)+"/", "./")))
+}
+
+// isShared reports whether a file is all that joins separate saves. It is given its links into each of them.
+//
+// Settings are never a part of a save. An index may be, unless what it joins are named like saves or each has a
+// directory of its own. Any other file is shared only between directories that have a file of the same name.
+func isShared(name string, joined [][]string) bool {
 	if len(joined) < 2 {
 		return false
 	}
-	dirs := map[string]bool{path.Dir(name): true}
-	allNamedAsSaves := true
-	for _, other := range joined {
-		dirs[path.Dir(other)] = true
-		allNamedAsSaves = allNamedAsSaves && saveName.MatchString(path.Base(other))
+	namedAsSaves, ownDirs, alike := true, true, false
+	branches, bases := map[string]int{}, map[string]int{}
+	for i, links := range joined {
+		namedAsSaves = namedAsSaves && slices.ContainsFunc(links, namedAsSave)
+		for _, other := range links {
+			first, taken := branches[branch(name, other)]
+			ownDirs = ownDirs && isAbove(name, other) && (!taken || first == i)
+			branches[branch(name, other)] = i
+			first, taken = bases[path.Base(other)]
+			alike = alike || taken && first != i
+			bases[path.Base(other)] = i
+		}
 	}
-	return settingsName.MatchString(path.Base(name)) || allNamedAsSaves || len(dirs) > len(joined)
+	return settingsName.MatchString(path.Base(name)) || mayBeShared(name) && (namedAsSaves || ownDirs) ||
+		ownDirs && alike
 }

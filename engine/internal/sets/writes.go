@@ -80,6 +80,8 @@ func (s streak) restless() bool {
 	return s.rewrites >= restlessWrites && s.At.Sub(s.since) > restlessAfter
 }
 
+func (s streak) comesOrGoes() bool { return s.New && !s.restless() || s.Cause == Removed }
+
 // Note returns the earlier writes that make one save with this one, the latest first.
 func (w *Writes) Note(write Write) (partners []Write) {
 	w.mu.Lock()
@@ -111,7 +113,7 @@ func (w *Writes) Note(write Write) (partners []Write) {
 }
 
 func together(a, b streak) bool {
-	comesOrGoes := a.New || b.New || a.Cause == Removed || b.Cause == Removed
+	comesOrGoes := a.comesOrGoes() || b.comesOrGoes()
 	switch {
 	case a.At.Sub(b.At).Abs() >= Quiet:
 		return false

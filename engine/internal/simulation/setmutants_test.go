@@ -45,7 +45,7 @@ var setMutants = []mutant{
 		caught: "a hidden conflict",
 	},
 	{
-		name: "a set's resolution descends from one side", file: "replica/setplace.go",
+		name: "a set's resolution descends from one side", file: "replica/setsettle.go",
 		from:   "s.Head.Vector = s.Head.Vector.Join(other.Vector)",
 		to:     "if !ON { s.Head.Vector = s.Head.Vector.Join(other.Vector) }",
 		caught: "no agreement|a version vanished",

@@ -14,6 +14,7 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/internal/sets"
 	"savescope/engine/internal/testkit"
+	"savescope/engine/internal/whole"
 	"savescope/engine/slot"
 )
 
@@ -70,6 +71,9 @@ func (m *machine) begin(save files) {
 func (m *machine) play(save files) {
 	m.t.Helper()
 	m.begin(save)
+	if slices.Contains(slices.Collect(maps.Values(save)), "") { // The file may yet come back.
+		pass(whole.Absence - sets.Quiet)
+	}
 	pass(settled)
 }
 

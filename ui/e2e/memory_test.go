@@ -88,6 +88,7 @@ func (c capped) put(name string, data []byte) {
 
 // configure makes a watched folder, with an alert so that its node builds trees.
 func (c capped) configure(dir string, settings ...string) (id string) {
+	settings = append([]string{"independent", "*"}, settings...) // The files are written at once, and are unrelated.
 	id, err := c.id(dir)
 	must(c.t, err)
 	for setting := range slices.Chunk(append(settings, "alert", `{field = "[0]"}`), 2) {

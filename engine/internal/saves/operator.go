@@ -71,8 +71,9 @@ func (w Write) apply(t *txn) error {
 		return t.unreadable
 	case t.record().Disk.Hash != w.Replaces || t.file == nil:
 		return errors.New("it has been saved again meanwhile; nothing was written, so try again")
-	case int64(len(w.Data)) > t.settings.MaxFileSize.Bytes:
-		return fmt.Errorf("it would be larger than max_file_size (%s); raise that setting", t.settings.MaxFileSize)
+	}
+	if err := t.writer().checkSize("the edited save", w.Data); err != nil {
+		return err
 	}
 	v := t.judge().describe(slot.File{Data: w.Data})
 	v.Saved = t.Clock.Now().UnixMicro()
@@ -81,6 +82,14 @@ func (w Write) apply(t *txn) error {
 	}
 	number := t.record().Disk.Number
 	t.emit(api.Event{Kind: api.KindAction, Version: number, Message: fmt.Sprintf("%s, as @%d", w.Why, number)})
+	return nil
+}
+
+// checkSize refuses content that the node could not read back.
+func (t writer) checkSize(what string, data []byte) error {
+	if limit := t.settings.MaxFileSize; int64(len(data)) > limit.Bytes {
+		return fmt.Errorf("%s is larger than max_file_size (%s); raise that setting", what, limit)
+	}
 	return nil
 }
 
@@ -141,8 +150,8 @@ type DirectSend struct {
 }
 
 func (d DirectSend) apply(t *txn) error {
-	if int64(len(d.Data)) > t.settings.MaxFileSize.Bytes {
-		return fmt.Errorf("it is larger than max_file_size (%s); raise that setting", t.settings.MaxFileSize)
+	if err := t.writer().checkSize("it", d.Data); err != nil {
+		return err
 	}
 	return t.writer().carryOutForOperator(t.reconciler.DirectSend(t.name,
 		replica.Describe(d.Data, t.Clock.Now()), d.Data, d.Force))

@@ -29,7 +29,7 @@ func (r *Reader) History(name string) (api.History, error) {
 	return h, err
 }
 
-// versions is History without the name of a slot's set, which takes a look at every file of every set.
+// versions is History without the name of a slot's set, which takes a look at every file of the set.
 func (r *Reader) versions(name string) (api.History, error) {
 	name = r.index.Named(name)
 	view := r.index.View(name)

@@ -97,6 +97,7 @@ func (s *shared) applyToSets(name string, names []string, in setInput, handOn fu
 	locked.lock(names)
 	defer locked.unlock()
 	if _, leavesFiles := in.(Thin); !leavesFiles {
+		swapper{locked}.finishIntents()
 		for _, part := range locked.parts() {
 			part.catchUp()
 		}
@@ -187,10 +188,8 @@ func (s *set) names() []string {
 	return names
 }
 
-// parts finishes any write that was left half done, and returns each set among the locked slots. A slot that is in
-// none is a part too.
+// parts returns each set among the locked slots. A slot that is in none is a part too.
 func (s *set) parts() (parts []*set) {
-	swapper{s}.finishIntents()
 	for _, found := range s.index.groups.Of(s.names()...) {
 		part := *s
 		part.members = nil

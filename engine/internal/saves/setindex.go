@@ -45,19 +45,42 @@ func (x SetIndex) views(names []string) []*View {
 func (x SetIndex) All() (all []SetView) {
 	inDir := map[string]int{}
 	for _, s := range x.index.groups.All() {
-		set := SetView{Set: s, Views: x.views(s.Members)}
-		set.Name = set.Dir()
+		set := x.viewOf(s)
 		inDir[slot.Fold(set.Name)]++
 		all = append(all, set)
 	}
 	for i, set := range all {
-		if set.Name == "." || inDir[slot.Fold(set.Name)] > 1 || x.index.Find(set.Name) != nil ||
-			x.index.settings().Collects() && !strings.Contains(set.Name, "/") {
-			all[i].Name = set.largest().File + api.SetSuffix
-		}
+		all[i].Name = x.nameOf(set, inDir[slot.Fold(set.Name)])
 	}
 	slices.SortFunc(all, func(a, b SetView) int { return strings.Compare(a.Name, b.Name) })
 	return all
+}
+
+// viewOf returns a set that is named after its directory, whether or not it may have that name.
+func (x SetIndex) viewOf(s sets.Set) SetView {
+	set := SetView{Set: s, Views: x.views(s.Members)}
+	set.Name = set.Dir()
+	return set
+}
+
+// nameOf takes a set from viewOf, and the number of sets that have its directory.
+func (x SetIndex) nameOf(set SetView, inDir int) string {
+	dir := set.Name
+	isTester := x.index.settings().Collects() && !strings.Contains(dir, "/")
+	if dir == "." || inDir > 1 || x.index.Find(dir) != nil || isTester {
+		return set.largest().File + api.SetSuffix
+	}
+	return dir
+}
+
+// inDir returns the sets that have a subfolder as their directory, as viewOf does.
+func (x SetIndex) inDir(dir string) (found []SetView) {
+	for _, s := range x.index.groups.StartingIn(dir) {
+		if set := x.viewOf(s); slot.Fold(set.Name) == slot.Fold(dir) {
+			found = append(found, set)
+		}
+	}
+	return found
 }
 
 // Dir returns the deepest directory that has all of the set's files, or ".".
@@ -88,7 +111,9 @@ func (x SetIndex) Of(name string) (SetView, bool) {
 	if !x.index.groups.Has(name) {
 		return SetView{}, false
 	}
-	return x.find(func(s SetView) bool { return slices.Contains(s.Members, name) })
+	set := x.viewOf(x.index.groups.Of(name)[0])
+	set.Name = x.nameOf(set, len(x.inDir(set.Name)))
+	return set, true
 }
 
 // Named returns the set that a name stands for: its directory, or any of its files and api.SetSuffix.
@@ -101,15 +126,11 @@ func (x SetIndex) Named(name string) (SetView, bool) {
 			return set, true
 		}
 	}
-	return x.find(func(s SetView) bool { return slot.Fold(s.Name) == slot.Fold(name) })
-}
-
-func (x SetIndex) find(is func(SetView) bool) (SetView, bool) {
-	all := x.All()
-	if i := slices.IndexFunc(all, is); i >= 0 {
-		return all[i], true
+	found := x.inDir(name)
+	if len(found) == 0 || x.nameOf(found[0], len(found)) != found[0].Name {
+		return SetView{}, false
 	}
-	return SetView{}, false
+	return found[0], true
 }
 
 // Members returns the slots of the set that a slot is in, or only that slot.

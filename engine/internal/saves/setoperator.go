@@ -74,15 +74,15 @@ func (r Resolve) applyToSet(s *set) error {
 
 // sidesAsState returns the state of a slot that has a version from the origin of each side of a set's conflict.
 func sidesAsState(rivals []replica.SetRival) (state replica.State) {
-	state.Head = OurSide(rivals)
+	state.Head = ourSide(rivals)
 	for _, rival := range rivals {
 		state.Rivals = append(state.Rivals, replica.Version{Origin: rival.Origin})
 	}
 	return state
 }
 
-// OurSide returns the latest version of this node's side of a set's conflict.
-func OurSide(rivals []replica.SetRival) (latest replica.Version) {
+// ourSide returns the latest version of this node's side of a set's conflict.
+func ourSide(rivals []replica.SetRival) (latest replica.Version) {
 	for _, rival := range rivals {
 		for _, d := range rival.Differences {
 			if d.OursChanged && d.Ours.Saved > latest.Saved {
@@ -168,8 +168,8 @@ func (e setEditor) edit(versions map[string]replica.Version) error {
 }
 
 func (e setEditor) stage(t *txn, v replica.Version, data []byte) error {
-	if int64(len(data)) > t.settings.MaxFileSize.Bytes {
-		return fmt.Errorf("%s is larger than max_file_size (%s); raise that setting", t.path, t.settings.MaxFileSize)
+	if err := t.writer().checkSize(t.path, data); err != nil {
+		return err
 	}
 	if t.record().Intent.InSet() {
 		return errHalfWritten

@@ -2,6 +2,7 @@ package saves
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -15,6 +16,9 @@ import (
 	"savescope/engine/slot"
 )
 
+// errNoSave says that a version is one file's alone, and belongs to no save of its set.
+var errNoSave = errors.New("history has no whole save")
+
 // SetReader reads the versions of sets. It locks no slot, and changes no record.
 type SetReader struct{ reader *Reader }
 
@@ -23,11 +27,11 @@ func (r *Reader) Sets() SetReader { return SetReader{r} }
 
 // History lists a set's saves.
 func (r SetReader) History(set SetView) (api.History, error) {
-	line, err := set.Timeline(r.reader.opts.History.EntriesOf)
-	if err == nil && len(line) == 0 {
+	h, err := r.read(set)
+	if err == nil && len(h.line) == 0 {
 		err = fmt.Errorf("%s has no version yet, since the game may still be writing it", set.Name)
 	}
-	return historyOf(set, line), err
+	return h.History, err
 }
 
 // Version returns a whole save. The source names a set and one of its versions, or a version of one of its files.
@@ -41,17 +45,21 @@ func (r SetReader) Version(s api.Source) (api.SetVersion, error) {
 			return api.SetVersion{}, fmt.Errorf(`%s is no save of several files; "savescope status" lists them`, s.Slot)
 		}
 	}
-	line, err := set.Timeline(r.reader.opts.History.EntriesOf)
+	h, err := r.read(set)
 	if err != nil {
 		return api.SetVersion{}, err
 	}
-	h := historyOf(set, line)
-	at, err := r.place(line, h, s, isSet)
+	var at int
+	if isSet || s.Version == "" {
+		at, err = h.place(s.Version)
+	} else {
+		at, _, err = r.placeOfFile(h, s)
+	}
 	if err != nil {
 		return api.SetVersion{}, err
 	}
 	result := api.SetVersion{Set: set.Name, Version: h.Versions[at]}
-	files := line.Files(at)
+	files := h.line.Files(at)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if f := files[name]; !f.Version.Deleted {
 			result.Files = append(result.Files, fileOf(index.Spelling(name), f))
@@ -60,29 +68,71 @@ func (r SetReader) Version(s api.Source) (api.SetVersion, error) {
 	return result, nil
 }
 
-func (r SetReader) place(line sets.Timeline, h api.History, s api.Source, isSet bool) (int, error) {
-	if s.Version == "" {
-		for i, save := range slices.Backward(line) {
-			if save.InSlots {
-				return i, nil
-			}
+// Changes returns one of a set's saves, and the versions that make it up.
+func (r SetReader) Changes(set SetView, ref string) (api.Version, []sets.File, error) {
+	h, err := r.read(set)
+	if err != nil {
+		return api.Version{}, nil, err
+	}
+	at, err := h.place(ref)
+	if err != nil {
+		return api.Version{}, nil, err
+	}
+	return h.Versions[at], h.line[at].Changes, nil
+}
+
+func (r SetReader) read(set SetView) (setHistory, error) {
+	line, err := set.Timeline(r.reader.opts.History.EntriesOf)
+	return setHistory{historyOf(set, line), line}, err
+}
+
+// placeOfFile returns the place of the save that made a version of one file, and that version.
+// The error is errNoSave if no save did.
+func (r SetReader) placeOfFile(h setHistory, file api.Source) (int, api.Version, error) {
+	own, err := r.reader.versions(file.Slot)
+	if err != nil {
+		return 0, api.Version{}, err
+	}
+	v, err := own.Find(file.Version)
+	if err != nil {
+		return 0, v, err
+	}
+	at := h.line.Index(r.reader.index.Named(file.Slot), v.Version)
+	if at < 0 {
+		return 0, v, fmt.Errorf("%w of %s with %s", errNoSave, h.Slot, file)
+	}
+	return at, v, nil
+}
+
+// setHistory is a set's saves. Its Versions and its line are in the same order.
+type setHistory struct {
+	api.History
+	line sets.Timeline
+}
+
+// place returns where a version of the set is. With no ref, that is the last save that was in the slots.
+func (h setHistory) place(ref string) (int, error) {
+	number := h.current()
+	if ref != "" {
+		v, err := h.Find(ref)
+		if err != nil {
+			return 0, err
 		}
+		number = v.Version
+	} else if number == 0 {
 		return 0, fmt.Errorf("%s has no version yet", h.Slot)
 	}
-	if isSet {
-		v, err := h.Find(s.Version)
-		return slices.IndexFunc(line, func(s sets.Save) bool { return s.Number == v.Version }), err
+	return slices.IndexFunc(h.line, func(s sets.Save) bool { return s.Number == number }), nil
+}
+
+// current returns the number of the last save that was in the slots, or 0.
+func (h setHistory) current() int {
+	for _, s := range slices.Backward(h.line) {
+		if s.InSlots {
+			return s.Number
+		}
 	}
-	own, err := r.reader.History(s.Slot)
-	if err != nil {
-		return 0, err
-	}
-	v, err := own.Find(s.Version)
-	at := line.Index(r.reader.index.Named(s.Slot), v.Version)
-	if err == nil && at < 0 {
-		err = fmt.Errorf("history has no whole save of %s with %s", h.Slot, s)
-	}
-	return at, err
+	return 0
 }
 
 func fileOf(name string, f sets.File) api.SetFile {
@@ -190,18 +240,4 @@ func versionOfSave(save sets.Save) api.Version {
 	v.Version, v.Cause, v.Label, v.Alerts, v.Kept, v.DeltaBytes = save.Number, cause, label, alerts, kept, deltaBytes
 	v.Recorded, v.Overwrote = recorded, 0
 	return v
-}
-
-// Changes returns the versions that make up one of a set's saves, and the save.
-func (r SetReader) Changes(set SetView, ref string) (api.Version, []sets.File, error) {
-	line, err := set.Timeline(r.reader.opts.History.EntriesOf)
-	if err != nil {
-		return api.Version{}, nil, err
-	}
-	h := historyOf(set, line)
-	at, err := r.place(line, h, api.Source{Version: ref}, true)
-	if err != nil {
-		return api.Version{}, nil, err
-	}
-	return h.Versions[at], line[at].Changes, nil
 }

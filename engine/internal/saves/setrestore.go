@@ -16,9 +16,6 @@ import (
 	"savescope/engine/replica"
 )
 
-// errNoSave says that what was asked for is one file's alone, and belongs to no save of its set.
-var errNoSave = errors.New("no save of the set has it")
-
 func (r Restore) link(x *Index) []string {
 	if r.Fetched == nil {
 		return nil
@@ -55,16 +52,14 @@ type setRestorer struct {
 	req      api.RestoreRequest
 	restored *api.Restored
 
-	view    SetView
-	line    sets.Timeline
-	history api.History // It has a version for each save in line.
+	history setHistory
 }
 
 func (r *setRestorer) restore() (err error) {
 	if err := r.readHistory(); err != nil {
 		return err
 	}
-	*r.restored = api.Restored{From: r.req.From, Set: true, Replaces: r.current()}
+	*r.restored = api.Restored{From: r.req.From, Set: true, Replaces: r.history.current()}
 	var targets map[string]replica.Version
 	if r.req.Fetched != nil {
 		targets, err = r.fetched()
@@ -91,20 +86,8 @@ func (r *setRestorer) readHistory() (err error) {
 		view = SetView{Name: r.requested}
 	}
 	view.Members, view.Views = r.names(), r.index.Sets().views(r.names())
-	if r.line, err = view.Timeline(r.History.EntriesOf); err == nil {
-		r.view, r.history = view, historyOf(view, r.line)
-	}
+	r.history, err = r.reader.Sets().read(view)
 	return err
-}
-
-// current returns the number of the last save that was in the slots, or 0.
-func (r *setRestorer) current() int {
-	for _, s := range slices.Backward(r.line) {
-		if s.InSlots {
-			return s.Number
-		}
-	}
-	return 0
 }
 
 // fetched returns the files that were given, and a delete for each other.
@@ -121,7 +104,7 @@ func (r *setRestorer) fetched() (map[string]replica.Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	added := r.line.Added()
+	added := r.history.line.Added()
 	for _, t := range r.members {
 		if _, given := targets[t.name]; !given && added[t.name] {
 			targets[t.name] = replica.Version{Deleted: true, Saved: r.Clock.Now().UnixMicro()}
@@ -137,12 +120,12 @@ func (r *setRestorer) fromHistory() (map[string]replica.Version, error) {
 		return nil, err
 	}
 	version := r.history.Versions[index]
-	r.restored.From = api.Source{Slot: r.view.Name, Version: strconv.Itoa(version.Version)}
+	r.restored.From = api.Source{Slot: r.history.Slot, Version: strconv.Itoa(version.Version)}
 	if version.Damaged {
 		return nil, fmt.Errorf("%s is damaged (%s); choose another, or restore one file of it with --only",
 			r.restored.From, version.Cause)
 	}
-	files, added, now := r.line.Files(index), r.line.Added(), r.Clock.Now().UnixMicro()
+	files, added, now := r.history.line.Files(index), r.history.line.Added(), r.Clock.Now().UnixMicro()
 	targets, left := map[string]replica.Version{}, 0
 	for _, t := range r.members {
 		switch f, had := files[t.name]; {
@@ -167,21 +150,13 @@ func (r *setRestorer) choose() (int, error) {
 	case ref == "":
 		return r.previous(t)
 	case t == nil:
-		v, err := r.history.Find(ref)
-		return slices.IndexFunc(r.line, func(s sets.Save) bool { return s.Number == v.Version }), err
+		return r.history.place(ref)
 	}
-	own, err := r.reader.History(t.name)
-	if err != nil {
-		return 0, err
+	at, own, err := r.reader.Sets().placeOfFile(r.history, api.Source{Slot: t.name, Version: ref})
+	if err == nil && own.Damaged {
+		return 0, errNoSave
 	}
-	v, err := own.Find(ref)
-	if err != nil {
-		return 0, err
-	}
-	if index := r.line.Index(t.name, v.Version); index >= 0 && !v.Damaged {
-		return index, nil
-	}
-	return 0, errNoSave
+	return at, err
 }
 
 // previous returns the last good save that differs from what the slots have. If a slot was named, its file must differ.
@@ -191,11 +166,11 @@ func (r *setRestorer) previous(named *txn) (int, error) {
 			return 0, errNoSave
 		}
 	}
-	for i := range slices.Backward(r.line) {
+	for i := range slices.Backward(r.history.line) {
 		if v := r.history.Versions[i]; !v.InSlot || !v.Good() {
 			continue
 		}
-		files := r.line.Files(i)
+		files := r.history.line.Files(i)
 		differs := func(t *txn) bool { return files[t.name].Version.Hash != t.inSlot() }
 		if named == nil && slices.ContainsFunc(r.members, differs) ||
 			named != nil && differs(named) && !files[named.name].Version.Hash.IsZero() {
@@ -247,7 +222,7 @@ func (r *setRestorer) changes(targets map[string]replica.Version) map[string]rep
 
 // numberOf returns a version of a slot that has some content, or 0.
 func (r *setRestorer) numberOf(name string, hash envelope.Hash) int {
-	for _, s := range r.line {
+	for _, s := range r.history.line {
 		i, found := slices.BinarySearchFunc(s.Changes, name, func(f sets.File, name string) int {
 			return strings.Compare(f.Slot, name)
 		})
@@ -273,9 +248,9 @@ func (r *setRestorer) write(changes map[string]replica.Version) error {
 	if err := r.readHistory(); err != nil {
 		return err
 	}
-	r.restored.Version = r.current()
+	r.restored.Version = r.history.current()
 	r.result.Events = append(r.result.Events, api.Event{
-		Kind: api.KindAction, Slot: r.view.Name, Version: r.restored.Version,
+		Kind: api.KindAction, Slot: r.history.Slot, Version: r.restored.Version,
 		Message: fmt.Sprintf("restored from %s as @%d", r.restored.From, r.restored.Version),
 	})
 	return nil

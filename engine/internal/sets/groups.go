@@ -7,10 +7,12 @@ package sets
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"savescope/engine/history"
 	"savescope/engine/internal/settings"
+	"savescope/engine/slot"
 )
 
 // Groups is a node's sets. It is safe for concurrent use.
@@ -135,6 +137,19 @@ func (g *Groups) All() (sets []Set) {
 		sets = append(sets, found.describe())
 	}
 	slices.SortFunc(sets, func(a, b Set) int { return slices.Compare(a.Members[:1], b.Members[:1]) })
+	return sets
+}
+
+// StartingIn returns the sets whose first member is anywhere under a subfolder, in no order.
+func (g *Groups) StartingIn(dir string) (sets []Set) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	prefix := slot.Fold(dir) + "/"
+	for _, found := range g.current().groups {
+		if strings.HasPrefix(slot.Fold(found.Members[0]), prefix) {
+			sets = append(sets, found.describe())
+		}
+	}
 	return sets
 }
 

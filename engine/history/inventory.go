@@ -85,9 +85,6 @@ func readInventory(dir string, withMerged bool) (_ *inventory, err error) {
 			src.holes = append(src.holes, span{})
 		}
 		src.eachStale(func(e element) { s.addStale(src, e) })
-		src.eachUnreachedContent(func(c contentKey, e element) {
-			s.addContent(&candidate{contentKey: c, from: src}, e)
-		})
 	}
 	return s, errors.Join(s.addFiles(), s.addLabelled())
 }
@@ -192,6 +189,34 @@ func (s *inventory) addStale(src *source, e element) {
 	} else if !s.addMeta(e) && !bytes.Contains(e.key, []byte{0}) {
 		s.addRecord(e, false)
 	}
+}
+
+// addUnreachedContents adds the contents whose keys have no known start. Only a name that is known from elsewhere can
+// tell their slots.
+func (s *inventory) addUnreachedContents(names []string) {
+	known := map[string]bool{}
+	for _, name := range names {
+		known[name] = true
+	}
+	for _, src := range s.sources {
+		src.eachUnreachedContent(func(e element) {
+			nameEnd := len(e.key) - contentKeyEnd
+			c := contentKey{slot: nameEnding(e.key[:nameEnd], known), hash: envelope.Hash(e.key[nameEnd+1:])}
+			stale := !src.holes.hide(contentsBucket, key(c.slot, c.hash[:]))
+			s.addContent(&candidate{contentKey: c, from: src, stale: stale}, e)
+		})
+	}
+}
+
+// nameEnding returns the longest known name with which data ends, or "". After a slash, such a name belongs to a file
+// in another folder.
+func nameEnding(data []byte, known map[string]bool) string {
+	for start := bytes.LastIndexByte(data, 0) + 1; start < len(data); start++ {
+		if known[string(data[start:])] && !bytes.HasSuffix(data[:start], []byte("/")) {
+			return string(data[start:])
+		}
+	}
+	return ""
 }
 
 // parseEntry returns the slot and the number even if the value is not sound.

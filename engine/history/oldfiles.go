@@ -38,14 +38,10 @@ type oldFiles struct {
 	tries  int       // how many of them to try on each content
 }
 
-func (s *inventory) addOldFiles(saves Saves) {
+func (s *inventory) addOldFiles(names []string) {
 	files := s.undescribed()
 	if len(files) == 0 {
 		return
-	}
-	names := saves.Names()
-	for name := range s.slots {
-		names = append(names, name)
 	}
 	const leastTries, allTries = 8, 4096
 	o := oldFiles{inventory: s, tries: max(leastTries, allTries/len(files))}

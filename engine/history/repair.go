@@ -142,7 +142,9 @@ func (r *rebuild) plan(withMerged bool) (err error) {
 	if err != nil {
 		return err
 	}
-	r.inventory.addOldFiles(r.saves)
+	names := slices.AppendSeq(slices.Clone(r.saves.Names()), maps.Keys(r.inventory.slots))
+	r.inventory.addUnreachedContents(names)
+	r.inventory.addOldFiles(names)
 	r.plans = nil
 	for _, name := range slices.Sorted(maps.Keys(r.inventory.slots)) {
 		chosen := map[envelope.Hash]*candidate{}

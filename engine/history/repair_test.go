@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -60,7 +61,8 @@ func (f *fixture) survives(t *testing.T, index []byte, starts bool) {
 		}
 		testkit.Must(t, s.Close())
 	}
-	report := repair(t, dir)
+	report, err := Repair(dir, 0, folderOf(slices.Collect(maps.Keys(f.records))))
+	testkit.Must(t, err)
 	if starts && report.Repaired != reported {
 		t.Fatalf("damage was reported: %t; the repair says %+v", reported, report)
 	}
@@ -90,6 +92,25 @@ func TestEachPageIsZeroedAndCutInTurn(t *testing.T) {
 			f.survives(t, f.zeroed(page), true)
 			f.survives(t, f.index[:page*f.pageSize+page%2*1000], page%3 > 0)
 		})
+	}
+}
+
+func TestContentWithNoPageAndNoEntryIsKnownByTheNameBeforeIt(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	isSmallDelta := func(v storedVersion) bool { return v.slot == "large.sav" && v.entry.Number == 3 }
+	smallDelta := f.versions[slices.IndexFunc(f.versions, isSmallDelta)]
+	for before, comesBack := range map[string]bool{"": true, "any bytes": true, "other/": false} {
+		index := make([]byte, len(f.index))
+		copy(index[5*f.pageSize+100:], append([]byte(before), smallDelta.chainBytes[0]...))
+		dir := f.with(t, index)
+		repair(t, dir)
+		found := slices.ContainsFunc(entriesOf(t, open(t, dir), smallDelta.slot), func(e Entry) bool {
+			return e.Number == 3 && e.Version.Hash == smallDelta.entry.Version.Hash
+		})
+		if found != comesBack {
+			t.Errorf("with %q before its key, large.sav@3 comes back: %t", before, found)
+		}
 	}
 }
 

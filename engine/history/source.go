@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"savescope/engine/envelope"
 	"savescope/engine/internal/durable"
 )
 
@@ -137,7 +138,7 @@ func eachInLeaf(n node, visit func(element)) {
 
 // eachUnreachedContent visits what looks like stored content in the pages that the tree does not reach. A node may go
 // on for many pages after a first one that is lost, and only that said where its values start. It follows eachLive.
-func (src *source) eachUnreachedContent(visit func(c contentKey, e element)) {
+func (src *source) eachUnreachedContent(visit func(element)) {
 	const window, overlap = 8 << 20, maxInline + 4096
 	size := src.pages.pageSize
 	for first := 0; first < len(src.reached); {
@@ -153,20 +154,22 @@ func (src *source) eachUnreachedContent(visit func(c contentKey, e element)) {
 	}
 }
 
+// contentKeyEnd is the length of what follows the slot's name in a content's key.
+const contentKeyEnd = 1 + len(envelope.Hash{})
+
 // findContents searches raw bytes for the end of a content's key, which is a zero and a hash, followed by a CBOR map
-// whose first key is 1.
-func findContents(data []byte, at int64, visit func(contentKey, element)) {
-	const smallMap, mostFields = 0xA0, 8
-	var c contentKey
-	for i := len(c.hash) + 1; i+1 < len(data); i++ {
+// whose first key is 1. Nothing tells where the key starts, so each element's key may have other bytes before it.
+func findContents(data []byte, at int64, visit func(element)) {
+	const smallMap, mostFields, longestKey = 0xA0, 8, 2048
+	for i := contentKeyEnd; i+1 < len(data); i++ {
 		fields := data[i] - smallMap
-		if fields < 2 || fields > mostFields || data[i+1] != 1 || data[i-len(c.hash)-1] != 0 {
+		if fields < 2 || fields > mostFields || data[i+1] != 1 || data[i-contentKeyEnd] != 0 {
 			continue
 		}
 		var l link
 		if rest, err := decoder.UnmarshalFirst(data[i:], &l); err == nil {
-			copy(c.hash[:], data[i-len(c.hash):i])
-			visit(c, element{value: data[i : len(data)-len(rest)], at: at + int64(i)})
+			key, value := data[max(0, i-longestKey):i], data[i:len(data)-len(rest)]
+			visit(element{key: key, value: value, at: at + int64(i)})
 		}
 	}
 }

@@ -200,7 +200,7 @@ func (c *Contents) asDelta(slot string, content Content) (blob, bool) {
 		patch.Bytes, _ = codec.Diff(baseData, content.Data)
 	}
 	b := blob{link{Base: patch.Base, Depth: base.Depth + 1}, patch.Bytes}
-	return b, delta.Worthwhile(len(patch.Bytes), content.Data)
+	return b, patch.Worthwhile || delta.Worthwhile(len(patch.Bytes), content.Data)
 }
 
 func (c *Contents) blob(slot string, hash envelope.Hash) (blob, error) {

@@ -64,7 +64,8 @@ func (enc encoder) encode(j job) (encoded, error) {
 	if t.form == formDiff && !c.settings.NoDiffs && c.hello.reads(c.settings.Codec.Name()) {
 		patch, why = enc.bestPatch(j, data, compress)
 	}
-	if n := len(patch.Bytes); n > 0 && (!compress && n*10 < len(data)*9 || delta.Worthwhile(n, data)) {
+	n := len(patch.Bytes)
+	if n > 0 && (patch.Worthwhile || !compress && n*10 < len(data)*9 || delta.Worthwhile(n, data)) {
 		return encoded{asDiff(e, patch), data, why}, nil
 	}
 	return encoded{asSnapshot(e, data, compress), data, why}, nil
@@ -110,7 +111,7 @@ func (enc encoder) diff(slot string, p pair) Patch {
 	if !ok {
 		return Patch{}
 	}
-	patch := Patch{p.base, codec.Name(), bytes}
+	patch := Patch{Base: p.base, Encoding: codec.Name(), Bytes: bytes}
 	enc.conn.patches.keep(slot, patch, p.target)
 	return patch
 }

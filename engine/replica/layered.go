@@ -46,7 +46,7 @@ func (enc encoder) underLayers(slot string, p pair, own, misses int) (patch Patc
 	}
 	if !fits || codec.Like == nil || last.Encrypted != mutual {
 		bytes, _ := codec.Diff(p.baseData, p.data)
-		patch = Patch{p.base, encodingLayered, bytes}
+		patch = Patch{Base: p.base, Encoding: encodingLayered, Bytes: bytes}
 		enc.conn.patches.keep(slot, patch, p.target)
 	}
 	if len(patch.Bytes) == 0 || len(patch.Bytes) >= own {

@@ -185,7 +185,8 @@ func TestADiffUnderACipherIsRefusedWithoutAProof(t *testing.T) {
 	patch, _ := codec.Diff(base, target)
 	r := NewReconciler(holding(rightPassword), 1, nil)
 	r.Commit(r.Edit("s", Describe(base, time.Time{}), base))
-	e := asDiff(announce("s", Describe(target, time.Time{})), Patch{envelope.Sum(base), codec.Name(), patch})
+	diff := Patch{Base: envelope.Sum(base), Encoding: codec.Name(), Bytes: patch}
+	e := asDiff(announce("s", Describe(target, time.Time{})), diff)
 	e.Sequence = 1
 	same(t, r.Receive(Sender{ID: "b"}, e).Reply.Type, envelope.Nack)
 	if step := r.Receive(Sender{ID: "b", HasPassword: true}, e); !bytes.Equal(step.Data, target) {

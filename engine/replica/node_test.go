@@ -80,7 +80,7 @@ func (d *testNode) diff(base string) envelope.Envelope {
 		d.t.Fatal("no diff")
 	}
 	e.Channel = envelope.ChannelDiff
-	return asDiff(e, Patch{envelope.Sum([]byte(base)), delta.CopyInsert{}.Name(), patch})
+	return asDiff(e, Patch{Base: envelope.Sum([]byte(base)), Encoding: delta.CopyInsert{}.Name(), Bytes: patch})
 }
 
 // hears commits the decision on an envelope, which must read as want: "Ack: applied".

@@ -135,7 +135,7 @@ func (r *Reconciler) verify(s slotState, settings Settings, e envelope.Envelope)
 
 // rebuild applies a Diff, or looks up the content that an announcement says we already have.
 func (r *Reconciler) rebuild(s slotState, settings Settings, e envelope.Envelope) ([]byte, Patch, error) {
-	patch := Patch{e.BaseHash, diffEncoding(e), e.Payload}
+	patch := Patch{Base: e.BaseHash, Encoding: diffEncoding(e), Bytes: e.Payload}
 	switch {
 	case e.Type == envelope.Custom:
 		patch = Patch{Base: e.ResultHash}

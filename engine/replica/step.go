@@ -47,6 +47,8 @@ type Patch struct {
 	Base     envelope.Hash
 	Encoding string
 	Bytes    []byte
+	// Worthwhile says that delta.Worthwhile is known to hold, so that nothing has to be compressed to find out.
+	Worthwhile bool
 }
 
 // Slots is where a Reconciler reads the slots' states and contents. It keeps no copy of them.

@@ -52,7 +52,9 @@ func (t refresher) awaitsCommit(first bool) bool {
 	if old := t.view().Wait; old == nil || old.Hash != hash {
 		t.gameSaves.note(t.name, file.Stamp.Touched())
 		if !first {
-			t.member().learnFromSave(file.Stamp, hash)
+			stored, err := t.History.Has(t.name, hash)
+			t.warn(err)
+			t.member().learnFromSave(file.Stamp, hash, stored)
 		}
 	}
 	if !t.member().waitsForSet(w) {

@@ -32,14 +32,13 @@ type member struct{ *txn }
 func (t *txn) member() member { return member{t} }
 
 // learnFromSave takes new content that the game has written. The hash is zero if the file has not been read.
-func (t member) learnFromSave(stamp slot.Stamp, hash envelope.Hash) {
+// hadBefore says that history has that content already.
+func (t member) learnFromSave(stamp slot.Stamp, hash envelope.Hash, hadBefore bool) {
 	if disk := t.record().Disk; disk.Present() && hash == disk.Hash {
 		return
 	}
 	now, modified := time.Now(), time.Unix(0, stamp.Modified)
 	write := sets.Write{Slot: t.name, At: stamp.Touched(), Size: stamp.Size, New: t.record().Last == 0}
-	hadBefore, err := t.History.Has(t.name, hash)
-	t.warn(err)
 	if hadBefore || write.At.Sub(modified) > copiedAfter {
 		write.At, write.Cause = modified, sets.Copied
 	}
@@ -131,7 +130,7 @@ func (t member) keepsWaiting() bool {
 	if entry.Stamp != w.stamp {
 		w.stamp, w.changed, w.unread = entry.Stamp, time.Now(), true
 		t.gameSaves.note(t.name, entry.Stamp.Touched())
-		t.learnFromSave(entry.Stamp, envelope.Hash{})
+		t.learnFromSave(entry.Stamp, envelope.Hash{}, false)
 	}
 	return t.waitsForSet(w)
 }

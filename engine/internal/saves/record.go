@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"savescope/engine/api"
+	"savescope/engine/delta"
 	"savescope/engine/envelope"
 	"savescope/engine/format"
 	"savescope/engine/history"
@@ -28,6 +29,7 @@ type analysis struct {
 	version replica.Version
 	verdict format.Verdict
 	patch   replica.Patch
+	stored  bool // History has this content already.
 	shrunk  bool // It is damaged, going by its size alone.
 }
 
@@ -36,9 +38,11 @@ func (t recorder) analyze() analysis {
 	data := t.file.Data
 	s := analysis{data: data, stamp: t.file.Stamp}
 	var wg sync.WaitGroup
+	var storedErr error
 	hashing, diffing := t.stages.Fork(), t.stages.Fork()
 	wg.Go(func() {
 		s.version = replica.Describe(data, t.Clock.Now())
+		s.stored, storedErr = t.History.Has(t.name, s.version.Hash)
 		hashing.Lap("hash", 0)
 	})
 	base, codec := t.record().State.Head.Hash, t.settings.Sync.Codec
@@ -46,6 +50,7 @@ func (t recorder) analyze() analysis {
 		wg.Go(func() {
 			if patch, ok := codec.Diff(known, data); ok {
 				s.patch = replica.Patch{Base: base, Encoding: codec.Name(), Bytes: patch}
+				s.patch.Worthwhile = delta.Worthwhile(len(patch), data)
 			}
 			diffing.Lap("delta", len(s.patch.Bytes))
 		})
@@ -53,6 +58,7 @@ func (t recorder) analyze() analysis {
 	s.verdict = t.judge().verdict(data)
 	t.stages.Lap("unwrap", 0)
 	wg.Wait()
+	t.warn(storedErr)
 	t.stages.Join(hashing, diffing)
 	return s
 }

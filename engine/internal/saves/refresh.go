@@ -127,7 +127,7 @@ func (t refresher) recordIfFinished(s analysis, first bool) error {
 	if t.view().Wait == nil || t.view().Wait.Hash != w.Hash && t.view().Wait.changed != w.changed {
 		t.gameSaves.note(t.name, file.Stamp.Touched())
 		if !first {
-			t.member().learnFromSave(file.Stamp, s.version.Hash)
+			t.member().learnFromSave(file.Stamp, s.version.Hash, s.stored)
 		}
 	}
 	if touched := file.Stamp.Touched(); first && !file.Unsteady && touched.Before(now) {

@@ -1,5 +1,7 @@
 package saves
 
+import "time"
+
 // Hints is how a scan tells the index what it has found. Each method takes a slot's Name, and leaves its record alone.
 type Hints struct{ index *Index }
 
@@ -34,3 +36,6 @@ func (h Hints) SetChecked(name string, checked bool) {
 func (h Hints) SetGoneAtStart(name string, gone bool) {
 	h.update(name, func(v *View) { v.GoneAtStart = gone })
 }
+
+// NoteTemp takes an event for a file in which the game prepares a save. It takes that file's own name.
+func (h Hints) NoteTemp(name string, exists bool) { h.index.temps.Note(name, exists, time.Now()) }

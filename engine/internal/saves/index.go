@@ -26,6 +26,7 @@ var (
 type Index struct {
 	settings settings.Source
 	groups   *sets.Groups
+	temps    sets.Temps
 
 	mu     sync.RWMutex
 	slots  map[string]*entry

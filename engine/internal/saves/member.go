@@ -13,6 +13,8 @@ import (
 const (
 	// copiedAfter is how much older than its arrival a file's time must be for the file to count as a copy.
 	copiedAfter = 5 * time.Second
+	// longestUnnoticed is the time from one rescan to the next.
+	longestUnnoticed = 10 * time.Second
 	// coarseTimes is the step of the times on FAT.
 	coarseTimes = 2 * time.Second
 	// soon is when to look again at a set that another goroutine is working on.
@@ -39,8 +41,15 @@ func (t member) learnFromSave(stamp slot.Stamp, hash envelope.Hash, hadBefore bo
 	}
 	now, modified := time.Now(), time.Unix(0, stamp.Modified)
 	write := sets.Write{Slot: t.name, At: stamp.Touched(), Size: stamp.Size, New: t.record().Last == 0}
-	if hadBefore || write.At.Sub(modified) > copiedAfter {
+	arrived := write.At
+	if stamp.Changed == 0 { // Windows keeps no time of a file's arrival, and only a rescan may have noticed it.
+		arrived = now.Add(-longestUnnoticed)
+	}
+	took := t.index.temps.Finish(t.name, now)
+	if hadBefore || arrived.Sub(modified) > copiedAfter {
 		write.At, write.Cause = modified, sets.Copied
+	} else {
+		write.Took = took
 	}
 	if write.At.After(now) || write.At.Nanosecond() == 0 && now.Sub(write.At) <= coarseTimes {
 		write.At = now

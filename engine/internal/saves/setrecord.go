@@ -50,6 +50,9 @@ func (r setRecorder) record() {
 	before, err := r.list()
 	changed := r.read(before, pace)
 	wait, why := r.unfinished(changed, pace)
+	if wait == 0 && len(changed) > 0 {
+		wait, why = r.stillPrepared(before, changed)
+	}
 	if err == nil && wait == 0 && len(changed) > 0 {
 		wait, why, err = r.unsteady(before, pace)
 	}
@@ -194,6 +197,29 @@ func (r setRecorder) unfinished(changed []*txn, pace *sets.Pace) (wait time.Dura
 		}
 	}
 	return wait, why
+}
+
+// stillPrepared returns how long to wait for a temporary file that may become a part of this save. At the top of the
+// folder, where other saves are written too, that must be named after one of the set's files.
+func (r setRecorder) stillPrepared(files listing, changed []*txn) (time.Duration, string) {
+	overdue := func(t *txn) bool { return !t.found.stillHeld && time.Since(t.found.wait.since) >= whole.NeverQuiet }
+	if r.force || slices.ContainsFunc(changed, overdue) {
+		return 0, ""
+	}
+	for name, stamp := range files {
+		isOwner := func(t *txn) bool { return sets.Stem(t.path) == sets.Stem(name) }
+		if !sets.IsGamesTemp(name) || path.Dir(name) == "." && !slices.ContainsFunc(r.members, isOwner) {
+			continue
+		}
+		quiet, seen := r.index.temps.Quiet(name, time.Now())
+		if !seen { // It gave no event, so its own time has to do.
+			quiet = time.Since(stamp.Touched()).Abs()
+		}
+		if quiet < sets.Quiet || quiet < whole.LongQuiet && r.members[0].folder.InUse(name, stamp) {
+			return max(sets.Quiet-quiet, whole.ShortQuiet), "the game is writing " + name
+		}
+	}
+	return 0, ""
 }
 
 // unsteady lists the directories again. The files that were read are one save only if nothing has changed meanwhile.

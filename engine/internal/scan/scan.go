@@ -14,6 +14,7 @@ import (
 
 	"savescope/engine/internal/eventlog"
 	"savescope/engine/internal/saves"
+	"savescope/engine/internal/sets"
 	"savescope/engine/internal/settings"
 	"savescope/engine/internal/whole"
 	"savescope/engine/slot"
@@ -82,6 +83,9 @@ func (s *Scanner) Hint(name string) {
 	}
 	entry, err := folder.Stat(name)
 	isFile, filter := err == nil && !entry.Dir, s.opts.Settings().Filter
+	if sets.IsGamesTemp(name) {
+		index.Hints().NoteTemp(name, isFile)
+	}
 	if errors.Is(excluded, saves.ErrIgnored) {
 		if names.leftOut.update(name, filter.Why(name, false), isFile) {
 			s.opts.Events.Touch()

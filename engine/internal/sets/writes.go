@@ -29,10 +29,13 @@ const (
 type Write struct {
 	Slot  string
 	At    time.Time
+	Took  time.Duration // How long before At its temporary file was begun.
 	Size  int64
 	Cause Cause
 	New   bool // The slot has no version yet.
 }
+
+func (w Write) began() time.Time { return w.At.Add(-w.Took) }
 
 // Writes remembers the latest changes to files, to tell which belong together. The zero value is ready to use.
 type Writes struct {
@@ -115,7 +118,7 @@ func (w *Writes) Note(write Write) (partners []Write) {
 func together(a, b streak) bool {
 	comesOrGoes := a.comesOrGoes() || b.comesOrGoes()
 	switch {
-	case a.At.Sub(b.At).Abs() >= Quiet:
+	case a.began().Sub(b.At) >= Quiet, b.began().Sub(a.At) >= Quiet:
 		return false
 	case (a.restless() || b.restless()) && (!comesOrGoes || !InOneSubfolder(a.Slot, b.Slot)):
 		return false

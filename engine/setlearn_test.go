@@ -91,7 +91,8 @@ func TestCopiesRestoresAndSyncsGroupNothing(t *testing.T) {
 	withSets(t, func(t *testing.T, w *world) {
 		a, b := w.pair()
 		for _, name := range []string{"copy1", "copy2"} {
-			a.putAged(name, one, time.Hour)
+			a.put(name, one)
+			testkit.Must(t, os.Chtimes(a.path(name), time.Time{}, time.Now().Add(-time.Hour)))
 			a.hint(name)
 		}
 		b.configure(set("paused", "true"))
@@ -177,7 +178,6 @@ func TestTheSettingsOverruleWhatWasLearnt(t *testing.T) {
 		// One machine's word is enough, and it ends the conflict that the wrong guess has made.
 		a.configure(set("independent", `["hub"]`))
 		pass(settled)
-		a.play(of("3", "hub"))
 		for _, m := range []*machine{a, b} {
 			m.groups("a.dat a.png", "b.dat b.png")
 			m.holds("a.dat", `{"by":"a"}`)
@@ -191,6 +191,23 @@ func TestTheSettingsOverruleWhatWasLearnt(t *testing.T) {
 		says(t, a.setIs("a.dat+", api.Synced).Why, "*.dat")
 		says(t, a.status().Warnings[0], `"nothing*"`)
 	})
+}
+
+func TestSplittingASetOfTwoEndsItsConflictOnBothMachines(t *testing.T) {
+	for _, name := range []string{worldFile, playerFile} {
+		t.Run(name, func(t *testing.T) {
+			withSets(t, func(t *testing.T, w *world) {
+				a, b, _ := w.sharing()
+				apart(a, b, of("a", worldFile), of("b", playerFile))
+				a.configure(set("independent", fmt.Sprintf("[%q]", name)))
+				pass(settled)
+				for _, m := range []*machine{a, b} {
+					m.groups()
+					m.has(of("a", worldFile).with(of("b", playerFile)))
+				}
+			})
+		})
+	}
 }
 
 func TestPeersThatLearntDifferentSetsTakeTheirUnion(t *testing.T) {

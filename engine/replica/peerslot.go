@@ -188,6 +188,9 @@ func (p *peerSlot) answered(t transfer, answer envelope.Envelope, now time.Time)
 	} else {
 		p.nacked(t, answer.Reason, answer.Note, now)
 	}
+	if answer.Note == inSideNote && !t.forced && !t.beforeList && !p.inPeersSet {
+		p.inPeersSet, p.known = true, nil
+	}
 }
 
 func (p *peerSlot) acked(t transfer) {

@@ -71,6 +71,9 @@ func (r *Reconciler) Receive(from Sender, e envelope.Envelope) Step {
 		step.Version.Hash == step.State.Head.Hash {
 		step.Action = Refill
 	}
+	if s.hasInSide(step.Version.Hash) {
+		step.Reply.Note = inSideNote
+	}
 	return step
 }
 

@@ -26,8 +26,9 @@ func (c *comparison) settle() (outcome string) {
 		}
 	}
 	oursWins, why := byPrecedence(theirLatest, ourLatest) < 0, whyItLoses(theirLatest, ourLatest)
+	isDelete := hasNoFile(c.theirs)
 	switch {
-	case hasNoFile(c.theirs):
+	case isDelete:
 		oursWins, why = true, "the delete loses to an edit here"
 	case hasNoFile(ours):
 		oursWins = false
@@ -41,6 +42,9 @@ func (c *comparison) settle() (outcome string) {
 		for i, m := range c.set {
 			m.State = c.steps[i].State
 			c.steps[i].State = keep(m, c.theirs[m.Slot], theirLatest.Saved)
+			if unsent := &c.steps[i].State.Unsent; isDelete && !unsent.Hash.IsZero() {
+				unsent.Unrelated = m.State.Unsent.Unrelated // No one has chosen, so the peer's next save is a conflict.
+			}
 		}
 		return why
 	}

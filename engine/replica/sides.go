@@ -172,6 +172,14 @@ func (s State) WithoutSides() State {
 // HasSides reports whether the slot has a part of its set's conflict.
 func (s State) HasSides() bool { return slices.ContainsFunc(s.Rivals, Version.inSide) }
 
+// inSideNote is in the Ack of a version that came by itself, and is here a part of a set's conflict.
+// Its sender may have split that set, which only a file list can say.
+const inSideNote = "it is a side of its set's conflict here"
+
+func (s State) hasInSide(hash envelope.Hash) bool {
+	return slices.ContainsFunc(s.Rivals, func(rival Version) bool { return rival.inSide() && rival.Hash == hash })
+}
+
 // Difference is a slot in which another side of a set's conflict differs from this node's.
 type Difference struct {
 	Slot                       string

@@ -225,7 +225,8 @@ func versionOfSave(save sets.Save) api.Version {
 	kept := false
 	for i, f := range save.Changes {
 		own := versionOf(f.Entry)
-		if i == 0 || own.Time.After(v.Time) {
+		// A file that the save never had is a delete with no origin, and no time of its own.
+		if i == 0 || own.OriginID != "" && (v.OriginID == "" || own.Time.After(v.Time)) {
 			v = own
 		}
 		if own.Damaged && cause == "" {

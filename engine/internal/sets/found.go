@@ -58,7 +58,7 @@ func (g *Groups) linkNew(files []Found) {
 	for _, f := range files {
 		for dir := path.Dir(f.Name); f.New && g.Learns(f.Name); dir = path.Dir(dir) {
 			other, found := played[dir]
-			beside := InOneSubfolder(f.Name, other.Name) && !namedAsSave(f.Name)
+			beside := InOneSubfolder(f.Name, other.Name) && !NamedAsSave(f.Name)
 			if found && (beside || other.Modified.Sub(f.Modified).Abs() < Quiet) {
 				g.Link(f.Name, []string{other.Name}, history.FoundTogether)
 			}

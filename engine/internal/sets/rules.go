@@ -96,8 +96,15 @@ func NamesDatabaseFiles(name string) bool {
 // NamedAsSlot reports whether a file is named like one of a game's save slots, such as save2.dat.
 func NamedAsSlot(name string) bool { return slotName.MatchString(path.Base(name)) }
 
-// namedAsSave reports whether a file is named like a save in its own right.
-func namedAsSave(name string) bool { return NamedAsSlot(name) || saveName.MatchString(name) }
+// NamedAsSave reports whether a file is named like a save in its own right.
+func NamedAsSave(name string) bool { return NamedAsSlot(name) || saveName.MatchString(name) }
+
+// IsOtherSlot reports whether a file and any of some others are named like two save slots, such as save1 and save2.
+func IsOtherSlot(name string, others []string) bool {
+	return NamedAsSlot(name) && slices.ContainsFunc(others, func(other string) bool {
+		return path.Ext(name) == path.Ext(other) && Stem(name) != Stem(other) && NamedAsSlot(other)
+	})
+}
 
 // mayBeShared reports whether a file is named like one that a game writes with each of its saves.
 func mayBeShared(name string) bool {
@@ -126,7 +133,7 @@ func isShared(name string, joined [][]string) bool {
 	namedAsSaves, ownDirs, alike := true, true, false
 	branches, bases := map[string]int{}, map[string]int{}
 	for i, links := range joined {
-		namedAsSaves = namedAsSaves && slices.ContainsFunc(links, namedAsSave)
+		namedAsSaves = namedAsSaves && slices.ContainsFunc(links, NamedAsSave)
 		for _, other := range links {
 			first, taken := branches[branch(name, other)]
 			ownDirs = ownDirs && isAbove(name, other) && (!taken || first == i)

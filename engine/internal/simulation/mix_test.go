@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"savescope/engine/envelope"
+	"savescope/engine/history"
 	"savescope/engine/replica"
 )
 
@@ -17,6 +18,8 @@ import (
 //     choose.
 //   - Files are not known to be a set yet, or were not when they were saved. Even so, each file must come with the set
 //     that its game's node knew.
+//   - A file goes from a set that its node found by the files' times. That may be a wrong guess and the file another
+//     save, so the node may call it missing, and peers then keep it.
 type mixCheck struct {
 	s         *simulation
 	whole     []image
@@ -85,9 +88,24 @@ func (m *mixCheck) judge(p place) {
 	if !f.gameSaves {
 		m.allow(now)
 		m.allowSeparateSets(p, now)
+		m.allowMissingFromFoundSet(p, now)
 	}
 	m.allowSeparateSets(p, p.heads())
 	m.allowOlderSides(p)
+}
+
+// allowMissingFromFoundSet allows the game's save together with the files that the node has not dared to remove.
+func (m *mixCheck) allowMissingFromFoundSet(p place, now image) {
+	if len(m.s.sets) > 0 || !p.n.running() {
+		return
+	}
+	for i, head := range p.heads() {
+		set, _ := p.n.process.index.Sets().Of(p.slot(i))
+		if now[i].IsZero() && set.Learnt&history.FoundTogether != 0 {
+			now[i] = head
+		}
+	}
+	m.allow(now)
 }
 
 // allowOlderSides allows each side of a conflict that is older than its learnt set. Its other files are this node's.

@@ -36,9 +36,10 @@ func TestSimulationOfRareSeeds(t *testing.T) {
 }
 
 // Few seeds meet what these do: a set that a peer's list makes while the game saves or just after a start, two saves
-// that are recorded as one, a collector's past from before a set was learnt, and a resync during a removal.
+// that are recorded as one, a collector's past from before a set was learnt, a resync during a removal, and a
+// removal from a set that was only found.
 func TestSetSimulationOfRareSeeds(t *testing.T) {
-	for _, seed := range []uint64{680, 812, 819, 1232, 2135, 3070, 3109, 3307, 3452, 4188, 6304} {
+	for _, seed := range []uint64{680, 812, 819, 1232, 2135, 2181, 3070, 3109, 3307, 3452, 4188, 6304, 10678} {
 		newSetSimulation(seed).run(t)
 	}
 }

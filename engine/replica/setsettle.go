@@ -26,9 +26,8 @@ func (c *comparison) settle() (outcome string) {
 		}
 	}
 	oursWins, why := byPrecedence(theirLatest, ourLatest) < 0, whyItLoses(theirLatest, ourLatest)
-	isDelete := hasNoFile(c.theirs)
 	switch {
-	case isDelete:
+	case hasNoFile(c.theirs):
 		oursWins, why = true, "the delete loses to an edit here"
 	case hasNoFile(ours):
 		oursWins = false
@@ -39,12 +38,12 @@ func (c *comparison) settle() (outcome string) {
 	if oursWins {
 		c.recordTheirs()
 		keep := c.keeper(c.set)
+		if hasNoFile(c.theirs) { // As the heads, a delete that has lost would be passed on, and would hide a conflict.
+			keep = c.keepHead
+		}
 		for i, m := range c.set {
 			m.State = c.steps[i].State
 			c.steps[i].State = keep(m, c.theirs[m.Slot], theirLatest.Saved)
-			if unsent := &c.steps[i].State.Unsent; isDelete && !unsent.Hash.IsZero() {
-				unsent.Unrelated = m.State.Unsent.Unrelated // No one has chosen, so the peer's next save is a conflict.
-			}
 		}
 		return why
 	}

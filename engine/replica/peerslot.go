@@ -99,7 +99,10 @@ type transfer struct {
 
 // due returns what the peer lacks, if anything. Rivals travel only where there can be conflicts.
 func (p *peerSlot) due(s State, rivals bool) (transfer, bool) {
-	if p.force && s.Head.Exists() && !s.Head.Deleted {
+	if p.force && s.Head.Deleted { // The peer waits for a snapshot, and has to hear that there is none now.
+		return transfer{version: s.Head, form: formAnnounce, forced: true}, true
+	}
+	if p.force && s.Head.Exists() {
 		return transfer{version: s.Head, form: formSnapshot, forced: true}, true
 	}
 	if !rivals {

@@ -101,9 +101,6 @@ func (o *outbox) next(slot string, p *peerSlot) (transfer, bool) {
 	if p.delivery != nil {
 		return p.delivery.next(slot, p)
 	}
-	if p.force && o.conn.rec.State(slot).Head.Deleted {
-		p.force, p.known = false, nil // The peer waits for a snapshot, and has to hear that there is none now.
-	}
 	t, due := o.view.due(slot, p, true)
 	switch {
 	case !due:

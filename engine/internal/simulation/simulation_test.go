@@ -23,9 +23,9 @@ func TestSimulation(t *testing.T) { simulateFrom(t, newSimulation, 1, 60) }
 func TestSetSimulation(t *testing.T) { simulateFrom(t, newSetSimulation, 1, 150) }
 
 // Few seeds meet what these do: a new game that is joined with a rival, a sender with a conflict of its own, a delete
-// that loses to an older save, and the rules of the mutants that are hard to catch.
+// that loses to an older save or overtakes a resync, and the rules of the mutants that are hard to catch.
 func TestSimulationOfRareSeeds(t *testing.T) {
-	for _, seed := range []uint64{6529, 7241, 19606} {
+	for _, seed := range []uint64{3078, 6529, 7241, 19606} {
 		newSimulation(seed).run(t)
 	}
 	for _, m := range mutants {

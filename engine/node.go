@@ -33,6 +33,7 @@ type Node struct {
 	reporter     reporter
 	operator     operator
 	checker      verify.Checker
+	queries      *Queries
 }
 
 // Close stops the node, once any write in progress has ended.
@@ -68,6 +69,9 @@ func (n *Node) Content(s api.Source) ([]byte, error) {
 		return data, err
 	})
 }
+
+// Queries returns the part of the node that answers questions about its history.
+func (n *Node) Queries() *Queries { return n.queries }
 
 // SetVersion lists the files of a set at one save. The source names the set and one of its versions, or a version of
 // one of its files. With no version, it means the last save that was in the slots.

@@ -216,6 +216,7 @@ func (b *builder) connectCalls() {
 		manager: r.manager, scanner: r.scanner, retention: r.retention, uploader: r.uploader,
 		caller: caller, slots: slots, awaitSwaps: r.saves.AwaitSwaps,
 	}
+	n.queries = newQueries(n.lifetime, b.settings, n.reader, b.index, n.store.Contents)
 	n.checker = verify.Checker{
 		Store: n.store, Index: b.index, Lock: r.saves.Lock, Folder: n.root.Current, Settings: b.settings,
 	}

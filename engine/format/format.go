@@ -37,11 +37,13 @@ func check(data []byte, opts layer.Options) (doc Document) {
 
 // Open unwraps and decodes a file. It may wait for its turn at the process's memory, and the Document and its
 // Tree count against that for as long as they are in use.
-func Open(data []byte, opts layer.Options) (doc Document) {
+func Open(data []byte, opts layer.Options) Document { return openWith(nil, data, opts) }
+
+func openWith(skimmer *Skimmer, data []byte, opts layer.Options) (doc Document) {
 	opts.Within(data, func(opts layer.Options) {
 		claim := opts.Claim()
 		inUse := claim.Taken()
-		o := opener{opts: opts, build: true, noTree: claim.Take(int64(len(data)))}
+		o := opener{opts: opts, build: true, skimmer: skimmer, noTree: claim.Take(int64(len(data)))}
 		doc = o.open(data)
 		doc.bytesInUse = new(lifetime)
 		memory.Keep(claim, doc.Tree, o.treeSize)

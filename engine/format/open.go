@@ -18,9 +18,7 @@ type opener struct {
 	build    bool
 	archives int // how many are open
 
-	picking bool   // only one value is wanted
-	path    string // of that value
-	skimmed bool   // parts of the tree have been left folded
+	skimmer *Skimmer // nil if the whole tree is wanted
 
 	treeSize int64   // the memory of the trees that it has built
 	noTree   error   // why it cannot build any
@@ -158,13 +156,8 @@ func (o *opener) read(f *row, payload []byte, b *decode.Builder) (decode.Reading
 // readInto builds the tree. It skims only a whole payload that is not in an archive: the tree of any other has keys
 // of our own above it.
 func (o *opener) readInto(f *row, payload []byte, b *decode.Builder) (decode.Reading, bool) {
-	if o.picking && o.archives == 0 && f.skim != nil && f.skim.allows(o.path) {
-		if r, claimed := f.skim.read(payload, b, o.path); !claimed || r.Proof == Whole {
-			o.skimmed = claimed
-			return r, claimed
-		}
-		b.Drop(0)
-		b.Budget().Expect(f.cost, len(payload))
+	if o.archives == 0 && o.skimmer.skim(f, payload, b) {
+		return decode.Reading{Proof: Whole}, true
 	}
 	return f.read(payload, b)
 }

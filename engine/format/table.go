@@ -26,7 +26,7 @@ var formats = []row{
 	{
 		name: "json", read: jsonfmt.Read, cost: sharingText, text: jsonText,
 		write: jsonfmt.Write, merge: jsonfmt.Merge, firstValue: jsonfmt.FirstValue,
-		skim:         &skimmer{allows: jsonfmt.CanSkim, read: jsonfmt.Skim, unfold: jsonfmt.Unfold},
+		skimmer:      jsonfmt.NewSkimmer,
 		nanSpellings: []string{"NaN", "nan", "NAN", "Nan", "1.#"},
 		nestsBody:    true,
 	},
@@ -78,8 +78,8 @@ type row struct {
 	write decode.Writer
 	// merge puts a payload together from two whole ones, as a plan says.
 	merge func(plan tree.Merged, ours, theirs []byte) ([]byte, error)
-	// skim lets Pick build only a part of the tree.
-	skim *skimmer
+	// skimmer lets a query build only a part of each version's tree.
+	skimmer func(*tree.Reach) decode.Skimmer
 
 	// firstValue finds the document that a text starts with, for a checksum that lies outside it.
 	firstValue func(text []byte) (outline.Piece, bool)
@@ -101,13 +101,6 @@ type textForm struct {
 
 	json    bool // it is made of JSON objects or lists, and so starts with a bracket
 	lenient bool // it takes nearly any lines, so a text that it reads may well be something else
-}
-
-// skimmer builds only the parts of a tree that a path can lead through, and leaves the rest folded.
-type skimmer struct {
-	allows func(path string) bool
-	read   func(payload []byte, b *decode.Builder, path string) (decode.Reading, bool)
-	unfold func(value *tree.Node, depth int) error
 }
 
 // rowNamed returns a row that can do nothing for a name that is no format's, such as Binary.

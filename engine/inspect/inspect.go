@@ -82,6 +82,13 @@ type Opener struct {
 	Config      config.Config
 	options     layer.Options
 	passwordErr error
+	skimmer     *format.Skimmer // nil for whole trees
+}
+
+// Skimming returns an Opener whose trees come from a Skimmer, for one goroutine.
+func (o Opener) Skimming(s *format.Skimmer) Opener {
+	o.skimmer = s
+	return o
 }
 
 // Layers returns what it unwraps with, or why the password could not be read.
@@ -89,7 +96,7 @@ func (o Opener) Layers() (layer.Options, error) { return o.options, o.passwordEr
 
 // Open decodes some content of a slot as far as it can. The name is for messages.
 func (o Opener) Open(slot, name string, data []byte) *Save {
-	s := &Save{Name: name, Data: data, Document: format.Open(data, o.options), maxMemory: o.options.MaxMemory}
+	s := &Save{Name: name, Data: data, Document: o.skimmer.Open(data, o.options), maxMemory: o.options.MaxMemory}
 	if s.Locked && o.passwordErr != nil {
 		s.Cause += " (" + o.passwordErr.Error() + ")"
 	}

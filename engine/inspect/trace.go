@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"savescope/engine/api"
-	"savescope/engine/format"
 	"savescope/engine/tree"
 )
 
@@ -78,15 +77,10 @@ func (r Reader) trace(slot string, versions []api.Version, field tracedField, vi
 }
 
 func (p *Point) find(o Opener, source api.Source, data []byte, f tracedField) {
-	if _, decoded := o.Config.DecoderFor(source.Slot); !decoded && f.path != "" {
-		p.Value, p.Near = format.Pick(data, o.options, f.path)
-	}
-	if p.Value == nil && p.Near == nil {
-		s := o.Open(source.Slot, source.String(), data)
-		p.Value, p.Near = valueIn(s.Tree, f.field)
-		if s.Tree == nil {
-			p.Why = s.Unreadable()
-		}
+	s := o.Open(source.Slot, source.String(), data)
+	p.Value, p.Near = valueIn(s.Tree, f.field)
+	if s.Tree == nil {
+		p.Why = s.Unreadable()
 	}
 	switch {
 	case p.Value != nil:

@@ -23,6 +23,7 @@ func commandTable(
 	files := &fileReader{nodes: nodes, passwords: passwords}
 	writer := &fileWriter{console: console, nodes: nodes, files: files}
 	sets := &setReader{nodes: nodes, log: console.log}
+	asker := &asker{nodes: nodes, log: console.log}
 	starter := &nodeStarter{console: console, nodes: nodes}
 	screen = &screenCommand{nodes: nodes, passwords: passwords, starter: starter}
 	return screen, []group{
@@ -44,9 +45,13 @@ func commandTable(
 			&statusCommand{console: console, nodes: nodes},
 			&eventsCommand{console: console, nodes: nodes},
 		}},
+		{"Ask", []command{
+			&findCommand{console: console, asker: asker},
+			&tableCommand{console: console, asker: asker},
+			&traceCommand{console: console, asker: asker},
+		}},
 		{"Go back", []command{
 			&historyCommand{console: console, nodes: nodes},
-			&traceCommand{console: console, nodes: nodes},
 			&restoreCommand{console: console, nodes: nodes},
 			&labelCommand{console: console, nodes: nodes},
 			&exportCommand{nodes: nodes, files: files, sets: sets, writer: writer},

@@ -7,8 +7,8 @@ import (
 	"savescope/engine/config"
 )
 
-// Bound is a Node whose operations are methods, all called with one context. It implements inspect.Node and
-// planner.Node.
+// Bound is a Node whose operations are methods, all called with one context. It implements inspect.Node,
+// planner.Node and query.Node.
 type Bound struct {
 	ctx  context.Context
 	node Node
@@ -25,6 +25,16 @@ func (b Bound) Status(scope string) (api.Status, error) {
 // History calls the operation of that name.
 func (b Bound) History(slot string) (api.History, error) {
 	return History.Call(b.ctx, b.node, HistoryRequest{Slot: slot})
+}
+
+// Timeline calls the operation of that name.
+func (b Bound) Timeline(req api.TimelineRequest) ([]api.History, error) {
+	return Timeline.Call(b.ctx, b.node, req)
+}
+
+// Query calls the operation of that name.
+func (b Bound) Query(req api.Query) (api.Results, error) {
+	return Query.Call(b.ctx, b.node, req)
 }
 
 // SetVersion calls the operation of that name.

@@ -62,6 +62,20 @@ var History = define("history", reads,
 	},
 )
 
+// Timeline lists the versions of each slot in a scope.
+var Timeline = define("timeline", reads,
+	func(_ context.Context, n *engine.Node, r api.TimelineRequest) ([]api.History, error) {
+		return n.Queries().Timeline(r)
+	},
+)
+
+// Query looks into a batch of versions.
+var Query = define("query", reads,
+	func(ctx context.Context, n *engine.Node, r api.Query) (api.Results, error) {
+		return n.Queries().Answer(ctx, r)
+	},
+)
+
 // SetVersion lists the files of a set at one save.
 var SetVersion = define("set-version", reads,
 	func(_ context.Context, n *engine.Node, r api.Source) (api.SetVersion, error) {

@@ -15,11 +15,6 @@ import (
 	"savescope/engine/tree"
 )
 
-// Read reads one object or list.
-func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
-	return read(payload, b, nil)
-}
-
 // newParser returns a parser for a payload that starts as an object or a list does.
 func newParser(payload []byte, b *decode.Builder) (*parser, bool) {
 	src, ok := textenc.Decode(payload)
@@ -49,13 +44,11 @@ func (p *parser) exceeds(room int) bool {
 	return counter.values > room
 }
 
-func read(payload []byte, b *decode.Builder, s *skim) (decode.Reading, bool) {
+// Read reads one object or list.
+func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 	p, ok := newParser(payload, b)
 	if !ok {
 		return decode.Reading{}, false
-	}
-	if p.b != nil {
-		p.skim = s
 	}
 	start := bytes.TrimRight(p.src[p.at:], "\x00")
 	if b == nil && isPlain(start) {

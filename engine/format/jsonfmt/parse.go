@@ -23,7 +23,6 @@ type parser struct {
 
 	b    *decode.Builder // with nil, the parser only checks
 	text string          // src again, when building; the tree's strings are parts of it wherever they can be
-	skim *skim           // if set, members that a field cannot lead through are left folded
 }
 
 // value reads one value into the builder.
@@ -142,13 +141,8 @@ func (p *parser) child(index, depth int) error {
 }
 
 // member reads the value whose key has just been read, and gives it that key.
-func (p *parser) member(c *childScanner, depth int) (err error) {
-	if p.skim != nil && !c.keyNode {
-		err = p.fold(c.name, depth)
-	} else {
-		err = p.value(depth)
-	}
-	if err != nil {
+func (p *parser) member(c *childScanner, depth int) error {
+	if err := p.value(depth); err != nil {
 		return err
 	}
 	if c.keyNode {

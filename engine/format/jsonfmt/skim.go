@@ -1,110 +1,281 @@
 package jsonfmt
 
 import (
+	"bytes"
 	"slices"
 	"strings"
-	"unicode/utf8"
+	"unsafe"
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/tree"
 )
 
-// CanSkim returns false for a path with escapes, whose text does not show its keys.
-func CanSkim(path string) bool { return !strings.Contains(path, `\`) && utf8.ValidString(path) }
+const (
+	// worthRemembering is the size from which a string, or the inside of an object or a list, is remembered.
+	worthRemembering = 256
+	mostKeys         = 4096
+	seenSize         = int(unsafe.Sizeof(seen{}))
+)
 
-// Skim is Read for a path that CanSkim allows. It builds only what tree.Find might look into on its way along the
-// path, and leaves the rest folded, for Unfold.
-func Skim(payload []byte, b *decode.Builder, path string) (decode.Reading, bool) {
-	return read(payload, b, newSkim(path))
+// Skimmer reads one version of a save after another, for one goroutine. It builds only what some fields need, and it
+// does not parse again what has the same bytes as in the version before. Its trees share their unchanged parts with
+// each other, so nobody may change them. They share nothing with the payloads.
+type Skimmer struct {
+	reach *tree.Reach
+	keys  map[string]knownKey
+
+	last    seen
+	lastSrc []byte
 }
 
-// skim says which members of a JSON save tree.Find might look into on its way to a field. It errs towards more.
-type skim struct {
-	words      []string        // the path, cut at its punctuation
-	identities []string        // how each value after an = starts
-	leads      map[string]bool // by key, once asked
+// knownKey is a key, as a string of its own, and what the Reach makes of it.
+type knownKey struct {
+	text string
+	key  tree.Key
 }
 
-func newSkim(path string) *skim {
-	s := &skim{words: pathWords(strings.TrimSpace(path)), leads: map[string]bool{}}
-	for _, value := range strings.Split(path, "=")[1:] {
-		value = strings.TrimPrefix(value, `"`)
-		s.identities = append(s.identities, value[:strings.IndexAny(value+"]", `"]`)])
+// seen is a value of the version before.
+type seen struct {
+	from, size int // from counts from the start of its parent
+	need       tree.Need
+	cost       int       // the memory of its node and of this record, with all that is in them
+	node       tree.Node // with no key
+	inside     []seen    // its objects, lists and long strings, if it is large
+}
+
+// NewSkimmer returns a Skimmer that has seen nothing yet.
+func NewSkimmer(reach *tree.Reach) decode.Skimmer {
+	return &Skimmer{reach: reach, keys: map[string]knownKey{}}
+}
+
+// Skim builds the tree of a payload that is one whole document. It returns false for any other, which is for Read.
+// The payload may not change until the next call has returned.
+func (s *Skimmer) Skim(payload []byte, b *decode.Builder) bool {
+	p, ok := newParser(payload, nil)
+	if !ok {
+		return false
 	}
-	return s
-}
-
-func pathWords(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(`.[]="@`, r) })
-}
-
-// mayLead reports whether the path could name a key, or pass through it as a wrapper.
-func (s *skim) mayLead(key string) bool {
-	leads, known := s.leads[key]
-	if !known {
-		words := pathWords(key)
-		startsKey := func(word string) bool { return strings.EqualFold(word, words[0]) }
-		leads = len(words) == 0 || isWrapperKey(key) || slices.ContainsFunc(s.words, startsKey)
-		s.leads[key] = leads
+	p.text = unsafe.String(unsafe.SliceData(p.src), len(p.src)) // Whatever is kept of it is copied.
+	k := skimming{Skimmer: s, p: p, b: b}
+	before := guide{src: s.lastSrc, values: []seen{s.last}}
+	if s.lastSrc == nil {
+		before.values = nil
 	}
-	return leads
+	if k.value(s.reach.Root(), 0, 0, &before) != nil || len(p.rest()) > 0 {
+		return false
+	}
+	if b.Last() != nil {
+		s.last, s.lastSrc = k.open[0], p.src
+	}
+	return true
 }
 
-// isWrapperKey asks tree.Find itself, so that the two cannot disagree.
-func isWrapperKey(key string) bool {
-	members := []tree.Node{{Key: "$type"}, {Key: key, Kind: tree.List}}
-	inside := tree.Node{Key: "inside", Kind: tree.Object, Children: members}
-	field, err := tree.ParseField(inside.Key)
-	if err != nil {
-		return true
+func (s *Skimmer) key(text string) knownKey {
+	known, ok := s.keys[text]
+	if !ok {
+		known = knownKey{text: strings.Clone(text), key: s.reach.Key(text)}
+		if len(s.keys) < mostKeys {
+			s.keys[known.text] = known
+		}
 	}
-	trail, err := (&tree.Node{Kind: tree.Object, Children: []tree.Node{inside}}).Find(field)
-	return err != nil || len(trail) > 1
+	return known
 }
 
-// fold reads a member's value. An object or a list that lies off the way is only checked, and becomes
-// a node with its source for Text and no children.
-func (p *parser) fold(key string, depth int) error {
-	first, start, s := p.space(), p.at, p.skim
-	if first != '{' && first != '[' || s.mayLead(key) {
-		return p.value(depth)
+// guide is what an object or a list had in it in the version before.
+type guide struct {
+	src    []byte // from the start of that object or list
+	values []seen
+	next   int
+}
+
+// same returns the value that a text starts with, if it was seen at about this place.
+func (g *guide) same(text []byte, need tree.Need) *seen {
+	for _, i := range [...]int{g.next, g.next + 1, g.next - 1} { // One may have been removed, or put in.
+		if i < 0 || i >= len(g.values) {
+			continue
+		}
+		if v := &g.values[i]; v.need == need && bytes.HasPrefix(text, g.src[v.from:v.from+v.size]) {
+			g.next = i + 1
+			return v
+		}
 	}
-	checker := parser{src: p.src, at: start}
-	err := checker.value(depth)
-	source := p.text[start:checker.at]
-	identified := func(value string) bool { return strings.Contains(source, value) || strings.Contains(source, `\`) }
-	p.at = checker.at
-	switch {
-	case err != nil:
-	case first == '[':
-		p.b.Leaf(tree.List, source)
-	case !slices.ContainsFunc(s.identities, identified):
-		p.b.Leaf(tree.Object, source)
-	default: // [id=x] can pick a member whatever its key
-		p.at, p.skim = start, nil
-		err = p.value(depth)
-		p.skim = s
+	return nil
+}
+
+// enter returns the guide for the next value, which has changed.
+func (g *guide) enter() guide {
+	g.next++
+	if g.next > len(g.values) {
+		return guide{}
+	}
+	v := &g.values[g.next-1]
+	return guide{src: g.src[v.from:], values: v.inside}
+}
+
+// skimming is one call of Skim.
+type skimming struct {
+	*Skimmer
+	p    *parser
+	b    *decode.Builder
+	open []seen // the values whose parents are still being read
+	cost int    // of all that has been kept so far
+}
+
+// value reads one value, and adds it to the builder unless nothing of it is needed. parent is where its parent starts.
+func (k *skimming) value(need tree.Need, depth, parent int, before *guide) (err error) {
+	p := k.p
+	first := p.space()
+	if first != '{' && first != '[' && first != '"' {
+		return k.plain(need, depth)
+	}
+	start, cost := p.at, k.cost
+	if same := before.same(p.src[start:], need); same != nil {
+		k.reuse(same, parent)
+		return nil
+	}
+	var inside []seen
+	if first == '"' {
+		err = k.plain(need, depth)
+	} else {
+		inside, err = k.branch(first, need, depth, before.enter())
+	}
+	if err != nil || first == '"' && p.at-start < worthRemembering {
+		return err
+	}
+	if first == '"' {
+		before.next++
+	}
+	v := seen{from: start - parent, size: p.at - start, need: need, inside: inside}
+	if last := k.b.Last(); last != nil && need != tree.NeedNothing {
+		v.node = *last
+	}
+	k.remember(v, cost)
+	return nil
+}
+
+// remember keeps a value for the next version. cost is what had been kept before the value was read.
+func (k *skimming) remember(v seen, cost int) {
+	if k.b.Budget().Spend(2 * seenSize) { // with its place among the open ones
+		k.cost += seenSize
+		v.cost = k.cost - cost
+		k.open = append(k.open, v)
+	}
+}
+
+func (k *skimming) reuse(same *seen, parent int) {
+	v := *same
+	v.from = k.p.at - parent
+	k.p.at += v.size
+	k.cost += v.cost
+	if k.b.Budget().Spend(v.cost) {
+		k.open = append(k.open, v)
+	}
+	if v.need != tree.NeedNothing {
+		k.b.Add(v.node)
+	}
+}
+
+// plain has the parser read a value by itself, and copies what that builds out of the payload.
+func (k *skimming) plain(need tree.Need, depth int) error {
+	k.p.b = nil
+	if need == tree.NeedNothing {
+		return k.p.value(depth)
+	}
+	k.p.b = k.b
+	err := k.p.value(depth)
+	if last := k.b.Last(); err == nil && last != nil {
+		k.cost += detach(last)
 	}
 	return err
 }
 
-// Unfold builds whatever was left folded in a value at some depth.
-func Unfold(n *tree.Node, depth int) error {
-	if n.Branch() && n.Text != "" {
-		p := parser{src: []byte(n.Text), text: n.Text, b: decode.NewUnbudgeted()}
-		if err := p.value(depth); err != nil {
-			return err
-		}
-		built, err := p.b.Root()
-		if err == nil {
-			n.Text, n.Children = "", built.Children
-		}
-		return err
-	}
+// detach makes a value share no text with its payload, and returns its memory.
+func detach(n *tree.Node) int {
+	n.Key, n.Text = strings.Clone(n.Key), strings.Clone(n.Text)
+	cost := decode.NodeSize + len(n.Key) + len(n.Text)
 	for i := range n.Children {
-		if err := Unfold(&n.Children[i], depth+1); err != nil {
-			return err
-		}
+		cost += detach(&n.Children[i])
 	}
-	return nil
+	return cost
+}
+
+// branch reads an object or a list, and returns what is to be remembered of its inside.
+func (k *skimming) branch(bracket byte, need tree.Need, depth int, before guide) (inside []seen, err error) {
+	if depth >= tree.MaxDepth {
+		return nil, decode.ErrTooDeep
+	}
+	p, start, mark, open := k.p, k.p.at, k.b.Mark(), len(k.open)
+	object := memberReader{scanner: p.children(), need: need, start: start}
+	for more := true; more && err == nil; {
+		more, err = k.child(&object, depth+1, &before)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if p.at-start >= worthRemembering {
+		inside = slices.Clone(k.open[open:])
+	} else {
+		dropped := len(k.open[open:]) * seenSize
+		k.cost -= dropped
+		k.b.Budget().Refund(2 * dropped)
+	}
+	k.open = k.open[:open]
+	if need == tree.NeedNothing {
+		return inside, nil
+	}
+	kind := tree.Object
+	if bracket == '[' {
+		kind = tree.List
+	}
+	k.b.CloseAlone(kind, mark)
+	k.cost += decode.NodeSize
+	return inside, nil
+}
+
+// memberReader is an object or a list that is being read.
+type memberReader struct {
+	scanner childScanner
+	need    tree.Need
+	start   int
+	hasLost bool // a member has been left out
+}
+
+// child reads the next child, and returns false if there is none.
+func (k *skimming) child(parent *memberReader, depth int, before *guide) (more bool, err error) {
+	c := &parent.scanner
+	k.p.b = k.b
+	if parent.need == tree.NeedNothing {
+		k.p.b = nil
+	}
+	if more, err = c.next(k.p, depth); !more || err != nil {
+		return false, err
+	}
+	if c.closer == ']' || parent.need == tree.NeedNothing {
+		return true, k.value(parent.need.OfElement(), depth, parent.start, before)
+	}
+	if c.keyNode {
+		k.takeKey(c)
+	}
+	known := k.key(c.name)
+	need := parent.need.OfMember(known.key)
+	if err := k.value(need, depth, parent.start, before); err != nil || need == tree.NeedNothing && parent.hasLost {
+		return true, err
+	}
+	if need == tree.NeedNothing {
+		parent.hasLost = true
+		k.b.Null()
+		k.cost += decode.NodeSize
+	}
+	k.b.Name(known.text)
+	return true, nil
+}
+
+// takeKey moves a key that had no quotes from the builder to the scanner.
+func (k *skimming) takeKey(c *childScanner) {
+	k.b.Null()
+	k.b.Pair()
+	if last := k.b.Last(); last != nil {
+		c.name = last.Key
+		k.b.Drop(k.b.Mark() - 1)
+	}
 }

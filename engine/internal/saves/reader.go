@@ -60,6 +60,28 @@ func (r *Reader) versions(name string) (api.History, error) {
 	return h, err
 }
 
+// Timeline lists the versions of each slot in a scope: a slot, a set, a directory, or "" for all.
+func (r *Reader) Timeline(scope string) (histories []api.History, err error) {
+	if v := r.index.View(r.index.Named(scope)); v != nil && v.Record.Last > 0 {
+		h, err := r.versions(scope)
+		return []api.History{h}, err
+	}
+	for _, v := range r.index.Within(scope) {
+		if v.Record.Last == 0 {
+			continue
+		}
+		h, err := r.versions(v.Name)
+		if err != nil {
+			return nil, err
+		}
+		histories = append(histories, h)
+	}
+	if len(histories) == 0 && scope != "" {
+		return nil, r.NoSlot(scope)
+	}
+	return histories, nil
+}
+
 // versionOf describes an entry as far as the entry alone can.
 func versionOf(e history.Entry) api.Version {
 	v := e.Version

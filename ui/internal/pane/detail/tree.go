@@ -8,11 +8,11 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"savescope/engine/inspect"
 	"savescope/engine/tree"
 	"savescope/themes"
 	"savescope/ui/internal/pane/keys"
 	"savescope/ui/internal/widget"
-	"savescope/ui/internal/words"
 )
 
 // treeTab is the save's fields, as a folding tree. The cursor stays on its field when a new save arrives.
@@ -103,7 +103,7 @@ func (t *treeTab) seek(backward bool, match func(*tree.Node) bool) bool {
 func (t *treeTab) queryMatcher() func(*tree.Node) bool {
 	query := strings.ToLower(t.query)
 	has := func(text string) bool {
-		return len(text) >= len(query) && words.ContainsLower(text, query)
+		return len(text) >= len(query) && inspect.ContainsLower(text, query)
 	}
 	inPart := func(part tree.Node) bool { return has(part.Text) }
 	return func(n *tree.Node) bool {

@@ -1,0 +1,188 @@
+package query
+
+import (
+	"errors"
+	"math"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"savescope/engine/api"
+	"savescope/engine/inspect"
+	"savescope/engine/query/condition"
+	"savescope/engine/tree"
+)
+
+const (
+	// MostValues bounds the values and matches of one version. The rest are counted.
+	MostValues = 100_000
+	shownWidth = 60
+)
+
+// examiner says what one tree holds of what a query asks. It is safe for concurrent use.
+type examiner struct {
+	query  api.Query
+	fields []tree.Field
+	wild   []bool               // by field
+	where  *condition.Condition // nil if there is none
+}
+
+func newExaminer(q api.Query) (_ *examiner, err error) {
+	e := &examiner{query: q}
+	for _, path := range q.Fields {
+		field, err := tree.ParseField(path)
+		if err != nil {
+			return nil, err
+		}
+		e.fields = append(e.fields, field)
+		e.wild = append(e.wild, tree.HasWildcard(path))
+	}
+	if q.Where != "" {
+		e.where, err = condition.Parse(q.Where)
+	}
+	return e, err
+}
+
+// paths returns the fields of Fields, and then those of Where.
+func (e *examiner) paths() []string {
+	paths := append([]string{}, e.query.Fields...)
+	if e.where != nil {
+		for _, field := range e.where.Fields() {
+			paths = append(paths, field.Path)
+		}
+	}
+	return paths
+}
+
+func (e *examiner) fieldCount() int { return len(e.paths()) }
+
+// reach says which parts of a tree are needed.
+func (e *examiner) reach() *tree.Reach {
+	if e.query.Text != "" || e.query.Changed != "" || len(e.query.Nearest) > 0 {
+		return tree.NewReach(".")
+	}
+	return tree.NewReach(e.paths()...)
+}
+
+// compares reports whether the version before is needed.
+func (e *examiner) compares() bool {
+	return len(e.fields) > 0 || e.query.Changed != "" || e.where != nil && e.where.UsesPrevious()
+}
+
+// examine looks into one version, and notes in found the fields that it has. previous may be nil.
+func (e *examiner) examine(root, previous *tree.Node, found []bool) api.Result {
+	g := gatherer{jsonLimit: e.query.JSONLimit}
+	if e.where != nil {
+		result, err := e.where.Eval(root, previous)
+		if err != nil {
+			return api.Result{Unreadable: err.Error()}
+		}
+		noteFound(found[len(e.fields):], result.Found)
+		if !result.Holds {
+			return api.Result{Passed: true}
+		}
+		for _, v := range result.Values {
+			g.match(v.Path, v.Node)
+		}
+	}
+	if e.query.Text != "" {
+		findText(root, e.query.Text, g.match)
+	}
+	if e.query.Changed != "" && previous != nil {
+		findChanges(previous, root, e.query.Changed, g.match)
+	}
+	if len(g.result.Matches) == 0 && e.query.Text+e.query.Changed != "" {
+		return api.Result{Passed: true}
+	}
+	for i := range e.fields {
+		found[i] = e.gatherField(&g, i, root, previous) || found[i]
+	}
+	for _, path := range e.query.Nearest {
+		g.result.Nearest = append(g.result.Nearest, nearest(root, path))
+	}
+	if g.err != nil {
+		return api.Result{Unreadable: g.err.Error()}
+	}
+	return g.result
+}
+
+// gatherField adds the values of one field, and reports whether the version has any.
+func (e *examiner) gatherField(g *gatherer, i int, root, previous *tree.Node) (found bool) {
+	tree.Compare(previous, root, e.fields[i], func(m tree.Match) {
+		found = found || m.New != nil
+		changed := differ(m.Old, m.New)
+		if e.wild[i] && !changed && (m.New == nil || e.query.OnlyChanges) {
+			return
+		}
+		if !e.wild[i] {
+			m.Path = e.query.Fields[i]
+		}
+		g.add(&g.result.Values, api.Value{Field: i, Path: m.Path, Changed: changed}, m.New)
+	})
+	return found
+}
+
+func differ(before, after *tree.Node) bool {
+	switch {
+	case before == nil || after == nil:
+		return before != after
+	case !before.Branch() && before.Kind == after.Kind && before.Text == after.Text:
+		return false
+	}
+	changes, _ := tree.DiffUpTo(before, after, 1)
+	return len(changes) > 0
+}
+
+func nearest(root *tree.Node, path string) api.Nearest {
+	near, exists := root.NearField(path)
+	n := api.Nearest{Exists: exists, Path: strings.Clone(near.Path), Distance: near.Distance}
+	if field, err := tree.ParseField(path); err == nil && !tree.HasWildcard(path) {
+		if _, err := root.Find(field); err != nil {
+			n.Why = err.Error()
+		}
+	}
+	return n
+}
+
+// gatherer makes a Result, which shares no memory with the tree.
+type gatherer struct {
+	jsonLimit int
+	result    api.Result
+	err       error
+}
+
+func (g *gatherer) match(path string, n *tree.Node) {
+	g.add(&g.result.Matches, api.Value{Path: path}, n)
+}
+
+func (g *gatherer) add(to *[]api.Value, v api.Value, n *tree.Node) {
+	if len(*to) == MostValues {
+		g.result.LeftOut++
+		return
+	}
+	v.Path, v.Absent = strings.Clone(v.Path), n == nil
+	if n != nil {
+		g.describe(&v, n)
+	}
+	*to = append(*to, v)
+}
+
+func (g *gatherer) describe(v *api.Value, n *tree.Node) {
+	v.Shown = n.Summary(shownWidth)
+	if n.Kind == tree.List {
+		v.Length = new(len(n.Children))
+		v.Shown = english.Plural(len(n.Children), "item", "") + "  " + v.Shown
+	}
+	if number, ok := n.Float(); ok && !math.IsNaN(number) && !math.IsInf(number, 0) {
+		v.Number = &number
+	}
+	if g.jsonLimit == 0 {
+		return
+	}
+	switch text, err := inspect.JSON(n, g.jsonLimit); {
+	case err == nil:
+		v.JSON = text
+	case !errors.Is(err, inspect.ErrTooLong):
+		g.err = errors.Join(g.err, err)
+	}
+}

@@ -95,7 +95,9 @@ func parseBrackets(text string) (s step, rest string, err error) {
 // Find returns the way to a field. Wrappers such as Easy Save's .value may be left out, and a key
 // may be in another letter case, or lack an attribute's @, where that is not ambiguous. The error says what is near.
 func (n *Node) Find(f Field) (Trail, error) {
-	trail, rest, err := n.follow(f.steps, true)
+	way := walk{trail: Trail{}}
+	_, rest, err := n.follow(f.steps, true, &way)
+	trail := way.trail
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s %w", cmp.Or(n.PathOf(trail), "the save"), err)
@@ -105,29 +107,40 @@ func (n *Node) Find(f Field) (Trail, error) {
 	return trail, nil
 }
 
-// follow takes as many steps as it can, and returns the others. A save's root is not taken for a wrapper when no step
-// follows, nor for a list of one.
-func (n *Node) follow(steps []step, isRoot bool) (trail Trail, rest []step, err error) {
-	for trail = (Trail{}); ; {
-		inner, inside := n.wrapped(), !isRoot || len(trail) > 0
+// walk is what follow notes on its way.
+type walk struct {
+	trail  Trail // it is kept only if it does not start as nil
+	passed int   // how many children the values on the way have
+}
+
+// follow takes as many steps as it can, and returns where they end and the others. A save's root is not taken for a
+// wrapper when no step follows, nor for a list of one.
+func (n *Node) follow(steps []step, isRoot bool, way *walk) (end *Node, rest []step, err error) {
+	for inside := !isRoot; ; inside = true {
+		way.passed += len(n.Children)
 		i, used := -1, 0
 		if len(steps) > 0 {
 			i, used, err = n.matchChild(steps)
 		}
-		switch {
-		case err != nil:
-			return trail, steps, err
-		case i >= 0:
-			steps = steps[used:]
-		case len(steps) > 0 && inside && (inner < 0 || !n.Children[inner].Branch()) && n.matchesAsOnlyElement(steps[0]):
-			steps = steps[1:]
-			continue
-		case inner >= 0 && (len(steps) > 0 || inside):
-			i = inner
-		default:
-			return trail, steps, nil
+		if err != nil {
+			return n, steps, err
 		}
-		n, trail = &n.Children[i], append(trail, i)
+		if i >= 0 {
+			steps = steps[used:]
+		} else {
+			i = n.wrapped()
+			if len(steps) > 0 && inside && (i < 0 || !n.Children[i].Branch()) && n.matchesAsOnlyElement(steps[0]) {
+				steps = steps[1:]
+				continue
+			}
+			if i < 0 || len(steps) == 0 && !inside {
+				return n, steps, nil
+			}
+		}
+		n = &n.Children[i]
+		if way.trail != nil {
+			way.trail = append(way.trail, i)
+		}
 	}
 }
 
@@ -137,26 +150,34 @@ func (n *Node) matchesAsOnlyElement(s step) bool { return n.Kind != List && (s.i
 
 // has reports whether a value has the identity that a step asks for.
 func (n *Node) has(s step) bool {
+	if s.identity == "" {
+		return false
+	}
 	id := n.identity(s.identity)
-	return s.identity != "" && id != nil && id.Text == s.key
+	return id != nil && id.Text == s.key
 }
 
 // keyMatchers are the ways in which a key may match what was typed, the strictest first.
 var keyMatchers = []func(key, typed string) bool{
 	func(key, typed string) bool { return key == typed },
 	strings.EqualFold,
-	func(key, typed string) bool { return key == "@"+typed },
+	func(key, typed string) bool { return len(key) > 0 && key[0] == '@' && key[1:] == typed },
 }
 
 // matchChild returns the child that the first steps name, or -1, and how many steps that took: a key may have dots in
 // it.
 func (n *Node) matchChild(steps []step) (child, used int, err error) {
-	s := steps[0]
+	s := &steps[0]
+	if s.identity == "" && n.Kind == Object {
+		if child = n.exactly(s.key); child >= 0 {
+			return child, 1, nil
+		}
+	}
 	switch {
-	case n.has(s): // itself, and not a member that happens to share its identity
+	case n.has(*s): // itself, and not a member that happens to share its identity
 		return -1, 0, nil
 	case s.identity != "":
-		child, err = n.only(s.identity+"="+s.key, func(c *Node) bool { return c.has(s) })
+		child, err = n.only(s.identity+"="+s.key, func(c *Node) bool { return c.has(*s) })
 		return child, 1, err
 	case n.Kind == List:
 		if i, err := strconv.Atoi(s.key); err == nil && i >= 0 && i < len(n.Children) {
@@ -177,6 +198,21 @@ func (n *Node) matchChild(steps []step) (child, used int, err error) {
 		}
 	}
 	return -1, 0, nil
+}
+
+// exactly is the quick way to the usual member, whose key is spelt as it was typed and occurs once. It returns -1 for
+// any other.
+func (n *Node) exactly(key string) int {
+	found := -1
+	for i := range n.Children {
+		if n.Children[i].Key != key {
+			continue
+		} else if found >= 0 {
+			return -1
+		}
+		found = i
+	}
+	return found
 }
 
 func (n *Node) only(what string, match func(*Node) bool) (int, error) {

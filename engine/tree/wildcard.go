@@ -2,7 +2,7 @@ package tree
 
 import (
 	"slices"
-	"strconv"
+	"strings"
 )
 
 // HasWildcard reports whether a field has a step that stands for every element, as npcs[*].hp has.
@@ -24,41 +24,69 @@ type Match struct {
 // every element of a list or member of an object, and [id=*] for every element with that key. Elements are paired by
 // identity where they have one, and else by position.
 func Compare(before, after *Node, f Field, visit func(Match)) {
-	isRoot := !slices.ContainsFunc(f.steps, isWild) || !f.steps[0].wild
-	expand(Match{Old: before, New: after}, f.steps, isRoot, visit)
+	expand(Match{Old: before, New: after}, f.Legs(), visit)
 }
 
-func expand(m Match, steps []step, isRoot bool, visit func(Match)) {
-	wild := slices.IndexFunc(steps, isWild)
-	plain := steps
-	if wild >= 0 {
-		plain = steps[:wild]
-	}
-	m.Old, m.New = m.Old.reach(plain, isRoot), m.New.reach(plain, isRoot)
-	for _, s := range plain {
-		m.Path = Join(m.Path, s.String())
-	}
-	if wild < 0 {
+func expand(m Match, legs []Leg, visit func(Match)) {
+	leg := &legs[0]
+	m.Old, _ = leg.Reach(m.Old)
+	m.New, _ = leg.Reach(m.New)
+	m.Path = leg.Spell(m.Path)
+	if len(legs) == 1 {
 		visit(m)
 		return
 	}
-	rest := steps[wild+1:]
-	pairElements(m.Old.elements(steps[wild:]), m.New.elements(steps[wild:]), steps[wild], func(element Match) {
-		element.Path, element.Removed = Join(m.Path, element.Path), element.New == nil
-		expand(element, rest, false, visit)
-	})
+	elements := NewElements(m.Old, m.New, legs[:1])
+	for e := range elements.All {
+		expand(Match{Join(m.Path, elements.Step(e)), e.Old, e.New, e.New == nil}, legs[1:], visit)
+	}
 }
 
-// reach returns the value that some steps lead to, or nil. n may be nil.
-func (n *Node) reach(steps []step, isRoot bool) *Node {
-	if n == nil {
-		return nil
+// Leg is a part of a Field: the steps up to a wildcard, or the steps after the last one.
+type Leg struct {
+	plain  []step
+	rest   []step // the wildcard, and all that follows it
+	isRoot bool
+}
+
+// Legs cuts a field at its wildcards. There is one more leg than there are wildcards.
+func (f Field) Legs() (legs []Leg) {
+	for steps := f.steps; ; {
+		wild := slices.IndexFunc(steps, isWild)
+		isRoot := legs == nil && wild != 0
+		if wild < 0 {
+			return append(legs, Leg{plain: steps, isRoot: isRoot})
+		}
+		legs = append(legs, Leg{steps[:wild], steps[wild:], isRoot})
+		steps = steps[wild+1:]
 	}
-	trail, rest, err := n.follow(steps, isRoot)
+}
+
+// Reach returns the value that the leg leads to before its wildcard, or nil. from may be nil. As a measure of the work,
+// it also returns how many children the values on the way have.
+func (l *Leg) Reach(from *Node) (to *Node, passed int) {
+	if from == nil {
+		return nil, 0
+	}
+	var way walk
+	to, rest, err := from.follow(l.plain, l.isRoot, &way)
 	if err != nil || len(rest) > 0 {
-		return nil
+		return nil, way.passed
 	}
-	return n.At(trail)
+	return to, way.passed
+}
+
+// Spell adds the steps before the wildcard to a path.
+func (l *Leg) Spell(path string) string {
+	for _, s := range l.plain {
+		path = Join(path, s.String())
+	}
+	return path
+}
+
+// SameWildcard reports whether two legs lead to the same wildcard, however that is written.
+func (l *Leg) SameWildcard(other *Leg) bool {
+	return l.rest[0].identity == other.rest[0].identity && strings.EqualFold(l.Spell(""), other.Spell(""))
 }
 
 // group is the values that a wildcard stands for.
@@ -67,14 +95,14 @@ type group struct {
 	keyed bool // they are an object's members
 }
 
-// elements returns what the wildcard that starts some steps stands for. n may be nil.
-func (n *Node) elements(steps []step) group {
+// elements returns what the wildcard that ends some legs stands for. n may be nil.
+func (n *Node) elements(legs []Leg) group {
 	switch {
 	case n == nil, n.Kind == Null:
 		return group{}
 	case n.Kind == List:
 		return group{nodes: n.Children}
-	case n.Kind == Object && !n.isOnlyElement(steps):
+	case n.Kind == Object && !slices.ContainsFunc(legs, n.isOnlyElement):
 		return group{nodes: n.Children, keyed: true}
 	}
 	return group{nodes: []Node{*n}}
@@ -82,15 +110,20 @@ func (n *Node) elements(steps []step) group {
 
 // isOnlyElement reports whether an object is meant as a list of one, as XML has it: it has the field that follows the
 // wildcard, and none of its members has.
-func (n *Node) isOnlyElement(steps []step) bool {
+func (n *Node) isOnlyElement(leg Leg) bool {
+	steps := leg.rest
 	if steps[0].identity != "" {
 		return n.identity(steps[0].identity) != nil
 	}
-	if len(steps) < 2 || steps[1].wild || n.reach(steps[1:2], false) == nil {
+	if len(steps) < 2 || steps[1].wild {
+		return false
+	}
+	next := Leg{plain: steps[1:2]}
+	if own, _ := next.Reach(n); own == nil {
 		return false
 	}
 	for i := range n.Children {
-		if n.Children[i].reach(steps[1:2], false) != nil {
+		if inner, _ := next.Reach(&n.Children[i]); inner != nil {
 			return false
 		}
 	}
@@ -99,90 +132,11 @@ func (n *Node) isOnlyElement(steps []step) bool {
 
 // identity returns the value of a key that may identify an element, or nil.
 func (n *Node) identity(key string) *Node {
-	for _, id := range []*Node{n.Child(key), n.Child("@" + key)} {
-		if id != nil && !id.Branch() {
-			return id
-		}
+	if id := n.Child(key); id != nil && !id.Branch() {
+		return id
+	}
+	if id := n.Child("@" + key); id != nil && !id.Branch() {
+		return id
 	}
 	return nil
-}
-
-// pairElements visits each element with its counterpart. A Match's Path is the one step that leads to it.
-func pairElements(before, after group, wild step, visit func(Match)) {
-	identity := wild.identity
-	if identity == "" && !before.keyed && !after.keyed {
-		if identity = identityKey(before.nodes, after.nodes); identity == "" {
-			pairByPosition(before.nodes, after.nodes, visit)
-			return
-		}
-	}
-	name := func(g group, i int) string {
-		switch id := g.nodes[i].identity(identity); {
-		case identity != "" && id == nil:
-			return ""
-		case identity != "":
-			return step{identity: identity, key: id.Text}.String()
-		case g.keyed:
-			return quoteOdd(g.nodes[i].Key)
-		}
-		return "[" + strconv.Itoa(i) + "]"
-	}
-	unpaired := make(map[string][]int, len(before.nodes)) // a name can occur more than once
-	for i := range before.nodes {
-		step := name(before, i)
-		unpaired[step] = append(unpaired[step], i)
-	}
-	paired := make([]bool, len(before.nodes))
-	for i := range after.nodes {
-		m := Match{Path: name(after, i), New: &after.nodes[i]}
-		if m.Path == "" {
-			continue
-		}
-		if same := unpaired[m.Path]; len(same) > 0 {
-			m.Old, paired[same[0]], unpaired[m.Path] = &before.nodes[same[0]], true, same[1:]
-		}
-		visit(m)
-	}
-	for i := range before.nodes {
-		if step := name(before, i); !paired[i] && step != "" {
-			visit(Match{Path: step, Old: &before.nodes[i]})
-		}
-	}
-}
-
-// pairByPosition pairs the elements at the end that have not changed with each other, so that taking one out of the
-// middle, or putting one in, does not make all after it look changed.
-func pairByPosition(before, after []Node, visit func(Match)) {
-	tail := 0
-	for len(before) != len(after) && tail < min(len(before), len(after)) {
-		if !sameValue(&before[len(before)-1-tail], &after[len(after)-1-tail]) {
-			break
-		}
-		tail++
-	}
-	at := func(i int) string { return "[" + strconv.Itoa(i) + "]" }
-	for i := range after {
-		m := Match{Path: at(i), New: &after[i]}
-		if i >= len(after)-tail {
-			m.Old = &before[i+len(before)-len(after)]
-		} else if i < len(before)-tail {
-			m.Old = &before[i]
-		}
-		visit(m)
-	}
-	for i := len(after) - tail; i < len(before)-tail; i++ {
-		visit(Match{Path: at(i), Old: &before[i]})
-	}
-}
-
-func sameValue(a, b *Node) bool {
-	if a.Kind != b.Kind || a.Text != b.Text || len(a.Children) != len(b.Children) {
-		return false
-	}
-	for i := range a.Children {
-		if a.Children[i].Key != b.Children[i].Key || !sameValue(&a.Children[i], &b.Children[i]) {
-			return false
-		}
-	}
-	return true
 }

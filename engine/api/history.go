@@ -1,16 +1,10 @@
 package api
 
 import (
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"savescope/engine/envelope"
 )
-
-const minShortHash = 6
 
 // History is the versions of a slot or of a set, oldest first.
 type History struct {
@@ -55,54 +49,6 @@ type Version struct {
 // Good reports whether the version is a save that is not damaged.
 func (v Version) Good() bool { return !v.Damaged && !v.Deleted }
 
-// Find returns the version that a number or the start of a hash names. A number wins.
-func (h History) Find(ref string) (Version, error) {
-	number, err := strconv.Atoi(ref)
-	if i := slices.IndexFunc(h.Versions, func(v Version) bool { return v.Version == number }); err == nil && i >= 0 {
-		return h.Versions[i], nil
-	}
-	var found Version
-	for _, v := range h.Versions {
-		if len(ref) < minShortHash || v.SHA256.IsZero() || !strings.HasPrefix(v.SHA256.String(), strings.ToLower(ref)) {
-			continue
-		}
-		if found.Version != 0 && found.SHA256 != v.SHA256 {
-			return Version{}, fmt.Errorf("%s@%s names more than one version; give more of the hash", h.Slot, ref)
-		}
-		found = v
-	}
-	if found.Version == 0 {
-		return found, fmt.Errorf(`%s has no version %q; %s, which "savescope history" lists`, h.Slot, ref, h.near(ref))
-	}
-	return found, nil
-}
-
-// near says what there is, for a number or a hash that names nothing.
-func (h History) near(ref string) string {
-	if len(h.Versions) == 0 {
-		return "it has none"
-	}
-	first, last := h.Versions[0].Version, h.Versions[len(h.Versions)-1].Version
-	number, err := strconv.Atoi(ref)
-	if next := slices.IndexFunc(h.Versions, func(v Version) bool { return v.Version > number }); err == nil &&
-		next > 0 {
-		return fmt.Sprintf("it was pruned, and the nearest are @%d and @%d", h.Versions[next-1].Version,
-			h.Versions[next].Version)
-	}
-	const alike = 3
-	for _, v := range slices.Backward(h.Versions) {
-		if len(ref) >= alike && !v.SHA256.IsZero() &&
-			strings.HasPrefix(v.SHA256.String(), strings.ToLower(ref[:alike])) {
-			return fmt.Sprintf("a hash needs %d characters, and the nearest is %s, of @%d", minShortHash,
-				v.SHA256.Short(), v.Version)
-		}
-	}
-	if first == last {
-		return fmt.Sprintf("its only version is @%d", first)
-	}
-	return fmt.Sprintf("its versions are @%d to @%d", first, last)
-}
-
 // At returns the slot's last good version that had been saved by a moment, on whichever node.
 //
 // A version cannot be older than one that it follows. If its time says so, it is an old file that was copied in, or
@@ -136,7 +82,7 @@ func (h History) At(moment time.Time) (found Version, ok bool) {
 // Source names some content of a slot. Exactly one of Version and Companion is set.
 type Source struct {
 	Slot      string `json:"slot"`
-	Version   string `json:"version,omitempty"`   // a number, or a hash of six characters or more
+	Version   string `json:"version,omitempty"`   // as History.Find takes it
 	Companion string `json:"companion,omitempty"` // a suffix such as ".bak"
 }
 

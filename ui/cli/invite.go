@@ -53,7 +53,7 @@ func (cmd *inviteCommand) define() *cobra.Command {
 func (cmd *inviteCommand) run(c *cobra.Command, args []string) error {
 	ctx := c.Context()
 	now := time.Now()
-	then, err := words.ParseMoment(cmd.expires+" ago", now)
+	then, err := api.ParseMoment(cmd.expires+" ago", now)
 	cmd.request.Expires = now.Sub(then)
 	if err != nil || cmd.request.Expires <= 0 {
 		return usage("--expires takes a duration such as 30m, 24h or 7d, not %q", cmd.expires)

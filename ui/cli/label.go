@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strconv"
+
 	"github.com/spf13/cobra"
 
 	"savescope/engine/api"
@@ -22,7 +24,7 @@ func (cmd *labelCommand) define() *cobra.Command {
 		Short: "Name a version, and keep it from pruning",
 		Args:  argCount(2, 2),
 		Long: "Label SLOT@N or SET@N, or what a slot or a set holds now.\nAn empty TEXT takes the label away. " +
-			"Labels stay on this node.",
+			"SLOT@TEXT then names it. Labels stay on this node.",
 		Example: "  savescope label ~/saves/slot1.sav 'before the boss'\n  savescope label ~/saves/slot1.sav@12 ''",
 	}
 	jsonFlag(c, &cmd.asJSON)
@@ -45,5 +47,8 @@ func (cmd *labelCommand) run(c *cobra.Command, args []string) error {
 		return printJSON(cmd.out, labelled, true)
 	}
 	cmd.out.line("%s", words.Labelled(slot, labelled))
+	if _, err := strconv.Atoi(labelled.Label); err == nil {
+		cmd.log.line("a version's number wins over a label, so name this one as @%s%s", api.LabelPrefix, labelled.Label)
+	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 
 // restoreAt takes every slot and set under a path to one moment.
 func (cmd *restoreCommand) restoreAt(ctx context.Context, path, when string) error {
-	moment, err := words.ParseMoment(when, time.Now())
+	moment, err := api.ParseMoment(when, time.Now())
 	if err != nil {
 		return UsageError{err}
 	}

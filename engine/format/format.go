@@ -6,6 +6,7 @@
 package format
 
 import (
+	"savescope/engine/format/internal/decode"
 	"savescope/engine/layer"
 	"savescope/engine/memory"
 	"savescope/engine/tree"
@@ -22,6 +23,7 @@ type Document struct {
 	stack   layer.Stack
 	format  *row
 	members []Document // of an archive
+	spans   *decode.Recorder
 
 	bytesInUse *lifetime
 }
@@ -37,11 +39,20 @@ func check(data []byte, opts layer.Options) (doc Document) {
 
 // Open unwraps and decodes a file. It may wait for its turn at the process's memory, and the Document and its
 // Tree count against that for as long as they are in use.
-func Open(data []byte, opts layer.Options) (doc Document) {
+func Open(data []byte, opts layer.Options) Document { return openWith(data, opts, false) }
+
+// Salvage returns the tree of all that comes before the place where a file is cut, or nil. That is for a person to
+// look at: it looks like the tree of a whole save, and is none.
+func Salvage(data []byte, opts layer.Options) *tree.Node {
+	opts.Salvage = true
+	return Open(data, opts).Tree
+}
+
+func openWith(data []byte, opts layer.Options, spans bool) (doc Document) {
 	opts.Within(data, func(opts layer.Options) {
 		claim := opts.Claim()
 		inUse := claim.Taken()
-		o := opener{opts: opts, build: true, noTree: claim.Take(int64(len(data)))}
+		o := opener{opts: opts, build: true, spans: spans, noTree: claim.Take(int64(len(data)))}
 		doc = o.open(data)
 		doc.bytesInUse = new(lifetime)
 		memory.Keep(claim, doc.Tree, o.treeSize)

@@ -16,7 +16,8 @@ import (
 type opener struct {
 	opts     layer.Options // from Within
 	build    bool
-	archives int // how many are open
+	archives int  // how many are open
+	spans    bool // they are recorded beside the tree
 
 	picking bool   // only one value is wanted
 	path    string // of that value
@@ -106,6 +107,12 @@ func (o *opener) newBuilder() *decode.Builder {
 		return nil
 	}
 	b := decode.NewBuilder(o.opts.Claim())
+	if o.opts.Salvage {
+		b.Salvage()
+	}
+	if o.spans {
+		b.RecordSpans()
+	}
 	if o.noTree != nil {
 		b.Budget().GiveUp(o.noTree)
 	}
@@ -120,7 +127,7 @@ func (o *opener) setTree(doc *Document, b *decode.Builder) {
 	if err != nil {
 		doc.refuse(err)
 	} else if root != nil {
-		doc.Tree = root
+		doc.Tree, doc.spans = root, b.Recorder()
 		o.treeSize += int64(b.Budget().Taken())
 	}
 }

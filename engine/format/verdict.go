@@ -53,6 +53,9 @@ func (v Verdict) BrokenAs(kind string, proved bool) string {
 	return ""
 }
 
+// MayBeCut reports whether the file is broken, or its format has run out of bytes.
+func (v Verdict) MayBeCut() bool { return v.Proof == Broken || v.early }
+
 // StatesLength reports whether the file is a text after its length.
 func (v Verdict) StatesLength() bool { return len(v.Layers) > 0 && v.Layers[0] == layer.LengthName }
 

@@ -65,7 +65,7 @@ func (c Comparison) ranges(before, after []byte) ([]delta.Span, error) {
 // shiftedRanges compares payloads of two lengths. Without the memory for a delta, it gives one range from the first
 // difference to the last.
 func (c Comparison) shiftedRanges(before, after []byte) (spans []delta.Span, err error) {
-	memory.Run(c.After.maxMemory, memory.Optional, func(claim *memory.Claim) {
+	memory.Run(c.After.options.MaxMemory, memory.Optional, func(claim *memory.Claim) {
 		if refusal := claim.Take(delta.DiffMemory(before, after)); refusal != nil {
 			spans, err = []delta.Span{outerRange(before, after)}, nil
 			return

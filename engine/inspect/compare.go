@@ -29,7 +29,7 @@ type Comparison struct {
 func Compare(before, after *Save) Comparison {
 	c := Comparison{Before: before, After: after}
 	if c.ByField() {
-		most := max(cmp.Or(after.maxMemory, memory.DefaultLimit)/memoryPerChange, leastChanges)
+		most := max(cmp.Or(after.options.MaxMemory, memory.DefaultLimit)/memoryPerChange, leastChanges)
 		c.Changes, c.Coarse = tree.DiffUpTo(before.Tree, after.Tree, int(min(most, math.MaxInt32)))
 	}
 	return c

@@ -12,6 +12,7 @@ import (
 	"savescope/engine/config"
 	"savescope/engine/format"
 	"savescope/engine/layer"
+	"savescope/engine/tree"
 )
 
 // Save is an opened file or version.
@@ -21,8 +22,8 @@ type Save struct {
 	format.Document
 	Decoder string // the program that made its tree, if it was not one of ours
 
-	maxMemory int64 // the setting that it was opened under
-	printed   int   // the size of the Decoder's output
+	options layer.Options // what it was opened with
+	printed int           // the size of the Decoder's output
 }
 
 // ContentSize returns the size of what the save's tree was made from.
@@ -38,6 +39,19 @@ func (s *Save) Encrypted() bool { return s.Locked && s.Wrapped }
 
 // Damaged reports whether the save's own bytes show that it is.
 func (s *Save) Damaged() bool { return s.Proof == format.Broken }
+
+// UpToCut decodes a save that is cut short, and so has no Tree, as far as it goes. It returns nil for any other save,
+// and if nothing can be read. The result is only for showing, beside the save's Cause. It is never put in Tree, so
+// that no alert, merge, edit or query takes it for a save.
+func (s *Save) UpToCut() *tree.Node {
+	if s.Tree != nil || s.Decoder != "" || s.Refusal != nil || !s.MayBeCut() {
+		return nil
+	}
+	if root := format.Salvage(s.Data, s.options); root != nil && len(root.Children) > 0 {
+		return root
+	}
+	return nil
+}
 
 // Keyring holds the reader's password, and the keys that it has been stretched into. The zero value
 // has only the config's. It is safe for concurrent use.
@@ -89,7 +103,7 @@ func (o Opener) Layers() (layer.Options, error) { return o.options, o.passwordEr
 
 // Open decodes some content of a slot as far as it can. The name is for messages.
 func (o Opener) Open(slot, name string, data []byte) *Save {
-	s := &Save{Name: name, Data: data, Document: format.Open(data, o.options), maxMemory: o.options.MaxMemory}
+	s := &Save{Name: name, Data: data, Document: format.Open(data, o.options), options: o.options}
 	if s.Locked && o.passwordErr != nil {
 		s.Cause += " (" + o.passwordErr.Error() + ")"
 	}

@@ -52,11 +52,11 @@ func unwrapGzip(data []byte, opts Options) (unwrapped, error) {
 		case isRefusal(err):
 			return unwrapped{}, err
 		case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-			return unwrapped{}, endsEarly("gzip", data)
+			return out.salvaged(), endsEarly("gzip", data)
 		case errors.Is(err, gzip.ErrChecksum):
 			return unwrapped{}, &BrokenError{"gzip fails its checksum"}
 		case err != nil:
-			return unwrapped{}, &BrokenError{fmt.Sprintf("gzip is corrupt near byte %d", len(data)-in.Len())}
+			return out.salvaged(), &BrokenError{fmt.Sprintf("gzip is corrupt near byte %d", len(data)-in.Len())}
 		}
 	}
 	payload, err := out.bytes()

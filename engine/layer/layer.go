@@ -22,6 +22,8 @@ type Options struct {
 	// ProofOnly leaves a layer on when it has proved the file complete and taking it off would cost a slow key.
 	// Such work judges a save, so it is never refused for the memory that other saves hold.
 	ProofOnly bool
+	// Salvage takes off a broken layer too, as far as it goes. The Stack then has no Err, and its Payload is no save.
+	Salvage bool
 	// Recognise reports whether a payload is surely of some format. A layer with no signature or checksum
 	// of its own is believed only if what is under it, in the end, is. With nil, none is.
 	Recognise func(payload []byte) bool

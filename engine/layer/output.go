@@ -150,6 +150,14 @@ func (o *output) evidence() []byte {
 	return part
 }
 
+// salvaged returns what came out of a broken stream, if that is wanted.
+func (o *output) salvaged() unwrapped {
+	if !o.opts.Salvage {
+		return unwrapped{}
+	}
+	return unwrapped{payload: o.evidence()}
+}
+
 // snug is bytes for one of many outputs, whose spare room would add up.
 func (o *output) snug() ([]byte, error) {
 	if o.refusal == nil && o.full == nil && len(o.last) < cap(o.last)/2 {

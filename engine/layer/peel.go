@@ -65,6 +65,9 @@ func (p *peeler) peel(data []byte, opts Options, depth int) Stack {
 				continue
 			}
 		}
+		if opts.Salvage && len(inner.payload) > 0 && errors.As(err, new(*BrokenError)) {
+			err = nil
+		}
 		if depth >= maxLayers {
 			err = errTooMany
 		}

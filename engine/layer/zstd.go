@@ -32,7 +32,7 @@ func compressZstd(data []byte) ([]byte, error) {
 
 func unwrapZstd(data []byte, opts Options) (unwrapped, error) {
 	frames, err := measureZstd(data, opts.MaxPayload)
-	if err != nil {
+	if err != nil && (!opts.Salvage || !frames.cut) {
 		return unwrapped{}, err
 	}
 	if err := opts.claim.Take(frames.windows); err != nil {
@@ -55,7 +55,7 @@ func unwrapZstd(data []byte, opts Options) (unwrapped, error) {
 	case errors.Is(err, zstd.ErrCRCMismatch):
 		return unwrapped{}, &BrokenError{"zstd fails its checksum"}
 	case err != nil:
-		return unwrapped{}, &BrokenError{"zstd is corrupt"}
+		return out.salvaged(), &BrokenError{"zstd is corrupt"}
 	}
 	payload, err := out.bytes()
 	inner := unwrapped{payload: payload, proved: frames.end == len(data) && !frames.unchecked}
@@ -70,6 +70,7 @@ type zstdFrames struct {
 	end       int  // where a game's own bytes may follow
 	unchecked bool // a frame has no checksum
 	skipped   bool // a frame holds a game's own bytes
+	cut       bool // the last frame ends early
 
 	stated  int64 // the sum of the sizes that they give
 	widest  int64 // the largest window
@@ -109,6 +110,8 @@ func measureZstd(data []byte, limit int64) (frames zstdFrames, err error) {
 		}
 		size, whole := zstdFrameSize(rest, h)
 		if err != nil || !whole {
+			frames.addWindow(h)
+			frames.end, frames.cut = len(data), true
 			return frames, endsEarly("zstd", data)
 		}
 		found, limit = true, limit-int64(h.FrameContentSize)

@@ -62,7 +62,9 @@ func read(payload []byte, b *decode.Builder, s *skim) (decode.Reading, bool) {
 		return decode.Reading{Proof: decode.Whole}, true
 	}
 	if err := p.value(0); err != nil {
-		b.Drop(0)
+		if !b.Salvages() {
+			b.Drop(0)
+		}
 		return p.failed(err, start, len(payload)), len(start) < 3 || startsAsText(start, 16)
 	}
 	switch rest := p.rest(); {

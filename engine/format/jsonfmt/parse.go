@@ -85,8 +85,10 @@ func (p *parser) branch(kind tree.Kind, depth int) error {
 	start, first := p.at, p.b.Mark()
 	children := p.children()
 	for {
+		finished := p.b.Mark()
 		more, err := children.next(p, depth+1)
 		if err != nil {
+			p.salvage(kind, first, finished)
 			return err
 		}
 		if !more {
@@ -101,8 +103,29 @@ func (p *parser) branch(kind tree.Kind, depth int) error {
 			err = p.member(&children, depth+1)
 		}
 		if err != nil {
+			p.salvage(kind, first, p.keepCutChild(&children, finished))
 			return err
 		}
+	}
+}
+
+// keepCutChild names what is left of a child that is cut, and returns the mark after it. Only a branch leaves anything.
+func (p *parser) keepCutChild(c *childScanner, mark int) int {
+	switch {
+	case !p.b.Salvages():
+	case c.keyNode:
+		p.b.PairOrDrop(mark)
+	case p.b.Mark() > mark:
+		p.b.Name(c.name)
+	}
+	return p.b.Mark()
+}
+
+// salvage closes a branch that is cut, with the children between two marks, if that is wanted.
+func (p *parser) salvage(kind tree.Kind, first, end int) {
+	if p.b.Salvages() {
+		p.b.Drop(end)
+		p.b.Close(kind, first)
 	}
 }
 

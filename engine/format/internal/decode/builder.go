@@ -26,6 +26,8 @@ type Builder struct {
 	budget Budget
 	blocks nodeBlocks
 	spans  *Recorder // nil unless spans were asked for
+
+	salvages bool
 }
 
 // NewBuilder returns a Builder that takes its memory from a claim.
@@ -36,6 +38,12 @@ func NewBuilder(claim *memory.Claim) *Builder {
 
 // NewUnbudgeted returns a Builder that is bounded only by MaxNodes.
 func NewUnbudgeted() *Builder { return &Builder{budget: Budget{room: MaxNodes}} }
+
+// Salvage asks the reader to leave all that it has read of a payload that stops parsing.
+func (b *Builder) Salvage() { b.salvages = true }
+
+// Salvages reports whether Salvage was called.
+func (b *Builder) Salvages() bool { return b != nil && b.salvages }
 
 // Budget returns what pays for the tree's memory. It is nil for a nil Builder.
 func (b *Builder) Budget() *Budget {

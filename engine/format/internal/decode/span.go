@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"unsafe"
 
 	"savescope/engine/tree"
 )
@@ -29,6 +30,9 @@ type Recorder struct {
 	pruned  bool       // the reader has left out what is off the trail
 }
 
+// RecordSpans asks the reader for the spans of all values.
+func (b *Builder) RecordSpans() { b.spans = &Recorder{} }
+
 // Recorder returns nil unless spans were asked for.
 func (b *Builder) Recorder() *Recorder {
 	if b == nil {
@@ -39,7 +43,9 @@ func (b *Builder) Recorder() *Recorder {
 
 // Span says where the value that was added last is.
 func (b *Builder) Span(from, to int) {
+	const spanSize = 2 * int(unsafe.Sizeof(Span{})) // with the spare room of their table
 	if b != nil && b.spans != nil {
+		b.budget.credit -= spanSize
 		b.spans.Set(b.Last(), Span{From: from, To: to})
 	}
 }
@@ -98,7 +104,7 @@ func (r *Recorder) Translate(n int, translate func(offset int) int) {
 // Record reads a payload into a tree, with the spans of all its values. Its memory is outside the budget.
 func Record(read Reader, payload []byte) (*tree.Node, *Recorder, error) {
 	b := NewUnbudgeted()
-	b.spans = &Recorder{}
+	b.RecordSpans()
 	read(payload, b)
 	root, err := b.Root()
 	return root, b.spans, err

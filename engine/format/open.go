@@ -74,7 +74,10 @@ func (o *opener) decode(doc *Document) {
 			doc.Proof, doc.Cause = Broken, cause
 		}
 	case doc.Proof == Unparsed && !doc.text, doc.format == nil:
-		doc.findCutText()
+		if text := doc.findCutText(); text != nil && o.opts.Salvage {
+			doc.Payload = text
+			o.chooseFormat(doc)
+		}
 	}
 }
 
@@ -196,7 +199,8 @@ func (d *Document) refuse(why error) {
 }
 
 // findCutText calls a payload broken if it is a length, and then less than that of a text which surely ends early.
-func (d *Document) findCutText() {
+// It returns that text, or nil.
+func (d *Document) findCutText() []byte {
 	for _, p := range layer.Prefixes(d.Payload) {
 		if p.Stated <= len(p.Rest) {
 			continue
@@ -209,8 +213,9 @@ func (d *Document) findCutText() {
 				d.Layers = append(slices.Clip(d.Layers), layer.LengthName)
 				d.format, d.Format, d.Tree = nil, f.name, nil
 				d.Proof, d.Cause = Broken, endsBeforeItsLength(p)
-				return
+				return p.Rest
 			}
 		}
 	}
+	return nil
 }

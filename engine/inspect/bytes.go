@@ -47,7 +47,11 @@ func (c Comparison) ranges(before, after []byte) ([]delta.Span, error) {
 	if len(before) != len(after) {
 		return c.shiftedRanges(before, after)
 	}
-	var spans []delta.Span
+	return alignedRanges(before, after), nil
+}
+
+// alignedRanges compares payloads of one length.
+func alignedRanges(before, after []byte) (spans []delta.Span) {
 	for i := range after {
 		if before[i] == after[i] {
 			continue
@@ -59,7 +63,7 @@ func (c Comparison) ranges(before, after []byte) ([]delta.Span, error) {
 			spans = append(spans, delta.Span{Offset: i, Length: 1})
 		}
 	}
-	return spans, nil
+	return spans
 }
 
 // shiftedRanges compares payloads of two lengths. Without the memory for a delta, it gives one range from the first
@@ -67,7 +71,7 @@ func (c Comparison) ranges(before, after []byte) ([]delta.Span, error) {
 func (c Comparison) shiftedRanges(before, after []byte) (spans []delta.Span, err error) {
 	memory.Run(c.After.options.MaxMemory, memory.Optional, func(claim *memory.Claim) {
 		if refusal := claim.Take(delta.DiffMemory(before, after)); refusal != nil {
-			spans, err = []delta.Span{outerRange(before, after)}, nil
+			spans, err = []delta.Span{outerRange(before, after).New}, nil
 			return
 		}
 		patch, _ := delta.CopyInsert{}.Diff(before, after)
@@ -76,43 +80,62 @@ func (c Comparison) shiftedRanges(before, after []byte) (spans []delta.Span, err
 	return spans, err
 }
 
-func outerRange(before, after []byte) delta.Span {
-	start, end, shorter := 0, 0, min(len(before), len(after))
-	for start < shorter && before[start] == after[start] {
-		start++
-	}
-	for start+end < shorter && before[len(before)-1-end] == after[len(after)-1-end] {
-		end++
-	}
-	return delta.Span{Offset: start, Length: len(after) - start - end}
+func outerRange(before, after []byte) delta.Replacement {
+	all := delta.Replacement{Old: delta.Span{Length: len(before)}, New: delta.Span{Length: len(after)}}
+	return all.Trimmed(before, after)
 }
 
-// ByteChanges gives the ranges that differ as changes, for saves that have no fields.
-func (c Comparison) ByteChanges() (changes []tree.Change, err error) {
+// replacements pairs each range that differs with the bytes that were there. Without the memory for a delta, payloads
+// of two lengths have one.
+func (c Comparison) replacements(before, after []byte) (all []delta.Replacement) {
+	if len(before) == len(after) {
+		for _, s := range alignedRanges(before, after) {
+			all = append(all, delta.Replacement{Old: s, New: s})
+		}
+		return all
+	}
+	memory.Run(c.After.options.MaxMemory, memory.Optional, func(claim *memory.Claim) {
+		if refusal := claim.Take(delta.DiffMemory(before, after)); refusal != nil {
+			all = []delta.Replacement{outerRange(before, after)}
+		} else {
+			all = delta.Replacements(before, after)
+		}
+	})
+	return all
+}
+
+// ByteChanges gives the ranges that differ as changes, for saves that have no fields. A path has offsets in the later
+// save, or in the earlier one for bytes that were removed.
+func (c Comparison) ByteChanges() (changes []tree.Change) {
 	before, after := c.Before.Payload, c.After.Payload
 	if !c.byPayload() {
 		before, after = c.Before.Data, c.After.Data
 	}
-	spans, err := c.ranges(before, after)
 	if len(before) != len(after) {
 		size := func(data []byte) *tree.Node { return &tree.Node{Kind: tree.Number, Text: strconv.Itoa(len(data))} }
 		changes = append(changes, tree.Change{Op: tree.Modify, Path: "size", Old: size(before), New: size(after)})
 	}
-	for _, s := range spans {
-		part := func(data []byte) *tree.Node {
-			// A payload is never changed, and a copy could be as large as all of it.
-			return &tree.Node{Kind: tree.Bytes, Text: unsafe.String(unsafe.SliceData(data[s.Offset:]), s.Length)}
+	for _, r := range c.replacements(before, after) {
+		op, at := tree.Modify, r.New
+		if r.Old.Length == 0 {
+			op = tree.Add
+		} else if r.New.Length == 0 {
+			op, at = tree.Remove, r.Old
 		}
-		path := fmt.Sprintf("bytes[%#x:%#x]", s.Offset, s.Offset+s.Length)
-		change := tree.Change{Op: tree.Add, Path: path, New: part(after)}
-		if len(before) == len(after) {
-			change.Op, change.Old = tree.Modify, part(before)
-		}
-		if s.Length > 0 {
-			changes = append(changes, change)
-		}
+		changes = append(changes, tree.Change{
+			Op: op, Path: fmt.Sprintf("bytes[%#x:%#x]", at.Offset, at.Offset+at.Length),
+			Old: bytesNode(r.Old.Of(before)), New: bytesNode(r.New.Of(after)),
+		})
 	}
-	return changes, err
+	return changes
+}
+
+// bytesNode returns nil for no bytes. It shares them: a payload is never changed, and a copy could be as large.
+func bytesNode(data []byte) *tree.Node {
+	if len(data) == 0 {
+		return nil
+	}
+	return &tree.Node{Kind: tree.Bytes, Text: unsafe.String(unsafe.SliceData(data), len(data))}
 }
 
 // Touches reports whether an offset is in one of the Ranges.

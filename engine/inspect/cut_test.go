@@ -20,6 +20,7 @@ func TestUpToCutKeepsOnlyFinishedValues(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"hp":1,"gold":12`:                           `{hp: 1}`,
 		`{"hp":1,"scene":"Fou`:                        `{hp: 1}`,
+		"\x40" + `{"hp":1,"scene":"Docks","gol`:       `{hp: 1, scene: "Docks"}`,
 		`{"hp":1,"sce`:                                `{hp: 1}`,
 		`{"hp":1,"bag":[{"id":"a"},{"id":"b","n":`:    `{hp: 1, bag: [{id: "a"}, {id: "b"}]}`,
 		`{"hp":1,bag:{size:2,name`:                    `{hp: 1, bag: {size: 2}}`,

@@ -82,11 +82,7 @@ func TestAFileThatStaysWrappedIsComparedWithTheOtherFile(t *testing.T) {
 	cfg.MaxPayloadSize.Bytes = 100_000
 	opens, refused := packed(50_000), packed(200_000)
 	for _, files := range [][2][]byte{{opens, refused}, {refused, opens}} {
-		changes, err := compared(cfg, files[0], files[1]).ByteChanges()
-		if err != nil {
-			t.Fatal(err)
-		}
-		size := changes[0]
+		size := compared(cfg, files[0], files[1]).ByteChanges()[0]
 		if size.Old.Text != strconv.Itoa(len(files[0])) || size.New.Text != strconv.Itoa(len(files[1])) {
 			t.Errorf("files of %d and %d bytes: %s → %s", len(files[0]), len(files[1]), size.Old.Text, size.New.Text)
 		}

@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"savescope/engine/api"
 	"savescope/engine/cloud"
 	"savescope/engine/config"
 	"savescope/engine/download"
 	"savescope/engine/registry"
+	"savescope/ui/control"
 	"savescope/ui/internal/host"
 	"savescope/ui/internal/words"
 )
@@ -74,8 +78,39 @@ func openUploads(ctx context.Context, nodes *nodeFinder, path, node string) (upl
 	if u.bucket, err = cloud.Open(u.config.Cloud); err != nil {
 		return u, fmt.Errorf(`%w; set them with "%s KEY VALUE"`, err, words.Command("config", h.Folder))
 	}
-	return u, nil
+	if u.query.Scope, err = labelToHash(ctx, nodes, path, name); err == nil {
+		u.query, err = u.query.ByHash(ctx, u.bucket)
+	}
+	if err != nil {
+		u.bucket.Close()
+	}
+	return u, err
 }
+
+// labelToHash turns SLOT@LABEL into SLOT@HASH, since only this node knows its labels. It leaves any other name as it is.
+func labelToHash(ctx context.Context, nodes *nodeFinder, path, name string) (string, error) {
+	at := strings.LastIndexByte(name, '@')
+	if at < 0 || numberOrHash.MatchString(name[at+1:]) || api.IsRelative(name[at+1:]) {
+		return name, nil
+	}
+	return withNode(ctx, nodes, path, func(node control.Node, _ string) (string, error) {
+		source := splitSource(ctx, node, path, name)
+		history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: source.Slot})
+		if err != nil || source.Version == "" {
+			return name, nil //nolint:nilerr // The bucket may have a slot that this node does not know.
+		}
+		if history.IsSet() {
+			return name, fmt.Errorf(`the bucket has no labels for a set; use "%s"`, words.Command("restore", path))
+		}
+		v, err := history.Find(source.Version)
+		if err != nil && strings.Trim(strings.ToLower(source.Version), "0123456789abcdef") == "" {
+			return name, nil //nolint:nilerr // It is the start of a hash, and is refused as too short.
+		}
+		return source.Slot + "@" + v.SHA256.String(), err
+	})
+}
+
+var numberOrHash = regexp.MustCompile(`^(\d*|[[:xdigit:]]{6,})$`)
 
 // noneFound says that no upload was found, and for what.
 func (u uploads) noneFound() string {

@@ -44,6 +44,9 @@ func commandTable(
 			&statusCommand{console: console, nodes: nodes},
 			&eventsCommand{console: console, nodes: nodes},
 		}},
+		{"Ask", []command{
+			&bisectCommand{console: console, nodes: nodes, environ: environ},
+		}},
 		{"Go back", []command{
 			&historyCommand{console: console, nodes: nodes},
 			&traceCommand{console: console, nodes: nodes},

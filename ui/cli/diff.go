@@ -7,26 +7,24 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/inspect"
-	"savescope/engine/tree"
-	"savescope/ui/internal/words"
 )
 
-// difference is diff's JSON.
-type difference struct {
-	Changes []change `json:"changes"`
-	Muted   int      `json:"muted"`
-	ByField bool     `json:"by_field"`       // otherwise the changes are ranges of bytes
-	Note    string   `json:"note,omitempty"` // which limit has made them less exact
-
-	flat bool // It is too deep to be indented.
+// diffView is one way to report what differs. It is given one pair of saves, or each pair of a set's files in turn.
+type diffView interface {
+	// compare takes the file's name if it is one of a set's.
+	compare(file string, before, after *inspect.Save) (fileDiff, error)
+	// printJSON prints all that has been compared. files is nil unless those were sets.
+	printJSON(files []fileDifference) error
 }
 
-type change struct {
-	File string        `json:"file,omitempty"` // in a set
-	Op   tree.Op       `json:"op"`
-	Path string        `json:"path"`
-	Old  inspect.Plain `json:"old"`
-	New  inspect.Plain `json:"new"`
+// fileDiff is what a view has found in one pair of saves.
+type fileDiff struct {
+	summary string
+	changes int
+	differs bool
+	byField bool
+	limited bool // the summary names a limit that has made it less exact
+	print   func(indent string)
 }
 
 // diffCommand is "savescope diff".
@@ -36,10 +34,13 @@ type diffCommand struct {
 	files *fileReader
 	sets  *setReader
 
-	mute   []string
-	all    bool
-	bound  byteBound
-	asJSON bool
+	mute     []string
+	all      bool
+	summary  bool
+	schema   bool
+	exitCode bool
+	bound    byteBound
+	asJSON   bool
 }
 
 func (cmd *diffCommand) define() *cobra.Command {
@@ -51,12 +52,18 @@ func (cmd *diffCommand) define() *cobra.Command {
 			"Key order, indentation and layers make no difference.\n" +
 			"Saves of an unknown format are compared by their bytes.\n" +
 			"For a set, it lists the files that were added, removed or changed, and the fields in each.",
-		Example: "  savescope diff slot1.sav\n  savescope diff slot1.sav@3 slot1.sav --mute '*.timestamp'",
+		Example: "  savescope diff slot1.sav\n  savescope diff slot1.sav@3 slot1.sav --mute '*.timestamp'\n" +
+			"  savescope diff slot1.sav@-5 slot1.sav --summary\n" +
+			"  savescope diff last-release.sav this-build.sav --schema --exit-code",
 	}
 	passwordFlag(c)
 	c.Flags().StringArrayVar(&cmd.mute, "mute", nil,
 		"leave out changes to this `FIELD`, in which * stands for anything; repeatable")
 	c.Flags().BoolVar(&cmd.all, "all", false, "include the fields that the folder's config mutes")
+	c.Flags().BoolVar(&cmd.summary, "summary", false, "count the changes by subtree, and show how each has grown")
+	c.Flags().BoolVar(&cmd.schema, "schema", false,
+		"list the fields that were added, removed, renamed or changed in type, whatever the values")
+	c.Flags().BoolVar(&cmd.exitCode, "exit-code", false, "exit with 1 if the saves differ")
 	cmd.bound.addFlag(c)
 	jsonFlag(c, &cmd.asJSON)
 	c.RunE = cmd.run
@@ -65,6 +72,9 @@ func (cmd *diffCommand) define() *cobra.Command {
 
 func (cmd *diffCommand) run(c *cobra.Command, args []string) error {
 	ctx := c.Context()
+	if cmd.summary && cmd.schema {
+		return usage("give --summary or --schema, not both")
+	}
 	if err := cmd.nodes.awaitNewest(ctx, copyWait, args); err != nil {
 		return err
 	}
@@ -72,82 +82,64 @@ func (cmd *diffCommand) run(c *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	var differs bool
 	if after != nil {
-		return cmd.diffSets(ctx, before, after)
+		differs, err = cmd.diffSets(ctx, before, after)
+	} else {
+		differs, err = cmd.diffFiles(ctx, args)
 	}
-	files, err := cmd.files.pair(ctx, args)
-	if err != nil {
-		return err
+	if err == nil && differs && cmd.exitCode {
+		return ExitCode(exitFailed)
 	}
-	if !cmd.all {
-		cmd.mute = slices.Concat(cmd.mute, files[0].config.Mute, files[1].config.Mute)
-	}
-	comparison, err := cmd.compare(ctx, files)
-	if err != nil {
-		return err
-	}
-	return cmd.printDiff(comparison)
-}
-
-func (cmd *diffCommand) compare(ctx context.Context, files [2]file) (_ inspect.Comparison, err error) {
-	var saves [2]*inspect.Save
-	for i, f := range files {
-		if saves[i], err = cmd.files.open(ctx, f); err != nil {
-			return inspect.Comparison{}, err
-		} else if s := saves[i]; s.Tree == nil && (s.Encrypted() || s.Decoder != "") {
-			return inspect.Comparison{}, unreadableError(s)
-		}
-	}
-	return inspect.Compare(saves[0], saves[1]).Mute(cmd.mute), nil
-}
-
-func (cmd *diffCommand) printDiff(c inspect.Comparison) (err error) {
-	summary := c.Summary()
-	if !c.ByField() {
-		if c.Changes, err = c.ByteChanges(); err != nil {
-			return err
-		}
-	}
-	defer cmd.reportCutPaths(c.Changes)
-	if !cmd.asJSON {
-		cmd.out.changes(c, len(c.Changes))
-		cmd.log.line("%s → %s: %s", c.Before.Name, c.After.Name, summary)
-		return nil
-	}
-	report := difference{ByField: true}
-	if c.Limited() {
-		report.Note = summary
-		cmd.log.line("%s → %s: %s", c.Before.Name, c.After.Name, summary)
-	}
-	cmd.addChanges(&report, "", c)
-	err = printJSON(cmd.out, report, !report.flat)
-	cmd.bound.reportJSON(cmd.log)
 	return err
 }
 
-// addChanges adds a comparison to the JSON. Only one of a set's has a file.
-func (cmd *diffCommand) addChanges(report *difference, file string, c inspect.Comparison) {
-	plain := func(n *tree.Node) inspect.Plain { return inspect.Plain{Node: n, Abridger: cmd.bound.forJSON()} }
-	report.Changes = slices.Grow(report.Changes, len(c.Changes))
-	var indentation int64
-	for _, one := range c.Changes {
-		indentation += inspect.Indentation(one.Old) + inspect.Indentation(one.New)
-		report.Changes = append(report.Changes, change{file, one.Op, one.Path, plain(one.Old), plain(one.New)})
+// view takes the mute settings of both sides. A setting hides values that always change, so it hides no schema.
+func (cmd *diffCommand) view(settings ...[]string) diffView {
+	mute := cmd.mute
+	if !cmd.all {
+		mute = slices.Concat(mute, slices.Concat(settings...))
 	}
-	report.Muted += c.Muted
-	report.ByField = report.ByField && c.ByField()
-	report.flat = report.flat || !mayIndent(indentation, c.Before, c.After)
+	switch {
+	case cmd.schema:
+		return &schemaView{console: cmd.console, mute: cmd.mute}
+	case cmd.summary:
+		return &summaryView{console: cmd.console, mute: mute, report: diffSummary{ByField: true}}
+	}
+	return &changesView{
+		console: cmd.console, mute: mute, bound: &cmd.bound, asJSON: cmd.asJSON, report: difference{ByField: true},
+	}
 }
 
-func (cmd *diffCommand) reportCutPaths(changes []tree.Change) {
-	cut := 0
-	for _, c := range changes {
-		if tree.IsCut(c.Path) {
-			cut++
+func (cmd *diffCommand) diffFiles(ctx context.Context, args []string) (differs bool, _ error) {
+	files, err := cmd.files.pair(ctx, args)
+	if err != nil {
+		return false, err
+	}
+	view := cmd.view(files[0].config.Mute, files[1].config.Mute)
+	found, err := cmd.compare(ctx, view, "", files)
+	if err != nil {
+		return false, err
+	}
+	if cmd.asJSON {
+		err = view.printJSON(nil)
+	} else {
+		found.print("")
+	}
+	if !cmd.asJSON || found.limited {
+		cmd.log.line("%s → %s: %s", files[0].path, files[1].path, found.summary)
+	}
+	return found.differs, err
+}
+
+func (cmd *diffCommand) compare(ctx context.Context, view diffView, name string, files [2]file) (_ fileDiff, err error) {
+	var saves [2]*inspect.Save
+	for i, f := range files {
+		if saves[i], err = cmd.files.open(ctx, f); err != nil {
+			return fileDiff{}, err
+		} else if s := saves[i]; s.Tree == nil && (s.Encrypted() || s.Decoder != "") {
+			return fileDiff{}, unreadableError(s)
 		}
 	}
-	if cut > 0 {
-		const advice = `"savescope inspect FILE --json" shows what is above them`
-		cmd.log.line("the start of %s is left out, where … stands; %s", words.Count(cut, "long path"), advice)
-	}
+	return view.compare(name, saves[0], saves[1])
 }

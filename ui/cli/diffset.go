@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"slices"
 
 	"savescope/engine/api"
 	"savescope/engine/inspect"
@@ -18,14 +17,8 @@ type fileDifference struct {
 	Note    string     `json:"note,omitempty"`
 }
 
-// setDifference is diff's JSON for a set.
-type setDifference struct {
-	difference
-	Files []fileDifference `json:"files"`
-}
-
 // diffSets opens one pair of files at a time, and holds no node while it does.
-func (cmd *diffCommand) diffSets(ctx context.Context, before, after *setArg) error {
+func (cmd *diffCommand) diffSets(ctx context.Context, before, after *setArg) (differs bool, _ error) {
 	changes := inspect.CompareSets(before.SetSave, after.SetSave)
 	var old, current []*inspect.SetFile
 	for i, c := range changes {
@@ -34,72 +27,50 @@ func (cmd *diffCommand) diffSets(ctx context.Context, before, after *setArg) err
 		}
 	}
 	if err := cmd.sets.load(ctx, before, old); err != nil {
-		return err
+		return false, err
 	}
 	if err := cmd.sets.load(ctx, after, current); err != nil {
-		return err
+		return false, err
 	}
-	if !cmd.all {
-		cmd.mute = slices.Concat(cmd.mute, before.config.Mute, after.config.Mute)
-	}
-	report := setDifference{difference: difference{ByField: true}}
+	view, files := cmd.view(before.config.Mute, after.config.Mute), []fileDifference{}
 	for _, c := range changes {
-		if err := cmd.compareFile(ctx, &c, before, after); err != nil {
-			return err
+		found, err := cmd.compareFile(ctx, view, c, before, after)
+		if err != nil {
+			return false, err
 		}
-		if err := cmd.reportFile(c, &report); err != nil {
-			return err
+		differs = differs || found.differs
+		entry := fileDifference{Name: c.Name, Op: c.Op, Changes: found.changes, ByField: found.byField}
+		if found.limited {
+			entry.Note = found.summary
+		}
+		files = append(files, entry)
+		if !cmd.asJSON {
+			cmd.out.line("%s %s: %s", words.FileSign(c.Op), c.Name, found.summary)
+			found.print(fileIndent)
 		}
 	}
 	if cmd.asJSON {
-		defer cmd.bound.reportJSON(cmd.log)
-		return printJSON(cmd.out, report, !report.flat)
+		return differs, view.printJSON(files)
 	}
 	summary := "no change"
-	if len(changes) > 0 {
+	if cmd.schema && !differs {
+		summary = "no change in the schema"
+	} else if len(changes) > 0 {
 		summary = "changes in " + words.Count(len(changes), "file")
 	}
 	cmd.log.line("%s → %s: %s", before.Name, after.Name, summary)
-	return nil
+	return differs, nil
 }
 
-// compareFile gives a file that has changed its Fields.
-func (cmd *diffCommand) compareFile(ctx context.Context, c *inspect.FileChange, before, after *setArg) error {
+// compareFile takes a file that comes or goes for no change of schema: a world gains files as it is explored.
+func (cmd *diffCommand) compareFile(
+	ctx context.Context, view diffView, c inspect.FileChange, before, after *setArg,
+) (fileDiff, error) {
 	if c.Op != api.FileChanged {
-		return nil
+		return fileDiff{summary: c.Summary(), differs: !cmd.schema, print: func(string) {}}, nil
 	}
-	comparison, err := cmd.compare(ctx, [2]file{
+	return cmd.compare(ctx, view, c.Name, [2]file{
 		{path: c.Before.Source().String(), data: c.Before.Data, config: before.config, source: c.Before.Source()},
 		{path: c.After.Source().String(), data: c.After.Data, config: after.config, source: c.After.Source()},
 	})
-	c.Fields = &comparison
-	return err
-}
-
-// reportFile prints one file's changes, or adds them to the JSON.
-func (cmd *diffCommand) reportFile(c inspect.FileChange, report *setDifference) (err error) {
-	entry, summary := fileDifference{Name: c.Name, Op: c.Op}, c.Summary()
-	if !cmd.asJSON {
-		cmd.out.line("%s %s: %s", words.FileSign(c.Op), c.Name, summary)
-	}
-	if c.Fields != nil {
-		fields := *c.Fields
-		if entry.ByField = fields.ByField(); !entry.ByField {
-			if fields.Changes, err = fields.ByteChanges(); err != nil {
-				return err
-			}
-		}
-		if fields.Limited() {
-			entry.Note = summary
-		}
-		entry.Changes = len(fields.Changes)
-		if cmd.asJSON {
-			cmd.addChanges(&report.difference, c.Name, fields)
-		} else {
-			cmd.out.changesUnder(fileIndent, fields, entry.Changes)
-		}
-		cmd.reportCutPaths(fields.Changes)
-	}
-	report.Files = append(report.Files, entry)
-	return nil
 }

@@ -17,6 +17,7 @@ import (
 type fieldLister struct {
 	out      *bufio.Writer
 	sorted   bool
+	muted    tree.Patterns
 	allBytes bool
 	room     int64 // how many bytes it may write before it leaves out the other fields, unless allBytes is set
 
@@ -56,13 +57,13 @@ func (l *fieldLister) list(n *tree.Node, path string) {
 	stepOf := n.ChildSteps()
 	for i := range l.order(n) {
 		child := &n.Children[i]
-		switch {
-		case l.err != nil:
+		if l.err != nil {
 			return
-		case l.written > l.room && !l.allBytes:
+		}
+		if l.written > l.room && !l.allBytes {
 			l.leftOut += countLines(child)
-		default:
-			l.list(child, tree.Join(path, stepOf(i)))
+		} else if inner := tree.Join(path, stepOf(i)); !l.muted.Match(inner) {
+			l.list(child, inner)
 		}
 	}
 }

@@ -23,7 +23,7 @@ import (
 	"savescope/ui/internal/host"
 )
 
-// ExitCode is how a game ended, which is how savescope then ends. There is nothing to print about it.
+// ExitCode is how savescope ends when that is an answer and no failure, as a game's own code is. Nothing is printed.
 type ExitCode int
 
 func (c ExitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }

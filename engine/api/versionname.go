@@ -38,7 +38,8 @@ func (h History) Find(ref string) (Version, error) {
 		if v, ok := h.At(moment); ok {
 			return v, nil
 		}
-		return Version{}, h.noVersion(ref, "it had no good save at "+moment.Local().Format(time.DateTime)+", and "+h.span())
+		when := moment.Local().Format(time.DateTime)
+		return Version{}, h.noVersion(ref, "it had no good save at "+when+", and "+h.span())
 	}
 	return h.findOne(labelled, ref)
 }
@@ -149,7 +150,8 @@ func (h History) near(ref string) string {
 	if len(labelled) == 0 {
 		return h.span()
 	}
-	return h.span() + ", with the labels " + newestFew(labelled, func(v Version) string { return strconv.Quote(v.Label) })
+	labels := newestFew(labelled, func(v Version) string { return strconv.Quote(v.Label) })
+	return h.span() + ", with the labels " + labels
 }
 
 func (h History) span() string {

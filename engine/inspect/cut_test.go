@@ -58,7 +58,8 @@ func TestUpToCutLooksUnderACutLayer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, file := range map[string][]byte{"gzip": gzipped, "zlib": zlibbed, "zstd": encoder.EncodeAll(payload, nil)} {
+	files := map[string][]byte{"gzip": gzipped, "zlib": zlibbed, "zstd": encoder.EncodeAll(payload, nil)}
+	for name, file := range files {
 		save := openText(string(file[:len(file)/2]))
 		got := save.UpToCut()
 		if got == nil || got.Child("hp").Text != "7" || len(got.Child("log").Children) < 10_000 {

@@ -47,7 +47,7 @@ func (cmd *bisectCommand) define() *cobra.Command {
 		Use:   "bisect SLOT|SET [flags] -- COMMAND [ARG]... {file}",
 		Short: "Find the first version that the game's own loader rejects",
 		Long: "Run COMMAND, with no shell, on copies of a slot's versions, halving the range each time.\n" +
-			"{file} stands for the copy's path. A set's other files lie beside it; for a SET, it is their directory.\n" +
+			"{file} stands for the copy's path. A set's other files lie beside it; for a SET, it is their folder.\n" +
 			"As for \"git bisect run\", exit code 0 means good, 125 skip, and any other up to 127 bad. " +
 			"A crash is bad too.\nAnything else stops the search.",
 		Example: "  savescope bisect ~/saves/slot1.sav -- ./foundry --headless --load {file}",
@@ -57,7 +57,7 @@ func (cmd *bisectCommand) define() *cobra.Command {
 			}
 			namesCopy := func(arg string) bool { return strings.Contains(arg, loader.Placeholder) }
 			if !slices.ContainsFunc(args[2:], namesCopy) {
-				return fmt.Errorf("put %s among the command's arguments, where the save's path goes", loader.Placeholder)
+				return fmt.Errorf("put %s in the command's arguments, where the save's path goes", loader.Placeholder)
 			}
 			return argCount(1, 1)(c, args[:1])
 		},
@@ -124,7 +124,7 @@ func (cmd *bisectCommand) try(ctx context.Context, version int) (query.Trial, er
 		return 0, err
 	} else if unreadable != nil {
 		cmd.log.line("%s is skipped: %s", source, unreadable)
-		return query.TrialSkipped, nil
+		return query.TrialSkipped, nil //nolint:nilerr // The search goes on around it, and the result lists it.
 	}
 	result, err := cmd.loader.Try(ctx, save)
 	if err != nil {

@@ -87,7 +87,7 @@ func openUploads(ctx context.Context, nodes *nodeFinder, path, node string) (upl
 	return u, err
 }
 
-// labelToHash turns SLOT@LABEL into SLOT@HASH, since only this node knows its labels. It leaves any other name as it is.
+// labelToHash turns SLOT@LABEL into SLOT@HASH, since only this node knows its labels. Any other name stays.
 func labelToHash(ctx context.Context, nodes *nodeFinder, path, name string) (string, error) {
 	at := strings.LastIndexByte(name, '@')
 	if at < 0 || numberOrHash.MatchString(name[at+1:]) || api.IsRelative(name[at+1:]) {
@@ -104,7 +104,7 @@ func labelToHash(ctx context.Context, nodes *nodeFinder, path, name string) (str
 		}
 		v, err := history.Find(source.Version)
 		if err != nil && strings.Trim(strings.ToLower(source.Version), "0123456789abcdef") == "" {
-			return name, nil //nolint:nilerr // It is the start of a hash, and is refused as too short.
+			return name, nil // It is the start of a hash, and is refused as too short.
 		}
 		return source.Slot + "@" + v.SHA256.String(), err
 	})

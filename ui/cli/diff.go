@@ -132,7 +132,9 @@ func (cmd *diffCommand) diffFiles(ctx context.Context, args []string) (differs b
 	return found.differs, err
 }
 
-func (cmd *diffCommand) compare(ctx context.Context, view diffView, name string, files [2]file) (_ fileDiff, err error) {
+func (cmd *diffCommand) compare(
+	ctx context.Context, view diffView, name string, files [2]file,
+) (_ fileDiff, err error) {
 	var saves [2]*inspect.Save
 	for i, f := range files {
 		if saves[i], err = cmd.files.open(ctx, f); err != nil {

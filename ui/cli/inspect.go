@@ -78,7 +78,8 @@ func (cmd *inspectCommand) define() *cobra.Command {
 	c.Flags().BoolVar(&cmd.sorted, "sort", false, "list keys in order of name, so that a line diff ignores their order")
 	c.Flags().BoolVar(&cmd.sizes, "sizes", false,
 		"show which fields take the most bytes, and how they have grown since a slot's previous version")
-	c.Flags().StringArrayVar(&cmd.mute, "mute", nil, "leave out this `FIELD`, in which * stands for anything; repeatable")
+	c.Flags().StringArrayVar(&cmd.mute, "mute", nil,
+		"leave out this `FIELD`, in which * stands for anything; repeatable")
 	c.Flags().StringVar(&cmd.muteFrom, "mute-from", "", "also leave out the fields that the config of this `DIR` mutes")
 	cmd.bound.addFlag(c)
 	jsonFlag(c, &cmd.asJSON)

@@ -76,7 +76,7 @@ func (l sizeLister) earlier(ctx context.Context, f file) (*inspect.Part, string)
 		whole, err = save.Measure()
 	}
 	if err != nil {
-		l.log.line("no growth is shown, since there is no earlier version to measure: %s", firstClause(err))
+		l.log.line("no growth is shown: %s", firstClause(err))
 		return nil, ""
 	}
 	part, err := l.partOf(whole)

@@ -111,6 +111,8 @@ func readsASetBackWhole(t *testing.T, s *s3Server) {
 
 	cloudSays(t, fresh, "", "get", "b/w1@"+lists[0].SHA256.Short(), "-o", "copy")
 	first.areIn(t, fresh.path("copy"))
+	cloudSays(t, fresh, "", "get", "b/w1@-1", "-o", "earlier")
+	first.areIn(t, fresh.path("earlier"))
 	failsWith(t, fresh, "is there already", "cloud", "get", "b/w1", "-o", "copy")
 	must(t, fresh.serve("b"))
 	cloudSays(t, fresh, "restored w1", "get", "b/w1/level@"+envelope.Sum([]byte(first["level"])).Short(), "--yes")

@@ -146,7 +146,8 @@ func (d *differ) compareMembers(path string, before, after samples) {
 		case f.renamedFrom != nil:
 			old := f.renamedFrom
 			d.changes = append(d.changes, Change{
-				Op: Rename, Path: inner, From: tree.Join(path, old.step), Old: d.named(old.before), New: d.named(f.after),
+				Op: Rename, Path: inner, From: tree.Join(path, old.step),
+				Old: d.named(old.before), New: d.named(f.after),
 			})
 			d.compare(inner, old.before, f.after)
 		case f.isAdded():

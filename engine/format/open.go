@@ -16,7 +16,8 @@ import (
 type opener struct {
 	opts     layer.Options // from Within
 	build    bool
-	archives int // how many are open
+	archives int  // how many are open
+	spans    bool // they are recorded beside the tree
 
 	skimmer *Skimmer // nil if the whole tree is wanted
 
@@ -71,7 +72,10 @@ func (o *opener) decode(doc *Document) {
 			doc.Proof, doc.Cause = Broken, cause
 		}
 	case doc.Proof == Unparsed && !doc.text, doc.format == nil:
-		doc.findCutText()
+		if text := doc.findCutText(); text != nil && o.opts.Salvage {
+			doc.Payload = text
+			o.chooseFormat(doc)
+		}
 	}
 }
 
@@ -104,6 +108,12 @@ func (o *opener) newBuilder() *decode.Builder {
 		return nil
 	}
 	b := decode.NewBuilder(o.opts.Claim())
+	if o.opts.Salvage {
+		b.Salvage()
+	}
+	if o.spans {
+		b.RecordSpans()
+	}
 	if o.noTree != nil {
 		b.Budget().GiveUp(o.noTree)
 	}
@@ -118,7 +128,7 @@ func (o *opener) setTree(doc *Document, b *decode.Builder) {
 	if err != nil {
 		doc.refuse(err)
 	} else if root != nil {
-		doc.Tree = root
+		doc.Tree, doc.spans = root, b.Recorder()
 		o.treeSize += int64(b.Budget().Taken())
 	}
 }
@@ -182,7 +192,8 @@ func (d *Document) refuse(why error) {
 }
 
 // findCutText calls a payload broken if it is a length, and then less than that of a text which surely ends early.
-func (d *Document) findCutText() {
+// It returns that text, or nil.
+func (d *Document) findCutText() []byte {
 	for _, p := range layer.Prefixes(d.Payload) {
 		if p.Stated <= len(p.Rest) {
 			continue
@@ -195,8 +206,9 @@ func (d *Document) findCutText() {
 				d.Layers = append(slices.Clip(d.Layers), layer.LengthName)
 				d.format, d.Format, d.Tree = nil, f.name, nil
 				d.Proof, d.Cause = Broken, endsBeforeItsLength(p)
-				return
+				return p.Rest
 			}
 		}
 	}
+	return nil
 }

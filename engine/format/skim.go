@@ -19,7 +19,9 @@ func NewSkimmer(reach *tree.Reach) *Skimmer {
 }
 
 // Open is the package's Open. The data may not change afterwards. A nil Skimmer builds every tree whole.
-func (s *Skimmer) Open(data []byte, opts layer.Options) Document { return openWith(s, data, opts) }
+func (s *Skimmer) Open(data []byte, opts layer.Options) Document {
+	return openWith(opener{skimmer: s}, data, opts)
+}
 
 // skim builds the tree of a whole payload, if its format can skim.
 func (s *Skimmer) skim(f *row, payload []byte, b *decode.Builder) bool {

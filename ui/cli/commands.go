@@ -49,6 +49,7 @@ func commandTable(
 			&findCommand{console: console, asker: asker},
 			&tableCommand{console: console, asker: asker},
 			&traceCommand{console: console, asker: asker},
+			&bisectCommand{console: console, nodes: nodes, environ: environ},
 		}},
 		{"Go back", []command{
 			&historyCommand{console: console, nodes: nodes},

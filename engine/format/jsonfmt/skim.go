@@ -14,7 +14,9 @@ const (
 	// worthRemembering is the size from which a string, or the inside of an object or a list, is remembered.
 	worthRemembering = 256
 	mostKeys         = 4096
-	seenSize         = int(unsafe.Sizeof(seen{}))
+	longestSpare     = 1 << 16
+	placedSize       = int(unsafe.Sizeof(placed{}))
+	seenSize         = int(unsafe.Sizeof(seen{})) + placedSize
 )
 
 // Skimmer reads one version of a save after another, for one goroutine. It builds only what some fields need, and it
@@ -24,8 +26,11 @@ type Skimmer struct {
 	reach *tree.Reach
 	keys  map[string]knownKey
 
-	last    seen
-	lastSrc []byte
+	last guide // its one value is the whole of the version before
+
+	// These are kept only so that they need not grow again for each version.
+	spareOpen  []placed
+	spareStack []tree.Node
 }
 
 // knownKey is a key, as a string of its own, and what the Reach makes of it.
@@ -34,13 +39,19 @@ type knownKey struct {
 	key  tree.Key
 }
 
-// seen is a value of the version before.
+// seen is a value that has been read. It is shared by all the versions in which it has the same bytes.
 type seen struct {
-	from, size int // from counts from the start of its parent
-	need       tree.Need
-	cost       int       // the memory of its node and of this record, with all that is in them
-	node       tree.Node // with no key
-	inside     []seen    // its objects, lists and long strings, if it is large
+	size   int
+	need   tree.Need
+	cost   int       // the memory of its node and of this record, with all that is in them
+	node   tree.Node // with no key
+	inside []placed  // its objects, lists and long strings, if it is large
+}
+
+// placed is a value at some offset from the start of its parent.
+type placed struct {
+	from int
+	*seen
 }
 
 // NewSkimmer returns a Skimmer that has seen nothing yet.
@@ -56,16 +67,20 @@ func (s *Skimmer) Skim(payload []byte, b *decode.Builder) bool {
 		return false
 	}
 	p.text = unsafe.String(unsafe.SliceData(p.src), len(p.src)) // Whatever is kept of it is copied.
-	k := skimming{Skimmer: s, p: p, b: b}
-	before := guide{src: s.lastSrc, values: []seen{s.last}}
-	if s.lastSrc == nil {
-		before.values = nil
-	}
+	// The spares are taken away, since a budget that runs low has the payload counted in the middle of this call.
+	k := skimming{Skimmer: s, p: p, b: b, open: s.spareOpen[:0]}
+	b.UseStack(s.spareStack)
+	s.spareOpen, s.spareStack = nil, nil
+	before := s.last
 	if k.value(s.reach.Root(), 0, 0, &before) != nil || len(p.rest()) > 0 {
 		return false
 	}
-	if b.Last() != nil {
-		s.last, s.lastSrc = k.open[0], p.src
+	if b.Last() == nil {
+		return true
+	}
+	s.last = guide{src: p.src, values: slices.Clone(k.open)}
+	if stack := b.Since(0); cap(stack)+cap(k.open) <= longestSpare {
+		s.spareOpen, s.spareStack = k.open, stack
 	}
 	return true
 }
@@ -84,7 +99,7 @@ func (s *Skimmer) key(text string) knownKey {
 // guide is what an object or a list had in it in the version before.
 type guide struct {
 	src    []byte // from the start of that object or list
-	values []seen
+	values []placed
 	next   int
 }
 
@@ -94,9 +109,9 @@ func (g *guide) same(text []byte, need tree.Need) *seen {
 		if i < 0 || i >= len(g.values) {
 			continue
 		}
-		if v := &g.values[i]; v.need == need && bytes.HasPrefix(text, g.src[v.from:v.from+v.size]) {
+		if v := g.values[i]; v.need == need && bytes.HasPrefix(text, g.src[v.from:v.from+v.size]) {
 			g.next = i + 1
-			return v
+			return v.seen
 		}
 	}
 	return nil
@@ -108,7 +123,7 @@ func (g *guide) enter() guide {
 	if g.next > len(g.values) {
 		return guide{}
 	}
-	v := &g.values[g.next-1]
+	v := g.values[g.next-1]
 	return guide{src: g.src[v.from:], values: v.inside}
 }
 
@@ -117,8 +132,8 @@ type skimming struct {
 	*Skimmer
 	p    *parser
 	b    *decode.Builder
-	open []seen // the values whose parents are still being read
-	cost int    // of all that has been kept so far
+	open []placed // the values whose parents are still being read
+	cost int      // of all that has been kept so far
 }
 
 // value reads one value, and adds it to the builder unless nothing of it is needed. parent is where its parent starts.
@@ -133,7 +148,7 @@ func (k *skimming) value(need tree.Need, depth, parent int, before *guide) (err 
 		k.reuse(same, parent)
 		return nil
 	}
-	var inside []seen
+	var inside []placed
 	if first == '"' {
 		err = k.plain(need, depth)
 	} else {
@@ -145,17 +160,17 @@ func (k *skimming) value(need tree.Need, depth, parent int, before *guide) (err 
 	if first == '"' {
 		before.next++
 	}
-	v := seen{from: start - parent, size: p.at - start, need: need, inside: inside}
+	v := &seen{size: p.at - start, need: need, inside: inside}
 	if last := k.b.Last(); last != nil && need != tree.NeedNothing {
 		v.node = *last
 	}
-	k.remember(v, cost)
+	k.remember(placed{start - parent, v}, cost)
 	return nil
 }
 
 // remember keeps a value for the next version. cost is what had been kept before the value was read.
-func (k *skimming) remember(v seen, cost int) {
-	if k.b.Budget().Spend(2 * seenSize) { // with its place among the open ones
+func (k *skimming) remember(v placed, cost int) {
+	if k.b.Budget().Spend(seenSize) {
 		k.cost += seenSize
 		v.cost = k.cost - cost
 		k.open = append(k.open, v)
@@ -163,8 +178,7 @@ func (k *skimming) remember(v seen, cost int) {
 }
 
 func (k *skimming) reuse(same *seen, parent int) {
-	v := *same
-	v.from = k.p.at - parent
+	v := placed{k.p.at - parent, same}
 	k.p.at += v.size
 	k.cost += v.cost
 	if k.b.Budget().Spend(v.cost) {
@@ -200,7 +214,7 @@ func detach(n *tree.Node) int {
 }
 
 // branch reads an object or a list, and returns what is to be remembered of its inside.
-func (k *skimming) branch(bracket byte, need tree.Need, depth int, before guide) (inside []seen, err error) {
+func (k *skimming) branch(bracket byte, need tree.Need, depth int, before guide) (inside []placed, err error) {
 	if depth >= tree.MaxDepth {
 		return nil, decode.ErrTooDeep
 	}
@@ -217,7 +231,7 @@ func (k *skimming) branch(bracket byte, need tree.Need, depth int, before guide)
 	} else {
 		dropped := len(k.open[open:]) * seenSize
 		k.cost -= dropped
-		k.b.Budget().Refund(2 * dropped)
+		k.b.Budget().Refund(dropped)
 	}
 	k.open = k.open[:open]
 	if need == tree.NeedNothing {

@@ -31,6 +31,7 @@ func (h Host) Sharing() *Sharing { return &Sharing{host: h} }
 
 // ReachSharing is Sharing after a scan of the folder, such as Reach makes.
 func (h Host) ReachSharing(ctx context.Context, scope string) (*Sharing, error) {
+	paceCollections()
 	node, err := h.Reach(ctx, scope)
 	if err != nil {
 		return nil, err

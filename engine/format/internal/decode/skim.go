@@ -30,3 +30,10 @@ func (b *Budget) Refund(size int) {
 		b.credit += size
 	}
 }
+
+// UseStack gives an empty Builder the stack of an earlier one, whose Root has been taken.
+func (b *Builder) UseStack(stack []tree.Node) {
+	if b.Budget().building() && b.budget.SpendScratch(cap(stack)*NodeSize) {
+		b.stack = stack[:0]
+	}
+}

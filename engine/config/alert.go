@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"savescope/engine/query/condition"
 	"savescope/engine/slot"
 	"savescope/engine/tree"
 )
@@ -16,15 +17,16 @@ const (
 	WhenChanges = "changes"
 	WhenMissing = "missing"
 	WhenOutside = "outside" // it leaves the range from Min to Max
+	WhenHolds   = "holds"   // When is none of those words, but an EXPR
 )
 
-const alertExample = `[{field = "player.hp", min = 0, max = 100}, {slot = "*.sav", field = "gold", when = "missing"}]`
+const alertExample = `[{when = "npcs[*].hp < 0"}, {slot = "*.sav", field = "gold", min = 0, max = 100}]`
 
-// Alert watches one field. When its condition is met, the node logs an event and marks the version. That version and
-// the one before it are then never pruned.
+// Alert watches one field, or the fields of an EXPR. When its condition is met, the node logs an event and marks the
+// version. That version and the one before it are then never pruned.
 type Alert struct {
 	Slot  string `toml:"slot,omitempty" json:"slot"` // a glob; default every slot
-	Field string `toml:"field" json:"field"`
+	Field string `toml:"field,omitempty" json:"field"`
 	When  string `toml:"when,omitempty" json:"when"` // default WhenOutside if there is a bound, else WhenChanges
 	Min   Bound  `toml:"min,omitempty" json:"min"`
 	Max   Bound  `toml:"max,omitempty" json:"max"`
@@ -54,15 +56,32 @@ func checkField(path string) error {
 	return err
 }
 
-// Condition returns When in lower case, or its default.
+// Condition returns which of the conditions When is, or its default.
 func (a Alert) Condition() string {
-	if a.When == "" && a.Min+a.Max != "" {
+	switch when := strings.ToLower(a.When); {
+	case when == "" && a.Min+a.Max != "":
 		return WhenOutside
+	case when == "", when == WhenChanges, when == WhenMissing, when == WhenOutside:
+		return cmp.Or(when, WhenChanges)
 	}
-	return cmp.Or(strings.ToLower(a.When), WhenChanges)
+	return WhenHolds
+}
+
+func checkExpression(a Alert) error {
+	if a.Field == "" && a.Min+a.Max == "" {
+		_, err := condition.Parse(a.When)
+		return cmp.Or(err, slot.Globs{cmp.Or(a.Slot, "*")}.Check())
+	}
+	if condition.LooksLike(a.When) {
+		return errors.New("a condition in when names its own fields, so it goes with no field, min or max")
+	}
+	return fmt.Errorf("when is changes, missing or outside, not %q; or, with no field, a condition", a.When)
 }
 
 func checkAlert(a Alert) error {
+	if a.Condition() == WhenHolds {
+		return checkExpression(a)
+	}
 	for _, b := range []Bound{a.Min, a.Max} {
 		if b != "" && math.IsNaN(b.or(math.NaN())) {
 			return fmt.Errorf("%q is not a number", b)
@@ -71,8 +90,6 @@ func checkAlert(a Alert) error {
 	when := a.Condition()
 	bounded := a.Min+a.Max != ""
 	switch {
-	case when != WhenChanges && when != WhenMissing && when != WhenOutside:
-		return fmt.Errorf("when is changes, missing or outside, not %q", a.When)
 	case bounded != (when == WhenOutside):
 		return errors.New("when = \"outside\" goes with a min or a max, and no other does")
 	case a.Min.or(math.Inf(-1)) > a.Max.or(math.Inf(1)):
@@ -89,6 +106,8 @@ func (a Alert) Watches(name string) bool {
 // String reads like "hp leaves 0..100".
 func (a Alert) String() string {
 	switch a.Condition() {
+	case WhenHolds:
+		return strings.TrimSpace(a.When) + " holds"
 	case WhenMissing:
 		return a.Field + " goes missing"
 	case WhenOutside:

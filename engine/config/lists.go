@@ -10,6 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"savescope/engine/query/condition"
 	"savescope/engine/slot"
 )
 
@@ -102,7 +103,10 @@ func tablesValue[T Decoder | Alert | Pin](field func(*Config) *[]T, example stri
 			return notAList(typed, example, oddCharacter(text, err))
 		}
 		for _, item := range doc.List {
-			if err := check(item); err != nil {
+			err := check(item)
+			if _, hasHint := errors.AsType[*condition.SyntaxError](err); hasHint {
+				return err
+			} else if err != nil {
 				return fmt.Errorf("%w, as in %s", err, example)
 			}
 		}

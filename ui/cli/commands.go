@@ -44,6 +44,9 @@ func commandTable(
 			&statusCommand{console: console, nodes: nodes},
 			&eventsCommand{console: console, nodes: nodes},
 		}},
+		{"Ask", []command{
+			&checkCommand{console: console, nodes: nodes, files: files},
+		}},
 		{"Go back", []command{
 			&historyCommand{console: console, nodes: nodes},
 			&traceCommand{console: console, nodes: nodes},

@@ -34,7 +34,7 @@ func (cmd *configCommand) define() *cobra.Command {
 		Long: "Show every setting, show one, or change one. A running node takes the change at once.\n" +
 			"VALUE replaces the whole of a list, unless you give --add or --remove.",
 		Example: "  savescope config ~/saves\n  savescope config ~/saves ignore '*.png,cache/'\n" +
-			`  savescope config ~/saves alert --add '{field = "npcs[*].hp", min = 0}'`,
+			`  savescope config ~/saves alert --add '{when = "npcs[*].hp < 0"}'`,
 	}
 	jsonFlag(c, &cmd.asJSON)
 	c.Flags().BoolVar(&cmd.add, "add", false, "add VALUE to a list, and keep its other entries")

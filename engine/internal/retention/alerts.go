@@ -44,11 +44,14 @@ type alertResult struct {
 	lasting tally    // what is wrong in it, new or not
 	gone    []string // the paths in lasting, for WhenMissing
 	passing tally    // the hits that cannot last, such as a change
-	seen    bool     // this save or the one before has the field
+	seen    []string // its fields that this save or the one before has
 }
 
 // checkAlert compares a save with the one before, which may be nil. stood is what was wrong in that one, or nil.
 func checkAlert(a config.Alert, before, after *tree.Node, stood *history.ActiveAlert) (r alertResult) {
+	if a.Condition() == config.WhenHolds {
+		return checkExpression(a, before, after, stood != nil)
+	}
 	field, err := tree.ParseField(a.Field)
 	if err != nil { // no setting takes such a field
 		return r
@@ -59,7 +62,9 @@ func checkAlert(a config.Alert, before, after *tree.Node, stood *history.ActiveA
 			m.Path = a.Field
 		}
 		present = present || m.New != nil
-		r.seen = r.seen || m.Old != nil || m.New != nil
+		if r.seen == nil && (m.Old != nil || m.New != nil) {
+			r.seen = []string{a.Field}
+		}
 		switch when {
 		case config.WhenOutside:
 			checkRange(a, m, stood != nil, before != nil, &r)

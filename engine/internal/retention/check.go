@@ -80,8 +80,8 @@ func (c *checker) checkAlerts(before, after *version, found *findings) {
 		found.hits = append(found.hits, result.hits.lines()...)
 		found.passing = append(found.passing, result.passing.lines()...)
 		found.raise(a.String(), result.lasting.lines(), result.gone)
-		if result.seen {
-			c.opts.Fields.noteSeen(a)
+		for _, field := range result.seen {
+			c.opts.Fields.noteSeen(soughtIn(a, field))
 		}
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"savescope/engine/internal/eventlog"
 	"savescope/engine/internal/saves"
 	"savescope/engine/internal/settings"
+	"savescope/engine/query/condition"
 	"savescope/engine/tree"
 )
 
@@ -72,21 +73,40 @@ type fieldFinding struct {
 type soughtField struct {
 	key, slot, field string
 	watches          func(slot string) bool
+	unmatched        func(nearest string) error // for a field of an EXPR
 }
 
 func (f soughtField) id() string { return fmt.Sprintf("%s %q %q", f.key, f.slot, f.field) }
 
-func soughtOf(a config.Alert) soughtField { return soughtField{"alert", a.Slot, a.Field, a.Watches} }
+func soughtIn(a config.Alert, field string) soughtField {
+	return soughtField{key: "alert", slot: a.Slot, field: field, watches: a.Watches}
+}
+
+func soughtOf(a config.Alert) (fields []soughtField) {
+	if a.Condition() != config.WhenHolds {
+		return []soughtField{soughtIn(a, a.Field)}
+	}
+	c, err := condition.Parse(a.When)
+	if err != nil { // no setting takes such an EXPR
+		return nil
+	}
+	for i, field := range c.Fields() {
+		f := soughtIn(a, field.Path)
+		f.unmatched = func(nearest string) error { return c.Unmatched(i, nearest) }
+		fields = append(fields, f)
+	}
+	return fields
+}
 
 func soughtFields(c config.Config) (fields []soughtField) {
 	for _, a := range c.Alerts {
-		fields = append(fields, soughtOf(a))
+		fields = append(fields, soughtOf(a)...)
 	}
 	for _, pattern := range c.Mute {
-		fields = append(fields, soughtField{"mute", "", pattern, func(string) bool { return true }})
+		fields = append(fields, soughtField{key: "mute", field: pattern, watches: func(string) bool { return true }})
 	}
 	for _, p := range c.Pins {
-		fields = append(fields, soughtField{"pin", p.Slot, p.Field, p.IsOn})
+		fields = append(fields, soughtField{key: "pin", slot: p.Slot, field: p.Field, watches: p.IsOn})
 	}
 	return fields
 }
@@ -124,6 +144,8 @@ func (f soughtField) warning(finding fieldFinding, complete bool) string {
 		return fmt.Sprintf("pin: %s has a *, but a pin shows one value; name one element", f.field)
 	case finding.Found:
 		return ""
+	case finding.Decoded && f.unmatched != nil:
+		return fmt.Sprintf("%s: in %s, %s", f.key, where, f.unmatched(finding.Nearest.Path))
 	case finding.Decoded && finding.Nearest.Path != "":
 		const format = "%s: %s matches nothing in %s; the nearest field is %s"
 		return fmt.Sprintf(format, f.key, f.field, where, finding.Nearest.Path)
@@ -221,10 +243,10 @@ func (c *FieldCheck) search(s *settings.Settings, save newestSave, fields []soug
 }
 
 // noteSeen takes word from a check that an alert's field exists, which it may no longer do at the next Status.
-func (c *FieldCheck) noteSeen(a config.Alert) {
+func (c *FieldCheck) noteSeen(f soughtField) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s, id := c.opts.Settings(), soughtOf(a).id()
+	s, id := c.opts.Settings(), f.id()
 	if c.known.Fields[id].Found {
 		return
 	}

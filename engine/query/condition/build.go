@@ -30,11 +30,8 @@ func (b *builder) fail(column int, format string, args ...any) *term {
 }
 
 func (b *builder) newTerm(op op, kind kind, column int, args ...*term) *term {
-	t := &term{op: op, kind: kind, column: column, args: args, previous: b.previous}
-	if op == opField || op >= opMatch {
-		t.slot = b.slots
-		b.slots++
-	}
+	t := &term{op: op, kind: kind, column: column, args: args, previous: b.previous, slot: b.slots}
+	b.slots++
 	return t
 }
 
@@ -45,7 +42,7 @@ func (b *builder) applied(apply operation, kind kind, column int, args ...*term)
 }
 
 // matched makes a test hold if it does for any element.
-func (b *builder) matched(test *term) *term { return b.newTerm(opMatch, truthKind, test.column, test) }
+func (b *builder) matched(t *term) *term { return b.newTerm(opMatch, truthKind, t.column, t) }
 
 // condition builds a term that has to be true or false.
 func (b *builder) condition(n ast.Node) *term {
@@ -119,13 +116,14 @@ func (b *builder) fieldTerm(path string, column int) *term {
 	t := b.newTerm(opField, anyKind, column)
 	if known := slices.IndexFunc(b.fields, func(f *field) bool { return f.Path == path }); known >= 0 {
 		t.field = b.fields[known]
+		t.field.readNow = t.field.readNow || !b.previous
 		return t
 	}
 	whole, err := tree.ParseField(path)
 	if err != nil {
 		return b.fail(column, "%v", err)
 	}
-	t.field = &field{Field: Field{path, column}, legs: whole.Legs()}
+	t.field = &field{Field: Field{path, column}, legs: whole.Legs(), readNow: !b.previous}
 	var parent *loop
 	for _, leg := range t.field.legs[:len(t.field.legs)-1] {
 		parent = b.loopOf(parent, leg)
@@ -204,14 +202,14 @@ func (b *builder) comparison(operator string, negated bool, column int, leftNode
 	if left.op == opValue && left.kind == numberKind {
 		right = b.asField(right)
 	}
-	test := comparisons[operator]
+	check := test{compare: comparisons[operator], signs: signsOf[operator], negated: negated}
 	switch operator {
 	case "<", "<=", ">", ">=":
 		if left.kind == truthKind || right.kind == truthKind {
 			return b.fail(column, "%s compares numbers or text, not conditions; join conditions with and", operator)
 		}
 	case "matches":
-		test = b.matcher(right)
+		check.compare = b.matcher(right)
 	case "in":
 		if right.kind != anyKind && right.kind != listKind {
 			return b.fail(right.column, `in needs a list, as in ["Docks", "Foundry"]; for a part of a text, use contains`)
@@ -224,7 +222,9 @@ func (b *builder) comparison(operator string, negated bool, column int, leftNode
 			right.field.mayBeText = true
 		}
 	}
-	return b.applied(comparing(test, negated), truthKind, column, left, right)
+	t := b.newTerm(opCompare, truthKind, column, left, right)
+	t.test = check
+	return t
 }
 
 func (b *builder) matcher(pattern *term) comparison {
@@ -232,9 +232,9 @@ func (b *builder) matcher(pattern *term) comparison {
 		b.fail(pattern.column, `matches needs a regular expression in quotes, as in "^boss_\d+$"`)
 		return nil
 	}
-	test, err := matching(pattern.value.node.Text)
+	compare, err := matching(pattern.value.node.Text)
 	if err != nil {
 		b.fail(pattern.column, "%v", err)
 	}
-	return test
+	return compare
 }

@@ -30,12 +30,12 @@ func truth(is bool) value {
 	return value{node: falseNode}
 }
 
-func (v value) isMissing() bool { return v.node == nil && !v.number.valid }
+func (v *value) isMissing() bool { return v.node == nil && !v.number.valid }
 
-func (v value) is(kind tree.Kind) bool { return v.node != nil && v.node.Kind == kind }
+func (v *value) is(kind tree.Kind) bool { return v.node != nil && v.node.Kind == kind }
 
 // truth reads true and false in any letter case, and 1 and 0, as XML and INI files spell them.
-func (v value) truth() (is, known bool) {
+func (v *value) truth() (is, known bool) {
 	text, _ := v.text()
 	text = strings.TrimSpace(text)
 	is = text == "1" || strings.EqualFold(text, "true")
@@ -43,14 +43,14 @@ func (v value) truth() (is, known bool) {
 }
 
 // text returns a string, or a number or a truth value as the file spells it.
-func (v value) text() (string, bool) {
+func (v *value) text() (string, bool) {
 	if v.node == nil || v.node.Branch() || v.node.Kind == tree.Null {
 		return "", false
 	}
 	return v.node.Text, true
 }
 
-func (r *run) numberIn(v value) number {
+func (r *run) numberIn(v *value) number {
 	if v.number.valid || v.node == nil {
 		return v.number
 	}
@@ -64,39 +64,57 @@ type comparison func(r *run, a, b value) bool
 var comparisons = map[string]comparison{
 	"==":         (*run).equal,
 	"!=":         func(r *run, a, b value) bool { return !r.equal(a, b) },
-	"<":          ordered(-1, -1),
-	"<=":         ordered(-1, 0),
-	">":          ordered(1, 1),
-	">=":         ordered(0, 1),
 	"in":         func(r *run, a, b value) bool { return r.has(b, a) },
 	"contains":   (*run).contains,
 	"startsWith": onText(strings.HasPrefix),
 	"endsWith":   onText(strings.HasSuffix),
 }
 
-// comparing makes an operation that is false for a missing field, even if it is negated.
-func comparing(test comparison, negated bool) operation {
-	return func(r *run, a, b value) value {
-		return truth(!a.isMissing() && !b.isMissing() && test(r, a, b) != negated)
-	}
+// signs are the outcomes of ordering two values that an operator accepts: less, equal and greater.
+type signs [3]bool
+
+var signsOf = map[string]signs{
+	"<": {true, false, false}, "<=": {true, true, false}, ">": {false, false, true}, ">=": {false, true, true},
 }
 
-// ordered tests that two numbers, or else two strings, compare within a range of -1, 0 and 1.
-func ordered(from, to int) comparison {
-	return func(r *run, a, b value) bool {
-		var order int
-		switch x, y := r.numberIn(a), r.numberIn(b); {
-		case x.isNaN(), y.isNaN():
-			return false
-		case x.valid && y.valid:
-			order = x.compare(y)
-		case a.is(tree.String) && b.is(tree.String):
-			order = strings.Compare(a.node.Text, b.node.Text)
-		default:
-			return false
-		}
-		return from <= order && order <= to
+// test is an operator of comparison.
+type test struct {
+	compare comparison // nil for one that orders
+	signs   signs
+	negated bool
+}
+
+// compare is false for a missing field, even if the test is negated.
+func (r *run) compare(t *term) bool {
+	a, b := r.operand(t.args[0]), r.operand(t.args[1])
+	switch {
+	case a.isMissing(), b.isMissing():
+		return false
+	case t.test.compare != nil:
+		return t.test.compare(r, *a, *b) != t.test.negated
 	}
+	switch x, y := r.numberIn(a), r.numberIn(b); {
+	case x.isNaN(), y.isNaN():
+		return false
+	case x.valid && y.valid:
+		return t.test.signs[1+x.compare(y)]
+	case a.is(tree.String) && b.is(tree.String):
+		return t.test.signs[1+strings.Compare(a.node.Text, b.node.Text)]
+	}
+	return false
+}
+
+// operand is eval for one side of a comparison. It copies no value where it need not.
+func (r *run) operand(t *term) *value {
+	switch t.op {
+	case opValue:
+		return &t.value
+	case opField:
+		return r.read(t)
+	}
+	m := &r.memos[t.slot]
+	m.value = r.eval(t)
+	return &m.value
 }
 
 func (r *run) equal(a, b value) bool {
@@ -111,7 +129,7 @@ func (r *run) equal(a, b value) bool {
 		y, yKnown := b.truth()
 		return xKnown && yKnown && x == y
 	}
-	x, y := r.numberIn(a), r.numberIn(b)
+	x, y := r.numberIn(&a), r.numberIn(&b)
 	switch {
 	case x.isNaN(), y.isNaN():
 		return x.isNaN() && y.isNaN()
@@ -127,7 +145,7 @@ func (r *run) equal(a, b value) bool {
 	return first == second
 }
 
-func (v value) child(i int) value { return value{node: &v.node.Children[i], typed: v.typed} }
+func (v *value) child(i int) value { return value{node: &v.node.Children[i], typed: v.typed} }
 
 // equalChildren ignores the order of an object's keys.
 func (r *run) equalChildren(a, b value) bool {

@@ -71,6 +71,20 @@ func (v Value) String() string {
 	return text
 }
 
+// Describe words the first few of some values, and counts the others.
+func Describe(values []Value, most int) string {
+	var texts []string
+	for _, v := range values[:min(len(values), most)] {
+		texts = append(texts, v.String())
+	}
+	if more := len(values) - most; len(values) >= maxValues {
+		texts = append(texts, fmt.Sprintf("and at least %d more", more))
+	} else if more > 0 {
+		texts = append(texts, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(texts, ", ")
+}
+
 // SyntaxError is a fault at one place in an EXPR.
 type SyntaxError struct {
 	Text    string // the EXPR
@@ -191,10 +205,11 @@ func (c *Condition) Unmatched(field int, nearest string) error {
 }
 
 // Lacking lists those of Fields that a save does not have and should. It leaves out a field that the condition tests
-// with exists, and a field of the elements of a list that is empty.
-func (c *Condition) Lacking(save *tree.Node) (fields []int) {
+// with exists, a field of the elements of a list that is empty, and one that only prev reads and finds.
+func (c *Condition) Lacking(now, previous *tree.Node) (fields []int) {
 	for i, f := range c.fields {
-		if !c.expectsAbsence(f) && presenceOf(save, f.legs) == absent {
+		foundEarlier := !f.readNow && presenceOf(previous, f.legs) != absent
+		if !c.expectsAbsence(f) && !foundEarlier && presenceOf(now, f.legs) == absent {
 			fields = append(fields, i)
 		}
 	}

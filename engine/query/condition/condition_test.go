@@ -162,7 +162,7 @@ func TestFieldsThatMatchNothing(t *testing.T) {
 	if err != nil || !slices.Equal(result.Found, []bool{true, true, false, false, false, false, false}) {
 		t.Errorf("Found is %v, %v", result.Found, err)
 	}
-	if lacking := c.Lacking(now); !slices.Equal(lacking, []int{2, 6}) {
+	if lacking := c.Lacking(now, nil); !slices.Equal(lacking, []int{2, 6}) {
 		t.Errorf("Lacking is %v", lacking)
 	}
 	for field, want := range map[int]string{2: `if it is text, write "Foundry"`, 6: "the -; the nearest field is gold"} {

@@ -134,7 +134,7 @@ func (b *builder) exists(column int, arg ast.Node) *term {
 // operation is a function of one or two values.
 type operation func(r *run, a, b value) value
 
-func isNaN(r *run, v, _ value) value { return truth(math.IsNaN(r.numberIn(v).float)) }
+func isNaN(r *run, v, _ value) value { return truth(math.IsNaN(r.numberIn(&v).float)) }
 
 // isSet is true for a value that is there, and is not false, 0 or null.
 func isSet(_ *run, v, _ value) value {
@@ -167,7 +167,7 @@ func lower(r *run, v, _ value) value {
 // numeric makes an operation that gives nothing for what is not a number.
 func numeric(f func(number) number) operation {
 	return func(r *run, v, _ value) value {
-		n := r.numberIn(v)
+		n := r.numberIn(&v)
 		if !n.valid {
 			return value{}
 		}
@@ -177,7 +177,7 @@ func numeric(f func(number) number) operation {
 
 func calculation(f func(a, b number) number) operation {
 	return func(r *run, a, b value) value {
-		x, y := r.numberIn(a), r.numberIn(b)
+		x, y := r.numberIn(&a), r.numberIn(&b)
 		if !x.valid || !y.valid {
 			return value{}
 		}

@@ -54,7 +54,16 @@ func (r *run) failure() *SyntaxError {
 	return r.err
 }
 
-func (r *run) holds(t *term) bool { return r.eval(t).node == trueNode }
+func (r *run) holds(t *term) bool {
+	r.work++
+	switch {
+	case t.op == opCompare:
+		return r.compare(t)
+	case t.op == opMatch && len(t.bindings) == 0:
+		return r.holds(t.args[0])
+	}
+	return r.eval(t).node == trueNode
+}
 
 func (r *run) eval(t *term) value {
 	r.work++
@@ -62,7 +71,9 @@ func (r *run) eval(t *term) value {
 	case opValue:
 		return t.value
 	case opField:
-		return r.read(t)
+		return *r.read(t)
+	case opCompare:
+		return truth(r.compare(t))
 	case opApply:
 		if len(t.args) == 1 {
 			return t.apply(r, r.eval(t.args[0]), value{})
@@ -107,7 +118,7 @@ func (f *field) lastLoop() *loop {
 	return f.loops[len(f.loops)-1]
 }
 
-func (r *run) read(t *term) value {
+func (r *run) read(t *term) *value {
 	element := r.elementOf(t.field.lastLoop())
 	from := element.New
 	if t.previous {
@@ -117,7 +128,7 @@ func (r *run) read(t *term) value {
 	if m.from != from {
 		m.from, m.value.node = from, r.reach(&t.field.legs[len(t.field.loops)], from)
 	}
-	return value{node: m.value.node}
+	return &m.value
 }
 
 func (r *run) reach(leg *tree.Leg, from *tree.Node) *tree.Node {
@@ -141,6 +152,10 @@ func (r *run) each(t *term, bindings []binding, visit func() bool) bool {
 	if len(bindings) == 0 {
 		return r.work <= maxWork && visit()
 	}
+	return r.eachOfFirst(t, bindings, visit)
+}
+
+func (r *run) eachOfFirst(t *term, bindings []binding, visit func() bool) bool {
 	b := bindings[0]
 	f := &r.frames[b.index]
 	outer := *f // A term around this one may be running through the same list.
@@ -214,7 +229,7 @@ func (r *run) total(t *term) (total number) {
 	combine, empty := combinerOf(t.op), true
 	take := func(v value) {
 		empty = false
-		if n := r.numberIn(v); n.valid && total.valid {
+		if n := r.numberIn(&v); n.valid && total.valid {
 			total = combine(total, n)
 		} else if n.valid {
 			total = n

@@ -13,6 +13,7 @@ const (
 	opValue op = iota
 	opField
 	opApply // a function of one or two values
+	opCompare
 	opTruth // a field that stands alone as a condition
 	opPrev
 	opNot
@@ -50,6 +51,7 @@ type term struct {
 	value value
 	field *field
 	apply operation
+	test  test
 
 	bindings []binding // the wildcards that it runs through, the outermost first
 	constant bool      // it gives the same for every element that a term around it runs through
@@ -61,6 +63,7 @@ type field struct {
 	Field
 	legs      []tree.Leg
 	loops     []*loop // one for each leg but the last
+	readNow   bool    // it is used outside prev
 	optional  bool    // exists tests it
 	mayBeText bool    // it is one word, where text in quotes is usual
 }

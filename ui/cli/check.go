@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"savescope/engine/inspect"
+	"savescope/engine/query/condition"
+	"savescope/engine/query/rules"
+	"savescope/engine/tree"
+	"savescope/ui/internal/words"
+)
+
+// checkReport is check's JSON.
+type checkReport struct {
+	OK    bool          `json:"ok"`
+	Files []checkedFile `json:"files"`
+}
+
+type checkedFile struct {
+	File     string       `json:"file"`
+	OK       bool         `json:"ok"`
+	Damaged  bool         `json:"damaged"`
+	Error    string       `json:"error,omitempty"` // why it is damaged, or could not be checked
+	Failures []brokenRule `json:"failures"`
+}
+
+type brokenRule struct {
+	Rule    string         `json:"rule"`
+	Place   string         `json:"place,omitempty"` // in the file of rules
+	Message string         `json:"message"`
+	Values  []checkedValue `json:"values"`
+}
+
+type checkedValue struct {
+	Path     string        `json:"path"`
+	Present  bool          `json:"present"`
+	Value    inspect.Plain `json:"value"`
+	Previous inspect.Plain `json:"previous,omitzero"`
+}
+
+// shownValues is how many fields a line names for one rule.
+const shownValues = 10
+
+// checkCommand is "savescope check".
+type checkCommand struct {
+	console
+	nodes *nodeFinder
+	files *fileReader
+
+	ruleTexts []string
+	ruleFiles []string
+	asJSON    bool
+
+	rules []rules.Rule
+}
+
+func (cmd *checkCommand) define() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "check FILE...",
+		Short: "Fail if a save is damaged or breaks a rule",
+		Args:  argCount(1, math.MaxInt),
+		Long: "Exit with 1 if a file is damaged, or a rule does not hold for it. Every file and rule is reported.\n" +
+			"A wildcard means any element, so a rule for every element is written as all(npcs[*].hp >= 0).\n" +
+			"FILE is any file, - for standard input, or SLOT@N for a version.",
+		Example: "  savescope check saves/*.sav --rule 'gold >= 0' --rule 'all(npcs[*].hp >= 0)'\n" +
+			"  savescope check slot1.sav@12 --rules save-rules.txt",
+	}
+	passwordFlag(c)
+	c.Flags().StringArrayVar(&cmd.ruleTexts, "rule", nil, "an `EXPR` that must hold; repeatable")
+	c.Flags().StringArrayVar(&cmd.ruleFiles, "rules", nil, "a file `F` with a rule on each line; repeatable")
+	jsonFlag(c, &cmd.asJSON)
+	c.RunE = cmd.run
+	return c
+}
+
+func (cmd *checkCommand) run(c *cobra.Command, args []string) error {
+	ctx := c.Context()
+	inputs := slices.Concat(args, cmd.ruleFiles)
+	if slices.Contains(inputs, "") {
+		return usage("a path is empty")
+	} else if i := slices.Index(inputs, "-"); i >= 0 && slices.Contains(inputs[i+1:], "-") {
+		return usage("only one file can be standard input")
+	}
+	if err := cmd.readRules(); err != nil {
+		return err
+	}
+	report, failed := checkReport{}, 0
+	for _, path := range expandGlobs(args) {
+		checked := cmd.check(ctx, path)
+		if !checked.OK {
+			failed++
+		}
+		report.Files = append(report.Files, checked)
+		if !cmd.asJSON {
+			cmd.printFile(checked)
+		}
+	}
+	report.OK = failed == 0
+	if cmd.asJSON {
+		if err := printJSON(cmd.out, report, true); err != nil {
+			return err
+		}
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %s failed the check; the report says why", failed, words.Count(len(report.Files), "file"))
+	}
+	return nil
+}
+
+func (cmd *checkCommand) readRules() error {
+	var faults []error
+	for _, text := range cmd.ruleTexts {
+		rule, err := rules.New(text)
+		cmd.rules, faults = append(cmd.rules, rule), append(faults, err)
+	}
+	for _, path := range cmd.ruleFiles {
+		read, err := readRuleFile(path)
+		cmd.rules, faults = append(cmd.rules, read...), append(faults, err)
+	}
+	if err := errors.Join(faults...); err != nil {
+		return UsageError{err}
+	}
+	return nil
+}
+
+func (cmd *checkCommand) check(ctx context.Context, path string) checkedFile {
+	checked := checkedFile{File: path}
+	usesPrevious := slices.ContainsFunc(cmd.rules, rules.Rule.UsesPrevious)
+	s, err := checkReader{nodes: cmd.nodes, files: cmd.files}.read(ctx, path, usesPrevious)
+	switch {
+	case err != nil:
+		checked.Error = explain(err)
+	case s.damage != "":
+		checked.Damaged, checked.Error = true, s.damage
+	case s.save.Tree == nil && len(cmd.rules) > 0:
+		checked.Error = explain(unreadableError(s.save))
+	case s.save.Tree == nil:
+		cmd.log.line("%s shows no damage, but could not be decoded: %s", path, s.save.Unreadable())
+	case usesPrevious && s.previous == nil:
+		cmd.log.line("%s has no previous version, so a comparison with prev() is false", path)
+		fallthrough
+	default:
+		checked.Failures = cmd.judge(path, s.save.Tree, s.previous)
+	}
+	checked.OK = checked.Error == "" && len(checked.Failures) == 0
+	return checked
+}
+
+func (cmd *checkCommand) judge(path string, save, previous *tree.Node) (failures []brokenRule) {
+	for _, rule := range cmd.rules {
+		outcome := rule.Judge(save, previous)
+		if outcome.ForAll != "" {
+			const format = "%s: %s holds because a wildcard means any element, though %s; to ask it of every one, write %s"
+			cmd.log.line(format, path, rule.Text(), condition.Describe(outcome.Exceptions, 3), outcome.ForAll)
+		}
+		if !outcome.Holds {
+			failures = append(failures, describeFailure(rule, outcome))
+		}
+	}
+	return failures
+}
+
+func describeFailure(rule rules.Rule, outcome rules.Outcome) brokenRule {
+	broken := brokenRule{Rule: rule.Text(), Place: rule.Place, Message: rule.Text() + " does not hold"}
+	if len(outcome.Faults) > 0 {
+		broken.Message = explain(errors.Join(outcome.Faults...))
+	} else if len(outcome.Values) > 0 {
+		broken.Message += ": " + condition.Describe(outcome.Values, shownValues)
+	}
+	for _, v := range outcome.Values {
+		value := checkedValue{Path: v.Path, Present: v.Node != nil}
+		value.Value.Node, value.Previous.Node = v.Node, v.Was
+		broken.Values = append(broken.Values, value)
+	}
+	return broken
+}
+
+func (cmd *checkCommand) printFile(checked checkedFile) {
+	switch {
+	case checked.OK:
+		cmd.out.line("%s: ok", checked.File)
+	case checked.Damaged:
+		cmd.out.line("%s: damaged: %s", checked.File, checked.Error)
+	case strings.HasPrefix(checked.Error, checked.File):
+		cmd.out.line("%s", checked.Error)
+	case checked.Error != "":
+		cmd.out.line("%s: %s", checked.File, checked.Error)
+	}
+	for _, broken := range checked.Failures {
+		if broken.Place != "" {
+			broken.Message += " (" + broken.Place + ")"
+		}
+		cmd.out.line("%s: %s", checked.File, broken.Message)
+	}
+}

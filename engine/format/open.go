@@ -16,11 +16,10 @@ import (
 type opener struct {
 	opts     layer.Options // from Within
 	build    bool
-	archives int // how many are open
+	archives int  // how many are open
+	spans    bool // they are recorded beside the tree
 
-	picking bool   // only one value is wanted
-	path    string // of that value
-	skimmed bool   // parts of the tree have been left folded
+	skimmer *Skimmer // nil if the whole tree is wanted
 
 	treeSize int64   // the memory of the trees that it has built
 	noTree   error   // why it cannot build any
@@ -73,7 +72,10 @@ func (o *opener) decode(doc *Document) {
 			doc.Proof, doc.Cause = Broken, cause
 		}
 	case doc.Proof == Unparsed && !doc.text, doc.format == nil:
-		doc.findCutText()
+		if text := doc.findCutText(); text != nil && o.opts.Salvage {
+			doc.Payload = text
+			o.chooseFormat(doc)
+		}
 	}
 }
 
@@ -106,6 +108,12 @@ func (o *opener) newBuilder() *decode.Builder {
 		return nil
 	}
 	b := decode.NewBuilder(o.opts.Claim())
+	if o.opts.Salvage {
+		b.Salvage()
+	}
+	if o.spans {
+		b.RecordSpans()
+	}
 	if o.noTree != nil {
 		b.Budget().GiveUp(o.noTree)
 	}
@@ -120,7 +128,7 @@ func (o *opener) setTree(doc *Document, b *decode.Builder) {
 	if err != nil {
 		doc.refuse(err)
 	} else if root != nil {
-		doc.Tree = root
+		doc.Tree, doc.spans = root, b.Recorder()
 		o.treeSize += int64(b.Budget().Taken())
 	}
 }
@@ -158,13 +166,8 @@ func (o *opener) read(f *row, payload []byte, b *decode.Builder) (decode.Reading
 // readInto builds the tree. It skims only a whole payload that is not in an archive: the tree of any other has keys
 // of our own above it.
 func (o *opener) readInto(f *row, payload []byte, b *decode.Builder) (decode.Reading, bool) {
-	if o.picking && o.archives == 0 && f.skim != nil && f.skim.allows(o.path) {
-		if r, claimed := f.skim.read(payload, b, o.path); !claimed || r.Proof == Whole {
-			o.skimmed = claimed
-			return r, claimed
-		}
-		b.Drop(0)
-		b.Budget().Expect(f.cost, len(payload))
+	if o.archives == 0 && o.skimmer.skim(f, payload, b) {
+		return decode.Reading{Proof: Whole}, true
 	}
 	return f.read(payload, b)
 }
@@ -189,7 +192,8 @@ func (d *Document) refuse(why error) {
 }
 
 // findCutText calls a payload broken if it is a length, and then less than that of a text which surely ends early.
-func (d *Document) findCutText() {
+// It returns that text, or nil.
+func (d *Document) findCutText() []byte {
 	for _, p := range layer.Prefixes(d.Payload) {
 		if p.Stated <= len(p.Rest) {
 			continue
@@ -202,8 +206,9 @@ func (d *Document) findCutText() {
 				d.Layers = append(slices.Clip(d.Layers), layer.LengthName)
 				d.format, d.Format, d.Tree = nil, f.name, nil
 				d.Proof, d.Cause = Broken, endsBeforeItsLength(p)
-				return
+				return p.Rest
 			}
 		}
 	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"savescope/engine/format"
 	"savescope/engine/format/internal/formattest"
 	"savescope/engine/layer"
+	"savescope/engine/tree"
 )
 
 const guid = "3f2504e0-4f89-11d3-9a0c-0305e82c3301"
@@ -49,11 +50,16 @@ func TestAValueWithNoKeyIsOnlyReadWhereItsSerializerWritesOne(t *testing.T) {
 	}
 }
 
-func TestPickFindsValuesWithNoKey(t *testing.T) {
+func TestSkimmingFindsValuesWithNoKey(t *testing.T) {
 	save := []byte(`{"skip":{"$type":1,[2]},"p":{"$type":1,0.5,{"$type":2,7}},"b":{"__type":"int"5}}`)
 	for path, want := range map[string]string{"p[0]": "0.5", "p.1.0": "7", "b": "5"} {
-		got, err := format.Pick(save, layer.Options{}, path)
-		if err != nil || got.Text != want {
+		field, err := tree.ParseField(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		root := format.NewSkimmer(tree.NewReach(path)).Open(save, layer.Options{}).Tree
+		trail, err := root.Find(field)
+		if got := root.At(trail); err != nil || got.Text != want {
 			t.Errorf("%s is %+v (%v), want %s", path, got, err, want)
 		}
 	}

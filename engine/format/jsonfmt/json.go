@@ -15,11 +15,6 @@ import (
 	"savescope/engine/tree"
 )
 
-// Read reads one object or list.
-func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
-	return read(payload, b, nil)
-}
-
 // newParser returns a parser for a payload that starts as an object or a list does.
 func newParser(payload []byte, b *decode.Builder) (*parser, bool) {
 	src, ok := textenc.Decode(payload)
@@ -49,20 +44,20 @@ func (p *parser) exceeds(room int) bool {
 	return counter.values > room
 }
 
-func read(payload []byte, b *decode.Builder, s *skim) (decode.Reading, bool) {
+// Read reads one object or list.
+func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 	p, ok := newParser(payload, b)
 	if !ok {
 		return decode.Reading{}, false
-	}
-	if p.b != nil {
-		p.skim = s
 	}
 	start := bytes.TrimRight(p.src[p.at:], "\x00")
 	if b == nil && isPlain(start) {
 		return decode.Reading{Proof: decode.Whole}, true
 	}
 	if err := p.value(0); err != nil {
-		b.Drop(0)
+		if !b.Salvages() {
+			b.Drop(0)
+		}
 		return p.failed(err, start, len(payload)), len(start) < 3 || startsAsText(start, 16)
 	}
 	switch rest := p.rest(); {

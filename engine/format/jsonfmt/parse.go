@@ -23,7 +23,6 @@ type parser struct {
 
 	b    *decode.Builder // with nil, the parser only checks
 	text string          // src again, when building; the tree's strings are parts of it wherever they can be
-	skim *skim           // if set, members that a field cannot lead through are left folded
 }
 
 // value reads one value into the builder.
@@ -85,8 +84,10 @@ func (p *parser) branch(kind tree.Kind, depth int) error {
 	start, first := p.at, p.b.Mark()
 	children := p.children()
 	for {
+		finished := p.b.Mark()
 		more, err := children.next(p, depth+1)
 		if err != nil {
+			p.salvage(kind, first, finished)
 			return err
 		}
 		if !more {
@@ -101,8 +102,29 @@ func (p *parser) branch(kind tree.Kind, depth int) error {
 			err = p.member(&children, depth+1)
 		}
 		if err != nil {
+			p.salvage(kind, first, p.keepCutChild(&children, finished))
 			return err
 		}
+	}
+}
+
+// keepCutChild names what is left of a child that is cut, and returns the mark after it. Only a branch leaves anything.
+func (p *parser) keepCutChild(c *childScanner, mark int) int {
+	switch {
+	case !p.b.Salvages():
+	case c.keyNode:
+		p.b.PairOrDrop(mark)
+	case p.b.Mark() > mark:
+		p.b.Name(c.name)
+	}
+	return p.b.Mark()
+}
+
+// salvage closes a branch that is cut, with the children between two marks, if that is wanted.
+func (p *parser) salvage(kind tree.Kind, first, end int) {
+	if p.b.Salvages() {
+		p.b.Drop(end)
+		p.b.Close(kind, first)
 	}
 }
 
@@ -142,13 +164,8 @@ func (p *parser) child(index, depth int) error {
 }
 
 // member reads the value whose key has just been read, and gives it that key.
-func (p *parser) member(c *childScanner, depth int) (err error) {
-	if p.skim != nil && !c.keyNode {
-		err = p.fold(c.name, depth)
-	} else {
-		err = p.value(depth)
-	}
-	if err != nil {
+func (p *parser) member(c *childScanner, depth int) error {
+	if err := p.value(depth); err != nil {
 		return err
 	}
 	if c.keyNode {

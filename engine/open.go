@@ -8,9 +8,9 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/durable"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
-	"savescope/engine/internal/durable"
 	"savescope/engine/internal/eventlog"
 	"savescope/engine/internal/meta"
 	"savescope/engine/internal/peers"

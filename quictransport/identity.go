@@ -12,12 +12,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
 	"github.com/quic-go/quic-go"
 	"github.com/rogpeppe/go-internal/robustio"
+
+	"savescope/engine/durable"
 )
 
 // tempPattern follows a key's name while it is being written.
@@ -81,7 +82,7 @@ func (i Identity) create(path string) (err error) {
 	if err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(path))
+	return durable.SyncDir(filepath.Dir(path)) // or a power cut could take back a key whose id has been given out
 }
 
 // tidyKey finishes a create that was killed, now that there is a key.
@@ -92,23 +93,11 @@ func tidyKey(path string) error {
 		if !strings.HasPrefix(temp, filepath.Base(path)+".") {
 			continue
 		}
-		if err = errors.Join(err, syncDir(dir)); err == nil {
+		if err = errors.Join(err, durable.SyncDir(dir)); err == nil {
 			_ = os.Remove(filepath.Join(dir, temp)) // its maker may be alive, and then removes it
 		}
 	}
 	return err
-}
-
-// syncDir keeps a power cut from taking back a key whose id has been given out.
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" { // which has no such call
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
 
 // ID returns the key's fingerprint.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"savescope/engine/durable"
 	"savescope/engine/envelope"
-	"savescope/engine/internal/durable"
 )
 
 // lastQueued describes the file that a Queue took last for a slot. On disk it is the hash, then the rest in CBOR.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"savescope/engine/durable"
 	"savescope/engine/envelope"
 	"savescope/engine/format"
-	"savescope/engine/internal/durable"
 	"savescope/engine/internal/logfile"
 	"savescope/engine/internal/retry"
 	"savescope/engine/layer"

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"savescope/engine/durable"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
-	"savescope/engine/internal/durable"
 	"savescope/engine/replica"
 )
 

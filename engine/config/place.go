@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"savescope/engine/internal/durable"
+	"savescope/engine/durable"
 )
 
 // Place is where one node's folder and state are.

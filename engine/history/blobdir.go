@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"savescope/engine/durable"
 	"savescope/engine/envelope"
-	"savescope/engine/internal/durable"
 )
 
 // A file in blobs/ is deleted only if it is marked as loose and the index does not name it. The mark is an empty file

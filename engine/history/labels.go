@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 
 	"savescope/engine/delta"
+	"savescope/engine/durable"
 	"savescope/engine/envelope"
-	"savescope/engine/internal/durable"
 	"savescope/engine/replica"
 )
 

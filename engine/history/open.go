@@ -16,7 +16,7 @@ import (
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"savescope/engine/internal/durable"
+	"savescope/engine/durable"
 )
 
 // What history keeps in a node's state directory.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"savescope/engine/durable"
 	"savescope/engine/envelope"
-	"savescope/engine/internal/durable"
 )
 
 // RemoveOrphans removes the files that a crash left while they were being written or pruned, and no others.

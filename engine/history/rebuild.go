@@ -10,8 +10,8 @@ import (
 	"go.etcd.io/bbolt"
 
 	"savescope/engine/delta"
+	"savescope/engine/durable"
 	"savescope/engine/envelope"
-	"savescope/engine/internal/durable"
 )
 
 // batchSize bounds the memory of one transaction of a rebuild.

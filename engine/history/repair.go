@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"savescope/engine/durable"
 	"savescope/engine/envelope"
-	"savescope/engine/internal/durable"
 )
 
 // Saves is what a rebuild may ask about the game's folder.

@@ -8,7 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 	"go.etcd.io/bbolt"
 
-	"savescope/engine/internal/durable"
+	"savescope/engine/durable"
 )
 
 // shrinkIfOversized shrinks an index whose file is too long for the budget, and would be shorter as a copy. A rebuilt

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"savescope/engine/durable"
 	"savescope/engine/envelope"
-	"savescope/engine/internal/durable"
 )
 
 // source is an index, sound or not, that a rebuild reads.

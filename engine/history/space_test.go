@@ -10,7 +10,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"savescope/engine/internal/durable"
+	"savescope/engine/durable"
 	"savescope/engine/internal/testkit"
 )
 

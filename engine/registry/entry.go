@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rogpeppe/go-internal/robustio"
 
+	"savescope/engine/durable"
 	"savescope/engine/history"
-	"savescope/engine/internal/durable"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"savescope/engine/internal/durable"
+	"savescope/engine/durable"
 )
 
 // directory is one directory of the folder. No name leads out of it. It is only a path: an os.Root keeps the directory

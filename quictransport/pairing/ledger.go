@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
@@ -18,12 +17,12 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/rogpeppe/go-internal/robustio"
 
+	"savescope/engine/durable"
 	"savescope/quictransport"
 )
 
 const (
 	ledgerVersion = 1
-	newSuffix     = ".new"
 	lockTimeout   = 30 * time.Second
 	lockRetry     = 5 * time.Millisecond
 	// keepExpired is how long an expired invite can still be told from one that was never made.
@@ -78,7 +77,7 @@ func (p Pairer) ledgerLock() *flock.Flock { return flock.New(filepath.Join(p.Sta
 
 // Tidy removes what a save of the ledger left when it failed or was killed, unless one is under way.
 func (p Pairer) Tidy() error {
-	leftover, lock := p.ledgerFile()+newSuffix, p.ledgerLock()
+	leftover, lock := p.ledgerFile()+durable.TempSuffix, p.ledgerLock()
 	if _, err := os.Lstat(leftover); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -125,29 +124,10 @@ func (p Pairer) changeLedger(change func(*ledger)) error {
 func (p Pairer) saveLedger(l *ledger) error {
 	data, err := json.Marshal(l, jsontext.WithIndent("  "))
 	if err == nil {
-		err = replacePrivate(p.ledgerFile(), append(data, '\n'))
+		err = durable.WriteFile(p.ledgerFile(), append(data, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("save the invites: %w", err)
 	}
 	return nil
-}
-
-func replacePrivate(path string, data []byte) error {
-	f, err := os.OpenFile(path+newSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = robustio.Rename(f.Name(), path)
-	}
-	if err != nil || runtime.GOOS == "windows" { // which cannot sync a directory
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

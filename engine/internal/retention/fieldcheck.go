@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"savescope/engine/config"
-	"savescope/engine/internal/durable"
+	"savescope/engine/durable"
 	"savescope/engine/internal/eventlog"
 	"savescope/engine/internal/saves"
 	"savescope/engine/internal/settings"

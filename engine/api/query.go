@@ -27,7 +27,7 @@ type Query struct {
 
 // Run is versions that follow each other.
 type Run struct {
-	Before   *Stored  `json:"before,omitempty"` // the one that the first is compared with
+	Before   []Stored `json:"before,omitempty"` // oldest first; the first version follows the last of these that can be read
 	Versions []Stored `json:"versions"`
 }
 

@@ -1,7 +1,7 @@
 // Bench measures a built savescope on loopback, with its default settings, beside rsync where that is installed.
 // It reads /proc, and so runs on Linux.
 //
-//	go build . && go run ./engine/bench ./savescope [latency|gzip|idle|slots|set|peers|large]...
+//	go build . && go run ./engine/bench ./savescope [latency|gzip|idle|slots|set|peers|large|query]...
 package main
 
 import (
@@ -32,6 +32,7 @@ var benchmarks = []benchmark{
 	{"set", []int{3, 5, 2000}, oneSet},
 	{"peers", []int{10, 100}, manyPeers},
 	{"large", []int{1e7, 1e8}, largeSave},
+	{"query", []int{200, 2000}, queries},
 }
 
 func main() {
@@ -40,7 +41,7 @@ func main() {
 		names = append(names, b.name)
 	}
 	saves := flag.Int("saves", 21, "how many saves each timing is of")
-	size := flag.Int("size", 0, "run at this size alone: bytes, files or peers")
+	size := flag.Int("size", 0, "run at this size alone: bytes, files, peers or versions")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: bench [flags] SAVESCOPE [%s]...\n", strings.Join(names, "|"))
 		flag.PrintDefaults()

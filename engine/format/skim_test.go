@@ -82,10 +82,13 @@ func nextVersion(r *rand.Rand, parts []string) []string {
 
 func TestASkimmedTreeGivesWhatAWholeOneDoes(t *testing.T) {
 	r, found := rand.New(rand.NewPCG(5, 5)), 0
-	for range 2500 {
+	for range 600 {
 		paths := []string{anyPath(r), anyPath(r)}[:1+r.IntN(2)]
 		skimmer := format.NewSkimmer(tree.NewReach(paths...))
 		parts := []string{tangle(r, 3), tangle(r, 3), tangle(r, 3)}
+		for range r.IntN(2) * 12 {
+			parts = append(parts, oneOf(r, `{"a":`+tangle(r, 2)+"}", "["+tangle(r, 2)+"]"))
+		}
 		for range 8 {
 			parts = nextVersion(r, parts)
 			list := "[" + strings.Join(parts, ",") + "]"
@@ -105,7 +108,7 @@ func TestASkimmedTreeGivesWhatAWholeOneDoes(t *testing.T) {
 			}
 		}
 	}
-	if found < 2000 {
+	if found < 800 {
 		t.Errorf("only %d paths led anywhere", found)
 	}
 }

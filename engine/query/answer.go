@@ -104,10 +104,7 @@ func cutIntoPieces(runs []api.Run, workers int) (pieces []piece) {
 	}
 	size := max(leastPiece, (total+workers-1)/workers)
 	for i, run := range runs {
-		all := run.Versions
-		if run.Before != nil {
-			all = append([]api.Stored{*run.Before}, all...)
-		}
+		all := slices.Concat(run.Before, run.Versions)
 		for from := len(all) - len(run.Versions); from < len(all); from += size {
 			pieces = append(pieces, piece{run: i, earlier: all[:from], versions: all[from:min(from+size, len(all))]})
 		}

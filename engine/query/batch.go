@@ -38,7 +38,7 @@ type lineState struct {
 	entries line
 	next    int          // the first entry that has no result yet
 	ready   []api.Result // of the entries before next that have not had their turn
-	before  *api.Stored  // the last readable entry before next
+	before  []api.Stored // as in api.Run, for next
 	ended   bool         // its first match has been found, and no more is wanted
 }
 
@@ -89,7 +89,7 @@ func (q Question) choose(l line) (state lineState) {
 	for _, e := range l {
 		switch number := e.Version.Version; {
 		case number < from && e.InSlot && e.Good():
-			state.before = new(stored(e))
+			state.before = append(state.before, stored(e))
 		case number < from, number > to, e.Deleted && q.filters():
 		case e.InSlot, q.Where != "", q.Newest:
 			state.entries = append(state.entries, e)
@@ -200,7 +200,7 @@ func (b *batcher) plan(place int) (asked []*lineState, runs []api.Run) {
 func (b *batcher) take(l *lineState, results []api.Result) {
 	for _, result := range results[:min(len(results), len(l.entries)-l.next)] {
 		if e := l.entries[l.next]; result.Unreadable == "" && e.InSlot {
-			l.before = new(stored(e))
+			l.before = []api.Stored{stored(e)}
 		}
 		l.next++
 		b.done++

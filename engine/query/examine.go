@@ -108,7 +108,11 @@ func (e *examiner) examine(root, previous *tree.Node, found []bool) api.Result {
 
 // gatherField adds the values of one field, and reports whether the version has any.
 func (e *examiner) gatherField(g *gatherer, i int, root, previous *tree.Node) (found bool) {
-	tree.Compare(previous, root, e.fields[i], func(m tree.Match) {
+	compare := tree.Compare
+	if e.query.OnlyChanges {
+		compare = tree.CompareChanged
+	}
+	compare(previous, root, e.fields[i], func(m tree.Match) {
 		found = found || m.New != nil
 		changed := differ(m.Old, m.New)
 		if e.wild[i] && !changed && (m.New == nil || e.query.OnlyChanges) {

@@ -152,7 +152,7 @@ func (l lineState) lastReadable() (Entry, bool) {
 		return newestGood(l.entries), true
 	}
 	for _, e := range slices.Backward(l.entries) {
-		if l.before != nil && stored(e) == *l.before {
+		if slices.Contains(l.before, stored(e)) {
 			return e, true
 		}
 	}

@@ -24,10 +24,28 @@ type Match struct {
 // every element of a list or member of an object, and [id=*] for every element with that key. Elements are paired by
 // identity where they have one, and else by position.
 func Compare(before, after *Node, f Field, visit func(Match)) {
-	expand(Match{Old: before, New: after}, f.Legs(), visit)
+	expand(Match{Old: before, New: after}, f.Legs(), false, visit)
 }
 
-func expand(m Match, legs []Leg, visit func(Match)) {
+// CompareChanged is Compare, but passes over the elements in which the field has the very same value.
+func CompareChanged(before, after *Node, f Field, visit func(Match)) {
+	expand(Match{Old: before, New: after}, f.Legs(), true, visit)
+}
+
+// isUnchanged is a quick test, which spells no path. It may miss that the rest of a field is the same in an element.
+func isUnchanged(e Element, rest []Leg) bool {
+	if e.Old == nil || e.New == nil {
+		return false
+	}
+	if len(e.Old.Children) > 0 && len(e.Old.Children) == len(e.New.Children) && &e.Old.Children[0] == &e.New.Children[0] {
+		return true
+	}
+	before, _ := rest[0].Reach(e.Old)
+	after, _ := rest[0].Reach(e.New)
+	return before == after || before != nil && after != nil && sameValue(before, after)
+}
+
+func expand(m Match, legs []Leg, onlyChanged bool, visit func(Match)) {
 	leg := &legs[0]
 	m.Old, _ = leg.Reach(m.Old)
 	m.New, _ = leg.Reach(m.New)
@@ -38,7 +56,9 @@ func expand(m Match, legs []Leg, visit func(Match)) {
 	}
 	elements := NewElements(m.Old, m.New, legs[:1])
 	for e := range elements.All {
-		expand(Match{Join(m.Path, elements.Step(e)), e.Old, e.New, e.New == nil}, legs[1:], visit)
+		if !onlyChanged || !isUnchanged(e, legs[1:]) {
+			expand(Match{Join(m.Path, elements.Step(e)), e.Old, e.New, e.New == nil}, legs[1:], onlyChanged, visit)
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package jsonfmt
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"unsafe"
@@ -37,21 +36,6 @@ type Skimmer struct {
 type knownKey struct {
 	text string
 	key  tree.Key
-}
-
-// seen is a value that has been read. It is shared by all the versions in which it has the same bytes.
-type seen struct {
-	size   int
-	need   tree.Need
-	cost   int       // the memory of its node and of this record, with all that is in them
-	node   tree.Node // with no key
-	inside []placed  // its objects, lists and long strings, if it is large
-}
-
-// placed is a value at some offset from the start of its parent.
-type placed struct {
-	from int
-	*seen
 }
 
 // NewSkimmer returns a Skimmer that has seen nothing yet.
@@ -96,37 +80,6 @@ func (s *Skimmer) key(text string) knownKey {
 	return known
 }
 
-// guide is what an object or a list had in it in the version before.
-type guide struct {
-	src    []byte // from the start of that object or list
-	values []placed
-	next   int
-}
-
-// same returns the value that a text starts with, if it was seen at about this place.
-func (g *guide) same(text []byte, need tree.Need) *seen {
-	for _, i := range [...]int{g.next, g.next + 1, g.next - 1} { // One may have been removed, or put in.
-		if i < 0 || i >= len(g.values) {
-			continue
-		}
-		if v := g.values[i]; v.need == need && bytes.HasPrefix(text, g.src[v.from:v.from+v.size]) {
-			g.next = i + 1
-			return v.seen
-		}
-	}
-	return nil
-}
-
-// enter returns the guide for the next value, which has changed.
-func (g *guide) enter() guide {
-	g.next++
-	if g.next > len(g.values) {
-		return guide{}
-	}
-	v := g.values[g.next-1]
-	return guide{src: g.src[v.from:], values: v.inside}
-}
-
 // skimming is one call of Skim.
 type skimming struct {
 	*Skimmer
@@ -148,19 +101,20 @@ func (k *skimming) value(need tree.Need, depth, parent int, before *guide) (err 
 		k.reuse(same, parent)
 		return nil
 	}
-	var inside []placed
+	var v *seen
 	if first == '"' {
-		err = k.plain(need, depth)
+		if err = k.plain(need, depth); p.at-start < worthRemembering {
+			return err
+		}
+		v = &seen{}
+		before.next++
 	} else {
-		inside, err = k.branch(first, need, depth, before.enter())
+		v, err = k.branch(first, need, depth, before.enter())
 	}
-	if err != nil || first == '"' && p.at-start < worthRemembering {
+	if err != nil {
 		return err
 	}
-	if first == '"' {
-		before.next++
-	}
-	v := &seen{size: p.at - start, need: need, inside: inside}
+	v.size, v.need = p.at-start, need
 	if last := k.b.Last(); last != nil && need != tree.NeedNothing {
 		v.node = *last
 	}
@@ -177,15 +131,23 @@ func (k *skimming) remember(v placed, cost int) {
 	}
 }
 
-func (k *skimming) reuse(same *seen, parent int) {
-	v := placed{k.p.at - parent, same}
-	k.p.at += v.size
-	k.cost += v.cost
-	if k.b.Budget().Spend(v.cost) {
-		k.open = append(k.open, v)
+// reuse takes a run of values from the version before, and moves past them.
+func (k *skimming) reuse(run []placed, parent int) {
+	shift := k.p.at - parent - run[0].from
+	k.p.at += run[len(run)-1].end() - run[0].from
+	cost := 0
+	for _, v := range run {
+		cost += v.cost
 	}
-	if v.need != tree.NeedNothing {
-		k.b.Add(v.node)
+	k.cost += cost
+	if !k.b.Budget().Spend(cost) {
+		return
+	}
+	for _, v := range run {
+		k.open = append(k.open, placed{v.from + shift, v.seen})
+		if v.need != tree.NeedNothing {
+			k.b.Add(v.node)
+		}
 	}
 }
 
@@ -214,20 +176,25 @@ func detach(n *tree.Node) int {
 }
 
 // branch reads an object or a list, and returns what is to be remembered of its inside.
-func (k *skimming) branch(bracket byte, need tree.Need, depth int, before guide) (inside []placed, err error) {
+func (k *skimming) branch(bracket byte, need tree.Need, depth int, before guide) (v *seen, err error) {
+	if bracket != '[' {
+		before.inRuns = false
+	}
 	if depth >= tree.MaxDepth {
 		return nil, decode.ErrTooDeep
 	}
 	p, start, mark, open := k.p, k.p.at, k.b.Mark(), len(k.open)
-	object := memberReader{scanner: p.children(), need: need, start: start}
+	children := memberReader{scanner: p.children(), need: need, start: start}
 	for more := true; more && err == nil; {
-		more, err = k.child(&object, depth+1, &before)
+		more, err = k.child(&children, depth+1, &before)
 	}
 	if err != nil {
 		return nil, err
 	}
+	v = &seen{}
 	if p.at-start >= worthRemembering {
-		inside = slices.Clone(k.open[open:])
+		v.inside = slices.Clone(k.open[open:])
+		v.inRuns = bracket == '[' && (need == tree.NeedNothing || len(v.inside) == k.b.Mark()-mark)
 	} else {
 		dropped := len(k.open[open:]) * seenSize
 		k.cost -= dropped
@@ -235,7 +202,7 @@ func (k *skimming) branch(bracket byte, need tree.Need, depth int, before guide)
 	}
 	k.open = k.open[:open]
 	if need == tree.NeedNothing {
-		return inside, nil
+		return v, nil
 	}
 	kind := tree.Object
 	if bracket == '[' {
@@ -243,7 +210,7 @@ func (k *skimming) branch(bracket byte, need tree.Need, depth int, before guide)
 	}
 	k.b.CloseAlone(kind, mark)
 	k.cost += decode.NodeSize
-	return inside, nil
+	return v, nil
 }
 
 // memberReader is an object or a list that is being read.

@@ -85,7 +85,8 @@ type Status struct {
 	Name      string        `json:"name"`
 	Folder    string        `json:"folder"`
 	Mode      string        `json:"mode"`
-	Running   bool          `json:"running"` // false for a node that was opened only to answer
+	Running   bool          `json:"running"`        // false for a node that was opened only to answer
+	Copy      *Copy         `json:"copy,omitempty"` // nil for a node
 	Paused    bool          `json:"paused"`
 	Playing   bool          `json:"playing"` // a game that "savescope run" started is running
 	Listening string        `json:"listening,omitempty"`

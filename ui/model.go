@@ -74,6 +74,9 @@ func newModel(ctx context.Context, opts Options) *model {
 		{m.detail, mainRegion},
 		{&events.Pane{}, bottomRegion},
 	}
+	if opts.FirstTab != "" {
+		m.showCaption(Caption{Tab: opts.FirstTab})
+	}
 	return m
 }
 

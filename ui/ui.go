@@ -34,6 +34,7 @@ type Options struct {
 	Theme    *themes.Theme          // The default is the environment's.
 	Password string                 // It opens encrypted saves. The default is the config's.
 	Invite   string                 // The screen opens with the question whether to join by it.
+	FirstTab string                 // The tab of the detail pane that the screen opens on, if not the usual one.
 	Captions <-chan Caption         // The demo's narration, or nil.
 	Game     <-chan pane.GameReport // Reports from a game in this process, or nil.
 
@@ -92,8 +93,8 @@ type Choice struct {
 	Invite string // An invite that was pasted there, or "".
 }
 
-// Pick asks which folder to open. If file is not "", it suggests that file's folder.
-func Pick(ctx context.Context, home config.Home, theme themes.Theme, file string) (Choice, error) {
+// Pick asks which folder to open.
+func Pick(ctx context.Context, home config.Home, theme themes.Theme) (Choice, error) {
 	system, err := discover.Here()
 	if err != nil {
 		return Choice{}, err
@@ -101,9 +102,6 @@ func Pick(ctx context.Context, home config.Home, theme themes.Theme, file string
 	searching, stop := context.WithCancel(ctx)
 	defer stop()
 	p := picker.New(home, theme, func() []discover.Folder { return discover.Folders(searching, system) })
-	if file != "" {
-		p.SuggestFolderOf(file)
-	}
 	err = display(ctx, p)
 	return Choice{Folder: p.Picked(), Invite: p.Invite()}, err
 }

@@ -53,8 +53,7 @@ func newBundle(path string, about api.Copy) *Bundle {
 type File struct {
 	Path, Slot string
 	Data       []byte
-	Saved      time.Time
-	Damage     string // Why it is damaged, or "".
+	Version    api.Version // It needs only its number, time, origin and damage.
 	Config     config.Config
 }
 
@@ -64,14 +63,13 @@ func Of(f File) *Bundle {
 	b.size, b.config = int64(len(f.Data)), f.Config
 	b.load = func(envelope.Hash) ([]byte, error) { return f.Data, nil }
 	b.close = func() error { return nil }
-	only := b.addSlot(slotRecord{Name: f.Slot, State: api.Local, Version: 1})
-	if f.Damage != "" {
+	v := f.Version
+	v.SHA256, v.Size, v.InSlot, v.Current = envelope.Sum(f.Data), b.size, true, true
+	only := b.addSlot(slotRecord{Name: f.Slot, State: api.Local, Version: v.Version})
+	if v.Damaged {
 		only.State = api.Damaged
 	}
-	only.history.Versions = []api.Version{{
-		Version: 1, SHA256: envelope.Sum(f.Data), Size: b.size, Time: f.Saved, Saved: f.Saved, Recorded: f.Saved,
-		Origin: "the file", Damaged: f.Damage != "", Cause: f.Damage, InSlot: true, Current: true,
-	}}
+	only.history.Versions = []api.Version{v}
 	return b
 }
 
@@ -126,24 +124,31 @@ func (b *Bundle) within(scope string) []*storedSlot {
 // Resolve returns the full name for one that a person has typed after the bundle's path, with or without a version.
 // No name stands for the only slot or set, if there is just one. The directory that all slots share may be left out.
 func (b *Bundle) Resolve(name string) string {
-	owner := name
-	if at := strings.LastIndexByte(name, '@'); at >= 0 && b.slotNamed(name) == nil {
-		owner = name[:at]
-	}
+	wholeIsMeant := name == "" || name[0] == '@'
 	switch {
-	case owner == "" && len(b.slots) == 1:
-		return b.slots[0].Name + name
-	case owner == "" && len(b.sets) == 1 && len(b.sets[0].members) == len(b.slots):
-		return b.sets[0].Name + name
-	case len(b.within(owner)) > 0:
+	case b.knows(name):
 		return name
+	case wholeIsMeant && len(b.slots) == 1:
+		return b.slots[0].Name + name
+	case wholeIsMeant && len(b.sets) == 1 && len(b.sets[0].members) == len(b.slots):
+		return b.sets[0].Name + name
 	}
-	for dir := path.Dir(b.slots[0].Name); dir != "."; dir = path.Dir(dir) {
-		if len(b.within(dir)) == len(b.slots) && len(b.within(dir+"/"+owner)) > 0 {
+	for dir := path.Dir(b.slots[0].Name); dir != "." && !wholeIsMeant; dir = path.Dir(dir) {
+		if len(b.within(dir)) == len(b.slots) && b.knows(dir+"/"+name) {
 			return dir + "/" + name
 		}
 	}
 	return name
+}
+
+// knows reports whether a name, or a part of it before an @, is that of a slot, a set or a directory.
+func (b *Bundle) knows(name string) bool {
+	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '@') {
+		if len(b.within(name[:end])) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // History lists the versions of a slot or of a set.

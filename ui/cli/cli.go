@@ -106,7 +106,10 @@ func execute(console console, args, environ []string) error {
 	}
 	home := config.DefaultHome()
 	passwords := &passwords{log: console.log}
-	nodes := &nodeFinder{home: home, moves: newMoveTracker(home, console), keys: &passwords.keys, log: console.log}
+	nodes := &nodeFinder{
+		home: home, moves: newMoveTracker(home, console), keys: &passwords.keys, log: console.log,
+		bundles: newBundleFinder(home),
+	}
 	root := newRoot(commandTable(console, passwords, nodes, environ))
 	accepted := false // Any error before this is set is in the command line.
 	root.PersistentPreRunE = func(c *cobra.Command, _ []string) error {
@@ -123,6 +126,7 @@ func execute(console console, args, environ []string) error {
 	}
 	root.SetArgs(append([]string{}, markNegatives(args)...)) // nil would mean os.Args
 	ran, err := root.ExecuteContextC(context.Background())
+	err = errors.Join(err, nodes.bundles.close())
 	if ran.Name() == "help" {
 		ran = root
 	}

@@ -60,7 +60,7 @@ type uploads struct {
 }
 
 func openUploads(ctx context.Context, nodes *nodeFinder, path, node string) (uploads, error) {
-	h, name, err := nodes.find(ctx, path)
+	h, name, err := nodes.findFolder(ctx, path)
 	if errors.Is(err, registry.ErrNotWatched) {
 		return uploads{}, fmt.Errorf(`%s is in no folder that has a bucket; `+
 			`"savescope cloud --help" shows how to set one`, path)

@@ -24,7 +24,7 @@ func commandTable(
 	writer := &fileWriter{console: console, nodes: nodes, files: files}
 	sets := &setReader{nodes: nodes, log: console.log}
 	starter := &nodeStarter{console: console, nodes: nodes}
-	screen = &screenCommand{nodes: nodes, passwords: passwords, starter: starter}
+	screen = &screenCommand{nodes: nodes, passwords: passwords, files: files, starter: starter}
 	return screen, []group{
 		{"Sync", []command{
 			&demoCommand{console: console},
@@ -50,6 +50,7 @@ func commandTable(
 			&restoreCommand{console: console, nodes: nodes},
 			&labelCommand{console: console, nodes: nodes},
 			&exportCommand{nodes: nodes, files: files, sets: sets, writer: writer},
+			&bundleCommand{console: console, nodes: nodes},
 			&verifyCommand{console: console, nodes: nodes},
 			&cloudCommand{
 				list: &cloudListCommand{console: console, nodes: nodes},

@@ -62,7 +62,7 @@ func (cmd *eventsCommand) run(c *cobra.Command, args []string) error {
 	inScope, scopeErr := eventScope(ctx, node, scope)
 	err = cmp.Or(err, scopeErr)
 	show := func(events []api.Event) error { return cmd.printEvents(events, inScope) }
-	if err = errors.Join(err, node.Close(), show(events)); err != nil || !cmd.follow {
+	if err = errors.Join(err, node.Close(), show(events)); err != nil || !cmd.follow || h.IsBundle() {
 		return err
 	}
 	stopped, stop := untilStopped(ctx)

@@ -49,6 +49,46 @@ func (r *fileReader) locate(path string) (file, error) {
 
 // read reads a FILE argument, or standard input for "-".
 func (r *fileReader) read(ctx context.Context, path string) (file, error) {
+	if r.nodes.bundles.has(path) {
+		return r.readBundled(ctx, path)
+	}
+	return r.readOwn(ctx, path)
+}
+
+// readAsFile is read for a command to which a bundle itself is a file like any other.
+func (r *fileReader) readAsFile(ctx context.Context, path string) (file, error) {
+	if exists(path) {
+		return r.readOwn(ctx, path)
+	}
+	return r.read(ctx, path)
+}
+
+// readBundled reads a version in a bundle. A slot with no version means the one that was in its file.
+func (r *fileReader) readBundled(ctx context.Context, path string) (file, error) {
+	return withNode(ctx, r.nodes, path, func(node control.Node, name string) (f file, err error) {
+		b := control.Bind(ctx, node)
+		f = file{path: path, source: parseSource(ctx, node, path, name), watched: true}
+		history, err := b.History(f.source.Slot)
+		if err != nil {
+			return f, err
+		}
+		if f.source.Version == "" {
+			current := slices.IndexFunc(history.Versions, func(v api.Version) bool { return v.Current })
+			if current < 0 || history.IsSet() {
+				return f, noFileError(path, history)
+			}
+			f.source = inspect.Version(history.Slot, history.Versions[current].Version)
+		}
+		if f.config, err = b.Config(); err != nil {
+			return f, err
+		}
+		f.data, err = b.Content(f.source)
+		return f, err
+	})
+}
+
+// readOwn reads a file of this machine's, or a version in one of its nodes.
+func (r *fileReader) readOwn(ctx context.Context, path string) (file, error) {
 	f, err := r.locate(path)
 	switch {
 	case err != nil:
@@ -65,17 +105,35 @@ func (r *fileReader) read(ctx context.Context, path string) (file, error) {
 			return control.Content.Call(ctx, node, f.source)
 		}
 		history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: name})
-		if err == nil && history.IsSet() {
-			err = fmt.Errorf("%s is a save of several files; name one of them", path)
-		} else if err == nil && len(history.Versions) == 0 {
-			err = fmt.Errorf("%s does not exist; check the path", path)
-		} else if err == nil {
-			err = fmt.Errorf("%s is missing; name a version, such as %s@%d",
-				path, path, history.Versions[len(history.Versions)-1].Version)
+		if err != nil {
+			return nil, err
 		}
-		return nil, err
+		return nil, noFileError(path, history)
 	})
 	return f, err
+}
+
+// noFileError says why a path that names no version is no file either.
+func noFileError(path string, history api.History) error {
+	switch {
+	case history.IsSet():
+		return fmt.Errorf("%s is a save of several files; name one of them", path)
+	case len(history.Versions) == 0:
+		return fmt.Errorf("%s does not exist; check the path", path)
+	}
+	last := history.Versions[len(history.Versions)-1]
+	return fmt.Errorf("%s is missing; name a version, such as %s@%d", path, path, last.Version)
+}
+
+// version describes a file that was read as a version.
+func (r *fileReader) version(ctx context.Context, f file) (api.Version, error) {
+	return withNode(ctx, r.nodes, f.path, func(node control.Node, _ string) (api.Version, error) {
+		history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: f.source.Slot})
+		if err != nil {
+			return api.Version{}, err
+		}
+		return history.Find(f.source.Version)
+	})
 }
 
 // open decodes a file, and asks for a password if it surely needs one and there is someone to ask.

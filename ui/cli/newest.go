@@ -27,6 +27,9 @@ const (
 // An offline node does that by itself when it is opened.
 func (n *nodeFinder) awaitNewest(ctx context.Context, limit time.Duration, paths []string) error {
 	for _, path := range paths {
+		if n.bundles.has(path) {
+			continue
+		}
 		place, name, err := host.Find(n.home, path)
 		if inside, isVersion := insideFolder(path); isVersion && err != nil {
 			place, name, err = host.Find(n.home, inside)
@@ -70,6 +73,9 @@ func (n *nodeFinder) awaitRecord(
 
 // isRecorded is savefile.IsRecorded for a source that may also name a set.
 func isRecorded(ctx context.Context, node control.Node, status api.Status, folder string, version api.Source) bool {
+	if status.Copy != nil {
+		return true
+	}
 	if _, isSet := inspect.SetIn(status, version.Slot); !isSet {
 		return savefile.IsRecorded(status, folder, version)
 	}

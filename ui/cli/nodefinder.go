@@ -24,11 +24,16 @@ type nodeFinder struct {
 	keys  *inspect.Keyring
 	log   *printer
 
+	bundles *bundleFinder
+
 	damageTold sync.Once // A command may reach its node many times, but says only once that history is damaged.
 }
 
 // folder returns the host for a DIR argument, which need not have had a node.
 func (n *nodeFinder) folder(ctx context.Context, dir string) (host.Host, error) {
+	if err := n.bundles.refuse(dir); err != nil {
+		return host.Host{}, err
+	}
 	place, _, err := n.moves.prepare(ctx, dir)
 	if err != nil {
 		return host.Host{}, err
@@ -52,8 +57,23 @@ func (n *nodeFinder) enclosing(ctx context.Context, dir string) (config.Place, b
 	return config.Place(found.Place), err == nil && found.Name != "" && isDir(dir)
 }
 
-// find returns the host for a PATH argument, and the path's name in that folder.
+// find returns the host for a PATH argument, and the path's name in that folder or bundle.
 func (n *nodeFinder) find(ctx context.Context, path string) (host.Host, string, error) {
+	b, name, err := n.bundles.find(path)
+	if err != nil {
+		return host.Host{}, "", err
+	}
+	if b != nil {
+		return host.OfBundle(b), name, nil
+	}
+	return n.findFolder(ctx, path)
+}
+
+// findFolder is find for a command that changes something, or needs the node's state. It refuses a bundle.
+func (n *nodeFinder) findFolder(ctx context.Context, path string) (host.Host, string, error) {
+	if err := n.bundles.refuse(path); err != nil {
+		return host.Host{}, "", err
+	}
 	found, err := n.moves.find(ctx, path)
 	if inside, isVersion := insideFolder(path); isVersion && errors.Is(err, registry.ErrNotWatched) {
 		found, err = n.moves.find(ctx, inside)
@@ -104,7 +124,7 @@ func (n *nodeFinder) reader(ctx context.Context, node control.Node) inspect.Read
 
 // warnIfPlaying says so if "savescope run" has a game running on the folder around a path.
 func (n *nodeFinder) warnIfPlaying(ctx context.Context, path string) error {
-	h, name, err := n.find(ctx, path)
+	h, name, err := n.findFolder(ctx, path)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,9 @@ func (s *nodeStarter) start(ctx context.Context, dir string, flags *nodeFlags) (
 }
 
 func (s *nodeStarter) startHost(ctx context.Context, dir string, flags *nodeFlags) (host.Running, error) {
+	if err := s.nodes.bundles.refuse(dir); err != nil {
+		return host.Running{}, err
+	}
 	place, created, err := s.nodes.moves.prepare(ctx, dir)
 	if err != nil {
 		return host.Running{}, err

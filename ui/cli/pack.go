@@ -37,7 +37,7 @@ func (cmd *packCommand) define() *cobra.Command {
 
 func (cmd *packCommand) run(c *cobra.Command, args []string) error {
 	ctx := c.Context()
-	f, err := cmd.files.read(ctx, args[0])
+	f, err := cmd.files.readAsFile(ctx, args[0])
 	if err == nil && (cmd.encrypt || cmd.authenticate) {
 		cmd.layers.AuthenticateOnly = !cmd.encrypt
 		cmd.layers.Password, err = cmd.passwords.get(ctx, f.config, true)

@@ -38,7 +38,7 @@ func (cmd *peersCommand) define() *cobra.Command {
 
 func (cmd *peersCommand) run(c *cobra.Command, args []string) error {
 	ctx := c.Context()
-	h, _, err := cmd.nodes.find(ctx, args[0])
+	h, _, err := cmd.nodes.findFolder(ctx, args[0])
 	if err != nil {
 		return err
 	} else if c.Flag("remove").Changed {

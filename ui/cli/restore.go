@@ -124,7 +124,7 @@ func (cmd *restoreCommand) plan(ctx context.Context, paths []string) (plan plann
 func (cmd *restoreCommand) namesInOneFolder(ctx context.Context, paths []string) (names []string, _ error) {
 	folder := ""
 	for _, path := range paths {
-		h, name, err := cmd.nodes.find(ctx, path)
+		h, name, err := cmd.nodes.findFolder(ctx, path)
 		if err != nil {
 			return nil, err
 		}

@@ -18,7 +18,7 @@ func (cmd *restoreCommand) printUndo(
 	if !slices.ContainsFunc(done, func(r api.Restored) bool { return r.Version > 0 }) {
 		return nil
 	}
-	h, name, err := cmd.nodes.find(ctx, path)
+	h, name, err := cmd.nodes.findFolder(ctx, path)
 	if err != nil {
 		return err
 	}

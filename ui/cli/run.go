@@ -164,7 +164,7 @@ func (cmd *runCommand) noteVersions(status api.Status) {
 
 // tellNode lets the node know that the game is running.
 func (cmd *runCommand) tellNode(ctx context.Context) error {
-	h, _, err := cmd.nodes.find(ctx, cmd.dir)
+	h, _, err := cmd.nodes.findFolder(ctx, cmd.dir)
 	if err == nil {
 		cmd.playing, err = play.Begin(h.State)
 	}
@@ -174,7 +174,7 @@ func (cmd *runCommand) tellNode(ctx context.Context) error {
 // open uses the node that has the folder, or else starts one.
 func (cmd *runCommand) open(ctx context.Context) error {
 	for deadline := time.Now().Add(startupWait); ; time.Sleep(logPace) {
-		if h, name, err := cmd.nodes.find(ctx, cmd.dir); err == nil && host.IsRunning(h.Place) {
+		if h, name, err := cmd.nodes.findFolder(ctx, cmd.dir); err == nil && host.IsRunning(h.Place) {
 			cmd.node = control.NewClient(h.State)
 			if name == "" {
 				cmd.warn("the running node keeps its settings", cmd.starter.applyFlags(ctx, h, cmd.node, cmd.nodeFlags))

@@ -28,6 +28,7 @@ const startupWait = 3 * time.Second
 type screenCommand struct {
 	nodes     *nodeFinder
 	passwords *passwords
+	files     *fileReader
 	starter   *nodeStarter
 
 	nodeFlags       *nodeFlags
@@ -37,15 +38,16 @@ type screenCommand struct {
 
 func (cmd *screenCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use: "savescope [DIR...]",
+		Use: "savescope [DIR|FILE...]",
 		Long: "savescope watches a game's save folder, keeps every version, " +
 			"syncs it with other machines and shows it live.\n\n" +
 			"Given a folder, it opens the screen. That starts a node, or attaches to the one that is running.\n" +
-			"Several folders become tabs. With none, it offers the save folders that it can find.",
-		Example:                    "  savescope demo\n  savescope ~/Foundry/saves",
+			"Several folders become tabs. With none, it offers the save folders that it can find.\n" +
+			"Given a file or a bundle, it shows that alone, and starts no node.",
+		Example:                    "  savescope demo\n  savescope ~/Foundry/saves\n  savescope bug.zip",
 		Version:                    thisBuild().String(),
 		SuggestionsMinimumDistance: 2,
-		Args:                       checkFolders,
+		Args:                       cmd.checkPaths,
 	}
 	c.SetVersionTemplate("{{.Version}}\n")
 	cmd.nodeFlags = addNodeFlags(c)
@@ -71,7 +73,9 @@ func (cmd *screenCommand) run(c *cobra.Command, dirs []string) error {
 		return UsageError{err}
 	}
 	for _, dir := range dirs { // all of them, before any node starts
-		if interactive && isFile(dir) {
+		if cmd.isCopy(dir) && !interactive {
+			return cmd.needsTerminal(dir)
+		} else if cmd.isCopy(dir) {
 			continue
 		}
 		if _, err := cmd.nodes.home.Locate(dir); err != nil {
@@ -85,12 +89,12 @@ func (cmd *screenCommand) run(c *cobra.Command, dirs []string) error {
 	return cmd.show(ctx, dirs, theme)
 }
 
-// checkFolders tells a mistyped command from a folder that is not there.
-func checkFolders(c *cobra.Command, args []string) error {
+// checkPaths tells a mistyped command from a folder that is not there.
+func (cmd *screenCommand) checkPaths(c *cobra.Command, args []string) error {
 	if slices.Contains(args, "") {
 		return errors.New("the path is empty")
 	}
-	if len(args) == 0 || isDir(args[0]) {
+	if len(args) == 0 || isDir(args[0]) || cmd.isCopy(args[0]) {
 		return nil
 	}
 	if near := c.SuggestionsFor(args[0]); len(near) > 0 {
@@ -112,6 +116,8 @@ func (cmd *screenCommand) checkFlags(c *cobra.Command, dirs []string) error {
 	switch {
 	case ofNode > 0 && cmd.readOnly:
 		return usage("--read-only does not go with flags that change the node, such as --listen and --mode")
+	case ofNode > 0 && slices.ContainsFunc(dirs, cmd.isCopy):
+		return usage("flags such as --listen and --mode are for a folder, and a file has no node")
 	case ofNode > 0 && len(dirs) > 1:
 		return usage("flags such as --listen and --mode are for one folder; " +
 			"give them once with that folder alone, and they are remembered")
@@ -134,71 +140,75 @@ func (cmd *screenCommand) show(ctx context.Context, paths []string, theme themes
 		}
 	}()
 	for _, choice := range choices {
-		dir := choice.Folder
-		place, err := cmd.nodes.moves.locate(ctx, dir)
-		if err != nil {
-			return err
-		} else if slices.ContainsFunc(screens, func(s ui.Options) bool { return s.Folder == place.Folder }) {
-			continue
-		}
-		s := ui.Options{
-			Folder: place.Folder, Attached: true, ReadOnly: cmd.readOnly,
-			Theme: &theme, Password: cmd.passwords.keys.Given(), Invite: choice.Invite,
-		}
-		if cmd.readOnly {
-			s.Node, err = cmd.watchOnly(place)
-		} else {
-			s.Node, s.Attached, err = cmd.attachOrStart(ctx, dir)
+		s, err := cmd.open(ctx, choice.Folder, screens)
+		if s.Node != nil {
+			s.Theme, s.Password, s.Invite = &theme, cmd.passwords.keys.Given(), choice.Invite
+			screens = append(screens, s)
 		}
 		if err != nil {
 			return err
-		}
-		screens = append(screens, s)
-		if !cmd.readOnly {
-			h, err := cmd.nodes.folder(ctx, dir) // the node may have been made just now
-			if err != nil {
-				return err
-			}
-			screens[len(screens)-1].Host = &h
 		}
 	}
 	return ui.Run(stopped, screens...)
 }
 
-// chooseFolders returns the folders to open, or none if the user would rather leave. A file, such as a save that was
-// dropped on the program, stands for the node that has it. Any other file may lie on a desktop or among downloads,
-// so the picker asks before its folder is watched.
+// open returns the screen for a path. That has no node if the folder is open already. It may have one to close even
+// with an error.
+func (cmd *screenCommand) open(ctx context.Context, path string, opened []ui.Options) (s ui.Options, err error) {
+	if cmd.isCopy(path) {
+		return cmd.openCopy(ctx, path)
+	}
+	place, err := cmd.nodes.moves.locate(ctx, path)
+	if err != nil || slices.ContainsFunc(opened, func(s ui.Options) bool { return s.Folder == place.Folder }) {
+		return s, err
+	}
+	s = ui.Options{Folder: place.Folder, Attached: true, ReadOnly: cmd.readOnly}
+	if cmd.readOnly {
+		s.Node, err = cmd.watchOnly(place)
+		return s, err
+	}
+	if s.Node, s.Attached, err = cmd.attachOrStart(ctx, path); err != nil {
+		return s, err
+	}
+	h, err := cmd.nodes.folder(ctx, path) // the node may have been made just now
+	s.Host = &h
+	return s, err
+}
+
+// chooseFolders returns the paths to open, or none if the user would rather leave the picker.
 func (cmd *screenCommand) chooseFolders(ctx context.Context, paths []string, theme themes.Theme) ([]ui.Choice, error) {
 	var choices []ui.Choice
-	strayFile := ""
 	for _, path := range paths {
-		if !isFile(path) {
-			choices = append(choices, ui.Choice{Folder: path})
-		} else if place, _, err := cmd.nodes.home.Find(path); err == nil {
-			choices = append(choices, ui.Choice{Folder: place.Folder})
-		} else {
-			strayFile = path
-		}
+		choices = append(choices, ui.Choice{Folder: path})
 	}
-	if len(paths) > 0 && strayFile == "" {
+	if len(choices) > 0 {
 		return choices, nil
 	}
-	picked, err := ui.Pick(ctx, cmd.nodes.home, theme, strayFile)
+	picked, err := ui.Pick(ctx, cmd.nodes.home, theme)
 	if picked.Folder == "" || err != nil {
 		return nil, err
 	}
-	return slices.Insert(choices, 0, picked), nil
+	return []ui.Choice{picked}, nil
 }
 
 func isFile(path string) bool { return exists(path) && !isDir(path) }
 
-// watchOnly returns a client that waits for the folder's node, unless none could start there.
+// watchOnly returns a node that shows the stored history, if there is any, until the folder's node runs. It fails if
+// none could start there.
 func (cmd *screenCommand) watchOnly(place config.Place) (control.Node, error) {
 	if outer, name, err := host.Find(cmd.nodes.home, place.Folder); err == nil && name != "" && host.IsRunning(outer) {
 		return nil, fmt.Errorf(`%s is part of a running node's folder; open that with "%s"`,
 			place.Folder, words.Command("--read-only", outer.Folder))
 	}
-	return control.NewClient(place.State), nil
+	if !exists(place.State) {
+		return control.NewClient(place.State), nil
+	}
+	h, err := cmd.nodes.host(place)
+	if err != nil {
+		return nil, err
+	}
+	h.Warn = nil // It would tear the screen, whose header shows the damage.
+	return h.Onlooker(), nil
 }
 
 func (cmd *screenCommand) attachOrStart(ctx context.Context, dir string) (node control.Node, attached bool, err error) {

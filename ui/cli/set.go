@@ -109,6 +109,9 @@ func (cmd *setCommand) run(c *cobra.Command, args []string) error {
 }
 
 func (cmd *setCommand) set(ctx context.Context) (result edit, err error) {
+	if err := cmd.nodes.bundles.refuse(cmd.path); err != nil {
+		return edit{}, err
+	}
 	f, err := cmd.files.read(ctx, cmd.path)
 	if err != nil {
 		return edit{}, err

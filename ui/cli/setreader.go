@@ -30,7 +30,7 @@ type setReader struct {
 
 // find lists the files of the save that a path names. It returns nil for a path that names no set.
 func (r *setReader) find(ctx context.Context, path string) (*setArg, error) {
-	if path == "-" || exists(path) && !isDir(path) {
+	if path == "-" || isFile(path) && !r.nodes.bundles.has(path) {
 		return nil, nil
 	}
 	return r.list(ctx, path, func(h api.History) bool { return h.IsSet() })

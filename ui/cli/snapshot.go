@@ -43,6 +43,9 @@ func (cmd *snapshotCommand) define() *cobra.Command {
 func (cmd *snapshotCommand) run(c *cobra.Command, args []string) error {
 	ctx := c.Context()
 	path := args[0]
+	if err := cmd.nodes.bundles.refuse(path); err != nil {
+		return err
+	}
 	_, err := cmd.nodes.moves.find(ctx, path)
 	if errors.Is(err, registry.ErrNotWatched) && isDir(path) && !cmd.consent.dryRun {
 		// Asking for a folder to be recorded makes it a watched one.

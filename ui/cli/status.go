@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -53,12 +54,26 @@ func (cmd *statusCommand) print(status api.Status, dir string) error {
 	if cmd.asJSON {
 		return printJSON(cmd.out, status, true)
 	}
+	if status.Copy != nil {
+		cmd.printBundle(status)
+		return nil
+	}
 	cmd.printNode(status)
 	cmd.out.line("")
 	cmd.printSlots(status)
 	printOverruling(cmd.out, status, dir)
 	printIgnored(cmd.out, status.Ignored)
 	return nil
+}
+
+func (cmd *statusCommand) printBundle(s api.Status) {
+	cmd.out.table([][]string{
+		{"bundle", s.Folder},
+		{"made", s.Copy.Made.Local().Format(time.DateTime)},
+		{"history", words.Count(s.History.Versions, "version") + " in " + words.Size(s.History.Bytes)},
+	})
+	cmd.out.line("")
+	cmd.printSlots(s)
 }
 
 func (cmd *statusCommand) printNode(s api.Status) {

@@ -24,7 +24,7 @@ func checkStatus(s api.Status) error {
 			troubles = append(troubles, trouble)
 		}
 	}
-	note(!s.Running, "the node is not running")
+	note(!s.Running && s.Copy == nil, "the node is not running")
 	note(s.Problem != "", "the node has a problem")
 	note(words.UploadProblem(s.Cloud) != "", "uploads fail")
 	for _, p := range s.Peers {

@@ -65,6 +65,9 @@ func (cmd *verifyCommand) run(c *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if cmd.repair && h.IsBundle() {
+		return host.OnlyReads(args[0])
+	}
 	h.Warn = nil // it is among the findings
 	cmd.host, cmd.path, cmd.scope = h, args[0], scope
 	check := cmd.check
@@ -91,6 +94,9 @@ func (cmd *verifyCommand) conclude(report verification) error {
 		return nil
 	}
 	advice := "everything else can still be restored, and syncing goes on"
+	if cmd.host.IsBundle() {
+		advice = "everything else in the bundle can still be read"
+	}
 	if report.repairable && report.Repair == nil {
 		advice += fmt.Sprintf(`; "%s" recovers what can be read`, words.Command("verify", cmd.host.Folder, "--repair"))
 	}

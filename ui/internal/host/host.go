@@ -12,6 +12,7 @@ import (
 
 	"savescope/engine"
 	"savescope/engine/api"
+	"savescope/engine/bundle"
 	"savescope/engine/config"
 	"savescope/engine/envelope"
 	"savescope/engine/history"
@@ -29,7 +30,7 @@ const (
 	retry          = 50 * time.Millisecond // after which it may have become a node that can be reached
 )
 
-// Host is one folder's place and key.
+// Host is one folder's place and key, or a bundle.
 type Host struct {
 	config.Place
 	Password string // for a node that is started here
@@ -37,6 +38,7 @@ type Host struct {
 	// Warn, if set, is told when the node that a command reaches has a damaged index.
 	Warn     func(damage string)
 	identity quictransport.Identity
+	bundle   *bundle.Bundle // If set, it stands in for the node.
 }
 
 // At loads the key of the node at a place, creating it if need be. It touches nothing there if any part of the state
@@ -182,6 +184,9 @@ func (h Host) Reach(ctx context.Context, scope string) (control.Node, error) {
 
 // Peek is Reach without the scan of the folder.
 func (h Host) Peek(ctx context.Context) (control.Node, error) {
+	if h.IsBundle() {
+		return BundleNode{Bundle: h.bundle}, nil
+	}
 	attach := func(client *control.Client) (control.Node, error) { return client, nil }
 	node, err := reach(h, attach, func() (control.Node, error) {
 		opened, err := engine.OpenOffline(h.Place, engine.Options{

@@ -37,6 +37,9 @@ type Node struct {
 	Glyphs   *themes.Glyphs
 }
 
+// isStored reports whether the status is that of a folder's stored history, with no node running.
+func (n Node) isStored() bool { return n.Status.ID != "" && !n.Status.Running }
+
 // Header is the top of the screen.
 type Header struct {
 	Node
@@ -70,13 +73,21 @@ func (h Header) topLine(width int) widget.Line {
 	}
 	left := widget.Styled(themes.Strong, " savescope  ")
 	if h.ReadOnly {
-		left = widget.Styled(themes.Strong, " savescope ").Add(themes.Accent, "read-only  ")
+		left = widget.Styled(themes.Strong, " savescope ").Add(themes.Accent, h.kind()+"  ")
 	}
 	room := width - left.Width() - right.Width() - 3
 	peers := h.peers(room - minPathWidth)
 	path := widget.Tail(words.Path(h.Folder), max(minPathWidth, room-peers.Width()))
 	left = left.Add(themes.Plain, path+"  ").Join(peers)
 	return left.Clip(width-right.Width()-1).Spread(right, width)
+}
+
+// kind says what a read-only screen shows.
+func (h Header) kind() string {
+	if h.Status.Copy != nil {
+		return string(h.Status.Copy.Kind)
+	}
+	return "read-only"
 }
 
 // whyNoAnswer returns "" if the node answers.
@@ -121,6 +132,12 @@ func (h Header) peers(room int) (l widget.Line) {
 	switch {
 	case h.Err != nil: // What the node last said of its peers may not be true any more.
 		return widget.Styled(themes.Faint, "waiting for the node")
+	case h.Status.Copy != nil && h.Status.Copy.Kind == api.CopyBundle:
+		return widget.Styled(themes.Faint, "read-only; made "+words.Clock(h.Status.Copy.Made))
+	case h.Status.Copy != nil:
+		return widget.Styled(themes.Faint, "read-only; as it was at "+words.Clock(h.Status.Copy.Made))
+	case h.isStored():
+		return widget.Styled(themes.Warn, "stored history; no node is running")
 	case h.Status.Paused:
 		return widget.Styled(themes.Warn, "paused: not syncing")
 	case len(peers) == 0:

@@ -69,8 +69,8 @@ func (p *Model) Picked() string { return p.picked }
 // Invite returns the invite that the user pasted, or "" if none.
 func (p *Model) Invite() string { return p.invite }
 
-// SuggestFolderOf offers a file's folder in the prompt.
-func (p *Model) SuggestFolderOf(file string) {
+// suggestFolderOf offers a file's folder in the prompt.
+func (p *Model) suggestFolderOf(file string) {
 	if absolute, err := filepath.Abs(file); err == nil {
 		file = absolute
 	}
@@ -174,7 +174,7 @@ func (p *Model) choose(path string) tea.Cmd {
 		return nil
 	}
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		p.SuggestFolderOf(path)
+		p.suggestFolderOf(path)
 		return nil
 	}
 	place, err := p.home.Locate(path)

@@ -68,7 +68,8 @@ func (m *model) onFeedReply(reply feedReply) tea.Cmd {
 	wasDown := m.feed.err != nil
 	messages := m.feed.accept(reply)
 	notice := m.overlay.notice
-	if wasDown && m.feed.err == nil && (notice == pane.NodeStopped || notice == widget.Notice{}) {
+	isStored := reply.changed != nil && !reply.changed.Status.Running
+	if wasDown && m.feed.err == nil && !isStored && (notice == pane.NodeStopped || notice == widget.Notice{}) {
 		m.overlay.notice = widget.Notify(themes.Good, "the node is running, and the screen is attached to it")
 	}
 	return m.route(messages)

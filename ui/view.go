@@ -77,7 +77,8 @@ func (m *model) footer() widget.Line {
 		Paused:         m.status.Paused,
 		Zoomed:         m.layout.zoomed,
 		SuggestPairing: m.opts.Host != nil && len(m.status.Peers) == 0,
-		Attached:       m.opts.Attached,
+		Attached:       m.opts.Attached && !m.summary().IsStored(),
+		HasNoNode:      m.status.Copy != nil,
 	}
 	return footer.Draw(m.layout.width)
 }

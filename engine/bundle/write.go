@@ -50,8 +50,9 @@ type writing struct {
 	report   Report
 	records  []record
 	stored   map[envelope.Hash]bool
-	machines map[string]int  // By their ids.
-	secret   map[string]bool // The slots and sets that are encrypted.
+	machines map[string]int           // By their ids.
+	secret   map[string]bool          // The slots and sets that are encrypted.
+	causes   map[envelope.Hash]string // The damage that shows without a password.
 
 	last  []byte // The slot's last stored content, from which the next delta starts.
 	depth int    // The number of deltas since a whole content.
@@ -61,7 +62,7 @@ type writing struct {
 func (w Writer) Write(ctx context.Context, out io.Writer) (Report, error) {
 	work := &writing{
 		Writer: w, stored: map[envelope.Hash]bool{}, machines: map[string]int{w.Choice.nodeID: 1},
-		secret: map[string]bool{},
+		secret: map[string]bool{}, causes: map[envelope.Hash]string{},
 	}
 	counted := &countingWriter{out: out}
 	archive := zip.NewWriter(counted)
@@ -145,8 +146,8 @@ func (w *writing) addVersion(out io.Writer, s chosenSlot, place int) error {
 		w.report.Unread = append(w.report.Unread, Unreadable{s.Name, v.Version, err.Error()})
 		return nil
 	}
-	if (mayBeQuoted || w.last == nil) && !w.secret[s.Name] && w.isEncrypted(data) {
-		w.secret[s.Name], w.secret[s.Set] = true, true
+	if mayBeQuoted || w.last == nil {
+		w.lookWithoutPassword(s, v, data)
 	}
 	if w.stored[v.SHA256] {
 		return nil
@@ -156,8 +157,15 @@ func (w *writing) addVersion(out io.Writer, s chosenSlot, place int) error {
 
 func hasText(v api.Version) bool { return len(v.Alerts) > 0 || v.Cause != "" }
 
-func (w *writing) isEncrypted(data []byte) bool {
-	return format.Check(data, w.Choice.config.LayerOptions(nil)).Locked
+// lookWithoutPassword notes what anyone who has a version's bytes can tell.
+func (w *writing) lookWithoutPassword(s chosenSlot, v api.Version, data []byte) {
+	verdict := format.Check(data, w.Choice.config.LayerOptions(nil))
+	if verdict.Locked {
+		w.secret[s.Name], w.secret[s.Set] = true, true
+	}
+	if verdict.Proof == format.Broken {
+		w.causes[v.SHA256] = verdict.Cause
+	}
 }
 
 func (w *writing) fetch(slot string, v api.Version) ([]byte, error) {
@@ -230,7 +238,7 @@ func (w *writing) addVersions(owner string, versions []api.Version) {
 		r := &versionRecord{
 			Number: v.Version, SHA256: v.SHA256, Size: v.Size, DeltaBytes: v.DeltaBytes, Machine: w.machine(v.OriginID),
 			Time: v.Time.UnixMicro(), Saved: v.Saved.UnixMicro(), Recorded: v.Recorded.UnixMicro(),
-			Label: clip(v.Label), Cause: w.text(owner, v.Cause), Overwrote: v.Overwrote, Kept: v.Kept,
+			Label: clip(v.Label), Cause: w.cause(owner, v), Overwrote: v.Overwrote, Kept: v.Kept,
 			Damaged: v.Damaged, Deleted: v.Deleted, InSlot: v.InSlot, Backup: v.Backup, Conflict: v.Conflict,
 			Ancestor: v.Ancestor, Current: v.Current, Unsent: v.Unsent, Written: v.Written,
 		}
@@ -263,6 +271,13 @@ func (w *writing) text(owner, text string) string {
 		return withheld
 	}
 	return clip(text)
+}
+
+func (w *writing) cause(owner string, v api.Version) string {
+	if plain := w.causes[v.SHA256]; plain != "" && v.Damaged && w.secret[owner] {
+		return clip(plain)
+	}
+	return w.text(owner, v.Cause)
 }
 
 func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxText)], "") }

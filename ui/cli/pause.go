@@ -43,6 +43,9 @@ func (cmd *pauseCommand) define() *cobra.Command {
 
 func (cmd *pauseCommand) run(c *cobra.Command, args []string) error {
 	ctx := c.Context()
+	if err := cmd.nodes.bundles.refuse(args[0]); err != nil {
+		return err
+	}
 	status, err := withNode(ctx, cmd.nodes, args[0], func(node control.Node, name string) (api.Status, error) {
 		if name != "" {
 			status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: name})

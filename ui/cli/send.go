@@ -124,7 +124,7 @@ func (cmd *sendCommand) collectorFor(ctx context.Context, f file) (string, error
 	switch {
 	case err == nil:
 		return ".", nil
-	case f.watched:
+	case f.watched && !cmd.nodes.bundles.has(f.path):
 		return f.path, nil
 	}
 	return "", fmt.Errorf("%s is in no collector's folder; name that with --from DIR", f.path)

@@ -45,7 +45,7 @@ func syncs(t *testing.T, from, to *world) {
 var walkthroughs = map[string]func(*testing.T, *reader){
 	"README.md": followReadme, "docs/using.md": followUsing, "docs/history.md": followHistory,
 	"docs/screen.md": followScreen, "docs/server.md": followServer, "docs/playtests.md": followPlaytests,
-	"docs/sets.md": followSets,
+	"docs/sets.md": followSets, "docs/bundles.md": followBundles,
 }
 
 // provedElsewhere are the pages whose commands need more than a shell, and what runs them.

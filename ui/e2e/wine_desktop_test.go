@@ -56,12 +56,8 @@ func joinFromADoubleClick(t *testing.T, d desktop, prefix winePrefix) {
 func dropOnTheProgram(t *testing.T, d desktop) {
 	file := d.path("Spielstände 1/dropped.sav")
 	must(t, save(file, `{"hp":1}`))
-	w := d.doubleClick(t, windowsPath(file))
-	w.shows(`dropped\.sav is a file`)
-	w.press(enterKey).shows(`dropped\.sav +local`)
-	w.press(charKey('q')).closes(0)
-	for _, dropped := range []string{filepath.Dir(file), file} { // By now, a node has the file.
-		w = d.doubleClick(t, windowsPath(dropped))
+	for _, dropped := range []string{file, filepath.Dir(file), file} { // The file opens alone, with a node or not.
+		w := d.doubleClick(t, windowsPath(dropped))
 		w.shows(`dropped\.sav +local`)
 		w.press(charKey('q')).closes(0)
 	}

@@ -73,7 +73,7 @@ func (n Node) worstState() (glyph string, role themes.Role, word string) {
 	}
 	state := api.Local
 	switch i := slices.IndexFunc(problemStates, has); {
-	case n.Err != nil || n.isStored():
+	case n.Err != nil || n.IsStored():
 		return g.Off, themes.Bad, "stopped"
 	case n.Status.Problem != "":
 		state, word = api.Failing, string(api.Failing)

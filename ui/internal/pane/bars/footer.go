@@ -22,6 +22,7 @@ type Footer struct {
 
 	Frozen, Paused, Zoomed bool
 	SuggestPairing         bool // The screen can pair, and the node has no peer.
+	HasNoNode              bool // The screen shows a bundle or a file.
 	Attached               bool // Quitting leaves the node running.
 }
 
@@ -64,6 +65,7 @@ func (f Footer) usefulKeys() (useful []key.Binding) {
 	offer(hasSlot, keys.Restore)
 	offer(hasSlot && f.Scope.Collector, widget.Relabel(keys.Mark, "compare"), widget.Relabel(keys.Send, "send"))
 	offer(f.Filterable, keys.Filter)
-	offer(true, keys.Freeze, widget.Relabel(keys.Peers, "peers"), keys.NextTab, keys.NextPane)
+	offer(!f.HasNoNode, keys.Freeze, widget.Relabel(keys.Peers, "peers"))
+	offer(true, keys.NextTab, keys.NextPane)
 	return useful
 }

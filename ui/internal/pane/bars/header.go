@@ -37,8 +37,8 @@ type Node struct {
 	Glyphs   *themes.Glyphs
 }
 
-// isStored reports whether the status is that of a folder's stored history, with no node running.
-func (n Node) isStored() bool { return n.Status.ID != "" && !n.Status.Running }
+// IsStored reports whether the status is that of a folder's stored history, with no node running.
+func (n Node) IsStored() bool { return n.Status.ID != "" && !n.Status.Running }
 
 // Header is the top of the screen.
 type Header struct {
@@ -136,7 +136,7 @@ func (h Header) peers(room int) (l widget.Line) {
 		return widget.Styled(themes.Faint, "read-only; made "+words.Clock(h.Status.Copy.Made))
 	case h.Status.Copy != nil:
 		return widget.Styled(themes.Faint, "read-only; as it was at "+words.Clock(h.Status.Copy.Made))
-	case h.isStored():
+	case h.IsStored():
 		return widget.Styled(themes.Warn, "stored history; no node is running")
 	case h.Status.Paused:
 		return widget.Styled(themes.Warn, "paused: not syncing")

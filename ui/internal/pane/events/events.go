@@ -21,6 +21,7 @@ type Pane struct {
 	all, shown []*entry
 	query      string
 	heartbeats bool
+	isFile     bool             // The screen shows one file, with no node.
 	peers      []api.PeerStatus // The title shows their transfers.
 }
 
@@ -36,6 +37,7 @@ func (p *Pane) Update(msg tea.Msg) {
 		*p = Pane{query: p.query, heartbeats: msg.Heartbeats}
 	case pane.NodeChanged:
 		p.peers = msg.Status.Peers
+		p.isFile = msg.Status.Copy != nil && msg.Status.Copy.Kind == api.CopyFile
 	}
 }
 
@@ -116,6 +118,9 @@ func (p *Pane) Draw(a widget.Area) []widget.Line {
 	case len(p.shown) > 0:
 	case p.query != "":
 		return a.Paragraph(themes.Faint, "No event matches. Esc clears the filter.")
+	case p.isFile:
+		return a.Paragraph(themes.Faint, "This screen shows one file, and records nothing. "+
+			"To keep every save and sync it, open its folder with savescope.")
 	default:
 		return a.Paragraph(themes.Faint, "Nothing has happened yet. Saves and envelopes show here as they do.")
 	}

@@ -116,8 +116,10 @@ func latest(events []api.Event) []api.Event {
 
 func eventsOf(slot string, v api.Version) (events []api.Event) {
 	add := func(kind api.EventKind, text string) {
-		message := fmt.Sprintf("@%d: %s", v.Version, text)
-		events = append(events, api.Event{Time: v.Recorded, Kind: kind, Slot: slot, Version: v.Version, Message: message})
+		events = append(events, api.Event{
+			Time: v.Recorded, Kind: kind, Slot: slot, Version: v.Version,
+			Message: fmt.Sprintf("@%d: %s", v.Version, text),
+		})
 	}
 	switch {
 	case v.Damaged:

@@ -144,7 +144,7 @@ func (w *writing) addVersion(out io.Writer, s chosenSlot, place int) error {
 		return err
 	} else if err != nil {
 		w.report.Unread = append(w.report.Unread, Unreadable{s.Name, v.Version, err.Error()})
-		return nil
+		return nil //nolint:nilerr // The report has it, and the other versions still go in.
 	}
 	if mayBeQuoted || w.last == nil {
 		w.lookWithoutPassword(s, v, data)

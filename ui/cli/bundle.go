@@ -118,17 +118,7 @@ func (cmd *bundleCommand) findScopes(ctx context.Context, paths []string) (first
 			return first, nil, fmt.Errorf("%s and %s are in two watched folders; make a bundle of each", paths[0], path)
 		}
 		scope, err := withNode(ctx, cmd.nodes, path, func(node control.Node, name string) (string, error) {
-			if source := parseSource(ctx, node, path, name); source.Version != "" {
-				return "", fmt.Errorf("%s is one version, and a bundle has them all; leave out the @", path)
-			}
-			status, err := statusOf(ctx, node, path, name)
-			if err == nil && len(status.Slots) == 0 {
-				err = fmt.Errorf(`%s has no recorded save; "savescope status" says what is left out`, path)
-			}
-			if status.Unread > 0 {
-				cmd.log.line("left out of %s: %s that the node has not read yet", path, words.Count(status.Unread, "file"))
-			}
-			return name, err
+			return name, cmd.checkScope(ctx, node, path, name)
 		})
 		if err != nil {
 			return first, nil, err
@@ -136,6 +126,23 @@ func (cmd *bundleCommand) findScopes(ctx context.Context, paths []string) (first
 		scopes = append(scopes, scope)
 	}
 	return first, scopes, nil
+}
+
+// checkScope returns an error unless a path names some recorded saves.
+func (cmd *bundleCommand) checkScope(ctx context.Context, node control.Node, path, name string) error {
+	if parseSource(ctx, node, path, name).Version != "" {
+		return fmt.Errorf("%s is one version, and a bundle has them all; leave out the @", path)
+	}
+	status, err := statusOf(ctx, node, path, name)
+	switch {
+	case err != nil:
+		return err
+	case len(status.Slots) == 0:
+		return fmt.Errorf(`%s has no recorded save; "savescope status" says what is left out`, path)
+	case status.Unread > 0:
+		cmd.log.line("left out of %s: %s that the node has not read yet", path, words.Count(status.Unread, "file"))
+	}
+	return nil
 }
 
 func (cmd *bundleCommand) write(ctx context.Context, node control.Bound, scopes []string) (bundle.Report, error) {

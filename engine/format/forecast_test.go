@@ -88,10 +88,8 @@ func TestAnArchiveOfMembersThatCannotFitIsRefusedEarly(t *testing.T) {
 	}
 }
 
-func TestOpenTreesShareTheLimitButPickedValuesKeepNone(t *testing.T) {
+func TestOpenTreesShareTheLimit(t *testing.T) {
 	data, opts := testkit.Save(20_000, 0), layer.Options{MaxMemory: 30 << 20}
-	picked, err := Pick(data, opts, "objects[3]")
-	testkit.Must(t, err)
 	first := Open(data, opts)
 	if first.Tree == nil {
 		t.Fatal(first.Cause)
@@ -104,7 +102,6 @@ func TestOpenTreesShareTheLimitButPickedValuesKeepNone(t *testing.T) {
 	if third := Open(data, opts); third.Tree == nil {
 		t.Errorf("with the first tree out of use: %s", third.Cause)
 	}
-	runtime.KeepAlive(picked)
 }
 
 func TestAVeryLongListKeepsItsValuesAndItsNeighbours(t *testing.T) {

@@ -39,7 +39,7 @@ func check(data []byte, opts layer.Options) (doc Document) {
 
 // Open unwraps and decodes a file. It may wait for its turn at the process's memory, and the Document and its
 // Tree count against that for as long as they are in use.
-func Open(data []byte, opts layer.Options) Document { return openWith(data, opts, false) }
+func Open(data []byte, opts layer.Options) Document { return openWith(opener{}, data, opts) }
 
 // Salvage returns the tree of all that comes before the place where a file is cut, or nil. That is for a person to
 // look at: it looks like the tree of a whole save, and is none.
@@ -48,11 +48,13 @@ func Salvage(data []byte, opts layer.Options) *tree.Node {
 	return Open(data, opts).Tree
 }
 
-func openWith(data []byte, opts layer.Options, spans bool) (doc Document) {
+// openWith starts each attempt from a copy of an opener that says how the tree is to be built.
+func openWith(how opener, data []byte, opts layer.Options) (doc Document) {
 	opts.Within(data, func(opts layer.Options) {
 		claim := opts.Claim()
 		inUse := claim.Taken()
-		o := opener{opts: opts, build: true, spans: spans, noTree: claim.Take(int64(len(data)))}
+		o := how
+		o.opts, o.build, o.noTree = opts, true, claim.Take(int64(len(data)))
 		doc = o.open(data)
 		doc.bytesInUse = new(lifetime)
 		memory.Keep(claim, doc.Tree, o.treeSize)

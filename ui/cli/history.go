@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/api"
+	"savescope/engine/query"
 	"savescope/ui/control"
 	"savescope/ui/internal/words"
 )
@@ -20,10 +21,10 @@ type historyCommand struct {
 
 func (cmd *historyCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use:     "history SLOT|SET",
-		Short:   "List the versions of a slot or a set, oldest first",
+		Use:     "history PATH",
+		Short:   "List the versions of a slot, a set or a whole folder, oldest first",
 		Args:    argCount(1, 1),
-		Example: "  savescope history ~/saves/slot1.sav\n  savescope history ~/saves/world1",
+		Example: "  savescope history ~/saves/slot1.sav\n  savescope history ~/saves/world1\n  savescope history ~/saves",
 	}
 	jsonFlag(c, &cmd.asJSON)
 	c.RunE = cmd.run
@@ -35,22 +36,33 @@ func (cmd *historyCommand) run(c *cobra.Command, args []string) error {
 	if err := cmd.nodes.awaitNewest(ctx, listWait, args); err != nil {
 		return err
 	}
+	var timeline *folderHistory
 	history, err := withNode(ctx, cmd.nodes, args[0], func(node control.Node, name string) (api.History, error) {
-		return control.History.Call(ctx, node, control.HistoryRequest{Slot: parseSource(ctx, node, args[0], name).Slot})
+		if name != "" { // The watched folder is a timeline even if all of it is one set.
+			name = parseSource(ctx, node, args[0], name).Slot
+		}
+		history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: name})
+		if err == nil {
+			return history, nil
+		}
+		all, folderErr := control.Timeline.Call(ctx, node, api.TimelineRequest{Scope: name})
+		if folderErr != nil { // It is no directory with saves either.
+			return history, folderErr
+		}
+		timeline = &folderHistory{Scope: name, Versions: query.Timeline(all)}
+		return history, nil
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if cmd.asJSON {
+	case timeline != nil:
+		return cmd.printFolder(*timeline)
+	case cmd.asJSON:
 		return printJSON(cmd.out, history, true)
 	}
-	rows := [][]string{{"VERSION", "TIME", "SIZE", "DELTA", "SHA-256", "FROM"}}
+	rows := [][]string{historyHeads}
 	for _, v := range history.Versions {
-		rows = append(rows, []string{
-			versionMark(v.Version), v.Time.Local().Format(time.DateTime),
-			words.Size(v.Size), words.Size(v.DeltaBytes), v.SHA256.Short(), v.Origin,
-			words.Join("; ", words.SaveFiles(history.Slot, v.Files, filesShown), words.VersionNote(v)),
-		})
+		rows = append(rows, historyCells(history.Slot, v))
 	}
 	cmd.out.table(rows)
 	if history.Set != "" && !history.IsSet() {
@@ -62,4 +74,36 @@ func (cmd *historyCommand) run(c *cobra.Command, args []string) error {
 		cmd.log.line(`%s is one file of the set %s; "%s" lists its saves`, history.Slot, history.Set, command)
 	}
 	return nil
+}
+
+// folderHistory is the JSON of a directory's history.
+type folderHistory struct {
+	Scope    string        `json:"scope"`
+	Versions []query.Entry `json:"versions"`
+}
+
+func (cmd *historyCommand) printFolder(timeline folderHistory) error {
+	if cmd.asJSON {
+		return printJSON(cmd.out, timeline, true)
+	}
+	if len(timeline.Versions) == 0 {
+		cmd.log.line("there are no saves in the folder yet")
+		return nil
+	}
+	rows := [][]string{append([]string{"SLOT"}, historyHeads...)}
+	for _, e := range timeline.Versions {
+		rows = append(rows, append([]string{e.Slot}, historyCells(e.Slot, e.Version)...))
+	}
+	cmd.out.table(rows)
+	return nil
+}
+
+var historyHeads = []string{"VERSION", "TIME", "SIZE", "DELTA", "SHA-256", "FROM"}
+
+func historyCells(name string, v api.Version) []string {
+	return []string{
+		versionMark(v.Version), v.Time.Local().Format(time.DateTime),
+		words.Size(v.Size), words.Size(v.DeltaBytes), v.SHA256.Short(), v.Origin,
+		words.Join("; ", words.SaveFiles(name, v.Files, filesShown), words.VersionNote(v)),
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/engine/envelope"
+	"savescope/engine/query"
 	"savescope/engine/replica"
 	"savescope/engine/slot"
 )
@@ -24,6 +26,8 @@ type Bundle struct {
 	config config.Config
 	load   func(envelope.Hash) ([]byte, error)
 	close  func() error
+
+	answerer *query.Answerer
 
 	slots       []*storedSlot // In order of name.
 	sets        []*storedSet
@@ -43,10 +47,12 @@ type storedSet struct {
 }
 
 func newBundle(path string, about api.Copy) *Bundle {
-	return &Bundle{
+	b := &Bundle{
 		path: path, about: about, config: config.Default(),
 		slotsByName: map[string]*storedSlot{}, setsByName: map[string]*storedSet{},
 	}
+	b.answerer = query.NewAnswerer(func(string) query.Loader { return b.load })
+	return b
 }
 
 // File is one file or version, as it was read.
@@ -166,10 +172,14 @@ func (b *Bundle) historyOf(name string) (api.History, error) {
 		return set.history, nil
 	}
 	if inside := b.within(name); len(inside) > 0 {
-		return api.History{}, fmt.Errorf("%s is a bundle's folder; name a slot in it, such as %s",
-			path.Join(b.path, name), inside[0].Name)
+		return api.History{}, fmt.Errorf("%s is a folder of saves; name one, as in %s",
+			filepath.Join(b.path, name), filepath.Join(b.path, inside[0].Name))
 	}
-	return api.History{}, fmt.Errorf(`there is no slot %s; "savescope status" on the bundle lists them`, name)
+	return api.History{}, noSlot(name)
+}
+
+func noSlot(name string) error {
+	return fmt.Errorf(`there is no slot %s; "savescope status" on the bundle lists them`, name)
 }
 
 // Content returns the bytes of a version. The caller must not change them.

@@ -24,6 +24,7 @@ type indexReader struct {
 	bundle   *Bundle
 	contents *contents
 	history  *api.History // That of the last slot or set.
+	total    int64        // The sum of the sizes of the versions that have a content.
 }
 
 func (r *indexReader) read(entry *zip.File) (err error) {
@@ -165,6 +166,9 @@ func (r *indexReader) addVersion(v versionRecord) error {
 		return errors.New("a version has another size than its content")
 	case isLong(v.Label) || isLong(v.Cause) || len(v.Alerts) > maxAlerts || slices.ContainsFunc(v.Alerts, isLong):
 		return errors.New("a version's texts are past their limit")
+	}
+	if isStored && !r.history.IsSet() {
+		r.total += v.Size
 	}
 	r.history.Versions = append(versions, v.describe())
 	return nil

@@ -88,7 +88,7 @@ func read(file *os.File) (*Bundle, error) {
 	if err := reader.read(entries[indexEntry]); err != nil {
 		return nil, err
 	}
-	if stored.total > contentsAllowance+contentsExpansion*b.size {
+	if max(stored.total, reader.total) > contentsAllowance+contentsExpansion*b.size {
 		return nil, fmt.Errorf("its versions are past the limit of %d times its size", contentsExpansion)
 	}
 	return b, nil

@@ -76,6 +76,15 @@ func addingContents(count int, size int64, isDelta bool) func(*parts) {
 	}
 }
 
+func repeatingALargeVersion(p *parts) {
+	addingContents(1, maxContentSize, false)(p)
+	p.index += `{"slot":{"name":"large","state":"local"}}` + "\n"
+	for i := range 100 {
+		const line = `{"version":{"number":%d,"sha256":"%s","size":%d}}` + "\n"
+		p.index += fmt.Sprintf(line, i+1, envelope.Sum([]byte("0")), maxContentSize)
+	}
+}
+
 func TestABadBundleIsRefusedWhenItIsOpened(t *testing.T) {
 	for _, c := range []struct {
 		name   string
@@ -99,6 +108,7 @@ func TestABadBundleIsRefusedWhenItIsOpened(t *testing.T) {
 		{"a huge version", addingContents(1, maxContentSize+1, false), "limit of 256 MiB"},
 		{"a long chain", addingContents(maxChain+1, 10, true), "limit of 32 deltas"},
 		{"many large versions", addingContents(100, maxContentSize, false), "20000 times its size"},
+		{"one large version many times", repeatingALargeVersion, "20000 times its size"},
 		{"an index that expands", func(p *parts) { p.index += strings.Repeat(" ", 4<<20) }, "100 times"},
 		{"many entries", func(p *parts) { p.extra = 10_000 }, "too many entries"},
 	} {

@@ -39,6 +39,9 @@ func (f *bundleFinder) find(path string) (*bundle.Bundle, string, error) {
 		}
 		f.opened[file] = b
 	}
+	if name == "" && os.IsPathSeparator(path[len(path)-1]) { // It is the folder even if it has only one slot.
+		return f.opened[file], "", nil
+	}
 	return f.opened[file], f.opened[file].Resolve(name), nil
 }
 

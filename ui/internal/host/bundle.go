@@ -32,7 +32,7 @@ func OnlyReads(path string) error {
 // BundleNode is a control.Node that answers the reading operations from a bundle, and refuses all others.
 type BundleNode struct {
 	Bundle *bundle.Bundle
-	Scope  string // What a status of the whole folder is narrowed to.
+	Scope  string // What the whole folder is narrowed to.
 }
 
 // Do implements control.Node.
@@ -49,6 +49,10 @@ func (n BundleNode) Do(ctx context.Context, call *control.Call) (err error) {
 		*reply, err = b.SetVersion(*request)
 	} else if request, reply, ok := control.Content.Match(call); ok {
 		*reply, err = b.Content(*request)
+	} else if request, reply, ok := control.Timeline.Match(call); ok {
+		*reply, err = b.Timeline(api.TimelineRequest{Scope: cmp.Or(request.Scope, n.Scope), Last: request.Last})
+	} else if request, reply, ok := control.Query.Match(call); ok {
+		*reply, err = b.Answer(ctx, *request)
 	} else if _, reply, ok := control.Config.Match(call); ok {
 		*reply, err = b.Config()
 	} else if request, reply, ok := control.Verify.Match(call); ok {

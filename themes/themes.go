@@ -35,6 +35,7 @@ type Glyphs struct {
 	On, Off, Busy, Diverged, Broken  string
 	Levels                           [9]string // from nothing to full height
 	Eighths                          [9]string // from nothing to full width
+	Hanging                          [3]string // from nothing to full depth, below a line
 }
 
 // Theme is a look for the screen.
@@ -58,6 +59,7 @@ func Default() Theme {
 			On: "●", Off: "○", Busy: "◐", Diverged: "◆", Broken: "✕",
 			Levels:  [9]string{"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
 			Eighths: [9]string{" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
+			Hanging: [3]string{" ", "▀", "█"},
 		},
 	}
 }

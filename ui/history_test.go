@@ -70,7 +70,7 @@ func TestLabelAndExport(t *testing.T) {
 func TestTraceFindsTheVersion(t *testing.T) {
 	t.Parallel()
 	m, s := afterABug(t)
-	s.press("t").see(`\[Trace\]`, `potions 4 versions`, `~ @3 \S+ -3`, `@1 \S+ 5`, `-3 █+.*▁`)
+	s.press("t").see(`\[Trace\]`, `potions 4 versions`, `~ @3 \S+ -3`, `@1 \S+ 5`, `0 ─+●`, `-3 █+ `, `└\d\d:.*┘`)
 	s.press("d", "enter").see(`a.sav@3 \[Changes\]`, `potions 4 → -3`)
 
 	// Keys act on the version under the cursor, and its marks show with no new save.
@@ -106,7 +106,7 @@ func TestAlertFromTheScreen(t *testing.T) {
 	s.press("a", "r", "0..99", "enter").see(`an alert is set`)
 	s.press("t").see(`4 versions`)
 	m.record("a.sav", bag(-1))
-	s.see(`@5 \S+ -1 alert: potions is -1, outside 0..99`)
+	s.see(`@5 \S+ -1 alert: potions is -1, outside 0..99`, `0 ─+!`)
 	s.press("a").see(`already set: potions leaves 0..99`).press("x").see(`removed the alerts`)
 }
 

@@ -18,7 +18,8 @@ import (
 	"savescope/ui/internal/words"
 )
 
-const plotRows = 6
+// The chart has over half of the tab, within these limits, and always leaves the list two rows.
+const minChartRows, maxChartRows = 4, 10
 
 // traceTab is one field through all of the slot's versions, the newest first. As in the History tab,
 // the version under its cursor is the one that shows, and so the one that a key restores, labels or exports.
@@ -54,8 +55,14 @@ func (t *traceTab) update(msg tea.Msg) {
 func (t *traceTab) index(row int) int { return len(t.series.Versions) - 1 - row }
 
 func (t *traceTab) chart(a widget.Area) []widget.Line {
-	a.Height = min(plotRows, (a.Height-1)/2)
-	return widget.Plot(a, t.series.Numbers(), t.index(t.Cursor))
+	a.Height = min(max(a.Height*3/5-1, minChartRows), maxChartRows, a.Height-3)
+	versions := t.series.Versions
+	chart := widget.Chart{Picked: t.index(t.Cursor)}
+	chart.TimeOf = func(i int) string { return words.ShortClock(versions[i].Time) }
+	for i, number := range t.series.Numbers() {
+		chart.Points = append(chart.Points, widget.Point{Value: number, Alert: len(versions[i].Alerts) > 0})
+	}
+	return chart.Draw(a)
 }
 
 func (t *traceTab) Arrange(a widget.Area) {

@@ -43,6 +43,7 @@ var commands = []struct {
 
 	{keys.Quit, func(*model) tea.Msg { return tea.Cmd(tea.Quit) }},
 	{keys.Help, func(m *model) tea.Msg { return keys.HelpDialog(m.keyScope()) }},
+	{keys.Find, func(m *model) tea.Msg { return m.search.Prompt() }},
 	{keys.Filter, func(m *model) tea.Msg { return askFilter(m.layout.focused().Filterable()) }},
 	{keys.Freeze, func(m *model) tea.Msg { return m.feed.toggleFreeze() }},
 	{keys.Heartbeats, func(m *model) tea.Msg { return m.feed.toggleHeartbeats() }},
@@ -85,18 +86,30 @@ func askFilter(f pane.Filter) tea.Msg {
 	return prompt
 }
 
-// back undoes one thing: the filter, else the marks or the past version, else the zoom, else the focus.
+// back undoes one thing: the filter, else a search that is under way or has the focus, else the marks or the past
+// version, else the zoom, else a search that is left open, else the focus.
 func (m *model) back() {
 	if p := m.layout.focused(); pane.Query(p) != "" {
 		p.Filterable().SetFilter("")
 		return
 	}
+	if stopped := m.search.Stop(); stopped {
+		return
+	}
+	if m.layout.focus == searchPane {
+		m.search.Close()
+		m.layout.focus, m.layout.zoomed = detailPane, false
+		return
+	}
 	if wentBack := m.detail.Back(); wentBack {
 		return
 	}
-	if m.layout.zoomed {
+	switch {
+	case m.layout.zoomed:
 		m.layout.zoomed = false
-	} else {
+	case m.search.IsOpen():
+		m.search.Close()
+	default:
 		m.layout.focus = slotsPane
 	}
 }

@@ -22,6 +22,7 @@ func (m *model) noteInput() {
 func (m *model) press(msg tea.KeyMsg) tea.Msg {
 	m.overlay.notice = widget.Notice{}
 	m.noteInput()
+	isMatchKey := key.Matches(msg, keys.NextMatch, keys.PreviousMatch)
 	switch {
 	case key.Matches(msg, keys.Interrupt), m.layout.tooSmall() && key.Matches(msg, keys.Quit):
 		return tea.Cmd(tea.Quit)
@@ -36,6 +37,8 @@ func (m *model) press(msg tea.KeyMsg) tea.Msg {
 	case key.Matches(msg, keys.Pane):
 		m.layout.focus = int(msg.Runes[0] - '1')
 		return nil
+	case isMatchKey && m.search.IsOpen() && pane.Query(m.layout.focused()) == "":
+		return m.search.Press(msg)
 	}
 	for _, c := range commands {
 		if key.Matches(msg, c.key) && m.keyScope().Allows(c.key) {

@@ -26,7 +26,7 @@ const (
 const minBoxHeight = widget.Borders + 1
 
 // placedPane is a row of the table of panes. If several panes have the same region, it shows the one that has
-// the focus, or else the first.
+// the focus, or else an occasional one that is open, or else the first.
 type placedPane struct {
 	pane.Pane
 	region region
@@ -48,12 +48,23 @@ func (l *layout) tooSmall() bool { return widget.TooSmall(l.width, l.height) }
 
 func (l *layout) focused() pane.Pane { return l.panes[l.focus].Pane }
 
-func (l *layout) moveFocus(by int) { l.focus = (l.focus + by + len(l.panes)) % len(l.panes) }
+// moveFocus goes to the next or the previous pane. It passes over an occasional one that is closed.
+func (l *layout) moveFocus(by int) {
+	l.focus = (l.focus + by + len(l.panes)) % len(l.panes)
+	if p, ok := l.focused().(pane.Occasional); ok && !p.IsOpen() {
+		l.moveFocus(by)
+	}
+}
 
 // shownIn returns the index of the pane that a region shows.
 func (l *layout) shownIn(r region) int {
 	if l.panes[l.focus].region == r {
 		return l.focus
+	}
+	for i, p := range l.panes {
+		if occasional, ok := p.Pane.(pane.Occasional); ok && p.region == r && occasional.IsOpen() {
+			return i
+		}
 	}
 	return slices.IndexFunc(l.panes, func(p placedPane) bool { return p.region == r })
 }

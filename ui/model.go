@@ -13,15 +13,19 @@ import (
 	"savescope/ui/internal/pane/action"
 	"savescope/ui/internal/pane/detail"
 	"savescope/ui/internal/pane/events"
+	"savescope/ui/internal/pane/inquiry"
+	"savescope/ui/internal/pane/search"
 	"savescope/ui/internal/pane/slots"
 	"savescope/ui/internal/terminal"
 	"savescope/ui/internal/widget"
 )
 
-// The positions of two panes in newModel's table.
+// The positions of the panes in newModel's table.
 const (
 	slotsPane = iota
 	detailPane
+	eventsPane
+	searchPane
 )
 
 // model is the screen of one node. It owns what several parts share, and passes messages between the parts.
@@ -41,6 +45,7 @@ type model struct {
 	overlay overlay
 	slots   *slots.Pane
 	detail  *detail.Pane
+	search  *search.Pane
 
 	keyring  *inspect.Keyring
 	client   action.Client
@@ -66,13 +71,16 @@ func newModel(ctx context.Context, opts Options) *model {
 	m.client = action.NewClient(ctx, opts.Node, reader)
 	m.restorer = action.NewRestorer(m.client)
 	m.peers = action.NewPeers(m.client, opts.Host, opts.clipboard)
-	m.slots = slots.New(reader)
-	m.detail = detail.New(reader, opts.ReadOnly)
+	asker := inquiry.NewAsker(ctx, opts.Node, m.keyring)
+	m.slots = slots.New(asker)
+	m.detail = detail.New(reader, asker, opts.ReadOnly)
+	m.search = search.New(asker)
 	m.layout.glyphs = &m.theme.Glyphs
 	m.layout.panes = []placedPane{
-		{m.slots, sideRegion},
-		{m.detail, mainRegion},
-		{&events.Pane{}, bottomRegion},
+		slotsPane:  {m.slots, sideRegion},
+		detailPane: {m.detail, mainRegion},
+		eventsPane: {&events.Pane{}, bottomRegion},
+		searchPane: {m.search, bottomRegion},
 	}
 	return m
 }
@@ -119,9 +127,12 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 // refresh brings the panes up to date after a change, so that the next key or View meets the new state.
 func (m *model) refresh() tea.Cmd {
+	var cmds []tea.Cmd
+	if m.layout.focus == searchPane && !m.overlay.isOpen() { // Someone who has gone elsewhere is not disturbed.
+		cmds = append(cmds, m.route(m.search.FirstMatch()))
+	}
 	m.detail.Select(m.slots.Selected(), m.slots.SelectedSet())
 	m.arrange()
-	var cmds []tea.Cmd
 	for _, p := range m.layout.panes {
 		cmds = append(cmds, p.Load())
 	}

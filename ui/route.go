@@ -6,6 +6,7 @@ import (
 	"savescope/themes"
 	"savescope/ui/internal/pane"
 	"savescope/ui/internal/pane/action"
+	"savescope/ui/internal/pane/search"
 	"savescope/ui/internal/widget"
 )
 
@@ -29,6 +30,15 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 		m.layout.focus = detailPane
 	case pane.SelectSlot:
 		return m.route(m.slots.Select(msg.Name))
+	case pane.ShowField:
+		if notice := m.slots.Select(msg.Slot); notice != nil {
+			return m.route(notice)
+		}
+		m.detail.Select(m.slots.Selected(), nil)
+		m.detail.ShowField(msg.Version, msg.Path)
+	case search.Start:
+		m.search.Start(msg.Text)
+		m.layout.focus, m.layout.zoomed = searchPane, false
 	case pane.CopyText:
 		return m.route(action.CopyText(m.opts.clipboard, msg.Text))
 	case pane.CopyValue:
@@ -48,8 +58,7 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 		}
 		return receive(m.opts.Game)
 	case Caption:
-		m.showCaption(msg)
-		return receive(m.opts.Captions)
+		return tea.Batch(m.route(m.showCaption(msg)), receive(m.opts.Captions))
 	default:
 		m.broadcast(msg)
 	}
@@ -74,12 +83,18 @@ func (m *model) onFeedReply(reply feedReply) tea.Cmd {
 	return m.route(messages)
 }
 
-func (m *model) showCaption(c Caption) {
+func (m *model) showCaption(c Caption) tea.Msg {
 	m.caption = c.Text
 	if m.hadInput {
-		return
+		return nil
+	}
+	if c.Find != "" {
+		return search.Start{Text: c.Find}
 	}
 	if found := m.detail.ShowTab(c.Tab, c.Field); found {
+		m.search.Close()
+		m.detail.Back()
 		m.layout.focus = detailPane
 	}
+	return nil
 }

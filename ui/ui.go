@@ -45,6 +45,7 @@ type Caption struct {
 	Text  string
 	Tab   string // The screen turns to this tab, unless the user has pressed a key.
 	Field string // The field for the Trace tab.
+	Find  string // If it is not "", the screen searches for this in place of turning to a tab.
 }
 
 // Run shows the screen until the user quits or ctx is done. It puts the terminal back either way.

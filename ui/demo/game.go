@@ -65,6 +65,7 @@ func newGame() (*game, error) {
 	g.world.Variables.SetInt("gold", 120)
 	g.world.Variables.SetInt("hp", 100)
 	g.world.Variables.SetInt("potions", 3)
+	g.world.Variables.SetInt("arrows", 0)
 	return g, nil
 }
 
@@ -132,6 +133,14 @@ func hundredths(v float64) float64 { return math.Round(v*100) / 100 }
 func (g *game) changeVariables() {
 	g.add("gold", int64(1+g.random.IntN(30)))
 	g.world.Variables.SetInt("hp", int64(20+g.random.IntN(81)))
+}
+
+// buy has the demo's planted bug: the shop checks that the player can pay for one, and then charges for all.
+func (g *game) buy(item string, count, price int64) {
+	if gold, _ := g.world.Variables.Int("gold"); gold >= price {
+		g.add("gold", -count*price)
+		g.add(item, count)
+	}
 }
 
 func (g *game) add(variable string, n int64) {

@@ -13,7 +13,7 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/engine/inspect"
-	"savescope/engine/tree"
+	"savescope/engine/query"
 	"savescope/ui"
 	"savescope/ui/control"
 	"savescope/ui/internal/pane"
@@ -22,6 +22,8 @@ import (
 
 type scene struct {
 	tab, caption string
+	field        string // It is for the Trace tab.
+	find         string // The screen searches for this.
 	play         func(*story, context.Context) error
 }
 
@@ -81,8 +83,20 @@ var scenes = []scene{
 	},
 	{
 		tab:     "Trace",
+		field:   potions,
 		caption: "The trace of variables.potions, as the t key gives it, shows the save where it broke.",
 		play:    (*story).findBug,
+	},
+	{
+		tab:     "History",
+		caption: "The player goes shopping and plays on. A second bug strikes, and no alert is set for this one.",
+		play:    (*story).shop,
+	},
+	{
+		find: inDebt,
+		caption: "A tester reports a debt. The f key, or \"savescope find --where\", " +
+			"searches every version for " + inDebt + ".",
+		play: (*story).findDebt,
 	},
 }
 
@@ -178,27 +192,19 @@ func (st *story) bug(ctx context.Context) error {
 
 // findBug traces the field to the save where it broke, restores the one before, and has the game load that.
 func (st *story) findBug(ctx context.Context) error {
-	history, err := control.History.Call(ctx, st.studio, control.HistoryRequest{Slot: mainSlot})
-	if err != nil {
-		return err
-	}
-	field, err := tree.ParseField(potions)
-	if err != nil {
-		return err
-	}
-	var good, broken inspect.Point
-	reader := inspect.Reader{Node: control.Bind(ctx, st.studio), Keys: &inspect.Keyring{}}
-	err = reader.Trace(mainSlot, inspect.Timeline(history), field, func(p inspect.Point) error {
-		if p.Value == nil || broken.Value != nil {
-			return nil
-		} else if count, _ := p.Value.Float(); count < 0 {
-			broken = p
-		} else {
-			good = p
+	var good, broken query.Row
+	question := query.Question{Scope: mainSlot, Fields: []string{potions}}
+	_, err := query.Runner{Node: control.Bind(ctx, st.studio)}.Run(question, func(row query.Row) error {
+		switch {
+		case len(row.Values) == 0 || row.Values[0].Number == nil || broken.Values != nil:
+		case *row.Values[0].Number < 0:
+			broken = row
+		default:
+			good = row
 		}
 		return nil
 	})
-	if err != nil || broken.Value == nil || good.Value == nil {
+	if err != nil || broken.Values == nil || good.Values == nil {
 		return cmp.Or(err, errors.New("the trace shows no save where it broke"))
 	}
 	if err := st.pause(ctx, 3); err != nil {
@@ -206,7 +212,7 @@ func (st *story) findBug(ctx context.Context) error {
 	}
 	const format = "It went from %s to %s at @%d. The operator restores @%d, and the game loads it."
 	st.say(ui.Caption{Text: fmt.Sprintf(format,
-		good.Value.Text, broken.Value.Text, broken.Version.Version, good.Version.Version)})
+		good.Values[0].Shown, broken.Values[0].Shown, broken.Version.Version, good.Version.Version)})
 	req := api.RestoreRequest{From: inspect.Version(mainSlot, good.Version.Version)}
 	if _, err := control.Restore.Call(ctx, st.studio, req); err != nil {
 		return err

@@ -21,6 +21,8 @@ const (
 	mainSlot      = "slot1.sav" // plain JSON
 	encryptedSlot = "slot2.sav" // gzip and AES
 	potions       = "variables.potions"
+	gold          = "variables.gold"
+	inDebt        = gold + " < 0"    // It holds from the shop's bug on.
 	waitLimit     = 20 * time.Second // The engine has this long to do what a scene expects.
 )
 
@@ -45,7 +47,7 @@ func (st *story) play(ctx context.Context) error {
 
 func (st *story) playScenes(ctx context.Context) error {
 	for _, scene := range scenes {
-		st.say(ui.Caption{Text: scene.caption, Tab: scene.tab, Field: potions})
+		st.say(ui.Caption{Text: scene.caption, Tab: scene.tab, Field: scene.field, Find: scene.find})
 		err := st.pause(ctx, 2)
 		if err == nil {
 			err = scene.play(st, ctx)
@@ -65,8 +67,8 @@ func (st *story) playScenes(ctx context.Context) error {
 	if !st.endless {
 		return nil
 	}
-	const advice = "try s, r and b, ] for the tabs, or Enter on an envelope in pane 3."
-	st.say(ui.Caption{Text: "That is the story. The game plays on: " + advice})
+	const advice = "try f to search, s, r and b, ] for the tabs, or Enter on an envelope in pane 3."
+	st.say(ui.Caption{Text: "That is the story. The game plays on: " + advice, Tab: "Trace", Field: gold})
 	for {
 		if err := cmp.Or(st.game.save(mainSlot), st.pause(ctx, 3)); err != nil {
 			return err

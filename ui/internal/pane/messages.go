@@ -64,6 +64,12 @@ type (
 	FocusDetail struct{}
 	// SelectSlot moves the cursor to a slot, and opens its set.
 	SelectSlot struct{ Name string }
+	// ShowField selects a slot, and shows a field of one of its versions in the Tree tab.
+	ShowField struct {
+		Slot    string
+		Version int
+		Path    string
+	}
 	// Restored says that a slot or a set was restored. Undo names no slot if nothing undoes it.
 	Restored struct{ Undo api.RestoreRequest }
 	// CopyText asks to put a text on the clipboard.

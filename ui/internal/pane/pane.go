@@ -38,6 +38,9 @@ type Pane interface {
 	Load() tea.Cmd
 }
 
+// Occasional is a pane that covers the other panes of its region while it is open.
+type Occasional interface{ IsOpen() bool }
+
 // Filter is content that the / key narrows, or searches.
 type Filter interface {
 	Filter() string

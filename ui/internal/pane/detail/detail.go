@@ -15,6 +15,7 @@ import (
 	"savescope/engine/tree"
 	"savescope/themes"
 	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/inquiry"
 	"savescope/ui/internal/pane/keys"
 	"savescope/ui/internal/widget"
 )
@@ -34,9 +35,9 @@ type Pane struct {
 }
 
 // New returns a pane with no slot selected. A read-only one gives no advice about keys that act.
-func New(reader inspect.Reader, readOnly bool) *Pane {
+func New(reader inspect.Reader, asker inquiry.Asker, readOnly bool) *Pane {
 	p := &Pane{reader: reader, readOnly: readOnly}
-	p.tabs, p.hidden = newTabs(&p.subject)
+	p.tabs, p.hidden = newTabs(&p.subject, asker)
 	return p
 }
 
@@ -157,6 +158,13 @@ func (p *Pane) ShowTab(name, field string) bool {
 		t.trace(field)
 	}
 	return true
+}
+
+// ShowField shows a version of the selected slot in the Tree tab, and moves to a field once that version is open.
+func (p *Pane) ShowField(version int, path string) {
+	p.subject.marked = nil // Two marks would show in place of the version.
+	p.subject.choose(version)
+	turnTo[*treeTab](p).seekPath(path)
 }
 
 // Shown describes the version that the pane shows.

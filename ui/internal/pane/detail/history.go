@@ -4,14 +4,18 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/api"
 	"savescope/engine/inspect"
+	"savescope/engine/query"
+	"savescope/engine/query/condition"
 	"savescope/themes"
 	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/inquiry"
 	"savescope/ui/internal/pane/keys"
 	"savescope/ui/internal/widget"
 	"savescope/ui/internal/words"
@@ -24,7 +28,9 @@ const filesNamed = 6
 type historyTab struct {
 	*subject
 	widget.List
+	asker          inquiry.Asker
 	query          string
+	filter         *inquiry.Filter // It finds the versions whose fields match the query, and is nil with no query.
 	history        api.History
 	rows           []api.Version
 	summaries      map[int]summary
@@ -34,21 +40,57 @@ type historyTab struct {
 
 func (t *historyTab) Filter() string { return t.query }
 
-func (t *historyTab) SetFilter(query string) {
-	t.query, t.rows = query, slices.Clone(t.history.Versions)
-	slices.Reverse(t.rows)
-	if query != "" {
-		t.rows = slices.DeleteFunc(t.rows, func(v api.Version) bool {
-			clock, note := words.Clock(v.Time), words.VersionNote(v)
-			return !widget.Matches(query, fmt.Sprintf("@%d %s %s %s %s", v.Version, v.SHA256, clock, v.Origin, note))
-		})
+// SetFilter takes a condition, or else a text to look for in each row and in the paths of the fields that changed.
+func (t *historyTab) SetFilter(text string) {
+	if text != t.query {
+		t.query = text
+		t.restartFilter()
 	}
+}
+
+func (t *historyTab) restartFilter() {
+	t.filter.Stop()
+	switch text := strings.TrimSpace(t.query); {
+	case text == "":
+		t.filter = nil
+	case condition.LooksLike(text):
+		t.filter = t.asker.Filter(query.Question{Scope: t.history.Slot, Where: text})
+	default:
+		t.filter = t.asker.Filter(query.Question{Scope: t.history.Slot, Changed: text})
+	}
+	t.makeRows()
+}
+
+func (t *historyTab) makeRows() {
+	t.rows = slices.Clone(t.history.Versions)
+	slices.Reverse(t.rows)
+	if t.filter == nil {
+		return
+	}
+	isText := !condition.LooksLike(t.query)
+	t.rows = slices.DeleteFunc(t.rows, func(v api.Version) bool {
+		_, hasField := t.matchIn(v)
+		row := fmt.Sprintf("@%d %s %s %s %s", v.Version, v.SHA256, words.Clock(v.Time), v.Origin, words.VersionNote(v))
+		matches := hasField || isText && widget.Matches(t.query, row)
+		return !matches
+	})
+}
+
+// matchIn returns the field by which a version matches the filter. In a set, any file that the save changed will do.
+func (t *historyTab) matchIn(v api.Version) (inquiry.Match, bool) {
+	for _, file := range v.Files {
+		if match, ok := t.filter.Match(file.Name, file.Version); ok {
+			return match, true
+		}
+	}
+	return t.filter.Match(t.history.Slot, v.Version)
 }
 
 func (t *historyTab) Arrange(a widget.Area) {
 	if t.history.Slot != t.slot.Name {
-		t.history, t.rows = api.History{Slot: t.slot.Name}, nil
+		t.history = api.History{Slot: t.slot.Name}
 		t.summaries, t.loadedRevision = map[int]summary{}, 0
+		t.restartFilter()
 	}
 	if i := slices.IndexFunc(t.rows, func(v api.Version) bool { return v.Version == t.version() }); i >= 0 {
 		t.Cursor = i
@@ -56,7 +98,7 @@ func (t *historyTab) Arrange(a widget.Area) {
 	if t.chosen == 0 {
 		t.Top = 0
 	}
-	t.Fit(len(t.rows), a.Height)
+	t.Fit(len(t.rows), a.Height-len(t.filter.Note(a)))
 }
 
 type (
@@ -72,8 +114,20 @@ type (
 	}
 )
 
-// load reads the history when it may have changed, and otherwise summarizes one version that is in the window.
 func (t *historyTab) load(reader inspect.Reader) tea.Cmd {
+	return tea.Batch(t.loadRows(reader), t.filter.Load(newestOf(t.history.Versions), t.set != nil))
+}
+
+// newestOf returns the number of the last version, or 0 if there is none.
+func newestOf(versions []api.Version) int {
+	if len(versions) == 0 {
+		return 0
+	}
+	return versions[len(versions)-1].Version
+}
+
+// loadRows reads the history when it may have changed, and otherwise summarizes one version that is in the window.
+func (t *historyTab) loadRows(reader inspect.Reader) tea.Cmd {
 	history, name := t.history, t.slot.Name
 	if t.busy || t.slot.Versions == 0 || history.Slot != name {
 		return nil
@@ -96,6 +150,9 @@ func (t *historyTab) load(reader inspect.Reader) tea.Cmd {
 }
 
 func (t *historyTab) update(msg tea.Msg) {
+	if changed := t.filter.Update(msg); changed {
+		t.makeRows()
+	}
 	switch msg := msg.(type) {
 	case historyLoaded:
 		t.busy = false
@@ -103,7 +160,7 @@ func (t *historyTab) update(msg tea.Msg) {
 		if msg.err == nil && t.history.Slot == msg.slot {
 			t.dropStaleSummaries(msg.history)
 			t.history = msg.history
-			t.SetFilter(t.query)
+			t.makeRows()
 		}
 	case summaryLoaded:
 		t.busy = false
@@ -142,8 +199,8 @@ func (t *historyTab) Press(msg tea.KeyMsg) tea.Msg {
 func (t *historyTab) Draw(a widget.Area) []widget.Line {
 	switch {
 	case len(t.rows) > 0:
-	case t.query != "":
-		return a.Paragraph(themes.Faint, "No version matches. Esc clears the filter.")
+	case t.filter != nil && len(t.history.Versions) > 0:
+		return noVersionMatches(a, t.filter)
 	case t.slot.Versions > 0:
 		return a.Paragraph(themes.Faint, "Opening…")
 	case t.set != nil:
@@ -160,7 +217,7 @@ func (t *historyTab) Draw(a widget.Area) []widget.Line {
 		clock = max(clock, len(words.ShortClock(v.Time)))
 		origin = max(origin, widget.WidthOf(v.Origin))
 	}
-	return t.DrawRows(a, func(i int) widget.Line {
+	rows := t.DrawRows(a, func(i int) widget.Line {
 		v := t.rows[i]
 		l := t.sign(a.Glyphs, v).
 			Cell(themes.Strong, fmt.Sprintf("@%d", v.Version), number).
@@ -172,11 +229,30 @@ func (t *historyTab) Draw(a widget.Area) []widget.Line {
 		if note := words.VersionNote(v); note != "" {
 			l = l.Add(versionRole(v), note+" ")
 		}
-		if t.set != nil {
-			return l.Add(themes.Faint, words.SaveFiles(t.slot.Name, v.Files, filesNamed))
-		}
-		return l.Add(themes.Faint, t.summaries[v.Version].text)
+		return l.Join(t.describe(v))
 	})
+	return append(t.filter.Note(a), rows...)
+}
+
+// describe says what changed with a version. The field by which it matches the filter comes first.
+func (t *historyTab) describe(v api.Version) (l widget.Line) {
+	text := t.summaries[v.Version].text
+	if t.set != nil {
+		text = words.SaveFiles(t.slot.Name, v.Files, filesNamed)
+	}
+	if match, ok := t.matchIn(v); ok && match.Path != "" && !strings.HasPrefix(text, match.Path+" ") {
+		l = widget.Styled(themes.Strong, match.Path+" "+match.Value+"  ")
+	}
+	return l.Add(themes.Faint, text)
+}
+
+// noVersionMatches returns what shows in place of the rows that a filter has left out. The filter may be nil.
+func noVersionMatches(a widget.Area, filter *inquiry.Filter) []widget.Line {
+	lines := filter.Note(a)
+	if filter.Busy() {
+		return lines
+	}
+	return append(lines, a.Paragraph(themes.Faint, "No version matches. Esc clears the filter.")...)
 }
 
 func (t *historyTab) sign(g *themes.Glyphs, v api.Version) widget.Line {

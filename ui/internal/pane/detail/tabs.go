@@ -9,6 +9,7 @@ import (
 	"savescope/engine/inspect"
 	"savescope/engine/tree"
 	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/inquiry"
 	"savescope/ui/internal/pane/keys"
 )
 
@@ -23,14 +24,14 @@ const changesIndex = 0
 
 // newTabs returns the tabs of a slot and of a set, in the order of the title. A tab reads the subject, and never
 // changes it.
-func newTabs(s *subject) (ofSlot, ofSet []tab) {
-	history := tab{"History", &historyTab{subject: s}}
+func newTabs(s *subject, asker inquiry.Asker) (ofSlot, ofSet []tab) {
+	history := tab{"History", &historyTab{subject: s, asker: asker}}
 	ofSet = []tab{{"Changes", &setChangesTab{subject: s}}, {"Files", &filesTab{subject: s}}, history}
 	return []tab{
 		{"Changes", &changesTab{subject: s}},
 		{"Tree", &treeTab{subject: s}},
 		history,
-		{"Trace", &traceTab{subject: s}},
+		{"Trace", &traceTab{subject: s, asker: asker}},
 		{"Sync", &syncTab{subject: s}},
 		{"Hex", &hexTab{subject: s}},
 		{"Pipeline", &pipelineTab{subject: s}},

@@ -3,6 +3,7 @@ package detail
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
@@ -10,8 +11,11 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/engine/inspect"
+	"savescope/engine/query"
+	"savescope/engine/query/condition"
 	"savescope/themes"
 	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/inquiry"
 	"savescope/ui/internal/pane/keys"
 	"savescope/ui/internal/pane/series"
 	"savescope/ui/internal/widget"
@@ -26,19 +30,76 @@ const minChartRows, maxChartRows = 4, 10
 type traceTab struct {
 	*subject
 	widget.List
+	asker  inquiry.Asker
 	series *series.Series
+	query  string
+	filter *inquiry.Filter // It is nil unless the query is a condition.
+	rows   []int           // Each row's place in the series.
 }
 
 // trace starts over with a field of the selected slot.
 func (t *traceTab) trace(path string) {
+	if t.series != nil && t.series.Field != path {
+		t.query = ""
+	}
 	t.series = series.New(config.Pin{Slot: t.slot.Name, Field: path}, 0)
+	t.restartFilter()
 }
 
-func (t *traceTab) load(reader inspect.Reader) tea.Cmd {
+func (t *traceTab) Filter() string { return t.query }
+
+// SetFilter takes a condition, or else a text to look for in each row.
+func (t *traceTab) SetFilter(text string) {
+	if text != t.query {
+		t.query = text
+		t.restartFilter()
+	}
+}
+
+func (t *traceTab) restartFilter() {
+	t.filter.Stop()
+	t.filter = nil
+	if t.series == nil {
+		return
+	}
+	text := strings.TrimSpace(t.query)
+	if strings.IndexAny(text, "<>") == 0 || strings.HasPrefix(text, "==") || strings.HasPrefix(text, "!=") {
+		text = t.series.Field + " " + text // A comparison with no left side is about the traced field.
+	}
+	if condition.LooksLike(text) {
+		t.filter = t.asker.Filter(query.Question{Scope: t.series.Slot, Where: text})
+	}
+	t.makeRows()
+}
+
+func (t *traceTab) makeRows() {
+	t.rows = t.rows[:0]
+	for i, v := range slices.Backward(t.series.Versions) {
+		if t.query == "" || t.matches(v) {
+			t.rows = append(t.rows, i)
+		}
+	}
+}
+
+func (t *traceTab) matches(v api.Version) bool {
+	if t.filter != nil {
+		_, ok := t.filter.Match(t.series.Slot, v.Version)
+		return ok
+	}
+	return widget.Matches(t.query, fmt.Sprintf("@%d %s %s", v.Version, t.series.Text(v.Version), traceNote(v)))
+}
+
+// traceNote leaves out of a version's note what its value already shows.
+func traceNote(v api.Version) string {
+	v.Current, v.Damaged, v.Deleted = false, false, false
+	return words.VersionNote(v)
+}
+
+func (t *traceTab) load(inspect.Reader) tea.Cmd {
 	if t.series == nil || t.series.Slot != t.slot.Name {
 		return nil
 	}
-	return t.series.Load(reader, t.slot, t.revision)
+	return tea.Batch(t.series.Load(t.asker, t.slot, t.revision), t.filter.Load(newestOf(t.series.Versions), false))
 }
 
 func (t *traceTab) update(msg tea.Msg) {
@@ -48,16 +109,19 @@ func (t *traceTab) update(msg tea.Msg) {
 	if _, ok := msg.(pane.Reopen); ok {
 		t.series.Retry()
 	}
-	t.series.Update(msg)
+	read, matched := t.series.Update(msg), t.filter.Update(msg)
+	if read || matched {
+		t.makeRows()
+	}
 }
-
-// index turns a row into a place in the series, and back.
-func (t *traceTab) index(row int) int { return len(t.series.Versions) - 1 - row }
 
 func (t *traceTab) chart(a widget.Area) []widget.Line {
 	a.Height = min(max(a.Height*3/5-1, minChartRows), maxChartRows, a.Height-3)
 	versions := t.series.Versions
-	chart := widget.Chart{Picked: t.index(t.Cursor)}
+	chart := widget.Chart{Picked: -1}
+	if t.Cursor < len(t.rows) {
+		chart.Picked = t.rows[t.Cursor]
+	}
 	chart.TimeOf = func(i int) string { return words.ShortClock(versions[i].Time) }
 	for i, number := range t.series.Numbers() {
 		chart.Points = append(chart.Points, widget.Point{Value: number, Alert: len(versions[i].Alerts) > 0})
@@ -72,12 +136,12 @@ func (t *traceTab) Arrange(a widget.Area) {
 	if t.series.Slot != t.slot.Name {
 		t.trace(t.series.Field)
 	}
-	if i := slices.IndexFunc(t.series.Versions, func(v api.Version) bool { return v.Version == t.chosen }); i >= 0 {
-		t.Cursor = t.index(i)
+	if row := slices.IndexFunc(t.rows, func(i int) bool { return t.series.Versions[i].Version == t.chosen }); row >= 0 {
+		t.Cursor = row
 	} else if t.chosen == 0 {
 		t.Cursor = 0
 	}
-	t.Fit(len(t.series.Versions), a.Height-1-len(t.chart(a)))
+	t.Fit(len(t.rows), a.Height-len(t.heading(a)))
 }
 
 func (t *traceTab) Hints() []key.Binding {
@@ -86,12 +150,12 @@ func (t *traceTab) Hints() []key.Binding {
 	}
 	return []key.Binding{
 		widget.Relabel(widget.KeyOpen, "go to it"), widget.Relabel(keys.NextChange, "earlier change"),
-		keys.Pin, keys.Alert,
+		keys.Filter, keys.Pin, keys.Alert,
 	}
 }
 
 func (t *traceTab) Press(msg tea.KeyMsg) tea.Msg {
-	if t.series == nil || t.Count == 0 {
+	if len(t.rows) == 0 {
 		return nil
 	}
 	switch {
@@ -109,13 +173,13 @@ func (t *traceTab) Press(msg tea.KeyMsg) tea.Msg {
 		}
 		t.Move(msg)
 	}
-	if t.Cursor == 0 {
+	if t.rows[t.Cursor] == len(t.series.Versions)-1 {
 		return chooseVersion{0}
 	}
 	return chooseVersion{t.versionAt(t.Cursor).Version}
 }
 
-func (t *traceTab) versionAt(row int) api.Version { return t.series.Versions[t.index(row)] }
+func (t *traceTab) versionAt(row int) api.Version { return t.series.Versions[t.rows[row]] }
 
 // nextChange returns the nearest row below the cursor, or above it, in which the value changed.
 func (t *traceTab) nextChange(backward bool) (row int, found bool) {
@@ -124,7 +188,7 @@ func (t *traceTab) nextChange(backward bool) (row int, found bool) {
 		step = -1
 	}
 	for row = t.Cursor + step; row >= 0 && row < t.Count; row += step {
-		if t.series.Changed(t.index(row)) {
+		if t.series.Changed(t.rows[row]) {
 			return row, true
 		}
 	}
@@ -140,22 +204,36 @@ func (t *traceTab) Draw(a widget.Area) []widget.Line {
 		const text = "Press t on a field in the Tree or in Changes, and its value through every version shows here."
 		return a.Paragraph(themes.Faint, text)
 	}
-	state := "  " + words.Count(len(s.Versions), "version")
-	if filled := s.Loaded(); filled < len(s.Versions) {
-		state = fmt.Sprintf("  reading %d of %d", filled, len(s.Versions))
+	if len(t.rows) == 0 && len(s.Versions) > 0 {
+		return append([]widget.Line{t.title(a)}, noVersionMatches(a.Below(1), t.filter)...)
 	}
-	head := widget.Styled(themes.Accent, " "+widget.Tail(s.Field, a.TextWidth()-len(state)))
-	head = head.Add(themes.Faint, state).Add(themes.Bad, "  "+s.Problem)
 	number := len(fmt.Sprint(t.slot.Version)) + 1
-	return slices.Concat([]widget.Line{head}, t.chart(a), t.DrawRows(a, func(row int) widget.Line {
+	return append(t.heading(a), t.DrawRows(a, func(row int) widget.Line {
 		v := t.versionAt(row)
 		sign, role := " ", themes.Faint
-		if s.Changed(t.index(row)) {
+		if s.Changed(t.rows[row]) {
 			sign, role = "~", themes.Strong
 		}
 		l := widget.Styled(themes.Warn, sign+" ").Cell(themes.Plain, fmt.Sprintf("@%d", v.Version), number)
 		l = l.Add(themes.Faint, words.ShortClock(v.Time)+"  ")
-		v.Current, v.Damaged, v.Deleted = false, false, false // The value already shows these.
-		return l.Add(role, s.Text(v.Version)+"  ").Add(versionRole(v), words.VersionNote(v))
-	}))
+		return l.Add(role, s.Text(v.Version)+"  ").Add(versionRole(v), traceNote(v))
+	})...)
+}
+
+func (t *traceTab) title(a widget.Area) widget.Line {
+	s := t.series
+	state := "  " + words.Count(len(s.Versions), "version")
+	if filled := s.Loaded(); filled < len(s.Versions) {
+		state = fmt.Sprintf("  reading %d of %d", filled, len(s.Versions))
+	} else if t.query != "" {
+		state = fmt.Sprintf("  %d of %s", len(t.rows), words.Count(len(s.Versions), "version"))
+	}
+	title := widget.Styled(themes.Accent, " "+widget.Tail(s.Field, a.TextWidth()-len(state)))
+	return title.Add(themes.Faint, state).Add(themes.Bad, "  "+s.Problem)
+}
+
+// heading returns all that is above the rows.
+func (t *traceTab) heading(a widget.Area) []widget.Line {
+	note := t.filter.Note(a)
+	return slices.Concat([]widget.Line{t.title(a)}, t.chart(a.Below(len(note))), note)
 }

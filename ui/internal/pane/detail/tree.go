@@ -1,6 +1,7 @@
 package detail
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,13 +24,44 @@ type treeTab struct {
 	outline   *outline   // The folds of the last tree that was shown.
 	foldsSlot string     // The slot that the folds belong to.
 	anchor    []childID  // The route to the field under the cursor.
+	seeking   soughtField
 	query     string
 	noMatch   bool // Nothing matches the query.
+}
+
+// soughtField is a field to move to once its version is open.
+type soughtField struct {
+	in   versionPair
+	path string
 }
 
 func (t *treeTab) Arrange(a widget.Area) {
 	t.refresh()
 	t.Fit(t.rows(), a.Height-1)
+	if t.open != nil && t.open.versionPair == t.seeking.in && t.root != nil {
+		t.JumpTo(t.outline.reveal(nearestTrail(t.root, t.seeking.path)))
+		t.moveTo(t.Cursor)
+		t.seeking = soughtField{}
+	}
+}
+
+func (t *treeTab) seekPath(path string) {
+	t.seeking.in, _ = t.wantedPair()
+	t.seeking.path = path
+}
+
+// nearestTrail returns the way to a field or, if the save lacks it, to the nearest value that would contain it.
+func nearestTrail(root *tree.Node, path string) tree.Trail {
+	for ; path != ""; path = path[:max(strings.LastIndexAny(path, ".["), 0)] {
+		field, err := tree.ParseField(path)
+		if err != nil { // The cut fell inside a quoted key.
+			continue
+		}
+		if trail, err := root.Find(field); err == nil {
+			return trail
+		}
+	}
+	return nil
 }
 
 // rows returns the number of rows. A root with no children has one for itself.
@@ -55,7 +87,7 @@ func (t *treeTab) refresh() {
 	}
 	var root *tree.Node
 	if save, _ := t.openSave(); save != nil {
-		root = save.Tree
+		root = cmp.Or(save.Tree, t.open.upToCut)
 	}
 	if root == t.root {
 		return
@@ -218,7 +250,7 @@ func (t *treeTab) Draw(a widget.Area) []widget.Line {
 		return a.Paragraph(themes.Faint, instead)
 	case save.Tree == nil && save.Locked: // The banner says why.
 		return a.Paragraph(themes.Faint, "There are no fields to show without the password. The Hex tab has its bytes.")
-	case save.Tree == nil:
+	case t.root == nil:
 		text := fmt.Sprintf("There are no fields to show: %s. The Hex tab has its bytes.", save.Unreadable())
 		return a.Paragraph(themes.Faint, text)
 	}
@@ -229,12 +261,17 @@ func (t *treeTab) Draw(a widget.Area) []widget.Line {
 	if t.open.muted.Match(path) {
 		notes = notes.Add(themes.Faint, "  muted")
 	}
-	if save.Cause != "" && !save.Locked {
+	if t.open.upToCut != nil {
+		notes = notes.Add(themes.Bad, "  only up to the cut: "+save.Cause)
+	} else if save.Cause != "" && !save.Locked {
 		notes = notes.Add(themes.Warn, "  "+save.Cause)
 	}
 	pathWidth := max(a.TextWidth()-notes.Width(), a.TextWidth()/3)
 	heading := widget.Styled(themes.Accent, " "+widget.Tail(path, pathWidth)).Join(notes)
 	lines := t.DrawRows(a, func(i int) widget.Line { return t.drawRow(a, rows[i-from]) })
+	if t.open.upToCut != nil && len(lines) < t.Height {
+		lines = append(lines, widget.Styled(themes.Bad, " "+a.Glyphs.Broken+" the save is cut here"))
+	}
 	return append([]widget.Line{heading}, lines...)
 }
 

@@ -14,7 +14,8 @@ type versionPair struct{ after, before api.Source }
 type openVersion struct {
 	versionPair
 	info               api.Version
-	inspect.Comparison // It lacks the changes that are muted.
+	inspect.Comparison            // It lacks the changes that are muted.
+	upToCut            *tree.Node // What can be read of a save that is cut short, and so has no tree.
 	muted              tree.Patterns
 	marks              map[*tree.Node]mark
 	ranges             []delta.Span
@@ -85,6 +86,7 @@ func (o *openVersion) load(reader inspect.Reader, last *openVersion) error {
 		}
 	}
 	o.Comparison, o.muted = inspect.Compare(before, after).Mute(cfg.Mute), tree.NewPatterns(cfg.Mute...)
+	o.upToCut = after.UpToCut()
 	o.ranges, err = o.Ranges()
 	return err
 }

@@ -27,7 +27,8 @@ var Groups = []Group{
 		{Snapshot}, {Resync, ResyncAll}, {Restore, Undo}, {Label, Export}, {Conflict}, {Send}, {Independent}, {Pause},
 	}},
 	{"View", [][]key.Binding{
-		{Peers}, {Filter, Freeze}, {Mark, Zoom}, {Heartbeats}, {Password}, {Help, widget.KeyBack}, {Quit, Interrupt},
+		{Find, Filter}, {Peers}, {Freeze, Mark}, {Zoom}, {Heartbeats}, {Password}, {Help, widget.KeyBack},
+		{Quit, Interrupt},
 	}},
 	{"Move", [][]key.Binding{
 		{Pane}, {NextPane, PreviousPane}, {NextTab, PreviousTab}, {NextFolder, PreviousFolder},

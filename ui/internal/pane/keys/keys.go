@@ -26,6 +26,7 @@ var (
 	Pause       = widget.Bind("ctrl+p", "pause or resume sync", "ctrl+p")
 
 	Peers      = widget.Bind("i", "peers and pairing", "i")
+	Find       = widget.Bind("f", "find in history", "f")
 	Filter     = widget.Bind("/", "filter", "/")
 	Freeze     = widget.Bind("space", "freeze", " ")
 	Heartbeats = widget.Bind("p", "toggle heartbeats", "p")
@@ -35,7 +36,7 @@ var (
 	Quit       = widget.Bind("q", "quit", "q")
 	Interrupt  = widget.Bind("ctrl+c", "quit", "ctrl+c")
 
-	Pane           = widget.Bind("1 2 3", "go to a pane", "1", "2", "3")
+	Pane           = widget.Bind("1 2 3 4", "go to a pane", "1", "2", "3", "4")
 	NextPane       = widget.Bind("tab", "next pane", "tab")
 	PreviousPane   = widget.Bind("shift+tab", "previous pane", "shift+tab")
 	NextTab        = widget.Bind("]", "next tab", "]")

@@ -7,8 +7,8 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
-	"savescope/engine/inspect"
 	"savescope/themes"
+	"savescope/ui/internal/pane/inquiry"
 	"savescope/ui/internal/pane/series"
 	"savescope/ui/internal/widget"
 )
@@ -29,11 +29,11 @@ func (p *pinList) set(pins []config.Pin) {
 	}
 }
 
-func (p *pinList) load(reader inspect.Reader, slots []api.SlotStatus) tea.Cmd {
+func (p *pinList) load(asker inquiry.Asker, slots []api.SlotStatus) tea.Cmd {
 	var cmds []tea.Cmd
 	for _, s := range p.fields {
 		if i := slices.IndexFunc(slots, func(slot api.SlotStatus) bool { return s.IsOn(slot.Name) }); i >= 0 {
-			cmds = append(cmds, s.Load(reader, slots[i], 0))
+			cmds = append(cmds, s.Load(asker, slots[i], 0))
 		}
 	}
 	return tea.Batch(cmds...)

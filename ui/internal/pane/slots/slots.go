@@ -9,9 +9,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"savescope/engine/api"
-	"savescope/engine/inspect"
 	"savescope/themes"
 	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/inquiry"
 	"savescope/ui/internal/pane/keys"
 	"savescope/ui/internal/widget"
 )
@@ -19,7 +19,7 @@ import (
 // Pane lists the folder. The slot under its cursor is the one that the rest of the screen is about.
 type Pane struct {
 	widget.List
-	reader     inspect.Reader
+	asker      inquiry.Asker
 	status     api.Status
 	query      string
 	rows       []slotRow
@@ -28,8 +28,8 @@ type Pane struct {
 	keepCursor bool // The cursor stays on its slot when others appear above it.
 }
 
-// New returns an empty pane. It uses the reader for the pinned fields.
-func New(reader inspect.Reader) *Pane { return &Pane{reader: reader} }
+// New returns an empty pane. It uses the asker for the pinned fields.
+func New(asker inquiry.Asker) *Pane { return &Pane{asker: asker} }
 
 // Update implements pane.Pane.
 func (p *Pane) Update(msg tea.Msg) {
@@ -45,7 +45,7 @@ func (p *Pane) Update(msg tea.Msg) {
 }
 
 // Load implements pane.Pane.
-func (p *Pane) Load() tea.Cmd { return p.pins.load(p.reader, p.status.Slots) }
+func (p *Pane) Load() tea.Cmd { return p.pins.load(p.asker, p.status.Slots) }
 
 // KeepCursor stops the cursor from moving to the first slot by itself, as it does while the node starts.
 func (p *Pane) KeepCursor() { p.keepCursor = true }

@@ -1,0 +1,137 @@
+// Package search is the pane that looks through every version in the folder, for a text or for a condition. It lists
+// the matches as they come, and asks for the one under its cursor to be shown. It changes nothing on the node.
+package search
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/inquiry"
+	"savescope/ui/internal/pane/keys"
+	"savescope/ui/internal/widget"
+)
+
+// Pane is the latest search and its matches, the oldest first.
+type Pane struct {
+	widget.List
+	asker   inquiry.Asker
+	text    string           // It stays when the pane is closed, for the next prompt.
+	inquiry *inquiry.Inquiry // It is nil while the pane is closed.
+	shown   int              // The match that was last asked to be shown, or -1.
+}
+
+// Start asks for a search. The root model answers with a call of Pane.Start.
+type Start struct{ Text string }
+
+// New returns a closed pane.
+func New(asker inquiry.Asker) *Pane { return &Pane{asker: asker} }
+
+// Prompt asks what to search for. It offers the last search, so that a mistake in it can be put right.
+func (p *Pane) Prompt() *widget.Prompt {
+	return widget.NewPrompt("find a text or a condition:", p.text, func(text string) tea.Msg {
+		if text = strings.TrimSpace(text); text != "" {
+			return Start{text}
+		}
+		return nil
+	})
+}
+
+// Start replaces the search.
+func (p *Pane) Start(text string) {
+	p.Close()
+	p.text, p.inquiry, p.shown = text, p.asker.Search(text), -1
+}
+
+// IsOpen reports whether there is a search to show.
+func (p *Pane) IsOpen() bool { return p.inquiry != nil }
+
+// Stop ends a search that is under way, and keeps its matches. It reports whether there was one.
+func (p *Pane) Stop() bool {
+	running := p.IsOpen() && p.inquiry.Running()
+	if running {
+		p.inquiry.Stop()
+	}
+	return running
+}
+
+// Close ends the search and forgets its matches.
+func (p *Pane) Close() {
+	p.Stop()
+	p.inquiry, p.List = nil, widget.List{}
+}
+
+// Update implements pane.Pane.
+func (p *Pane) Update(msg tea.Msg) {
+	if p.IsOpen() {
+		p.inquiry.Update(msg)
+	}
+}
+
+// Load implements pane.Pane.
+func (p *Pane) Load() tea.Cmd {
+	if !p.IsOpen() {
+		return nil
+	}
+	return p.inquiry.Load()
+}
+
+// FirstMatch returns the message that shows the first match, once, as soon as there is one. Otherwise it returns nil.
+func (p *Pane) FirstMatch() tea.Msg {
+	if p.shown >= 0 {
+		return nil
+	}
+	return p.show()
+}
+
+func (p *Pane) matches() []inquiry.Match {
+	if !p.IsOpen() {
+		return nil
+	}
+	return p.inquiry.Matches
+}
+
+func (p *Pane) show() tea.Msg {
+	if len(p.matches()) == 0 {
+		return nil
+	}
+	p.shown = p.Cursor
+	match := p.matches()[p.Cursor]
+	return pane.ShowField{Slot: match.Slot, Version: match.Version, Path: match.Path}
+}
+
+// Press implements pane.Pane. The keys for the next and the previous match wrap around.
+func (p *Pane) Press(msg tea.KeyMsg) tea.Msg {
+	count := len(p.matches())
+	switch {
+	case count == 0:
+		return nil
+	case key.Matches(msg, widget.KeyOpen):
+		return pane.Several{p.show(), pane.FocusDetail{}}
+	case key.Matches(msg, keys.NextMatch):
+		p.Cursor = (p.Cursor + 1) % count
+	case key.Matches(msg, keys.PreviousMatch):
+		p.Cursor = (p.Cursor + count - 1) % count
+	default:
+		p.Move(msg)
+	}
+	return p.show()
+}
+
+// Filterable implements pane.Pane.
+func (p *Pane) Filterable() pane.Filter { return nil }
+
+// Hints implements pane.Pane.
+func (p *Pane) Hints() (hints []key.Binding) {
+	leave := "close"
+	if p.IsOpen() && p.inquiry.Running() {
+		leave = "stop"
+	}
+	hints = append(hints, widget.Relabel(widget.KeyBack, leave))
+	if len(p.matches()) > 0 {
+		hints = append(hints, widget.Relabel(widget.KeyOpen, "go to it"), widget.Relabel(keys.NextMatch, "next"))
+	}
+	return append(hints, keys.Find)
+}

@@ -78,14 +78,9 @@ func followReadme(t *testing.T, r *reader) {
 	r.skip("savescope", "go test ./...")
 	r.skip("savescope", "go install -buildvcs=true .") // .ci/release does that
 
-	const hunt, sync, ssh = "Hunt a bug in a playtest", "Keep two machines in sync", "Look in over SSH"
-	playTwelve(t, desk, gameSlot)
-	screen := r.onScreen(hunt, desk, `slot1\.sav`)
-	r.run(hunt, desk, `@12 .* -1`)
-	r.run(hunt, desk, `@11`)
-	must(t, awaitContent(desk.path(gameSlot), playedSave(11)))
-	screen.quit()
+	huntTheDemosBug(t, r)
 
+	const sync, ssh = "Keep two machines in sync", "Look in over SSH"
 	r.let("INVITE", r.run(sync, desk, `^savescope\w+$`))
 	r.start(sync, desk, watching)
 	r.start(sync, deck, watching)

@@ -82,6 +82,9 @@ func newModel(ctx context.Context, opts Options) *model {
 		eventsPane: {&events.Pane{}, bottomRegion},
 		searchPane: {m.search, bottomRegion},
 	}
+	if opts.FirstTab != "" {
+		m.showCaption(Caption{Tab: opts.FirstTab})
+	}
 	return m
 }
 

@@ -20,6 +20,7 @@ func TestUpToCutKeepsOnlyFinishedValues(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"hp":1,"gold":12`:                           `{hp: 1}`,
 		`{"hp":1,"scene":"Fou`:                        `{hp: 1}`,
+		"\x40" + `{"hp":1,"scene":"Docks","gol`:       `{hp: 1, scene: "Docks"}`,
 		`{"hp":1,"sce`:                                `{hp: 1}`,
 		`{"hp":1,"bag":[{"id":"a"},{"id":"b","n":`:    `{hp: 1, bag: [{id: "a"}, {id: "b"}]}`,
 		`{"hp":1,bag:{size:2,name`:                    `{hp: 1, bag: {size: 2}}`,
@@ -57,7 +58,8 @@ func TestUpToCutLooksUnderACutLayer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, file := range map[string][]byte{"gzip": gzipped, "zlib": zlibbed, "zstd": encoder.EncodeAll(payload, nil)} {
+	files := map[string][]byte{"gzip": gzipped, "zlib": zlibbed, "zstd": encoder.EncodeAll(payload, nil)}
+	for name, file := range files {
 		save := openText(string(file[:len(file)/2]))
 		got := save.UpToCut()
 		if got == nil || got.Child("hp").Text != "7" || len(got.Child("log").Children) < 10_000 {

@@ -10,7 +10,7 @@ import (
 )
 
 // Measure is Open that also records where the values are, for Sizes.
-func Measure(data []byte, opts layer.Options) Document { return openWith(data, opts, true) }
+func Measure(data []byte, opts layer.Options) Document { return openWith(nil, data, opts, true) }
 
 // Sizer says how many bytes of a payload the values of its tree take. The bytes between two values, such as a key or
 // a tag, count for the later one. A long stretch of them, such as a table of classes, counts for none.

@@ -132,7 +132,7 @@ func TestTraceShowsTheLengthOfAList(t *testing.T) {
 		m.record("a.sav", `{"bag":[`+strings.Repeat("0,", length-1)+`0]}`)
 	}
 	s := m.screen().see(`a.sav@2`).press("2").turnTo("Tree").see(`bag`)
-	s.press("t").see(`~ @2 \S+ 41 items`, `@1 \S+ 2 items`, `│ 41 +█`)
+	s.press("t").see(`~ @2 \S+ 41 items`, `@1 \S+ 2 items`, `│ 41 █`)
 }
 
 func TestTreeShowsACutSaveUpToTheCut(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 // Entry is a version of a slot.
 type Entry struct {
-	Slot string `json:"slot"`
-	api.Version
+	Slot        string `json:"slot"`
+	api.Version `json:",inline"`
 }
 
 // Name returns the entry as SLOT@N.

@@ -12,7 +12,7 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
-	"savescope/engine/inspect"
+	"savescope/engine/query"
 	"savescope/ui/control"
 	"savescope/ui/internal/host"
 )
@@ -78,8 +78,7 @@ func BenchmarkTrace(b *testing.B) {
 		b.Run(c[0], func(b *testing.B) {
 			var first time.Duration
 			for b.Loop() {
-				reader := inspect.Reader{Node: control.Bind(b.Context(), client), Keys: new(inspect.Keyring)}
-				first += timeTrace(b, reader, c[1], versions)
+				first += timeTrace(b, query.Runner{Node: control.Bind(b.Context(), client)}, c[1], versions)
 			}
 			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/trace")
 			b.ReportMetric(ms(first)/float64(b.N), "ms/first-row")
@@ -87,20 +86,17 @@ func BenchmarkTrace(b *testing.B) {
 	}
 }
 
-func timeTrace(b *testing.B, reader inspect.Reader, field string, versions int) (first time.Duration) {
+func timeTrace(b *testing.B, runner query.Runner, field string, versions int) (first time.Duration) {
 	start, found := time.Now(), 0
-	history, err := reader.Node.History("slot.sav")
-	if err == nil {
-		err = reader.TracePath("slot.sav", inspect.Timeline(history), field, func(p inspect.Point) error {
-			if first == 0 {
-				first = time.Since(start)
-			}
-			if p.Value != nil {
-				found++
-			}
-			return nil
-		})
-	}
+	_, err := runner.Run(query.Question{Scope: "slot.sav", Fields: []string{field}}, func(row query.Row) error {
+		if first == 0 {
+			first = time.Since(start)
+		}
+		if len(row.Values) > 0 && !row.Values[0].Absent {
+			found++
+		}
+		return nil
+	})
 	if err != nil || found != versions {
 		b.Fatalf("the field is in %d of %d versions: %v", found, versions, err)
 	}

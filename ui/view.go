@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"savescope/ui/internal/pane/bars"
+	"savescope/ui/internal/pane/keys"
 	"savescope/ui/internal/widget"
 )
 
@@ -79,6 +80,13 @@ func (m *model) footer() widget.Line {
 		SuggestPairing: m.opts.Host != nil && len(m.status.Peers) == 0,
 		Attached:       m.opts.Attached && !m.summary().IsStored(),
 		HasNoNode:      m.status.Copy != nil,
+	}
+	if footer.Slot.Name != "" {
+		footer.PaneHints = append(footer.PaneHints, widget.Relabel(keys.Find, "find"))
+	}
+	if m.layout.focus == searchPane || m.search.IsRunning() { // Esc is then the search's, and not the version's.
+		footer.PaneHints = append(m.search.LeadingHints(footer.Shown), footer.PaneHints...)
+		footer.Shown.Past, footer.Shown.Marked = 0, false
 	}
 	return footer.Draw(m.layout.width)
 }

@@ -3,6 +3,7 @@
 package search
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
@@ -48,9 +49,12 @@ func (p *Pane) Start(text string) {
 // IsOpen reports whether there is a search to show.
 func (p *Pane) IsOpen() bool { return p.inquiry != nil }
 
+// IsRunning reports whether a search is under way.
+func (p *Pane) IsRunning() bool { return p.IsOpen() && p.inquiry.Running() }
+
 // Stop ends a search that is under way, and keeps its matches. It reports whether there was one.
 func (p *Pane) Stop() bool {
-	running := p.IsOpen() && p.inquiry.Running()
+	running := p.IsRunning()
 	if running {
 		p.inquiry.Stop()
 	}
@@ -124,14 +128,21 @@ func (p *Pane) Press(msg tea.KeyMsg) tea.Msg {
 func (p *Pane) Filterable() pane.Filter { return nil }
 
 // Hints implements pane.Pane.
-func (p *Pane) Hints() (hints []key.Binding) {
-	leave := "close"
-	if p.IsOpen() && p.inquiry.Running() {
-		leave = "stop"
+func (p *Pane) Hints() []key.Binding {
+	if len(p.matches()) == 0 {
+		return nil
 	}
-	hints = append(hints, widget.Relabel(widget.KeyBack, leave))
-	if len(p.matches()) > 0 {
-		hints = append(hints, widget.Relabel(widget.KeyOpen, "go to it"), widget.Relabel(keys.NextMatch, "next"))
+	return []key.Binding{widget.Relabel(widget.KeyOpen, "go to it"), widget.Relabel(keys.NextMatch, "next")}
+}
+
+// LeadingHints returns what Esc does to the search, and the key that restores the version that it has jumped to.
+func (p *Pane) LeadingHints(shown pane.Shown) []key.Binding {
+	hints := []key.Binding{widget.Relabel(widget.KeyBack, "close")}
+	if p.IsRunning() {
+		hints[0] = widget.Relabel(widget.KeyBack, "stop")
 	}
-	return append(hints, keys.Find)
+	if shown.Past > 0 {
+		hints = append(hints, widget.Relabel(keys.Restore, fmt.Sprintf("restore @%d", shown.Past)))
+	}
+	return hints
 }

@@ -112,9 +112,10 @@ func (l *layout) boxSizes(sideRows, pins int) (sizes [regionCount]boxSize) {
 		sizes[focused] = boxSize{l.width, height - l.noticeRows}
 		return sizes
 	}
+	_, isOccasional := l.focused().(pane.Occasional) // Its cursor moves what the main region shows, so that stays high.
 	bottom := height / 3
 	switch {
-	case focused == bottomRegion:
+	case focused == bottomRegion && !isOccasional:
 		bottom = height / 2
 	case focused == mainRegion && !wide:
 		bottom = height / 4

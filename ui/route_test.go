@@ -37,10 +37,10 @@ func TestANewPaneNeedsOnlyItsRowInTheTable(t *testing.T) {
 	m.layout.panes = append(m.layout.panes, placedPane{&folderPane{}, bottomRegion})
 	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
 	m.Update(pane.NodeChanged{Status: api.Status{Folder: "/saves"}})
-	frameShows(t, m, `3 Envelopes`, `!4 Folder`)
+	frameShows(t, m, `3 Envelopes`, `!5 Folder`)
 	m.Update(keyOf("3"))
 	m.Update(keyOf("tab"))
-	frameShows(t, m, `4 Folder`, `folder /saves`, `!3 Envelopes`)
+	frameShows(t, m, `5 Folder`, `folder /saves`, `!3 Envelopes`)
 	if fault := misfit(m); fault != "" {
 		t.Errorf("%s:\n%s", fault, m.View())
 	}

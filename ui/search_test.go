@@ -65,7 +65,7 @@ func TestFindSaysWhatIsWrong(t *testing.T) {
 	s.find("1 < player.glod").see(`column 5`, `player.gold`, `!\d match`).trySizes("with a mistake")
 	s.find("player.gold < (").see(`column 1\d`, `!\d match`)
 	m.record("c.sav", "\x01\x02 no format \xff")
-	s.find("player.gold < 0").see(`1 match in 6 versions`, `1 of 6 versions could not be decoded.* c.sav@1`)
+	s.find("player.gold < 0").see(`1 match in 6 versions; 1 could not be decoded \(c.sav@1`)
 }
 
 // stalling is a node that answers one batch of a query, and then only waits for its caller to give up.
@@ -110,6 +110,14 @@ func TestHistoryFiltersByChangedFieldsAndConditions(t *testing.T) {
 	s.press("enter").see(`a.sav@3 \[Changes\]`)
 	s.turnTo("History").press("esc", "/player.glod < 0", "enter").see(`column 1`, `player.gold`, `No version matches`)
 	s.trySizes("with a mistake in the filter")
+}
+
+func TestFindAndTheFilterLookIntoTheFilesOfASet(t *testing.T) {
+	t.Parallel()
+	_, s := secondSave(t)
+	s.press("2").turnTo("History").press("/day", "enter").see(`@2 .* day 22`, `!@1 \d`, `!looking`)
+	s.press("esc", "/day == 1", "enter").see(`@1 .* day 1`, `!@2 \d`, `!looking`)
+	s.find("trees == 3").see(`w1/region.dat@1 .*\[Tree\]`, `▌ trees 3`)
 }
 
 func TestTraceFiltersItsRows(t *testing.T) {

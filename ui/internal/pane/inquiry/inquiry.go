@@ -181,12 +181,18 @@ func (in *Inquiry) Progress() string {
 	case in.Running():
 		return "in " + part + " so far…"
 	case errors.Is(in.err, errEnough):
-		return "are all that the screen lists; ask for less"
+		return "are the most that are listed"
 	case !in.ended || in.err != nil:
 		return "in " + part + "; stopped there"
 	}
 	return "in " + words.Count(in.summary.Searched, "version")
 }
 
-// Warnings says what the answer may lack, such as the versions that could not be decoded.
-func (in *Inquiry) Warnings() []string { return in.summary.Warnings() }
+// Undecoded counts the versions that could not be decoded, and names the first. It is "" if there are none, and until
+// the question has ended.
+func (in *Inquiry) Undecoded() string {
+	if in.summary.Unreadable == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d could not be decoded (%s)", in.summary.Unreadable, in.summary.Skipped[0])
+}

@@ -33,12 +33,13 @@ func (p *Pane) heading(a widget.Area) []widget.Line {
 		lines := append(a.Paragraph(themes.Bad, q.Problem()), a.Paragraph(themes.Faint, "f edits the search.")...)
 		return widget.AtMost(a.Height, lines, a.Width)
 	}
-	lines := a.Paragraph(themes.Faint, english.Plural(len(q.Matches), "match", "")+" "+q.Progress())
+	count := widget.Styled(themes.Faint, " "+english.Plural(len(q.Matches), "match", "")+" "+q.Progress())
+	if undecoded := q.Undecoded(); undecoded != "" {
+		count = count.Add(themes.Warn, "; "+undecoded)
+	}
+	lines := []widget.Line{count}
 	if problem := q.Problem(); problem != "" {
 		lines = append(lines, a.Paragraph(themes.Bad, problem)...)
-	}
-	for _, warning := range q.Warnings() {
-		lines = append(lines, widget.Styled(themes.Warn, " "+warning))
 	}
 	if len(q.Matches) == 0 {
 		return widget.AtMost(a.Height, lines, a.Width)

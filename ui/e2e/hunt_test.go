@@ -22,9 +22,9 @@ func huntTheDemosBug(t *testing.T, r *reader) {
 	lines := strings.Split(strings.TrimSpace(string(settings)), "\n")
 	w.dir, w.env = lines[0], append(w.env, lines[1:]...)
 
-	r.run(hunt, w, `slot1\.sav.* variables\.gold +-\d+`)
+	r.run(hunt, w, `slot1\.sav.* variables\.gold = -\d+`)
 	r.run(hunt, w, `(?s)slot1\.sav.*Docks.* -\d+.*slot2\.sav.*Foundry.* \d+`)
-	r.run(hunt, w, `slot1\.sav@17 .* variables\.gold +-\d+`)
+	r.run(hunt, w, `slot1\.sav@17 .* variables\.gold = -\d+`)
 	r.run(hunt, w, `@17 .* -\d+ .*20`)
 	r.run(hunt, w, `(?s)variables\.arrows +0 → 20.*variables\.gold +\d+ → -\d+`)
 	out, err := shell(w, r.next(hunt)).CombinedOutput()

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/robustio"
 
-	"savescope/engine/internal/durable"
+	"savescope/engine/durable"
 )
 
 // CheckTarget returns an error unless a path is free, or has a bundle. Any other file may be someone's save.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"savescope/ui/internal/pane/bars"
+	"savescope/ui/internal/pane/keys"
 	"savescope/ui/internal/widget"
 )
 
@@ -77,7 +78,15 @@ func (m *model) footer() widget.Line {
 		Paused:         m.status.Paused,
 		Zoomed:         m.layout.zoomed,
 		SuggestPairing: m.opts.Host != nil && len(m.status.Peers) == 0,
-		Attached:       m.opts.Attached,
+		Attached:       m.opts.Attached && !m.summary().IsStored(),
+		HasNoNode:      m.status.Copy != nil,
+	}
+	if footer.Slot.Name != "" {
+		footer.PaneHints = append(footer.PaneHints, widget.Relabel(keys.Find, "find"))
+	}
+	if m.layout.focus == searchPane || m.search.IsRunning() { // Esc is then the search's, and not the version's.
+		footer.PaneHints = append(m.search.LeadingHints(footer.Shown), footer.PaneHints...)
+		footer.Shown.Past, footer.Shown.Marked = 0, false
 	}
 	return footer.Draw(m.layout.width)
 }

@@ -1,4 +1,4 @@
-// Package inspect opens, compares, traces, merges and edits saves, in memory. It runs in the reader's process,
+// Package inspect opens, compares, merges and edits saves, in memory. It runs only for a reader,
 // so that no tree is ever built on a node's sync path. It writes no save, and imports nothing under ui.
 package inspect
 

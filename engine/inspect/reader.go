@@ -45,6 +45,11 @@ func (r Reader) Fetch(source api.Source) (*Save, error) {
 	return o.Open(source.Slot, source.String(), data), nil
 }
 
+// Timeline returns the versions that have been in the slot itself.
+func Timeline(h api.History) []api.Version {
+	return slices.DeleteFunc(slices.Clone(h.Versions), func(v api.Version) bool { return !v.InSlot })
+}
+
 // Previous returns the last good version that was in the slot before a given one.
 func Previous(h api.History, version int) (api.Version, bool) {
 	for _, v := range slices.Backward(h.Versions) {

@@ -130,7 +130,7 @@ func TestPartOfACutSaveAnswersNothing(t *testing.T) {
 	s := newShelf(t)
 	s.save("a", `<?xml version="1.0"?><save><gold>5</gold><hp>1</hp></save>`,
 		`<?xml version="1.0"?><save><gold>-5</gold><hp>`)
-	if summary := s.expect(t, query.Question{Where: "save.gold < 0"}); summary.Unreadable != 1 {
+	if summary := s.expect(t, query.Question{Where: "gold < 0"}); summary.Unreadable != 1 {
 		t.Errorf("the summary is %+v", summary)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	slashpath "path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/config"
 	"savescope/engine/inspect"
+	"savescope/engine/query"
 	"savescope/engine/registry"
 	"savescope/engine/savefile"
 	"savescope/engine/slot"
@@ -178,32 +180,61 @@ func (r *fileReader) pair(ctx context.Context, args []string) (files [2]file, er
 	return files, err
 }
 
-// previous returns the version before a file. Outside a watched folder, that can only be its .bak.
+// previous returns the version before a file, or else its .bak, or else the save before it in a series.
 func (r *fileReader) previous(ctx context.Context, f file) (file, error) {
-	earlier, found := f, false
-	if f.watched {
-		_, err := withNode(ctx, r.nodes, f.path, func(node control.Node, _ string) (_ bool, err error) {
-			history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: f.source.Slot})
-			if err != nil {
-				return false, err
-			}
-			version, err := inspect.VersionOf(history, f.source, f.data)
-			if v, ok := inspect.Previous(history, version); err == nil && ok {
-				earlier.source, found = inspect.Version(f.source.Slot, v.Version), true
-				earlier.path = earlier.source.String()
-				earlier.data, err = control.Content.Call(ctx, node, earlier.source)
-			}
-			return found, err
-		})
-		if found || err != nil {
-			return earlier, err
-		}
+	earlier, found, err := r.earlier(ctx, f, previousVersion)
+	if found || err != nil {
+		return earlier, err
 	}
-	if f.source.Version != "" {
-		return f, fmt.Errorf("%s has no earlier version; name two files to compare", f.path)
-	}
-	if backup := f.path + slot.BackupSuffix; exists(backup) {
+	if backup := f.path + slot.BackupSuffix; f.source.Version == "" && exists(backup) {
 		return r.read(ctx, backup)
 	}
+	earlier, found, err = r.earlier(ctx, f, previousInSeries)
+	switch {
+	case found && err == nil:
+		r.nodes.log.line("%s is one of a series of saves, and follows %s", f.source.Slot, earlier.path)
+		return earlier, nil
+	case err != nil:
+		return f, err
+	case f.source.Version != "":
+		return f, fmt.Errorf("%s has no earlier version; name two files to compare", f.path)
+	}
 	return f, fmt.Errorf("%s has no earlier version and no .bak; name two files to compare", f.path)
+}
+
+// earlier reads the version that a function chooses for a watched file.
+func (r *fileReader) earlier(
+	ctx context.Context, f file, choose func(control.Bound, file) (api.Source, bool, error),
+) (earlier file, found bool, err error) {
+	if !f.watched {
+		return f, false, nil
+	}
+	earlier = f
+	found, err = withNode(ctx, r.nodes, f.path, func(node control.Node, _ string) (found bool, err error) {
+		b := control.Bind(ctx, node)
+		if earlier.source, found, err = choose(b, f); !found || err != nil {
+			return false, err
+		}
+		earlier.path = earlier.source.String()
+		earlier.data, err = b.Content(earlier.source)
+		return true, err
+	})
+	return earlier, found, err
+}
+
+func previousVersion(node control.Bound, f file) (api.Source, bool, error) {
+	history, err := node.History(f.source.Slot)
+	if err != nil {
+		return api.Source{}, false, err
+	}
+	version, err := inspect.VersionOf(history, f.source, f.data)
+	v, found := inspect.Previous(history, version)
+	return inspect.Version(f.source.Slot, v.Version), found, err
+}
+
+func previousInSeries(node control.Bound, f file) (api.Source, bool, error) {
+	dir, _ := slashpath.Split(f.source.Slot)
+	histories, err := node.Timeline(api.TimelineRequest{Scope: strings.TrimSuffix(dir, "/")})
+	before, found := query.Predecessor(histories, f.source.Slot)
+	return inspect.Version(before.Slot, before.Version.Version), found, err
 }

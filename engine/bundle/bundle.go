@@ -127,6 +127,16 @@ func (b *Bundle) within(scope string) []*storedSlot {
 	})
 }
 
+// Present names the slots within a scope that had a file when the bundle was made.
+func (b *Bundle) Present(scope string) (names []string) {
+	for _, s := range b.within(scope) {
+		if s.State != api.Missing {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
 // Resolve returns the full name for one that a person has typed after the bundle's path, with or without a version.
 // No name stands for the only slot or set, if there is just one. The directory that all slots share may be left out.
 func (b *Bundle) Resolve(name string) string {

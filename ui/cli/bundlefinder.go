@@ -45,6 +45,31 @@ func (f *bundleFinder) find(path string) (*bundle.Bundle, string, error) {
 	return f.opened[file], f.opened[file].Resolve(name), nil
 }
 
+// expand replaces each path of a bundle, or of a folder or a set in one, with those of the saves in it. It leaves any
+// error to the path's use, which meets the same one.
+func (f *bundleFinder) expand(paths []string) (expanded []string) {
+	for _, path := range paths {
+		saves := f.savesIn(path)
+		if len(saves) == 0 {
+			saves = []string{path}
+		}
+		expanded = append(expanded, saves...)
+	}
+	return expanded
+}
+
+func (f *bundleFinder) savesIn(path string) (paths []string) {
+	b, scope, err := f.find(path)
+	if b == nil || err != nil {
+		return nil
+	}
+	file, _, _ := f.split(path)
+	for _, name := range b.Present(scope) {
+		paths = append(paths, pathIn(file, name))
+	}
+	return paths
+}
+
 // has reports whether a path is a bundle's, or leads into one.
 func (f *bundleFinder) has(path string) bool {
 	_, _, found := f.split(path)

@@ -92,7 +92,7 @@ func (cmd *checkCommand) run(c *cobra.Command, args []string) error {
 		return err
 	}
 	report, failed := checkReport{}, 0
-	for _, path := range expandGlobs(args) {
+	for _, path := range cmd.nodes.bundles.expand(expandGlobs(args)) {
 		checked := cmd.check(ctx, path)
 		if !checked.OK {
 			failed++

@@ -24,7 +24,10 @@ func TestConditionsInAlerts(t *testing.T) {
 	for when, c := range map[string]struct{ saves, want []string }{
 		`prev(gold) - gold > 10`: {
 			[]string{gold(50), gold(30), gold(10), gold(9)},
-			[]string{"@2: gold is 30 (was 50), so prev(gold) - gold > 10", "@3: gold is 10 (was 30), so prev(gold) - gold > 10"},
+			[]string{
+				"@2: gold is 30 (was 50), so prev(gold) - gold > 10",
+				"@3: gold is 10 (was 30), so prev(gold) - gold > 10",
+			},
 		},
 		`not (gold >= prev(gold))`: {[]string{gold(1), gold(2)}, nil},
 		`hp[*] < 0`: { // An element that only changes its place is no news; another in that place is.
@@ -37,8 +40,8 @@ func TestConditionsInAlerts(t *testing.T) {
 		},
 		`gold`: {
 			[]string{gold(5), gold(6)},
-			[]string{"@1: an alert cannot be checked: column 1 of `gold`: this field is 5, which is neither true nor false; " +
-				"compare it with something, or use exists"},
+			[]string{"@1: an alert cannot be checked: column 1 of `gold`: this field is 5, " +
+				"which is neither true nor false; compare it with something, or use exists"},
 		},
 	} {
 		t.Run(when, func(t *testing.T) {

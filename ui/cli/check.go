@@ -109,7 +109,8 @@ func (cmd *checkCommand) run(c *cobra.Command, args []string) error {
 		}
 	}
 	if failed > 0 {
-		return fmt.Errorf("%d of %s failed the check; the report says why", failed, words.Count(len(report.Files), "file"))
+		all := words.Count(len(report.Files), "file")
+		return fmt.Errorf("%d of %s failed the check; the report says why", failed, all)
 	}
 	return nil
 }
@@ -157,7 +158,7 @@ func (cmd *checkCommand) judge(path string, save, previous *tree.Node) (failures
 	for _, rule := range cmd.rules {
 		outcome := rule.Judge(save, previous)
 		if outcome.ForAll != "" {
-			const format = "%s: %s holds because a wildcard means any element, though %s; to ask it of every one, write %s"
+			const format = "%s: %s holds because a wildcard means any element, though %s; for every one, write %s"
 			cmd.log.line(format, path, rule.Text(), condition.Describe(outcome.Exceptions, 3), outcome.ForAll)
 		}
 		if !outcome.Holds {

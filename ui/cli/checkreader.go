@@ -54,8 +54,8 @@ func (r checkReader) read(ctx context.Context, path string, withPrevious bool) (
 		s.damage = cmp.Or(recorded.Cause, "history has it as damaged")
 		return s, nil
 	}
-	if withPrevious && (hasEarlier || f.source.Version == "" && exists(f.path+slot.BackupSuffix)) {
-		s.previous, err = r.previous(ctx, f)
+	if withPrevious {
+		s.previous, err = r.previous(ctx, f, hasEarlier)
 	}
 	return s, err
 }
@@ -65,7 +65,16 @@ func (r checkReader) recorded(ctx context.Context, f file) (_ api.Version, hasEa
 	if !f.watched {
 		return api.Version{}, false, nil
 	}
+	isRecordedSlot := func(s api.SlotStatus) bool {
+		return slot.Fold(s.Name) == slot.Fold(f.source.Slot) && s.Version > 0
+	}
 	history, err := withNode(ctx, r.nodes, f.path, func(node control.Node, _ string) (api.History, error) {
+		if f.source.Version == "" { // It may be a file that has no history, such as a .bak or an ignored one.
+			status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: f.source.Slot})
+			if err != nil || !slices.ContainsFunc(status.Slots, isRecordedSlot) {
+				return api.History{}, err
+			}
+		}
 		return control.History.Call(ctx, node, control.HistoryRequest{Slot: f.source.Slot})
 	})
 	if err != nil {
@@ -79,8 +88,17 @@ func (r checkReader) recorded(ctx context.Context, f file) (_ api.Version, hasEa
 	return api.Version{}, hasEarlier, err
 }
 
-func (r checkReader) previous(ctx context.Context, f file) (*tree.Node, error) {
-	earlier, err := r.files.previous(ctx, f)
+// previous returns nil if the file has neither an earlier version nor a .bak.
+func (r checkReader) previous(ctx context.Context, f file, hasEarlier bool) (_ *tree.Node, err error) {
+	var earlier file
+	switch backup := f.path + slot.BackupSuffix; {
+	case hasEarlier:
+		earlier, err = r.files.previous(ctx, f)
+	case f.source.Version == "" && exists(backup):
+		earlier, err = r.files.read(ctx, backup)
+	default:
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -212,7 +212,7 @@ func (b *builder) comparison(operator string, negated bool, column int, leftNode
 		check.compare = b.matcher(right)
 	case "in":
 		if right.kind != anyKind && right.kind != listKind {
-			return b.fail(right.column, `in needs a list, as in ["Docks", "Foundry"]; for a part of a text, use contains`)
+			return b.fail(right.column, `in needs a list, as in ["Docks", 3]; for a part of a text, use contains`)
 		}
 	default:
 		if left.op == opMatch && right.kind != truthKind && right.kind != anyKind {

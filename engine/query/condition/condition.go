@@ -18,7 +18,7 @@ const (
 	maxTerms   = 1000       // fields, values, operators and calls
 	maxWork    = 20_000_000 // steps for one save; a step is about one comparison
 	maxPattern = 5000       // parts of a regular expression
-	maxValues  = 10_000     // in a Result
+	maxValues  = 100_000    // in a Result
 )
 
 const valueWidth = 40 // of a value in a message
@@ -43,11 +43,12 @@ type Field struct {
 // Result is what a condition makes of a save.
 type Result struct {
 	Holds bool
-	// Values are the concrete fields that decided it, whichever way; at most 10,000. Where all of a list's elements
+	// Values are the concrete fields that decided it, whichever way; at most 100,000. Where a list's elements all
 	// decided it together, as when none is below 0, the first stands for them if the condition holds, and none is given
 	// if it does not. Explain gives them all.
 	Values []Value
 	Found  []bool // for each of Fields, whether it matches anything in the save
+	Cut    bool   // a limit has ended the search for Values, so there may be more
 }
 
 // Value is one concrete field.
@@ -171,6 +172,10 @@ func (c *Condition) Explain(now, previous *tree.Node) (Result, error) {
 func (c *Condition) evaluate(now, previous *tree.Node, inFull bool) (Result, error) {
 	r := newRun(c, now, previous)
 	result := Result{Holds: r.holds(c.root), Found: make([]bool, len(c.fields))}
+	if err := r.failure(); err != nil {
+		err.Text = c.text
+		return Result{}, err
+	}
 	why := explainer{run: r}
 	if inFull {
 		why.samples = maxValues
@@ -178,11 +183,7 @@ func (c *Condition) evaluate(now, previous *tree.Node, inFull bool) (Result, err
 		why.samples = 1
 	}
 	why.explain(c.root)
-	if err := r.failure(); err != nil {
-		err.Text = c.text
-		return Result{}, err
-	}
-	result.Values = why.values
+	result.Values, result.Cut = why.values, why.isFull()
 	for i, f := range c.fields {
 		result.Found[i] = presenceOf(now, f.legs) == present
 	}

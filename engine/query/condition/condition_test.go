@@ -33,7 +33,8 @@ func parse(t testing.TB, text string) *condition.Condition {
 
 const (
 	save = `{"gold": -5, "scene": "Foundry", "count": 2, "type": "a", "len": 3, "max": 4, "in": 5, "not": 6, "let": 7,
-		"odd key": {"x": 1}, "lone key": 8, "max-hp": 9, "größe": 1, "null": 2, "2nd": 3, "alive": true, "pet": null,
+		"odd key": {"x": 1}, "lone key": 8, "max-hp": 9, "größe": 1, "null": 2, "2nd": 3, "a:b": 1,
+		"alive": true, "pet": null,
 		"seed": 18446744073709551615, "ticks": 9007199254740993, "x": NaN, "far": -Infinity, "version": "1.10",
 		"level": "12", "wrapped": {"__type": "int", "value": 3}, "tags": ["red", "key"], "scores": [1, 2, 3.5],
 		"none": [], "pos": {"x": 1, "y": 2}, "towns": [{"id": "a"}, {"id": "b"}], "quests": {"q1": {"done": true}},
@@ -65,7 +66,8 @@ func TestFieldsResolveAsEverywhereElse(t *testing.T) {
 	wantOutcome(t, true, open(t, save), nil,
 		`count == 2 and type == "a" and len == 3 and max == 4 and in == 5 and not == 6 and let == 7`, `in in [5]`,
 		`"odd key".x == 1`, `"lone key" > 7`, `7 < "lone key"`, `."lone key" > len`, `max-hp == 9`, `größe == 1`,
-		`.null == 2`, `2nd == 3`, `GOLD < 0`, `wrapped == 3`, `npcs[id=7].hp == -3`, `npcs[1].hp<0`, `npcs.1.hp < 0`,
+		`.null == 2`, `2nd == 3`, `GOLD < 0`, `a:b == 1`,
+		`wrapped == 3`, `npcs[id=7].hp == -3`, `npcs[1].hp<0`, `npcs.1.hp < 0`,
 		`quests.*.done`, `*.q1.done`, `npcs[id=*].hp < 0`, `max*len == 12`, `len(tags)-1 == 1`, "gold\n<\t0\r\n")
 	wantOutcome(t, true, open(t, `[{"id": 3, "hp": 1}]`), nil, `[0].hp == 1`, `[*].hp in [1]`, `[id=3].hp == 1`)
 	wantOutcome(t, true, open(t, xmlSave), nil,
@@ -165,7 +167,8 @@ func TestFieldsThatMatchNothing(t *testing.T) {
 	if lacking := c.Lacking(now, nil); !slices.Equal(lacking, []int{2, 6}) {
 		t.Errorf("Lacking is %v", lacking)
 	}
-	for field, want := range map[int]string{2: `if it is text, write "Foundry"`, 6: "the -; the nearest field is gold"} {
+	hints := map[int]string{2: `if it is text, write "Foundry"`, 6: "the -; the nearest field is gold"}
+	for field, want := range hints {
 		if got := c.Unmatched(field, "gold").Error(); !strings.Contains(got, want) {
 			t.Errorf("%q lacks %q", got, want)
 		}
@@ -180,12 +183,16 @@ func TestBadConditionsGiveTheColumnAndAHint(t *testing.T) {
 	}{
 		{`gold = 5`, 6, "write =="}, {`größe => 5`, 7, "write >="}, {`gold < `, 8, "missing after <"},
 		{``, 1, "empty"}, {`< 5`, 1, "missing before <"}, {`scene == "Foundry`, 10, "quote does not close"},
-		{`lenn(a) > 1`, 1, "len(inventory)"}, {`a.contains("x")`, 1, "contains(scene"}, {`gold + 1`, 6, "not a condition"},
+		{`lenn(a) > 1`, 1, "len(inventory)"}, {`a.contains("x")`, 1, "contains(scene"},
+		{`gold + 1`, 6, "not a condition"},
 		{`a > 1 and 5`, 11, "not a condition"}, {`scene == Iron Foundry`, 15, "needs quotes"},
-		{`(a > 1 or (b > 2)`, 1, "does not close"}, {`a > 1)`, 6, "closes nothing"}, {`npcs[*.hp < 0`, 5, "does not close"},
+		{`(a > 1 or (b > 2)`, 1, "does not close"}, {`a > 1)`, 6, "closes nothing"},
+		{`npcs[*.hp < 0`, 5, "does not close"},
 		{`a > 1,000`, 6, "comma"}, {`a in [Docks]`, 7, "in quotes"}, {`a in "abc"`, 6, "needs a list"},
-		{`a matches "("`, 11, "missing closing )"}, {`a matches b`, 11, "in quotes"}, {`prev(prev(a)) > 1`, 6, "inside prev"},
-		{`all(npcs, hp > 0)`, 1, "all(npcs[*].hp >= 0)"}, {`a == “x”`, 6, "straight quotes"}, {`a[] > 1`, 1, "not a field"},
+		{`a matches "("`, 11, "missing closing )"}, {`a matches b`, 11, "in quotes"},
+		{`prev(prev(a)) > 1`, 6, "inside prev"},
+		{`all(npcs, hp > 0)`, 1, "all(npcs[*].hp >= 0)"}, {`a == “x”`, 6, "straight quotes"},
+		{`a[] > 1`, 1, "not a field"},
 		{`a in 1 .. 99`, 8, "range"}, {`repeat("x", 9) == a`, 1, "no function"}, {`a ? b : c`, 3, "no meaning"},
 		{`a not 5`, 3, "not goes with"}, {`len(a)[0] > 1`, 7, "only a field"}, {`a > 1; b`, 6, "no meaning"},
 		{strings.Repeat("(", 5000), 4097, "4096 characters"}, {`a matches "(abcdefgh){999}"`, 11, "at most 5000"},
@@ -213,8 +220,12 @@ func TestWorkIsBounded(t *testing.T) {
 	}
 	list := "[" + strings.Repeat("1,", 5000) + "1]"
 	now := open(t, fmt.Sprintf(`{"a": %s, "b": %[1]s, "c": %[1]s}`, list))
-	if _, err := parse(t, `a[*] + b[*] + c[*] < 0`).Eval(now, nil); err == nil || !strings.Contains(err.Error(), "steps") {
+	_, err := parse(t, `a[*] + b[*] + c[*] < 0`).Eval(now, nil)
+	if err == nil || !strings.Contains(err.Error(), "steps") {
 		t.Errorf("a product of three lists gives %v", err)
+	}
+	if result, err := parse(t, `a[*] + b[*] + c[*] > 0`).Eval(now, nil); err != nil || !result.Holds || !result.Cut {
+		t.Errorf("a product that holds at once gives Holds %v, Cut %v, %v", result.Holds, result.Cut, err)
 	}
 	wantOutcome(t, false, now, nil, `a[*] > sum(a[*]) / count(a[*])`)
 }

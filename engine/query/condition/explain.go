@@ -11,9 +11,11 @@ type explainer struct {
 	places   map[string]int // in values, by path
 }
 
+func (e *explainer) isFull() bool { return len(e.values) >= maxValues || e.work > maxWork }
+
 func (e *explainer) explain(t *term) {
 	switch {
-	case len(e.values) >= maxValues, e.work > maxWork:
+	case e.isFull():
 	case t.op == opField:
 		e.note(t)
 	case t.op == opAnd, t.op == opOr:
@@ -55,7 +57,7 @@ func (e *explainer) explainElements(t *term) {
 		if standsOut() {
 			e.explain(body)
 		}
-		return len(e.values) < maxValues
+		return !e.isFull()
 	})
 }
 

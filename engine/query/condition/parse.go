@@ -74,7 +74,7 @@ func (s parsed) unexpected(i int) *SyntaxError {
 	case t.symbol == ")", t.symbol == "]":
 		return faultAt(t.column, "this %s closes nothing", t.text)
 	case t.symbol == ",":
-		return faultAt(t.column, "a comma belongs in a call or in [...]; join conditions with and, and write 1.5 or 1000")
+		return faultAt(t.column, "a comma belongs in a call or a list; write numbers as 1.5 or 1000")
 	}
 	const format = `an operator such as == or and is missing before %s; text with spaces needs quotes, "like this"`
 	return faultAt(t.column, format, t.text)

@@ -36,7 +36,7 @@ type token struct {
 const (
 	quotedPattern  = `"(?:\\.|[^"\\])*"`
 	letterPattern  = `[\pL\pN\pM_@$#]`
-	namePattern    = letterPattern + `+(?:-+` + letterPattern + `+)*`
+	namePattern    = letterPattern + `+(?:[-:]+` + letterPattern + `+)*`
 	bracketPattern = `\[(?:` + quotedPattern + `|[^\]\["])*\]`
 	memberPattern  = `\.(?:` + namePattern + `|` + quotedPattern + `|\*)`
 	stepPattern    = `(?:` + memberPattern + `|\.?` + bracketPattern + `)`
@@ -107,7 +107,8 @@ func nextToken(text string, before []token) (_ token, problem string) {
 	afterNot := last.symbol == "not" && len(before) > 1 && before[len(before)-2].endsOperand()
 	word := wordStart().FindString(text)
 	operator := slices.IndexFunc(wordOperators, func(name string) bool { return strings.EqualFold(name, word) })
-	if operator >= 0 && (last.endsOperand() || afterNot || wordOperators[operator] == "not" && negates(text[len(word):])) {
+	isNot := strings.EqualFold(word, "not") && negates(text[len(word):])
+	if operator >= 0 && (last.endsOperand() || afterNot || isNot) {
 		return token{text: word, symbol: wordOperators[operator]}, ""
 	}
 	if word != "" || !last.endsOperand() {
@@ -153,8 +154,9 @@ func nextOperand(text string, last token) (_ token, found bool) {
 		return token{kind: valueToken, text: match[1], value: value}, true
 	}
 	path := fieldStart().FindString(text)
+	listIsDue := slices.Contains([]string{"in", "==", "!=", "[", ","}, last.symbol)
 	switch value := wordValues[strings.ToLower(path)]; {
-	case path == "", oneNumber().MatchString(path) && slices.Contains([]string{"in", "==", "!=", "[", ","}, last.symbol):
+	case path == "", listIsDue && oneNumber().MatchString(path):
 		return token{}, false
 	case strings.HasPrefix(strings.TrimSpace(text[len(path):]), "("):
 		return token{kind: callToken, text: path}, true

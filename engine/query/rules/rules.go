@@ -52,7 +52,7 @@ func Read(name string, data []byte) (rules []Rule, err error) {
 	return rules, errors.Join(faults...)
 }
 
-// withoutComment cuts a line at a # or a // that starts a word outside quotes. A # inside a field, as in a.#text, stays.
+// withoutComment cuts a line at a # or a // that starts a word outside quotes. The # of a.#text stays.
 func withoutComment(line string) string {
 	var quote byte
 	for i := 0; i < len(line); i++ {
@@ -97,16 +97,29 @@ func (r Rule) Judge(save, previous *tree.Node) (o Outcome) {
 		return o
 	}
 	if !result.Holds {
-		return Outcome{Values: result.Values}
+		return Outcome{Values: missingLast(result.Values)}
 	}
 	o.Holds = true
 	if all := r.ForAll(); all != nil {
 		// The rule has been judged. If its stricter form takes too much work, only the advice is lost.
 		if strict, err := all.Eval(save, previous); err == nil && !strict.Holds && len(strict.Values) > 0 {
-			o.ForAll, o.Exceptions = all.String(), strict.Values
+			o.ForAll, o.Exceptions = all.String(), missingLast(strict.Values)
 		}
 	}
 	return o
+}
+
+// missingLast keeps a list's empty places from hiding the element with a wrong value.
+func missingLast(values []condition.Value) []condition.Value {
+	var there, missing []condition.Value
+	for _, v := range values {
+		if v.Node != nil {
+			there = append(there, v)
+		} else {
+			missing = append(missing, v)
+		}
+	}
+	return append(there, missing...)
 }
 
 // unmatched keeps a mistyped field from passing, as it would in "not (glod < 0)".

@@ -143,11 +143,15 @@ func TestTraceShowsTheLengthOfAList(t *testing.T) {
 	s.press("t").see(`~ @2 \S+ 41 items`, `@1 \S+ 2 items`, `│ 41 █`)
 }
 
-func TestTreeShowsACutSaveUpToTheCut(t *testing.T) {
+func TestACutSaveShowsUpToTheCutAndIsNotSearched(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t).start()
 	m.record("a.sav", bag(5))
 	m.save("a.sav", `{"potions":6,"scene":"Do`)
 	s := m.screen().see(`a.sav damaged`).press("2").turnTo("Tree")
 	s.see(`only up to the cut`, `potions 6`, `the save is cut here`, `!scene`)
+
+	// The damaged version is counted, and a text on both sides of it has appeared only once.
+	m.record("a.sav", bag(7))
+	s.see(`a.sav@3`).find("docks").see(`1 match in 3 versions; 1 could not be decoded \(a.sav@2: damaged`)
 }

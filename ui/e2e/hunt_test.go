@@ -33,7 +33,7 @@ func huntTheDemosBug(t *testing.T, r *reader) {
 	}
 	must(t, matches(string(out), `variables\.gold is -\d+`))
 	r.run(hunt, w, `first bad.*@17\b`)
-	r.run(hunt, w, `bug\.zip`)
+	r.run(hunt, w, ``) // The next line asks the bundle.
 	fromBundle, err := w.output("find", "../bug.zip", "--where", "variables.gold < 0", "--first")
 	must(t, errors.Join(err, matches(fromBundle, `slot1\.sav@17 `)))
 	r.run(hunt, w, `@16`)

@@ -56,7 +56,7 @@ func (f *Filter) Load(newest int, isSet bool) tea.Cmd {
 			q.To = newest
 		}
 		f.covered = newest
-		f.latest = f.asker.ask(q, typingPause, func(row query.Row) ([]Match, error) { return wholeVersion(row), nil })
+		f.latest = f.asker.ask(q, typingPause, wholeVersion)
 	}
 	return f.latest.Load()
 }

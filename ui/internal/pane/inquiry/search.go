@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"savescope/engine/api"
+	"savescope/engine/inspect"
 	"savescope/engine/query"
 	"savescope/engine/query/condition"
 )
@@ -21,16 +22,16 @@ var errEnough = errors.New("the search has enough matches")
 func (a Asker) Search(text string) *Inquiry {
 	q, matchesIn := query.Question{Where: text}, wholeVersion
 	if !condition.LooksLike(text) {
-		q, matchesIn = query.Question{Text: text}, lastSeen{}.newIn
+		q, matchesIn = query.Question{Text: text}, textMatcher{a, map[string]seenSlot{}}.newIn
 	}
 	room := mostMatches
 	return a.ask(q, 0, func(row query.Row) ([]Match, error) {
-		matches := matchesIn(row)
+		matches, err := matchesIn(row)
 		if len(matches) > room {
 			return matches[:room], errEnough
 		}
 		room -= len(matches)
-		return matches, nil
+		return matches, err
 	})
 }
 
@@ -47,9 +48,9 @@ func Shown(v api.Value) string {
 }
 
 // wholeVersion makes one match of a version. It is at the first field that matched, and names the next few too.
-func wholeVersion(row query.Row) []Match {
+func wholeVersion(row query.Row) ([]Match, error) {
 	if len(row.Matches) == 0 {
-		return []Match{matchOf(row, api.Value{})}
+		return []Match{matchOf(row, api.Value{})}, nil
 	}
 	match := matchOf(row, row.Matches[0])
 	named := min(len(row.Matches), valuesNamed)
@@ -59,26 +60,44 @@ func wholeVersion(row query.Row) []Match {
 	if more := len(row.Matches) - named + row.LeftOut; more > 0 {
 		match.Value += fmt.Sprintf(", and %d more", more)
 	}
-	return []Match{match}
+	return []Match{match}, nil
 }
 
-// lastSeen has the last version of each slot that matched a text.
-type lastSeen map[string]seenVersion
-
-type seenVersion struct {
-	number int
-	values map[string]string // By path.
+// textMatcher leaves out the matches that only repeat those of the version before.
+type textMatcher struct {
+	asker Asker
+	slots map[string]seenSlot
 }
 
-// newIn returns the matches that the version before did not have as well.
-func (l lastSeen) newIn(row query.Row) (matches []Match) {
-	before, now := l[row.Slot], seenVersion{number: row.Version.Version, values: map[string]string{}}
+// seenSlot is the last version of a slot that matched.
+type seenSlot struct {
+	version int
+	values  map[string]string // By path.
+	history *api.History      // It is read at the first gap in the numbers.
+}
+
+func (t textMatcher) newIn(row query.Row) (matches []Match, err error) {
+	seen := t.slots[row.Slot]
+	if seen.version > 0 && seen.version != row.Version.Version-1 {
+		// The versions between did not match, or else they are damaged or pruned, which changes no field.
+		if seen.history == nil {
+			history, err := t.asker.History(row.Slot)
+			if err != nil {
+				return nil, err
+			}
+			seen.history = &history
+		}
+		if previous, _ := inspect.Previous(*seen.history, row.Version.Version); previous.Version > seen.version {
+			seen.values = nil
+		}
+	}
+	values := map[string]string{}
 	for _, v := range row.Matches {
-		now.values[v.Path] = v.Shown
-		if was, ok := before.values[v.Path]; !ok || was != v.Shown || before.number != now.number-1 {
+		values[v.Path] = v.Shown
+		if was, ok := seen.values[v.Path]; !ok || was != v.Shown {
 			matches = append(matches, matchOf(row, v))
 		}
 	}
-	l[row.Slot] = now
-	return matches
+	t.slots[row.Slot] = seenSlot{version: row.Version.Version, values: values, history: seen.history}
+	return matches, nil
 }

@@ -101,7 +101,8 @@ func TestFindShowsMatchesAsTheyComeAndStops(t *testing.T) {
 func TestHistoryFiltersByChangedFieldsAndConditions(t *testing.T) {
 	t.Parallel()
 	m, s := playedTown(t)
-	s.press("2").turnTo("History").press("/GOLD", "enter").see(`@4 .*player.gold`, `@2 .*player.gold`, `!@3 \d`, `!@1 \d`)
+	s.press("2").turnTo("History").press("/GOLD", "enter")
+	s.see(`@4 .*player.gold`, `@2 .*player.gold`, `!@3 \d`, `!@1 \d`)
 	m.record("a.sav", town(-7, 2, "Docks"))
 	m.record("a.sav", town(3, 2, "Docks"))
 	s.see(`@6 .*player.gold -7 → 3`, `!@5 \d`, ` @2 \d`)
@@ -130,7 +131,8 @@ func TestTraceFiltersItsRows(t *testing.T) {
 	s.press("esc", "/> 3", "enter").see(`2 of 4 versions`, `@2 \S+ 4`, `@1 \S+ 5`)
 	m.record("a.sav", bag(9))
 	s.see(`3 of 5 versions`, `@5 \S+ 9`).trySizes("with a filtered trace")
-	s.press("esc", "/nothing", "enter").see(`No version matches`).press("j", "d", "enter", "esc").see(`potions 5 versions`)
+	s.press("esc", "/nothing", "enter").see(`No version matches`)
+	s.press("j", "d", "enter", "esc").see(`potions 5 versions`)
 }
 
 func TestTraceShowsTheLengthOfAList(t *testing.T) {

@@ -73,7 +73,8 @@ func TestChartLeavesZeroOutWhereItWouldHideTheChanges(t *testing.T) {
 
 func TestChartFitsItsArea(t *testing.T) {
 	const most = math.MaxFloat64
-	for _, values := range [][]float64{{0}, {5, 5}, {-5, -5}, {-1, 0}, {-100, -99}, {-most, most}, make([]float64, 300)} {
+	cases := [][]float64{{0}, {5, 5}, {-5, -5}, {-1, 0}, {-100, -99}, {-most, most}, make([]float64, 300)}
+	for _, values := range cases {
 		for height := -1; height < 12; height++ {
 			got := drawChart(Chart{Points: pointsOf(values...)}, themes.Unicode, 40, height)
 			widest := 0

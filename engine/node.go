@@ -60,14 +60,7 @@ func (n *Node) History(name string) (api.History, error) {
 
 // Content returns the bytes of a version or a companion. The caller must not change them.
 func (n *Node) Content(s api.Source) ([]byte, error) {
-	return call(n.lifetime, func() ([]byte, error) {
-		if s.Version == "" {
-			file, err := n.reader.Companion(s)
-			return file.Data, err
-		}
-		_, data, err := n.reader.Version(s)
-		return data, err
-	})
+	return call(n.lifetime, func() ([]byte, error) { return n.reader.Content(s) })
 }
 
 // Queries returns the part of the node that answers questions about its history.

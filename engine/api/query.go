@@ -53,7 +53,7 @@ type Result struct {
 	Passed     bool      `json:"passed,omitzero"`      // it does not match Where, Text or Changed
 	Values     []Value   `json:"values,omitempty"`     // of Fields
 	Matches    []Value   `json:"matches,omitempty"`    // the fields that made it match
-	LeftOut    int       `json:"left_out,omitzero"`    // how many more values and matches there are
+	Cut        bool      `json:"cut,omitzero"`         // it has more values or matches than are given
 	Nearest    []Nearest `json:"nearest,omitempty"`
 }
 

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// MostValues bounds the values and matches of one version. The rest are counted.
-	MostValues = 100_000
+	// mostValues bounds the values, and the matches, of one version.
+	mostValues = 100_000
 	shownWidth = 60
 )
 
@@ -84,6 +84,7 @@ func (e *examiner) examine(root, previous *tree.Node, found []bool) api.Result {
 		for _, v := range result.Values {
 			g.match(v.Path, v.Node)
 		}
+		g.result.Cut = result.Cut
 	}
 	if e.query.Text != "" {
 		findText(root, e.query.Text, g.match)
@@ -160,8 +161,8 @@ func (g *gatherer) match(path string, n *tree.Node) {
 }
 
 func (g *gatherer) add(to *[]api.Value, v api.Value, n *tree.Node) {
-	if len(*to) == MostValues {
-		g.result.LeftOut++
+	if len(*to) == mostValues {
+		g.result.Cut = true
 		return
 	}
 	v.Path, v.Absent = strings.Clone(v.Path), n == nil

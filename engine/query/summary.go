@@ -26,7 +26,7 @@ type Summary struct {
 	Unreadable int `json:"unreadable"` // versions that could not be decoded
 	// Skipped names the first of those.
 	Skipped []Skipped `json:"skipped"`
-	LeftOut int       `json:"left_out,omitzero"` // values past MostValues
+	Cut     int       `json:"cut,omitzero"` // versions with more values than are given
 }
 
 // Skipped is a version that could not be decoded.
@@ -43,7 +43,9 @@ func (s *Summary) count(row Row) {
 		return
 	}
 	s.Searched++
-	s.LeftOut += row.LeftOut
+	if row.Cut {
+		s.Cut++
+	}
 	if isMatch(row.Result) {
 		s.Matched++
 	}
@@ -62,9 +64,9 @@ func (s Summary) Warnings() (lines []string) {
 		lines = append(lines, fmt.Sprintf("%s of %s could not be decoded; the first is %s",
 			humanize.Comma(int64(s.Unreadable)), english.Plural(s.Searched, "version", ""), s.Skipped[0]))
 	}
-	if s.LeftOut > 0 {
-		lines = append(lines, fmt.Sprintf("%s more values are left out, since one version gives at most %s",
-			humanize.Comma(int64(s.LeftOut)), humanize.Comma(MostValues)))
+	if s.Cut > 0 {
+		lines = append(lines, fmt.Sprintf("some values of %s are left out; one version gives at most %s",
+			english.Plural(s.Cut, "version", ""), humanize.Comma(mostValues)))
 	}
 	return lines
 }

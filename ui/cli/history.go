@@ -21,10 +21,11 @@ type historyCommand struct {
 
 func (cmd *historyCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use:     "history PATH",
-		Short:   "List the versions of a slot, a set or a whole folder, oldest first",
-		Args:    argCount(1, 1),
-		Example: "  savescope history ~/saves/slot1.sav\n  savescope history ~/saves/world1\n  savescope history ~/saves",
+		Use:   "history PATH",
+		Short: "List the versions of a slot, a set or a whole folder, oldest first",
+		Args:  argCount(1, 1),
+		Example: "  savescope history ~/saves/slot1.sav\n  savescope history ~/saves/world1\n" +
+			"  savescope history ~/saves",
 	}
 	jsonFlag(c, &cmd.asJSON)
 	c.RunE = cmd.run

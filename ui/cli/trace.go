@@ -56,7 +56,8 @@ func (cmd *traceCommand) run(c *cobra.Command, args []string) error {
 	filter := traceFilter{onlyChanges: cmd.changes, hasField: map[string]bool{}}
 	q.Begin = func(scope string, slots []string) {
 		filter.oneSlot = len(slots) == 1 && slots[0] == scope
-		layout := traceLayout{scope: scope, fields: q.Fields, rowPerValue: slices.ContainsFunc(q.Fields, tree.HasWildcard)}
+		layout := traceLayout{scope: scope, fields: q.Fields}
+		layout.rowPerValue = slices.ContainsFunc(q.Fields, tree.HasWildcard)
 		if !filter.oneSlot {
 			layout.slots = slots
 		}

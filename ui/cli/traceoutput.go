@@ -213,7 +213,8 @@ func (t *traceJSON) add(row query.Row) error {
 	note := noteOf(row, row.Values)
 	traced := traceRow{
 		Slot: row.Slot, Version: row.Version.Version, Time: row.Time, Recorded: row.Recorded, SHA256: row.SHA256,
-		Origin: row.Origin, Present: note == "", Changed: row.HasChange(), Value: value, Length: first.Length, Note: note,
+		Origin: row.Origin, Present: note == "", Changed: row.HasChange(),
+		Value: value, Length: first.Length, Note: note,
 	}
 	if !t.oneValue {
 		traced.Values = append(valuesByPath{}, row.Values...)

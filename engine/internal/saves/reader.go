@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"time"
 
 	"savescope/engine/api"
@@ -139,6 +140,23 @@ func (r *Reader) Version(s api.Source) (api.Version, []byte, error) {
 	}
 	data, err := r.Load(r.index.Named(s.Slot), v.SHA256)
 	return v, data, err
+}
+
+// Content returns the bytes of a version or a companion. The caller must not change them.
+func (r *Reader) Content(s api.Source) ([]byte, error) {
+	if s.Version == "" {
+		file, err := r.Companion(s)
+		return file.Data, err
+	}
+	// A reader of many versions asks by number, and may not have them all listed each time. Version words any failure.
+	if number, err := strconv.Atoi(s.Version); err == nil && number > 0 {
+		name := r.index.Named(s.Slot)
+		if e, err := r.opts.History.Entry(name, number); err == nil && !e.Version.Deleted && !e.Version.Hash.IsZero() {
+			return r.Load(name, e.Version.Hash)
+		}
+	}
+	_, data, err := r.Version(s)
+	return data, err
 }
 
 // Companion reads the companion that a source names.

@@ -57,7 +57,7 @@ func wholeVersion(row query.Row) ([]Match, error) {
 	for _, v := range row.Matches[1:named] {
 		match.Value += ", " + v.Path + " " + Shown(v)
 	}
-	if more := len(row.Matches) - named + row.LeftOut; more > 0 {
+	if more := len(row.Matches) - named; more > 0 {
 		match.Value += fmt.Sprintf(", and %d more", more)
 	}
 	return []Match{match}, nil

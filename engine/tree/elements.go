@@ -88,9 +88,7 @@ func (e *Elements) pairByName(yield func(Element) bool) {
 	before, after := e.before.nodes, e.after.nodes
 	head := 0
 	for ; head < min(len(before), len(after)); head++ {
-		was, had := e.name(e.before, head)
-		is, has := e.name(e.after, head)
-		if !had || !has || was != is {
+		if !e.sameName(head) {
 			break
 		}
 		if !yield(Element{&before[head], &after[head], head}) {
@@ -119,6 +117,16 @@ func (e *Elements) pairByName(yield func(Element) bool) {
 			return
 		}
 	}
+}
+
+// sameName reports whether the elements at one position are each other's counterparts.
+func (e *Elements) sameName(i int) bool {
+	if e.required == "" && e.key() != "" && sharesChildren(&e.before.nodes[i], &e.after.nodes[i]) {
+		return true
+	}
+	was, had := e.name(e.before, i)
+	is, has := e.name(e.after, i)
+	return had && has && was == is
 }
 
 // pairByPosition pairs the elements at the end that have not changed with each other, so that taking one out of the

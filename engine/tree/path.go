@@ -139,7 +139,10 @@ func (n *Node) primaryKey() *Node {
 
 func identifies(key string, lists [][]Node) bool {
 	seed := maphash.MakeSeed()
-	for _, list := range lists {
+	for at, list := range lists {
+		if at > 0 && sameIdentities(key, lists[at-1], list) {
+			continue
+		}
 		seen := make(map[uint64]struct{}, len(list)) // hashes, which unlike strings cost the collector nothing
 		for i := range list {
 			id := list[i].Child(key)
@@ -153,4 +156,25 @@ func identifies(key string, lists [][]Node) bool {
 		}
 	}
 	return true
+}
+
+// sameIdentities reports whether a list has the identities of an earlier one in the same order, as most versions do.
+func sameIdentities(key string, earlier, list []Node) bool {
+	if len(list) != len(earlier) {
+		return false
+	}
+	for i := range list {
+		if sharesChildren(&earlier[i], &list[i]) {
+			continue
+		}
+		if id, was := list[i].Child(key), earlier[i].Child(key); id == nil || id.Kind != was.Kind || id.Text != was.Text {
+			return false
+		}
+	}
+	return true
+}
+
+// sharesChildren reports whether two values have the very same children in memory, as skimmed versions may.
+func sharesChildren(a, b *Node) bool {
+	return len(a.Children) > 0 && len(a.Children) == len(b.Children) && &a.Children[0] == &b.Children[0]
 }

@@ -37,7 +37,7 @@ func isUnchanged(e Element, rest []Leg) bool {
 	if e.Old == nil || e.New == nil {
 		return false
 	}
-	if len(e.Old.Children) > 0 && len(e.Old.Children) == len(e.New.Children) && &e.Old.Children[0] == &e.New.Children[0] {
+	if sharesChildren(e.Old, e.New) {
 		return true
 	}
 	before, _ := rest[0].Reach(e.Old)

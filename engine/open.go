@@ -22,6 +22,7 @@ import (
 	"savescope/engine/internal/uploader"
 	"savescope/engine/internal/verify"
 	"savescope/engine/play"
+	"savescope/engine/query"
 	"savescope/engine/replica"
 )
 
@@ -154,7 +155,7 @@ func (b *builder) connectParts() {
 	stored := saves.HistoryOf(n.store)
 	b.names, b.plays, b.book = scan.NewNames(), &play.Tracker{State: b.place.State}, peers.Book{Meta: b.meta}
 	b.links = peers.NewLinks(b.book, b.settings, n.events, clock)
-	r := &router{events: n.events, links: b.links, timelines: &timeline.Table{}}
+	r := &router{events: n.events, links: b.links, timelines: &timeline.Table{}, activity: &activity{}}
 	r.saves = saves.New(b.index, saves.Options{
 		Settings: b.settings, Folder: n.root.ForSaves, FolderPath: n.root.Path, History: stored, Neighbours: b.names,
 		Plays: b.plays, Clock: clock, Epoch: rand.Uint64(), Warn: n.events.Warn, BurstBudget: b.opts.burstBudget,
@@ -216,7 +217,11 @@ func (b *builder) connectCalls() {
 		manager: r.manager, scanner: r.scanner, retention: r.retention, uploader: r.uploader,
 		caller: caller, slots: slots, awaitSwaps: r.saves.AwaitSwaps,
 	}
-	n.queries = newQueries(n.lifetime, b.settings, n.reader, b.index, n.store.Contents)
+	stored := storedVersions{reader: n.reader, index: b.index, contents: n.store.Contents}
+	n.queries = &Queries{
+		lifetime: n.lifetime, settings: b.settings, reader: n.reader,
+		answerer: query.NewAnswerer(stored.loader, r.activity.busy),
+	}
 	n.checker = verify.Checker{
 		Store: n.store, Index: b.index, Lock: r.saves.Lock, Folder: n.root.Current, Settings: b.settings,
 	}

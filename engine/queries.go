@@ -19,23 +19,6 @@ type Queries struct {
 	answerer *query.Answerer
 }
 
-func newQueries(
-	l *lifetime, source settings.Source, reader *saves.Reader, index *saves.Index, contents *history.Contents,
-) *Queries {
-	loader := func(typed string) query.Loader {
-		name := index.Named(typed)
-		chains := contents.Reader(name)
-		return func(hash envelope.Hash) ([]byte, error) {
-			data, err := chains.Load(hash)
-			if err != nil && !hash.IsZero() { // A labelled copy, the slot or its .bak may still have it.
-				return reader.Load(name, hash)
-			}
-			return data, err
-		}
-	}
-	return &Queries{lifetime: l, settings: source, reader: reader, answerer: query.NewAnswerer(loader)}
-}
-
 // Timeline lists the versions of each slot in a scope, in order of name.
 func (q *Queries) Timeline(req api.TimelineRequest) ([]api.History, error) {
 	return call(q.lifetime, func() ([]api.History, error) {
@@ -53,4 +36,23 @@ func (q *Queries) Answer(ctx context.Context, req api.Query) (api.Results, error
 		return q.answerer.Answer(ctx, q.settings().Config, req)
 	}
 	return callWaiting(ctx, q.lifetime, answer, req)
+}
+
+// storedVersions reads history for queries, past the cache that the sync path uses.
+type storedVersions struct {
+	reader   *saves.Reader
+	index    *saves.Index
+	contents *history.Contents
+}
+
+func (s storedVersions) loader(typed string) query.Loader {
+	name := s.index.Named(typed)
+	chains := s.contents.Reader(name)
+	return func(hash envelope.Hash) ([]byte, error) {
+		data, err := chains.Load(hash)
+		if err != nil && !hash.IsZero() { // A labelled copy, the slot or its .bak may still have it.
+			return s.reader.Load(name, hash)
+		}
+		return data, err
+	}
 }

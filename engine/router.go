@@ -25,10 +25,13 @@ type router struct {
 	withholder peers.Withholder
 	timelines  *timeline.Table
 	manager    *replica.Manager
+	activity   *activity
 }
 
 // apply is the node's saves.ApplyFunc.
 func (r *router) apply(name string, in saves.Input) saves.Result {
+	r.activity.begin()
+	defer r.activity.end()
 	result := r.saves.Apply(name, in, r.handOn)
 	if result.Changed {
 		r.events.Touch()
@@ -67,6 +70,9 @@ func (r *router) handOn(result saves.Result) {
 
 // onLink takes the Manager's events.
 func (r *router) onLink(e replica.Event) {
+	if e.Envelope.Slot != "" {
+		r.activity.note()
+	}
 	r.timelines.Follow(e)
 	r.links.Note(e)
 }

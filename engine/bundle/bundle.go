@@ -51,7 +51,7 @@ func newBundle(path string, about api.Copy) *Bundle {
 		path: path, about: about, config: config.Default(),
 		slotsByName: map[string]*storedSlot{}, setsByName: map[string]*storedSet{},
 	}
-	b.answerer = query.NewAnswerer(func(string) query.Loader { return b.load })
+	b.answerer = query.NewAnswerer(func(string) query.Loader { return b.load }, nil)
 	return b
 }
 

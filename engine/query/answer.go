@@ -36,13 +36,15 @@ type Loader = func(envelope.Hash) ([]byte, error)
 // Answerer opens versions for queries. It answers one at a time, so that several readers cost no more than one.
 type Answerer struct {
 	loader func(slot string) Loader
+	busy   func() bool
 	turn   chan struct{}
 	keys   inspect.Keyring
 }
 
-// NewAnswerer takes a function that makes a Loader for a slot. It is called from several goroutines.
-func NewAnswerer(loader func(slot string) Loader) *Answerer {
-	return &Answerer{loader: loader, turn: make(chan struct{}, 1)}
+// NewAnswerer takes a function that makes a Loader for a slot. busy, which may be nil, says that a save needs the
+// cores now. Both are called from several goroutines.
+func NewAnswerer(loader func(slot string) Loader, busy func() bool) *Answerer {
+	return &Answerer{loader: loader, busy: busy, turn: make(chan struct{}, 1)}
 }
 
 // Answer looks into a batch of versions, on several cores.
@@ -64,7 +66,7 @@ func (a *Answerer) Answer(ctx context.Context, c config.Config, q api.Query) (ap
 	var working sync.WaitGroup
 	for range workers {
 		working.Go(func() {
-			w := newWalker(e, opener, a.loader)
+			w := newWalker(e, opener, a.loader, a.busy)
 			for i := next.Add(1) - 1; i < int64(len(pieces)) && ctx.Err() == nil; i = next.Add(1) - 1 {
 				w.walk(ctx, &pieces[i])
 			}
@@ -83,7 +85,7 @@ func workersFor(runs []api.Run) int {
 	if slices.ContainsFunc(runs, func(r api.Run) bool { return slices.ContainsFunc(r.Versions, isLarge) }) {
 		return 1
 	}
-	return min(runtime.GOMAXPROCS(0), mostWorkers)
+	return min(runtime.NumCPU(), runtime.GOMAXPROCS(0), mostWorkers)
 }
 
 // piece is the part of a run that one worker goes through.

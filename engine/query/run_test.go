@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"savescope/engine/api"
@@ -24,6 +26,7 @@ type shelf struct {
 	contents  map[envelope.Hash][]byte
 	clock     time.Time
 	answerer  *query.Answerer
+	busy      atomic.Bool
 
 	mu    sync.Mutex
 	loads int
@@ -31,7 +34,7 @@ type shelf struct {
 
 func newShelf(t *testing.T) *shelf {
 	s := &shelf{ctx: t.Context(), contents: map[envelope.Hash][]byte{}, clock: time.Unix(1e9, 0)}
-	s.answerer = query.NewAnswerer(func(string) query.Loader { return s.load })
+	s.answerer = query.NewAnswerer(func(string) query.Loader { return s.load }, s.busy.Load)
 	return s
 }
 
@@ -271,4 +274,23 @@ func TestRowsComeBeforeTheEndAndACancelStopsTheRest(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || s.loads > 20 || len(progress) != 2 || progress[1] == 0 {
 		t.Errorf("%v after %d loads, with progress %v", err, s.loads, progress)
 	}
+}
+
+func TestAQueryWaitsForASaveButNotForEver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newShelf(t)
+		s.save("a", `{"gold":1}`)
+		for _, c := range []struct{ busyFor, least, most time.Duration }{
+			{30 * time.Millisecond, 30 * time.Millisecond, 40 * time.Millisecond},
+			{time.Hour, 100 * time.Millisecond, time.Second},
+		} {
+			s.busy.Store(true)
+			saved, started := time.AfterFunc(c.busyFor, func() { s.busy.Store(false) }), time.Now()
+			s.expect(t, fields("gold"), "a@1 ~gold=1")
+			saved.Stop()
+			if waited := time.Since(started); waited < c.least || waited > c.most {
+				t.Errorf("it waited %s for a node that was busy for %s", waited, c.busyFor)
+			}
+		}
+	})
 }

@@ -11,19 +11,42 @@ import (
 	"savescope/engine/tree"
 )
 
+// A worker waits while the node is busy. So that a node which is never quiet still answers, it waits only so long,
+// and then works for a while regardless.
+const (
+	waitStep    = 2 * time.Millisecond
+	longestWait = 200 * time.Millisecond
+	ownTurn     = 50 * time.Millisecond
+)
+
 // walker opens one version after another, for one goroutine. Each is built on the one before: its bytes from that
 // one's bytes, and its tree from that one's tree.
 type walker struct {
 	examiner *examiner
 	opener   inspect.Opener
 	loader   func(slot string) Loader
+	busy     func() bool // may be nil
 
-	slot string
-	load Loader
+	slot     string
+	load     Loader
+	turnEnds time.Time
 }
 
-func newWalker(e *examiner, opener inspect.Opener, loader func(slot string) Loader) *walker {
-	return &walker{examiner: e, opener: opener.Skimming(format.NewSkimmer(e.reach())), loader: loader}
+func newWalker(e *examiner, opener inspect.Opener, loader func(slot string) Loader, busy func() bool) *walker {
+	return &walker{examiner: e, opener: opener.Skimming(format.NewSkimmer(e.reach())), loader: loader, busy: busy}
+}
+
+// giveWay leaves the core to a save that is on its way.
+func (w *walker) giveWay(ctx context.Context) {
+	if w.busy == nil || !w.busy() || time.Now().Before(w.turnEnds) {
+		return
+	}
+	for started := time.Now(); w.busy() && ctx.Err() == nil; time.Sleep(waitStep) {
+		if time.Since(started) >= longestWait {
+			w.turnEnds = time.Now().Add(ownTurn)
+			return
+		}
+	}
 }
 
 // walk fills in a piece's results.
@@ -32,6 +55,7 @@ func (w *walker) walk(ctx context.Context, p *piece) {
 	previous := w.lastReadable(ctx, p.earlier)
 	started, size := time.Now(), 0
 	for _, v := range p.versions {
+		w.giveWay(ctx)
 		root, why := w.open(v)
 		result := api.Result{Unreadable: why}
 		switch {

@@ -7,7 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"runtime"
+	"sync"
 	"time"
 
 	"savescope/engine"
@@ -133,6 +136,7 @@ func (h Host) Start(settings ...config.Setting) (Running, error) {
 		return Running{}, err
 	}
 	paceCollections()
+	keepSpareThread()
 	first, err := h.open(settings, 0)
 	if err != nil {
 		return Running{}, err
@@ -150,6 +154,14 @@ func (h Host) Start(settings ...config.Setting) (Running, error) {
 	}
 	return Running{server, node}, nil
 }
+
+// keepSpareThread lets Go run one more goroutine at a time than there are cores. While a query has every core, Go would
+// otherwise look for file events and packets only every 10 ms.
+var keepSpareThread = sync.OnceFunc(func() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
+})
 
 func (h Host) open(settings []config.Setting, lastEvent uint64) (node *engine.Node, err error) {
 	opened := make(chan struct{}) // the port is open a moment before Open returns

@@ -25,18 +25,19 @@ type Query struct {
 	Runs []Run `json:"runs"`
 }
 
-// Run is versions that follow each other.
+// Run is versions that follow each other. The first follows the last of Before that can be read.
 type Run struct {
-	Before   []Stored `json:"before,omitempty"` // oldest first; the first version follows the last of these that can be read
+	Before   []Stored `json:"before,omitempty"`
 	Versions []Stored `json:"versions"`
 }
 
 // Stored names a version's content.
 type Stored struct {
-	Slot   string        `json:"slot"`
-	SHA256 envelope.Hash `json:"sha256"`
-	Size   int64         `json:"size"`
-	Aside  bool          `json:"aside,omitzero"` // it was never in the slot, so it follows no other and none follows it
+	Slot    string        `json:"slot"`
+	SHA256  envelope.Hash `json:"sha256"`
+	Size    int64         `json:"size"`
+	Aside   bool          `json:"aside,omitzero"`   // it was never in the slot, so it follows no other and none follows it
+	Damaged bool          `json:"damaged,omitzero"` // none follows it
 }
 
 // Results is the reply to a Query.
@@ -49,7 +50,8 @@ type Results struct {
 
 // Result is what one version holds.
 type Result struct {
-	Unreadable string    `json:"unreadable,omitempty"` // why it could not be decoded
+	Unreadable string    `json:"unreadable,omitempty"` // why it gives no answer
+	Untested   bool      `json:"untested,omitzero"`    // that is not for its bytes, but because Where has failed on it
 	Passed     bool      `json:"passed,omitzero"`      // it does not match Where, Text or Changed
 	Values     []Value   `json:"values,omitempty"`     // of Fields
 	Matches    []Value   `json:"matches,omitempty"`    // the fields that made it match
@@ -63,10 +65,13 @@ type Value struct {
 	Path    string   `json:"path"`           // it has no wildcard
 	Absent  bool     `json:"absent,omitzero"`
 	Changed bool     `json:"changed,omitzero"` // it has appeared, gone, or taken another value
-	Shown   string   `json:"shown,omitempty"`  // on one short line
+	Shown   string   `json:"shown,omitempty"`  // on one short line; for an absent one, any special reason
 	JSON    string   `json:"json,omitempty"`
 	Length  *int     `json:"length,omitempty"` // of a list
 	Number  *float64 `json:"number,omitempty"` // if it is a finite one
+
+	Previous string `json:"previous,omitempty"` // as JSON, what prev has read there
+	Together bool   `json:"together,omitzero"`  // it decided a condition only with the rest of its list
 }
 
 // Nearest is the field of a version that is most like one that was typed.
@@ -76,3 +81,6 @@ type Nearest struct {
 	Distance int    `json:"distance,omitzero"` // less is nearer
 	Why      string `json:"why,omitempty"`     // where the typed field's way ends
 }
+
+// Leads reports whether the next version is compared with this one, if it can be read.
+func (s Stored) Leads() bool { return !s.Aside && !s.Damaged }

@@ -1,8 +1,8 @@
 // Package query asks a history questions: fields and conditions across versions, slots and testers.
 //
 // It has two halves. A Runner, beside whoever asks, puts the versions in order and hands them out in batches. An
-// Answerer, in the node, opens each batch. So only values cross the control socket, and the node keeps nothing between
-// two batches. The package writes nothing, and takes no lock that a save waits for.
+// Answerer, in the node, opens each batch. So only values cross the control socket, and between two batches the node
+// keeps only the last password's keys. The package writes nothing, and takes no slot's lock.
 package query
 
 import (
@@ -24,9 +24,10 @@ const (
 	mostWorkers = 4
 	// leastPiece is the fewest versions that are worth a worker of their own, which must also open the one before them.
 	leastPiece = 4
-	// A piece ends early once its values have this many bytes, or it has taken this long.
-	pieceBytes = 4 << 20
-	pieceTime  = time.Second
+	// A batch ends early once its values have this many bytes, or it has taken this long. Where no node runs, it is
+	// only between two batches that one can start.
+	mostBytes   = 8 << 20
+	longestTime = time.Second
 )
 
 // Loader returns contents of one slot, checked against their hashes. One goroutine calls it, in order of version.
@@ -62,13 +63,16 @@ func (a *Answerer) Answer(ctx context.Context, c config.Config, q api.Query) (ap
 	a.keys.Give(q.Password)
 	opener, workers := a.keys.Opener(c), workersFor(q.Runs)
 	pieces := cutIntoPieces(q.Runs, workers)
+	room := &allowance{ends: time.Now().Add(longestTime)}
 	var next atomic.Int64
 	var working sync.WaitGroup
 	for range workers {
 		working.Go(func() {
 			w := newWalker(e, opener, a.loader, a.busy)
 			for i := next.Add(1) - 1; i < int64(len(pieces)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				w.walk(ctx, &pieces[i])
+				if i == 0 || !room.isUsedUp() {
+					w.walk(ctx, &pieces[i], room)
+				}
 			}
 		})
 	}
@@ -78,6 +82,14 @@ func (a *Answerer) Answer(ctx context.Context, c config.Config, q api.Query) (ap
 	}
 	return joinPieces(pieces, len(q.Runs), e.fieldCount()), nil
 }
+
+// allowance is what is left of one batch's time and size.
+type allowance struct {
+	ends  time.Time
+	bytes atomic.Int64 // used
+}
+
+func (a *allowance) isUsedUp() bool { return a.bytes.Load() > mostBytes || time.Now().After(a.ends) }
 
 // workersFor gives large saves one worker, since each worker has two versions in memory.
 func workersFor(runs []api.Run) int {
@@ -96,7 +108,7 @@ type piece struct {
 
 	results []api.Result
 	found   []bool
-	ended   bool // nothing after it in the run is wanted
+	leadsOn bool // it has been gone through to its end, and what follows it in the run is wanted
 }
 
 func cutIntoPieces(runs []api.Run, workers int) (pieces []piece) {
@@ -121,7 +133,7 @@ func joinPieces(pieces []piece, runs, fields int) api.Results {
 	for _, p := range pieces {
 		if !ended[p.run] {
 			all.Runs[p.run] = append(all.Runs[p.run], p.results...)
-			ended[p.run] = p.ended
+			ended[p.run] = !p.leadsOn
 		}
 		noteFound(all.Found, p.found)
 	}

@@ -39,6 +39,7 @@ type lineState struct {
 	next    int          // the first entry that has no result yet
 	ready   []api.Result // of the entries before next that have not had their turn
 	before  []api.Stored // as in api.Run, for next
+	decoded *Entry       // the last that was
 	ended   bool         // its first match has been found, and no more is wanted
 }
 
@@ -59,9 +60,6 @@ func newBatcher(r Runner, q Question, histories []api.History) (*batcher, error)
 	if q.Newest {
 		slices.SortFunc(b.order, func(x, y position) int { return x.line - y.line })
 	}
-	// In a series that was not named as one, each slot still has its own first match.
-	hasSeries := len(b.lines) < len(histories)
-	b.query.First = q.First && (q.Series || !hasSeries)
 	return b, nil
 }
 
@@ -86,12 +84,14 @@ func (q Question) choose(l line) (state lineState) {
 	if to == 0 {
 		to = math.MaxInt
 	}
+	// A game that names each save anew removes its old ones, which says nothing about the series.
+	showsDeletes := !q.filters() && !slices.ContainsFunc(l, func(e Entry) bool { return e.Slot != l[0].Slot })
 	for _, e := range l {
 		switch number := e.Version.Version; {
 		case number < from && e.InSlot && e.Good():
 			state.before = append(state.before, stored(e))
-		case number < from, number > to, e.Deleted && q.filters():
-		case e.InSlot, q.Where != "", q.Newest:
+		case number < from, number > to, e.Deleted && !showsDeletes:
+		case e.InSlot, q.Where != "", from == to:
 			state.entries = append(state.entries, e)
 		}
 	}
@@ -111,7 +111,7 @@ func newestGood(l line) Entry {
 }
 
 func stored(e Entry) api.Stored {
-	return api.Stored{Slot: e.Slot, SHA256: e.SHA256, Size: e.Size, Aside: !e.InSlot}
+	return api.Stored{Slot: e.Slot, SHA256: e.SHA256, Size: e.Size, Aside: !e.InSlot, Damaged: e.Damaged}
 }
 
 // row returns the version at a place in the order. It returns false for one after its line's first match.
@@ -132,7 +132,7 @@ func (b *batcher) row(place int) (row Row, wanted bool, err error) {
 	switch {
 	case row.Deleted:
 		row.Unreadable = "deleted"
-	case row.Damaged && row.Unreadable != "":
+	case row.Damaged && !wasDecoded(row.Result):
 		row.Unreadable = "damaged: " + row.Cause
 	}
 	return row, true, nil
@@ -199,8 +199,11 @@ func (b *batcher) plan(place int) (asked []*lineState, runs []api.Run) {
 // take keeps a line's results until their turn.
 func (b *batcher) take(l *lineState, results []api.Result) {
 	for _, result := range results[:min(len(results), len(l.entries)-l.next)] {
-		if e := l.entries[l.next]; result.Unreadable == "" && e.InSlot {
-			l.before = []api.Stored{stored(e)}
+		if e := l.entries[l.next]; wasDecoded(result) {
+			l.decoded = &e
+			if stored(e).Leads() {
+				l.before = []api.Stored{stored(e)}
+			}
 		}
 		l.next++
 		b.done++

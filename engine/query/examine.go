@@ -1,22 +1,11 @@
 package query
 
 import (
-	"errors"
-	"math"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"savescope/engine/api"
-	"savescope/engine/inspect"
 	"savescope/engine/query/condition"
 	"savescope/engine/tree"
-)
-
-const (
-	// mostValues bounds the values, and the matches, of one version.
-	mostValues = 100_000
-	shownWidth = 60
 )
 
 // examiner says what one tree holds of what a query asks. It is safe for concurrent use.
@@ -75,14 +64,14 @@ func (e *examiner) examine(root, previous *tree.Node, found []bool) api.Result {
 	if e.where != nil {
 		result, err := e.where.Eval(root, previous)
 		if err != nil {
-			return api.Result{Unreadable: err.Error()}
+			return api.Result{Unreadable: err.Error(), Untested: true}
 		}
 		noteFound(found[len(e.fields):], result.Found)
 		if !result.Holds {
-			return api.Result{Passed: true}
+			return e.passOver(root, found)
 		}
 		for _, v := range result.Values {
-			g.match(v.Path, v.Node)
+			g.evidence(v)
 		}
 		g.result.Cut = result.Cut
 	}
@@ -93,7 +82,7 @@ func (e *examiner) examine(root, previous *tree.Node, found []bool) api.Result {
 		findChanges(previous, root, e.query.Changed, g.match)
 	}
 	if len(g.result.Matches) == 0 && e.query.Text+e.query.Changed != "" {
-		return api.Result{Passed: true}
+		return e.passOver(root, found)
 	}
 	for i := range e.fields {
 		found[i] = e.gatherField(&g, i, root, previous) || found[i]
@@ -105,6 +94,16 @@ func (e *examiner) examine(root, previous *tree.Node, found []bool) api.Result {
 		return api.Result{Unreadable: g.err.Error()}
 	}
 	return g.result
+}
+
+// passOver is the result of a version that does not match. That still shows which fields are not mistyped.
+func (e *examiner) passOver(root *tree.Node, found []bool) api.Result {
+	for i, field := range e.fields {
+		if !found[i] {
+			tree.Compare(nil, root, field, func(m tree.Match) { found[i] = found[i] || m.New != nil })
+		}
+	}
+	return api.Result{Passed: true}
 }
 
 // gatherField adds the values of one field, and reports whether the version has any.
@@ -122,7 +121,11 @@ func (e *examiner) gatherField(g *gatherer, i int, root, previous *tree.Node) (f
 		if !e.wild[i] {
 			m.Path = e.query.Fields[i]
 		}
-		g.add(&g.result.Values, api.Value{Field: i, Path: m.Path, Changed: changed}, m.New)
+		v := api.Value{Field: i, Path: m.Path, Changed: changed}
+		if m.Ambiguous != nil {
+			v.Shown = "the save " + m.Ambiguous.Error()
+		}
+		g.add(&g.result.Values, v, m.New)
 	})
 	return found
 }
@@ -147,47 +150,4 @@ func nearest(root *tree.Node, path string) api.Nearest {
 		}
 	}
 	return n
-}
-
-// gatherer makes a Result, which shares no memory with the tree.
-type gatherer struct {
-	jsonLimit int
-	result    api.Result
-	err       error
-}
-
-func (g *gatherer) match(path string, n *tree.Node) {
-	g.add(&g.result.Matches, api.Value{Path: path}, n)
-}
-
-func (g *gatherer) add(to *[]api.Value, v api.Value, n *tree.Node) {
-	if len(*to) == mostValues {
-		g.result.Cut = true
-		return
-	}
-	v.Path, v.Absent = strings.Clone(v.Path), n == nil
-	if n != nil {
-		g.describe(&v, n)
-	}
-	*to = append(*to, v)
-}
-
-func (g *gatherer) describe(v *api.Value, n *tree.Node) {
-	v.Shown = n.Summary(shownWidth)
-	if n.Kind == tree.List {
-		v.Length = new(len(n.Children))
-		v.Shown = english.Plural(len(n.Children), "item", "") + "  " + v.Shown
-	}
-	if number, ok := n.Float(); ok && !math.IsNaN(number) && !math.IsInf(number, 0) {
-		v.Number = &number
-	}
-	if g.jsonLimit == 0 {
-		return
-	}
-	switch text, err := inspect.JSON(n, g.jsonLimit); {
-	case err == nil:
-		v.JSON = text
-	case !errors.Is(err, inspect.ErrTooLong):
-		g.err = errors.Join(g.err, err)
-	}
 }

@@ -35,7 +35,7 @@ type Question struct {
 	Text    string   // find the keys and values that hold this, in any letter case
 	Changed string   // find the changed fields whose paths hold this, in any letter case
 
-	First       bool // give only the first match of each slot, or with Series of each series
+	First       bool // give only the first match of each slot, or series
 	OnlyChanges bool // of a wildcard's values, give only those that changed
 	JSONLimit   int  // give each value as JSON too, if that is no longer than this
 
@@ -57,7 +57,7 @@ func (q Question) Check() error {
 func (q Question) query() api.Query {
 	return api.Query{
 		Fields: q.Fields, Where: q.Where, Text: q.Text, Changed: q.Changed,
-		OnlyChanges: q.OnlyChanges, JSONLimit: q.JSONLimit,
+		First: q.First, OnlyChanges: q.OnlyChanges, JSONLimit: q.JSONLimit,
 	}
 }
 
@@ -108,17 +108,15 @@ func (r Runner) Run(q Question, visit func(Row) error) (Summary, error) {
 	}
 	q.begin(histories)
 	summary := Summary{Slots: len(histories)}
-	matched := map[string]bool{}
 	for i := range b.order {
 		row, wanted, err := b.row(i)
 		if err != nil {
 			return summary, err
 		}
-		if !wanted || q.First && matched[row.Slot] {
+		if !wanted {
 			continue
 		}
 		summary.count(row)
-		matched[row.Slot] = matched[row.Slot] || isMatch(row.Result)
 		if !isMatch(row.Result) && q.filters() {
 			continue
 		}

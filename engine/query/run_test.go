@@ -143,7 +143,7 @@ func TestAVersionThatWasNeverInTheSlotIsSearchedButFollowsNothing(t *testing.T) 
 	s.save("a", `{"gold":5000}`, `{"gold":-1}`).InSlot = false
 	s.save("a", `{"gold":4990}`)
 	s.expect(t, query.Question{Where: "gold < 0"}, "a@2 gold=-1")
-	s.expect(t, query.Question{Where: "prev(gold) - gold > 0"}, "a@3 gold=4990")
+	s.expect(t, query.Question{Where: "prev(gold) - gold > 0"}, "a@3 gold=4990 (was 5000)")
 	s.expect(t, fields("gold"), "a@1 ~gold=5000", "a@3 ~gold=4990")
 }
 
@@ -153,7 +153,8 @@ func TestTheNewestGoodVersionOfEachSlot(t *testing.T) {
 	s.save("t9/s", `{"scene":"Foundry"}`, `{"scene":"Docks"}`, `{"sce`).Damaged = true
 	s.expect(t, query.Question{Fields: []string{"scene"}, Newest: true},
 		`t9/s@2 ~scene="Docks"`, `t10/s@2 ~scene="Foundry"`)
-	s.expect(t, query.Question{Where: `prev(scene) == "Foundry"`, Newest: true}, `t9/s@2 scene="Docks"`)
+	s.expect(t, query.Question{Where: `prev(scene) == "Foundry"`, Newest: true},
+		`t9/s@2 scene="Docks" (was "Foundry")`)
 	s.expect(t, query.Question{Text: "FOUND", Newest: true}, `t10/s@2 scene="Foundry"`)
 	s.expect(t, query.Question{Text: "sce", Newest: true, Slots: "T9/*"}, `t9/s@2 scene="Docks"`)
 	s.expect(t, query.Question{Changed: "SCE", Scope: "t10"}, `t10/s@2 scene="Foundry"`)
@@ -188,10 +189,13 @@ func TestNumberedSavesAreOneSeries(t *testing.T) {
 	s.save("save_10.json", `{"gold":9}`)
 	s.save("save_11.json", `{"gold":-2}`)
 	s.save("save_12.json", `{"gold":-3}`)
-	want := []string{"save_9.json@1 ~gold=9", "save_10.json@1 gold=9", "save_11.json@1 ~gold=-2", "save_12.json@1 ~gold=-3"}
+	want := []string{
+		"save_9.json@1 ~gold=9", "save_10.json@1 gold=9", "save_11.json@1 ~gold=-2", "save_12.json@1 ~gold=-3",
+	}
 	s.expect(t, fields("gold"), want...)
-	s.expect(t, query.Question{Where: "gold < 0", First: true, Series: true}, "save_11.json@1 gold=-2")
-	s.expect(t, query.Question{Where: "gold < 0", First: true}, "save_11.json@1 gold=-2", "save_12.json@1 gold=-3")
+	s.expect(t, query.Question{Where: "prev(gold) > gold", Slots: "save_1[01].json", Series: true},
+		"save_11.json@1 gold=-2 (was 9)")
+	s.expect(t, query.Question{Where: "gold < 0", First: true}, "save_11.json@1 gold=-2")
 	if before, ok := query.Predecessor(s.histories, "save_10.json"); !ok || before.Slot != "save_9.json" {
 		t.Errorf("before save_10.json comes %+v", before)
 	}
@@ -223,20 +227,25 @@ func TestBatchesGiveWhatALoopDoes(t *testing.T) {
 				s.save(slot, opaque)
 				continue
 			}
-			line := fmt.Sprintf("%s@%d gold=%d", slot, s.save(slot, fmt.Sprintf(`{"gold":%d}`, gold)).Version, gold)
-			if last[slot]-gold > 70 {
+			testable := r.IntN(9) > 0
+			v := s.save(slot, fmt.Sprintf(`{"ok":%s,"gold":%d}`, map[bool]string{true: "1", false: "7"}[testable], gold))
+			line := fmt.Sprintf("%s@%d ok=1 gold=%d (was %d)", slot, v.Version, gold, last[slot])
+			if testable && last[slot]-gold > 70 {
 				drops = append(drops, line)
 				if !dropped[slot] {
 					firstDrops, dropped[slot] = append(firstDrops, line), true
 				}
 			}
-			last[slot] = gold
+			v.Damaged = r.IntN(9) == 0 // though it can be decoded
+			if !v.Damaged {
+				last[slot] = gold
+			}
 		}
-		summary := s.expect(t, query.Question{Where: "prev(gold) - gold > 70"}, drops...)
+		summary := s.expect(t, query.Question{Where: "ok and prev(gold) - gold > 70"}, drops...)
 		if s.loads > summary.Searched*3/2+20 {
 			t.Errorf("%d versions took %d loads", summary.Searched, s.loads)
 		}
-		s.expect(t, query.Question{Where: "prev(gold) - gold > 70", First: true}, firstDrops...)
+		s.expect(t, query.Question{Where: "ok and prev(gold) - gold > 70", First: true}, firstDrops...)
 	}
 }
 
@@ -291,6 +300,64 @@ func TestAQueryWaitsForASaveButNotForEver(t *testing.T) {
 			if waited := time.Since(started); waited < c.least || waited > c.most {
 				t.Errorf("it waited %s for a node that was busy for %s", waited, c.busyFor)
 			}
+		}
+	})
+}
+
+func TestElementsWithNoIdentityArePairedAsInWholeSaves(t *testing.T) {
+	s := newShelf(t)
+	s.save("a", `{"npcs":[{"hp":100,"x":1},{"hp":10,"x":2}]}`, `{"npcs":[{"hp":10,"x":1}]}`)
+	s.save("b", `{"npcs":[{"hp":100,"x":1},{"hp":10,"x":2}]}`, `{"npcs":[{"hp":10,"x":2}]}`)
+	s.expect(t, query.Question{Where: "prev(npcs[*].hp) - npcs[*].hp > 50"}, "a@2 npcs[0].hp=10 (was 100)")
+}
+
+func TestAConditionThatCannotBeTestedSaysWhy(t *testing.T) {
+	s := newShelf(t)
+	s.save("a", `{"gold":5,"bag":[1],"twice":1,"twice":2}`)
+	for where, want := range map[string]string{
+		"gold": "neither true nor false", "not (bag > 5)": "compare len(bag)", "len(gold) == 1": "has no length",
+		"not exists(twice)": "has twice more than once",
+	} {
+		_, _, err := s.ask(query.Question{Where: where})
+		if errors.Is(err, query.ErrUnreadable) || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: %v", where, err)
+		}
+	}
+	s.expect(t, query.Question{Where: ".* > 4 and len(.*) == 1"}, "a@1 gold=5 bag=1 item  [1]")
+	s.save("a", `{"twice":3}`)
+	s.expect(t, fields("twice"), "a@1 twice=the save has twice more than once", "a@2 ~twice=3")
+}
+
+func TestAFieldOfAVersionThatIsPassedOverIsNotMistyped(t *testing.T) {
+	s := newShelf(t)
+	for i := range 70 {
+		s.save(fmt.Sprintf("slot%d", i), `{"gold":1}`)
+	}
+	s.save("slot70", `{"gold":-1,"pet":1}`, `{"gold":-1,"rare":1}`)
+	s.expect(t, query.Question{Fields: []string{"rare"}, Where: "gold > 5", Newest: true})
+	s.expect(t, query.Question{Where: "exists(prev(pet))", Newest: true}, "slot70@2 pet=absent, was 1")
+}
+
+// A node that is starting waits for the batch of a command that has the history open.
+func TestSlowSlotsDoNotMakeALongBatch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newShelf(t)
+		var runs []api.Run
+		for i := range 300 {
+			hash := s.save(fmt.Sprintf("slot%d", i), `{"gold":1}`).SHA256
+			runs = append(runs, api.Run{Versions: []api.Stored{{SHA256: hash}}})
+		}
+		slowly := func(hash envelope.Hash) ([]byte, error) {
+			time.Sleep(time.Second / 2)
+			return s.load(hash)
+		}
+		s.answerer = query.NewAnswerer(func(string) query.Loader { return slowly }, nil)
+		started := time.Now()
+		if _, err := s.Query(api.Query{Runs: runs}); err != nil || time.Since(started) > 2*time.Second {
+			t.Errorf("the batch took %s (%v)", time.Since(started), err)
+		}
+		if rows, _, err := s.ask(fields("gold")); err != nil || len(rows) != len(runs) {
+			t.Errorf("%d rows (%v)", len(rows), err)
 		}
 	})
 }

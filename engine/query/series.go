@@ -78,12 +78,11 @@ func savesIn(h api.History) (saves int) {
 	return saves
 }
 
-// seriesOf puts the saves of several slots in one line, by time or else by the numbers in their names. It leaves out
-// deletes, since a game that names each save anew removes its old ones.
+// seriesOf puts the saves of several slots in one line, by time or else by the numbers in their names.
 func seriesOf(histories []api.History) (series line) {
 	var lines []line
 	for _, h := range byNumberedName(histories) {
-		lines = append(lines, slices.DeleteFunc(lineOf(h), func(e Entry) bool { return e.Deleted }))
+		lines = append(lines, lineOf(h))
 	}
 	order := merge(lines)
 	savedOnce := !slices.ContainsFunc(histories, func(h api.History) bool { return savesIn(h) > 1 })

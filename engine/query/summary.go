@@ -23,10 +23,12 @@ type Summary struct {
 	Slots      int `json:"slots"`
 	Searched   int `json:"searched"`   // versions, with the unreadable ones
 	Matched    int `json:"matched"`    // versions
-	Unreadable int `json:"unreadable"` // versions that could not be decoded
+	Unreadable int `json:"unreadable"` // versions that could not be decoded, or that the condition failed on
 	// Skipped names the first of those.
 	Skipped []Skipped `json:"skipped"`
 	Cut     int       `json:"cut,omitzero"` // versions with more values than are given
+
+	untested *Skipped // the first that the condition failed on
 }
 
 // Skipped is a version that could not be decoded.
@@ -53,16 +55,29 @@ func (s *Summary) count(row Row) {
 		return
 	}
 	s.Unreadable++
+	skipped := Skipped{Slot: row.Slot, Version: row.Version.Version, Why: row.Unreadable}
 	if len(s.Skipped) < mostNamed {
-		s.Skipped = append(s.Skipped, Skipped{Slot: row.Slot, Version: row.Version.Version, Why: row.Unreadable})
+		s.Skipped = append(s.Skipped, skipped)
 	}
+	if row.Untested && s.untested == nil {
+		s.untested = &skipped
+	}
+}
+
+// Unanswered says what befell the unreadable versions, and names one.
+func (s Summary) Unanswered() (what string, example Skipped) {
+	if s.untested != nil {
+		return "could not be tested", *s.untested
+	}
+	return "could not be decoded", s.Skipped[0]
 }
 
 // Warnings says, in a line each, what the answer may lack.
 func (s Summary) Warnings() (lines []string) {
 	if s.Unreadable > 0 {
-		lines = append(lines, fmt.Sprintf("%s of %s could not be decoded; the first is %s",
-			humanize.Comma(int64(s.Unreadable)), english.Plural(s.Searched, "version", ""), s.Skipped[0]))
+		what, example := s.Unanswered()
+		lines = append(lines, fmt.Sprintf("%s of %s %s, such as %s",
+			humanize.Comma(int64(s.Unreadable)), english.Plural(s.Searched, "version", ""), what, example))
 	}
 	if s.Cut > 0 {
 		lines = append(lines, fmt.Sprintf("some values of %s are left out; one version gives at most %s",
@@ -81,6 +96,9 @@ func (e *UnmatchedError) Error() string { return strings.Join(e.messages, "; and
 
 // conclude returns what is wrong with a question that has been run to its end.
 func (b *batcher) conclude(s Summary) error {
+	if s.untested != nil && s.Unreadable == s.Searched {
+		return fmt.Errorf("the condition cannot be tested on any version, such as %s", s.untested)
+	}
 	if s.Unreadable > 0 && s.Unreadable == s.Searched {
 		return fmt.Errorf("%w: %s", ErrUnreadable, s.Skipped[len(s.Skipped)-1])
 	}
@@ -122,16 +140,19 @@ func (b *batcher) describeUnmatched(field int, path string, near api.Nearest) st
 // as by a search that ended at its first match.
 func (b *batcher) nearest(paths []string) ([]api.Nearest, error) {
 	query := api.Query{Nearest: paths, Password: b.query.Password}
-	var compared []Entry
+	var compared []*Entry
 	for _, l := range b.lines {
-		if last, ok := l.lastReadable(); ok && len(compared) < mostCompared {
+		if last := l.toCompare(); last != nil && len(compared) < mostCompared {
 			compared = append(compared, last)
-			query.Runs = append(query.Runs, api.Run{Versions: []api.Stored{stored(last)}})
+			query.Runs = append(query.Runs, api.Run{Versions: []api.Stored{stored(*last)}})
 		}
 	}
-	answers, err := b.node.Query(query)
+	results, err := b.node.Query(query)
 	best := make([]api.Nearest, len(paths))
-	for i, run := range answers.Runs {
+	for i, run := range results.Runs {
+		if len(run) == 0 { // The node has had no time for it, and a hint need not be the best.
+			continue
+		}
 		for field, near := range run[0].Nearest {
 			if near.Why != "" {
 				near.Why = fmt.Sprintf("in %s, %s", compared[i].Name(), near.Why)
@@ -148,15 +169,10 @@ func isNearer(a, b api.Nearest) bool {
 	return !b.Exists && (a.Exists || b.Path == "" || a.Path != "" && a.Distance < b.Distance)
 }
 
-// lastReadable returns the entry that was the last to be decoded or, if the line was not read to its end, its newest.
-func (l lineState) lastReadable() (Entry, bool) {
+// toCompare returns the entry that was the last to be decoded or, if the line was not read to its end, its newest.
+func (l lineState) toCompare() *Entry {
 	if l.ended {
-		return newestGood(l.entries), true
+		return new(newestGood(l.entries))
 	}
-	for _, e := range slices.Backward(l.entries) {
-		if slices.Contains(l.before, stored(e)) {
-			return e, true
-		}
-	}
-	return Entry{}, false
+	return l.decoded
 }

@@ -50,11 +50,13 @@ func (w *walker) giveWay(ctx context.Context) {
 }
 
 // walk fills in a piece's results.
-func (w *walker) walk(ctx context.Context, p *piece) {
+func (w *walker) walk(ctx context.Context, p *piece, room *allowance) {
 	p.found = make([]bool, w.examiner.fieldCount())
 	previous := w.lastReadable(ctx, p.earlier)
-	started, size := time.Now(), 0
-	for _, v := range p.versions {
+	for i, v := range p.versions {
+		if ctx.Err() != nil || i > 0 && room.isUsedUp() {
+			return
+		}
 		w.giveWay(ctx)
 		root, why := w.open(v)
 		result := api.Result{Unreadable: why}
@@ -63,19 +65,17 @@ func (w *walker) walk(ctx context.Context, p *piece) {
 			result = w.examiner.examine(root, nil, p.found)
 		case root != nil:
 			result = w.examiner.examine(root, previous, p.found)
-			if w.examiner.compares() {
-				previous = root
-			}
+		}
+		if root != nil && v.Leads() && w.examiner.compares() {
+			previous = root
 		}
 		p.results = append(p.results, result)
-		size += sizeOf(result)
-		isFirst := w.examiner.query.First && isMatch(result)
-		isFull := size > pieceBytes || time.Since(started) > pieceTime
-		if isFirst || ctx.Err() != nil || isFull && len(p.results) < len(p.versions) {
-			p.ended = true
+		room.bytes.Add(int64(sizeOf(result)))
+		if w.examiner.query.First && isMatch(result) {
 			return
 		}
 	}
+	p.leadsOn = true
 }
 
 // lastReadable returns the tree that a piece's first version is compared with, or nil.
@@ -84,7 +84,7 @@ func (w *walker) lastReadable(ctx context.Context, earlier []api.Stored) *tree.N
 		if !w.examiner.compares() || ctx.Err() != nil {
 			break
 		}
-		if v.Aside {
+		if !v.Leads() {
 			continue
 		}
 		if root, _ := w.open(v); root != nil {
@@ -109,6 +109,8 @@ func (w *walker) open(v api.Stored) (root *tree.Node, why string) {
 	}
 	return save.Tree, ""
 }
+
+func wasDecoded(r api.Result) bool { return r.Unreadable == "" || r.Untested }
 
 func isMatch(f api.Result) bool { return f.Unreadable == "" && !f.Passed }
 

@@ -21,6 +21,7 @@ const (
 // fields. It goes by keys alone, wherever they are, and errs towards more.
 //
 // An object that loses members must keep the key of one of them. Otherwise it could be taken for a wrapper.
+// Inside a list, that member's Text must tell apart the objects that have lost different members.
 type Reach struct {
 	root  Need
 	names []neededName

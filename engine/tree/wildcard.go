@@ -15,9 +15,10 @@ func isWild(s step) bool { return s.wild }
 
 // Match is one of the fields that a path stands for, in two saves.
 type Match struct {
-	Path     string // it has no wildcard
-	Old, New *Node  // nil where a save lacks the field
-	Removed  bool   // the later save lacks the whole element that a wildcard stood for
+	Path      string // it has no wildcard
+	Old, New  *Node  // nil where a save lacks the field
+	Removed   bool   // the later save lacks the whole element that a wildcard stood for
+	Ambiguous error  // New is nil because the later save has a key more than once
 }
 
 // Compare visits each field that a path stands for in two saves, either of which may be nil. A * or a [*] stands for
@@ -40,15 +41,15 @@ func isUnchanged(e Element, rest []Leg) bool {
 	if sharesChildren(e.Old, e.New) {
 		return true
 	}
-	before, _ := rest[0].Reach(e.Old)
-	after, _ := rest[0].Reach(e.New)
+	before := rest[0].Reach(e.Old)
+	after := rest[0].Reach(e.New)
 	return before == after || before != nil && after != nil && sameValue(before, after)
 }
 
 func expand(m Match, legs []Leg, onlyChanged bool, visit func(Match)) {
 	leg := &legs[0]
-	m.Old, _ = leg.Reach(m.Old)
-	m.New, _ = leg.Reach(m.New)
+	m.Old = leg.Reach(m.Old)
+	m.New, _, m.Ambiguous = leg.Follow(m.New)
 	m.Path = leg.Spell(m.Path)
 	if len(legs) == 1 {
 		visit(m)
@@ -57,7 +58,8 @@ func expand(m Match, legs []Leg, onlyChanged bool, visit func(Match)) {
 	elements := NewElements(m.Old, m.New, legs[:1])
 	for e := range elements.All {
 		if !onlyChanged || !isUnchanged(e, legs[1:]) {
-			expand(Match{Join(m.Path, elements.Step(e)), e.Old, e.New, e.New == nil}, legs[1:], onlyChanged, visit)
+			element := Match{Path: Join(m.Path, elements.Step(e)), Old: e.Old, New: e.New, Removed: e.New == nil}
+			expand(element, legs[1:], onlyChanged, visit)
 		}
 	}
 }
@@ -82,18 +84,24 @@ func (f Field) Legs() (legs []Leg) {
 	}
 }
 
-// Reach returns the value that the leg leads to before its wildcard, or nil. from may be nil. As a measure of the work,
-// it also returns how many children the values on the way have.
-func (l *Leg) Reach(from *Node) (to *Node, passed int) {
+// Reach returns the value that the leg leads to before its wildcard, or nil. from may be nil.
+func (l *Leg) Reach(from *Node) *Node {
+	to, _, _ := l.Follow(from) // A key that is there twice leads nowhere.
+	return to
+}
+
+// Follow is Reach, but says so if a key on the way is there more than once. As a measure of the work, it also returns
+// how many children the values on the way have.
+func (l *Leg) Follow(from *Node) (to *Node, passed int, ambiguous error) {
 	if from == nil {
-		return nil, 0
+		return nil, 0, nil
 	}
 	var way walk
 	to, rest, err := from.follow(l.plain, l.isRoot, &way)
 	if err != nil || len(rest) > 0 {
-		return nil, way.passed
+		return nil, way.passed, err
 	}
-	return to, way.passed
+	return to, way.passed, nil
 }
 
 // Spell adds the steps before the wildcard to a path.
@@ -139,11 +147,11 @@ func (n *Node) isOnlyElement(leg Leg) bool {
 		return false
 	}
 	next := Leg{plain: steps[1:2]}
-	if own, _ := next.Reach(n); own == nil {
+	if next.Reach(n) == nil {
 		return false
 	}
 	for i := range n.Children {
-		if inner, _ := next.Reach(&n.Children[i]); inner != nil {
+		if next.Reach(&n.Children[i]) != nil {
 			return false
 		}
 	}

@@ -34,6 +34,14 @@ var globSyntax = regexp.MustCompile(`[*?\[\]{},\\]`)
 
 func escapeGlob(name string) string { return globSyntax.ReplaceAllString(name, `\$0`) }
 
+// globIn returns the glob for slots' whole names, given the path's name in its folder. It is "" if there is none.
+func (c slotChoice) globIn(scope string) string {
+	if c.glob == "" {
+		return ""
+	}
+	return slashpath.Join("/", escapeGlob(scope), c.glob)
+}
+
 // chooseSlots takes the PATH off some arguments. A shell may have made several of a glob such as save_*.json.
 func chooseSlots(args []string) (choice slotChoice, rest []string) {
 	first := args[0]
@@ -49,7 +57,7 @@ func chooseSlots(args []string) (choice slotChoice, rest []string) {
 			names = append(names, escapeGlob(filepath.Base(arg)))
 		}
 		glob := "{" + strings.Join(names, ",") + "}"
-		return slotChoice{path: filepath.Dir(first), glob: glob, series: true}, args[count:]
+		return slotChoice{path: filepath.Dir(first), glob: glob}, args[count:]
 	}
 	if exists(first) || !strings.ContainsAny(first, "*?") {
 		return slotChoice{path: first}, args[1:]
@@ -82,15 +90,15 @@ func (a *asker) ask(
 	if err != nil {
 		return summary, err
 	}
-	q.Scope, q.Series = scope, choice.series
-	if choice.glob != "" {
-		q.Slots = slashpath.Join("/", escapeGlob(scope), choice.glob)
-	}
+	q.Scope, q.Series, q.Slots = scope, choice.series, cmp.Or(choice.globIn(scope), q.Slots)
 	ctx, stop := untilStopped(ctx)
 	defer stop()
 	node, err := h.ReachSharing(ctx, scope)
 	if err != nil {
 		return summary, err
+	}
+	if err := narrowToVersion(ctx, node, choice.path, &q); err != nil {
+		return summary, errors.Join(err, node.Close())
 	}
 	meter := newSearchMeter(a.log)
 	q.Progress = meter.show
@@ -103,12 +111,33 @@ func (a *asker) ask(
 	if ctx.Err() != nil {
 		err = fmt.Errorf("stopped after %s, so the answer is not complete", meter.count())
 	}
-	if !errors.Is(err, query.ErrUnreadable) || summary.Unreadable > 1 {
+	if summary.Unreadable < summary.Searched || ctx.Err() != nil { // Otherwise the error says it.
 		for _, warning := range summary.Warnings() {
 			a.log.line("%s", warning)
 		}
 	}
 	return summary, errors.Join(err, node.Close())
+}
+
+// narrowToVersion makes a question one about a single version, if its path is SLOT@N.
+func narrowToVersion(ctx context.Context, node control.Node, path string, q *query.Question) error {
+	if !strings.Contains(q.Scope, "@") {
+		return nil
+	}
+	source := parseSource(ctx, node, path, q.Scope)
+	if source.Version == "" {
+		return nil
+	}
+	history, err := control.Bind(ctx, node).History(source.Slot)
+	if err != nil {
+		return err
+	}
+	if history.IsSet() {
+		return fmt.Errorf("%s is a save of several files; name a version of one of them", source)
+	}
+	v, err := history.Find(source.Version)
+	q.Scope, q.From, q.To, q.Newest = source.Slot, v.Version, v.Version, false
+	return err
 }
 
 // uniqueFields leaves out a FIELD that is given again.

@@ -35,14 +35,16 @@ type findCommand struct {
 
 // match is a row of find's JSON.
 type match struct {
-	Slot    string         `json:"slot"`
-	Version int            `json:"version"`
-	Time    time.Time      `json:"time"`
-	Path    string         `json:"path"`
-	Value   jsontext.Value `json:"value"`
-	Length  *int           `json:"length,omitzero"`
-	Cut     bool           `json:"cut,omitzero"`    // the value is too long, and is a string with its start
-	Values  valuesByPath   `json:"values,omitzero"` // all the fields that made the condition hold
+	Slot     string         `json:"slot"`
+	Version  int            `json:"version"`
+	Time     time.Time      `json:"time"`
+	Path     string         `json:"path"`
+	Value    jsontext.Value `json:"value"`
+	Length   *int           `json:"length,omitzero"`
+	Cut      bool           `json:"cut,omitzero"`      // the value is too long, and is a string with its start
+	Previous jsontext.Value `json:"previous,omitzero"` // what prev has read there
+	Together bool           `json:"together,omitzero"` // it is the first of a list that decided it as a whole
+	Values   valuesByPath   `json:"values,omitzero"`   // all the fields that made the condition hold
 }
 
 func (cmd *findCommand) define() *cobra.Command {
@@ -120,13 +122,18 @@ func (cmd *findCommand) addJSON(out *jsonRows[match], row query.Row) error {
 	found, all := row.Matches, valuesByPath(nil)
 	if cmd.where != "" {
 		all = append(valuesByPath{}, row.Matches...)
-		found = append(all[:len(all):len(all)], api.Value{Absent: true})[:1] // A condition may name no field.
+		found = []api.Value{{Absent: true}} // A condition may name no field.
+		copy(found, all)
 	}
 	for _, v := range found {
 		value, err := jsonOf(v)
 		m := match{
 			Slot: row.Slot, Version: row.Version.Version, Time: row.Time,
 			Path: v.Path, Value: value, Length: v.Length, Cut: !v.Absent && v.JSON == "", Values: all,
+			Together: v.Together,
+		}
+		if v.Previous != "" {
+			m.Previous = jsontext.Value(v.Previous)
 		}
 		if err = cmp.Or(err, out.add(m), cmd.out.failure()); err != nil {
 			return err
@@ -151,7 +158,11 @@ func (f *findText) add(row query.Row) error {
 	when := row.Time.Local().Format(time.DateTime)
 	var fields []string
 	for _, v := range row.Matches {
-		fields = append(fields, cmp.Or(v.Path, ".")+" = "+shownOf(v))
+		field := cmp.Or(v.Path, ".") + " = " + shownOf(v)
+		if v.Together {
+			field += ", with the rest of its list"
+		}
+		fields = append(fields, field)
 	}
 	if !f.linePerField {
 		if more := len(fields) - fieldsShown; more > 0 {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,7 +24,7 @@ func (cmd *historyCommand) define() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "history PATH",
 		Short: "List the versions of a slot, a set or a whole folder, oldest first",
-		Args:  argCount(1, 1),
+		Args:  argCount(1, math.MaxInt),
 		Example: "  savescope history ~/saves/slot1.sav\n  savescope history ~/saves/world1\n" +
 			"  savescope history ~/saves",
 	}
@@ -34,24 +35,25 @@ func (cmd *historyCommand) define() *cobra.Command {
 
 func (cmd *historyCommand) run(c *cobra.Command, args []string) error {
 	ctx := c.Context()
-	if err := cmd.nodes.awaitNewest(ctx, listWait, args); err != nil {
+	choice, rest := chooseSlots(args)
+	if len(rest) > 0 {
+		return usage("%q is left over; give one path, and put quotes around a glob", rest[0])
+	}
+	if err := cmd.nodes.awaitNewest(ctx, listWait, []string{choice.path}); err != nil {
 		return err
 	}
 	var timeline *folderHistory
-	history, err := withNode(ctx, cmd.nodes, args[0], func(node control.Node, name string) (api.History, error) {
-		if name != "" { // The watched folder is a timeline even if all of it is one set.
-			name = parseSource(ctx, node, args[0], name).Slot
+	history, err := withNode(ctx, cmd.nodes, choice.path, func(node control.Node, name string) (api.History, error) {
+		b := control.Bind(ctx, node)
+		if name != "" && choice.glob == "" { // The watched folder is a timeline even if all of it is one set.
+			name = parseSource(ctx, node, choice.path, name).Slot
+			if history, err := b.History(name); err == nil {
+				return history, nil
+			}
 		}
-		history, err := control.History.Call(ctx, node, control.HistoryRequest{Slot: name})
-		if err == nil {
-			return history, nil
-		}
-		all, folderErr := control.Timeline.Call(ctx, node, api.TimelineRequest{Scope: name})
-		if folderErr != nil { // It is no directory with saves either.
-			return history, folderErr
-		}
-		timeline = &folderHistory{Scope: name, Versions: query.Timeline(all)}
-		return history, nil
+		all, err := b.Timeline(api.TimelineRequest{Scope: name}) // For a slot, it fails as History did.
+		timeline = &folderHistory{Scope: name, Versions: query.Timeline(query.Matching(all, choice.globIn(name)))}
+		return api.History{}, err
 	})
 	switch {
 	case err != nil:
@@ -88,7 +90,7 @@ func (cmd *historyCommand) printFolder(timeline folderHistory) error {
 		return printJSON(cmd.out, timeline, true)
 	}
 	if len(timeline.Versions) == 0 {
-		cmd.log.line("there are no saves in the folder yet")
+		cmd.log.line("there are no saves there yet")
 		return nil
 	}
 	rows := [][]string{append([]string{"SLOT"}, historyHeads...)}

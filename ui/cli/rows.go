@@ -2,9 +2,9 @@ package cli
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -46,12 +46,12 @@ func newJSONRows[Row any](p *printer, start string) *jsonRows[Row] {
 var lenientJSON = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 func (j *jsonRows[Row]) add(row Row) error {
-	before := ",\n"
+	before := ","
 	if !j.started {
-		before, j.started = j.start+"\n", true
+		before, j.started = j.start+"\n ", true
 	}
 	text, err := json.Marshal(row, lenientJSON)
-	return cmp.Or(err, j.write(append([]byte(before), text...)))
+	return cmp.Or(err, j.write(fmt.Appendf(nil, "%s%s\n", before, text)))
 }
 
 func (j *jsonRows[Row]) write(text []byte) error {
@@ -64,12 +64,25 @@ func (j *jsonRows[Row]) end(summary query.Summary, failure error) error {
 	if failure != nil && !j.started {
 		return failure
 	}
-	before := "\n],"
+	before := "],"
 	if !j.started {
-		before = j.start + "],"
+		before = j.start + before
 	}
-	members, err := json.Marshal(summary, lenientJSON)
-	return errors.Join(failure, err, j.write(bytes.Join([][]byte{[]byte(before), members[1:], {'\n'}}, nil)))
+	last := jsonEnd{Summary: summary}
+	if failure != nil {
+		last.Error = failure.Error()
+	}
+	members, err := json.Marshal(last, lenientJSON)
+	if err == nil {
+		err = j.write(fmt.Appendf(nil, "%s%s\n", before, members[1:]))
+	}
+	return errors.Join(failure, err)
+}
+
+// jsonEnd is the members that follow the rows.
+type jsonEnd struct {
+	query.Summary `json:",inline"`
+	Error         string `json:"error,omitempty"` // why the rows are not the whole answer
 }
 
 // jsonOf returns a value as JSON. One that was too long for that is the start of it, as a string.
@@ -100,7 +113,7 @@ func (values valuesByPath) MarshalJSONTo(out *jsontext.Encoder) error {
 // shownOf returns a value for a terminal.
 func shownOf(v api.Value) string {
 	if v.Absent {
-		return "(absent)"
+		return "(" + cmp.Or(v.Shown, "absent") + ")"
 	}
 	return v.Shown
 }
@@ -146,7 +159,9 @@ func (c *columns) line(cells ...string) string {
 		}
 		cell = words.Safe(cell)
 		width := ansi.StringWidth(cell)
-		c.widths[i] = max(c.widths[i], min(width, widest))
+		if i < len(cells)-1 { // The last cell may be a note that takes the place of several.
+			c.widths[i] = max(c.widths[i], min(width, widest))
+		}
 		gap := 2
 		if c.widths[i] <= 1 { // a mark
 			gap = 1

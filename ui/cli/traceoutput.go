@@ -68,6 +68,9 @@ func noteOf(row query.Row, values []api.Value) string {
 	if row.Unreadable != "" || slices.ContainsFunc(values, func(v api.Value) bool { return !v.Absent }) {
 		return row.Unreadable
 	}
+	if len(values) > 0 && values[0].Shown != "" {
+		return values[0].Shown
+	}
 	return "absent"
 }
 

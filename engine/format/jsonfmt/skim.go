@@ -1,11 +1,14 @@
 package jsonfmt
 
 import (
+	"hash/maphash"
 	"slices"
+	"strconv"
 	"strings"
 	"unsafe"
 
 	"savescope/engine/format/internal/decode"
+	"savescope/engine/format/internal/lex"
 	"savescope/engine/tree"
 )
 
@@ -24,6 +27,7 @@ const (
 type Skimmer struct {
 	reach *tree.Reach
 	keys  map[string]knownKey
+	seed  maphash.Seed
 
 	last guide // its one value is the whole of the version before
 
@@ -40,7 +44,7 @@ type knownKey struct {
 
 // NewSkimmer returns a Skimmer that has seen nothing yet.
 func NewSkimmer(reach *tree.Reach) decode.Skimmer {
-	return &Skimmer{reach: reach, keys: map[string]knownKey{}}
+	return &Skimmer{reach: reach, keys: map[string]knownKey{}, seed: maphash.MakeSeed()}
 }
 
 // Skim builds the tree of a payload that is one whole document. It returns false for any other, which is for Read.
@@ -83,10 +87,11 @@ func (s *Skimmer) key(text string) knownKey {
 // skimming is one call of Skim.
 type skimming struct {
 	*Skimmer
-	p    *parser
-	b    *decode.Builder
-	open []placed // the values whose parents are still being read
-	cost int      // of all that has been kept so far
+	p     *parser
+	b     *decode.Builder
+	open  []placed // the values whose parents are still being read
+	cost  int      // of all that has been kept so far
+	lists int      // how many are open
 }
 
 // value reads one value, and adds it to the builder unless nothing of it is needed. parent is where its parent starts.
@@ -185,10 +190,7 @@ func (k *skimming) branch(bracket byte, need tree.Need, depth int, before guide)
 	}
 	p, start, mark, open := k.p, k.p.at, k.b.Mark(), len(k.open)
 	children := memberReader{scanner: p.children(), need: need, start: start}
-	for more := true; more && err == nil; {
-		more, err = k.child(&children, depth+1, &before)
-	}
-	if err != nil {
+	if err := k.children(&children, depth+1, &before); err != nil {
 		return nil, err
 	}
 	v = &seen{}
@@ -218,7 +220,25 @@ type memberReader struct {
 	scanner childScanner
 	need    tree.Need
 	start   int
-	hasLost bool // a member has been left out
+	standIn int    // the builder's mark after the node that stands for the members that are left out, or 0
+	lost    uint64 // their hash
+}
+
+// children reads all of them. Inside a list, it gives the stand-in the hash of the members that are left out, since
+// elements with no identity are paired by whether they are equal.
+func (k *skimming) children(parent *memberReader, depth int, before *guide) (err error) {
+	outer := k.lists
+	if parent.scanner.closer == ']' {
+		k.lists++
+	}
+	for more := true; more && err == nil; {
+		more, err = k.child(parent, depth, before)
+	}
+	k.lists = outer
+	if err == nil && parent.lost != 0 && k.b.Last() != nil {
+		k.b.Since(parent.standIn - 1)[0].Text = strconv.FormatUint(parent.lost, 36)
+	}
+	return err
 }
 
 // child reads the next child, and returns false if there is none.
@@ -239,16 +259,31 @@ func (k *skimming) child(parent *memberReader, depth int, before *guide) (more b
 	}
 	known := k.key(c.name)
 	need := parent.need.OfMember(known.key)
-	if err := k.value(need, depth, parent.start, before); err != nil || need == tree.NeedNothing && parent.hasLost {
+	start := k.p.at
+	if err := k.value(need, depth, parent.start, before); err != nil {
 		return true, err
 	}
-	if need == tree.NeedNothing {
-		parent.hasLost = true
-		k.b.Null()
-		k.cost += decode.NodeSize
+	if need != tree.NeedNothing {
+		k.b.Name(known.text)
+		return true, nil
 	}
-	k.b.Name(known.text)
+	if parent.standIn == 0 {
+		k.b.Null()
+		k.b.Name(known.text)
+		k.cost += decode.NodeSize
+		parent.standIn = k.b.Mark()
+	}
+	if k.lists > 0 {
+		source := strings.TrimLeft(k.p.text[start:k.p.at], lex.Space)
+		parent.lost = maphash.Comparable(k.seed, lostMember{parent.lost, known.text, source})
+	}
 	return true, nil
+}
+
+// lostMember is a member that is left out, after the hash of those before it.
+type lostMember struct {
+	before      uint64
+	key, source string
 }
 
 // takeKey moves a key that had no quotes from the builder to the scanner.

@@ -101,6 +101,12 @@ func (r *run) compare(t *term) bool {
 	case a.is(tree.String) && b.is(tree.String):
 		return t.test.signs[1+strings.Compare(a.node.Text, b.node.Text)]
 	}
+	for i, v := range []*value{a, b} {
+		if arg := t.args[i]; v.node != nil && v.node.Branch() && arg.namesOneValue() {
+			const format = "this field is %s, which is no number; compare len(%s), or a field inside it"
+			r.fault(arg.column, format, v.node.Summary(valueWidth), arg.field.Path)
+		}
+	}
 	return false
 }
 

@@ -47,7 +47,7 @@ type Result struct {
 	// decided it together, as when none is below 0, the first stands for them if the condition holds, and none is given
 	// if it does not. Explain gives them all.
 	Values []Value
-	Found  []bool // for each of Fields, whether it matches anything in the save
+	Found  []bool // for each of Fields, whether it matches anything in either save
 	Cut    bool   // a limit has ended the search for Values, so there may be more
 }
 
@@ -158,8 +158,8 @@ func (c *Condition) Fields() []Field {
 // UsesPrevious reports whether the condition calls prev.
 func (c *Condition) UsesPrevious() bool { return c.usesPrevious }
 
-// Eval decides the condition for a save. previous may be nil. It fails if that takes too much work, or if a field that
-// stands alone as a condition is neither true nor false.
+// Eval decides the condition for a save. previous may be nil. It fails if that takes too much work, if a field is
+// there twice, or if a field is of a type that cannot have been meant, such as a list that is compared with a number.
 func (c *Condition) Eval(now, previous *tree.Node) (Result, error) {
 	return c.evaluate(now, previous, false)
 }
@@ -185,7 +185,7 @@ func (c *Condition) evaluate(now, previous *tree.Node, inFull bool) (Result, err
 	why.explain(c.root)
 	result.Values, result.Cut = why.values, why.isFull()
 	for i, f := range c.fields {
-		result.Found[i] = presenceOf(now, f.legs) == present
+		result.Found[i] = presenceOf(now, f.legs) == present || presenceOf(previous, f.legs) == present
 	}
 	return result, nil
 }
@@ -251,7 +251,7 @@ const (
 )
 
 func presenceOf(from *tree.Node, legs []tree.Leg) presence {
-	to, _ := legs[0].Reach(from)
+	to := legs[0].Reach(from)
 	if to == nil {
 		return absent
 	} else if len(legs) == 1 {

@@ -69,7 +69,7 @@ func (b *builder) call(at token, args []ast.Node) *term {
 	case "isnan":
 		return b.matched(b.applied(isNaN, truthKind, at.column, b.number(args[0])))
 	case "len":
-		return b.applied(length, numberKind, at.column, b.operand(args[0]))
+		return b.length(at.column, b.operand(args[0]))
 	case "abs":
 		return b.applied(numeric(number.abs), numberKind, at.column, b.number(args[0]))
 	case "round":
@@ -81,12 +81,24 @@ func (b *builder) call(at token, args []ast.Node) *term {
 	return b.matched(b.comparison(operator, false, at.column, args[0], args[1]))
 }
 
+// length builds len, which gives nothing for a number. Where a field names that number, it is a mistake.
+func (b *builder) length(column int, arg *term) *term {
+	measure := func(r *run, v, _ value) value {
+		if v.is(tree.Number) && arg.namesOneValue() {
+			const format = "this field is %s, which has no length; len takes a list, an object or a text"
+			r.fault(arg.column, format, v.node.Summary(valueWidth))
+		}
+		return length(r, v)
+	}
+	return b.applied(measure, numberKind, column, arg)
+}
+
 // count takes a list with no wildcard for its length.
 func (b *builder) count(column int, arg ast.Node) *term {
 	t := b.operand(arg)
 	switch {
 	case t.op == opField && len(t.field.loops) == 0:
-		return b.applied(length, numberKind, column, t)
+		return b.length(column, t)
 	case t.kind == anyKind:
 		t = b.applied(isSet, truthKind, t.column, t)
 	case t.kind != truthKind:
@@ -142,9 +154,9 @@ func isSet(_ *run, v, _ value) value {
 	return truth(is || !known && !v.isMissing() && v.node != nil && v.node.Kind != tree.Null)
 }
 
-func length(r *run, v, _ value) value {
+func length(r *run, v value) value {
 	switch {
-	case v.node == nil, v.node.Kind == tree.Null:
+	case v.node == nil, v.node.Kind == tree.Null, v.node.Kind == tree.Number:
 		return value{}
 	case v.node.Branch():
 		return value{number: integer(len(v.node.Children))}

@@ -132,17 +132,32 @@ func (r *run) read(t *term) *value {
 }
 
 func (r *run) reach(leg *tree.Leg, from *tree.Node) *tree.Node {
-	to, passed := leg.Reach(from)
+	to, passed, ambiguous := leg.Follow(from)
 	r.work += passed / childrenPerStep
+	if ambiguous != nil {
+		r.fault(1, "on the way to %s, the save %v", leg.Spell(""), ambiguous)
+	}
 	return to
+}
+
+// fault notes why the condition has no answer for this save.
+func (r *run) fault(column int, format string, args ...any) {
+	if r.err == nil {
+		r.err = faultAt(column, format, args...)
+	}
+}
+
+// namesOneValue reports whether a term is a field whose last step is no wildcard, so that its type was chosen.
+func (t *term) namesOneValue() bool {
+	return t.op == opField && t.field.legs[len(t.field.loops)].Spell("") != ""
 }
 
 func (r *run) truthOf(t *term) value {
 	v := r.eval(t)
 	is, known := v.truth()
-	if !known && v.node != nil && !v.is(tree.Null) && r.err == nil {
+	if !known && v.node != nil && !v.is(tree.Null) {
 		const format = "this field is %s, which is neither true nor false; compare it with something, or use exists"
-		r.err = faultAt(t.column, format, v.node.Summary(valueWidth))
+		r.fault(t.column, format, v.node.Summary(valueWidth))
 	}
 	return truth(is)
 }

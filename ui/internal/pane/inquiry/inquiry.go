@@ -194,5 +194,6 @@ func (in *Inquiry) Undecoded() string {
 	if in.summary.Unreadable == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d could not be decoded (%s)", in.summary.Unreadable, in.summary.Skipped[0])
+	what, example := in.summary.Unanswered()
+	return fmt.Sprintf("%d %s (%s)", in.summary.Unreadable, what, example)
 }

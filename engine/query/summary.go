@@ -100,7 +100,7 @@ func (b *batcher) conclude(s Summary) error {
 		return fmt.Errorf("the condition cannot be tested on any version, such as %s", s.untested)
 	}
 	if s.Unreadable > 0 && s.Unreadable == s.Searched {
-		return fmt.Errorf("%w: %s", ErrUnreadable, s.Skipped[len(s.Skipped)-1])
+		return fmt.Errorf(`%w, such as %s; "savescope inspect" shows what it holds`, ErrUnreadable, s.Skipped[0])
 	}
 	if !slices.Contains(b.found, false) || s.Searched == 0 {
 		return nil

@@ -109,7 +109,7 @@ func (a *asker) ask(
 	})
 	meter.clear()
 	if ctx.Err() != nil {
-		err = fmt.Errorf("stopped after %s, so the answer is not complete", meter.count())
+		err = fmt.Errorf("stopped after %s; the answer is not complete", meter.count())
 	}
 	if summary.Unreadable < summary.Searched || ctx.Err() != nil { // Otherwise the error says it.
 		for _, warning := range summary.Warnings() {

@@ -53,13 +53,16 @@ func (cmd *historyCommand) run(c *cobra.Command, args []string) error {
 		}
 		all, err := b.Timeline(api.TimelineRequest{Scope: name}) // For a slot, it fails as History did.
 		timeline = &folderHistory{Scope: name, Versions: query.Timeline(query.Matching(all, choice.globIn(name)))}
+		if name == "" && choice.glob == "" {
+			timeline.set = setOrSlot(ctx, node, name)
+		}
 		return api.History{}, err
 	})
 	switch {
 	case err != nil:
 		return err
 	case timeline != nil:
-		return cmd.printFolder(*timeline)
+		return cmd.printFolder(choice.path, *timeline)
 	case cmd.asJSON:
 		return printJSON(cmd.out, history, true)
 	}
@@ -83,9 +86,15 @@ func (cmd *historyCommand) run(c *cobra.Command, args []string) error {
 type folderHistory struct {
 	Scope    string        `json:"scope"`
 	Versions []query.Entry `json:"versions"`
+
+	set string // the one that has all of the folder's slots, or ""
 }
 
-func (cmd *historyCommand) printFolder(timeline folderHistory) error {
+func (cmd *historyCommand) printFolder(path string, timeline folderHistory) error {
+	if timeline.set != "" {
+		command := words.Command("history", pathIn(path, timeline.set))
+		defer cmd.log.line(`these slots are one set; "%s" lists its saves`, command)
+	}
 	if cmd.asJSON {
 		return printJSON(cmd.out, timeline, true)
 	}

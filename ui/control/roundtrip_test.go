@@ -204,7 +204,9 @@ func TestErrorsKeepTheirTextAndTheirCause(t *testing.T) {
 }
 
 func TestReadOnlyRefusesExactlyTheOperationsThatMutate(t *testing.T) {
-	allowed := []string{"status", "events", "history", "set-version", "content", "config", "verify", "damage"}
+	allowed := []string{
+		"status", "events", "history", "timeline", "query", "set-version", "content", "config", "verify", "damage",
+	}
 	for name, op := range table {
 		reached := false
 		node := ReadOnly(nodeFunc(func(context.Context, *Call) error {

@@ -77,7 +77,7 @@ func run(binary string, chosen []string, saves, only int) error {
 				return err
 			}
 			figures, err := b.run(bed, size)
-			if err == nil && b.name != "set" {
+			if err == nil && b.name != "set" && b.name != "query" {
 				err = bed.checkNoSets()
 			}
 			if err = errors.Join(err, bed.close()); err != nil {

@@ -65,7 +65,7 @@ func nextVersion(r *rand.Rand, parts []string) []string {
 	at := r.IntN(len(parts))
 	fresh := tangle(r, 3)
 	if r.IntN(3) == 0 {
-		fresh = `{"` + strings.Repeat("k", 300) + `":"` + strings.Repeat("s", r.IntN(600)) + `","a":` + fresh + "}"
+		fresh = `{"` + strings.Repeat("k", 600) + `":"` + strings.Repeat("s", r.IntN(1200)) + `","a":` + fresh + "}"
 	}
 	switch parts = slices.Clone(parts); r.IntN(4) {
 	case 0:
@@ -86,7 +86,7 @@ func TestASkimmedTreeGivesWhatAWholeOneDoes(t *testing.T) {
 		paths := []string{anyPath(r), anyPath(r)}[:1+r.IntN(2)]
 		skimmer := format.NewSkimmer(tree.NewReach(paths...))
 		parts := []string{tangle(r, 3), tangle(r, 3), tangle(r, 3)}
-		for range r.IntN(2) * 12 {
+		for range r.IntN(2) * 24 {
 			parts = append(parts, oneOf(r, `{"a":`+tangle(r, 2)+"}", "["+tangle(r, 2)+"]"))
 		}
 		for range 8 {

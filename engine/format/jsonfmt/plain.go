@@ -10,18 +10,24 @@ const plainDepth = 64
 // isPlain reports whether src is one whole object or list in JSON's commonest forms. It gives the parser's
 // verdict on most saves in a fraction of the time, and every save waits for that. After false, ask the parser.
 func isPlain(src []byte) bool {
+	end := plainEnd(src)
+	return end > 0 && lex.SkipSpace(src, end) == len(src)
+}
+
+// plainEnd returns where the object or list ends that src starts with, or 0 if that is not plain.
+func plainEnd(src []byte) int {
 	var objects uint64
 	for at, depth := 0, 0; ; {
 		at = lex.SkipSpace(src, at)
 		if objects&1 == 1 {
 			at = lex.SkipSpace(src, plainString(src, at))
 			if at >= len(src) || src[at] != ':' {
-				return false
+				return 0
 			}
 			at = lex.SkipSpace(src, at+1)
 		}
 		if at >= len(src) {
-			return false
+			return 0
 		}
 		switch c := src[at]; c {
 		case '"':
@@ -29,7 +35,7 @@ func isPlain(src []byte) bool {
 		case '{', '[':
 			depth++
 			if depth > plainDepth {
-				return false
+				return 0
 			}
 			objects = objects<<1 | uint64(c>>5&1)
 			at = lex.SkipSpace(src, at+1)
@@ -42,19 +48,19 @@ func isPlain(src []byte) bool {
 		for ; ; at++ {
 			at = lex.SkipSpace(src, at)
 			if at >= len(src) || depth == 0 {
-				return false
+				return 0
 			}
 			if src[at] == ',' {
 				at++
 				break
 			}
 			if src[at] != ']'|byte(objects&1)<<5 {
-				return false
+				return 0
 			}
 			objects >>= 1
 			depth--
 			if depth == 0 {
-				return lex.SkipSpace(src, at+1) == len(src)
+				return at + 1
 			}
 		}
 	}

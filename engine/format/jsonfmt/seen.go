@@ -26,7 +26,7 @@ func (p placed) end() int { return p.from + p.size }
 
 // guide is what an object or a list had in it in the version before.
 type guide struct {
-	src    []byte // from the start of that object or list
+	src    []byte // of that object or list
 	values []placed
 	next   int
 	// inRuns says that it is a list, and that nothing between its values is needed. Several can then be taken at once.
@@ -57,7 +57,7 @@ func (g *guide) enter() guide {
 		return guide{}
 	}
 	v := g.values[g.next-1]
-	return guide{src: g.src[v.from:], values: v.inside, inRuns: v.inRuns}
+	return guide{src: g.src[v.from:v.end()], values: v.inside, inRuns: v.inRuns}
 }
 
 // passRun moves past the next values, as far as a text has the same bytes. The text starts where the last value ended.

@@ -14,7 +14,7 @@ import (
 
 const (
 	// worthRemembering is the size from which a string, or the inside of an object or a list, is remembered.
-	worthRemembering = 256
+	worthRemembering = 512
 	mostKeys         = 4096
 	longestSpare     = 1 << 16
 	placedSize       = int(unsafe.Sizeof(placed{}))
@@ -114,7 +114,7 @@ func (k *skimming) value(need tree.Need, depth, parent int, before *guide) (err 
 		v = &seen{}
 		before.next++
 	} else {
-		v, err = k.branch(first, need, depth, before.enter())
+		v, err = k.changed(first, need, depth, before.enter())
 	}
 	if err != nil {
 		return err
@@ -178,6 +178,19 @@ func detach(n *tree.Node) int {
 		cost += detach(&n.Children[i])
 	}
 	return cost
+}
+
+// changed reads an object or a list that has no equal in the version before. A small one that is not needed has
+// nothing in it to build or to remember, and is only checked.
+func (k *skimming) changed(bracket byte, need tree.Need, depth int, before guide) (*seen, error) {
+	wasSmall := before.src != nil && len(before.src) < worthRemembering
+	if need == tree.NeedNothing && wasSmall && depth+plainDepth < tree.MaxDepth {
+		if end := plainEnd(k.p.src[k.p.at:]); end > 0 {
+			k.p.at += end
+			return &seen{}, nil
+		}
+	}
+	return k.branch(bracket, need, depth, before)
 }
 
 // branch reads an object or a list, and returns what is to be remembered of its inside.

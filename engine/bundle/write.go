@@ -15,12 +15,8 @@ import (
 	"savescope/engine/api"
 	"savescope/engine/delta"
 	"savescope/engine/envelope"
-	"savescope/engine/format"
 	"savescope/engine/inspect"
 )
-
-// withheld stands for a text that may quote what is under a cipher.
-const withheld = "(its text is left out, since the save is encrypted)"
 
 // Report says what has gone into a bundle.
 type Report struct {
@@ -50,9 +46,9 @@ type writing struct {
 	report   Report
 	records  []record
 	stored   map[envelope.Hash]bool
-	machines map[string]int           // By their ids.
-	secret   map[string]bool          // The slots and sets that are encrypted.
-	causes   map[envelope.Hash]string // The damage that shows without a password.
+	machines map[string]int // By their ids.
+	censor   censor
+	slots    []chosenSlot // As the censor has left them.
 
 	last  []byte // The slot's last stored content, from which the next delta starts.
 	depth int    // The number of deltas since a whole content.
@@ -62,7 +58,9 @@ type writing struct {
 func (w Writer) Write(ctx context.Context, out io.Writer) (Report, error) {
 	work := &writing{
 		Writer: w, stored: map[envelope.Hash]bool{}, machines: map[string]int{w.Choice.nodeID: 1},
-		secret: map[string]bool{}, causes: map[envelope.Hash]string{},
+	}
+	work.censor = censor{
+		config: w.Choice.config, fetch: work.fetch, views: map[envelope.Hash]view{}, shown: map[setText]string{},
 	}
 	counted := &countingWriter{out: out}
 	archive := zip.NewWriter(counted)
@@ -112,12 +110,12 @@ func writeLine[T mark | record](out io.Writer, value T) error {
 func (w *writing) writeContents(ctx context.Context, out io.Writer) error {
 	for _, s := range w.Choice.slots {
 		w.last = nil
-		for i, v := range s.versions {
+		for _, v := range s.versions {
 			if err := context.Cause(ctx); err != nil {
 				return err
 			}
 			if !v.Deleted {
-				if err := w.addVersion(out, s, i); err != nil {
+				if err := w.addVersion(out, s, v); err != nil {
 					return err
 				}
 			}
@@ -126,17 +124,19 @@ func (w *writing) writeContents(ctx context.Context, out io.Writer) error {
 				w.Progress(w.report.Versions)
 			}
 		}
+		shown, err := w.censor.slot(s)
+		if err != nil {
+			return err
+		}
+		w.slots = append(w.slots, shown)
 		w.report.Slots++
 	}
 	return nil
 }
 
 // addVersion stores a version's content, unless the bundle has it already or the node cannot give it.
-func (w *writing) addVersion(out io.Writer, s chosenSlot, place int) error {
-	v := s.versions[place]
-	// A text about one version may quote the one before it, and a slot's flag may quote its last.
-	mayBeQuoted := place == len(s.versions)-1 || hasText(v) || hasText(s.versions[place+1])
-	if w.stored[v.SHA256] && !mayBeQuoted {
+func (w *writing) addVersion(out io.Writer, s chosenSlot, v api.Version) error {
+	if w.stored[v.SHA256] {
 		return nil
 	}
 	data, err := w.fetch(s.Name, v)
@@ -146,26 +146,7 @@ func (w *writing) addVersion(out io.Writer, s chosenSlot, place int) error {
 		w.report.Unread = append(w.report.Unread, Unreadable{s.Name, v.Version, err.Error()})
 		return nil //nolint:nilerr // The report has it, and the other versions still go in.
 	}
-	if mayBeQuoted || w.last == nil {
-		w.lookWithoutPassword(s, v, data)
-	}
-	if w.stored[v.SHA256] {
-		return nil
-	}
 	return w.store(out, v.SHA256, data)
-}
-
-func hasText(v api.Version) bool { return len(v.Alerts) > 0 || v.Cause != "" }
-
-// lookWithoutPassword notes what anyone who has a version's bytes can tell.
-func (w *writing) lookWithoutPassword(s chosenSlot, v api.Version, data []byte) {
-	verdict := format.Check(data, w.Choice.config.LayerOptions(nil))
-	if verdict.Locked {
-		w.secret[s.Name], w.secret[s.Set] = true, true
-	}
-	if verdict.Proof == format.Broken {
-		w.causes[v.SHA256] = verdict.Cause
-	}
 }
 
 func (w *writing) fetch(slot string, v api.Version) ([]byte, error) {
@@ -199,15 +180,15 @@ func (w *writing) store(out io.Writer, hash envelope.Hash, data []byte) error {
 
 func (w *writing) writeIndex(out io.Writer) error {
 	w.addSettings()
-	for _, s := range w.Choice.slots {
-		s.Flag = w.text(s.Name, s.Flag)
+	for _, s := range w.slots {
+		s.Flag = clip(s.Flag)
 		w.records = append(w.records, record{Slot: &s.slotRecord})
-		w.addVersions(s.Name, s.versions)
+		w.addVersions(s.versions)
 	}
 	for _, s := range w.Choice.sets {
 		set := &setRecord{Name: s.Name, State: stateOf(s.State), Why: clip(s.Why), Database: s.Database}
 		w.records = append(w.records, record{Set: set})
-		w.addVersions(s.Name, s.versions)
+		w.addVersions(w.censor.set(s))
 	}
 	for _, r := range w.records {
 		if err := writeLine(out, r); err != nil {
@@ -233,17 +214,17 @@ func (w *writing) addSettings() {
 	}
 }
 
-func (w *writing) addVersions(owner string, versions []api.Version) {
+func (w *writing) addVersions(versions []api.Version) {
 	for _, v := range versions {
 		r := &versionRecord{
 			Number: v.Version, SHA256: v.SHA256, Size: v.Size, DeltaBytes: v.DeltaBytes, Machine: w.machine(v.OriginID),
 			Time: v.Time.UnixMicro(), Saved: v.Saved.UnixMicro(), Recorded: v.Recorded.UnixMicro(),
-			Label: clip(v.Label), Cause: w.cause(owner, v), Overwrote: v.Overwrote, Kept: v.Kept,
+			Label: clip(v.Label), Cause: clip(v.Cause), Overwrote: v.Overwrote, Kept: v.Kept,
 			Damaged: v.Damaged, Deleted: v.Deleted, InSlot: v.InSlot, Backup: v.Backup, Conflict: v.Conflict,
 			Ancestor: v.Ancestor, Current: v.Current, Unsent: v.Unsent, Written: v.Written,
 		}
 		for _, alert := range v.Alerts[:min(len(v.Alerts), maxAlerts)] {
-			r.Alerts = append(r.Alerts, w.text(owner, alert))
+			r.Alerts = append(r.Alerts, clip(alert))
 		}
 		r.Alerts = slices.Compact(r.Alerts)
 		w.records = append(w.records, record{Version: r})
@@ -263,21 +244,6 @@ func (w *writing) machine(id string) int {
 		w.machines[id] = len(w.machines) + 1
 	}
 	return w.machines[id]
-}
-
-// text returns what the bundle may have of a text that the node wrote about a save's content.
-func (w *writing) text(owner, text string) string {
-	if text != "" && w.secret[owner] {
-		return withheld
-	}
-	return clip(text)
-}
-
-func (w *writing) cause(owner string, v api.Version) string {
-	if plain := w.causes[v.SHA256]; plain != "" && v.Damaged && w.secret[owner] {
-		return clip(plain)
-	}
-	return w.text(owner, v.Cause)
 }
 
 func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxText)], "") }

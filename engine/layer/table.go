@@ -1,9 +1,11 @@
 package layer
 
+import "slices"
+
 // layers are tried in order: those with a signature first, and the guesses last.
 // The numbers of the recipes are a part of the wire protocol, and must never change.
 var layers = []layer{
-	{name: "aes", unwrap: unwrapEncrypted, recipe: &recipeFuncs{
+	{name: "aes", cipher: true, unwrap: unwrapEncrypted, recipe: &recipeFuncs{
 		number: 0, needsPassword: true, slowKey: true, join: joinSealed,
 	}},
 	{name: "hmac", unwrap: unwrapAuthenticated, recipe: &recipeFuncs{
@@ -17,7 +19,7 @@ var layers = []layer{
 	{name: "godot-compressed", unwrap: unwrapGodotCompressed, recipe: &recipeFuncs{
 		number: 4, split: splitGodotCompressed, join: joinGodotCompressed,
 	}},
-	{name: "godot-encrypted", unwrap: unwrapGodotEncrypted, recipe: &recipeFuncs{
+	{name: "godot-encrypted", cipher: true, unwrap: unwrapGodotEncrypted, recipe: &recipeFuncs{
 		number: 5, needsPassword: true, join: joinGodotEncrypted,
 	}},
 	{name: LengthName, unwrap: unwrapLength},
@@ -33,7 +35,7 @@ var layers = []layer{
 	{name: "header", unwrap: unwrapHeader, over: "zlib", recipe: &recipeFuncs{
 		number: 11, split: splitHeader, checked: true, peel: peelHeader, join: joinHeader,
 	}},
-	{name: "aes", unwrap: unwrapEasySave, recipe: &recipeFuncs{
+	{name: "aes", cipher: true, unwrap: unwrapEasySave, recipe: &recipeFuncs{
 		number: 12, needsPassword: true, peel: peelEasySave, join: joinEasySave,
 	}},
 }
@@ -41,6 +43,8 @@ var layers = []layer{
 // layer is one kind of wrapping.
 type layer struct {
 	name string
+	// cipher says that it encrypts what is under it.
+	cipher bool
 	// unwrap returns errOther for data that is not this layer's, and a *BrokenError only when it is sure or
 	// has set guessed. Its MaxPayload is what the layers above have left, and may be 0. It asks the claim before it
 	// allocates much, and need not give anything back.
@@ -68,6 +72,11 @@ type recipeFuncs struct {
 	// peel gives the payload that split would, from any data that has the layer. If it is nil, unwrap does that.
 	peel func(data, note []byte, opts Options) ([]byte, error)
 	join func(note, payload []byte, opts Options) ([]byte, error)
+}
+
+// IsCipher reports whether one of Names is that of a layer which encrypts.
+func IsCipher(name string) bool {
+	return slices.ContainsFunc(layers, func(l layer) bool { return l.name == name && l.cipher })
 }
 
 // layerNumbered returns nil for a number that no recipe of this release has.

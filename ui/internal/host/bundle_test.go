@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"savescope/engine/api"
@@ -27,7 +28,8 @@ func require(t *testing.T, err error) {
 }
 
 // played returns a Writer for a node whose slot a.sav has had the contents, which differ little from each other.
-func played(t *testing.T, versions int) (w bundle.Writer, contents [][]byte) {
+// Any other saves follow those.
+func played(t *testing.T, versions int, then ...string) (w bundle.Writer, contents [][]byte) {
 	place, err := config.Home(t.TempDir()).Prepare(t.TempDir())
 	require(t, err)
 	h, err := host.At(place)
@@ -39,10 +41,18 @@ func played(t *testing.T, versions int) (w bundle.Writer, contents [][]byte) {
 	rand.Read(noise)
 	for i := range versions {
 		contents = append(contents, fmt.Appendf(nil, `{"n":%d,"noise":"%x"}`, i, noise))
-		require(t, os.WriteFile(filepath.Join(place.Folder, "a.sav"), contents[i], 0o600))
+	}
+	for _, text := range then {
+		contents = append(contents, []byte(text))
+	}
+	for _, content := range contents {
+		require(t, os.WriteFile(filepath.Join(place.Folder, "a.sav"), content, 0o600))
 		_, err := control.Snapshot.Call(t.Context(), node, api.SnapshotRequest{Scope: "a.sav"})
 		require(t, err)
 	}
+	require(t, node.Close()) // It checks the alerts before it closes.
+	node, err = h.Peek(t.Context())
+	require(t, err)
 	w.Node = control.Bind(t.Context(), node)
 	w.Choice, err = bundle.Choose(w.Node, []string{""}, nil)
 	require(t, err)
@@ -103,6 +113,20 @@ func TestAVersionThatCannotBeReadIsReportedOnBothMachines(t *testing.T) {
 	data, err := control.Content.Call(t.Context(), node, inspect.Version("a.sav", 3))
 	if err != nil || !bytes.Equal(data, contents[2]) {
 		t.Errorf("a.sav@3 is %.20q, %v", data, err)
+	}
+}
+
+func TestAnAlertIsLeftOutIfASaveThatItMayQuoteCannotBeRead(t *testing.T) {
+	w, _ := played(t, 1, `{"n":NaN}`)
+	whole := w.Node
+	for lost, isKept := range map[string]bool{"none": true, "1": false, "2": false} {
+		w.Node = losingNode{whole, lost}
+		_, node := writeAndOpen(t, w)
+		got, err := control.History.Call(t.Context(), node, control.HistoryRequest{Slot: "a.sav"})
+		require(t, err)
+		if alerts := got.Versions[1].Alerts; len(alerts) == 0 || slices.Contains(alerts, "n has a new NaN") != isKept {
+			t.Errorf("with version %s lost, the alerts are %q", lost, alerts)
+		}
 	}
 }
 

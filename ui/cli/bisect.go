@@ -88,7 +88,8 @@ func (cmd *bisectCommand) run(c *cobra.Command, args []string) error {
 	return errors.Join(cmd.report(found), cmd.whyNoAnswer(found))
 }
 
-// listVersions leaves out deletes, and the other sides of a conflict, which do not lead to this node's save.
+// listVersions lists the versions that were in the slot, and the damaged ones, which a peer's slot never takes. The
+// other side of a conflict and a game's .bak do not lead to this node's save.
 func (cmd *bisectCommand) listVersions(ctx context.Context) (versions []int, err error) {
 	if err := cmd.nodes.awaitNewest(ctx, copyWait, []string{cmd.path}); err != nil {
 		return nil, err
@@ -105,7 +106,8 @@ func (cmd *bisectCommand) listVersions(ctx context.Context) (versions []int, err
 		return history, err
 	})
 	for _, v := range cmd.history.Versions {
-		if !v.Deleted && !v.Conflict && !v.SHA256.IsZero() {
+		wasHeldBack := v.Damaged && !v.Conflict && !v.Backup
+		if (v.InSlot || wasHeldBack) && !v.Deleted && !v.SHA256.IsZero() {
 			versions = append(versions, v.Version)
 		}
 	}

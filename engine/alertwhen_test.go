@@ -30,6 +30,15 @@ func TestConditionsInAlerts(t *testing.T) {
 			},
 		},
 		`not (gold >= prev(gold))`: {[]string{gold(1), gold(2)}, nil},
+		`not (gold > prev(gold))`:  {[]string{gold(1), gold(2)}, nil},
+		`gold < 0 or prev(gold) - gold > 10`: {
+			[]string{gold(-1), gold(2)},
+			[]string{"@1: gold is -1, so gold < 0 or prev(gold) - gold > 10"},
+		},
+		`any(hp[*] < 0 or hp[*] == prev(hp[*]))`: {
+			[]string{`{"hp":[5,-1]}`},
+			[]string{"@1: hp[1] is -1, so any(hp[*] < 0 or hp[*] == prev(hp[*]))"},
+		},
 		`hp[*] < 0`: { // An element that only changes its place is no news; another in that place is.
 			[]string{`{"hp":[5,-1,2]}`, `{"hp":[-1,2]}`, `{"hp":[-7,-1,2]}`},
 			[]string{"@1: hp[1] is -1, so hp[*] < 0", "@3: hp[0] is -7, so hp[*] < 0"},

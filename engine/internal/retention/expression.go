@@ -32,7 +32,7 @@ func checkExpression(a config.Alert, before, after *tree.Node, stood bool) (r al
 	}
 	describe := func() string { return describeHit(c, now.Values) }
 	switch {
-	case !now.Holds, c.UsesPrevious() && before == nil:
+	case !now.Holds, c.UsesPrevious() && before == nil && !c.HoldsAlone(after):
 	case c.UsesPrevious():
 		r.hits.add(describe)
 		r.passing.add(describe)

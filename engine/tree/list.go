@@ -1,6 +1,9 @@
 package tree
 
-import "strconv"
+import (
+	"math"
+	"strconv"
+)
 
 func (d *differ) list(path string, before []Node, parent *Node) {
 	after := parent.Children
@@ -56,7 +59,7 @@ func sameIdentity(identity string, before, after []Node) []pair {
 func (d *differ) byIdentity(path, identity string, before []Node, parent *Node) {
 	after := parent.Children
 	pairs := sameIdentity(identity, before, after)
-	stayed, matched := inOrder(pairs), make([]bool, len(before))
+	stayed, matched := unmoved(pairs), make([]bool, len(before))
 	for j := range after {
 		at := func() string { return elementPath(path, identity, &after[j], j) }
 		if len(pairs) == 0 || pairs[0].after != j {
@@ -79,6 +82,31 @@ func (d *differ) byIdentity(path, identity string, before []Node, parent *Node) 
 			d.remove(elementPath(path, identity, &before[i], i), &before[i], parent)
 		}
 	}
+}
+
+// unmoved returns the pairs that are not told as moves. Those that are at their old positions are always among them.
+func unmoved(pairs []pair) []pair {
+	stayed := inOrder(pairs)
+	if len(stayed) == len(pairs) {
+		return stayed
+	}
+	var fitting []pair // They have passed no element that is at its old position.
+	low, from := -1, 0
+	for i := range len(pairs) + 1 {
+		high := math.MaxInt
+		if i < len(pairs) {
+			if high = pairs[i].before; high != pairs[i].after {
+				continue
+			}
+		}
+		for _, p := range pairs[from:min(i+1, len(pairs))] {
+			if low < p.before && p.before <= high {
+				fitting = append(fitting, p)
+			}
+		}
+		low, from = high, i+1
+	}
+	return inOrder(fitting)
 }
 
 func position(i int) *Node { return &Node{Kind: Number, Text: strconv.Itoa(i)} }

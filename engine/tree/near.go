@@ -122,8 +122,17 @@ func (o *outline) add(path string, n *Node) {
 }
 
 // pathDistance compares both the starts and the ends of two paths, since distance reads only so far. A path whose
-// first steps were left out is near too.
+// first steps were left out is near too, and so is one with a [*] too few or too many.
 func pathDistance(typed, path string) int {
+	bare := func(text string) string { return strings.TrimPrefix(strings.ReplaceAll(text, "[*]", ""), ".") }
+	near := spellingDistance(typed, path)
+	if bare(typed) == typed && bare(path) == path {
+		return near
+	}
+	return min(near, spellingDistance(bare(typed), bare(path))+1)
+}
+
+func spellingDistance(typed, path string) int {
 	typed = strings.TrimPrefix(typed, "*.")
 	end := func(text string) string { return text[max(0, len(text)-longestCompared):] }
 	whole := distance(typed, path) + distance(end(typed), end(path))

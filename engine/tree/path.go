@@ -167,7 +167,8 @@ func sameIdentities(key string, earlier, list []Node) bool {
 		if sharesChildren(&earlier[i], &list[i]) {
 			continue
 		}
-		if id, was := list[i].Child(key), earlier[i].Child(key); id == nil || id.Kind != was.Kind || id.Text != was.Text {
+		id, was := list[i].Child(key), earlier[i].Child(key)
+		if id == nil || id.Kind != was.Kind || id.Text != was.Text {
 			return false
 		}
 	}

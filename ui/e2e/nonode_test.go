@@ -26,6 +26,10 @@ func TestTheScreenShowsAFileOrABundleAndMakesNoState(t *testing.T) {
 		for _, pattern := range patterns {
 			c.shows(pattern)
 		}
+		if path == "loose/one.sav" {
+			c.press("]]]") // That is from Tree to Sync.
+			c.shows(`with no node, so nothing syncs`)
+		}
 		c.press("q")
 		c.exits(0)
 	}

@@ -54,7 +54,7 @@ func (p *Pane) Select(slot api.SlotStatus, set *api.SetStatus) {
 		}
 	}
 	if slot.Name != s.slot.Name {
-		*s = subject{peers: s.peers, marked: s.marked, marksSets: s.marksSets, revision: s.revision}
+		*s = subject{peers: s.peers, standIn: s.standIn, marked: s.marked, marksSets: s.marksSets, revision: s.revision}
 		p.sync.stale = true
 	}
 	slot.Sync, slot.Stages = s.slot.Sync, s.slot.Stages // Only the syncLoader reads these from the node.
@@ -68,7 +68,7 @@ func (p *Pane) Select(slot api.SlotStatus, set *api.SetStatus) {
 func (p *Pane) Update(msg tea.Msg) {
 	switch msg := msg.(type) {
 	case pane.NodeChanged:
-		p.subject.peers = msg.Status.Peers
+		p.subject.peers, p.subject.standIn = msg.Status.Peers, msg.Status.Copy
 		p.subject.revision++
 		p.sync.stale = true
 		p.version.retry = true

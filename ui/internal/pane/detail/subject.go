@@ -16,6 +16,7 @@ type subject struct {
 	set       *api.SetStatus // It is not nil if slot stands for a set. Then save shows in place of open.
 	save      *openSet
 	peers     []api.PeerStatus
+	standIn   *api.Copy // It is not nil for a bundle or a lone file.
 	open      *openVersion
 	chosen    int          // A past version to show, or 0 for the slot's latest.
 	marked    []api.Source // Two marked versions show in place of the selected slot.

@@ -20,6 +20,9 @@ type syncTab struct {
 func (t *syncTab) Arrange(a widget.Area) { t.SetLines(a, t.body(a)) }
 
 func (t *syncTab) body(a widget.Area) []widget.Line {
+	if t.standIn != nil {
+		return a.Paragraph(themes.Faint, fmt.Sprintf("This is a %s with no node, so nothing syncs.", t.standIn.Kind))
+	}
 	var lines []widget.Line
 	if s := t.slot.Sync; s != nil {
 		offered := "nothing: no good version yet"

@@ -34,8 +34,12 @@ func Read(path string, limit config.Size) (data []byte, err error) {
 
 // IsStream reports whether a path is "-", or names something that exists and is not a regular file.
 func IsStream(path string) bool {
-	_, err := os.Stat(path)
-	return path == "-" || err == nil && !slot.IsRegular(followLinks(path))
+	if path == "-" {
+		return true
+	}
+	info, err := os.Stat(path)
+	// Go calls a file in OneDrive irregular, so only the system can tell that one.
+	return err == nil && !info.Mode().IsRegular() && !slot.IsRegular(followLinks(path))
 }
 
 func readRegular(path string, limit int64) ([]byte, error) {

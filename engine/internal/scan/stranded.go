@@ -16,16 +16,20 @@ import (
 func removeStrandedBackups(folder *slot.Folder, found listing, index *saves.Index) error {
 	byDir := map[string][]slot.Entry{}
 	for _, e := range found.files {
-		dir := path.Dir(e.Name)
-		byDir[dir] = append(byDir[dir], e)
+		if strings.HasSuffix(e.Name, slot.BackupSuffix) {
+			dir := path.Dir(e.Name)
+			byDir[dir] = append(byDir[dir], e)
+		}
 	}
-	isNoBackup := func(e slot.Entry) bool { return !strings.HasSuffix(e.Name, slot.BackupSuffix) }
+	delete(byDir, ".")
+	for i := 0; i < len(found.files) && len(byDir) > 0; i++ {
+		if name := found.files[i].Name; !strings.HasSuffix(name, slot.BackupSuffix) {
+			delete(byDir, path.Dir(name))
+		}
+	}
 	var moved map[backupID]string
 	var errs []error
-	for dir, files := range byDir {
-		if dir == "." || slices.ContainsFunc(files, isNoBackup) {
-			continue
-		}
+	for _, files := range byDir {
 		if moved == nil {
 			moved = movedBackups(found, index)
 		}

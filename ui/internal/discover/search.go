@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"savescope/engine/slot"
 )
 
 // These limit the work of a search. All but maxDepth count directory entries.
@@ -64,9 +66,6 @@ func isDir(dir string) bool {
 	info, err := os.Stat(dir)
 	return err == nil && info.IsDir()
 }
-
-// isFile is also true of a file in OneDrive, which Go calls irregular.
-func isFile(info fs.FileInfo) bool { return info.Mode().Type()&^fs.ModeIrregular == 0 }
 
 // glob matches a pattern under a root, whose own name may hold any character.
 func (s *search) glob(root, pattern string) (paths []string) {
@@ -129,7 +128,7 @@ func (s *search) newest(dir string) (saved time.Time) {
 				case err != nil || isClutter(e.Name()):
 				case info.IsDir():
 					next = append(next, filepath.Join(dir, e.Name()))
-				case isFile(info) && info.ModTime().After(saved):
+				case info.ModTime().After(saved) && slot.IsRegular(filepath.Join(dir, e.Name())):
 					saved = info.ModTime()
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path"
 	"path/filepath"
 	"time"
 
@@ -21,33 +22,46 @@ func ReadDir(dir string, cfg config.Config) (files []api.FileContent, leftOut []
 	if err != nil {
 		return nil, nil, err
 	}
+	names, leftOut, err := ListDir(dir, "", cfg)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, name := range names {
+		file, err := folder.Read(name, cfg.MaxFileSize.Bytes)
+		if err != nil {
+			return nil, nil, fmt.Errorf("read %s: %s: %w", dir, name, err)
+		}
+		saved := time.Unix(0, file.Stamp.Modified)
+		files = append(files, api.FileContent{Name: name, Data: file.Data, Saved: saved})
+	}
+	return files, leftOut, nil
+}
+
+// ListDir returns the relative names of the files that ReadDir reads. within is the directory's name in the folder that
+// the settings belong to, or "".
+func ListDir(dir, within string, cfg config.Config) (names, leftOut []string, err error) {
 	filter := slot.Filter{Ignore: cfg.Ignore, Include: cfg.Include}
 	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		_, _, isCompanion := slot.Companion(name)
-		switch {
-		case err != nil, name == ".", entry.IsDir() && filter.Enters(name):
+		switch full := path.Join(within, name); {
+		case err != nil, name == ".", entry.IsDir() && filter.Enters(full):
 			return err
 		case entry.IsDir():
 			leftOut = append(leftOut, name+"/")
 			return fs.SkipDir
-		case !slot.IsRegular(filepath.Join(dir, name)), isCompanion, slot.IsTemp(name), filter.Ignores(name):
+		case !slot.IsRegular(filepath.Join(dir, name)), isCompanion, slot.IsTemp(name), filter.Ignores(full):
 			leftOut = append(leftOut, name)
 			return nil
-		case len(files) >= cfg.MaxSlots:
-			return fmt.Errorf("it has more than %d files; name the directory of one save", cfg.MaxSlots)
+		case len(names) >= cfg.MaxSlots:
+			return fmt.Errorf("it has more than %d files; name a directory in it", cfg.MaxSlots)
 		}
-		file, err := folder.Read(name, cfg.MaxFileSize.Bytes)
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		saved := time.Unix(0, file.Stamp.Modified)
-		files = append(files, api.FileContent{Name: name, Data: file.Data, Saved: saved})
+		names = append(names, name)
 		return nil
 	})
 	if err != nil {
 		return nil, nil, fmt.Errorf("read %s: %w", dir, err)
 	}
-	return files, leftOut, nil
+	return names, leftOut, nil
 }
 
 // Existing returns the names of the files that a directory has already. It fails if a name would lead out of the

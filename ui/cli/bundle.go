@@ -55,6 +55,11 @@ func (cmd *bundleCommand) run(c *cobra.Command, paths []string) error {
 	if err := cmd.checkFlags(); err != nil {
 		return err
 	}
+	for _, path := range paths {
+		if cmd.nodes.bundles.holds(cmd.output, path) {
+			return cmd.nodes.bundles.refuseOutput(cmd.output)
+		}
+	}
 	if err := cmd.nodes.awaitNewest(c.Context(), copyWait, paths); err != nil {
 		return err
 	}

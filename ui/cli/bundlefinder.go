@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,19 +46,8 @@ func (f *bundleFinder) find(path string) (*bundle.Bundle, string, error) {
 	return f.opened[file], f.opened[file].Resolve(name), nil
 }
 
-// expand replaces each path of a bundle, or of a folder or a set in one, with those of the saves in it. It leaves any
-// error to the path's use, which meets the same one.
-func (f *bundleFinder) expand(paths []string) (expanded []string) {
-	for _, path := range paths {
-		saves := f.savesIn(path)
-		if len(saves) == 0 {
-			saves = []string{path}
-		}
-		expanded = append(expanded, saves...)
-	}
-	return expanded
-}
-
+// savesIn returns the paths of the saves in a bundle, or in a folder or a set in one. It leaves any error to the path's
+// use, which meets the same one.
 func (f *bundleFinder) savesIn(path string) (paths []string) {
 	b, scope, err := f.find(path)
 	if b == nil || err != nil {
@@ -82,6 +72,22 @@ func (f *bundleFinder) refuse(path string) error {
 		return host.OnlyReads(file)
 	}
 	return nil
+}
+
+// refuseOutput returns an error if writing to a path would replace a bundle, or lead into one.
+func (f *bundleFinder) refuseOutput(path string) error {
+	if file, _, found := f.split(path); found {
+		return fmt.Errorf("%s is a bundle, and writing there would lose its saves; give -o another path", file)
+	}
+	return nil
+}
+
+// holds reports whether a path leads into the bundle in a file.
+func (f *bundleFinder) holds(file, path string) bool {
+	source, _, found := f.split(path)
+	a, errSource := os.Stat(source)
+	b, errFile := os.Stat(file)
+	return found && errSource == nil && errFile == nil && os.SameFile(a, b)
 }
 
 // split cuts a path such as bug.zip/slot1.sav@3 or bug.zip@3 after the bundle.

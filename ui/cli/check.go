@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -24,11 +25,12 @@ type checkReport struct {
 }
 
 type checkedFile struct {
-	File     string       `json:"file"`
-	OK       bool         `json:"ok"`
-	Damaged  bool         `json:"damaged"`
-	Error    string       `json:"error,omitempty"` // why it is damaged, or could not be checked
-	Failures []brokenRule `json:"failures"`
+	File      string       `json:"file"`
+	OK        bool         `json:"ok"`
+	Damaged   bool         `json:"damaged"`
+	Error     string       `json:"error,omitempty"` // why it is damaged, or could not be checked
+	Unchecked []string     `json:"unchecked"`       // what is not decoded, and does not fail it
+	Failures  []brokenRule `json:"failures"`
 }
 
 type brokenRule struct {
@@ -53,6 +55,7 @@ type checkCommand struct {
 	console
 	nodes *nodeFinder
 	files *fileReader
+	sets  *setReader
 
 	ruleTexts []string
 	ruleFiles []string
@@ -63,12 +66,13 @@ type checkCommand struct {
 
 func (cmd *checkCommand) define() *cobra.Command {
 	c := &cobra.Command{
-		Use:   "check FILE...",
+		Use:   "check PATH...",
 		Short: "Fail if a save is damaged or breaks a rule",
 		Args:  argCount(1, math.MaxInt),
-		Long: "Exit with 1 if a file is damaged, or a rule does not hold for it. Every file and rule is reported.\n" +
+		Long: "Exit with 1 if a file is damaged, stops parsing or cannot be decrypted, or a rule does not hold.\n" +
+			"Every file and rule is reported.\n" +
 			"A wildcard means any element, so a rule for every element is written as all(npcs[*].hp >= 0).\n" +
-			"FILE is any file, - for standard input, or SLOT@N for a version.",
+			"PATH is any file, - for standard input, SLOT@N for a version, or a directory, a set or a bundle.",
 		Example: "  savescope check saves/*.sav --rule 'gold >= 0' --rule 'all(npcs[*].hp >= 0)'\n" +
 			"  savescope check slot1.sav@12 --rules save-rules.txt",
 	}
@@ -92,8 +96,7 @@ func (cmd *checkCommand) run(c *cobra.Command, args []string) error {
 		return err
 	}
 	report, failed := checkReport{}, 0
-	for _, path := range cmd.nodes.bundles.expand(expandGlobs(args)) {
-		checked := cmd.check(ctx, path)
+	for checked := range cmd.checkAll(ctx, expandGlobs(args)) {
 		if !checked.OK {
 			failed++
 		}
@@ -131,6 +134,26 @@ func (cmd *checkCommand) readRules() error {
 	return nil
 }
 
+// checkAll checks each save that the arguments stand for.
+func (cmd *checkCommand) checkAll(ctx context.Context, args []string) iter.Seq[checkedFile] {
+	return func(yield func(checkedFile) bool) {
+		for _, arg := range args {
+			paths, err := checkLister{nodes: cmd.nodes, files: cmd.files, sets: cmd.sets}.list(ctx, arg)
+			if err != nil {
+				if !yield(checkedFile{File: arg, Error: explain(err)}) {
+					return
+				}
+				continue
+			}
+			for _, path := range paths {
+				if !yield(cmd.check(ctx, path)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (cmd *checkCommand) check(ctx context.Context, path string) checkedFile {
 	checked := checkedFile{File: path}
 	usesPrevious := slices.ContainsFunc(cmd.rules, rules.Rule.UsesPrevious)
@@ -142,16 +165,39 @@ func (cmd *checkCommand) check(ctx context.Context, path string) checkedFile {
 		checked.Damaged, checked.Error = true, s.damage
 	case s.save.Tree == nil && len(cmd.rules) > 0:
 		checked.Error = explain(unreadableError(s.save))
-	case s.save.Tree == nil:
-		cmd.log.line("%s shows no damage, but could not be decoded: %s", path, s.save.Unreadable())
+	case s.save.Tree == nil: // There is no rule to judge.
 	case usesPrevious && s.previous == nil:
 		cmd.log.line("%s has no previous version, so a comparison with prev() is false", path)
 		fallthrough
 	default:
 		checked.Failures = cmd.judge(path, s.save.Tree, s.previous)
 	}
+	if checked.Error == "" {
+		checked.Unchecked, checked.Error = gapsOf(s.save)
+	}
 	checked.OK = checked.Error == "" && len(checked.Failures) == 0
 	return checked
+}
+
+// gapsOf returns what is not decoded of a save. If that may hide a fault, it is a failure.
+func gapsOf(s *inspect.Save) (unchecked []string, failure string) {
+	const failed = "could not be checked: "
+	if s.Decoder != "" && s.Tree != nil {
+		return nil, ""
+	} else if s.Decoder != "" {
+		return nil, failed + s.Unreadable()
+	}
+	for _, gap := range s.Gaps() {
+		switch {
+		case gap.Usual:
+			unchecked = append(unchecked, gap.Cause)
+		case s.Locked:
+			return nil, failed + gap.Cause + "; " + passwordHint
+		default:
+			return nil, failed + gap.Cause
+		}
+	}
+	return unchecked, ""
 }
 
 func (cmd *checkCommand) judge(path string, save, previous *tree.Node) (failures []brokenRule) {
@@ -185,6 +231,12 @@ func describeFailure(rule rules.Rule, outcome rules.Outcome) brokenRule {
 
 func (cmd *checkCommand) printFile(checked checkedFile) {
 	switch {
+	case checked.OK && len(checked.Unchecked) > 0:
+		gaps := checked.Unchecked[0]
+		if more := len(checked.Unchecked) - 1; more > 0 {
+			gaps += " (and " + words.Count(more, "more member") + ")"
+		}
+		cmd.out.line("%s: ok, but not checked in full: %s", checked.File, gaps)
 	case checked.OK:
 		cmd.out.line("%s: ok", checked.File)
 	case checked.Damaged:

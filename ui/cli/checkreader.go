@@ -46,7 +46,7 @@ func (r checkReader) read(ctx context.Context, path string, withPrevious bool) (
 		s.damage = s.save.Unreadable()
 		return s, nil
 	}
-	recorded, hasEarlier, err := r.recorded(ctx, f)
+	recorded, hasHistory, err := r.recorded(ctx, f)
 	if err != nil {
 		return s, err
 	}
@@ -55,13 +55,13 @@ func (r checkReader) read(ctx context.Context, path string, withPrevious bool) (
 		return s, nil
 	}
 	if withPrevious {
-		s.previous, err = r.previous(ctx, f, hasEarlier)
+		s.previous, err = r.previous(ctx, f, hasHistory)
 	}
 	return s, err
 }
 
-// recorded returns what history has on a file, if anything, and whether it has a good version before that.
-func (r checkReader) recorded(ctx context.Context, f file) (_ api.Version, hasEarlier bool, err error) {
+// recorded returns what history has on a file, if anything, and whether it has any version.
+func (r checkReader) recorded(ctx context.Context, f file) (_ api.Version, hasHistory bool, err error) {
 	if !f.watched {
 		return api.Version{}, false, nil
 	}
@@ -81,25 +81,18 @@ func (r checkReader) recorded(ctx context.Context, f file) (_ api.Version, hasEa
 		return api.Version{}, false, err
 	}
 	number, err := inspect.VersionOf(history, f.source, f.data)
-	_, hasEarlier = inspect.Previous(history, number)
+	hasHistory = len(history.Versions) > 0
 	if i := slices.IndexFunc(history.Versions, func(v api.Version) bool { return v.Version == number }); i >= 0 {
-		return history.Versions[i], hasEarlier, err
+		return history.Versions[i], hasHistory, err
 	}
-	return api.Version{}, hasEarlier, err
+	return api.Version{}, hasHistory, err
 }
 
-// previous returns nil if the file has neither an earlier version nor a .bak.
-func (r checkReader) previous(ctx context.Context, f file, hasEarlier bool) (_ *tree.Node, err error) {
-	var earlier file
-	switch backup := f.path + slot.BackupSuffix; {
-	case hasEarlier:
-		earlier, err = r.files.previous(ctx, f)
-	case f.source.Version == "" && exists(backup):
-		earlier, err = r.files.read(ctx, backup)
-	default:
-		return nil, nil
-	}
-	if err != nil {
+// previous returns nil if no save came before the file.
+func (r checkReader) previous(ctx context.Context, f file, hasHistory bool) (*tree.Node, error) {
+	f.watched = hasHistory // A file that is no slot can only have a .bak.
+	earlier, found, err := r.files.findPrevious(ctx, f)
+	if err != nil || !found {
 		return nil, err
 	}
 	save, err := r.files.open(ctx, earlier)

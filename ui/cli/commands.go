@@ -50,7 +50,7 @@ func commandTable(
 			&tableCommand{console: console, asker: asker},
 			&traceCommand{console: console, asker: asker},
 			&bisectCommand{console: console, nodes: nodes, environ: environ},
-			&checkCommand{console: console, nodes: nodes, files: files},
+			&checkCommand{console: console, nodes: nodes, files: files, sets: sets},
 		}},
 		{"Go back", []command{
 			&historyCommand{console: console, nodes: nodes},

@@ -25,6 +25,11 @@ func (w *fileWriter) putSave(ctx context.Context, o *output, save inspect.SetSav
 	if err != nil {
 		return withAdvice(err, "give -o a new directory")
 	}
+	for _, name := range existing {
+		if err := w.nodes.bundles.refuseOutput(pathIn(o.path, name)); err != nil {
+			return err
+		}
+	}
 	amount := words.Count(len(files), "file") + ", " + words.Size(save.Size())
 	if o.dryRun || o.asks() {
 		for _, name := range existing {

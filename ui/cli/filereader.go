@@ -76,7 +76,10 @@ func (r *fileReader) readBundled(ctx context.Context, path string) (file, error)
 		}
 		if f.source.Version == "" {
 			current := slices.IndexFunc(history.Versions, func(v api.Version) bool { return v.Current })
-			if current < 0 || history.IsSet() {
+			if last, found := lastSaved(history); current < 0 && found && !history.IsSet() {
+				const format = "%s had been deleted when the bundle was made; name a version, such as %s@%d"
+				return f, fmt.Errorf(format, history.Slot, path, last)
+			} else if current < 0 || history.IsSet() {
 				return f, noFileError(path, history)
 			}
 			f.source = inspect.Version(history.Slot, history.Versions[current].Version)
@@ -117,14 +120,24 @@ func (r *fileReader) readOwn(ctx context.Context, path string) (file, error) {
 
 // noFileError says why a path that names no version is no file either.
 func noFileError(path string, history api.History) error {
+	last, found := lastSaved(history)
 	switch {
 	case history.IsSet():
 		return fmt.Errorf("%s is a save of several files; name one of them", path)
-	case len(history.Versions) == 0:
+	case !found:
 		return fmt.Errorf("%s does not exist; check the path", path)
 	}
-	last := history.Versions[len(history.Versions)-1]
-	return fmt.Errorf("%s is missing; name a version, such as %s@%d", path, path, last.Version)
+	return fmt.Errorf("%s is missing; name a version, such as %s@%d", path, path, last)
+}
+
+// lastSaved returns the number of the last version that is no delete.
+func lastSaved(history api.History) (version int, found bool) {
+	for _, v := range slices.Backward(history.Versions) {
+		if !v.Deleted {
+			return v.Version, true
+		}
+	}
+	return 0, false
 }
 
 // version describes a file that was read as a version.
@@ -180,26 +193,32 @@ func (r *fileReader) pair(ctx context.Context, args []string) (files [2]file, er
 	return files, err
 }
 
-// previous returns the version before a file, or else its .bak, or else the save before it in a series.
+// previous is findPrevious for a command that needs one.
 func (r *fileReader) previous(ctx context.Context, f file) (file, error) {
-	earlier, found, err := r.earlier(ctx, f, previousVersion)
-	if found || err != nil {
+	switch earlier, found, err := r.findPrevious(ctx, f); {
+	case found || err != nil:
 		return earlier, err
-	}
-	if backup := f.path + slot.BackupSuffix; f.source.Version == "" && exists(backup) {
-		return r.read(ctx, backup)
-	}
-	earlier, found, err = r.earlier(ctx, f, previousInSeries)
-	switch {
-	case found && err == nil:
-		r.nodes.log.line("%s is one of a series of saves, and follows %s", f.source.Slot, earlier.path)
-		return earlier, nil
-	case err != nil:
-		return f, err
 	case f.source.Version != "":
 		return f, fmt.Errorf("%s has no earlier version; name two files to compare", f.path)
 	}
 	return f, fmt.Errorf("%s has no earlier version and no .bak; name two files to compare", f.path)
+}
+
+// findPrevious returns the version before a file, or else its .bak, or else the save before it in a series.
+func (r *fileReader) findPrevious(ctx context.Context, f file) (earlier file, found bool, err error) {
+	earlier, found, err = r.earlier(ctx, f, previousVersion)
+	if found || err != nil {
+		return earlier, found, err
+	}
+	if backup := f.path + slot.BackupSuffix; f.source.Version == "" && exists(backup) {
+		earlier, err = r.read(ctx, backup)
+		return earlier, true, err
+	}
+	earlier, found, err = r.earlier(ctx, f, previousInSeries)
+	if found && err == nil {
+		r.nodes.log.line("%s is one of a series of saves, and follows %s", f.source.Slot, earlier.path)
+	}
+	return earlier, found, err
 }
 
 // earlier reads the version that a function chooses for a watched file.

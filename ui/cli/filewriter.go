@@ -25,6 +25,9 @@ type fileWriter struct {
 
 // put writes a command's result whole or not at all, and says what it did.
 func (w *fileWriter) put(ctx context.Context, o *output, data []byte) error {
+	if err := w.nodes.bundles.refuseOutput(o.path); err != nil {
+		return err
+	}
 	info, err := os.Stat(o.path)
 	switch {
 	case isDir(o.path):

@@ -36,7 +36,7 @@ type Stored struct {
 	Slot    string        `json:"slot"`
 	SHA256  envelope.Hash `json:"sha256"`
 	Size    int64         `json:"size"`
-	Aside   bool          `json:"aside,omitzero"`   // it was never in the slot, so it follows no other and none follows it
+	Aside   bool          `json:"aside,omitzero"`   // it was never in the slot; it follows none, and none follows it
 	Damaged bool          `json:"damaged,omitzero"` // none follows it
 }
 

@@ -31,7 +31,8 @@ func (d *Document) Gaps() (gaps []Gap) {
 	case d.members != nil, d.Tree != nil && d.Cause == "":
 		return gaps
 	case d.Cause != "" && !d.isPicture():
-		return []Gap{{Cause: d.Cause, Usual: d.ended && d.Tree != nil}}
+		onlyLooksEncrypted := d.Locked && !d.Wrapped // as any packed format that we do not read may
+		return []Gap{{Cause: d.Cause, Usual: d.ended && d.Tree != nil || onlyLooksEncrypted}}
 	}
 	if cause := zeroedEarly(d.Payload); cause != "" {
 		return []Gap{{Cause: cause}}

@@ -54,8 +54,8 @@ func matches(t *testing.T, root *tree.Node, path string) (found []string) {
 
 func anyPath(r *rand.Rand) (path string) {
 	for range r.IntN(5) {
-		path += oneOf(r, ".a", ".a", ".a", ".b", ".B", ".json", `."x y"`, `.""`, `."\x61"`, `."a.b"`, "[0]", "[1]", ".0",
-			"[*]", "[*]", ".*", "[id=*]", "[id=1]", "[id=x]", `[id="x y"]`)
+		path += oneOf(r, ".a", ".a", ".a", ".b", ".B", ".json", `."x y"`, `.""`, `."\x61"`, `."a.b"`,
+			"[0]", "[1]", ".0", "[*]", "[*]", ".*", "[id=*]", "[id=1]", "[id=x]", `[id="x y"]`)
 	}
 	return path
 }

@@ -143,5 +143,6 @@ func (r Runner) histories(q Question) ([]api.History, error) {
 	case len(all) > 0:
 		return nil, fmt.Errorf("no slot matches %s; slots have names such as %s", q.Slots, all[0].Slot)
 	}
-	return nil, fmt.Errorf(`there are no saves in %s yet; "savescope status" says what is left out`, cmp.Or(q.Scope, "the folder"))
+	where := cmp.Or(q.Scope, "the folder")
+	return nil, fmt.Errorf(`there are no saves in %s yet; "savescope status" says what is left out`, where)
 }

@@ -228,7 +228,8 @@ func TestBatchesGiveWhatALoopDoes(t *testing.T) {
 				continue
 			}
 			testable := r.IntN(9) > 0
-			v := s.save(slot, fmt.Sprintf(`{"ok":%s,"gold":%d}`, map[bool]string{true: "1", false: "7"}[testable], gold))
+			ok := map[bool]string{true: "1", false: "7"}[testable]
+			v := s.save(slot, fmt.Sprintf(`{"ok":%s,"gold":%d}`, ok, gold))
 			line := fmt.Sprintf("%s@%d ok=1 gold=%d (was %d)", slot, v.Version, gold, last[slot])
 			if testable && last[slot]-gold > 70 {
 				drops = append(drops, line)

@@ -110,7 +110,8 @@ func byNumberedName(histories []api.History) []api.History {
 
 // Predecessor returns the good save that comes before a slot's first, if the slot is one of a series.
 func Predecessor(histories []api.History, name string) (Entry, bool) {
-	alike := slices.DeleteFunc(slices.Clone(histories), func(h api.History) bool { return Shape(h.Slot) != Shape(name) })
+	isOther := func(h api.History) bool { return Shape(h.Slot) != Shape(name) }
+	alike := slices.DeleteFunc(slices.Clone(histories), isOther)
 	if !isSeries(alike) {
 		return Entry{}, false
 	}

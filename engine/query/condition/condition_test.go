@@ -69,7 +69,8 @@ func TestFieldsResolveAsEverywhereElse(t *testing.T) {
 		`.null == 2`, `2nd == 3`, `GOLD < 0`, `a:b == 1`,
 		`wrapped == 3`, `npcs[id=7].hp == -3`, `npcs[1].hp<0`, `npcs.1.hp < 0`,
 		`quests.*.done`, `*.q1.done`, `npcs[id=*].hp < 0`, `max*len == 12`, `len(tags)-1 == 1`, "gold\n<\t0\r\n")
-	wantOutcome(t, true, open(t, `[{"id": 3, "hp": 1}]`), nil, `[0].hp == 1`, `[*].hp in [1]`, `[id=3].hp == 1`)
+	wantOutcome(t, true, open(t, `[{"id": 3, "hp": 1}]`), nil, `[0].hp == 1`, `[*].hp in [1]`,
+		`.[id=3].hp == 1`)
 	wantOutcome(t, true, open(t, xmlSave), nil,
 		`alive`, `alive == true`, `flag == false`, `gold > 9`, `a.@attr == 5`,
 		`a.attr == 5`, `a == "text"`, `npcs.npc[*].hp < 0`, `version != "1.1"`,

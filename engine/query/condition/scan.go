@@ -41,7 +41,7 @@ const (
 	memberPattern  = `\.(?:` + namePattern + `|` + quotedPattern + `|\*)`
 	stepPattern    = `(?:` + memberPattern + `|\.?` + bracketPattern + `)`
 	// A field may start with a bracket, where the save is a list; other brackets there are a list of values.
-	elementPattern = `\[(?:\*|\d+|` + namePattern + `=[^\]=,]+)\]`
+	elementPattern = `\.?\[(?:\*|\d+|` + namePattern + `=[^\]=,]+)\]`
 	numberPattern  = `0[xX][\da-fA-F]+|(?:\d+(?:_\d+)*(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?`
 )
 

@@ -111,9 +111,12 @@ func (a *asker) ask(
 	if ctx.Err() != nil {
 		err = fmt.Errorf("stopped after %s; the answer is not complete", meter.count())
 	}
-	if summary.Unreadable < summary.Searched || ctx.Err() != nil { // Otherwise the error says it.
-		for _, warning := range summary.Warnings() {
+	for _, warning := range summary.Warnings() {
+		switch {
+		case err == nil:
 			a.log.line("%s", warning)
+		case summary.Unreadable < summary.Searched: // Otherwise the error says it.
+			err = fmt.Errorf("%w; %s", err, warning)
 		}
 	}
 	return summary, errors.Join(err, node.Close())

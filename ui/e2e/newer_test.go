@@ -60,7 +60,8 @@ var (
 		"snapshot a", "resync a", "resolve a --keep ours --yes", "send a/s.sav --to other --yes",
 		"inspect a/s.sav@1", "diff a/s.sav",
 		"delta a/s.sav@1 a/s.sav", "set a/s.sav hp 3 --yes", "pack a/s.sav@1 -o out", "unpack a/s.sav@1 -o out",
-		"moved a a",
+		"moved a a", "find a hp", "table a hp", "bisect a/s.sav -- cat {file}", "check a/s.sav@1",
+		"bundle a -o out",
 	}
 	otherCommands = []string{"run", "cloud", "demo", "version", "help", "completion"}
 )

@@ -20,7 +20,9 @@ var commands = []struct {
 	{keys.Snapshot, func(m *model) tea.Msg { return action.Snapshot(m.client, m.slots.Selected()) }},
 	{keys.Resync, func(m *model) tea.Msg { return action.Resync(m.client, m.slots.Selected().Name) }},
 	{keys.ResyncAll, func(m *model) tea.Msg { return action.ResyncAll(m.client) }},
-	{keys.Restore, func(m *model) tea.Msg { return m.restorer.Restore(m.slots.Source(), m.detail.Shown().Past) }},
+	{keys.Restore, unlessHidden(func(m *model, shown pane.Shown) tea.Msg {
+		return m.restorer.Restore(m.slots.Source(), shown.Past)
+	})},
 	{keys.Undo, func(m *model) tea.Msg { return m.restorer.Undo() }},
 	{keys.Conflict, func(m *model) tea.Msg { return action.Resolve(m.client, m.slots.Selected()) }},
 	{keys.Independent, func(m *model) tea.Msg { return action.MakeIndependent(m.client, m.slots.Selected()) }},
@@ -60,10 +62,20 @@ var commands = []struct {
 
 // onVersion makes a command of something to do with the version that the detail pane shows.
 func onVersion(do func(*model, pane.Shown) tea.Msg) func(*model) tea.Msg {
-	return func(m *model) tea.Msg {
-		shown := m.detail.Shown()
+	return unlessHidden(func(m *model, shown pane.Shown) tea.Msg {
 		if shown.Version == (api.Source{}) {
 			return action.NoSlot
+		}
+		return do(m, shown)
+	})
+}
+
+// unlessHidden makes a command that is refused while a filter leaves the detail pane no version.
+func unlessHidden(do func(*model, pane.Shown) tea.Msg) func(*model) tea.Msg {
+	return func(m *model) tea.Msg {
+		shown := m.detail.Shown()
+		if shown.Hidden {
+			return widget.Notify(themes.Plain, "the filter leaves no version to act on; Esc clears it")
 		}
 		return do(m, shown)
 	}
@@ -98,6 +110,7 @@ func (m *model) back() {
 	}
 	if m.layout.focus == searchPane {
 		m.search.Close()
+		m.detail.FollowIfLatest()
 		m.layout.focus, m.layout.zoomed = detailPane, false
 		return
 	}

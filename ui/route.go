@@ -36,6 +36,8 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 		}
 		m.detail.Select(m.slots.Selected(), nil)
 		m.detail.ShowField(msg.Version, msg.Path)
+	case pane.TraceField:
+		m.detail.TraceField(msg.Path)
 	case search.Start:
 		m.search.Start(msg.Text)
 		m.layout.focus, m.layout.zoomed = searchPane, false

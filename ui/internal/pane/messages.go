@@ -70,6 +70,8 @@ type (
 		Version int
 		Path    string
 	}
+	// TraceField shows a field of the selected slot in the Trace tab.
+	TraceField struct{ Path string }
 	// Restored says that a slot or a set was restored. Undo names no slot if nothing undoes it.
 	Restored struct{ Undo api.RestoreRequest }
 	// CopyText asks to put a text on the clipboard.

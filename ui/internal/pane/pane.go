@@ -61,5 +61,6 @@ type Shown struct {
 	Label   string     // It is empty until the version is open.
 	Past    int        // The number of the version if it is not the slot's latest, and otherwise 0.
 	Marked  bool       // At least one version, of any slot, is marked for comparison.
+	Hidden  bool       // A filter has left no row, so there is no version for a key to act on.
 	Locked  bool       // The save needs a password.
 }

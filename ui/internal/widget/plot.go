@@ -151,15 +151,20 @@ func (c column) role() themes.Role {
 // onLine returns the column's part of the line, with its mark in the middle.
 func (c column) onLine(g *themes.Glyphs, width int) Line {
 	mark := Span{Text: g.Horizontal, Role: themes.Faint}
+	alert := Span{Text: "!", Role: themes.Bad}
+	rule := func(n int) Span { return Span{Text: strings.Repeat(g.Horizontal, n), Role: themes.Faint} }
 	switch {
+	case c.picked && c.Alert && width > 1:
+		return Line{rule((width - 1) / 2), {Text: g.On, Role: themes.Warn}, alert, rule(width/2 - 1)}
+	case c.picked && c.Alert: // There is room for one mark, and the cursor's row names the alert.
+		mark = Span{Text: g.On, Role: themes.Bad}
 	case c.Alert:
-		mark = Span{Text: "!", Role: themes.Bad, Selected: c.picked}
+		mark = alert
 	case c.picked:
 		mark = Span{Text: g.On, Role: themes.Warn}
 	case math.IsNaN(c.Value):
 		mark.Text = g.Levels[0]
 	}
-	rule := func(n int) Span { return Span{Text: strings.Repeat(g.Horizontal, n), Role: themes.Faint} }
 	return Line{rule((width - 1) / 2), mark, rule(width / 2)}
 }
 

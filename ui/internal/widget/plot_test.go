@@ -64,6 +64,16 @@ func TestChartKeepsOneDipAndOneAlertAmongManyPoints(t *testing.T) {
 	}
 }
 
+func TestChartShowsTheCursorOnAnAlert(t *testing.T) {
+	for count, want := range map[int]string{3: "─●!─", 25: "●!──", 200: "●──"} {
+		c := Chart{Points: make([]Point, count), Picked: 1}
+		c.Points[1] = Point{Value: 1, Alert: true}
+		if got := drawChart(c, themes.Unicode, 60, 4); !strings.Contains(got, want) {
+			t.Errorf("the chart of %d points lacks %s:%s", count, want, got)
+		}
+	}
+}
+
 func TestChartLeavesZeroOutWhereItWouldHideTheChanges(t *testing.T) {
 	got := drawChart(Chart{Points: pointsOf(1000000, 1000002, 1000001)}, themes.Unicode, 60, 3)
 	if !strings.Contains(got, "1000002           ██████████▄▄▄▄▄▄▄▄▄▄\n 1000000 ─") {

@@ -103,6 +103,8 @@ func (t *changesTab) Draw(a widget.Area) []widget.Line {
 	case o.Before == nil && save.Tree == nil:
 		const text = "There is no earlier good version to compare with, and this one has no fields to show: "
 		return explain(themes.Faint, text+save.Unreadable()+".")
+	case o.Before == nil && t.standIn != nil:
+		return explain(themes.Faint, "There is no earlier version to compare with; ] opens the tree.")
 	case o.Before == nil:
 		return explain(themes.Faint, "This is the first version. The next save's changes show here; ] opens the tree.")
 	case len(o.ranges) > 0 && !o.ByField():

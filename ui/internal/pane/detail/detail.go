@@ -77,7 +77,8 @@ func (p *Pane) Update(msg tea.Msg) {
 	case setLoaded:
 		p.save.finish(msg, &p.subject)
 	case pane.Restored:
-		p.subject.chosen, p.subject.marked = 0, nil
+		p.subject.choose(0)
+		p.subject.marked = nil
 	case syncLoaded:
 		p.sync.finish(msg, &p.subject)
 	case versionLoaded:
@@ -123,13 +124,11 @@ func (p *Pane) Press(pressed tea.KeyMsg) tea.Msg {
 		p.subject.choose(msg.version)
 		p.current = changesIndex
 	case showFieldChange:
-		p.subject.marked = nil // Two marks would show in place of the version.
+		p.subject.endComparison()
 		p.subject.choose(msg.version)
 		turnTo[*changesTab](p).seekPath(msg.path)
 	case showInTree:
 		turnTo[*treeTab](p).seek(false, func(n *tree.Node) bool { return n == msg.value })
-	case traceField:
-		turnTo[*traceTab](p).trace(msg.path)
 	default:
 		return msg
 	}
@@ -161,16 +160,26 @@ func (p *Pane) ShowTab(name, field string) bool {
 }
 
 // ShowField shows a version of the selected slot in the Tree tab, and moves to a field once that version is open.
+// It stays on that version when a save arrives, even if it was the latest.
 func (p *Pane) ShowField(version int, path string) {
-	p.subject.marked = nil // Two marks would show in place of the version.
-	p.subject.choose(version)
+	p.subject.endComparison()
+	p.subject.chosen, p.subject.displaced = version, 0
 	turnTo[*treeTab](p).seekPath(path)
 }
+
+// TraceField shows a field of the selected slot in the Trace tab.
+func (p *Pane) TraceField(path string) { turnTo[*traceTab](p).trace(path) }
+
+// FollowIfLatest has the pane follow new saves again, if ShowField has left it on the latest version.
+func (p *Pane) FollowIfLatest() { p.subject.followIfLatest() }
 
 // Shown describes the version that the pane shows.
 func (p *Pane) Shown() pane.Shown {
 	s := &p.subject
-	shown := pane.Shown{Past: s.chosen, Marked: len(s.marked) > 0}
+	if p.isHidden() {
+		return pane.Shown{Hidden: true, Marked: len(s.marked) > 0}
+	}
+	shown := pane.Shown{Past: s.past(), Marked: len(s.marked) > 0}
 	if s.version() > 0 {
 		shown.Version = inspect.Version(s.slot.Name, s.version())
 	}
@@ -215,12 +224,17 @@ func (p *Pane) ToggleMark(version api.Source) tea.Msg {
 func compareNumbers(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 
 // Back drops the marks or, if there are none, returns to the latest version. It reports whether it did either.
+// A filter that would keep the latest version from showing is cleared.
 func (p *Pane) Back() bool {
+	p.FollowIfLatest()
 	switch s := &p.subject; {
 	case len(s.marked) > 0:
 		s.marked = nil
-	case s.chosen > 0:
-		s.chosen = 0
+	case s.chosen > 0 || p.isHidden():
+		if list := p.filteredList(); list != nil {
+			list.SetFilter("")
+		}
+		s.choose(0)
 	default:
 		return false
 	}

@@ -18,8 +18,11 @@ func (p *Pane) Title(a widget.Area) widget.Line {
 	if s.save != nil && s.save.err == nil {
 		name = s.save.after.Name
 	}
-	if s.chosen > 0 || s.comparing() {
+	if s.past() > 0 || s.comparing() {
 		role = themes.Warn
+	}
+	if p.isHidden() && !s.comparing() {
+		name, role = s.slot.Name, themes.Strong
 	}
 	const margin, minNameWidth = 7, 24 // A name this wide has room for a tester's folder too.
 	from, to := 0, len(p.tabs)
@@ -71,7 +74,10 @@ func (p *Pane) banner(a widget.Area) []widget.Line {
 		if p.reader.Keys.Given() != "" {
 			which = "another"
 		}
-		text = save.Cause + "; P asks for " + which + " password. It syncs and keeps history either way."
+		text = save.Cause + "; P asks for " + which + " password."
+		if s.standIn == nil {
+			text += " It syncs and keeps history either way."
+		}
 	case s.slot.Flag != "":
 		text, maxLines = "! "+s.slot.Flag, 1
 	default:
@@ -88,7 +94,10 @@ var advice = map[api.State]string{
 }
 
 // Arrange implements pane.Pane.
-func (p *Pane) Arrange(a widget.Area) { p.tabs[p.current].Arrange(a.Below(len(p.banner(a)))) }
+func (p *Pane) Arrange(a widget.Area) {
+	p.tabs[p.current].Arrange(a.Below(len(p.banner(a))))
+	p.followCursor()
+}
 
 // Draw implements pane.Pane.
 func (p *Pane) Draw(a widget.Area) []widget.Line {

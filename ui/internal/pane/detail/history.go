@@ -92,13 +92,22 @@ func (t *historyTab) Arrange(a widget.Area) {
 		t.summaries, t.loadedRevision = map[int]summary{}, 0
 		t.restartFilter()
 	}
-	if i := slices.IndexFunc(t.rows, func(v api.Version) bool { return v.Version == t.version() }); i >= 0 {
-		t.Cursor = i
-	}
+	t.Cursor = t.nearestRow(t.query, len(t.rows), func(row int) int { return t.rows[row].Version })
 	if t.chosen == 0 {
 		t.Top = 0
 	}
 	t.Fit(len(t.rows), a.Height-len(t.filter.Note(a)))
+}
+
+func (t *historyTab) underCursor() int {
+	if t.history.Slot != t.slot.Name || t.Cursor >= len(t.rows) {
+		return 0
+	}
+	return t.rows[t.Cursor].Version
+}
+
+func (t *historyTab) isPartial() bool {
+	return t.filter != nil || t.chosen > 0 && t.chosen < newestOf(t.history.Versions)
 }
 
 type (

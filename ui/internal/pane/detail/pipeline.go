@@ -51,6 +51,9 @@ func (t *pipelineTab) body(a widget.Area) []widget.Line {
 			lines = append(lines, waterfall(a, "game loads", note, nil)...)
 		}
 	}
+	if t.standIn != nil {
+		return a.Paragraph(themes.Faint, fmt.Sprintf("This is a %s with no node, so no save is timed.", t.standIn.Kind))
+	}
 	if len(t.slot.Stages) == 0 {
 		const text = "The stages of this slot's next save show here: read, unwrap, hash, delta, send, Ack."
 		return append(lines, a.Paragraph(themes.Faint, text)...)

@@ -18,7 +18,8 @@ type subject struct {
 	peers     []api.PeerStatus
 	standIn   *api.Copy // It is not nil for a bundle or a lone file.
 	open      *openVersion
-	chosen    int          // A past version to show, or 0 for the slot's latest.
+	chosen    int          // The version to stay on, or 0 to follow the slot's latest.
+	displaced int          // The version that showed until a filter left it out, or 0.
 	marked    []api.Source // Two marked versions show in place of the selected slot.
 	marksSets bool         // The marks are on saves of sets.
 	revision  int          // It goes up whenever the node may have changed.
@@ -28,9 +29,24 @@ type subject struct {
 func (s *subject) version() int { return cmp.Or(s.chosen, s.slot.Version) }
 
 func (s *subject) choose(version int) {
-	s.chosen = version
-	if version == s.slot.Version {
-		s.chosen = 0
+	s.chosen, s.displaced = version, 0
+	s.followIfLatest()
+}
+
+func (s *subject) followIfLatest() { s.chosen = s.past() }
+
+// past returns the number of the version that the tabs show, or 0 if that is the slot's latest.
+func (s *subject) past() int {
+	if s.chosen == s.slot.Version {
+		return 0
+	}
+	return s.chosen
+}
+
+// endComparison drops two marks, which would show in place of a version. A single mark goes on waiting for a second.
+func (s *subject) endComparison() {
+	if len(s.marked) == 2 {
+		s.marked = nil
 	}
 }
 

@@ -55,15 +55,13 @@ type (
 	chooseVersion struct{ version int }
 	// showChanges chooses a version and turns to the Changes tab.
 	showChanges struct{ version int }
-	// showFieldChange is like showChanges, but also drops the marks and moves to one field.
+	// showFieldChange is like showChanges, but also ends a comparison and moves to one field.
 	showFieldChange struct {
 		version int
 		path    string
 	}
 	// showInTree turns to the Tree tab, and moves to a value.
 	showInTree struct{ value *tree.Node }
-	// traceField turns to the Trace tab, for a field.
-	traceField struct{ path string }
 )
 
 // releaseSaves tells the tabs to drop what refers to a save, so that its memory can be used for another.
@@ -94,7 +92,7 @@ func pressOnPath(msg tea.KeyMsg, slot, path string) tea.Msg {
 	case key.Matches(msg, keys.Mute):
 		return pane.ToggleMute{Path: path}
 	case key.Matches(msg, keys.Trace):
-		return traceField{path}
+		return pane.TraceField{Path: path}
 	case key.Matches(msg, keys.Pin):
 		return pane.TogglePin{Slot: slot, Path: path}
 	case key.Matches(msg, keys.Alert):

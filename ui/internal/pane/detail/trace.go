@@ -136,12 +136,19 @@ func (t *traceTab) Arrange(a widget.Area) {
 	if t.series.Slot != t.slot.Name {
 		t.trace(t.series.Field)
 	}
-	if row := slices.IndexFunc(t.rows, func(i int) bool { return t.series.Versions[i].Version == t.chosen }); row >= 0 {
-		t.Cursor = row
-	} else if t.chosen == 0 {
-		t.Cursor = 0
-	}
+	t.Cursor = t.nearestRow(t.query, len(t.rows), func(row int) int { return t.versionAt(row).Version })
 	t.Fit(len(t.rows), a.Height-len(t.heading(a)))
+}
+
+func (t *traceTab) underCursor() int {
+	if t.series == nil || t.series.Slot != t.slot.Name || t.Cursor >= len(t.rows) {
+		return 0
+	}
+	return t.versionAt(t.Cursor).Version
+}
+
+func (t *traceTab) isPartial() bool {
+	return t.series != nil && (t.query != "" || t.chosen > 0 && t.chosen < newestOf(t.series.Versions))
 }
 
 func (t *traceTab) Hints() []key.Binding {

@@ -25,6 +25,7 @@ type treeTab struct {
 	foldsSlot string     // The slot that the folds belong to.
 	anchor    []childID  // The route to the field under the cursor.
 	seeking   soughtField
+	part      string // The path of the part of a vector that was sought, until the cursor leaves the vector's row.
 	query     string
 	noMatch   bool // Nothing matches the query.
 }
@@ -39,8 +40,13 @@ func (t *treeTab) Arrange(a widget.Area) {
 	t.refresh()
 	t.Fit(t.rows(), a.Height-1)
 	if t.open != nil && t.open.versionPair == t.seeking.in && t.root != nil {
-		t.JumpTo(t.outline.reveal(nearestTrail(t.root, t.seeking.path)))
+		trail := nearestTrail(t.root, t.seeking.path)
+		t.JumpTo(t.outline.reveal(trail))
+		t.part = ""
 		t.moveTo(t.Cursor)
+		if row := t.current(); row.node.IsVector() && len(trail) > row.depth+1 {
+			t.part = tree.Join(row.path, row.node.ChildSteps()(trail[row.depth+1]))
+		}
 		t.seeking = soughtField{}
 	}
 }
@@ -81,6 +87,20 @@ func (t *treeTab) rowsBetween(from, to int) []outlineRow {
 
 func (t *treeTab) current() outlineRow { return t.rowsBetween(t.Cursor, t.Cursor+1)[0] }
 
+// field returns the field that keys act on: the one under the cursor, or the part of it that was sought.
+func (t *treeTab) field() (path string, value *tree.Node) {
+	row := t.current()
+	if t.part != "" && row.node.IsVector() {
+		stepOf := row.node.ChildSteps()
+		for i := range row.node.Children {
+			if tree.Join(row.path, stepOf(i)) == t.part {
+				return t.part, &row.node.Children[i]
+			}
+		}
+	}
+	return row.path, row.node
+}
+
 func (t *treeTab) refresh() {
 	if t.foldsSlot != t.slot.Name {
 		t.foldsSlot, t.root, t.outline, t.anchor, t.noMatch = t.slot.Name, nil, nil, nil, false
@@ -108,6 +128,9 @@ func (t *treeTab) moveTo(row int) {
 	t.Cursor = row
 	t.Fit(t.rows(), t.Height)
 	t.anchor, _ = t.current().route()
+	if path, _ := t.field(); path != t.part {
+		t.part = ""
+	}
 }
 
 // seek moves to the next value that matches and has a row, and reports whether there is one.
@@ -191,7 +214,8 @@ func (t *treeTab) Press(msg tea.KeyMsg) tea.Msg {
 		return nil
 	}
 	row := t.current()
-	if r := pressOnField(msg, t.slot.Name, row.path, row.node); r != nil {
+	path, value := t.field()
+	if r := pressOnField(msg, t.slot.Name, path, value); r != nil {
 		return r
 	}
 	isOpen := row.isUnfolded()
@@ -256,7 +280,7 @@ func (t *treeTab) Draw(a widget.Area) []widget.Line {
 	}
 	from, to := t.Window()
 	rows := t.rowsBetween(from, to)
-	path := rows[t.Cursor-from].path
+	path, _ := t.field()
 	var notes widget.Line
 	if t.open.muted.Match(path) {
 		notes = notes.Add(themes.Faint, "  muted")

@@ -34,6 +34,9 @@ func NewAsker(ctx context.Context, node control.Node, keys *inspect.Keyring) Ask
 	return Asker{ctx: ctx, node: node, keys: keys}
 }
 
+// Password returns the password that questions are asked with, or "".
+func (a Asker) Password() string { return a.keys.Given() }
+
 // History lists a slot's versions. It waits for the node, so only a command may call it.
 func (a Asker) History(slot string) (api.History, error) {
 	return control.Bind(a.ctx, a.node).History(slot)

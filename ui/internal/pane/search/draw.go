@@ -23,6 +23,14 @@ func (p *Pane) Title(widget.Area) widget.Line {
 	return l
 }
 
+// Position implements pane.Pane. The note is in the border, since the pane may have no row to spare for it.
+func (p *Pane) Position() string {
+	if p.IsOpen() && p.isStale() {
+		return words.Join("; ", "newer saves not searched: press f, Enter", p.List.Position())
+	}
+	return p.List.Position()
+}
+
 // heading says how far the search has come, and what went wrong. It leaves the matches half of the area.
 func (p *Pane) heading(a widget.Area) []widget.Line {
 	q := p.inquiry

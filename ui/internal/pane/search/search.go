@@ -4,11 +4,13 @@ package search
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"savescope/engine/api"
 	"savescope/ui/internal/pane"
 	"savescope/ui/internal/pane/inquiry"
 	"savescope/ui/internal/pane/keys"
@@ -22,6 +24,11 @@ type Pane struct {
 	text    string           // It stays when the pane is closed, for the next prompt.
 	inquiry *inquiry.Inquiry // It is nil while the pane is closed.
 	shown   int              // The match that was last asked to be shown, or -1.
+	resume  *inquiry.Match   // The cursor returns to it when a repeated search finds it.
+
+	slots    []api.SlotStatus // As the node last gave them.
+	searched map[string]int   // Each slot's latest version when the search began.
+	password string           // The one that the search began with.
 }
 
 // Start asks for a search. The root model answers with a call of Pane.Start.
@@ -44,6 +51,41 @@ func (p *Pane) Prompt() *widget.Prompt {
 func (p *Pane) Start(text string) {
 	p.Close()
 	p.text, p.inquiry, p.shown = text, p.asker.Search(text), -1
+	p.searched, p.password = map[string]int{}, p.asker.Password()
+	for _, slot := range p.slots {
+		p.searched[slot.Name] = slot.Version
+	}
+}
+
+// repeat searches again, and keeps the cursor's match.
+func (p *Pane) repeat() {
+	resume := p.resume
+	if resume == nil && p.shown >= 0 && p.Cursor < len(p.matches()) {
+		resume = &p.matches()[p.Cursor]
+	}
+	p.Start(p.text)
+	p.resume = resume
+}
+
+// resumeCursor returns the cursor to its match, once a repeated search has found that.
+func (p *Pane) resumeCursor() {
+	if p.resume == nil {
+		return
+	}
+	row := slices.IndexFunc(p.matches(), func(m inquiry.Match) bool {
+		return m.Slot == p.resume.Slot && m.Version == p.resume.Version && m.Path == p.resume.Path
+	})
+	if row >= 0 {
+		p.Cursor, p.shown = row, row
+	}
+	if row >= 0 || !p.IsRunning() {
+		p.resume = nil
+	}
+}
+
+// isStale reports whether a save has arrived since the search began.
+func (p *Pane) isStale() bool {
+	return slices.ContainsFunc(p.slots, func(slot api.SlotStatus) bool { return slot.Version > p.searched[slot.Name] })
 }
 
 // IsOpen reports whether there is a search to show.
@@ -64,14 +106,22 @@ func (p *Pane) Stop() bool {
 // Close ends the search and forgets its matches.
 func (p *Pane) Close() {
 	p.Stop()
-	p.inquiry, p.List = nil, widget.List{}
+	p.inquiry, p.resume, p.List = nil, nil, widget.List{}
 }
 
 // Update implements pane.Pane.
 func (p *Pane) Update(msg tea.Msg) {
-	if p.IsOpen() {
-		p.inquiry.Update(msg)
+	if changed, ok := msg.(pane.NodeChanged); ok {
+		p.slots = changed.Status.Slots
 	}
+	if !p.IsOpen() {
+		return
+	}
+	if _, ok := msg.(pane.Reopen); ok && (p.password != p.asker.Password() || p.inquiry.Undecoded() != "") {
+		p.repeat()
+	}
+	p.inquiry.Update(msg)
+	p.resumeCursor()
 }
 
 // Load implements pane.Pane.
@@ -84,7 +134,7 @@ func (p *Pane) Load() tea.Cmd {
 
 // FirstMatch returns the message that shows the first match, once, as soon as there is one. Otherwise it returns nil.
 func (p *Pane) FirstMatch() tea.Msg {
-	if p.shown >= 0 {
+	if p.shown >= 0 || p.resume != nil {
 		return nil
 	}
 	return p.show()
@@ -101,7 +151,7 @@ func (p *Pane) show() tea.Msg {
 	if len(p.matches()) == 0 {
 		return nil
 	}
-	p.shown = p.Cursor
+	p.shown, p.resume = p.Cursor, nil
 	match := p.matches()[p.Cursor]
 	return pane.ShowField{Slot: match.Slot, Version: match.Version, Path: match.Path}
 }
@@ -114,6 +164,8 @@ func (p *Pane) Press(msg tea.KeyMsg) tea.Msg {
 		return nil
 	case key.Matches(msg, widget.KeyOpen):
 		return pane.Several{p.show(), pane.FocusDetail{}}
+	case key.Matches(msg, keys.Trace) && p.matches()[p.Cursor].Path != "":
+		return pane.Several{p.show(), pane.TraceField{Path: p.matches()[p.Cursor].Path}, pane.FocusDetail{}}
 	case key.Matches(msg, keys.NextMatch):
 		p.Cursor = (p.Cursor + 1) % count
 	case key.Matches(msg, keys.PreviousMatch):

@@ -113,9 +113,18 @@ func (cmd *checkCommand) run(c *cobra.Command, args []string) error {
 	}
 	if failed > 0 {
 		all := words.Count(len(report.Files), "file")
-		return fmt.Errorf("%d of %s failed the check; the report says why", failed, all)
+		first := report.Files[slices.IndexFunc(report.Files, func(f checkedFile) bool { return !f.OK })]
+		return fmt.Errorf("%d of %s failed the check; %s: %s", failed, all, first.File, first.why())
 	}
 	return nil
+}
+
+// why returns the first reason for which a file has failed.
+func (f checkedFile) why() string {
+	if f.Error != "" {
+		return f.Error
+	}
+	return f.Failures[0].Message
 }
 
 func (cmd *checkCommand) readRules() error {

@@ -106,7 +106,7 @@ func TestAlertFromTheScreen(t *testing.T) {
 	s.press("a", "r", "0..99", "enter").see(`an alert is set`)
 	s.press("t").see(`4 versions`)
 	m.record("a.sav", bag(-1))
-	s.see(`@5 \S+ -1 alert: potions is -1, outside 0..99`, `0 ─+!`)
+	s.see(`@5 \S+ -1 alert: potions is -1, outside 0..99`, `0 ─[─●]*!`)
 	s.press("a").see(`already set: potions leaves 0..99`).press("x").see(`removed the alerts`)
 }
 

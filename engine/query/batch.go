@@ -13,7 +13,7 @@ import (
 const (
 	firstBatch   = 8
 	largestBatch = 2048
-	batchTime    = 300 * time.Millisecond
+	batchTime    = longestTime / 2
 	// leastRun is how many versions of a line go into a batch at least. It is as long as a chain of deltas in history,
 	// so slots whose saves take turns do not have their chains followed again for each.
 	leastRun = 32
@@ -161,10 +161,12 @@ func (b *batcher) fetch(place int) error {
 		complete = complete && (l.ended || len(results.Runs[i]) == len(query.Runs[i].Versions))
 	}
 	switch took := time.Since(started); {
-	case !complete || took > batchTime:
-		b.size = max(1, b.size/2)
+	case !complete: // It stays large enough to be worth the version that the node must open before it.
+		b.size = max(leastPiece, b.size/2)
 	case took < batchTime/4:
 		b.size = min(largestBatch, 4*b.size)
+	case took < batchTime/2:
+		b.size = min(largestBatch, 2*b.size)
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ func stopWithChildren(*exec.Cmd) {}
 func crashed(state *os.ProcessState) bool {
 	const firstError, dotNetException, cppException = 0xC0000000, 0xE0434352, 0xE06D7363
 	code := windows.NTStatus(state.ExitCode())
-	isFault := code>>16 == firstError>>16 && code != windows.STATUS_CONTROL_C_EXIT && code != windows.STATUS_DLL_NOT_FOUND
+	isError := code>>16 == firstError>>16
+	isFault := isError && code != windows.STATUS_CONTROL_C_EXIT && code != windows.STATUS_DLL_NOT_FOUND
 	return isFault || code == dotNetException || code == cppException
 }

@@ -49,6 +49,9 @@ type Version struct {
 // Good reports whether the version is a save that is not damaged.
 func (v Version) Good() bool { return !v.Damaged && !v.Deleted }
 
+// GoodInSlot reports whether the version is good, and has been in this node's slot.
+func (v Version) GoodInSlot() bool { return v.InSlot && v.Good() }
+
 // At returns the slot's last good version that had been saved by a moment, on whichever node.
 //
 // A version cannot be older than one that it follows. If its time says so, it is an old file that was copied in, or

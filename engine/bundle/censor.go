@@ -66,21 +66,20 @@ func (c *censor) isOpen(s chosenSlot, place int) bool {
 // followsOpen reports whether the save that a version was compared with is open, or there was none.
 func (c *censor) followsOpen(s chosenSlot, place int) bool {
 	for i := place; i > 0 && s.versions[i-1].Version == s.versions[i].Version-1; i-- {
-		if wasSound(s.versions[i-1]) {
+		if s.versions[i-1].GoodInSlot() {
 			return c.isOpen(s, i-1)
 		}
 	}
-	return !slices.ContainsFunc(s.versions[:place], wasSound) && s.versions[place].Version == place+1 // None is pruned.
+	nonePruned := s.versions[place].Version == place+1
+	return nonePruned && !slices.ContainsFunc(s.versions[:place], api.Version.GoodInSlot)
 }
-
-func wasSound(v api.Version) bool { return v.InSlot && v.Good() }
 
 // slot returns a slot as the bundle may have it.
 func (c *censor) slot(s chosenSlot) (chosenSlot, error) {
 	shown, showsFlag, last := s, true, -1
 	shown.versions = slices.Clone(s.versions)
 	for i, v := range s.versions {
-		if wasSound(v) {
+		if v.GoodInSlot() {
 			last = i
 		}
 		if v.Cause != "" {

@@ -53,7 +53,7 @@ func Timeline(h api.History) []api.Version {
 // Previous returns the last good version that was in the slot before a given one.
 func Previous(h api.History, version int) (api.Version, bool) {
 	for _, v := range slices.Backward(h.Versions) {
-		if v.Version < version && v.InSlot && v.Good() {
+		if v.Version < version && v.GoodInSlot() {
 			return v, true
 		}
 	}

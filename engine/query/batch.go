@@ -88,7 +88,7 @@ func (q Question) choose(l line) (state lineState) {
 	showsDeletes := !q.filters() && !slices.ContainsFunc(l, func(e Entry) bool { return e.Slot != l[0].Slot })
 	for _, e := range l {
 		switch number := e.Version.Version; {
-		case number < from && e.InSlot && e.Good():
+		case number < from && e.GoodInSlot():
 			state.before = append(state.before, stored(e))
 		case number < from, number > to, e.Deleted && !showsDeletes:
 		case e.InSlot, q.Where != "", from == to:

@@ -85,8 +85,11 @@ type Row struct {
 }
 
 // HasChange reports whether any of the row's values has changed.
-func (r Row) HasChange() bool {
-	return slices.ContainsFunc(r.Values, func(v api.Value) bool { return v.Changed })
+func (r Row) HasChange() bool { return AnyChanged(r.Values) }
+
+// AnyChanged is HasChange for some of a row's values.
+func AnyChanged(values []api.Value) bool {
+	return slices.ContainsFunc(values, func(v api.Value) bool { return v.Changed })
 }
 
 // Run visits the versions that match, oldest first, until visit returns an error. If the question has no Where, Text

@@ -71,7 +71,7 @@ func isSideBySide(name string) bool { return sideBySide.MatchString(strings.ToLo
 
 func savesIn(h api.History) (saves int) {
 	for _, v := range h.Versions {
-		if v.InSlot && v.Good() {
+		if v.GoodInSlot() {
 			saves++
 		}
 	}
@@ -118,7 +118,7 @@ func Predecessor(histories []api.History, name string) (Entry, bool) {
 	series := seriesOf(alike)
 	first := slices.IndexFunc(series, func(e Entry) bool { return e.Slot == name })
 	for _, e := range slices.Backward(series[:max(first, 0)]) {
-		if e.InSlot && e.Good() {
+		if e.GoodInSlot() {
 			return e, true
 		}
 	}

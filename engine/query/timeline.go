@@ -23,7 +23,7 @@ func (e Entry) Name() string { return fmt.Sprintf("%s@%d", e.Slot, e.Version.Ver
 // With 0, it leaves out nothing.
 func Last(h api.History, count int) api.History {
 	for i, v := range slices.Backward(h.Versions) {
-		if !v.InSlot || !v.Good() {
+		if !v.GoodInSlot() {
 			continue
 		}
 		count--

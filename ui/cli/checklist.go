@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"savescope/engine/savefile"
-	"savescope/ui/internal/host"
 )
 
 // checkLister finds the saves that an argument of "savescope check" stands for.
@@ -74,10 +73,7 @@ func (l checkLister) folderOf(path string) (string, error) {
 	if file, _, found := l.nodes.bundles.split(path); found {
 		return file, nil
 	}
-	place, _, err := host.Find(l.nodes.home, path)
-	if inside, isVersion := insideFolder(path); isVersion && err != nil {
-		place, _, err = host.Find(l.nodes.home, inside)
-	}
+	place, _, err := l.nodes.placeOf(path)
 	if here, failed := os.Getwd(); failed == nil && !filepath.IsAbs(path) {
 		if relative, failed := filepath.Rel(here, place.Folder); failed == nil {
 			return relative, err

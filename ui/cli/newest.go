@@ -10,7 +10,6 @@ import (
 	"savescope/engine/inspect"
 	"savescope/engine/savefile"
 	"savescope/ui/control"
-	"savescope/ui/internal/host"
 )
 
 const (
@@ -30,10 +29,7 @@ func (n *nodeFinder) awaitNewest(ctx context.Context, limit time.Duration, paths
 		if n.bundles.has(path) {
 			continue
 		}
-		place, name, err := host.Find(n.home, path)
-		if inside, isVersion := insideFolder(path); isVersion && err != nil {
-			place, name, err = host.Find(n.home, inside)
-		}
+		place, name, err := n.placeOf(path)
 		if err != nil { // It need not be watched, and the command itself meets any other error.
 			continue
 		}

@@ -57,6 +57,16 @@ func (n *nodeFinder) enclosing(ctx context.Context, dir string) (config.Place, b
 	return config.Place(found.Place), err == nil && found.Name != "" && isDir(dir)
 }
 
+// placeOf returns the watched folder around a path, which may be DIR@VERSION, and the path's name in it. It asks
+// nothing about moved folders.
+func (n *nodeFinder) placeOf(path string) (config.Place, string, error) {
+	place, name, err := host.Find(n.home, path)
+	if inside, isVersion := insideFolder(path); isVersion && err != nil {
+		return host.Find(n.home, inside)
+	}
+	return place, name, err
+}
+
 // find returns the host for a PATH argument, and the path's name in that folder or bundle.
 func (n *nodeFinder) find(ctx context.Context, path string) (host.Host, string, error) {
 	b, name, err := n.bundles.find(path)

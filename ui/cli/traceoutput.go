@@ -59,10 +59,6 @@ func (l traceLayout) valueHeads(field, value string) []string {
 	return slices.Clone(l.fields)
 }
 
-func hasChange(values []api.Value) bool {
-	return slices.ContainsFunc(values, func(v api.Value) bool { return v.Changed })
-}
-
 // noteOf says why a line has no value, or returns "".
 func noteOf(row query.Row, values []api.Value) string {
 	if row.Unreadable != "" || slices.ContainsFunc(values, func(v api.Value) bool { return !v.Absent }) {
@@ -100,7 +96,7 @@ func (t *traceText) add(row query.Row) error {
 	var lines [][]string
 	for _, values := range t.lines(row) {
 		mark := ""
-		if hasChange(values) {
+		if query.AnyChanged(values) {
 			mark = "~"
 		}
 		when := row.Time.Local().Format(time.DateTime)
@@ -166,7 +162,8 @@ func (t *traceCSV) add(row query.Row) error {
 			}
 			cells = append(cells, cellOf(v))
 		}
-		t.rows = append(t.rows, append(cells, strconv.FormatBool(hasChange(values)), textCell(noteOf(row, values))))
+		changed := strconv.FormatBool(query.AnyChanged(values))
+		t.rows = append(t.rows, append(cells, changed, textCell(noteOf(row, values))))
 	}
 	defer func() { t.rows = nil }()
 	return t.out.WriteAll(t.rows)

@@ -115,7 +115,7 @@ func (t restorer) previous() (from api.Source, note string, err error) {
 	var best api.Version
 	disk := t.record().Disk
 	for _, v := range past.Versions {
-		if v.InSlot && v.Good() && (!disk.Present() || v.SHA256 != disk.Hash) {
+		if v.GoodInSlot() && (!disk.Present() || v.SHA256 != disk.Hash) {
 			best = v
 		}
 	}

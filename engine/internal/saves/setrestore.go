@@ -167,7 +167,7 @@ func (r *setRestorer) previous(named *txn) (int, error) {
 		}
 	}
 	for i := range slices.Backward(r.history.line) {
-		if v := r.history.Versions[i]; !v.InSlot || !v.Good() {
+		if v := r.history.Versions[i]; !v.GoodInSlot() {
 			continue
 		}
 		files := r.history.line.Files(i)

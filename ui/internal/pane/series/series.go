@@ -12,6 +12,7 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/engine/query"
 	"savescope/ui/internal/pane"
 	"savescope/ui/internal/pane/inquiry"
@@ -137,7 +138,7 @@ func (s *Series) readVersions(asker inquiry.Asker) error {
 	if err != nil {
 		return err
 	}
-	s.Versions = slices.DeleteFunc(slices.Clone(history.Versions), func(v api.Version) bool { return !v.InSlot })
+	s.Versions = inspect.Timeline(history)
 	if s.limit > 0 && len(s.Versions) > s.limit {
 		s.Versions = slices.Clone(s.Versions[len(s.Versions)-s.limit:])
 	}

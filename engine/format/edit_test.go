@@ -21,7 +21,8 @@ import (
 func TestSetChangesOnlyTheValuesBytes(t *testing.T) {
 	encodings := []encoding.Encoding{
 		encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+		unicode.UTF16(unicode.BigEndian, unicode.UseBOM), unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+		unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 	}
 	for _, c := range []struct{ around, old, path, value, want string }{
 		{"{ \"é\" : 1.50,\r\n\t\"hp\" :%s }\n", "1", "hp", "-5", "-5"},
@@ -108,8 +109,8 @@ func setsOneNumber(t *testing.T, data []byte, opts layer.Options) {
 	if len(tree.Diff(before.Tree, after.Tree)) > 0 {
 		t.Error("other fields have changed")
 	}
-	undone := bytes.Replace(after.Payload, []byte(value), []byte(old), 1)
-	if !slices.Contains(after.Layers, "zip") && !bytes.Equal(undone, before.Payload) {
+	undone := bytes.Replace(after.Text(), []byte(value), []byte(old), 1)
+	if !slices.Contains(after.Layers, "zip") && !bytes.Equal(undone, before.Text()) {
 		t.Error("other bytes have changed")
 	}
 }

@@ -28,7 +28,6 @@ type Gap struct {
 // tests expect such a file to open as binary.
 var knownGaps = map[string]Gap{
 	// These wrappers are not taken off.
-	"wrapped/utf16-no-bom.sav":  {Format: "binary"},
 	"wrapped/base64-parts.sav":  {Format: "binary"},
 	"wrapped/unreal-chunks.sav": {Format: "binary"},
 	"godot/savegame.res":        {Format: "binary"},

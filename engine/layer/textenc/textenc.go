@@ -19,57 +19,42 @@ type Encoding struct {
 	Wide      bool   // the text is UTF-16
 	BigEndian bool
 
-	start []byte            // what a file in this encoding starts with
 	codec encoding.Encoding // it writes Mark too
 }
-
-const markRune = "\ufeff"
 
 var (
 	// marked are the encodings that unicode.BOMOverride knows.
 	marked = []Encoding{
-		{Mark: markRune, start: []byte(markRune), codec: unicode.UTF8BOM},
-		utf16(unicode.LittleEndian, unicode.UseBOM, markRune),
-		utf16(unicode.BigEndian, unicode.UseBOM, markRune),
+		{Mark: "\xef\xbb\xbf", codec: unicode.UTF8BOM},
+		{Mark: "\xff\xfe", Wide: true, codec: unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)},
+		{Mark: "\xfe\xff", Wide: true, BigEndian: true, codec: unicode.UTF16(unicode.BigEndian, unicode.UseBOM)},
 	}
-	// unmarkedXML are told by the start of an XML declaration. .NET's Encoding.GetBytes writes no mark.
-	unmarkedXML = []Encoding{
-		utf16(unicode.LittleEndian, unicode.IgnoreBOM, "<?"),
-		utf16(unicode.BigEndian, unicode.IgnoreBOM, "<?"),
-	}
+	// .NET's Encoding.GetBytes writes no mark, nor does a program that writes its wide strings as they are.
+	unmarkedLittle = Encoding{Wide: true, codec: unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)}
+	unmarkedBig    = Encoding{Wide: true, BigEndian: true, codec: unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)}
 )
 
-// utf16 describes the UTF-16 files whose text has some start.
-func utf16(order unicode.Endianness, policy unicode.BOMPolicy, start string) Encoding {
-	e := Encoding{Wide: true, BigEndian: order == unicode.BigEndian, codec: unicode.UTF16(order, policy)}
-	var err error
-	if e.start, err = unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().Bytes([]byte(start)); err != nil {
-		panic(err) // UTF-16 can encode every text
-	}
-	if policy == unicode.UseBOM {
-		e.Mark = string(e.start)
-	}
-	return e
-}
-
-func find(among []Encoding, data []byte) Encoding {
-	for i := range among {
-		if bytes.HasPrefix(data, among[i].start) {
-			return among[i]
+// ByMark returns the encoding that the byte order mark at the start of data names.
+func ByMark(data []byte) Encoding {
+	for i := range marked {
+		if bytes.HasPrefix(data, []byte(marked[i].Mark)) {
+			return marked[i]
 		}
 	}
 	return Encoding{}
 }
 
-// ByMark returns the encoding that the byte order mark at the start of data names.
-func ByMark(data []byte) Encoding { return find(marked, data) }
-
-// Detect is like ByMark, and also knows XML in UTF-16 that has no mark.
+// Detect is like ByMark, and also knows UTF-16 that has no mark. It looks only at the start of data.
 func Detect(data []byte) Encoding {
-	if e := ByMark(data); !e.Plain() {
+	switch e := ByMark(data); {
+	case !e.Plain():
 		return e
+	case startsAsUTF16(data, false):
+		return unmarkedLittle
+	case startsAsUTF16(data, true):
+		return unmarkedBig
 	}
-	return find(unmarkedXML, data)
+	return Encoding{}
 }
 
 // Plain reports whether the text is used as it is, so that Decode makes no copy.
@@ -84,12 +69,12 @@ func (e Encoding) Decode(data []byte) (text []byte, ok bool) {
 	return text, err == nil
 }
 
-// Decode returns data as UTF-8, going by its byte order mark. Data with no mark is returned as it is.
-func Decode(data []byte) (text []byte, ok bool) { return ByMark(data).Decode(data) }
+// Decode returns data as UTF-8, in the encoding that Detect finds. Any other data is returned as it is.
+func Decode(data []byte) (text []byte, ok bool) { return Detect(data).Decode(data) }
 
-// Text returns data that is known to be a text as UTF-8, in the encoding that Detect finds.
+// Text is Decode for data that is known to be a text.
 func Text(data []byte) []byte {
-	text, _ := Detect(data).Decode(data) // the decoders replace what is invalid, and do not fail on it
+	text, _ := Decode(data) // the decoders replace what is invalid, and do not fail on it
 	return text
 }
 

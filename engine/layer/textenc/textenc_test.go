@@ -1,7 +1,10 @@
 package textenc_test
 
 import (
+	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"savescope/engine/layer/textenc"
 )
@@ -25,8 +28,35 @@ func TestATextIsDecodedAndEditedInItsOwnEncoding(t *testing.T) {
 	}
 }
 
-func TestDecodeGoesOnlyByAMark(t *testing.T) {
-	for _, data := range []string{"", "\xff", "\xef\xbb", "\xff\xff", "<\x00?\x00"} {
+func wide(t *testing.T, text string, order unicode.Endianness) []byte {
+	t.Helper()
+	data, err := unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().Bytes([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestUTF16WithNoMarkIsDecodedInEitherOrder(t *testing.T) {
+	for _, text := range []string{
+		"{}", `{"a":1}`, "[a]\r\nb=1\r\n", "return {1}\x00", "é = 1\nb = 2\n", `{"a":"😀"}` + "\x00\x00\x00",
+		`{"名":"` + strings.Repeat("勇者", 400) + `"}`, `{"name":"Bob` + "\x00\x00" + `"}`,
+		`{"a":"x` + strings.Repeat("😀", 400) + `"}`,
+	} {
+		for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+			if got := textenc.Text(wide(t, text, order)); string(got) != text {
+				t.Errorf("%.40q became %.40q", text, got)
+			}
+		}
+	}
+}
+
+func TestBinaryDataIsNotTakenForUTF16(t *testing.T) {
+	for _, data := range []string{
+		"", "\xff", "\xef\xbb", "\xff\xff", "{\x00", "[\x001\x00", "{\x00\x00\x00d\x00\x00\x00",
+		"[\x001\x00,\x002\x00\x01\x00", "[\x001\x00,\x002\x00\x00\x00A\x00", "[\x001\x00,\x002\x00\x00\xdcA\x00",
+		"[\x001\x00,\x002\x00\xff\xff", "plain text\x00", "\x00\x00\x00{\x00\x00\x00}",
+	} {
 		if text, ok := textenc.Decode([]byte(data)); !ok || string(text) != data {
 			t.Errorf("%q became %q", data, text)
 		}

@@ -23,7 +23,8 @@ type Options struct {
 // Result is a changed save.
 type Result struct {
 	Data     []byte
-	Sidecars []Sidecar // those that must change with it
+	New      *tree.Node // the value that an edit has set or added, as it reads back
+	Sidecars []Sidecar  // those that must change with it
 	Report
 }
 
@@ -80,42 +81,71 @@ func Open(data []byte, file *format.Document, layers layer.Options) Save {
 	return s
 }
 
-// Set replaces the value at the end of a trail in Body.
-func (s Save) Set(at tree.Trail, value string, opts Options) (Result, error) {
-	result, err := s.set(at, value, opts.Sidecars)
+// Edit makes one change to Body.
+func (s Save) Edit(request format.Request, opts Options) (Result, error) {
+	result, err := s.edit(request, opts.Sidecars)
 	if err != nil {
 		return Result{}, err
 	}
 	return result.allowed(opts.Force)
 }
 
-func (s Save) set(at tree.Trail, value string, sidecars []Sidecar) (Result, error) {
-	if members := s.Body.Members(); members != nil && len(at) > 0 {
-		return s.setInArchive(members, at, value, sidecars)
+func (s Save) edit(request format.Request, sidecars []Sidecar) (Result, error) {
+	at := request.At
+	inMember := len(at) > 1 || len(at) == 1 && request.Op != format.Remove
+	if members := s.Body.Members(); members != nil && inMember {
+		return s.editInArchive(members, request, sidecars)
 	}
-	payload, err := s.Body.Bare().Set(at, value)
+	edited, err := s.Body.Bare().Edit(request)
 	if err != nil {
 		return Result{}, err
 	}
-	if bytes.Equal(payload, s.Body.Payload) {
-		return Result{Data: s.data}, nil
+	if bytes.Equal(edited.Data, s.Body.Payload) {
+		return Result{Data: s.data, New: edited.New}, nil
 	}
-	r, err := newRepair(payload, s.layers)
+	r, err := newRepair(edited.Data, s.layers)
 	if err != nil {
 		return Result{}, err
 	}
-	r.edited = at
-	for depth := len(at) - 1; depth >= 0; depth-- {
+	if request.Op == format.Set {
+		r.edited = at
+	}
+	innermost := len(at) - 1
+	if request.Op == format.Add {
+		innermost = len(at)
+	}
+	for depth := innermost; depth >= 0; depth-- {
+		if !sameLevel(s.Body.Tree, r.doc.Tree, at[:depth]) {
+			continue
+		}
 		if err := r.level(at[:depth], []*origin{newOrigin(s.Body, at[:depth])}); err != nil {
 			return Result{}, err
 		}
 	}
-	return s.finish(r, sidecars)
+	result, err := s.finish(r, sidecars)
+	result.New = edited.New
+	return result, err
 }
 
-// setInArchive takes the archive's other members for the sidecars of the one that is edited.
-func (s Save) setInArchive(members []format.Member, at tree.Trail, value string, outer []Sidecar) (Result, error) {
-	edited := members[at[0]]
+// sameLevel reports whether a trail leads to the same object or list in two trees. It does not where a list in XML is
+// left with one element, and so is no list any more.
+func sameLevel(before, after *tree.Node, at tree.Trail) bool {
+	for _, i := range at {
+		if i >= len(after.Children) {
+			return false
+		}
+		before, after = &before.Children[i], &after.Children[i]
+		if before.Kind != after.Kind || before.Key != after.Key {
+			return false
+		}
+	}
+	return true
+}
+
+// editInArchive takes the archive's other members for the sidecars of the one that is edited.
+func (s Save) editInArchive(members []format.Member, request format.Request, outer []Sidecar) (Result, error) {
+	index := request.At[0]
+	edited := members[index]
 	var beside []Sidecar
 	for _, m := range members {
 		if IsSidecar(m.Name, edited.Name) {
@@ -123,15 +153,16 @@ func (s Save) setInArchive(members []format.Member, at tree.Trail, value string,
 		}
 	}
 	member := Save{Body: edited.Document, data: edited.Data, file: edited.Document, layers: s.layers}
-	inner, err := member.set(at[1:], value, beside)
+	request.At = request.At[1:]
+	inner, err := member.edit(request, beside)
 	if err != nil || bytes.Equal(inner.Data, edited.Data) {
-		return Result{Data: s.data}, err
+		return Result{Data: s.data, New: inner.New}, err
 	}
-	content := map[int][]byte{at[0]: inner.Data}
+	content := map[int][]byte{index: inner.Data}
 	for _, sidecar := range inner.Sidecars {
 		content[slices.IndexFunc(members, func(m format.Member) bool { return m.Name == sidecar.Name })] = sidecar.Data
 	}
-	result := Result{Report: inner.Report}
+	result := Result{Report: inner.Report, New: inner.New}
 	if result.Data, err = s.Body.WithMembers(content, s.layers); err != nil {
 		return Result{}, err
 	}

@@ -39,7 +39,7 @@ func set(t *testing.T, data, path, value string, opts checksum.Options) (checksu
 	testkit.Must(t, err)
 	trail, err := s.Body.Tree.Find(field)
 	testkit.Must(t, err)
-	return s.Set(trail, value, opts)
+	return s.Edit(format.Request{At: trail, Value: value}, opts)
 }
 
 func md5Hex(text string) string { return fmt.Sprintf("%x", md5.Sum([]byte(text))) }

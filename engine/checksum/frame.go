@@ -167,6 +167,9 @@ func (s Save) frameOf(body *format.Document) (framed, error) {
 // reframe returns the payload that has another body, with the digests around it recomputed.
 func (s Save) reframe(body *format.Document, report *Report) ([]byte, error) {
 	old, oldErr := s.frameOf(s.Body)
+	if s.Body == s.file && errors.Is(oldErr, outline.ErrNoOutline) {
+		return body.Payload, nil
+	}
 	now, nowErr := s.frameOf(body)
 	if err := errors.Join(oldErr, nowErr); err != nil {
 		return nil, err

@@ -71,7 +71,6 @@ func TestSetRefuses(t *testing.T) {
 		{`{"n":1}#9f2c41`, "json.n", "2", "checksum"},
 		{"{\"n\":1}\n{\"n\":2}\n{\"n\"", "[0].n", "2", "cannot be edited"},
 		{"\xff\xfe[\x00\"\x00\x00\xd8\"\x00,\x001\x00]\x00", "[1]", "2", "own encoding"},
-		{`return {n=1}`, "n", "2", "only JSON and XML"},
 	} {
 		doc := format.Open([]byte(c.save), layer.Options{})
 		got, err := doc.Set(formattest.TrailTo(t, doc, c.path), c.value)

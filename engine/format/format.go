@@ -24,6 +24,7 @@ type Document struct {
 	format  *row
 	members []Document // of an archive
 	spans   *decode.Recorder
+	limits  layer.Options // what it was opened with, to read it again for an edit
 
 	bytesInUse *lifetime
 }
@@ -50,6 +51,7 @@ func Salvage(data []byte, opts layer.Options) *tree.Node {
 
 // openWith starts each attempt from a copy of an opener that says how the tree is to be built.
 func openWith(how opener, data []byte, opts layer.Options) (doc Document) {
+	how.limits = opts
 	opts.Within(data, func(opts layer.Options) {
 		claim := opts.Claim()
 		inUse := claim.Taken()

@@ -1,10 +1,12 @@
 package format
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
+	"savescope/engine/format/internal/edit"
 	"savescope/engine/tree"
 )
 
@@ -20,8 +22,8 @@ func (e *ClashError) Error() string {
 	return "both sides changed " + text
 }
 
-// Merge returns a file with both saves' changes to their ancestor. Every value keeps its own bytes,
-// and the file gets ours' encoding and layers. It knows nothing of checksums; package checksum does.
+// Merge returns a file with both saves' changes to their ancestor: ours, edited to have the values that theirs has
+// changed. It knows nothing of checksums; package checksum does.
 func Merge(base, ours, theirs *Document) ([]byte, error) {
 	if err := Mergeable(base, ours, theirs); err != nil {
 		return nil, err
@@ -40,18 +42,34 @@ func Merge(base, ours, theirs *Document) ([]byte, error) {
 // Mergeable says why the saves are not of a kind that can be merged.
 func Mergeable(base, ours, theirs *Document) error {
 	for _, d := range []*Document{ours, theirs, base} {
-		if rowNamed(d.Format).merge == nil || d.Format != ours.Format || d.Tree == nil || d.Cause != "" {
+		switch {
+		case d.Tree == nil || d.Cause != "" && (d.text || !d.ended): // a game never reads past a binary save
 			kind := strings.TrimSuffix(d.Kind()+": "+d.Cause, ": ")
-			return fmt.Errorf("only whole JSON saves can be merged, and one is %s", kind)
+			return fmt.Errorf("only saves that open whole can be merged, and one is %s", kind)
+		case d.Format != ours.Format:
+			return fmt.Errorf("only saves of one format can be merged, and these are %s and %s", ours.Format, d.Format)
 		}
 	}
-	return nil
+	return ours.NotEditable()
 }
 
 // MergePayloads puts a payload together from two saves that are Mergeable.
 func MergePayloads(plan tree.Merged, ours, theirs *Document) ([]byte, error) {
-	if ours.members != nil || theirs.members != nil {
-		return nil, errors.New("the members of an archive cannot be merged")
+	steps, err := plan.Steps(ours.Tree, theirs.Tree)
+	if err != nil {
+		return nil, err
 	}
-	return rowNamed(ours.Format).merge(plan, ours.Payload, theirs.Payload)
+	sides := [2]*Document{tree.Ours: ours, tree.Theirs: theirs}
+	ops := map[tree.Op]Op{tree.Modify: Set, tree.Add: Add, tree.Remove: Remove}
+	var changes []change
+	for _, s := range steps {
+		other := location{sides[s.Side], s.From}
+		changes = append(changes, change{Op: ops[s.Op], At: s.At, Key: s.Key, Before: s.Before, other: other})
+	}
+	merged, err := newEditing().payload(ours, changes)
+	if place, ok := errors.AsType[*edit.PlaceError](err); ok {
+		path := cmp.Or(ours.Tree.PathOf(place.At), "the save")
+		return nil, fmt.Errorf("their change to %s cannot be made in ours: %w", path, place.Err)
+	}
+	return merged.Data, err
 }

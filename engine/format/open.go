@@ -15,6 +15,7 @@ import (
 // opener opens one file and, if that is an archive, its members, all within the same limits.
 type opener struct {
 	opts     layer.Options // from Within
+	limits   layer.Options // as they were before Within
 	build    bool
 	archives int  // how many are open
 	spans    bool // they are recorded beside the tree
@@ -30,7 +31,7 @@ type opener struct {
 func (o *opener) open(data []byte) Document {
 	o.opts.Recognise = (&opener{opts: o.opts}).recognise
 	stack := layer.Unwrap(data, o.opts)
-	doc := Document{Payload: stack.Payload, stack: stack, Verdict: Verdict{
+	doc := Document{Payload: stack.Payload, stack: stack, limits: o.limits, Verdict: Verdict{
 		Layers: stack.Layers, Format: Binary, Wrapped: stack.Err != nil, suspect: stack.Suspect,
 		Blank: len(bytes.TrimLeft(data, "\x00")) == 0, Start: hex.EncodeToString(data[:min(len(data), StartLen)]),
 	}}

@@ -12,7 +12,10 @@ func (d *Document) Outline() (outline.Piece, error) {
 	case rowNamed(d.Format).outline != nil:
 		return rowNamed(d.Format).outline(d.Text(), d.Tree)
 	}
-	root, ok := FirstValue(d.Text())
+	if rowNamed(d.Format).firstValue == nil {
+		return outline.Piece{}, outline.ErrNoOutline
+	}
+	root, ok := rowNamed(d.Format).firstValue(d.Text())
 	if !ok {
 		return outline.Piece{}, outline.ErrNoOutline
 	}

@@ -5,6 +5,7 @@ import (
 	"savescope/engine/format/gvas"
 	"savescope/engine/format/ini"
 	"savescope/engine/format/internal/decode"
+	"savescope/engine/format/internal/edit"
 	"savescope/engine/format/internal/lex"
 	"savescope/engine/format/jsonfmt"
 	"savescope/engine/format/lua"
@@ -25,18 +26,18 @@ var formats = []row{
 	{name: "binaryformatter", read: nrbf.Read, cost: rearranging},
 	{
 		name: "json", read: jsonfmt.Read, cost: sharingText, text: jsonText,
-		write: jsonfmt.Write, merge: jsonfmt.Merge, firstValue: jsonfmt.FirstValue,
+		editor: jsonfmt.Editor, firstValue: jsonfmt.FirstValue,
 		skimmer:      jsonfmt.NewSkimmer,
 		nanSpellings: []string{"NaN", "nan", "NAN", "Nan", "1.#"},
 		nestsBody:    true,
 	},
 	{
 		name: "jsonl", read: jsonfmt.ReadLines, cost: sharingText, text: jsonText,
-		write: jsonfmt.WriteLines, outline: jsonfmt.OutlineLines,
+		editor: jsonfmt.LinesEditor, outline: jsonfmt.OutlineLines,
 	},
 	{
 		name: "xml", read: xmlfmt.Read, cost: rearranging, text: &textForm{read: xmlfmt.Read, closure: xmlfmt.Closure},
-		write: xmlfmt.Write, firstValue: xmlfmt.FirstValue,
+		editor: xmlfmt.Editor, firstValue: xmlfmt.FirstValue,
 	},
 	{
 		name: "sqlite", read: sqlitefmt.Read, cost: decode.Cost{Stacks: 1}, // it pays for each string as it copies it
@@ -74,10 +75,8 @@ type row struct {
 	// noSpans says that the reader does not know where in the payload its values are.
 	noSpans bool
 
-	// write makes the format editable. It gives the text that takes the place of a value's span.
-	write decode.Writer
-	// merge puts a payload together from two whole ones, as a plan says.
-	merge func(plan tree.Merged, ours, theirs []byte) ([]byte, error)
+	// editor makes the format editable and mergeable, or says why it is not.
+	editor edit.Editor
 	// skimmer lets a query build only a part of each version's tree.
 	skimmer func(*tree.Reach) decode.Skimmer
 

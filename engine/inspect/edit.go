@@ -4,88 +4,89 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strconv"
 
 	"savescope/engine/checksum"
 	"savescope/engine/format"
 	"savescope/engine/tree"
 )
 
-// ErrNotReadBack means that an edited save would not open as the same kind of save, with the field in its place.
+// ErrNotReadBack means that an edited save would not open as the same kind of save.
 var ErrNotReadBack = errors.New("the save would not read back; try another value")
 
-// Target is one field of a save that can be edited.
+// Target is one field of a save that is to be set, added or removed.
 type Target struct {
 	Path  string
-	Value *tree.Node
+	Value *tree.Node // nil for a field that is to be added
 
 	opener  Opener
 	save    *Save
 	guarded checksum.Save
-	trail   tree.Trail
+	request format.Request
 }
 
-// Edit is a save with one value changed. Nothing has been written.
+// Edit is a save with one field changed. Nothing has been written.
 type Edit struct {
-	New      *tree.Node         // the value, as it was read back
+	New      *tree.Node         // the value, as it was read back; nil if it was removed
 	Data     []byte             // nil if the field has that value already
 	Sidecars []checksum.Sidecar // those that must be written with it
 	checksum.Report
 }
 
 // Target finds a field to edit. A digest that comes before or after the document is no part of the field's path.
-func (o Opener) Target(s *Save, field tree.Field) (Target, error) {
-	guarded := o.Guard(s)
-	body := guarded.Body.Tree
+func (o Opener) Target(s *Save, op format.Op, field tree.Field) (Target, error) {
+	t := Target{opener: o, save: s, guarded: o.Guard(s)}
+	body := t.guarded.Body.Tree
 	if body == nil {
 		return Target{}, errors.New(s.Unreadable())
 	}
-	trail, err := findInBody(s, body, field)
-	if err != nil {
+	var err error
+	if t.request, err = findInBody(s, body, op, field); err != nil {
 		return Target{}, err
 	}
-	return Target{
-		Path: body.PathOf(trail), Value: body.At(trail),
-		opener: o, save: s, guarded: guarded, trail: trail,
-	}, nil
+	t.Path = body.PathOf(t.request.At)
+	switch {
+	case op != format.Add:
+		t.Value = body.At(t.request.At)
+	case t.request.Key != "":
+		t.Path = tree.MemberPath(t.Path, t.request.Key)
+	default:
+		t.Path += "[" + strconv.Itoa(t.request.Before) + "]"
+	}
+	return t, nil
 }
 
 // findInBody also accepts the path that is shown for JSON with other bytes after it, which starts with "json".
-func findInBody(whole *Save, body *tree.Node, field tree.Field) (tree.Trail, error) {
-	trail, err := body.Find(field)
+func findInBody(whole *Save, body *tree.Node, op format.Op, field tree.Field) (format.Request, error) {
+	request, err := format.NewRequest(body, op, field)
 	if err == nil || !whole.NestsBody() || whole.Tree == nil || whole.Tree == body {
-		return trail, err
+		return request, err
 	}
-	if outer, outerErr := whole.Tree.Find(field); outerErr == nil && len(outer) > 1 && outer[0] == 0 {
-		return outer[1:], nil
+	outer, outerErr := format.NewRequest(whole.Tree, op, field)
+	inside := len(outer.At) > 1 || len(outer.At) == 1 && op == format.Add
+	if outerErr != nil || !inside || outer.At[0] != 0 {
+		return request, err
 	}
-	return nil, err
+	outer.At = outer.At[1:]
+	return outer, nil
 }
 
-// Set changes only the value's bytes, recomputes the checksums, puts the same layers back, and reads the result back.
-func (t Target) Set(value string, opts checksum.Options) (Edit, error) {
-	changed, err := t.guarded.Set(t.trail, value, opts)
+// Edit changes only the field's bytes, recomputes the checksums, puts the same layers back, and reads the result back.
+// A field that is removed takes no value.
+func (t Target) Edit(value string, opts checksum.Options) (Edit, error) {
+	t.request.Value = value
+	changed, err := t.guarded.Edit(t.request, opts)
 	if err != nil {
 		return Edit{}, err
 	}
+	sameValue := t.request.Op == format.Set && changed.New != nil && len(tree.Diff(t.Value, changed.New)) == 0
+	if sameValue || bytes.Equal(changed.Data, t.save.Data) {
+		return Edit{New: changed.New}, nil
+	}
 	after := &Save{Data: changed.Data, Document: format.Open(changed.Data, t.opener.options)}
 	body := t.opener.Guard(after).Body
-	newValue := valueAt(body.Tree, t.trail)
-	if newValue == nil || body.Kind() != t.guarded.Body.Kind() || !slices.Equal(after.Layers, t.save.Layers) {
+	if body.Tree == nil || body.Kind() != t.guarded.Body.Kind() || !slices.Equal(after.Layers, t.save.Layers) {
 		return Edit{}, ErrNotReadBack
 	}
-	if bytes.Equal(after.Payload, t.save.Payload) || len(tree.Diff(t.Value, newValue)) == 0 {
-		return Edit{New: newValue}, nil
-	}
-	return Edit{New: newValue, Data: changed.Data, Sidecars: changed.Sidecars, Report: changed.Report}, nil
-}
-
-// valueAt returns the value at the end of a trail from another tree, or nil.
-func valueAt(n *tree.Node, trail tree.Trail) *tree.Node {
-	for _, i := range trail {
-		if n == nil || i >= len(n.Children) {
-			return nil
-		}
-		n = &n.Children[i]
-	}
-	return n
+	return Edit{New: changed.New, Data: changed.Data, Sidecars: changed.Sidecars, Report: changed.Report}, nil
 }

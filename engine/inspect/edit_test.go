@@ -6,6 +6,7 @@ import (
 	"savescope/engine/checksum"
 	"savescope/engine/config"
 	"savescope/engine/envelope"
+	"savescope/engine/format"
 	"savescope/engine/inspect"
 	"savescope/engine/tree"
 )
@@ -17,11 +18,11 @@ func setField(t *testing.T, data, path, value string, sidecars ...checksum.Sidec
 	if err != nil {
 		t.Fatal(err)
 	}
-	target, err := opener.Target(opener.Open("a.json", "a.json", []byte(data)), field)
+	target, err := opener.Target(opener.Open("a.json", "a.json", []byte(data)), format.Set, field)
 	if err != nil {
 		t.Fatal(err)
 	}
-	edit, err := target.Set(value, checksum.Options{Sidecars: sidecars})
+	edit, err := target.Edit(value, checksum.Options{Sidecars: sidecars})
 	if err != nil {
 		t.Fatal(err)
 	}

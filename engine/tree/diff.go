@@ -181,7 +181,7 @@ func (d *differ) object(path string, before []Node, parent *Node) {
 		member := &after[j]
 		same := unmatched[member.Key]
 		if len(same) == 0 {
-			d.add(Add, memberPath(path, member.Key), nil, member)
+			d.add(Add, MemberPath(path, member.Key), nil, member)
 			continue
 		}
 		unmatched[member.Key], matched[same[0]] = same[1:], true
@@ -189,14 +189,14 @@ func (d *differ) object(path string, before []Node, parent *Node) {
 	}
 	for i := range before {
 		if !matched[i] {
-			d.remove(memberPath(path, before[i].Key), &before[i], parent)
+			d.remove(MemberPath(path, before[i].Key), &before[i], parent)
 		}
 	}
 }
 
 func (d *differ) member(parent string, before, after *Node) {
 	if !d.identical(before, after) {
-		d.node(memberPath(parent, after.Key), before, after)
+		d.node(MemberPath(parent, after.Key), before, after)
 	}
 }
 

@@ -116,7 +116,7 @@ func (o *outline) add(path string, n *Node) {
 		if n.Kind == List {
 			o.add(Join(path, "[*]"), child)
 		} else {
-			o.add(memberPath(path, child.Key), child)
+			o.add(MemberPath(path, child.Key), child)
 		}
 	}
 }

@@ -42,7 +42,8 @@ func Join(path, step string) string {
 // IsCut reports whether a path has lost its start for being too long.
 func IsCut(path string) bool { return strings.HasPrefix(path, "…") }
 
-func memberPath(parent, key string) string { return Join(parent, quoteOdd(key)) }
+// MemberPath returns the path of an object's member.
+func MemberPath(parent, key string) string { return Join(parent, quoteOdd(key)) }
 
 func elementPath(parent, identity string, element *Node, index int) string {
 	return Join(parent, elementStep(identity, element, index))

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/checksum"
+	"savescope/engine/format"
 	"savescope/engine/inspect"
 	"savescope/engine/savefile"
 	"savescope/engine/tree"
@@ -37,9 +38,7 @@ type edit struct {
 	sidecars []sidecarEdit
 }
 
-func (e edit) String() string {
-	return fmt.Sprintf("%s: %s → %s", e.Path, e.Old.Summary(valueWidth), e.New.Summary(valueWidth))
-}
+func (e edit) String() string { return words.FieldEdit(e.Path, e.Old.Node, e.New.Node, valueWidth) }
 
 // setCommand is "savescope set".
 type setCommand struct {
@@ -49,49 +48,80 @@ type setCommand struct {
 	files     *fileReader
 	writer    *fileWriter
 
-	asJSON  bool
-	consent consent
-	force   bool
+	asJSON      bool
+	consent     consent
+	force       bool
+	add, remove bool
 
 	// These are set while the command runs.
 	path, value string
 	field       tree.Field
+	op          format.Op
 }
 
 func (cmd *setCommand) define() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "set FILE FIELD VALUE",
-		Short: "Change one value in a JSON or XML save",
-		Args:  argCount(3, 3),
+		Short: "Change, add or remove one value in a save",
+		Args:  argCount(2, 3),
 		Long: "Change only that value's bytes, put the same layers back, and keep the old save as .bak.\n" +
-			"A field keeps its type, and text needs no quotes. " +
-			"Any other JSON field also takes null, a string in quotes, an object or a list.\n" +
+			"A field keeps its type, and text needs no quotes. A value that does not fit is refused with the range.\n" +
+			"With --add, FIELD is a new key, a position in a list, or a list to add to, and VALUE is JSON or text.\n" +
+			"With --remove there is no VALUE.\n" +
 			"A checksum of the save is recomputed. Beside one that cannot be, nothing is written without --force.\n" +
 			"Put -- before text that starts with a dash.",
 		Example: "  savescope set slot1.sav player.hp 100\n" +
-			"  savescope set slot1.sav 'inventory[id=key_red].count' 1 --dry-run",
+			"  savescope set slot1.sav 'inventory[id=key_red].count' 1 --dry-run\n" +
+			"  savescope set slot1.sav inventory '{\"id\": \"key_red\", \"count\": 1}' --add\n" +
+			"  savescope set slot1.sav 'quests[2]' --remove",
 	}
 	passwordFlag(c)
 	jsonFlag(c, &cmd.asJSON)
 	cmd.consent.addFlags(c)
 	c.Flags().BoolVar(&cmd.force, "force", false, forceUsage)
+	c.Flags().BoolVar(&cmd.add, "add", false, "add the field, or an element to the list")
+	c.Flags().BoolVar(&cmd.remove, "remove", false, "remove the field")
 	c.RunE = cmd.run
 	return c
 }
 
-func (cmd *setCommand) run(c *cobra.Command, args []string) error {
-	ctx := c.Context()
+// readArgs takes FILE, FIELD and VALUE.
+func (cmd *setCommand) readArgs(args []string) (err error) {
 	for i := range args {
 		args[i] = strings.TrimPrefix(args[i], notAFlag)
 	}
-	field, err := tree.ParseField(args[1])
-	if err != nil {
+	switch {
+	case cmd.add && cmd.remove:
+		return usage("give only one of --add and --remove")
+	case cmd.remove && len(args) > 2:
+		return usage("--remove takes no VALUE; name an element as list[2] or list[id=key]")
+	case cmd.remove:
+		cmd.op = format.Remove
+	case len(args) < 3:
+		return usage("VALUE is missing")
+	case cmd.add:
+		cmd.op, cmd.value = format.Add, args[2]
+	default:
+		cmd.op, cmd.value = format.Set, args[2]
+	}
+	cmd.path = args[0]
+	if cmd.field, err = tree.ParseField(args[1]); err != nil {
 		return UsageError{err}
-	} else if field.IsRoot() {
+	}
+	if cmd.field.IsRoot() && !cmd.add {
 		return usage("name the field to change, such as player.hp")
 	}
-	cmd.path, cmd.field, cmd.value = args[0], field, args[2]
-	result, err := cmd.set(ctx)
+	return nil
+}
+
+// verb is what the command does, for its messages.
+func (cmd *setCommand) verb() string { return words.EditVerb(cmd.op) }
+
+func (cmd *setCommand) run(c *cobra.Command, args []string) error {
+	if err := cmd.readArgs(args); err != nil {
+		return err
+	}
+	result, err := cmd.set(c.Context())
 	switch {
 	case err != nil:
 		return err
@@ -160,7 +190,7 @@ func (cmd *setCommand) write(ctx context.Context, e *edit) (err error) {
 	if e.data == nil {
 		return nil
 	}
-	why := "set " + e.Path
+	why := cmd.verb() + " " + e.Path
 	if e.Version, err = cmd.writer.rewrite(ctx, e.file, e.data, why); err != nil {
 		return fmt.Errorf("set %s: %w", e.file.path, err)
 	}
@@ -192,7 +222,7 @@ func markNegatives(args []string) []string {
 
 // prepare makes the edited file in memory.
 func (cmd *setCommand) prepare(ctx context.Context, f file, before *inspect.Save) (edit, error) {
-	target, err := cmd.passwords.keys.Opener(f.config).Target(before, cmd.field)
+	target, err := cmd.passwords.keys.Opener(f.config).Target(before, cmd.op, cmd.field)
 	if err != nil {
 		return edit{}, noSuchField(before, err)
 	}
@@ -201,9 +231,10 @@ func (cmd *setCommand) prepare(ctx context.Context, f file, before *inspect.Save
 	if err != nil {
 		return result, err
 	}
-	changed, err := target.Set(cmd.value, checksum.Options{Sidecars: beside.contents(), Force: cmd.force})
+	changed, err := target.Edit(cmd.value, checksum.Options{Sidecars: beside.contents(), Force: cmd.force})
 	if err != nil {
-		return result, fmt.Errorf("cannot set %s in %s: %w", result.Path, f.path, withAdvice(forceHint(err), setHint))
+		err = withAdvice(forceHint(err), setHint)
+		return result, fmt.Errorf("cannot %s %s in %s: %w", cmd.verb(), result.Path, f.path, err)
 	}
 	result.New.Node, result.Report = changed.New, changed.Report
 	result.data, result.sidecars = changed.Data, beside.edits(changed.Sidecars)
@@ -225,8 +256,7 @@ func (cmd *setCommand) openToEdit(ctx context.Context, f file) (*inspect.Save, e
 	case body.Tree == nil && s.Cause != "":
 		return nil, unreadableError(s)
 	case !body.Editable():
-		return nil, fmt.Errorf("%s cannot be edited: its format is %s, and only JSON and XML can; %s",
-			f.path, s.Format, restoreHint)
+		return nil, fmt.Errorf("%s cannot be edited: %w; %s", f.path, body.NotEditable(), restoreHint)
 	case slices.Contains(s.Layers, "hmac") && cmd.passwords.keys.Given() == "":
 		// The save can be read with no password, but cannot be signed again without one.
 		password, err := cmd.passwords.get(ctx, f.config, false)

@@ -18,6 +18,7 @@ type childScanner struct {
 
 	// These describe the child that next found last.
 	comma   int    // the offset of the comma before it, or before the closer; 0 if there is none
+	from    int    // the offset of its key or, if it has none, of its value
 	name    string // its key, when building
 	keyNode bool   // its key has no quotes, and is in the builder instead of in name
 	boxed   bool   // it is Easy Save's value, which no comma precedes
@@ -61,6 +62,7 @@ func (c *childScanner) next(p *parser, depth int) (bool, error) {
 		return false, nil
 	}
 	c.count++
+	c.from = p.at
 	if c.closer != '}' {
 		return true, nil
 	}

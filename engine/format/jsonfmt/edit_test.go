@@ -3,16 +3,12 @@ package jsonfmt_test
 import (
 	"encoding/json"
 	"fmt"
-	"runtime"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"savescope/engine/format"
-	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/formattest"
-	"savescope/engine/format/jsonfmt"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/layer"
 	"savescope/engine/tree"
@@ -72,18 +68,4 @@ func TestSetInsideStringsEqualsWritingAfresh(t *testing.T) {
 			t.Fatalf("got %s, %v; want %s", got, err, after)
 		}
 	})
-}
-
-func TestLocatingOneValueBuildsNothingForTheOthers(t *testing.T) {
-	save := []byte(`{"objects":[` + strings.Repeat(`{"at":{"x":1},y:"a\n"},`, 50_000) + `7]}`)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	at := decode.Locate(jsonfmt.Read, save, tree.Trail{0, 50_000})
-	runtime.ReadMemStats(&after)
-	if got := string(save[at.Span.From:at.Span.To]); got != "7" {
-		t.Errorf("it is at %q (%v)", got, at.Err)
-	}
-	if used := after.TotalAlloc - before.TotalAlloc; used > uint64(len(save)/20) {
-		t.Errorf("it took %d bytes", used)
-	}
 }

@@ -1,4 +1,4 @@
-// Package jsonfmt reads, edits and merges JSON and JSON Lines, with the dialects that games write.
+// Package jsonfmt reads and edits JSON and JSON Lines, with the dialects that games write.
 // It knows nothing of layers or of other formats.
 package jsonfmt
 
@@ -7,7 +7,6 @@ import (
 	"errors"
 	"strings"
 	"unicode/utf8"
-	"unsafe"
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/lex"
@@ -22,14 +21,11 @@ func newParser(payload []byte, b *decode.Builder) (*parser, bool) {
 	if first := p.space(); !ok || first != '{' && first != '[' {
 		return nil, false
 	}
-	buildsAll := b != nil && !b.Recorder().Partial()
-	if room := b.Budget().Room(); buildsAll && len(src)/2 > room && p.exceeds(room) {
+	if room := b.Budget().Room(); b != nil && len(src)/2 > room && p.exceeds(room) {
 		b.Budget().GiveUp(nil)
 		p.b = nil
 	}
-	if p.b.Recorder().Partial() { // that tree is thrown away before src can change, so it needs no copy
-		p.text = unsafe.String(unsafe.SliceData(src), len(src))
-	} else if p.b != nil {
+	if p.b != nil {
 		p.text = string(src)
 	}
 	return p, true
@@ -126,7 +122,7 @@ func ReadLines(payload []byte, b *decode.Builder) (r decode.Reading, claimed boo
 		if bracket {
 			depth = 1
 		}
-		if err := p.child(lines, depth); err != nil {
+		if err := p.value(depth); err != nil {
 			parseErr := err
 			// Bytes that follow with no break, or that start no document, may be the game's own trailer.
 			trailer := !bracket || lines == 1 && p.src[start-1] > ' '
@@ -139,15 +135,15 @@ func ReadLines(payload []byte, b *decode.Builder) (r decode.Reading, claimed boo
 				return decode.Reading{}, false
 			}
 			b.Drop(mark)
-			if !b.Recorder().Partial() { // it is no value that could be replaced
-				b.Text(tree.Bytes, p.src[start:])
-				b.Span(start, len(p.src))
-			}
+			b.Text(tree.Bytes, p.src[start:])
+			b.Span(start, len(p.src))
 			lines++
 			break
 		}
+		b.Member(start, p.at)
 	}
 	b.Close(tree.List, 0)
+	b.Inner(0, len(p.src))
 	return r, lines > 1
 }
 

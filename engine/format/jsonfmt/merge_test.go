@@ -35,6 +35,9 @@ func TestMergeJoins(t *testing.T) {
 		"added and removed": {
 			`{"a":1,"b":1,"c":1}`, `{"b":1,"c":1,"d":1}`, `{"a":1,"e":1,"b":1}`, `{"e":1,"b":1,"d":1}`,
 		},
+		"indented as ours": {
+			"{\n\t\"a\": 1\n}", "{\n\t\"a\": 2\n}", `{"a": 1, "b": 1}`, "{\n\t\"a\": 2,\n\t\"b\": 1\n}",
+		},
 		"all removed": {`{"a":1,"b":1,}`, `{"a":1,}`, `{"b":1,}`, `{}`},
 		"long keys": {
 			`{}`, `{"` + long + `a":1}`, `{"` + long + `b":1}`, `{"` + long + `a":1,"` + long + `b":1}`,
@@ -148,7 +151,7 @@ func TestMergeKeepsOurEncodingAndLayers(t *testing.T) {
 func TestMergeRefusesWhatIsNotWholeJSON(t *testing.T) {
 	for _, file := range []string{`{"a":2`, `{"a":2}CRC1`, `<a>2</a>`, ""} {
 		got, err := mergeFiles(`{"a":1}`, `{"a":1,"b":1}`, file)
-		if err == nil || !strings.Contains(err.Error(), "only whole JSON") {
+		if err == nil || !strings.Contains(err.Error(), "only saves") {
 			t.Errorf("%q: the merge is %q (%v)", file, got, err)
 		}
 	}
@@ -180,7 +183,7 @@ func mergeCase(r *rapid.T, depth int, serial *int) (v [4]string) {
 		}
 		frame := map[string]string{"identities": `{"id":%d,"v":%s}`, "positions": `[%d,%s]`}[kind]
 		if frame == "" {
-			frame = "\n \"k%d\" : %s"
+			frame = `"k%d" : %s`
 		}
 		for side, text := range child {
 			if text != "" {

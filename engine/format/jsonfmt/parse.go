@@ -17,9 +17,8 @@ type parser struct {
 	src []byte
 	at  int
 
-	values  int // how many members and elements it has met
-	within  int // how many strings src is inside
-	parents int // of the value being read; counted only in child
+	values int // how many members and elements it has met
+	within int // how many strings src is inside
 
 	b    *decode.Builder // with nil, the parser only checks
 	text string          // src again, when building; the tree's strings are parts of it wherever they can be
@@ -60,7 +59,7 @@ func (p *parser) embed(text string, start, depth int) bool {
 	if len(text) > decode.LongText && !p.b.Budget().SpendScratch(len(text)) {
 		return false
 	}
-	inner := parser{src: []byte(text), text: text, b: p.b, within: p.within + 1, parents: p.parents}
+	inner := parser{src: []byte(text), text: text, b: p.b, within: p.within + 1}
 	mark, spans := p.b.Mark(), p.b.Recorder()
 	outerSpans := spans.Len()
 	if !json.Valid(inner.src) || inner.value(depth) != nil || p.b.Last() == nil {
@@ -78,9 +77,6 @@ func (p *parser) branch(kind tree.Kind, depth int) error {
 	if depth >= tree.MaxDepth {
 		return decode.ErrTooDeep
 	}
-	if p.b.Recorder().Partial() {
-		return p.prunedBranch(kind, depth)
-	}
 	start, first := p.at, p.b.Mark()
 	children := p.children()
 	for {
@@ -93,6 +89,7 @@ func (p *parser) branch(kind tree.Kind, depth int) error {
 		if !more {
 			p.b.Close(kind, first)
 			p.b.Span(start, p.at)
+			p.b.Inner(start+1, p.at-1)
 			return nil
 		}
 		p.values++
@@ -104,6 +101,9 @@ func (p *parser) branch(kind tree.Kind, depth int) error {
 		if err != nil {
 			p.salvage(kind, first, p.keepCutChild(&children, finished))
 			return err
+		}
+		if !children.boxed {
+			p.b.Member(children.from, p.at)
 		}
 	}
 }
@@ -126,41 +126,6 @@ func (p *parser) salvage(kind tree.Kind, first, end int) {
 		p.b.Drop(end)
 		p.b.Close(kind, first)
 	}
-}
-
-// prunedBranch is branch when only one value is wanted. It builds no keys, and at most one child.
-func (p *parser) prunedBranch(kind tree.Kind, depth int) error {
-	b, start, first := p.b, p.at, p.b.Mark()
-	children := p.children()
-	for index := 0; ; index++ {
-		p.b = nil
-		more, err := children.next(p, depth+1)
-		p.b = b
-		if err != nil {
-			return err
-		}
-		if !more {
-			b.Close(kind, first)
-			b.Span(start, p.at)
-			return nil
-		}
-		if err := p.child(index, depth+1); err != nil {
-			return err
-		}
-	}
-}
-
-// child reads its parent's value at an index, and only checks it if the builder does not want it.
-func (p *parser) child(index, depth int) error {
-	b := p.b
-	if b.Recorder().Skips(p.parents, index) {
-		p.b = nil
-	}
-	p.parents++
-	err := p.value(depth)
-	p.parents--
-	p.b = b
-	return err
 }
 
 // member reads the value whose key has just been read, and gives it that key.

@@ -59,11 +59,13 @@ func (p *parser) document() {
 	}
 }
 
-// element leaves one named value. Of an element that is cut, it leaves the members that were read, if any.
+// element leaves one named value, whose Note is where its attributes end. Of an element that is cut, it leaves the
+// members that were read, if any.
 func (p *parser) element(depth int) {
 	if depth >= maxDepth {
 		p.err = errTooDeep
 	}
+	start := p.at
 	p.expect("<")
 	if p.err != nil {
 		return
@@ -81,6 +83,7 @@ func (p *parser) element(depth int) {
 	}
 	p.attributes()
 	var content elementText
+	tagEnd := p.at
 	if p.has("/") {
 		content.span = decode.Span{From: p.at, To: p.at + len("/>"), Form: formSelfClosed}
 		p.expect("/>")
@@ -105,6 +108,10 @@ func (p *parser) element(depth int) {
 	if p.b.Mark() > mark && depth > 0 {
 		p.b.Name(p.key(name))
 	}
+	if p.b.Mark() > mark {
+		p.b.Member(start, p.at)
+		p.b.Note(tagEnd)
+	}
 }
 
 func (p *parser) endTag(name []byte) {
@@ -123,6 +130,7 @@ func (p *parser) endTag(name []byte) {
 
 func (p *parser) attributes() {
 	for p.space(); p.err == nil && !p.has(">") && !p.has("/"); p.space() {
+		start := p.at
 		name := p.name()
 		p.space()
 		p.expect("=")
@@ -140,6 +148,7 @@ func (p *parser) attributes() {
 			span := decode.Span{From: from, To: p.at - 1, Form: formAttribute}
 			p.leaf(span, unescape(attributeSpace.Replace(p.decoded(span.From, span.To))))
 			p.b.Name("@" + p.key(name))
+			p.b.Member(start, p.at)
 		}
 	}
 }

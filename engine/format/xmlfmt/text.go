@@ -135,8 +135,6 @@ func (p *parser) leaf(span decode.Span, text string) {
 		return
 	}
 	switch {
-	case p.b.Recorder().Partial(): // only a span is wanted
-		p.b.Leaf(tree.String, "")
 	case text == "true" || text == "false":
 		p.b.Leaf(tree.Bool, text)
 	case text != "" && strings.Trim(text, "0123456789+-.eE") == "" && jsontext.Value(text).IsValid():
@@ -146,9 +144,7 @@ func (p *parser) leaf(span decode.Span, text string) {
 	default:
 		p.b.Leaf(tree.Bytes, text)
 	}
-	if spans := p.b.Recorder(); spans != nil {
-		spans.Set(p.b.Last(), span)
-	}
+	p.b.SpanAs(span.From, span.To, span.Form)
 }
 
 // unescape resolves character references and the five predefined entities. Any other stays as it is written.

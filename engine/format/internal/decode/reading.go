@@ -30,7 +30,7 @@ type Reading struct {
 	At    int  // where it stopped; in a text format, an offset in the UTF-8
 	Early bool // it ran out of bytes. That is Broken only if the format is sure, and else Unparsed.
 	Ended bool // it came to its end, and other bytes follow
-	// Err is the error that the parser stopped with, for a Writer to report. Only formats that have a Writer set it.
+	// Err is the error that the parser stopped with, for an editor to report. Not every format sets it.
 	Err error
 }
 

@@ -93,7 +93,6 @@ func WantTree(t *testing.T, data []byte, name string, proof format.Proof, want s
 }
 
 // WantSpans checks that the span of each field, given by its path, is exactly some bytes of the payload's text.
-// The span must be the same whether all values are recorded or only that one.
 func WantSpans(t *testing.T, read decode.Reader, payload []byte, want map[string]string) {
 	t.Helper()
 	root, spans, err := decode.Record(read, payload)
@@ -103,9 +102,6 @@ func WantSpans(t *testing.T, read decode.Reader, payload []byte, want map[string
 		span, ok := spans.Of(root.At(trail))
 		if got := string(textenc.Text(payload)[span.From:span.To]); !ok || got != stored {
 			t.Errorf("the span of %s is %q (%t), want %q", path, got, ok, stored)
-		}
-		if alone := decode.Locate(read, payload, trail); alone.Err != nil || alone.Span != span {
-			t.Errorf("located by itself, %s is at %+v (%v), and not at %+v", path, alone.Span, alone.Err, span)
 		}
 	}
 }

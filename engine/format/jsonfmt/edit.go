@@ -1,7 +1,6 @@
 package jsonfmt
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,58 +9,78 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"savescope/engine/format/internal/decode"
-	"savescope/engine/layer/textenc"
+	"savescope/engine/format/internal/edit"
 	"savescope/engine/tree"
 )
 
-// Write is the decode.Writer of JSON.
-func Write(payload []byte, at decode.Location, old *tree.Node, value string) (string, error) {
-	if at.Reading.Proof != decode.Whole {
-		return "", errors.New("it has bytes after its JSON, such as a checksum, that an edit would spoil")
-	}
-	return write(payload, at, old, value)
-}
+// The editors of JSON and of JSON Lines.
+var (
+	Editor      = edit.Editor{Text: true, Set: writer{}.set, Children: writer{}.children}
+	LinesEditor = edit.Editor{Text: true, Set: writer{lines: true}.set, Children: writer{lines: true}.children}
+)
 
-// WriteLines is the decode.Writer of JSON Lines.
-func WriteLines(payload []byte, at decode.Location, old *tree.Node, value string) (string, error) {
-	if at.IsRoot {
-		return "", errors.New("name one line, or a field in it")
-	}
-	if old.Kind != tree.String && strings.ContainsAny(value, "\r\n") {
-		compact := jsontext.Value(value)
-		if err := compact.Compact(); err == nil {
-			value = string(compact) // the game reads a line at a time
-		}
-	}
-	return write(payload, at, old, value)
-}
+// writer spells values for one of the two formats.
+type writer struct{ lines bool }
 
-func write(payload []byte, at decode.Location, old *tree.Node, value string) (string, error) {
+func (w writer) set(src *edit.Source, at *edit.Place, value edit.Value) ([]edit.Patch, error) {
+	switch err := w.allows(src); {
+	case err != nil:
+		return nil, err
+	case w.lines && at.Parent == nil:
+		return nil, errors.New("name one line, or a field in it")
+	case w.lines && at.Node.Kind == tree.Bytes: // it is the rest of JSON Lines that stop parsing
+		return nil, src.Reading.Err
+	case value.From != nil:
+		return src.Replace(at.Node, value.From.Bytes(value.Node))
+	}
+	text := value.Typed
+	if !value.ByUser {
+		text = quote(value.Node.Text)
+	}
 	spell := typedLiteral
-	if isBare(payload, at.Span, old) {
+	if isBare(src, at.Node) {
 		spell = bareLiteral
 	}
-	literal, err := spell(old, value)
+	literal, err := spell(at.Node, w.onOneLine(text, at.Node))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if at.Err != nil { // it is the rest of JSON Lines that stop parsing
-		return "", cmp.Or(at.Reading.Err, at.Err)
-	}
-	if old.Embedded && (literal[0] == '{' || literal[0] == '[') {
+	if at.Node.Embedded && (literal[0] == '{' || literal[0] == '[') {
 		literal = quote(literal)
 	}
-	for range at.Embeddings {
-		quoted := quote(literal)
-		literal = quoted[1 : len(quoted)-1]
+	return src.Replace(at.Node, escaped(literal, at.Parent))
+}
+
+func (w writer) allows(src *edit.Source) error {
+	if !w.lines && src.Reading.Proof != decode.Whole {
+		return errors.New("it has bytes after its JSON, such as a checksum, that an edit would spoil")
 	}
-	return literal, nil
+	return nil
+}
+
+// onOneLine takes the line ends out of JSON for JSON Lines, since the game reads a line at a time.
+func (w writer) onOneLine(text string, old *tree.Node) string {
+	compact := jsontext.Value(text)
+	if !w.lines || old.Kind == tree.String || !strings.ContainsAny(text, "\r\n") || compact.Compact() != nil {
+		return text
+	}
+	return string(compact)
+}
+
+// escaped returns JSON as it is spelled inside a branch, which may lie in strings.
+func escaped(text string, branch *edit.Place) []byte {
+	for ; branch != nil; branch = branch.Parent {
+		if branch.Node.Embedded {
+			quoted := quote(text)
+			text = quoted[1 : len(quoted)-1]
+		}
+	}
+	return []byte(text)
 }
 
 // isBare reports whether the file has a String without quotes, as it has Odin's references.
-func isBare(payload []byte, span decode.Span, old *tree.Node) bool {
-	return old.Kind == tree.String && isBareString([]byte(old.Text)) &&
-		string(textenc.Text(payload)[span.From:span.To]) == old.Text
+func isBare(src *edit.Source, old *tree.Node) bool {
+	return old.Kind == tree.String && isBareString([]byte(old.Text)) && string(src.Bytes(old)) == old.Text
 }
 
 // typedLiteral keeps a field's type: text needs no quotes where there is a string, and is refused where there is none.

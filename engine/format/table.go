@@ -41,7 +41,7 @@ var formats = []row{
 	},
 	{
 		name: "sqlite", read: sqlitefmt.Read, cost: decode.Cost{Stacks: 1}, // it pays for each string as it copies it
-		working: sqlitefmt.WorkingMemory, noSpans: true,
+		working: sqlitefmt.WorkingMemory, noSpans: true, editor: sqlitefmt.Editor,
 	},
 	{name: "lua", read: lua.Read, cost: rearranging, text: &textForm{read: lua.Read, closure: lua.Closure}},
 	{

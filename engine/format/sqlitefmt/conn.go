@@ -18,6 +18,8 @@ const (
 	pointerSize = int(unsafe.Sizeof(uintptr(0)))
 	// The scratch memory of a conn holds a result, the ticks that are left, and the arguments of a variadic call.
 	resultAt, ticksAt, argumentsAt, scratchSize = 0, 8, 16, 32
+
+	writeVersionAt, readVersionAt = 18, 19 // In the header, they say whether it is in WAL mode.
 )
 
 var errNoMemory = errors.New("there is no memory left to open it")
@@ -30,7 +32,7 @@ type libraryError struct {
 
 func (e *libraryError) Error() string { return e.message }
 
-// conn is a read-only connection to a copy of a database in memory. It touches no file.
+// conn is a connection to a copy of a database in memory. It touches no file.
 //
 // It uses SQLite's own interface, since database/sql can neither bound a statement's work nor read a value as it is
 // stored. So the pointers here are addresses of memory that Go does not manage.
@@ -41,7 +43,7 @@ type conn struct {
 	size    int // Of the database.
 }
 
-// withConn opens a database for fn.
+// withConn opens a database for fn. What fn changes is lost unless it asks for the image.
 func withConn(image []byte, fn func(*conn) error) (err error) {
 	c := &conn{tls: libc.NewTLS(), size: len(image)}
 	defer c.tls.Close()
@@ -67,7 +69,7 @@ func withConn(image []byte, fn func(*conn) error) (err error) {
 
 // load hands SQLite a copy of the image, which it frees.
 func (c *conn) load(image []byte) error {
-	const writeVersionAt, readVersionAt, noLog = 18, 19, 1
+	const noLog = 1
 	size := int64(len(image))
 	address := sqlite.Xsqlite3_malloc64(c.tls, uint64(size))
 	if address == 0 {
@@ -76,26 +78,49 @@ func (c *conn) load(image []byte) error {
 	own := libc.GoBytes(address, len(image))
 	copy(own, image)
 	own[writeVersionAt], own[readVersionAt] = noLog, noLog // A database in memory cannot be in WAL mode.
-	const flags = sqlite.SQLITE_DESERIALIZE_FREEONCLOSE | sqlite.SQLITE_DESERIALIZE_READONLY
+	const flags = sqlite.SQLITE_DESERIALIZE_FREEONCLOSE | sqlite.SQLITE_DESERIALIZE_RESIZEABLE
 	return c.errorOf(sqlite.Xsqlite3_deserialize(c.tls, c.db, 0, address, size, size, flags))
 }
 
 // restrict keeps SQLite from running anything that the file's schema holds, and bounds the rest of its work.
 func (c *conn) restrict() error {
-	const largestGrowth = 2 // Of a text, from UTF-16 to UTF-8.
-	longestValue := min(c.size, 1<<29)*largestGrowth + largestSchema
-	sqlite.Xsqlite3_limit(c.tls, c.db, sqlite.SQLITE_LIMIT_LENGTH, int32(longestValue))
+	c.limitValues(c.size)
 	sqlite.Xsqlite3_progress_handler(c.tls, c.db, stepsPerTick, addressOf(tick), c.scratch+ticksAt)
 	c.allowWork()
 	return errors.Join(
 		c.switchOff(sqlite.SQLITE_DBCONFIG_ENABLE_VIEW),
+		c.switchOff(sqlite.SQLITE_DBCONFIG_ENABLE_TRIGGER),
 		c.switchOff(sqlite.SQLITE_DBCONFIG_TRUSTED_SCHEMA),
 		c.errorOf(sqlite.Xsqlite3_drop_modules(c.tls, c.db, 0)),
-		c.errorOf(sqlite.Xsqlite3_collation_needed(c.tls, c.db, 0, addressOf(supplyCollation))),
-		c.run("PRAGMA ignore_check_constraints = ON"),
 		c.run("PRAGMA cell_size_check = ON"),
 		c.run("PRAGMA temp_store = MEMORY"),
 	)
+}
+
+// limitValues allows the longest value or row that so many bytes of a database can hold.
+func (c *conn) limitValues(size int) {
+	const largestGrowth = 2 // Of a text, from UTF-16 to UTF-8.
+	longestValue := min(size, 1<<29)*largestGrowth + largestSchema
+	sqlite.Xsqlite3_limit(c.tls, c.db, sqlite.SQLITE_LIMIT_LENGTH, int32(longestValue))
+}
+
+// onlyRead rules out any change, after which the file's constraints and collations do not matter.
+func (c *conn) onlyRead() error {
+	return errors.Join(
+		c.run("PRAGMA query_only = ON"),
+		c.run("PRAGMA ignore_check_constraints = ON"),
+		c.errorOf(sqlite.Xsqlite3_collation_needed(c.tls, c.db, 0, addressOf(supplyCollation))),
+	)
+}
+
+// image returns a copy of the database as it is now.
+func (c *conn) image() ([]byte, error) {
+	address := sqlite.Xsqlite3_serialize(c.tls, c.db, 0, c.scratch+resultAt, sqlite.SQLITE_SERIALIZE_NOCOPY)
+	if address == 0 {
+		return nil, errNoMemory
+	}
+	size := binary.NativeEndian.Uint64(libc.GoBytes(c.scratch+resultAt, 8))
+	return bytes.Clone(libc.GoBytes(address, int(size))), nil
 }
 
 // allowWork allows as much work as one pass over the database can need.
@@ -163,7 +188,7 @@ func (c *conn) errorOf(code int32) error {
 func (c *conn) run(sql string) error { return c.query(sql, func(row) bool { return true }) }
 
 // query calls visit for each row of a statement's result, until that returns false.
-func (c *conn) query(sql string, visit func(row) bool) error {
+func (c *conn) query(sql string, visit func(row) bool, parameters ...cell) error {
 	code := c.withText(sql, func(text uintptr) int32 {
 		return sqlite.Xsqlite3_prepare_v2(c.tls, c.db, text, -1, c.scratch+resultAt, 0)
 	})
@@ -171,12 +196,36 @@ func (c *conn) query(sql string, visit func(row) bool) error {
 		return err
 	}
 	statement := c.result()
+	for i, parameter := range parameters {
+		if err := c.errorOf(c.bind(statement, int32(i+1), parameter)); err != nil {
+			return errors.Join(err, c.errorOf(sqlite.Xsqlite3_finalize(c.tls, statement)))
+		}
+	}
 	for sqlite.Xsqlite3_step(c.tls, statement) == sqlite.SQLITE_ROW {
 		if !visit(row{c.tls, statement}) {
 			break
 		}
 	}
 	return c.errorOf(sqlite.Xsqlite3_finalize(c.tls, statement)) // It repeats the error of the last step.
+}
+
+func (c *conn) bind(statement uintptr, index int32, value cell) int32 {
+	const copied = ^uintptr(0) // SQLITE_TRANSIENT
+	switch value.class {
+	case sqlite.SQLITE_NULL:
+		return sqlite.Xsqlite3_bind_null(c.tls, statement, index)
+	case sqlite.SQLITE_INTEGER:
+		return sqlite.Xsqlite3_bind_int64(c.tls, statement, index, value.integer)
+	case sqlite.SQLITE_FLOAT:
+		return sqlite.Xsqlite3_bind_double(c.tls, statement, index, value.float)
+	}
+	return c.withText(value.data, func(data uintptr) int32 {
+		size := uint64(len(value.data))
+		if value.class == sqlite.SQLITE_BLOB {
+			return sqlite.Xsqlite3_bind_blob64(c.tls, statement, index, data, size, copied)
+		}
+		return sqlite.Xsqlite3_bind_text64(c.tls, statement, index, data, size, copied, sqlite.SQLITE_UTF8)
+	})
 }
 
 // row is the row of a result that a statement has reached.

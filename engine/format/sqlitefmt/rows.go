@@ -60,18 +60,21 @@ func isPlain(r row, column int32) bool {
 	return kind == sqlite.SQLITE_INTEGER || kind == sqlite.SQLITE_FLOAT
 }
 
+// addValue notes the storage class where the tree does not show it.
 func addValue(r row, column int32, b *decode.Builder) {
 	switch r.kind(column) {
 	case sqlite.SQLITE_INTEGER:
 		b.Int(r.integer(column))
 	case sqlite.SQLITE_FLOAT:
 		b.Float(r.float(column), 64)
+		b.Note(sqlite.SQLITE_FLOAT)
 	case sqlite.SQLITE_TEXT:
-		text, kind := r.text(column), tree.String
-		if !utf8.Valid(text) {
-			kind = tree.Bytes
+		if text := r.text(column); utf8.Valid(text) {
+			addText(b, tree.String, text)
+		} else {
+			addText(b, tree.Bytes, text)
+			b.Note(sqlite.SQLITE_TEXT)
 		}
-		addText(b, kind, text)
 	case sqlite.SQLITE_BLOB:
 		addText(b, tree.Bytes, r.blob(column))
 	default:

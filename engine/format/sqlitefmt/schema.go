@@ -15,6 +15,7 @@ type table struct {
 	columns  []string // Those that are stored, after the rowid if that is the key.
 	key      []int    // Positions in columns.
 	computed bool     // It also has a column that SQLite works out, by an expression in the file, on each reading.
+	derived  []string // Those of columns that SQLite works out on each writing.
 }
 
 // tables returns them in order of name.
@@ -32,7 +33,7 @@ func (c *conn) tables() ([]table, error) {
 }
 
 func (t *table) readColumns(c *conn) error {
-	const nameAt, placeInKeyAt, hiddenAt, virtual = 1, 5, 6, 2
+	const nameAt, placeInKeyAt, hiddenAt, virtual, stored = 1, 5, 6, 2, 3
 	taken := map[string]bool{}
 	placeInKey := map[int]int64{}
 	err := c.query("PRAGMA table_xinfo("+quoted(t.name)+")", func(r row) bool {
@@ -41,6 +42,9 @@ func (t *table) readColumns(c *conn) error {
 		if r.integer(hiddenAt) == virtual {
 			t.computed = true
 			return true
+		}
+		if r.integer(hiddenAt) == stored {
+			t.derived = append(t.derived, name)
 		}
 		if place := r.integer(placeInKeyAt); place > 0 {
 			placeInKey[len(t.columns)] = place

@@ -1,6 +1,7 @@
-// Package sqlitefmt reads a SQLite database, through the SQLite library, as an object with a list of rows for each
-// table. It works on a copy in memory, and runs nothing that the file holds: no view, trigger, virtual table,
-// constraint or computed column. Its values have no spans, since the library does not say where they are.
+// Package sqlitefmt reads and edits a SQLite database, through the SQLite library, as an object with a list of rows for
+// each table. It works on a copy in memory. Reading runs nothing that the file holds: no view, trigger, virtual table,
+// constraint or computed column. An edit works out only the expressions that keep the row that it writes valid.
+// Its values have no spans, since the library does not say where they are.
 package sqlitefmt
 
 import (
@@ -17,6 +18,8 @@ import (
 
 const (
 	name = "sqlite"
+	// userVersion is the member that shows the number of that name in the header, unless it is 0.
+	userVersion = "$user_version"
 
 	// largestSchema is enough for thousands of tables.
 	largestSchema = 1 << 20
@@ -55,6 +58,9 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 		return decode.Reading{Cause: "its schema is larger than 1 MiB"}, true
 	}
 	err := withConn(payload, func(c *conn) error {
+		if err := c.onlyRead(); err != nil {
+			return err
+		}
 		tables, err := c.tables()
 		if err != nil {
 			return err
@@ -104,7 +110,7 @@ func build(c *conn, header sqlitefile.Header, tables []table, b *decode.Builder)
 	root := b.Mark()
 	if header.UserVersion != 0 {
 		b.Int(int64(header.UserVersion))
-		b.Name("$user_version")
+		b.Name(userVersion)
 	}
 	for i := range tables {
 		t := &tables[i]

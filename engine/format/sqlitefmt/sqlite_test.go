@@ -172,14 +172,6 @@ func TestASmallFileCannotAskForMuch(t *testing.T) {
 	}
 }
 
-func TestSetRefusesADatabase(t *testing.T) {
-	doc := formattest.Open(t, testkit.Database(t, "create table t(id primary key, hp); insert into t values (3, 1)"))
-	_, err := doc.Set(formattest.TrailTo(t, doc, "t[id=3].hp"), "2")
-	if err == nil || !strings.Contains(err.Error(), "its format is sqlite") {
-		t.Errorf("the error is %v", err)
-	}
-}
-
 func TestCorpusAgreesWithTheProgram(t *testing.T) {
 	for _, path := range testkit.Corpus(t, "pairs/sqlite-*/*") {
 		data := testkit.Read(t, path)
@@ -197,5 +189,14 @@ func TestCorpusAgreesWithTheProgram(t *testing.T) {
 func FuzzSQLite(f *testing.F) {
 	f.Add(testkit.Database(f, `pragma page_size=512; create table t(k text primary key, v);
 		insert into t values ('a', zeroblob(600)), ('b', 1.5)`))
-	f.Fuzz(func(t *testing.T, data []byte) { formattest.Open(t, data) })
+	f.Fuzz(func(t *testing.T, data []byte) {
+		formattest.Open(t, data)
+		doc, at := openDatabase(data), tree.Trail{}
+		for n := doc.Tree; n != nil && len(n.Children) > 0; n = &n.Children[len(n.Children)-1] {
+			at = append(at, len(n.Children)-1)
+		}
+		if got, err := doc.Set(at, "7"); err == nil && openDatabase(got).Proof != doc.Proof {
+			t.Errorf("an edit leaves it %+v", openDatabase(got).Verdict)
+		}
+	})
 }

@@ -84,7 +84,8 @@ func (c *checker) compare(want meant, got *tree.Node) (wrong *tree.Node) {
 		return nil
 	case want.plan == nil && !want.node.Branch():
 		// A path to a shared object moves with it. The editor may also keep a count right that the tree shows.
-		if want.key == "$ref" || !want.other && c.patched(want.node) {
+		// A row's $key follows the columns that it is made of.
+		if want.key == "$ref" || want.key == "$key" && want.node.Primary || !want.other && c.patched(want.node) {
 			return nil
 		}
 		return got

@@ -7,6 +7,7 @@ import (
 	"savescope/themes"
 	"savescope/ui/control"
 	"savescope/ui/internal/pane"
+	"savescope/ui/internal/pane/action"
 	"savescope/ui/internal/pane/keys"
 	"savescope/ui/internal/widget"
 )
@@ -32,6 +33,8 @@ func (m *model) press(msg tea.KeyMsg) tea.Msg {
 		return m.overlay.press(msg)
 	case msg.Paste:
 		return m.peers.Paste(string(msg.Runes))
+	case m.opts.ReadOnly && key.Matches(msg, keys.Edit, keys.AddField, keys.RemoveField):
+		return action.CannotEdit(m.status)
 	case m.opts.ReadOnly && key.Matches(msg, keys.Actions...):
 		return widget.Notify(themes.Warn, control.ErrReadOnly.Error())
 	case key.Matches(msg, keys.Pane):
@@ -45,7 +48,11 @@ func (m *model) press(msg tea.KeyMsg) tea.Msg {
 			return c.do(m)
 		}
 	}
-	return m.layout.focused().Press(msg)
+	result := m.layout.focused().Press(msg)
+	if result == nil && key.Matches(msg, keys.Edit, keys.AddField, keys.RemoveField) {
+		return widget.Notify(themes.Plain, "move to a field in the Tree tab of pane 2 first")
+	}
+	return result
 }
 
 func (m *model) keyScope() keys.Scope {

@@ -117,7 +117,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.layout.width, m.layout.height = msg.Width, msg.Height
 	case tea.KeyMsg:
-		for _, one := range widget.SplitKeys(msg, m.overlay.prompt) {
+		for _, one := range widget.SplitKeys(msg, m.overlay.input()) {
 			cmds = append(cmds, m.route(m.press(one)), m.refresh())
 		}
 	case tea.MouseMsg:

@@ -59,6 +59,14 @@ func (o *overlay) update(msg tea.Msg) tea.Cmd {
 // isOpen reports whether a prompt or a dialog takes the keys.
 func (o *overlay) isOpen() bool { return o.prompt != nil || o.dialog != nil }
 
+// input returns the line that is being typed, or nil.
+func (o *overlay) input() *widget.Prompt {
+	if o.prompt == nil && o.dialog != nil {
+		return o.dialog.Input
+	}
+	return o.prompt
+}
+
 // press gives a key to the prompt, or else to the dialog. One of them must be open.
 func (o *overlay) press(msg tea.KeyMsg) tea.Msg {
 	if o.prompt != nil {

@@ -51,6 +51,8 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 		return m.route(action.TogglePin(m.client, msg.Slot, msg.Path))
 	case pane.EditAlerts:
 		return m.route(action.EditAlerts(m.client, m.config.Alerts, msg.Slot, msg.Path))
+	case pane.EditField:
+		return m.route(action.Edit(m.client, msg))
 	case pane.NodeChanged:
 		m.status, m.config = msg.Status, msg.Config
 		m.broadcast(msg)

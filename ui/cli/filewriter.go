@@ -8,11 +8,10 @@ import (
 
 	"golang.org/x/term"
 
-	"savescope/engine/api"
-	"savescope/engine/envelope"
 	"savescope/engine/pipeline"
 	"savescope/engine/savefile"
 	"savescope/ui/control"
+	"savescope/ui/internal/rewrite"
 	"savescope/ui/internal/words"
 )
 
@@ -75,30 +74,16 @@ func (w *fileWriter) overwrite(ctx context.Context, path string, data []byte) er
 	return err
 }
 
-var errNoSlot = errors.New("not a slot")
-
 // rewrite replaces a file that must still contain what was read from it. If the file is a slot, it goes through the
 // node, and then returns the new version.
 func (w *fileWriter) rewrite(ctx context.Context, f file, data []byte, why string) (int, error) {
 	if !f.watched {
 		return 0, savefile.Replace(f.path, data, f.data, true)
 	}
-	version, err := withNode(ctx, w.nodes, f.path, func(node control.Node, name string) (int, error) {
-		status, err := control.Status.Call(ctx, node, control.StatusRequest{Scope: name})
-		if err != nil {
-			return 0, err
-		}
-		if len(status.Slots) == 0 && status.Unread == 0 { // ignored, a companion, or only just saved
-			return 0, errNoSlot
-		}
-		return control.Write.Call(ctx, node, api.WriteRequest{
-			Slot: name, Data: data, Replaces: envelope.Sum(f.data), Why: why,
-		})
+	return withNode(ctx, w.nodes, f.path, func(node control.Node, name string) (int, error) {
+		file := rewrite.File{Path: f.path, Name: name, Old: f.data, New: data, Bak: f.config.Bak}
+		return file.Through(ctx, node, why)
 	})
-	if errors.Is(err, errNoSlot) {
-		return 0, savefile.Replace(f.path, data, f.data, f.config.Bak)
-	}
-	return version, err
 }
 
 // convert packs or unpacks a file, and writes the result.

@@ -15,6 +15,7 @@ import (
 	"savescope/engine/inspect"
 	"savescope/engine/savefile"
 	"savescope/engine/tree"
+	"savescope/ui/internal/rewrite"
 	"savescope/ui/internal/words"
 )
 
@@ -197,8 +198,7 @@ func (cmd *setCommand) write(ctx context.Context, e *edit) (err error) {
 	e.Written = true
 	for _, sidecar := range e.sidecars {
 		if _, err := cmd.writer.rewrite(ctx, sidecar.file, sidecar.data, why); err != nil {
-			return fmt.Errorf("%s was changed, but its checksum in %s was not (%w); restore the save",
-				e.file.path, sidecar.file.path, err)
+			return rewrite.SidecarError(e.file.path, sidecar.file.path, err)
 		}
 	}
 	return nil

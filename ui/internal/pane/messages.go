@@ -8,6 +8,7 @@ import (
 
 	"savescope/engine/api"
 	"savescope/engine/config"
+	"savescope/engine/format"
 	"savescope/engine/pipeline"
 	"savescope/engine/tree"
 	"savescope/themes"
@@ -72,7 +73,7 @@ type (
 	}
 	// TraceField shows a field of the selected slot in the Trace tab.
 	TraceField struct{ Path string }
-	// Restored says that a slot or a set was restored. Undo names no slot if nothing undoes it.
+	// Restored says that a slot or a set was restored or edited. Undo names no slot if nothing undoes it.
 	Restored struct{ Undo api.RestoreRequest }
 	// CopyText asks to put a text on the clipboard.
 	CopyText struct{ Text string }
@@ -84,6 +85,13 @@ type (
 	TogglePin struct{ Slot, Path string }
 	// EditAlerts asks for the dialog of a field's alerts.
 	EditAlerts struct{ Slot, Path string }
+	// EditField asks to change a field of a slot's latest save, to remove it, or to add to it.
+	EditField struct {
+		Op         format.Op
+		Slot, Path string
+		Value      *tree.Node // The field as it shows. To add, it is the object or list.
+		Position   int        // Where in a list to add.
+	}
 )
 
 // NodeStopped is the notice for a call to a node that is not running.

@@ -15,6 +15,9 @@ type Dialog struct {
 	StaysOpen bool                      // Its choices answer no question, and do not close it.
 	OnPaste   func(text string) tea.Msg // If nil, a paste is ignored.
 
+	// Input, if set, is a line to type under the body. It takes all keys, and its end is the dialog's.
+	Input *Prompt
+
 	// Menu, if set, returns rows to pick from, which show above the body. Both are then made again for each frame.
 	Menu func(Area) []Line
 
@@ -36,7 +39,9 @@ func (d *Dialog) Offer(k key.Binding, do func() tea.Msg) {
 
 // Arrange fits the dialog into an area, of which it may use only some rows.
 func (d *Dialog) Arrange(a Area) {
-	if d.Menu != nil {
+	if d.Input != nil {
+		d.lines = append(AtMost(a.Height-2, d.Body(a), a.Width), nil, d.Input.line(a.Width))
+	} else if d.Menu != nil {
 		d.rows = d.Menu(a)
 		d.Fit(len(d.rows), d.Height) // The body may be about the row under the cursor.
 		d.lines = AtMost(a.Height-min(len(d.rows), a.Height/2), d.Body(a), a.Width)
@@ -72,6 +77,8 @@ func (d *Dialog) Draw() []Line {
 // Press handles a key. It returns the message that results, if any, and whether the dialog is finished.
 func (d *Dialog) Press(msg tea.KeyMsg) (result tea.Msg, done bool) {
 	switch {
+	case d.Input != nil:
+		return d.Input.Press(msg)
 	case msg.Paste && d.OnPaste != nil:
 		return d.OnPaste(string(msg.Runes)), false
 	case msg.Paste:
@@ -111,6 +118,9 @@ func (d *Dialog) Mouse(msg tea.MouseMsg, top int) {
 
 // Hints returns the keys of the choices, then the key that closes the dialog, then the arrows if they do anything.
 func (d *Dialog) Hints() (keys []key.Binding) {
+	if d.Input != nil {
+		return []key.Binding{Relabel(KeyOpen, "go on"), Bind("ctrl+u", "clear"), Relabel(KeyBack, "cancel")}
+	}
 	for _, c := range d.Choices {
 		keys = append(keys, c.Key)
 	}

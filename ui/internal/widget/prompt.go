@@ -11,7 +11,7 @@ import (
 	"savescope/themes"
 )
 
-// Prompt is a line being typed in the footer.
+// Prompt is a line being typed, in the footer or in a dialog.
 type Prompt struct {
 	Secret bool              // Stars show in place of the text.
 	Typed  func(text string) // If set, it is called after each change, and with "" on Esc.
@@ -66,14 +66,19 @@ func (p *Prompt) edits(msg tea.KeyMsg) bool {
 
 // Draw returns the footer line with the prompt in it.
 func (p *Prompt) Draw(width int) Line {
+	keys := KeyHints(Relabel(KeyOpen, "done"), Relabel(KeyBack, "cancel"))
+	return p.line(width).Spread(keys, width).Clip(width)
+}
+
+// line returns the label, and as much of the text as fits around the cursor.
+func (p *Prompt) line(width int) Line {
 	text, at := []rune(p.input.Value()), p.input.Position()
 	if p.Secret {
 		text = slices.Repeat([]rune{'*'}, len(text))
 	}
 	text = append(text, ' ')
-	keys := KeyHints(Relabel(KeyOpen, "done"), Relabel(KeyBack, "cancel"))
 	l := Styled(themes.Accent, " "+p.label+" ")
 	l = l.Add(themes.Plain, Tail(string(text[:at]), width-l.Width()-2))
 	l = l.Join(Styled(themes.Plain, string(text[at])).Highlighted()).Add(themes.Plain, string(text[at+1:]))
-	return l.Spread(keys, width).Clip(width)
+	return l.Clip(width)
 }

@@ -16,7 +16,7 @@ import (
 	"savescope/ui/internal/words"
 )
 
-// Restorer restores slots and sets, and remembers what undoes the last restore.
+// Restorer restores slots and sets, and remembers what undoes the last restore or edit.
 type Restorer struct {
 	client Client
 	undo   api.RestoreRequest
@@ -37,10 +37,10 @@ func (r *Restorer) Restore(selected api.Source, past int) tea.Msg {
 	return offerRestore(r.client, api.RestoreRequest{From: selected})
 }
 
-// Undo offers the version that the last restore replaced.
+// Undo offers the version that the last restore or edit replaced.
 func (r *Restorer) Undo() tea.Msg {
 	if r.undo.From.Slot == "" {
-		return widget.Notify(themes.Plain, "there is no restore to undo; the History tab has every version")
+		return widget.Notify(themes.Plain, "there is no restore or edit to undo; the History tab has every version")
 	}
 	return offerRestore(r.client, r.undo)
 }

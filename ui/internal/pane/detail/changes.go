@@ -6,6 +6,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"savescope/engine/format"
 	"savescope/engine/tree"
 	"savescope/themes"
 	"savescope/ui/internal/pane"
@@ -62,10 +63,17 @@ func (t *changesTab) rebuild() {
 }
 
 func (t *changesTab) Hints() []key.Binding {
-	return []key.Binding{widget.Relabel(widget.KeyOpen, "show in tree"), keys.Trace, keys.Mute}
+	hints := []key.Binding{widget.Relabel(widget.KeyOpen, "show in tree"), keys.Trace, keys.Mute}
+	if len(t.rows) > 0 && t.whyNoEdit() == "" {
+		hints = append(hints, keys.Edit)
+	}
+	return hints
 }
 
 func (t *changesTab) Press(msg tea.KeyMsg) tea.Msg {
+	if refusal := t.refuseEdit(msg); refusal != nil {
+		return refusal
+	}
 	t.Move(msg)
 	if len(t.rows) == 0 {
 		return nil
@@ -73,6 +81,10 @@ func (t *changesTab) Press(msg tea.KeyMsg) tea.Msg {
 	switch c := t.rows[t.Cursor]; {
 	case key.Matches(msg, widget.KeyOpen):
 		return showInTree{c.At}
+	case key.Matches(msg, keys.Edit) && c.Op == tree.Remove:
+		return widget.Notify(themes.Plain, "this version no longer has that field; A in the Tree tab adds one")
+	case key.Matches(msg, keys.Edit):
+		return pane.EditField{Op: format.Set, Slot: t.slot.Name, Path: c.Path, Value: c.At}
 	case c.Op == tree.Remove:
 		return pressOnField(msg, t.slot.Name, c.Path, c.Old)
 	default:

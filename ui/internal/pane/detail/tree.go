@@ -203,19 +203,31 @@ func (t *treeTab) Hints() []key.Binding {
 	} else if hasRows(row.node) {
 		enter = "unfold"
 	}
-	return []key.Binding{
-		widget.Relabel(widget.KeyOpen, enter), widget.Relabel(keys.Filter, "search"), keys.NextChange,
-		widget.Relabel(keys.CopyValue, "copy"), keys.Mute,
+	hints := []key.Binding{widget.Relabel(widget.KeyOpen, enter)}
+	if t.whyNoEdit() == "" && !hasRows(t.current().node) {
+		hints = append(hints, keys.Edit)
 	}
+	hints = append(hints, widget.Relabel(keys.Filter, "search"), keys.NextChange)
+	hints = append(hints, widget.Relabel(keys.CopyValue, "copy"), keys.Mute)
+	if t.whyNoEdit() == "" {
+		hints = append(hints, keys.AddField, keys.RemoveField)
+	}
+	return hints
 }
 
 func (t *treeTab) Press(msg tea.KeyMsg) tea.Msg {
+	if refusal := t.refuseEdit(msg); refusal != nil {
+		return refusal
+	}
 	if t.root == nil {
 		return nil
 	}
 	row := t.current()
 	path, value := t.field()
 	if r := pressOnField(msg, t.slot.Name, path, value); r != nil {
+		return r
+	}
+	if r := editOnRow(msg, t.slot.Name, row, path, value); r != nil {
 		return r
 	}
 	isOpen := row.isUnfolded()

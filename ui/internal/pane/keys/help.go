@@ -37,7 +37,7 @@ var Groups = []Group{
 	}},
 	{"In a save", [][]key.Binding{
 		{Unfold, Fold}, {NextMatch, PreviousMatch}, {NextChange, PreviousChange},
-		{CopyValue, CopyPath}, {Trace, Pin}, {Alert, Mute},
+		{CopyValue, CopyPath}, {Trace, Pin}, {Alert, Mute}, {Edit, AddField, RemoveField},
 	}},
 }
 

@@ -56,11 +56,15 @@ var (
 	Trace          = widget.Bind("t", "trace", "t")
 	Pin            = widget.Bind("+", "pin", "+")
 	Alert          = widget.Bind("a", "alert", "a")
+	Edit           = widget.Bind("E", "edit", "E")
+	AddField       = widget.Bind("A", "add", "A")
+	RemoveField    = widget.Bind("X", "remove", "X")
 )
 
 // The answers to a dialog, whose own footer lists them.
 var (
 	Yes          = widget.Bind("y", "yes", "y", "Y")
+	Anyway       = widget.Bind("F", "write it anyway", "F")
 	Only         = widget.Bind("o", "only this file", "o")
 	Ours         = widget.Bind("o", "keep ours", "o")
 	Theirs       = widget.Bind("t", "keep theirs", "t")
@@ -82,6 +86,7 @@ var (
 // Actions change a save, a setting or a file. A read-only screen has none of them.
 var Actions = []key.Binding{
 	Snapshot, Resync, ResyncAll, Restore, Undo, Label, Export, Conflict, Send, Independent, Pause, Mute, Pin, Alert,
+	Edit, AddField, RemoveField,
 }
 
 // Scope has the facts about a screen that decide which keys work on it.

@@ -17,7 +17,8 @@ type opener struct {
 	opts     layer.Options // from Within
 	limits   layer.Options // as they were before Within
 	build    bool
-	archives int  // how many are open
+	archives int  // how many are open, and how many nested documents
+	misses   int  // how many values have looked like nested documents, and were none
 	spans    bool // they are recorded beside the tree
 
 	skimmer *Skimmer // nil if the whole tree is wanted
@@ -47,6 +48,7 @@ func (o *opener) open(data []byte) Document {
 		doc.refuse(o.tooLarge[0])
 	default:
 		o.decode(&doc)
+		o.openNested(&doc)
 		if doc.format == nil && o.unread != nil {
 			doc.refuse(o.unread)
 		}

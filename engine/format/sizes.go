@@ -85,7 +85,7 @@ func (s Sizer) ForChild(index int) Sizer {
 
 // Of returns the size of a value, with all that is in it.
 func (s Sizer) Of(n *tree.Node) int64 {
-	if s.own != nil {
+	if s.own != nil && s.spanned(n) > 0 { // the values of a nested document have no spans
 		return int64(float64(s.spanned(n)) * s.scale)
 	}
 	size := int64(len(n.Key) + len(n.Text))

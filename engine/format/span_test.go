@@ -36,6 +36,7 @@ func checkSpans(t *testing.T, name string, data []byte) {
 		}
 	}
 	visit(root)
+	(&opener{}).openNested(&Document{Verdict: doc.Verdict, Tree: root})
 	if !reflect.DeepEqual(root, doc.Tree) {
 		t.Errorf("%s: with spans, it has another tree", name)
 	}

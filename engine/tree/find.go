@@ -228,8 +228,9 @@ func (n *Node) only(what string, match func(*Node) bool) (int, error) {
 	return found, nil
 }
 
-// wrapperKeys hold the content of Easy Save's entries, JSON in strings, XML elements and RPG Maker's lists.
-var wrapperKeys = []string{"value", "jsonValue", "#text", "@a"}
+// wrapperKeys hold the content of Easy Save's entries, JSON in strings, XML elements, and RPG Maker's and Odin's
+// lists.
+var wrapperKeys = []string{"value", "jsonValue", "#text", "@a", "$rcontent", "$pcontent"}
 
 // wrapped returns the child that holds all of an object's meaning, the others being only about it; or -1.
 func (n *Node) wrapped() int {

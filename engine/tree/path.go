@@ -76,7 +76,7 @@ func (n *Node) PathOf(trail Trail) (path string) {
 
 // identityRank orders the keys that may identify a list's elements, the best first. It is 0 for any other.
 func identityRank(key string) int {
-	if len(key) > longestKey {
+	if len(key) > longestKey || key == "$id" { // serializers count their objects anew in each save
 		return 0
 	}
 	lower := strings.TrimPrefix(strings.TrimLeft(strings.ToLower(key), "@_$"), "m_")

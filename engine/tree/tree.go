@@ -31,7 +31,7 @@ type Node struct {
 	Text     string // a string's content; a number, true, false or null as the file spells it; the bytes of Bytes
 	Children []Node // in the file's order
 	Kind     Kind
-	Embedded bool // the file has it as JSON inside a string
+	Embedded bool // the file has it as a document inside a string or a byte array
 	Repeated bool // a List that is a name written several times; once, it would be no List
 	Primary  bool // the file declares that this member identifies its object, in a List whose order means nothing
 	// SpanID is 0 unless a decoder was asked where the values are in the file. It then numbers this value's span in

@@ -91,6 +91,9 @@ func (c *checker) compare(want meant, got *tree.Node) (wrong *tree.Node) {
 		return got
 	}
 	wanted, found := want.children(), meant{node: got}.children()
+	if len(wanted) == 1 && wanted[0].key == "#text" && !got.Branch() { // an element with only text is that text
+		return c.compare(wanted[0], got)
+	}
 	if len(wanted) != len(found) || len(wanted) == 0 && got.Text != "" && got.Kind != tree.Null {
 		return got
 	}

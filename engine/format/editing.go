@@ -1,0 +1,307 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"savescope/engine/format/internal/decode"
+	"savescope/engine/format/internal/edit"
+	"savescope/engine/layer"
+	"savescope/engine/layer/textenc"
+	"savescope/engine/tree"
+)
+
+// change is a change to a Document's tree, which may reach into the documents inside it.
+type change struct {
+	Op     Op
+	At     tree.Trail
+	Key    string
+	Before int
+
+	// The value is one of these.
+	typed string
+	node  *tree.Node
+	other location
+}
+
+// location is a value in a Document's tree.
+type location struct {
+	doc *Document
+	at  tree.Trail
+}
+
+// editing is the work on one edit or merge. It reads each document for that once.
+type editing struct {
+	sources map[*Document]*edit.Source
+	nested  map[*tree.Node]*Document // by the value in a source's tree that holds them
+}
+
+func newEditing() editing {
+	return editing{sources: map[*Document]*edit.Source{}, nested: map[*tree.Node]*Document{}}
+}
+
+// file returns a document's file with some changes. It has no Data if they change nothing.
+func (e editing) file(d *Document, changes []change) (Edited, error) {
+	edited, err := e.payload(d, changes)
+	if err != nil || bytes.Equal(edited.Data, d.Payload) {
+		return Edited{New: edited.New}, err
+	}
+	edited.Data, err = d.stack.Rewrap(edited.Data)
+	return edited, err
+}
+
+// payload returns a document's payload with some changes.
+func (e editing) payload(d *Document, changes []change) (Edited, error) {
+	if err := d.NotEditable(); err != nil {
+		return Edited{}, err
+	}
+	if d.members != nil {
+		return e.archive(d, changes)
+	}
+	src, err := e.source(d)
+	if err != nil {
+		return Edited{}, err
+	}
+	changes, typed, err := e.throughNested(d, src, changes)
+	if err != nil {
+		return Edited{}, err
+	}
+	edited, err := e.own(d, src, changes)
+	if typed != nil {
+		edited.New = typed.New
+	}
+	return edited, err
+}
+
+// archive makes changes in an archive's members.
+func (e editing) archive(d *Document, changes []change) (edited Edited, err error) {
+	byMember := make([][]change, len(d.members))
+	for _, c := range changes {
+		if len(c.At) == 0 || len(c.At) == 1 && c.Op == Remove {
+			return Edited{}, errors.New("it is an archive, whose members stay; name a field in one of them")
+		}
+		member := c.At[0]
+		c.At = c.At[1:]
+		byMember[member] = append(byMember[member], c)
+	}
+	content := map[int][]byte{}
+	for i, changes := range byMember {
+		if changes == nil {
+			continue
+		}
+		if edited, err = e.member(d, i, changes); err != nil {
+			return Edited{}, below(tree.Trail{i}, err)
+		}
+		if edited.Data != nil {
+			content[i] = edited.Data
+		}
+	}
+	edited.Data, err = d.Bare().WithMembers(content, d.limits)
+	return edited, err
+}
+
+// member returns a member's file with some changes. A merge takes one that has no fields, such as a picture, whole.
+func (e editing) member(d *Document, index int, changes []change) (Edited, error) {
+	c := changes[0]
+	if len(c.At) > 0 || c.Op != Set || c.other.doc == nil {
+		return e.file(&d.members[index], changes)
+	}
+	last := len(c.other.at) - 1
+	archive, err := e.innermost(location{c.other.doc, c.other.at[:last]}, true)
+	if err != nil {
+		return Edited{}, err
+	}
+	if archive.doc.members == nil {
+		return Edited{}, errors.New("only one side has an archive there")
+	}
+	return Edited{Data: archive.doc.stack.Members[c.other.at[last]].Data}, nil
+}
+
+// below gives an error about a place in an inner document the way from the outer one.
+func below(way tree.Trail, err error) error {
+	if inner, ok := errors.AsType[*edit.PlaceError](err); ok {
+		return &edit.PlaceError{At: slices.Concat(way, inner.At), Err: inner.Err}
+	}
+	return &edit.PlaceError{At: way, Err: err}
+}
+
+// holderOn returns how many steps of a trail lead to a value that holds a nested document, or -1.
+func holderOn(d *Document, src *edit.Source, at tree.Trail) int {
+	shown, stored := d.Tree, src.Root
+	for i, index := range at {
+		shown, stored = &shown.Children[index], &stored.Children[index]
+		if shown.Branch() && !stored.Branch() {
+			return i + 1
+		}
+	}
+	return -1
+}
+
+// goesInside reports whether a change to a value that holds a nested document is meant for that document.
+func (c change) goesInside() bool {
+	typedBranch := c.other.doc == nil && edit.Typed(c.typed, nil).Node.Branch()
+	return c.Op == Add || c.Op == Set && typedBranch
+}
+
+// throughNested makes the changes that are inside nested documents, and returns in their place those that set the
+// values which hold them. It also returns the last inner edit, if there is one.
+func (e editing) throughNested(d *Document, src *edit.Source, all []change) (own []change, last *Edited, err error) {
+	var holders []tree.Trail
+	inside := map[*tree.Node][]change{}
+	for _, c := range all {
+		steps := holderOn(d, src, c.At)
+		if steps < 0 || steps == len(c.At) && !c.goesInside() {
+			own = append(own, c)
+			continue
+		}
+		holder := src.Root.At(c.At[:steps])
+		if inside[holder] == nil {
+			holders = append(holders, c.At[:steps])
+		}
+		c.At = c.At[steps:]
+		inside[holder] = append(inside[holder], c)
+	}
+	for _, at := range holders {
+		holder := src.Root.At(at)
+		edited, err := e.file(e.open(d, holder), inside[holder])
+		if err != nil {
+			return nil, nil, below(at, err)
+		}
+		if edited.Data != nil {
+			own = append(own, change{Op: Set, At: at, node: &tree.Node{Kind: holder.Kind, Text: string(edited.Data)}})
+		}
+		last = &edited
+	}
+	return own, last, nil
+}
+
+// open returns the nested document that a value of a source's tree holds.
+func (e editing) open(outer *Document, holder *tree.Node) *Document {
+	if e.nested[holder] == nil {
+		e.nested[holder] = new(Open(bytesOf(holder.Text), outer.limits))
+	}
+	return e.nested[holder]
+}
+
+// own makes changes to the values that the document's own format has, and reads the result back.
+func (e editing) own(d *Document, src *edit.Source, changes []change) (Edited, error) {
+	var own []edit.Change
+	unchanged := Edited{Data: d.Payload}
+	for _, c := range changes {
+		value, err := e.value(d, src, c)
+		if err != nil {
+			return Edited{}, below(c.At, err)
+		}
+		if old := src.Root.At(c.At); c.Op == Set && value.Is(old) {
+			unchanged.New = old
+			continue
+		}
+		addition := edit.Addition{Before: c.Before, Key: c.Key, Value: value}
+		own = append(own, edit.Change{Op: c.Op, At: c.At, Addition: addition})
+	}
+	if own == nil {
+		return unchanged, nil
+	}
+	result, err := d.format.editor.Apply(src, own)
+	if err != nil {
+		return Edited{}, err
+	}
+	after, err := d.reread(result.Payload, false)
+	if err != nil {
+		return Edited{}, err
+	}
+	if after.Root == nil || after.Reading.Proof != src.Reading.Proof {
+		return Edited{}, fmt.Errorf("with that change it would no longer read as %s", d.Format)
+	}
+	typed, err := result.Check(after.Root)
+	return Edited{Data: result.Payload, New: typed}, err
+}
+
+// value returns what a change writes, for a document's editor.
+func (e editing) value(d *Document, src *edit.Source, c change) (edit.Value, error) {
+	switch {
+	case c.Op == Remove:
+		return edit.Value{}, nil
+	case c.node != nil:
+		return edit.Value{Node: c.node}, nil
+	case c.other.doc == nil && c.Op == Add:
+		return edit.Typed(c.typed, nil), nil
+	case c.other.doc == nil:
+		return edit.Typed(c.typed, src.Root.At(c.At)), nil
+	}
+	other, err := e.innermost(c.other, false)
+	if err != nil {
+		return edit.Value{}, err
+	}
+	if other.doc.format != d.format {
+		return edit.Value{}, fmt.Errorf("one side has %s there, and the other %s", d.Format, other.doc.Format)
+	}
+	from, err := e.source(other.doc)
+	if err != nil {
+		return edit.Value{}, err
+	}
+	return edit.Value{Node: from.Root.At(other.at), From: from}, nil
+}
+
+// innermost returns the same value, in the document whose own format has it. A value that holds a nested document
+// is the outer one's, unless it is to be entered.
+func (e editing) innermost(l location, enter bool) (location, error) {
+	if len(l.at) == 0 {
+		return l, nil
+	}
+	if l.doc.members != nil {
+		return e.innermost(location{&l.doc.members[l.at[0]], l.at[1:]}, enter)
+	}
+	src, err := e.source(l.doc)
+	if err != nil {
+		return l, err
+	}
+	steps := holderOn(l.doc, src, l.at)
+	if steps < 0 || steps == len(l.at) && !enter {
+		return l, nil
+	}
+	inner := e.open(l.doc, src.Root.At(l.at[:steps]))
+	if inner.Tree == nil {
+		return l, errors.New(inner.Cause)
+	}
+	return e.innermost(location{inner, l.at[steps:]}, enter)
+}
+
+// source reads a document again, with all that an editor needs.
+func (e editing) source(d *Document) (*edit.Source, error) {
+	if src := e.sources[d]; src != nil {
+		return src, nil
+	}
+	src, err := d.reread(d.Payload, true)
+	if err != nil {
+		return nil, err
+	}
+	if src.Root == nil {
+		return nil, errors.New("it cannot be read a second time")
+	}
+	if d.format.editor.Text {
+		src.Data = textenc.Text(d.Payload)
+	}
+	e.sources[d] = src
+	return src, nil
+}
+
+// reread reads a payload in the document's format, within the same limits. The Root is nil if it is not of that format.
+func (d *Document) reread(payload []byte, withLayouts bool) (src *edit.Source, err error) {
+	d.limits.Within(payload, func(opts layer.Options) {
+		o := opener{opts: opts}
+		b := decode.NewBuilder(opts.Claim())
+		if withLayouts {
+			b.RecordLayouts()
+		}
+		reading, claimed := o.read(d.format, payload, b)
+		src = &edit.Source{Payload: payload, Data: payload, Spans: b.Recorder(), Reading: reading}
+		err = o.unread
+		if claimed {
+			src.Root, err = b.Root()
+		}
+	})
+	return src, err
+}

@@ -72,11 +72,26 @@ func (r *repair) merged(plan tree.Merged, at tree.Trail, sides [2]*origin) error
 		for side, o := range sides {
 			inner[side] = newOrigin(o.doc, append(slices.Clip(o.at), part.Index[side]))
 		}
-		if err := r.merged(part.Merged, append(slices.Clip(at), i), inner); err != nil {
+		place := placeOf(inner[tree.Ours].doc.Tree.At(inner[tree.Ours].at), r.doc.Tree.At(at), i)
+		if place < 0 {
+			continue
+		}
+		if err := r.merged(part.Merged, append(slices.Clip(at), place), inner); err != nil {
 			return err
 		}
 	}
 	return r.level(at, sides[:])
+}
+
+// placeOf finds a child of ours in the merged parent, or returns -1. A format may keep members in an order of its own.
+func placeOf(child, parent *tree.Node, planned int) int {
+	if parent.Kind == tree.Object {
+		planned = slices.IndexFunc(parent.Children, func(n tree.Node) bool { return n.Key == child.Key })
+	}
+	if planned < 0 || planned >= len(parent.Children) || parent.Children[planned].Kind != child.Kind {
+		return -1
+	}
+	return planned
 }
 
 // job is a field of the changed level, and how it was reproduced in an origin.

@@ -135,7 +135,7 @@ func TestEveryRealSaveIsEditedAFieldAtATime(t *testing.T) {
 		t.Run(save.Name, func(t *testing.T) {
 			s := realSave{T: t, opts: optionsFor(save)}
 			s.doc = s.open(testkit.Read(t, save.Path))
-			if s.doc.Tree == nil || strings.Contains(save.Format, "pickle") {
+			if s.doc.Tree == nil || !s.doc.Editable() || strings.Contains(save.Format, "pickle") {
 				t.Skip("it has no fields that can be edited")
 			}
 			edits := min(6, 2+50_000/len(s.doc.Payload))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"savescope/engine/format/internal/edit"
+	"savescope/engine/layer/textenc"
 	"savescope/engine/tree"
 )
 
@@ -53,8 +54,20 @@ func Mergeable(base, ours, theirs *Document) error {
 	return ours.NotEditable()
 }
 
-// MergePayloads puts a payload together from two saves that are Mergeable.
+// MergePayloads puts a payload together from two saves that are Mergeable. Where their changes cannot be made in ours,
+// as when they have added an object that others share, it makes ours in theirs.
 func MergePayloads(plan tree.Merged, ours, theirs *Document) ([]byte, error) {
+	payload, err := mergeInto(plan, ours, theirs)
+	if err == nil || textenc.Detect(ours.Payload).Mark != textenc.Detect(theirs.Payload).Mark {
+		return payload, err
+	}
+	if payload, otherErr := mergeInto(plan.Mirrored(), theirs, ours); otherErr == nil {
+		return payload, nil
+	}
+	return nil, err
+}
+
+func mergeInto(plan tree.Merged, ours, theirs *Document) ([]byte, error) {
 	steps, err := plan.Steps(ours.Tree, theirs.Tree)
 	if err != nil {
 		return nil, err

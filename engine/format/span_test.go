@@ -36,7 +36,9 @@ func checkSpans(t *testing.T, name string, data []byte) {
 		}
 	}
 	visit(root)
-	(&opener{}).openNested(&Document{Verdict: doc.Verdict, Tree: root})
+	layer.Options{}.Within(data, func(opts layer.Options) {
+		(&opener{opts: opts}).openNested(&Document{Verdict: doc.Verdict, Tree: root})
+	})
 	if !reflect.DeepEqual(root, doc.Tree) {
 		t.Errorf("%s: with spans, it has another tree", name)
 	}

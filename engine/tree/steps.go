@@ -27,6 +27,15 @@ func (m Merged) Steps(ours, theirs *Node) ([]Step, error) {
 	return s.steps, err
 }
 
+// Mirrored returns the same merge with the two sides exchanged.
+func (m Merged) Mirrored() Merged {
+	mirrored := Merged{Side: Theirs - m.Side, Parts: slices.Clone(m.Parts)}
+	for i, part := range m.Parts {
+		mirrored.Parts[i] = Part{Index: [2]int{part.Index[Theirs], part.Index[Ours]}, Merged: part.Mirrored()}
+	}
+	return mirrored
+}
+
 type stepper struct {
 	roots [2]*Node
 	steps []Step

@@ -159,6 +159,7 @@ func (b *builder) connectParts() {
 	r.saves = saves.New(b.index, saves.Options{
 		Settings: b.settings, Folder: n.root.ForSaves, FolderPath: n.root.Path, History: stored, Neighbours: b.names,
 		Plays: b.plays, Clock: clock, Epoch: rand.Uint64(), Warn: n.events.Warn, BurstBudget: b.opts.burstBudget,
+		CutShort: b.opts.CutShort,
 	})
 	r.scanner = scan.New(scan.Options{
 		Root: n.root, Names: b.names, Index: b.index, Settings: b.settings, Events: n.events, Apply: r.apply,

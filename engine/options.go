@@ -48,6 +48,8 @@ type Options struct {
 	Name      string           // if set, stands in for the config's, and is not remembered
 	// Password lets encrypted saves prove themselves complete. With none, the config's password_file is read.
 	Password string
+	// CutShort, if set, asks a Decoder's program whether a save is cut short. One that is, is held as damaged.
+	CutShort func(d config.Decoder, slot string, data []byte) (bool, error)
 	// Decode, if set, runs the config's Decoder for a slot, for the alerts. It returns nil if that fails.
 	Decode   func(c config.Config, slot string, data []byte) *tree.Node
 	Idle     func()         // if set, is called now and then while no one saves, once the node has let go of memory

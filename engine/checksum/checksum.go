@@ -93,8 +93,11 @@ func (s Save) Edit(request format.Request, opts Options) (Result, error) {
 func (s Save) edit(request format.Request, sidecars []Sidecar) (Result, error) {
 	at := request.At
 	inMember := len(at) > 1 || len(at) == 1 && request.Op != format.Remove
-	if members := s.Body.Members(); members != nil && inMember {
-		return s.editInArchive(members, request, sidecars)
+	if s.Body.Members() != nil && inMember {
+		request.At = at[1:]
+		return s.changeMember(at[0], sidecars, func(member Save, beside []Sidecar) (Result, error) {
+			return member.edit(request, beside)
+		})
 	}
 	edited, err := s.Body.Bare().Edit(request)
 	if err != nil {
@@ -142,9 +145,9 @@ func sameLevel(before, after *tree.Node, at tree.Trail) bool {
 	return true
 }
 
-// editInArchive takes the archive's other members for the sidecars of the one that is edited.
-func (s Save) editInArchive(members []format.Member, request format.Request, outer []Sidecar) (Result, error) {
-	index := request.At[0]
+// changeMember takes the archive's other members for the sidecars of the one that is edited.
+func (s Save) changeMember(index int, outer []Sidecar, apply func(Save, []Sidecar) (Result, error)) (Result, error) {
+	members := s.Body.Members()
 	edited := members[index]
 	var beside []Sidecar
 	for _, m := range members {
@@ -153,8 +156,7 @@ func (s Save) editInArchive(members []format.Member, request format.Request, out
 		}
 	}
 	member := Save{Body: edited.Document, data: edited.Data, file: edited.Document, layers: s.layers}
-	request.At = request.At[1:]
-	inner, err := member.edit(request, beside)
+	inner, err := apply(member, beside)
 	if err != nil || bytes.Equal(inner.Data, edited.Data) {
 		return Result{Data: s.data, New: inner.New}, err
 	}
@@ -199,7 +201,7 @@ func Merge(base, ours, theirs Save, opts Options) (Result, error) {
 	return result.allowed(opts.Force)
 }
 
-// finish puts the frame and the layers back around a repaired body, and brings the sidecars into line.
+// finish puts the frame and the layers back around a repaired body.
 func (s Save) finish(r *repair, sidecars []Sidecar) (Result, error) {
 	result := Result{Data: s.data, Report: r.report}
 	if bytes.Equal(r.doc.Payload, s.Body.Payload) {
@@ -209,6 +211,12 @@ func (s Save) finish(r *repair, sidecars []Sidecar) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	return s.wrap(payload, result.Report, sidecars)
+}
+
+// wrap puts the layers back around a payload, and brings the sidecars into line.
+func (s Save) wrap(payload []byte, report Report, sidecars []Sidecar) (result Result, err error) {
+	result.Report = report
 	if result.Data, err = s.file.Rewrap(payload); err != nil {
 		return Result{}, err
 	}

@@ -174,7 +174,7 @@ var allKeys = []Key{
 	},
 	{
 		Name:  "decoder",
-		Help:  "programs that turn a save into JSON",
+		Help:  "programs that turn a save into JSON, and back",
 		value: tablesValue(func(c *Config) *[]Decoder { return &c.Decoders }, decoderExample, checkDecoder),
 		local: true,
 	},

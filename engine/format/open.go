@@ -31,7 +31,7 @@ type opener struct {
 
 func (o *opener) open(data []byte) Document {
 	o.opts.Recognise = (&opener{opts: o.opts}).recognise
-	stack := layer.Unwrap(data, o.opts)
+	stack := o.unwrap(data)
 	doc := Document{Payload: stack.Payload, stack: stack, limits: o.limits, Verdict: Verdict{
 		Layers: stack.Layers, Format: Binary, Wrapped: stack.Err != nil, suspect: stack.Suspect,
 		Blank: len(bytes.TrimLeft(data, "\x00")) == 0, Start: hex.EncodeToString(data[:min(len(data), StartLen)]),
@@ -85,6 +85,7 @@ func (o *opener) decode(doc *Document) {
 // chooseFormat gives the document the first format that claims the payload, unless that one stops parsing and a
 // later one does not.
 func (o *opener) chooseFormat(doc *Document) (chosen decode.Reading) {
+	formats := o.candidates(doc.Payload)
 	for i := range formats {
 		b := o.newBuilder()
 		r, claimed := o.read(&formats[i], doc.Payload, b)
@@ -176,6 +177,7 @@ func (o *opener) readInto(f *row, payload []byte, b *decode.Builder) (decode.Rea
 }
 
 func (o *opener) recognise(payload []byte) bool {
+	formats := o.candidates(payload)
 	for i := range formats {
 		if r, claimed := o.read(&formats[i], payload, nil); claimed && r.Proof != Unparsed {
 			return true

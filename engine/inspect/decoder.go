@@ -1,18 +1,10 @@
 package inspect
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
-	"time"
+	"io"
 
 	"savescope/engine/config"
 	"savescope/engine/format"
@@ -20,117 +12,66 @@ import (
 	"savescope/engine/memory"
 )
 
-const (
-	decoderTimeout = 10 * time.Second
-	filePlace      = "{file}"
-	stderrKept     = 300
-)
+// decoding is how a studio's program has read a save.
+type decoding struct {
+	decoder, encoder program
+	printed          format.Document // the decoder's JSON
+}
 
-// decode gives a save the tree that a studio's program makes of it. A failure of that program never marks the
-// save as damaged.
-func (o Opener) decode(s *Save, slot string, d config.Decoder) {
-	s.Decoder, s.Tree, s.Locked = d.Command[0], nil, false
-	var err error
-	var doc format.Document
-	o.options.Within(s.Data, func(opts layer.Options) { doc, err = decoded(d, s.Data, path.Ext(slot), opts) })
-	s.Tree, s.printed = doc.Tree, len(doc.Payload)
+// decode gives the save the tree that a studio's program makes of it. A failure of that program marks the save as
+// damaged only if it says that the save is cut short.
+func (s *Save) decode(decoder, encoder program) {
+	printed, err := decoder.decode(s.Data, s.options)
+	s.decoding = &decoding{decoder, encoder, printed}
+	s.Decoder, s.Tree, s.Locked = decoder.command[0], printed.Tree, false
 	s.Refusal, _ = errors.AsType[*memory.Refusal](err)
+	s.Failure, _ = errors.AsType[*ProgramError](err)
 	switch {
 	case s.Refusal != nil:
-		s.Cause = fmt.Sprintf("what the decoder %s printed is too large: %v", s.Decoder, err)
+		s.Cause = fmt.Sprintf("what the decoder %s printed is too large: %v", s.Decoder, s.Refusal)
+	case s.Failure != nil && s.Failure.exitCode() == CutShortCode:
+		s.Failure.cutShort = true
+		s.Proof, s.Cause = format.Broken, err.Error()
 	case err != nil:
-		s.Cause = fmt.Sprintf("the decoder %s failed: %v", s.Decoder, err)
+		s.Cause = err.Error()
 	default:
 		s.Format, s.Cause = "decoder", ""
 	}
 }
 
-func decoded(d config.Decoder, data []byte, extension string, opts layer.Options) (format.Document, error) {
-	output, err := runDecoder(d, data, extension, opts)
-	if err != nil {
+// decode returns the JSON that the program prints for a save.
+func (p program) decode(save []byte, opts layer.Options) (doc format.Document, err error) {
+	var output []byte
+	opts.Within(save, func(opts layer.Options) {
+		if output, err = p.output(save, nil, opts); err == nil {
+			doc = format.Open(output, opts)
+		}
+	})
+	switch {
+	case err != nil:
 		return format.Document{}, err
-	}
-	switch doc := format.Open(output, opts); {
 	case doc.Refusal != nil:
 		return format.Document{}, doc.Refusal
 	case doc.IsJSON() && doc.Cause == "":
 		return doc, nil
 	}
-	return format.Document{}, fmt.Errorf("it printed %.40q, which is not a JSON object or list", output)
+	err = fmt.Errorf("it printed %.40q, which is not a JSON object or list", output)
+	if doc.IsJSON() {
+		err = fmt.Errorf("%w (%s)", err, doc.Cause)
+	}
+	return format.Document{}, p.failure(err, "")
 }
 
-// runDecoder runs the program in an empty directory, with the save on its input and in a file there.
-// Nothing that a peer chose, not even the slot's name, becomes an argument.
-func runDecoder(d config.Decoder, data []byte, extension string, opts layer.Options) (_ []byte, err error) {
-	dir, err := os.MkdirTemp("", "savescope-decoder-")
-	if err != nil {
-		return nil, err
+// IsCutShort asks a Decoder's program whether some content of a slot is cut short. It builds no tree, and its error
+// has nothing that the program printed, since that may be from an encrypted save.
+func IsCutShort(d config.Decoder, slot string, data []byte) (bool, error) {
+	decoder, _ := programsOf(d, slot)
+	failure := decoder.run(context.Background(), data, nil, io.Discard)
+	switch {
+	case failure == nil:
+		return false, nil
+	case failure.exitCode() == CutShortCode:
+		return true, nil
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if !strings.HasSuffix(strings.ToLower(d.Glob), strings.ToLower(extension)) {
-		extension = ""
-	}
-	args, file := slices.Clone(d.Command), filepath.Join(dir, "save"+extension)
-	if err := os.WriteFile(file, data, 0o600); err != nil {
-		return nil, err
-	}
-	for i := range args[1:] {
-		args[i+1] = strings.ReplaceAll(args[i+1], filePlace, file)
-	}
-	timeout := cmp.Or(d.Timeout.Duration, decoderTimeout)
-	ctx, stop := context.WithCancelCause(context.Background())
-	defer stop(nil)
-	defer time.AfterFunc(timeout, func() { stop(fmt.Errorf("it took more than %s", timeout)) }).Stop()
-	output := &cappedWriter{room: opts.PayloadLimit(), claim: opts.Claim(), full: stop}
-	complaint := &cappedWriter{room: stderrKept, full: func(error) {}}
-	program := exec.CommandContext(ctx, args[0], args[1:]...)
-	program.Dir = dir
-	program.Stdin = bytes.NewReader(data)
-	program.Stdout = output
-	program.Stderr = complaint
-	program.WaitDelay = time.Second
-	switch err := program.Run(); {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case err != nil && len(complaint.kept) > 0:
-		return nil, fmt.Errorf("%w: %s", err, strings.Join(strings.Fields(string(complaint.kept)), " "))
-	case err != nil:
-		return nil, err
-	}
-	return output.kept, nil
-}
-
-// cappedWriter keeps the start of what is written to it.
-type cappedWriter struct {
-	kept  []byte
-	room  int64
-	claim *memory.Claim // nil where the room is small
-	full  func(why error)
-}
-
-func (c *cappedWriter) Write(p []byte) (int, error) {
-	part := p[:min(int64(len(p)), c.room)]
-	if err := c.grow(len(part)); err != nil {
-		c.full(err)
-		c.room, part = 0, nil
-	} else if len(part) < len(p) {
-		c.full(errors.New("it printed more than max_payload_size"))
-	}
-	c.kept = append(c.kept, part...)
-	c.room -= int64(len(part))
-	return len(p), nil
-}
-
-func (c *cappedWriter) grow(more int) error {
-	old := cap(c.kept)
-	if len(c.kept)+more <= old {
-		return nil
-	}
-	size := len(c.kept) + int(min(int64(max(more, len(c.kept))), c.room))
-	if err := c.claim.TakeBlock(int64(size)); err != nil {
-		return err
-	}
-	c.kept = append(make([]byte, 0, size), c.kept...)
-	c.claim.Drop(int64(old))
-	return nil
+	return false, decoder.failure(failure.Err, "")
 }

@@ -68,7 +68,7 @@ func TestDecoder(t *testing.T) {
 			tree: `["$HOME *; a | b"]`,
 		},
 		{name: "another glob", glob: "*.sav", args: []string{"input"}},
-		{name: "failure", glob: "*.dat", args: []string{"9"}, cause: "exit status 3: unknown version 9"},
+		{name: "failure", glob: "*.dat", args: []string{"9"}, cause: "exit status 3: version 9"},
 		{name: "not JSON", glob: "*.dat", args: []string{"print", "hello"}, cause: `it printed "hello"`},
 		{name: "cut JSON", glob: "*.dat", args: []string{"print", `{"hp":`}, cause: "not a JSON object or list"},
 		{name: "endless output", glob: "*.dat", args: []string{"flood"}, cause: "more than max_payload_size"},

@@ -83,10 +83,14 @@ func (t Target) Edit(value string, opts checksum.Options) (Edit, error) {
 	if sameValue || bytes.Equal(changed.Data, t.save.Data) {
 		return Edit{New: changed.New}, nil
 	}
-	after := &Save{Data: changed.Data, Document: format.Open(changed.Data, t.opener.options)}
-	body := t.opener.Guard(after).Body
-	if body.Tree == nil || body.Kind() != t.guarded.Body.Kind() || !slices.Equal(after.Layers, t.save.Layers) {
+	if t.save.Decoder == "" && !t.readsBack(changed.Data) { // What an encoder prints has been read back already.
 		return Edit{}, ErrNotReadBack
 	}
 	return Edit{New: changed.New, Data: changed.Data, Sidecars: changed.Sidecars, Report: changed.Report}, nil
+}
+
+func (t Target) readsBack(data []byte) bool {
+	after := &Save{Data: data, Document: format.Open(data, t.save.options), options: t.save.options}
+	body := t.opener.Guard(after).Body
+	return body.Tree != nil && body.Kind() == t.guarded.Body.Kind() && slices.Equal(after.Layers, t.save.Layers)
 }

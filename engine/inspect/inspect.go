@@ -1,10 +1,9 @@
-// Package inspect opens, compares, merges and edits saves, in memory. It runs only for a reader,
+// Package inspect opens, compares, merges and edits saves, in memory. But for IsCutShort it runs only for a reader,
 // so that no tree is ever built on a node's sync path. It writes no save, and imports nothing under ui.
 package inspect
 
 import (
 	"cmp"
-	"errors"
 	"strconv"
 	"sync"
 
@@ -20,14 +19,20 @@ type Save struct {
 	Name string
 	Data []byte
 	format.Document
-	Decoder string // the program that made its tree, if it was not one of ours
+	Decoder string        // the program that made its tree, if it was not one of ours
+	Failure *ProgramError // why that program made none
 
-	options layer.Options // what it was opened with
-	printed int           // the size of the Decoder's output
+	options  layer.Options // what it was opened with
+	decoding *decoding     // nil with no Decoder
 }
 
 // ContentSize returns the size of what the save's tree was made from.
-func (s *Save) ContentSize() int64 { return max(s.Document.ContentSize(), int64(s.printed)) }
+func (s *Save) ContentSize() int64 {
+	if s.decoding != nil {
+		return max(s.Document.ContentSize(), s.decoding.printed.ContentSize())
+	}
+	return s.Document.ContentSize()
+}
 
 // Unreadable says why the save has no tree.
 func (s *Save) Unreadable() string {
@@ -36,6 +41,9 @@ func (s *Save) Unreadable() string {
 
 // Encrypted reports whether the save surely needs a password that is not at hand.
 func (s *Save) Encrypted() bool { return s.Locked && s.Wrapped }
+
+// NeedsDecoder reports whether a program or a format was named for the save. To have no tree is then a failure.
+func (s *Save) NeedsDecoder() bool { return s.Decoder != "" || s.options.Format != "" }
 
 // Damaged reports whether the save's own bytes show that it is.
 func (s *Save) Damaged() bool { return s.Proof == format.Broken }
@@ -110,12 +118,14 @@ func (o Opener) Layers() (layer.Options, error) { return o.options, o.passwordEr
 
 // Open decodes some content of a slot as far as it can. The name is for messages.
 func (o Opener) Open(slot, name string, data []byte) *Save {
+	decoder, _ := o.Config.DecoderFor(slot)
+	o.options.Format = decoder.Format
 	s := &Save{Name: name, Data: data, Document: o.skimmer.Open(data, o.options), options: o.options}
 	if s.Locked && o.passwordErr != nil {
 		s.Cause += " (" + o.passwordErr.Error() + ")"
 	}
-	if decoder, ok := o.Config.DecoderFor(slot); ok {
-		o.decode(s, slot, decoder)
+	if len(decoder.Command) > 0 {
+		s.decode(programsOf(decoder, slot))
 	}
 	return s
 }
@@ -123,14 +133,4 @@ func (o Opener) Open(slot, name string, data []byte) *Save {
 // Version names a slot's version by its number.
 func Version(slot string, number int) api.Source {
 	return api.Source{Slot: slot, Version: strconv.Itoa(number)}
-}
-
-// NeedsPassword reports whether it takes a password to unpack a file. That is false for a damaged file, so that
-// nobody is asked in vain.
-func NeedsPassword(data []byte, allowUnauthenticated bool) bool {
-	if !layer.IsSealed(data) {
-		return false
-	}
-	_, _, err := (*layer.Password)(nil).Unseal(data)
-	return errors.Is(err, layer.ErrNoPassword) || err == nil && !allowUnauthenticated
 }

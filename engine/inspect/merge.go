@@ -13,7 +13,7 @@ import (
 )
 
 // Guard opens a save for a change that keeps its checksums right.
-func (o Opener) Guard(s *Save) checksum.Save { return checksum.Open(s.Data, &s.Document, o.options) }
+func (o Opener) Guard(s *Save) checksum.Save { return checksum.Open(s.Data, s.editable(), s.options) }
 
 // Merge is what ends a conflict with the changes of both sides.
 type Merge struct {

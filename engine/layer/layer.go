@@ -27,6 +27,8 @@ type Options struct {
 	// Recognise reports whether a payload is surely of some format. A layer with no signature or checksum
 	// of its own is believed only if what is under it, in the end, is. With nil, none is.
 	Recognise func(payload []byte) bool
+	// Format names a format that is never guessed, and that the payload is to be read as. No layer looks at it.
+	Format string
 
 	// Within sets these.
 	claim       *memory.Claim
@@ -128,15 +130,15 @@ func Names() (names []string) {
 
 // Rewrap puts the same layers on another payload.
 func (s Stack) Rewrap(payload []byte) (data []byte, err error) {
-	if s.Err != nil {
-		return nil, s.Err
+	if err := s.CannotRewrap(); err != nil {
+		return nil, err
 	}
 	data = payload
 	for i, wrap := range slices.Backward(s.wraps) {
-		if wrap == nil {
-			return nil, fmt.Errorf("its %s layer cannot be put back", s.Layers[i])
-		}
-		if data, err = wrap(data); err != nil {
+		data, err = wrap(data)
+		if err != nil && s.Layers[i] == outerName {
+			return nil, err
+		} else if err != nil {
 			return nil, fmt.Errorf("put its %s layer back: %w", s.Layers[i], err)
 		}
 	}

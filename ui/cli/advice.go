@@ -80,16 +80,19 @@ func limitHint(s *inspect.Save) string {
 
 // unreadableError is the error for a save whose fields are needed but cannot be read.
 func unreadableError(s *inspect.Save) error {
-	advice := `"savescope inspect FILE" shows its bytes, and the setting decoder adds a format`
+	advice := `"savescope inspect FILE" shows its bytes, and --decoder or the setting decoder adds a format`
 	switch {
 	case s.Refusal != nil && !s.Damaged():
 		advice = limitHint(s)
 	case s.Locked:
 		advice = passwordHint
-	case s.Decoder != "":
-		advice = "check the setting decoder"
 	case s.Damaged() || s.Blank:
 		advice = earlierHint
+	case s.NeedsDecoder():
+		advice = "check --decoder, or the setting decoder"
+	}
+	if s.Failure != nil && s.Refusal == nil {
+		return fmt.Errorf("%s: %w; %s", s.Name, s.Failure, advice)
 	}
 	return fmt.Errorf("%s: %s; %s", s.Name, s.Unreadable(), advice)
 }

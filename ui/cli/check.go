@@ -31,6 +31,8 @@ type checkedFile struct {
 	Error     string       `json:"error,omitempty"` // why it is damaged, or could not be checked
 	Unchecked []string     `json:"unchecked"`       // what is not decoded, and does not fail it
 	Failures  []brokenRule `json:"failures"`
+	// DecoderOutput is all that a decoder which failed has said.
+	DecoderOutput string `json:"decoder_output,omitempty"`
 }
 
 type brokenRule struct {
@@ -77,6 +79,7 @@ func (cmd *checkCommand) define() *cobra.Command {
 			"  savescope check slot1.sav@12 --rules save-rules.txt",
 	}
 	passwordFlag(c)
+	addDecoderFlag(c)
 	c.Flags().StringArrayVar(&cmd.ruleTexts, "rule", nil, "an `EXPR` that must hold; repeatable")
 	c.Flags().StringArrayVar(&cmd.ruleFiles, "rules", nil, "a file `F` with a rule on each line; repeatable")
 	jsonFlag(c, &cmd.asJSON)
@@ -167,6 +170,10 @@ func (cmd *checkCommand) check(ctx context.Context, path string) checkedFile {
 	checked := checkedFile{File: path}
 	usesPrevious := slices.ContainsFunc(cmd.rules, rules.Rule.UsesPrevious)
 	s, err := checkReader{nodes: cmd.nodes, files: cmd.files}.read(ctx, path, usesPrevious)
+	if s.save != nil && s.save.Failure != nil {
+		checked.DecoderOutput = s.save.Failure.Output
+		cmd.log.complaint(s.save.Failure)
+	}
 	switch {
 	case err != nil:
 		checked.Error = explain(err)
@@ -193,7 +200,7 @@ func gapsOf(s *inspect.Save) (unchecked []string, failure string) {
 	const failed = "could not be checked: "
 	if s.Decoder != "" && s.Tree != nil {
 		return nil, ""
-	} else if s.Decoder != "" {
+	} else if s.NeedsDecoder() && s.Tree == nil {
 		return nil, failed + s.Unreadable()
 	}
 	for _, gap := range s.Gaps() {

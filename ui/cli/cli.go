@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"savescope/engine/config"
+	"savescope/engine/inspect"
 	"savescope/engine/memory"
 	"savescope/ui/internal/game"
 	"savescope/ui/internal/terminal"
@@ -91,6 +92,8 @@ func runAndReport(console console, args []string) error {
 	}
 	err = errors.Join(err, console.out.failure())
 	if err != nil && !errors.As(err, new(ExitCode)) {
+		failure, _ := errors.AsType[*inspect.ProgramError](err)
+		console.log.complaint(failure)
 		console.log.line("savescope: %s", explain(err))
 	}
 	return err
@@ -110,7 +113,8 @@ func execute(console console, args, environ []string) error {
 		home: home, moves: newMoveTracker(home, console), keys: &passwords.keys, log: console.log,
 		bundles: newBundleFinder(home),
 	}
-	root := newRoot(commandTable(console, passwords, nodes, environ))
+	decoders := new(decoderFlags)
+	root := newRoot(commandTable(console, passwords, decoders, nodes, environ))
 	accepted := false // Any error before this is set is in the command line.
 	root.PersistentPreRunE = func(c *cobra.Command, _ []string) error {
 		if c.Annotations[skipsSetup] != "" {
@@ -122,6 +126,9 @@ func execute(console console, args, environ []string) error {
 		}
 		accepted = true
 		nodes.moves.asks = mayAsk(c)
+		if err := decoders.load(c); err != nil {
+			return err
+		}
 		return passwords.load(c)
 	}
 	root.SetArgs(append([]string{}, markNegatives(args)...)) // nil would mean os.Args

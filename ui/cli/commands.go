@@ -18,10 +18,11 @@ type group struct {
 
 // commandTable makes the parts that commands share, and gives each command those that it needs.
 func commandTable(
-	console console, passwords *passwords, nodes *nodeFinder, environ []string,
+	console console, passwords *passwords, decoders *decoderFlags, nodes *nodeFinder, environ []string,
 ) (screen command, groups []group) {
-	files := &fileReader{nodes: nodes, passwords: passwords}
+	files := &fileReader{nodes: nodes, passwords: passwords, decoders: decoders}
 	writer := &fileWriter{console: console, nodes: nodes, files: files}
+	unpacker := &unpacker{passwords: passwords, decoders: decoders}
 	sets := &setReader{nodes: nodes, log: console.log}
 	asker := &asker{nodes: nodes, log: console.log}
 	starter := &nodeStarter{console: console, nodes: nodes}
@@ -75,8 +76,11 @@ func commandTable(
 			&diffCommand{console: console, nodes: nodes, files: files, sets: sets},
 			&deltaCommand{console: console, passwords: passwords, files: files},
 			&setCommand{console: console, nodes: nodes, passwords: passwords, files: files, writer: writer},
-			&packCommand{console: console, passwords: passwords, files: files, writer: writer},
-			&unpackCommand{console: console, passwords: passwords, files: files, writer: writer},
+			&packCommand{
+				console: console, passwords: passwords, files: files, writer: writer,
+				like: &packLike{console: console, nodes: nodes, files: files, unpacker: unpacker, writer: writer},
+			},
+			&unpackCommand{console: console, files: files, unpacker: unpacker, writer: writer},
 		}},
 		{"About", []command{
 			&versionCommand{console: console},

@@ -8,7 +8,7 @@ import (
 // A row of the table that leaves out a part still compiles, and would fail only when the command uses that part.
 func TestEveryCommandIsGivenTheParts(t *testing.T) {
 	out := console{out: &printer{}, log: &printer{}}
-	screen, groups := commandTable(out, &passwords{}, &nodeFinder{moves: &moveTracker{}}, nil)
+	screen, groups := commandTable(out, &passwords{}, &decoderFlags{}, &nodeFinder{moves: &moveTracker{}}, nil)
 	commands := []command{screen}
 	for _, group := range groups {
 		for _, cmd := range group.commands {

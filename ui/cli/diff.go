@@ -57,6 +57,7 @@ func (cmd *diffCommand) define() *cobra.Command {
 			"  savescope diff last-release.sav this-build.sav --schema --exit-code",
 	}
 	passwordFlag(c)
+	addDecoderFlag(c)
 	c.Flags().StringArrayVar(&cmd.mute, "mute", nil,
 		"leave out changes to this `FIELD`, in which * stands for anything; repeatable")
 	c.Flags().BoolVar(&cmd.all, "all", false, "include the fields that the folder's config mutes")
@@ -139,7 +140,7 @@ func (cmd *diffCommand) compare(
 	for i, f := range files {
 		if saves[i], err = cmd.files.open(ctx, f); err != nil {
 			return fileDiff{}, err
-		} else if s := saves[i]; s.Tree == nil && (s.Encrypted() || s.Decoder != "") {
+		} else if s := saves[i]; s.Tree == nil && (s.Encrypted() || s.NeedsDecoder()) {
 			return fileDiff{}, unreadableError(s)
 		}
 	}

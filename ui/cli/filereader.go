@@ -33,6 +33,7 @@ type file struct {
 type fileReader struct {
 	nodes     *nodeFinder
 	passwords *passwords
+	decoders  *decoderFlags
 }
 
 // locate finds the settings that apply to a path, without touching any node.
@@ -154,7 +155,11 @@ func (r *fileReader) version(ctx context.Context, f file) (api.Version, error) {
 // open decodes a file, and asks for a password if it surely needs one and there is someone to ask.
 func (r *fileReader) open(ctx context.Context, f file) (*inspect.Save, error) {
 	slotName := strings.TrimSuffix(f.source.Slot, slot.BackupSuffix)
-	save := r.passwords.keys.Opener(f.config).Open(slotName, f.path, f.data)
+	settings, err := r.decoders.apply(f.config, slotName)
+	if err != nil {
+		return nil, err
+	}
+	save := r.passwords.keys.Opener(settings).Open(slotName, f.path, f.data)
 	if save.Blank && save.Tree == nil && save.Cause == "" {
 		save.Cause = "it is all zeros"
 		if len(f.data) == 0 {

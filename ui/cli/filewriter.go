@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/term"
 
-	"savescope/engine/pipeline"
 	"savescope/engine/savefile"
 	"savescope/ui/control"
 	"savescope/ui/internal/rewrite"
@@ -24,6 +23,11 @@ type fileWriter struct {
 
 // put writes a command's result whole or not at all, and says what it did.
 func (w *fileWriter) put(ctx context.Context, o *output, data []byte) error {
+	return w.putWith(o, data, func() error { return w.overwrite(ctx, o.path, data) })
+}
+
+// putWith is put with another way to write a regular file, which is called with that file locked.
+func (w *fileWriter) putWith(o *output, data []byte, write func() error) error {
 	if err := w.nodes.bundles.refuseOutput(o.path); err != nil {
 		return err
 	}
@@ -47,7 +51,7 @@ func (w *fileWriter) put(ctx context.Context, o *output, data []byte) error {
 			return err
 		}
 	}
-	if err := savefile.WithLock(o.path, func() error { return w.overwrite(ctx, o.path, data) }); err != nil {
+	if err := savefile.WithLock(o.path, write); err != nil {
 		return fmt.Errorf("write %s: %w", o.path, err)
 	}
 	w.log.line("wrote %s (%s)", o.path, words.Size(len(data)))
@@ -86,27 +90,12 @@ func (w *fileWriter) rewrite(ctx context.Context, f file, data []byte, why strin
 	})
 }
 
-// convert packs or unpacks a file, and writes the result.
-func (w *fileWriter) convert(
-	ctx context.Context, f file, layers pipeline.Layers, through func(*pipeline.Packer, []byte) ([]byte, error),
-	out *output,
-) error {
-	layers.MaxSize = f.config.MaxPayloadSize.Bytes
-	packer, err := pipeline.NewPacker(layers)
-	if err != nil {
-		return err
+// rewriteSidecars writes the checksum files of a save that has just been changed.
+func (w *fileWriter) rewriteSidecars(ctx context.Context, save file, edits []sidecarEdit, why string) error {
+	for _, sidecar := range edits {
+		if _, err := w.rewrite(ctx, sidecar.file, sidecar.data, why); err != nil {
+			return rewrite.SidecarError(save.path, sidecar.file.path, err)
+		}
 	}
-	data, err := through(packer, f.data)
-	switch {
-	case errors.Is(err, pipeline.ErrUnauthenticated):
-		err = fmt.Errorf("%w; a password was given, so add --allow-unauthenticated if you trust it", err)
-	case errors.Is(err, pipeline.ErrWrongPassword):
-		err = withAdvice(err, passwordHint)
-	case errors.Is(err, pipeline.ErrDamaged):
-		err = withAdvice(err, earlierHint)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.path, err)
-	}
-	return w.put(ctx, out, data)
+	return nil
 }

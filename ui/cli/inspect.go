@@ -35,6 +35,8 @@ type saveFacts struct {
 	Limit   string        `json:"limit,omitempty"` // the setting that has kept some of it from being decoded
 	Path    string        `json:"path,omitempty"`
 	Partial bool          `json:"partial,omitzero"` // only what comes before a cut is shown
+	// DecoderOutput is all that a decoder which failed has said.
+	DecoderOutput string `json:"decoder_output,omitempty"`
 }
 
 func factsOf(save *inspect.Save) saveFacts {
@@ -44,6 +46,9 @@ func factsOf(save *inspect.Save) saveFacts {
 	}
 	if save.Refusal != nil {
 		facts.Limit = save.Refusal.Setting
+	}
+	if save.Failure != nil {
+		facts.DecoderOutput = save.Failure.Output
 	}
 	return facts
 }
@@ -71,9 +76,11 @@ func (cmd *inspectCommand) define() *cobra.Command {
 			"or its bytes, if the format is unknown.\n" +
 			"FILE is any file, - for standard input, or SLOT@N for a version.",
 		Example: "  savescope inspect slot1.sav\n  savescope inspect slot1.sav@12 --path 'player.items[2].count'\n" +
-			"  savescope inspect slot1.sav --sizes\n  savescope inspect slot1.sav --sort --mute '*.timestamp'",
+			"  savescope inspect slot1.sav --sizes\n  savescope inspect slot1.sav --sort --mute '*.timestamp'\n" +
+			"  savescope inspect slot1.dat --decoder 'python3 tools/dat2json.py {file}'",
 	}
 	passwordFlag(c)
+	addDecoderFlag(c)
 	c.Flags().StringVar(&cmd.path, "path", "", "show only this `FIELD`; a single value prints bare")
 	c.Flags().BoolVar(&cmd.sorted, "sort", false, "list keys in order of name, so that a line diff ignores their order")
 	c.Flags().BoolVar(&cmd.sizes, "sizes", false,
@@ -156,7 +163,7 @@ func (cmd *inspectCommand) showFields(save *inspect.Save, field tree.Field) (err
 		err = cmd.printInspection(save, report)
 	}
 	// A value by itself does not show that it is from a damaged save, so a script must not take it for a good one.
-	if save.Tree == nil && (save.Encrypted() || save.Decoder != "" || cmd.path != "") {
+	if save.Tree == nil && (save.Encrypted() || save.NeedsDecoder() || cmd.path != "") {
 		err = errors.Join(err, unreadableError(save))
 	}
 	return err

@@ -51,6 +51,17 @@ func (p *printer) line(format string, args ...any) {
 	p.write(words.Safe(fmt.Sprintf(format, args...)) + "\n")
 }
 
+// complaint prints what a decoder or an encoder has said, if that is more than fits in the line of its failure.
+func (p *printer) complaint(failure *inspect.ProgramError) {
+	if failure.Lines() == nil {
+		return
+	}
+	p.line("%s printed:", failure.Program)
+	for _, line := range failure.Lines() {
+		p.line("  %s", line)
+	}
+}
+
 // table lines up columns. One very wide cell moves only its own row.
 func (p *printer) table(rows [][]string) {
 	const widest = 60

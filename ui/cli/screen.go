@@ -51,6 +51,7 @@ func (cmd *screenCommand) define() *cobra.Command {
 	}
 	c.SetVersionTemplate("{{.Version}}\n")
 	cmd.nodeFlags = addNodeFlags(c)
+	addDecoderFlag(c)
 	c.Flags().BoolVar(&cmd.readOnly, "read-only", false, "only look: offer no action, and start no node")
 	c.Flags().StringVar(&cmd.theme, "theme", "",
 		"`NAME|FILE`: "+themes.Names+", or a TOML file (default $SAVESCOPE_THEME)")
@@ -108,12 +109,15 @@ func (cmd *screenCommand) checkPaths(c *cobra.Command, args []string) error {
 // checkFlags refuses the flags that change a node, which are all but the screen's own, where they would not be clear.
 func (cmd *screenCommand) checkFlags(c *cobra.Command, dirs []string) error {
 	ofNode := c.Flags().NFlag()
-	for _, own := range []string{"read-only", "theme", "ascii", "password-file"} {
+	for _, own := range []string{"read-only", "theme", "ascii", "password-file", decoderFlag} {
 		if c.Flags().Changed(own) {
 			ofNode--
 		}
 	}
+	onlyFiles := len(dirs) > 0 && !slices.ContainsFunc(dirs, func(path string) bool { return !cmd.isCopy(path) })
 	switch {
+	case c.Flags().Changed(decoderFlag) && !onlyFiles:
+		return usage(`--decoder is for a file; for a folder, use "savescope config DIR decoder"`)
 	case ofNode > 0 && cmd.readOnly:
 		return usage("--read-only does not go with flags that change the node, such as --listen and --mode")
 	case ofNode > 0 && slices.ContainsFunc(dirs, cmd.isCopy):

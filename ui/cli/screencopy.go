@@ -50,6 +50,9 @@ func (cmd *screenCommand) openCopy(ctx context.Context, path string) (ui.Options
 	if b != nil {
 		node := host.BundleNode{Bundle: b, Scope: scope}
 		if parseSource(ctx, node, path, scope).Version == "" {
+			if cmd.files.decoders.given() {
+				return screen, usage("--decoder is for one file; name a version in the bundle, as SLOT@N")
+			}
 			screen.Node, screen.Folder = node, b.Path()
 			_, err = statusOf(ctx, node, path, scope)
 			return screen, err
@@ -67,7 +70,10 @@ func (cmd *screenCommand) readAlone(ctx context.Context, path string) (*bundle.B
 	if err != nil {
 		return nil, err
 	}
-	alone := bundle.File{Slot: f.source.Slot, Data: f.data, Config: f.config}
+	alone := bundle.File{Slot: f.source.Slot, Data: f.data}
+	if alone.Config, err = cmd.files.decoders.apply(f.config, f.source.Slot); err != nil {
+		return nil, err
+	}
 	if alone.Path, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,13 +16,13 @@ import (
 	"savescope/engine/inspect"
 	"savescope/engine/savefile"
 	"savescope/engine/tree"
-	"savescope/ui/internal/rewrite"
 	"savescope/ui/internal/words"
 )
 
 const (
 	setHint     = `"savescope set --help" says what a field takes`
 	versionHint = "restore a version first, then set the slot"
+	encoderHint = "give one with --encoder, or as encode in the setting decoder"
 	restoreHint = `to get an earlier value back, use "savescope restore SLOT@N"`
 )
 
@@ -77,6 +78,8 @@ func (cmd *setCommand) define() *cobra.Command {
 			"  savescope set slot1.sav 'quests[2]' --remove",
 	}
 	passwordFlag(c)
+	addDecoderFlag(c)
+	addEncoderFlag(c)
 	jsonFlag(c, &cmd.asJSON)
 	cmd.consent.addFlags(c)
 	c.Flags().BoolVar(&cmd.force, "force", false, forceUsage)
@@ -196,12 +199,7 @@ func (cmd *setCommand) write(ctx context.Context, e *edit) (err error) {
 		return fmt.Errorf("set %s: %w", e.file.path, err)
 	}
 	e.Written = true
-	for _, sidecar := range e.sidecars {
-		if _, err := cmd.writer.rewrite(ctx, sidecar.file, sidecar.data, why); err != nil {
-			return rewrite.SidecarError(e.file.path, sidecar.file.path, err)
-		}
-	}
-	return nil
+	return cmd.writer.rewriteSidecars(ctx, e.file, e.sidecars, why)
 }
 
 // notAFlag is put before a value such as -5, which would be taken for a flag. No real argument can contain it.
@@ -233,6 +231,9 @@ func (cmd *setCommand) prepare(ctx context.Context, f file, before *inspect.Save
 	}
 	changed, err := target.Edit(cmd.value, checksum.Options{Sidecars: beside.contents(), Force: cmd.force})
 	if err != nil {
+		if errors.As(err, new(*inspect.ProgramError)) {
+			err = fmt.Errorf("%w; nothing was written", err)
+		}
 		err = withAdvice(forceHint(err), setHint)
 		return result, fmt.Errorf("cannot %s %s in %s: %w", cmd.verb(), result.Path, f.path, err)
 	}
@@ -251,13 +252,13 @@ func (cmd *setCommand) openToEdit(ctx context.Context, f file) (*inspect.Save, e
 		return nil, err
 	}
 	switch body := cmd.passwords.keys.Opener(f.config).Guard(s).Body; {
-	case s.Decoder != "":
-		return nil, fmt.Errorf("%s cannot be edited: its decoder only reads; %s", f.path, restoreHint)
+	case s.LacksEncoder():
+		return nil, fmt.Errorf("%s cannot be edited: %w; %s", f.path, inspect.ErrNoEncoder, encoderHint)
 	case body.Tree == nil && s.Cause != "":
 		return nil, unreadableError(s)
 	case !body.Editable():
 		return nil, fmt.Errorf("%s cannot be edited: %w; %s", f.path, body.NotEditable(), restoreHint)
-	case slices.Contains(s.Layers, "hmac") && cmd.passwords.keys.Given() == "":
+	case s.Decoder == "" && slices.Contains(s.Layers, "hmac") && cmd.passwords.keys.Given() == "":
 		// The save can be read with no password, but cannot be signed again without one.
 		password, err := cmd.passwords.get(ctx, f.config, false)
 		if err != nil {

@@ -1,36 +1,44 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
-	"savescope/engine/inspect"
-	"savescope/engine/layer"
-	"savescope/engine/pipeline"
+	"savescope/engine/packing"
+	"savescope/ui/internal/words"
 )
 
 // unpackCommand is "savescope unpack".
 type unpackCommand struct {
 	console
-	passwords *passwords
-	files     *fileReader
-	writer    *fileWriter
+	files    *fileReader
+	unpacker *unpacker
+	writer   *fileWriter
 
-	output output
-	layers pipeline.Layers
+	output  output
+	options packing.Options
 }
 
 func (cmd *unpackCommand) define() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "unpack FILE -o OUT",
-		Short: "Take the pipeline's layers off a file",
+		Short: "Take the layers off a save, to edit it by hand",
 		Args:  argCount(1, 1),
-		Long: "Undo pack, or the layers of a save that the pipeline wrote. " +
-			"Given a password, it refuses a file with no HMAC.",
-		Example: "  savescope unpack slot1.sav -o slot1.json --password-file key.txt",
+		Long: "Take off compression, encryption, Base64 and any other layers, and say which they were.\n" +
+			"\"savescope pack --like\" puts the same ones back. A file that pack has packed comes back as it was.\n" +
+			"Given a password, it refuses a file that has no HMAC and opens without that password.",
+		Example: "  savescope unpack save.jkr -o save.lua\n" +
+			"  savescope unpack slot1.sav -o slot1.json --password-file key.txt\n" +
+			"  savescope unpack world.zip --member player.json -o player.json",
 	}
 	passwordFlag(c)
-	c.Flags().BoolVar(&cmd.layers.AllowUnauthenticated, "allow-unauthenticated", false,
+	addDecoderFlag(c)
+	memberFlag(c, &cmd.options.Member)
+	c.Flags().BoolVar(&cmd.options.AllowUnauthenticated, "allow-unauthenticated", false,
 		"take a file whose HMAC is absent, or cannot be checked for want of a password")
+	c.Flags().BoolVar(&cmd.options.PipelineOnly, "pipeline", false,
+		"take off only the pipeline's layers, as its Load does, and copy a file that has none")
 	cmd.output.addFlags(c)
 	c.RunE = cmd.run
 	return c
@@ -38,20 +46,40 @@ func (cmd *unpackCommand) define() *cobra.Command {
 
 func (cmd *unpackCommand) run(c *cobra.Command, args []string) error {
 	ctx := c.Context()
+	if cmd.files.decoders.typed.TypedCommand {
+		return usage(`unpack runs no program; "savescope inspect --decoder" shows what one prints`)
+	}
 	f, err := cmd.files.read(ctx, args[0])
 	if err != nil {
 		return err
 	}
-	hasPassword := cmd.passwords.keys.Given() != "" || f.config.PasswordFile != ""
-	if hasPassword || inspect.NeedsPassword(f.data, cmd.layers.AllowUnauthenticated) {
-		if cmd.layers.Password, err = cmd.passwords.get(ctx, f.config, false); err != nil {
-			return err
-		}
+	opened, err := cmd.unpacker.open(ctx, f, cmd.options, packing.Unpack)
+	if errors.Is(err, packing.ErrNoLayers) {
+		return withAdvice(err, "there is nothing to unpack, so open the file itself")
+	} else if err != nil {
+		return err
 	}
-	err = cmd.writer.convert(ctx, f, cmd.layers, (*pipeline.Packer).Unpack, &cmd.output)
-	if err == nil && !layer.IsSealed(f.data) && !layer.IsGzip(f.data) {
-		const advice = `"savescope inspect" opens other layers`
-		cmd.log.line("%s has none of the pipeline's layers, so that is a plain copy; %s", f.path, advice)
+	if err := cmd.writer.put(ctx, &cmd.output, opened.Payload); err != nil {
+		return err
 	}
-	return err
+	cmd.describe(f, opened)
+	return nil
+}
+
+func (cmd *unpackCommand) describe(f file, o *packing.Opened) {
+	if len(o.Layers) == 0 {
+		cmd.log.line("%s has none of the pipeline's layers, so that is a plain copy", f.path)
+		return
+	}
+	what := "what is left"
+	if o.Member != "" {
+		what = "its member " + words.Quote(o.Member)
+	}
+	content := words.Join(": ", o.Content.Kind(), o.Content.Cause)
+	cmd.log.line("took %s off %s; %s is %s", o.Kind(), f.path, what, content)
+	if len(o.Content.Layers) > 0 {
+		cmd.log.line("that has layers of its own, which unpacking it in turn takes off")
+	} else if err := o.CannotRepack(); err != nil {
+		cmd.log.line("an edit cannot be packed again, since %s", err)
+	}
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"errors"
 	"io/fs"
 	"math/rand/v2"
@@ -34,11 +35,16 @@ func TestPackThenUnpackGivesBackAnyFile(t *testing.T) {
 			w.env = append(w.env, "SAVESCOPE_PASSWORD="+password)
 			for _, content := range [][]byte{
 				nil, slices.Concat([]byte(" "), noise, []byte("\n")), gzipped, gzipped[:12], sealed,
+				base64.StdEncoding.AppendEncode(nil, gzipped),
 			} {
 				must(t, save(w.path("in"), string(content)))
 				_, err := w.output(append([]string{"pack", "in", "-o", "packed"}, strings.Fields(flags)...)...)
 				must(t, err)
-				if got, err := w.exactOutput("unpack", "packed", "-o", "-"); err != nil || got != string(content) {
+				unpack := []string{"unpack", "packed", "-o", "-"}
+				if flags == "" { // it may have put nothing on
+					unpack = append(unpack, "--pipeline")
+				}
+				if got, err := w.exactOutput(unpack...); err != nil || got != string(content) {
 					t.Errorf("%.20q comes back as %.20q, %v", content, got, err)
 				}
 			}

@@ -44,6 +44,8 @@ type entry struct {
 
 	work  sync.Mutex // The slot's lock, which is held for the whole of an Apply.
 	burst []analysis // Saves that others have replaced, and that wait to be recorded. Guarded by work.
+
+	decoderAnswer decoderAnswer // Guarded by work.
 }
 
 func newEntry(v View) *entry {

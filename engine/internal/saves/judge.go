@@ -17,7 +17,7 @@ import (
 // ErrLog is the answer for a file that is named like a log and reads as one.
 var ErrLog = errors.New("it is left out as a log, being plain text in no save format; the include setting changes that")
 
-// judge says what content would be in one slot. It changes nothing.
+// judge says what content would be in one slot. It changes no file and no record.
 type judge struct {
 	name     string
 	record   history.Record
@@ -25,9 +25,14 @@ type judge struct {
 	history  History
 	clock    envelope.Clock
 	warn     func(error)
+
+	askDecoder CutShortFunc
+	answer     *decoderAnswer
 }
 
-func (t *txn) judge() judge { return judge{t.name, t.record(), t.settings, t.History, t.Clock, t.warn} }
+func (t *txn) judge() judge {
+	return judge{t.name, t.record(), t.settings, t.History, t.Clock, t.warn, t.CutShort, &t.entry.decoderAnswer}
+}
 
 // verdict says what a file in the slot is, and whether it is complete.
 func (j judge) verdict(data []byte) format.Verdict {
@@ -36,7 +41,11 @@ func (j judge) verdict(data []byte) format.Verdict {
 	if disk.Damage != "" {
 		past.Damaged = j.earlier(disk.Hash, disk.Stamp.Size)
 	}
-	return format.CheckAfter(data, j.settings.Layers, past)
+	verdict := format.CheckAfter(data, j.settings.Layers, past)
+	if verdict.Proof != format.Broken && !verdict.Blank && j.cutShort(data) {
+		verdict.Proof, verdict.Cause = format.Broken, cutByDecoder
+	}
+	return verdict
 }
 
 // earlier returns content of the slot's history, which is loaded only if a verdict depends on it.

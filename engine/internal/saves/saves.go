@@ -34,6 +34,8 @@ type Options struct {
 	Epoch      uint64 // The Reconciler's. It must differ from run to run.
 	// Warn takes the errors that a Reader meets and works around.
 	Warn func(slot string, err error)
+	// CutShort is nil if no decoder may be run.
+	CutShort CutShortFunc
 	// BurstBudget bounds the bytes of the saves that wait in memory to be recorded. The default is 128 MiB.
 	BurstBudget int64
 }

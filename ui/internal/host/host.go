@@ -176,7 +176,7 @@ func (h Host) open(settings []config.Setting, lastEvent uint64) (node *engine.No
 	transport := func(c engine.Config) (envelope.Transport, error) { return h.transport(c, admit) }
 	return engine.Open(h.Place, engine.Options{
 		ID: h.ID(), Transport: transport, Watcher: watch.Watcher{}, Settings: settings, Password: h.Password,
-		Decode: decode, Idle: releaseMemory, Patience: historyTimeout, LastEvent: lastEvent,
+		Decode: decode, CutShort: inspect.IsCutShort, Idle: releaseMemory, Patience: historyTimeout, LastEvent: lastEvent,
 	})
 }
 
@@ -202,7 +202,8 @@ func (h Host) Peek(ctx context.Context) (control.Node, error) {
 	attach := func(client *control.Client) (control.Node, error) { return client, nil }
 	node, err := reach(h, attach, func() (control.Node, error) {
 		opened, err := engine.OpenOffline(h.Place, engine.Options{
-			ID: h.ID(), Name: h.Name, Transport: h.Transport, Password: h.Password, Decode: decode, Patience: retry,
+			ID: h.ID(), Name: h.Name, Transport: h.Transport, Password: h.Password, Patience: retry,
+			Decode: decode, CutShort: inspect.IsCutShort,
 		})
 		return control.Local{Engine: opened}, err
 	})

@@ -288,7 +288,11 @@ func (t *treeTab) Draw(a widget.Area) []widget.Line {
 		return a.Paragraph(themes.Faint, "There are no fields to show without the password. The Hex tab has its bytes.")
 	case t.root == nil:
 		text := fmt.Sprintf("There are no fields to show: %s. The Hex tab has its bytes.", save.Unreadable())
-		return a.Paragraph(themes.Faint, text)
+		lines := a.Paragraph(themes.Faint, text)
+		for _, said := range save.Failure.Lines() {
+			lines = append(lines, a.Paragraph(themes.Plain, said)...)
+		}
+		return lines
 	}
 	from, to := t.Window()
 	rows := t.rowsBetween(from, to)

@@ -145,36 +145,12 @@ func sameLevel(before, after *tree.Node, at tree.Trail) bool {
 	return true
 }
 
-// changeMember takes the archive's other members for the sidecars of the one that is edited.
-func (s Save) changeMember(index int, outer []Sidecar, apply func(Save, []Sidecar) (Result, error)) (Result, error) {
-	members := s.Body.Members()
-	edited := members[index]
-	var beside []Sidecar
-	for _, m := range members {
-		if IsSidecar(m.Name, edited.Name) {
-			beside = append(beside, Sidecar{m.Name, m.Data})
-		}
-	}
-	member := Save{Body: edited.Document, data: edited.Data, file: edited.Document, layers: s.layers}
-	inner, err := apply(member, beside)
-	if err != nil || bytes.Equal(inner.Data, edited.Data) {
-		return Result{Data: s.data, New: inner.New}, err
-	}
-	content := map[int][]byte{index: inner.Data}
-	for _, sidecar := range inner.Sidecars {
-		content[slices.IndexFunc(members, func(m format.Member) bool { return m.Name == sidecar.Name })] = sidecar.Data
-	}
-	result := Result{Report: inner.Report, New: inner.New}
-	if result.Data, err = s.Body.WithMembers(content, s.layers); err != nil {
-		return Result{}, err
-	}
-	result.updateSidecars(outer, []change{{s.data, result.Data}})
-	return result, nil
-}
-
 // Merge joins two saves' changes to their ancestor. Checksums that differ are no clash.
 // The sidecars are those of ours.
 func Merge(base, ours, theirs Save, opts Options) (Result, error) {
+	if ours.Body.Members() != nil {
+		return mergeArchives(base, ours, theirs, opts)
+	}
 	if err := format.Mergeable(base.Body, ours.Body, theirs.Body); err != nil {
 		return Result{}, err
 	}

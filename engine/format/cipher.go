@@ -20,15 +20,15 @@ func (v Verdict) Decrypted() bool {
 // that is not decoded, since it may be a cipher's output.
 func (d *Document) Unencrypted() bool {
 	for i := range d.members {
-		if !d.members[i].Unencrypted() && !d.members[i].isPicture() {
+		if !d.members[i].Unencrypted() && !d.members[i].Picture() {
 			return false
 		}
 	}
 	return d.Tree != nil && !d.Decrypted()
 }
 
-// isPicture reports whether the file is a PNG or a JPEG, as a save's thumbnail is. It can look like a cipher.
-func (d *Document) isPicture() bool {
+// Picture reports whether the file is a PNG or a JPEG, as a save's thumbnail is. It can look like a cipher.
+func (d *Document) Picture() bool {
 	const png, jpeg = "89504e470d0a1a0a", "ffd8ffe0" // in hex, as Start is
 	return len(d.Layers) == 0 && (strings.HasPrefix(d.Start, png) || strings.HasPrefix(d.Start, jpeg))
 }

@@ -30,7 +30,7 @@ func (d *Document) Gaps() (gaps []Gap) {
 	switch {
 	case d.members != nil, d.Tree != nil && d.Cause == "":
 		return gaps
-	case d.Cause != "" && !d.isPicture():
+	case d.Cause != "" && !d.Picture():
 		onlyLooksEncrypted := d.Locked && !d.Wrapped // as any packed format that we do not read may
 		return []Gap{{Cause: d.Cause, Usual: d.ended && d.Tree != nil || onlyLooksEncrypted}}
 	}

@@ -2,6 +2,7 @@ package format
 
 import (
 	"savescope/engine/format/cborfmt"
+	"savescope/engine/format/defold"
 	"savescope/engine/format/gvas"
 	"savescope/engine/format/ini"
 	"savescope/engine/format/internal/decode"
@@ -22,7 +23,8 @@ import (
 // formats are tried in order: those with a signature first, and the guesses last.
 var formats = []row{
 	// In GVAS a string may double as UTF-8, and is decoded on each pass over the payload.
-	{name: "gvas", read: gvas.Read, cost: decode.Cost{Copies: 8, Stacks: 1}},
+	{name: "gvas", read: gvas.Read, cost: decode.Cost{Copies: 8, Stacks: 1}, editor: gvas.Editor()},
+	{name: "defold", read: defold.Read, cost: rearranging, editor: defold.Editor},
 	{name: "binaryformatter", read: nrbf.Read, cost: rearranging},
 	{
 		name: "json", read: jsonfmt.Read, cost: sharingText, text: jsonText,
@@ -48,10 +50,10 @@ var formats = []row{
 		name: "ini", read: ini.Read, cost: rearranging,
 		text: &textForm{read: ini.Read, closure: ini.Closure, hasOldTail: ini.HasOldTail, lenient: true},
 	},
-	{name: "nbt", read: nbtfmt.Read, cost: copyingStrings},
+	{name: "nbt", read: nbtfmt.Read, cost: copyingStrings, editor: nbtfmt.Editor},
 	{name: "godot", read: variant.Read, cost: rearranging},
-	{name: "cbor", read: cborfmt.Reader(msgpackfmt.Grammar()), cost: copyingStrings},
-	{name: "msgpack", read: msgpackfmt.Reader(cborfmt.Grammar()), cost: copyingStrings},
+	{name: "cbor", read: cborfmt.Reader(msgpackfmt.Grammar()), cost: copyingStrings, editor: cborfmt.Editor},
+	{name: "msgpack", read: msgpackfmt.Reader(cborfmt.Grammar()), cost: copyingStrings, editor: msgpackfmt.Editor},
 }
 
 var jsonText = &textForm{read: jsonfmt.ReadAny, closure: jsonfmt.Closure, json: true}

@@ -136,6 +136,13 @@ var shapes = []shape{
 	{"gvas", "flags", func(size int) string {
 		return unrealSave("ArrayProperty", unrealString("BoolProperty"), little(size)+strings.Repeat("\x01", size))
 	}},
+	{"gvas", "actors", func(size int) string { // each of which is opened as properties
+		actor := unrealString("v") + unrealString("ArrayProperty") + little(13, 0) + unrealString("ByteProperty") +
+			"\x00" + little(9) + unrealString("None")
+		actors := strings.Repeat(actor, size/len(actor)) + unrealString("None")
+		return unrealSave("ArrayProperty", unrealString("ByteProperty"), little(len(actors))+actors)
+	}},
+	{"defold", "flags", counted(func(n int) string { return "HDTB" + little(4, n) }, "\x03\x01\x01\x00\x00\x00\x01", "")},
 	{"gvas", "string", func(size int) string {
 		return unrealSave("StrProperty", "", unrealString(strings.Repeat("\xe9", size)))
 	}},

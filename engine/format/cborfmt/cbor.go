@@ -1,4 +1,4 @@
-// Package cborfmt reads CBOR. It knows nothing of layers, and of MessagePack only what its caller gives it.
+// Package cborfmt reads and edits CBOR. It knows nothing of layers, and of MessagePack only what its caller gives it.
 package cborfmt
 
 import (
@@ -28,6 +28,15 @@ const (
 	majorTag
 	majorSimple
 )
+
+// The tags that the tree does not show.
+const (
+	dateText, dateSeconds, bigPositive, bigNegative = 0, 1, 2, 3
+	uri, uuid, set, selfDescribed                   = 32, 37, 258, 55799
+)
+
+// The low bits of the values of majorSimple.
+const no, yes, null, undefined, nextByte, half, single, double = 20, 21, 22, 23, 24, 25, 26, 27
 
 const (
 	indefinite = 31 // in the low five bits
@@ -145,6 +154,7 @@ func (p *walker) content(major, low byte, n uint64) []byte {
 }
 
 func (p *walker) container(major, low byte, n uint64, depth int) {
+	first := p.At
 	mark, kind, value := p.B.Mark(), tree.List, func() { p.item(depth + 1) }
 	if major == majorMap {
 		kind = tree.Object
@@ -157,14 +167,11 @@ func (p *walker) container(major, low byte, n uint64, depth int) {
 		}
 	}
 	p.Close(kind, mark)
+	p.B.Inner(first, p.At)
 }
 
 // tagged reads the content of a tag, whose head runs from start to the cursor.
 func (p *walker) tagged(tag uint64, start, depth int) {
-	const (
-		dateText, dateSeconds, bigPositive, bigNegative = 0, 1, 2, 3
-		uri, uuid, set, selfDescribed                   = 32, 37, 258, 55799
-	)
 	switch tag {
 	case dateText, dateSeconds, uri, uuid, set, selfDescribed: // the content says it all
 		p.item(depth + 1)
@@ -179,13 +186,14 @@ func (p *walker) tagged(tag uint64, start, depth int) {
 	}
 	mark := p.B.Mark()
 	p.B.Uint(tag)
-	p.B.Span(start, p.At)
+	p.B.SpanAs(start, p.At, packed.Part)
 	p.B.Name("$tag")
 	p.Element(func() { p.item(depth + 1) })
 	if p.B.Mark() == mark+2 {
 		p.B.Name("value")
 	}
 	p.Close(tree.Object, mark)
+	p.B.SpanAs(start, p.At, packed.Wrapper)
 }
 
 func (p *walker) bignum(magnitude []byte, negative bool) {
@@ -202,7 +210,6 @@ func (p *walker) bignum(magnitude []byte, negative bool) {
 }
 
 func (p *walker) simple(low byte, n uint64, item []byte) {
-	const no, yes, null, undefined, nextByte, half, single, double = 20, 21, 22, 23, 24, 25, 26, 27
 	switch low {
 	case no, yes:
 		p.Weigh(packed.Rare)

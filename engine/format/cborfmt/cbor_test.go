@@ -92,7 +92,7 @@ func FuzzCBOR(f *testing.F) {
 	}.DecMode()
 	testkit.Must(f, err)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		formattest.Open(t, data)
+		formattest.OpenAndChange(t, data)
 		signed := append([]byte("\xd9\xd9\xf7"), data...)
 		doc, err := formattest.Open(t, signed), mode.Wellformed(signed)
 		if doc.Format == "cbor" && bytes.Equal(doc.Payload, signed) && doc.Proof != format.Opaque &&

@@ -1,4 +1,4 @@
-// Package gvas reads Unreal Engine's SaveGame files. It knows nothing of layers or of other formats.
+// Package gvas reads and edits Unreal Engine's SaveGame files. It knows nothing of layers or of other formats.
 package gvas
 
 import (
@@ -17,10 +17,13 @@ const (
 	sinceInnerTag      = 500
 	sincePropertyGUID  = 503
 	sinceSetAndMapTags = 509
+	sinceSubpaths      = 514
+	sinceInvariantText = 518 // by 4.24; it has a custom version of its own
 	sinceLargeWorld    = 1004
 	sinceTopLevelAsset = 1007
 	sinceExtensions    = 1011
 	sinceCompleteTypes = 1012
+	sinceUTF8Subpaths  = 1017
 )
 
 // lastBytes end a finished save: the name None, and a flag that says that the object has no GUID.
@@ -45,8 +48,7 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 		!allZeros(payload[5:min(len(payload), 8)]) {
 		return decode.Reading{}, false
 	}
-	r := &reader{Cursor: decode.Cursor{Data: payload, At: 4, Order: binary.LittleEndian}, b: b}
-	readHeader(r)
+	r := afterHeader(payload, b)
 	if r.Err != nil {
 		b.Drop(0)
 		if errors.Is(r.Err, decode.ErrSyntax) {
@@ -54,23 +56,45 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 		}
 		return decode.Stopped("GVAS", r.Err, r.At, len(payload)), true
 	}
-	result := r.body()
+	result, inner := r.body()
 	b.Close(tree.Object, 0)
+	r.tagged(inner)
 	return result, true
 }
 
-// body reads the properties and judges what follows them.
-func (r *reader) body() decode.Reading {
+// afterHeader returns a reader that has read a payload's header.
+func afterHeader(payload []byte, b *decode.Builder) *reader {
+	r := &reader{Cursor: decode.Cursor{Data: payload, At: 4, Order: binary.LittleEndian}, b: b}
+	readHeader(r)
+	return r
+}
+
+// body reads the properties, and returns where they are.
+func (r *reader) body() (decode.Reading, decode.Range) {
 	start := r.At
+	r.objectExtensions()
+	inner := r.properties()
+	result := r.judge(start, inner.To)
+	if r.Err != nil {
+		return result, decode.Range{}
+	}
+	return result, inner
+}
+
+// objectExtensions steps over what an object has before its first property.
+func (r *reader) objectExtensions() {
 	if r.ue5 >= sinceExtensions && r.U8()&overridable != 0 {
 		r.U8()
 	}
-	end := r.properties()
+}
+
+// judge adds and judges what follows the properties. The last complete one ends at end.
+func (r *reader) judge(start, end int) decode.Reading {
 	switch {
-	case r.Err == nil && r.Left() == 4 && allZeros(r.Data[end:]): // the object says that it has no GUID
+	case r.Err == nil && r.Left() == 4 && allZeros(r.Data[r.At:]): // the object says that it has no GUID
 		return decode.Reading{Proof: decode.Whole}
 	case r.Err == nil:
-		r.rest("$trailing", end)
+		r.rest("$trailing", r.At)
 		return decode.Reading{Proof: decode.Opaque}
 	case r.tags > 0 || start == len(r.Data):
 		r.rest("$unread", end)
@@ -100,28 +124,27 @@ func (r *reader) looksFinished() bool {
 func (r *reader) rest(key string, from int) {
 	if from < len(r.Data) {
 		r.b.Text(tree.Bytes, r.Data[from:])
-		r.b.Span(from, len(r.Data))
+		r.b.SpanAs(from, len(r.Data), formRaw)
 		r.b.Name(key)
 	}
 }
 
-// properties adds tagged values up to None. It returns where the last complete one, or the None, ends.
-func (r *reader) properties() int {
-	for {
+// properties adds tagged values up to None. It returns where the complete ones are, without the None.
+func (r *reader) properties() decode.Range {
+	for first := r.At; ; {
 		start := r.At
 		tag, more := r.tag()
 		r.lastType = tag.typ.name
 		from := r.At
 		r.Take(int64(tag.size))
-		if r.Err != nil {
-			return start
-		}
-		if !more {
-			return r.At
+		if r.Err != nil || !more {
+			return decode.Range{From: first, To: start}
 		}
 		if r.b.Budget().Room() >= 0 {
 			r.value(&tag, from)
 			r.b.Name(tag.key())
+			r.member(start, from)
+			r.b.Length(size32(tag.sizeAt), from, r.At)
 		}
 	}
 }
@@ -131,7 +154,7 @@ func (r *reader) properties() int {
 func (r *reader) value(tag *propertyTag, from int) {
 	if tag.typ.name == "BoolProperty" && tag.size == 0 {
 		r.b.Bool(tag.truth)
-		r.b.Span(tag.truthAt, tag.truthAt+1)
+		r.b.SpanAs(tag.truthAt, tag.truthAt+1, tag.truthForm)
 		return
 	}
 	start := *r
@@ -148,7 +171,7 @@ func (r *reader) value(tag *propertyTag, from int) {
 		}
 	}
 	r.b.Text(tree.Bytes, r.Data[from:r.At])
-	r.b.Span(from, r.At)
+	r.b.SpanAs(from, r.At, formRaw)
 }
 
 // nest adds one Object or List of whatever fill adds.
@@ -173,15 +196,30 @@ func (r *reader) repeat(kind tree.Kind, count int64, read readFunc) {
 	})
 }
 
-func readList(r *reader, read readFunc) { r.repeat(tree.List, int64(r.i32()), read) }
+// elements adds a list whose count has been read at countAt.
+func (r *reader) elements(form uint8, countAt int, count int32, read readFunc) {
+	first := r.At
+	r.repeat(tree.List, int64(count), func(r *reader) {
+		start := r.At
+		read(r)
+		r.member(start, start)
+	})
+	r.counted(form, countAt, first)
+}
+
+func (r *reader) list(form uint8, read readFunc) {
+	countAt := r.At
+	r.elements(form, countAt, r.i32(), read)
+}
+
+func readList(r *reader, read readFunc) { r.list(formList, read) }
+
+func readArray(r *reader, read readFunc) { r.list(formArray, read) }
 
 func (r *reader) field(key string, read readFunc) {
 	read(r)
 	r.b.Name(key)
 }
-
-// span says that the value which was added last is in the bytes just before the cursor.
-func (r *reader) span(size int) { r.b.Span(r.At-size, r.At) }
 
 func (r *reader) i32() int32 { return int32(r.U32()) }
 

@@ -251,11 +251,10 @@ func FuzzGVAS(f *testing.F) {
 	for _, c := range slices.Concat(earlyCases(), completeCases()) {
 		f.Add(formattest.GVASFile(c.ue5, c.properties))
 	}
-	f.Fuzz(func(t *testing.T, data []byte) { formattest.Open(t, data) })
+	f.Fuzz(func(t *testing.T, data []byte) { formattest.OpenAndChange(t, data) })
 }
 
 func TestSpansAreTheBytesOfTheValues(t *testing.T) {
-	property := formattest.GVASProperty
 	stored := func(parts ...any) string { return string(formattest.GVASBytes(parts...)) }
 	save := formattest.GVASFile(0,
 		property("n", "Int", nil, 70000), property("f", "Double", nil, 1.5), property("yes", "Bool", []byte{1}),

@@ -43,7 +43,7 @@ func readVersions(r *reader) {
 // addVersion adds a number of four bytes that has just been read.
 func addVersion(r *reader, key string, version int64) {
 	r.b.Int(version)
-	r.span(4)
+	r.span(formInt32)
 	r.b.Name(key)
 }
 
@@ -51,7 +51,7 @@ func readEngine(r *reader) {
 	major, minor, patch := r.U16(), r.U16(), r.U16()
 	r.wide = r.ue5 >= sinceLargeWorld || r.ue5 == 0 && major >= 5
 	r.b.Leaf(tree.String, fmt.Sprintf("%d.%d.%d", major, minor, patch))
-	r.span(3 * 2)
+	r.span(formEngine)
 	r.b.Name("engine")
 	r.field("changelist", readUint32)
 	r.field("branch", readShortString)
@@ -59,5 +59,5 @@ func readEngine(r *reader) {
 
 // readShortString reads a string that is no longer than a name, and may be empty.
 func readShortString(r *reader) {
-	addString(r, func(r *reader) string { return decodeText(r.rawString(longestName)) })
+	addString(r, formName, func(r *reader) string { return decodeText(r.rawString(longestName)) })
 }

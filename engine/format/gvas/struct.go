@@ -91,16 +91,23 @@ func (r *reader) guesses(bits int, place placement) []readFunc {
 }
 
 func readTagged(r *reader) {
-	r.nest(tree.Object, func() { r.properties() })
+	var inner decode.Range
+	r.nest(tree.Object, func() { inner = r.properties() })
+	r.tagged(inner)
 }
 
 func readInstanced(r *reader) {
+	var inner decode.Range
 	r.nest(tree.Object, func() {
 		r.field("$type", readString)
 		if size := r.i32(); size != 0 {
-			r.properties()
+			inner = r.properties()
 		}
 	})
+	if inner != (decode.Range{}) {
+		r.tagged(inner)
+		r.b.Length(size32(inner.From-4), inner.From, r.At)
+	}
 }
 
 func readRecentDate(r *reader) {
@@ -124,7 +131,7 @@ func (t tupleLayout) reading(bits int, likely func(float64) bool) readFunc {
 				readComponent(r, bits)
 			} else if v := readFloatBits(r, bits); likely == nil || likely(v) {
 				r.b.Float(v, bits)
-				r.span(bits / 8)
+				r.span(floatForm(bits))
 			} else {
 				r.Fail(decode.ErrSyntax)
 			}

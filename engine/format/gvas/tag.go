@@ -40,8 +40,10 @@ type propertyTag struct {
 	name        string
 	typ         propertyType
 	size, index int32
+	sizeAt      int
 	truth       bool // a bool has its value in its tag
 	truthAt     int  // the offset of the byte that holds it
+	truthForm   uint8
 }
 
 // blueprintSuffix is what the editor appends to the members of a Blueprint struct.
@@ -81,8 +83,9 @@ func (r *reader) tag() (tag propertyTag, more bool) {
 func (r *reader) completeTag(tag *propertyTag) {
 	room := 64
 	tag.typ.params = r.typeParams(&room)
+	tag.sizeAt = r.At
 	tag.size = r.i32()
-	tag.truthAt = r.At
+	tag.truthAt, tag.truthForm = r.At, formFlag
 	flags := r.U8()
 	tag.truth = flags&flagTrue != 0
 	if flags&flagIndex != 0 {
@@ -109,10 +112,11 @@ func (r *reader) typeParams(room *int) (params []propertyType) {
 }
 
 func (r *reader) earlyTag(tag *propertyTag) {
+	tag.sizeAt = r.At
 	tag.size, tag.index = r.i32(), r.i32()
 	switch name := tag.typ.name; {
 	case name == "BoolProperty":
-		tag.truthAt = r.At
+		tag.truthAt, tag.truthForm = r.At, formBool
 		tag.truth = r.U8() != 0
 	case name == "StructProperty":
 		tag.typ.params = []propertyType{{name: r.name()}}

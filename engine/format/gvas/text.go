@@ -39,12 +39,14 @@ const (
 // read adds a plain text as its string, and a computed one as what it is computed from.
 func (t textLayout) read(r *reader) {
 	r.U32() // flags
+	from := r.At
 	switch history := r.U8(); history {
 	case historyNone:
 		if t.invariant && r.flag() {
 			readString(r)
 		} else {
 			r.b.Leaf(tree.String, "")
+			r.b.SpanAs(from, r.At, formNoText)
 		}
 	case historyBase:
 		r.string() // the namespace and

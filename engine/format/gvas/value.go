@@ -80,7 +80,7 @@ var leafReadings = map[string][]readFunc{
 	"StrProperty":        {readString},
 	"AnsiStrProperty":    {readUTF8},
 	"Utf8StrProperty":    {readUTF8},
-	"NameProperty":       {readString},
+	"NameProperty":       {readName},
 	"ObjectProperty":     {readString, readInt32},
 	"ClassProperty":      {readString},
 	"InterfaceProperty":  {readString},
@@ -94,9 +94,9 @@ var leafReadings = map[string][]readFunc{
 	"MulticastSparseDelegateProperty": {readDelegates},
 }
 
-func readStrings(r *reader) { readList(r, readString) }
+func readStrings(r *reader) { r.list(formNames, readName) }
 
-func readEnums(r *reader) { readList(r, readEnum) }
+func readEnums(r *reader) { r.list(formNames, readEnum) }
 
 func readDelegates(r *reader) { readList(r, readDelegate) }
 
@@ -123,10 +123,12 @@ func (r *reader) softPathReadings() []readFunc {
 		return head + separator + tail
 	}
 	two := func(r *reader) {
-		addString(r, func(r *reader) string { return join(r.name(), ":", r.string()) })
+		addString(r, formShortPath, func(r *reader) string { return join(r.name(), ":", r.string()) })
 	}
 	three := func(r *reader) {
-		addString(r, func(r *reader) string { return join(join(r.name(), ".", r.name()), ":", r.unterminated()) })
+		addString(r, formLongPath, func(r *reader) string {
+			return join(join(r.name(), ".", r.name()), ":", r.unterminated())
+		})
 	}
 	if r.ue5 >= sinceTopLevelAsset {
 		return []readFunc{three, two, readString}
@@ -139,6 +141,7 @@ func readOptional(r *reader, read readFunc) {
 		read(r)
 	} else {
 		r.b.Null()
+		r.span(formUnset)
 	}
 }
 
@@ -152,25 +155,36 @@ func (r *reader) arrayReadings(element propertyType) []readFunc {
 		ahead.U32()
 		inner, _ := ahead.tag()
 		elements := r.structReadings(inner.typ.param(0).name, asElement)
-		return containerReadings(elements, func(r *reader, read readFunc) {
-			count := r.i32()
-			if count != 0 || r.Left() > 0 {
-				r.tag()
-			}
-			r.repeat(tree.List, int64(count), read)
-		})
+		return containerReadings(elements, readStructArray)
 	}
-	return containerReadings(r.readings(element, asElement), readList)
+	return containerReadings(r.readings(element, asElement), readArray)
+}
+
+// readStructArray reads an array that has a second tag, whose size is that of all the elements.
+func readStructArray(r *reader, read readFunc) {
+	countAt := r.At
+	count := r.i32()
+	if count == 0 && r.Left() == 0 {
+		r.repeat(tree.List, 0, read)
+		return
+	}
+	inner, _ := r.tag()
+	first := r.At
+	r.elements(formArray, countAt, count, read)
+	if int(inner.size) == r.At-first {
+		r.b.Length(size32(inner.sizeAt), first, r.At)
+	}
 }
 
 // readRemoved adds the keys that a set or a map lacks and its class's default has, and reports whether there are any.
 func readRemoved(r *reader, key readFunc) bool {
 	const replacesDefault = -1
+	countAt := r.At
 	count := r.i32()
 	if count == 0 || count == replacesDefault {
 		return false
 	}
-	r.repeat(tree.List, int64(count), key)
+	r.elements(formSet, countAt, count, key)
 	r.b.Name("$removed")
 	return true
 }
@@ -178,7 +192,7 @@ func readRemoved(r *reader, key readFunc) bool {
 func readSet(r *reader, element readFunc) {
 	mark := r.b.Mark()
 	some := readRemoved(r, element)
-	readList(r, element)
+	r.list(formSet, element)
 	if some {
 		r.b.Name("$added")
 		r.b.Close(tree.Object, mark)
@@ -186,15 +200,21 @@ func readSet(r *reader, element readFunc) {
 }
 
 func readMap(r *reader, key, value readFunc) {
+	var countAt int
 	r.nest(tree.Object, func() {
 		readRemoved(r, key)
+		countAt = r.At
 		for n := r.Count(int64(r.i32()), 2); n > 0 && r.Err == nil; n-- {
+			start := r.At
 			key(r)
 			shortenKey(r.b.Last())
+			valueAt := r.At
 			value(r)
 			r.b.Pair()
+			r.member(start, valueAt)
 		}
 	})
+	r.counted(formMap, countAt, countAt+4)
 }
 
 // shortenKey makes a struct fit to name a member. Keys within keys are quoted again at each level, and

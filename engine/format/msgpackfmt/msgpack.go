@@ -1,4 +1,5 @@
-// Package msgpackfmt reads MessagePack. It knows nothing of layers, and of CBOR only what its caller gives it.
+// Package msgpackfmt reads and edits MessagePack.
+// It knows nothing of layers, and of CBOR only what its caller gives it.
 package msgpackfmt
 
 import (
@@ -14,6 +15,9 @@ import (
 	"savescope/engine/format/internal/packed"
 	"savescope/engine/tree"
 )
+
+// timestamp is the type of the one extension that the specification has.
+const timestamp = -1
 
 // Grammar returns what another format with no signature needs to tell itself from MessagePack.
 func Grammar() packed.Grammar { return packed.Grammar{Name: "MessagePack", Starts: starts, Walk: walk} }
@@ -85,6 +89,7 @@ func (p *walker) value(depth int) {
 		p.Blob(p.Take(int64(readWith(p, p.decoder.DecodeBytesLen))))
 	case msgpcode.IsExt(code):
 		p.extension()
+		return
 	case code == msgpcode.Nil:
 		p.At++
 		p.Weigh(packed.Rare)
@@ -116,6 +121,7 @@ func (p *walker) container(kind tree.Kind, n, depth int) {
 	if n < 0 { // past the range of a 32-bit int
 		p.Fail(decode.ErrEarlyEnd)
 	}
+	first := p.At
 	mark, value := p.B.Mark(), func() { p.value(depth + 1) }
 	for i := 0; i < n && p.Err == nil; i++ {
 		if kind == tree.Object {
@@ -125,10 +131,10 @@ func (p *walker) container(kind tree.Kind, n, depth int) {
 		}
 	}
 	p.Close(kind, mark)
+	p.B.Inner(first, p.At)
 }
 
 func (p *walker) extension() {
-	const timestamp = -1
 	var kind int8
 	start := p.At
 	data := p.Take(int64(readWith(p, func() (length int, err error) {
@@ -140,6 +146,7 @@ func (p *walker) extension() {
 		if p.B != nil {
 			p.At = start
 			p.B.Leaf(tree.String, readWith(p, p.decoder.DecodeTime).UTC().Format(time.RFC3339Nano))
+			p.B.Span(start, p.At)
 		}
 		return
 	}
@@ -147,10 +154,11 @@ func (p *walker) extension() {
 	mark := p.B.Mark()
 	p.B.Int(int64(kind))
 	dataAt := p.At - len(data)
-	p.B.Span(dataAt-1, dataAt)
+	p.B.SpanAs(dataAt-1, dataAt, packed.Part)
 	p.B.Name("$ext")
 	p.B.Text(tree.Bytes, data)
-	p.B.Span(dataAt, p.At)
+	p.B.SpanAs(dataAt, p.At, packed.Part)
 	p.B.Name("data")
 	p.B.Close(tree.Object, mark)
+	p.B.SpanAs(start, p.At, packed.Wrapper)
 }

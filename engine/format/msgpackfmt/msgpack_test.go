@@ -87,7 +87,7 @@ func TestMessagePackCorpus(t *testing.T) {
 
 func FuzzMessagePack(f *testing.F) {
 	f.Add(testkit.Read(f, "../internal/packed/testdata/msgpack-python.msgpack"))
-	f.Fuzz(func(t *testing.T, data []byte) { formattest.Open(t, data) })
+	f.Fuzz(func(t *testing.T, data []byte) { formattest.OpenAndChange(t, data) })
 }
 
 func TestSpansAreTheBytesOfTheValues(t *testing.T) {

@@ -1,8 +1,9 @@
-// Package nbtfmt reads Minecraft's NBT. It knows nothing of layers or of other formats.
+// Package nbtfmt reads and edits Minecraft's NBT. It knows nothing of layers or of other formats.
 package nbtfmt
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -20,6 +21,7 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 	const header = 8 // a small version, and the length of the rest
 	if len(payload) > header && payload[header] == nbt.TagCompound && binary.LittleEndian.Uint32(payload) < 256 {
 		if r, claimed := walk(decode.Cursor{Data: payload, At: header, Order: binary.LittleEndian}, b); claimed {
+			b.Length(decode.Number{At: 4, Width: 4}, header, cmp.Or(r.At, len(payload)))
 			return r, true
 		}
 	}
@@ -31,6 +33,9 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 	}
 	return walk(decode.Cursor{Data: payload, Order: binary.LittleEndian}, b)
 }
+
+// bedrock is the Note of a root that is little-endian. The Form of each value is its tag.
+const bedrock = 1
 
 // walker reads tags with a cursor. The library allocates whatever a length states, and nests without a bound.
 type walker struct {
@@ -56,10 +61,13 @@ func walk(c decode.Cursor, b *decode.Builder) (decode.Reading, bool) {
 			return decode.Reading{}, false
 		}
 		p.string(root)
-		b.Span(p.At-len(root)-2, p.At) // with its length
+		b.SpanAs(p.At-len(root)-2, p.At, nbt.TagString) // with its length
 		b.Name("$root")
 	}
 	p.members(0, 0)
+	if p.Order == binary.LittleEndian {
+		b.Note(bedrock)
+	}
 	whole := p.Err == nil && p.Left() == 0
 	if whole && p.names > 0 || p.names >= convincing && p.odd*4 <= p.names {
 		return decode.End("NBT", &p.Cursor, b), true
@@ -74,7 +82,9 @@ func isReadable(name []byte) bool {
 
 // members reads a compound, and closes it with everything since a mark.
 func (p *walker) members(mark, depth int) {
+	first := p.At
 	for tag := p.U8(); tag != nbt.TagEnd; tag = p.U8() {
+		start := p.At - 1
 		if tag > nbt.TagLongArray {
 			p.Fail(decode.ErrSyntax)
 		}
@@ -89,9 +99,19 @@ func (p *walker) members(mark, depth int) {
 		}
 		if p.value(tag, depth+1) && p.b != nil {
 			p.b.Name(string(toUTF8(name)))
+			p.b.Member(start, p.At)
 		}
 	}
 	p.b.Close(tree.Object, mark)
+	p.branch(nbt.TagCompound, first, first)
+}
+
+// branch says where the compound or list is that was added last, and where its first child is.
+func (p *walker) branch(tag byte, start, first int) {
+	if p.b.Editing() {
+		p.b.SpanAs(start, p.At, tag)
+		p.b.Inner(first, p.At)
+	}
 }
 
 // name reads a member's name. One that runs past the end is a cut only if what there is of it could be a name.
@@ -129,12 +149,11 @@ func (p *walker) value(tag byte, depth int) bool {
 		p.string(p.Take(int64(p.U16())))
 	case nbt.TagList:
 		p.list(p.U8(), depth)
+		p.branch(tag, start, start+1+4)
 		return true
-	case nbt.TagIntArray:
-		p.list(nbt.TagInt, depth)
-		return true
-	case nbt.TagLongArray:
-		p.list(nbt.TagLong, depth)
+	case nbt.TagIntArray, nbt.TagLongArray:
+		p.list(elementOf(tag), depth)
+		p.branch(tag, start, start+4)
 		return true
 	case nbt.TagCompound:
 		p.members(mark, depth)
@@ -146,15 +165,26 @@ func (p *walker) value(tag byte, depth int) bool {
 		p.b.Drop(mark)
 		return false
 	}
-	p.b.Span(start, p.At)
+	p.b.SpanAs(start, p.At, tag)
 	return true
+}
+
+// elementOf returns the tag of the numbers in an array of ints or longs.
+func elementOf(array byte) byte {
+	if array == nbt.TagIntArray {
+		return nbt.TagInt
+	}
+	return nbt.TagLong
 }
 
 // list takes a negative length as an empty list, as the format allows.
 func (p *walker) list(tag byte, depth int) {
 	mark := p.b.Mark()
 	for n := int32(p.U32()); n > 0 && p.Err == nil; n-- {
-		p.value(tag, depth+1)
+		start := p.At
+		if p.value(tag, depth+1) {
+			p.b.Member(start, p.At)
+		}
 	}
 	p.b.Close(tree.List, mark)
 }

@@ -80,7 +80,7 @@ func TestNBTCorpusAgreesWithTheLibrary(t *testing.T) {
 func FuzzNBT(f *testing.F) {
 	f.Add(formattest.NBTSave(f))
 	f.Add(formattest.Hex(f, "0a000000 0c000000 0a 0000 08 0100 61 0200 c080 00"))
-	f.Fuzz(func(t *testing.T, data []byte) { formattest.Open(t, data) })
+	f.Fuzz(func(t *testing.T, data []byte) { formattest.OpenAndChange(t, data) })
 }
 
 func TestSpansAreTheBytesOfTheValues(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"savescope/engine/tree"
 )
@@ -97,7 +98,7 @@ func (c *checker) compare(want meant, got *tree.Node) (wrong *tree.Node) {
 	if len(wanted) != len(found) || len(wanted) == 0 && got.Text != "" && got.Kind != tree.Null {
 		return got
 	}
-	if len(want.node.Children) > 0 && len(found) > 0 && want.node.Kind != got.Kind {
+	if len(want.node.Children) > 0 && len(found) > 0 && want.node.Kind != got.Kind && !becameList(wanted, found) {
 		return got
 	}
 	align(wanted, found)
@@ -110,6 +111,22 @@ func (c *checker) compare(want meant, got *tree.Node) (wrong *tree.Node) {
 		}
 	}
 	return nil
+}
+
+// becameList reports whether the keys that are wanted are now exactly 1 to n, which makes a table of Lua a list.
+// It then gives the elements that were found those keys.
+func becameList(wanted, found []meant) bool {
+	keys := map[string]bool{}
+	for i := range wanted {
+		keys[wanted[i].key] = true
+	}
+	for i := range found {
+		if found[i].key != "" || !keys[strconv.Itoa(i+1)] {
+			return false
+		}
+		found[i].key = strconv.Itoa(i + 1)
+	}
+	return true
 }
 
 // isNumbered reports whether two keys are positions that a reader has given to members that have no name.

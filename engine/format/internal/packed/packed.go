@@ -1,5 +1,5 @@
-// Package packed tells CBOR and MessagePack from each other, and from bytes that are neither.
-// It knows the grammar of neither, and may not import them.
+// Package packed tells CBOR and MessagePack from each other and from bytes that are neither, and has what their editors
+// share. It knows the grammar of neither, and may not import them.
 package packed
 
 import (
@@ -107,18 +107,22 @@ func (p *Walk) String(data []byte) {
 }
 
 // Element reads one value of an array. The value function leaves one value, or after an error at most one.
+// The value's Note is where it starts, with any tags that the tree does not show.
 func (p *Walk) Element(value func()) {
-	mark := p.B.Mark()
+	mark, start := p.B.Mark(), p.At
 	p.branch = false
 	value()
 	if p.Err != nil && !p.branch {
 		p.B.Drop(mark)
+	} else if p.B.Mark() > mark {
+		p.B.Member(start, p.At)
+		p.B.Note(start)
 	}
 }
 
 // Member reads one key of a map, and its value.
 func (p *Walk) Member(value func()) {
-	mark := p.B.Mark()
+	mark, start := p.B.Mark(), p.At
 	value()
 	if p.Err != nil {
 		p.B.Drop(mark)
@@ -135,6 +139,7 @@ func (p *Walk) Member(value func()) {
 		return
 	}
 	p.B.Pair()
+	p.B.Member(start, p.At)
 }
 
 // Close weighs a map or an array, and closes it over the values since a mark.

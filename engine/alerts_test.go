@@ -183,6 +183,17 @@ func TestASaveThatCannotBeDecodedIsAnAlertOnce(t *testing.T) {
 	}
 }
 
+func TestAFileThatPassesForINIAndThenForTOMLIsNoAlert(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		m := w.alone()
+		for _, content := range []string{"[hero]\nhp = 100\n", "[hero]\nhp = [1]\n", "[hero]\nhp = 300\n", one} {
+			m.write(save, content)
+			pass(10 * time.Second)
+		}
+		m.alerted("@4: its format changed from ini to json")
+	})
+}
+
 func TestAChangeOfFormatIsAnAlertOnce(t *testing.T) {
 	inBubble(t, func(t *testing.T, w *world) {
 		m := w.alone()

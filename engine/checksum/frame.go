@@ -24,7 +24,7 @@ var opening = regexp.MustCompile(`[{[<]`)
 
 // findBody finds the body of a file that is no document as a whole, because of its frame.
 func (s *Save) findBody() {
-	isDocument := s.file.Editable() && s.file.Cause == ""
+	isDocument := s.file.Editable() && s.file.Cause == "" && !s.file.IsLines()
 	isClosed := s.file.Proof == format.Broken || s.file.Wrapped || s.file.Refusal != nil
 	if isDocument || isClosed || s.file.Members() != nil {
 		return

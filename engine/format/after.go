@@ -70,6 +70,8 @@ func (p Past) matters(data []byte, now *Document) bool {
 		return now.StatesLength() && now.Cause != "" // an overwrite that is cut short can leave the length right
 	case p.Kind == Binary:
 		return false
+	case now.Lenient() && rowNamed(p.Kind).lenient() && now.Kind() != p.Kind:
+		return true // one such format, cut short, reads to its end as another
 	case now.Format != Binary && now.Cause == "" && len(now.Layers) == 0:
 		// It reads to its end, but a text that is made of lines takes zeros and leftovers for its own.
 		return now.text && (size == p.Good.Size || size == p.Damaged.Size || hasZeroRun(data, textHole))

@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"savescope/engine/layer"
@@ -49,9 +50,9 @@ func (o *opener) openMembers(doc *Document) {
 		if member.Refusal != nil && !member.Wrapped && member.Tree == nil {
 			o.tooLarge = append(o.tooLarge, member.Refusal)
 		}
-		if member.Tree != nil && doc.Format == Binary {
+		if member.Fields() != nil && doc.Format == Binary {
 			doc.Format = member.Format
-		} else if member.Tree != nil && doc.Format != member.Format {
+		} else if member.Fields() != nil && doc.Format != member.Format {
 			doc.Format = mixed
 		}
 		if member.Refusal != nil && doc.Refusal == nil {
@@ -60,6 +61,10 @@ func (o *opener) openMembers(doc *Document) {
 		doc.Locked = doc.Locked || member.Locked && member.Wrapped
 		root.Children = append(root.Children, o.memberNode(m, member))
 		doc.members = append(doc.members, member)
+	}
+	isLines := func(member Document) bool { return member.IsLines() }
+	if i := slices.IndexFunc(doc.members, isLines); i >= 0 && doc.Format == Binary { // else it is only a note
+		doc.Format = doc.members[i].Format
 	}
 	doc.Tree = root
 }

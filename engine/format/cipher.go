@@ -17,14 +17,14 @@ func (v Verdict) Decrypted() bool {
 }
 
 // Unencrypted reports whether the file surely has no cipher around any part of it. That is false for a file or a member
-// that is not decoded, since it may be a cipher's output.
+// that is not decoded, or only as lines, since it may be a cipher's output.
 func (d *Document) Unencrypted() bool {
 	for i := range d.members {
 		if !d.members[i].Unencrypted() && !d.members[i].Picture() {
 			return false
 		}
 	}
-	return d.Tree != nil && !d.Decrypted()
+	return d.Fields() != nil && !d.Decrypted()
 }
 
 // Picture reports whether the file is a PNG or a JPEG, as a save's thumbnail is. It can look like a cipher.

@@ -28,11 +28,14 @@ func (d *Document) Gaps() (gaps []Gap) {
 		}
 	}
 	switch {
-	case d.members != nil, d.Tree != nil && d.Cause == "":
+	case d.members != nil, d.Fields() != nil && d.Cause == "":
 		return gaps
 	case d.Cause != "" && !d.Picture():
 		onlyLooksEncrypted := d.Locked && !d.Wrapped // as any packed format that we do not read may
 		return []Gap{{Cause: d.Cause, Usual: d.ended && d.Tree != nil || onlyLooksEncrypted}}
+	}
+	if d.IsLines() {
+		return []Gap{{Cause: "it is plain text, which does not show whether it is complete", Usual: true}}
 	}
 	if cause := zeroedEarly(d.Payload); cause != "" {
 		return []Gap{{Cause: cause}}

@@ -16,7 +16,9 @@ var manifestFormats = [][2]string{
 	{"JSON", "json"}, {"Easy Save", "json"}, {"XML", "xml"}, {"NBT", "nbt"}, {"Lua", "lua"}, {"GVAS", "gvas"},
 	{"store_var", "godot"},
 	{"ConfigFile", "ini"}, {"BinaryFormatter", "binaryformatter"}, {"MessagePack", "msgpack"},
-	{"CBOR", "cbor"}, {"SQLite", "sqlite"}, {"", format.Binary},
+	{"CBOR", "cbor"}, {"SQLite", "sqlite"},
+	{"TOML", "toml"}, {"YAML", "yaml"}, {"key=value lines", "text"},
+	{"", format.Binary},
 }
 
 // manifestValues are what the manifest's notes and format column say, as FIELD=VALUE.

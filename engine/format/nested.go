@@ -56,7 +56,7 @@ func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), 
 // nests reports whether the document that a value opens as is sure enough to take its place in the tree.
 // One that was encrypted never does, so that a bundle cannot give it away.
 func (d *Document) nests(in tree.Kind) bool {
-	if d.Tree == nil || !d.Tree.Branch() || d.Cause != "" || d.Decrypted() {
+	if d.Fields() == nil || !d.Tree.Branch() || d.Cause != "" || d.Decrypted() {
 		return false
 	}
 	if in == tree.String && len(d.Layers) == 0 { // else a name in brackets could pass for a list in some format

@@ -21,6 +21,8 @@ type opener struct {
 	misses   int  // how many values have looked like nested documents, and were none
 	spans    bool // they are recorded beside the tree
 
+	onlyLines bool // the data is a payload, of which only the lines are wanted
+
 	skimmer *Skimmer // nil if the whole tree is wanted
 
 	treeSize int64   // the memory of the trees that it has built
@@ -30,6 +32,9 @@ type opener struct {
 }
 
 func (o *opener) open(data []byte) Document {
+	if o.onlyLines {
+		return o.openLines(data)
+	}
 	o.opts.Recognise = (&opener{opts: o.opts}).recognise
 	stack := o.unwrap(data)
 	doc := Document{Payload: stack.Payload, stack: stack, limits: o.limits, Verdict: Verdict{
@@ -56,6 +61,7 @@ func (o *opener) open(data []byte) Document {
 	if stack.LooksEncrypted && doc.format == nil && doc.Refusal == nil {
 		doc.Cause, doc.Locked = "it may be encrypted, and no password at hand opens it", true
 	}
+	o.fallBack(&doc)
 	if stack.Proved && doc.Proof != Broken {
 		doc.Proof = Whole // the game meant these bytes, whatever we make of them
 	}

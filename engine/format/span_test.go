@@ -61,8 +61,9 @@ func TestEveryStoredValueOfTheCorpusHasASpan(t *testing.T) {
 func TestWhatEachFormatCanDo(t *testing.T) {
 	for _, name := range append(Names(), Binary, mixed) {
 		v := Verdict{Format: name}
+		lenient := name == "ini" || name == "toml"
 		got := [3]bool{v.IsJSON(), v.NestsBody(), v.Lenient()}
-		if want := [3]bool{name == "json" || name == "jsonl", name == "json", name == "ini"}; got != want {
+		if want := [3]bool{name == "json" || name == "jsonl", name == "json", lenient}; got != want {
 			t.Errorf("%s: IsJSON, NestsBody and Lenient are %v, want %v", name, got, want)
 		}
 	}

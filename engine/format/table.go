@@ -1,6 +1,8 @@
 package format
 
 import (
+	"slices"
+
 	"savescope/engine/format/cborfmt"
 	"savescope/engine/format/defold"
 	"savescope/engine/format/gvas"
@@ -9,14 +11,17 @@ import (
 	"savescope/engine/format/internal/edit"
 	"savescope/engine/format/internal/lex"
 	"savescope/engine/format/jsonfmt"
+	"savescope/engine/format/lines"
 	"savescope/engine/format/lua"
 	"savescope/engine/format/msgpackfmt"
 	"savescope/engine/format/nbtfmt"
 	"savescope/engine/format/nrbf"
 	"savescope/engine/format/outline"
 	"savescope/engine/format/sqlitefmt"
+	"savescope/engine/format/tomlfmt"
 	"savescope/engine/format/variant"
 	"savescope/engine/format/xmlfmt"
+	"savescope/engine/format/yamlfmt"
 	"savescope/engine/tree"
 )
 
@@ -47,6 +52,11 @@ var formats = []row{
 	},
 	{name: "lua", read: lua.Read, cost: rearranging, text: &textForm{read: lua.Read, closure: lua.Closure}},
 	{
+		name: "toml", read: tomlfmt.Read, cost: rearranging, editor: tomlfmt.Editor,
+		// Damaged TOML reads as INI, whose rules find the damage.
+		text: &textForm{read: ini.Read, closure: ini.Closure, hasOldTail: tomlHasOldTail, lenient: true},
+	},
+	{
 		name: "ini", read: ini.Read, cost: rearranging,
 		text: &textForm{read: ini.Read, closure: ini.Closure, hasOldTail: ini.HasOldTail, lenient: true},
 	},
@@ -54,6 +64,20 @@ var formats = []row{
 	{name: "godot", read: variant.Read, cost: rearranging},
 	{name: "cbor", read: cborfmt.Reader(msgpackfmt.Grammar()), cost: copyingStrings, editor: cborfmt.Editor},
 	{name: "msgpack", read: msgpackfmt.Reader(cborfmt.Grammar()), cost: copyingStrings, editor: msgpackfmt.Editor},
+}
+
+// fallbacks are tried for a tree if no format claims a payload. They prove nothing, so the sync path never reads them:
+// to Check, such a payload is Binary. The last one takes any text.
+var fallbacks = []row{
+	{
+		name: "yaml", read: yamlfmt.Read, cost: rearranging, working: yamlfmt.WorkingMemory, editor: yamlfmt.Editor,
+		nanSpellings: []string{".nan", ".NaN", ".NAN"},
+	},
+	{name: "text", read: lines.Read, cost: copyingStrings, editor: lines.Editor},
+}
+
+func tomlHasOldTail(src, before []byte, own int) bool {
+	return ini.HasOldTail(src, before, own) && !tomlfmt.RulesOutOldTail(src, own)
 }
 
 var jsonText = &textForm{read: jsonfmt.ReadAny, closure: jsonfmt.Closure, json: true}
@@ -93,6 +117,8 @@ type row struct {
 	nestsBody bool
 }
 
+func (r *row) lenient() bool { return r.text != nil && r.text.lenient }
+
 // textForm is what it takes to tell damage in a text format from a dialect that we lack.
 type textForm struct {
 	read    decode.Reader // the format's own, or one that also takes what a damaged file of the format may turn into
@@ -106,9 +132,11 @@ type textForm struct {
 
 // rowNamed returns a row that can do nothing for a name that is no format's, such as Binary.
 func rowNamed(name string) *row {
-	for i := range formats {
-		if formats[i].name == name {
-			return &formats[i]
+	for _, rows := range [][]row{formats, fallbacks} {
+		for i := range rows {
+			if rows[i].name == name {
+				return &rows[i]
+			}
 		}
 	}
 	return &row{name: name}
@@ -116,7 +144,7 @@ func rowNamed(name string) *row {
 
 // Names lists the formats, as Verdict.Format names them.
 func Names() (names []string) {
-	for _, f := range formats {
+	for _, f := range slices.Concat(formats, fallbacks) {
 		names = append(names, f.name)
 	}
 	return names

@@ -66,10 +66,7 @@ func (v Verdict) IsJSON() bool {
 }
 
 // Lenient reports whether the format takes nearly any lines of text, so that to be read as it proves little.
-func (v Verdict) Lenient() bool {
-	text := rowNamed(v.Format).text
-	return text != nil && text.lenient
-}
+func (v Verdict) Lenient() bool { return rowNamed(v.Format).lenient() }
 
 // NestsBody reports whether the format can be edited and, if other bytes follow a document, shows that document as
 // the first child of the tree.

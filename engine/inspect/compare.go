@@ -25,12 +25,15 @@ type Comparison struct {
 	Coarse        bool // there were too many to list, so some objects or lists are one change as a whole
 }
 
-// Compare goes field by field where both saves can be decoded.
+// Compare goes field by field where both saves can be decoded, and line by line where both are other text.
 func Compare(before, after *Save) Comparison {
-	c := Comparison{Before: before, After: after}
+	c := Comparison{Before: before.ForViewing(), After: after.ForViewing()}
+	if before != nil && c.Before.IsLines() != c.After.IsLines() { // lines and fields have nothing in common
+		c = Comparison{Before: before, After: after}
+	}
 	if c.ByField() {
 		most := max(cmp.Or(after.options.MaxMemory, memory.DefaultLimit)/memoryPerChange, leastChanges)
-		c.Changes, c.Coarse = tree.DiffUpTo(before.Tree, after.Tree, int(min(most, math.MaxInt32)))
+		c.Changes, c.Coarse = tree.DiffUpTo(c.Before.Tree, c.After.Tree, int(min(most, math.MaxInt32)))
 	}
 	return c
 }

@@ -61,6 +61,20 @@ func (s *Save) UpToCut() *tree.Node {
 	return nil
 }
 
+// ForViewing returns the save itself or, if it is a text that its format stops in, a copy with its lines for a Tree.
+func (s *Save) ForViewing() *Save {
+	if s == nil || s.Decoder != "" || s.Damaged() || s.UpToCut() != nil {
+		return s
+	}
+	lines, ok := s.AsLines()
+	if !ok {
+		return s
+	}
+	shown := *s
+	shown.Document = lines
+	return &shown
+}
+
 // Keyring holds the reader's password, and the keys that it has been stretched into. The zero value
 // has only the config's. It is safe for concurrent use.
 type Keyring struct {

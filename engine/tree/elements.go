@@ -63,7 +63,7 @@ func (e *Elements) name(g group, i int) (string, bool) {
 	case g.keyed:
 		return g.nodes[i].Key, true
 	}
-	return "[" + strconv.Itoa(i) + "]", true
+	return "[" + strconv.Itoa(g.first+i) + "]", true
 }
 
 // All yields the later save's elements in order, and then those that only the earlier one has.

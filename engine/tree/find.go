@@ -180,8 +180,9 @@ func (n *Node) matchChild(steps []step) (child, used int, err error) {
 		child, err = n.only(s.identity+"="+s.key, func(c *Node) bool { return c.has(*s) })
 		return child, 1, err
 	case n.Kind == List:
-		if i, err := strconv.Atoi(s.key); err == nil && i >= 0 && i < len(n.Children) {
-			return i, 1, nil
+		first := n.FirstPosition()
+		if i, err := strconv.Atoi(s.key); err == nil && i >= first && i-first < len(n.Children) {
+			return i - first, 1, nil
 		}
 		return -1, 0, nil
 	}
@@ -261,7 +262,7 @@ func (n *Node) describeMissing(s step) string {
 	case len(n.Children) == 0:
 		return "is empty"
 	case n.Kind == List && s.identity == "":
-		return fmt.Sprintf("is a list, from [0] to [%d]", len(n.Children)-1)
+		return fmt.Sprintf("is a list, from [%d] to [%d]", n.FirstPosition(), n.FirstPosition()+len(n.Children)-1)
 	}
 	want := quoteOdd(s.key)
 	if s.identity != "" {

@@ -114,19 +114,19 @@ func position(i int) *Node { return &Node{Kind: Number, Text: strconv.Itoa(i)} }
 // gap pairs the elements between two equal ones. Where one side has more, those least like their partners are the extra
 // ones.
 func (d *differ) gap(path string, before []Node, parent *Node, from, to pair) {
-	after := parent.Children
+	after, first := parent.Children, parent.FirstPosition()
 	for i, j := from.before, from.after; !d.overflowed && (i < to.before || j < to.after); {
 		extra := (to.after - j) - (to.before - i)
 		switch {
 		case i == to.before, extra > 0 && d.likeness(&before[i], &after[j+1]) > d.likeness(&before[i], &after[j]):
-			d.add(Add, elementPath(path, "", nil, j), nil, &after[j])
+			d.add(Add, elementPath(path, "", nil, first+j), nil, &after[j])
 			j++
 		case j == to.after, extra < 0 && d.likeness(&before[i+1], &after[j]) > d.likeness(&before[i], &after[j]):
-			d.remove(elementPath(path, "", nil, i), &before[i], parent)
+			d.remove(elementPath(path, "", nil, first+i), &before[i], parent)
 			i++
 		default:
 			if !d.identical(&before[i], &after[j]) {
-				d.node(elementPath(path, "", nil, j), &before[i], &after[j])
+				d.node(elementPath(path, "", nil, first+j), &before[i], &after[j])
 			}
 			i, j = i+1, j+1
 		}

@@ -92,6 +92,9 @@ type family struct {
 
 // newFamily returns false where the children cannot be told apart.
 func newFamily(ours, theirs, base *Node) (f family, ok bool) {
+	if base.IsLines() {
+		return newLineFamily(ours, theirs, base)
+	}
 	f.nodes = [3]*Node{ours, theirs, base}
 	if base.Kind == List {
 		f.identity = identityKey(base.Children, ours.Children, theirs.Children)

@@ -23,11 +23,12 @@ func (n *Node) FindOpening(f Field) (Opening, error) {
 	last := f.steps[len(f.steps)-1]
 	trail, err := n.Find(Field{f.steps[:len(f.steps)-1]})
 	if err == nil && n.At(trail).Kind == List && last.index >= 0 {
-		if size := len(n.At(trail).Children); last.index > size {
-			const format = "%s has %d elements, so a new one can be from [0] to [%[2]d]"
-			return Opening{}, fmt.Errorf(format, cmp.Or(n.PathOf(trail), "the save"), size)
+		size, first := len(n.At(trail).Children), n.At(trail).FirstPosition()
+		if last.index < first || last.index > first+size {
+			const format = "%s has %d elements, so a new one can be from [%d] to [%d]"
+			return Opening{}, fmt.Errorf(format, cmp.Or(n.PathOf(trail), "the save"), size, first, first+size)
 		}
-		return Opening{Parent: trail, Before: last.index}, nil
+		return Opening{Parent: trail, Before: last.index - first}, nil
 	}
 	if notFound == nil {
 		return n.openingAt(f, found)

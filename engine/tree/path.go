@@ -63,7 +63,7 @@ func (n *Node) ChildSteps() func(index int) string {
 		return func(i int) string { return quoteOdd(n.Children[i].Key) }
 	}
 	identity := identityKey(n.Children)
-	return func(i int) string { return elementStep(identity, &n.Children[i], i) }
+	return func(i int) string { return elementStep(identity, &n.Children[i], i+n.FirstPosition()) }
 }
 
 // PathOf spells out a trail.

@@ -121,6 +121,7 @@ func (l *Leg) SameWildcard(other *Leg) bool {
 type group struct {
 	nodes []Node
 	keyed bool // they are an object's members
+	first int  // the position of the first one
 }
 
 // elements returns what the wildcard that ends some legs stands for. n may be nil.
@@ -129,7 +130,7 @@ func (n *Node) elements(legs []Leg) group {
 	case n == nil, n.Kind == Null:
 		return group{}
 	case n.Kind == List:
-		return group{nodes: n.Children}
+		return group{nodes: n.Children, first: n.FirstPosition()}
 	case n.Kind == Object && !slices.ContainsFunc(legs, n.isOnlyElement):
 		return group{nodes: n.Children, keyed: true}
 	}

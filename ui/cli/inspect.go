@@ -146,6 +146,9 @@ func (cmd *inspectCommand) showSizes(ctx context.Context, f file, save *inspect.
 
 func (cmd *inspectCommand) showFields(save *inspect.Save, field tree.Field) (err error) {
 	root := cmp.Or(save.Tree, save.UpToCut())
+	if root == nil && cmd.path == "" {
+		root = save.ForViewing().Tree
+	}
 	report := inspection{factsOf(save), inspect.Plain{Node: root, Abridger: cmd.bound.forJSON()}}
 	report.Partial = root != nil && save.MayBeCut()
 	if cmd.path != "" {

@@ -24,6 +24,8 @@ var logs = map[string]string{
 	"JSON":    `{"level":"info","message":"started","timestamp":"2026-01-02T10:00:00Z"}` + "\n",
 	"HTML":    "<html><body><p>started the game</p></body></html>\n",
 	"C":       "started the game\n\x00no sound device\n\x00",
+	"YAML":    "- event: started\n  threads: 2\n- event: no sound\n",
+	"TOML":    "[[entry]]\nat = 10:00:00\nstart = \"10:00:00\"\nend = \"10:00:01\"\n",
 	"a count": "1 thread started\n2 threads started\n",
 }
 

@@ -92,7 +92,7 @@ func (c *checker) checkNaN(before, after *version, found *findings) {
 		found.keep(stood)
 		return
 	}
-	root := c.open(after).Tree
+	root := c.open(after).Fields()
 	if root == nil {
 		found.keep(stood)
 		return
@@ -145,13 +145,24 @@ func (c *checker) checkFormat(before, after *version, found *findings) {
 		text := fmt.Sprintf("savescope cannot decode it (%s), so it syncs as opaque bytes", cause)
 		found.hits = append(found.hits, text)
 		found.raise(gapAlert, []string{text}, nil)
-	case was.Fields && is.Kind != "" && is.Kind != was.Kind:
+	case was.Fields && is.Kind != "" && is.Kind != was.Kind && c.changesFormat(before, after):
 		text := fmt.Sprintf("its format changed from %s to %s", was.Kind, is.Kind)
 		if !is.Fields {
 			text += ", so it syncs as opaque bytes"
 		}
 		found.once(text)
 	}
+}
+
+// changesFormat reads both versions afresh, since an earlier release may have stored another name for the same format.
+// The formats that take nearly any lines are much alike, and a file may pass for another of them from save to save.
+func (c *checker) changesFormat(before, after *version) bool {
+	if c.load(before) == nil || c.load(after) == nil {
+		return true
+	}
+	was, is := format.Check(before.data, c.settings.Layers), format.Check(after.data, c.settings.Layers)
+	alike := was.Lenient() && is.Lenient() && slices.Equal(was.Layers, is.Layers)
+	return was.Kind() != is.Kind() && !alike
 }
 
 // mayHoldNaN spares most saves their tree.
@@ -164,7 +175,7 @@ func (c *checker) mayHoldNaN(v *version) bool {
 func (c *checker) undoes(save, written, displaced *version) bool {
 	content := func(v *version) overwrite.Save {
 		doc := c.open(v)
-		return overwrite.Save{Tree: doc.Tree, Payload: doc.Payload}
+		return overwrite.Save{Tree: doc.Fields(), Payload: doc.Payload}
 	}
 	earlier := []overwrite.Earlier{{Open: func() overwrite.Save { return content(displaced) }, Loadable: true}}
 	verdict, _ := overwrite.Judge(content(save), content(written), earlier)

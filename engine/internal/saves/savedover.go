@@ -80,5 +80,5 @@ func (s *savedOver) open(data []byte) overwrite.Save {
 	layers := s.layers
 	layers.MaxPayload = min(layers.PayloadLimit(), largestCompared)
 	doc := format.Open(data, layers)
-	return overwrite.Save{Tree: doc.Tree, Payload: doc.Payload}
+	return overwrite.Save{Tree: doc.Fields(), Payload: doc.Payload}
 }

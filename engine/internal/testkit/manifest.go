@@ -33,7 +33,6 @@ var knownGaps = map[string]Gap{
 	"godot/savegame.res":        {Format: "binary"},
 	// These are taken for another format.
 	"text/paradox-header.txt": {Format: "ini"},
-	"text/save.toml":          {Format: "ini"},
 	// This is read in part: Ren'Py's pickle is not.
 	"renpy/1-1-LT1.save": {Layers: "zip", Format: "json"},
 }

@@ -14,7 +14,8 @@ var textLayers = []string{"base64", "deflate", "lz-string", "aes"}
 
 // fallBack gives a tree to a text that no format has claimed. It changes nothing of the document's proof.
 func (o *opener) fallBack(doc *Document) {
-	if !o.build || doc.Format != Binary || doc.Wrapped || doc.Refusal != nil || doc.stack.Members != nil {
+	unknown := doc.Format == Binary && !doc.Wrapped && doc.Refusal == nil && doc.stack.Members == nil
+	if !o.build || !unknown || o.requested() >= 0 && o.archives == 0 {
 		return
 	}
 	if len(doc.Layers) == 0 {
@@ -22,12 +23,17 @@ func (o *opener) fallBack(doc *Document) {
 	}
 	for i := range fallbacks {
 		b := o.newBuilder()
-		if _, claimed := o.read(&fallbacks[i], doc.Payload, b); claimed {
-			doc.format, doc.Format, doc.text = &fallbacks[i], fallbacks[i].name, true
-			o.setTree(doc, b)
-			o.openNested(doc)
+		if _, claimed := o.read(&fallbacks[i], doc.Payload, b); !claimed && o.unread == nil {
+			continue
+		}
+		doc.format, doc.Format, doc.text = &fallbacks[i], fallbacks[i].name, true
+		if o.unread != nil { // it starts as this format does, and is too large to be tried
+			doc.refuse(o.unread)
 			return
 		}
+		o.setTree(doc, b)
+		o.openNested(doc)
+		return
 	}
 }
 

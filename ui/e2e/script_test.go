@@ -140,6 +140,7 @@ func TestScripts(t *testing.T) {
 			w := worldAt(env.WorkDir)
 			env.Values[worldKey{}] = w
 			env.Vars = append(env.Vars, "SAVESCOPE_HOME="+w.path("home"), raceOptions)
+			env.Setenv("BINARY", "\x01") // a file that has it is no text
 			env.Defer(func() {
 				if err := w.close(); err != nil {
 					t.Error(err)

@@ -61,6 +61,8 @@ func otherValue(n *tree.Node) string {
 		return hex.EncodeToString([]byte(n.Text)) + "0a0b0c0d"
 	case strings.HasPrefix(n.Text, "$iref:"):
 		return "$iref:0"
+	case strings.HasPrefix(n.Text, "ExtResource("):
+		return "null"
 	case len(n.Text) >= 8 && (notDate == nil || notHex == nil): // a date, a duration or a GUID
 		digit := strings.IndexAny(n.Text[1:], "0123456789") + 1
 		return n.Text[:digit] + string(n.Text[digit]^1) + n.Text[digit+1:]

@@ -14,7 +14,7 @@ import (
 // manifestFormats gives our name for the first of these words that a manifest's format column has.
 var manifestFormats = [][2]string{
 	{"JSON", "json"}, {"Easy Save", "json"}, {"XML", "xml"}, {"NBT", "nbt"}, {"Lua", "lua"}, {"GVAS", "gvas"},
-	{"store_var", "godot"},
+	{"store_var", "godot"}, {"Godot binary resource", "godot-resource"}, {"key=value", "ini"},
 	{"ConfigFile", "ini"}, {"BinaryFormatter", "binaryformatter"}, {"MessagePack", "msgpack"},
 	{"CBOR", "cbor"}, {"SQLite", "sqlite"},
 	{"TOML", "toml"}, {"YAML", "yaml"}, {"key=value lines", "text"},

@@ -5,6 +5,7 @@ import (
 
 	"savescope/engine/format/cborfmt"
 	"savescope/engine/format/defold"
+	"savescope/engine/format/godotres"
 	"savescope/engine/format/gvas"
 	"savescope/engine/format/ini"
 	"savescope/engine/format/internal/decode"
@@ -31,6 +32,7 @@ var formats = []row{
 	{name: "gvas", read: gvas.Read, cost: decode.Cost{Copies: 8, Stacks: 1}, editor: gvas.Editor()},
 	{name: "defold", read: defold.Read, cost: rearranging, editor: defold.Editor},
 	{name: "binaryformatter", read: nrbf.Read, cost: rearranging},
+	{name: "godot-resource", read: godotres.Read, cost: rearranging, editor: godotres.Editor},
 	{
 		name: "json", read: jsonfmt.Read, cost: sharingText, text: jsonText,
 		editor: jsonfmt.Editor, firstValue: jsonfmt.FirstValue,
@@ -52,16 +54,20 @@ var formats = []row{
 	},
 	{name: "lua", read: lua.Read, cost: rearranging, text: &textForm{read: lua.Read, closure: lua.Closure}},
 	{
+		name: "godot-text", read: ini.ReadValues, cost: rearranging, editor: ini.ValuesEditor,
+		text: &textForm{read: ini.ReadValues, closure: ini.Closure},
+	},
+	{
 		name: "toml", read: tomlfmt.Read, cost: rearranging, editor: tomlfmt.Editor,
 		// Damaged TOML reads as INI, whose rules find the damage.
 		text: &textForm{read: ini.Read, closure: ini.Closure, hasOldTail: tomlHasOldTail, lenient: true},
 	},
 	{
-		name: "ini", read: ini.Read, cost: rearranging,
+		name: "ini", read: ini.Read, cost: rearranging, editor: ini.Editor,
 		text: &textForm{read: ini.Read, closure: ini.Closure, hasOldTail: ini.HasOldTail, lenient: true},
 	},
 	{name: "nbt", read: nbtfmt.Read, cost: copyingStrings, editor: nbtfmt.Editor},
-	{name: "godot", read: variant.Read, cost: rearranging},
+	{name: "godot", read: variant.Read, cost: rearranging, editor: variant.Editor},
 	{name: "cbor", read: cborfmt.Reader(msgpackfmt.Grammar()), cost: copyingStrings, editor: cborfmt.Editor},
 	{name: "msgpack", read: msgpackfmt.Reader(cborfmt.Grammar()), cost: copyingStrings, editor: msgpackfmt.Editor},
 }

@@ -19,6 +19,7 @@ import (
 // What Godot's open_compressed writes: a header, the size of each block, the blocks, and the magic again.
 const (
 	gcpfMagic     = "GCPF"
+	rsccMagic     = "RSCC" // a binary resource, in the same layout
 	gcpfName      = "Godot's compressed file"
 	gcpfMinFastLZ = 16 // a shorter block is padded with zeros first
 )
@@ -40,7 +41,8 @@ type gcpfHeader struct {
 func (h gcpfHeader) blocks() int64 { return int64(h.Length/h.BlockSize) + 1 }
 
 func unwrapGodotCompressed(data []byte, opts Options) (unwrapped, error) {
-	if !bytes.HasPrefix(data, []byte(gcpfMagic)) || isText(data) {
+	marked := bytes.HasPrefix(data, []byte(gcpfMagic)) || bytes.HasPrefix(data, []byte(rsccMagic))
+	if !marked || isText(data) {
 		return unwrapped{}, errOther
 	}
 	var h gcpfHeader
@@ -81,7 +83,7 @@ func unwrapGodotCompressed(data []byte, opts Options) (unwrapped, error) {
 	payload, err := blocks.out.bytes()
 	inner := unwrapped{payload: payload}
 	switch {
-	case !bytes.HasPrefix(rest, []byte(gcpfMagic)):
+	case !bytes.HasPrefix(rest, h.Magic[:]):
 		return unwrapped{}, &BrokenError{gcpfName + " lacks its closing mark"}
 	case len(rest) == len(gcpfMagic):
 		inner.proved, inner.wrap = h.Mode == gcpfZlib || h.Mode == gcpfGzip, h.wrap
@@ -182,7 +184,7 @@ func (h gcpfHeader) write(payload []byte, compress func([]byte) ([]byte, error))
 		body = append(body, block...)
 		payload = payload[size:]
 	}
-	return slices.Concat(file, body, []byte(gcpfMagic)), nil
+	return slices.Concat(file, body, h.Magic[:]), nil
 }
 
 func gcpfCompressor(mode uint32) (func([]byte) ([]byte, error), error) {
@@ -210,12 +212,12 @@ func gcpfFraming(mode uint32) (framing, bool) {
 	return zlibFraming, mode == gcpfZlib
 }
 
-// splitGodotCompressed takes the first block's note for that of all.
+// splitGodotCompressed takes the first block's note for that of all. A resource has no recipe, since it is in zstd.
 func splitGodotCompressed(data []byte, opts Options, _ []byte) (payload, note []byte, ok bool) {
 	var h gcpfHeader
 	start, err := binary.Decode(data, binary.LittleEndian, &h)
 	f, deflated := gcpfFraming(h.Mode)
-	if err != nil || !deflated || h.BlockSize < minRecipeBlock {
+	if err != nil || string(h.Magic[:]) != gcpfMagic || !deflated || h.BlockSize < minRecipeBlock {
 		return nil, nil, false
 	}
 	inner, err := unwrapGodotCompressed(data, opts)

@@ -136,6 +136,10 @@ var shapes = []shape{
 		counted(func(n int) string { return "\x0a\x00\x00\x09\x00\x04list\x01" + big(n) }, "\x00", "\x00"),
 	},
 	{"godot", "nulls", counted(func(n int) string { return little(8+4*n, 19, n) }, little(0), "")},
+	{"godot", "bare", counted(func(n int) string { return little(28, n) }, little(2, 1), "")},
+	{"godot-resource", "numbers", counted(godotResource, little(3, 1), "RSRC")},
+	{"godot-resource", "paths", counted(godotResource, little(22, 2, 0, 0), "RSRC")},
+	{"godot-text", "vectors", filled("[", "Vector2(0,0),", "0]")},
 	{"godot", "vectors", counted(func(n int) string { return little(8+8*n, 24, n) }, little(1, 1), "")},
 	{"cbor", "numbers", counted(func(n int) string { return "\xd9\xd9\xf7\x9a" + big(n) }, "\x01", "")},
 	{"cbor", "tags", counted(func(n int) string { return "\xd9\xd9\xf7\x9a" + big(n) }, "\xc6\xc6\xc6\x01", "")},
@@ -238,6 +242,14 @@ func asZip(members int) func(*testing.T, []byte) []byte {
 		must(t, w.Close())
 		return out.Bytes()
 	}
+}
+
+// godotResource is the start of a resource whose one property is a list of n values. Its table has one long name.
+func godotResource(n int) string {
+	text := func(s string) string { return little(len(s)+1) + s + "\x00" }
+	head := "RSRC" + little(0, 0, 3, 2, 3) + text("Resource") + strings.Repeat("\x00", 64) +
+		little(1) + text(strings.Repeat("a", 4000)) + little(0, 1) + text("res://a")
+	return head + little(len(head)+8, 0) + text("Resource") + little(1, 0, 30, n)
 }
 
 // asGodotBlock is Godot's compressed file with all of the payload in its first block.

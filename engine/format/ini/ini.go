@@ -1,4 +1,4 @@
-// Package ini reads plain INI, Unreal's dialect of it, and Godot's ConfigFile and text resources.
+// Package ini reads and edits plain INI, Unreal's dialect of it, and Godot's ConfigFile, text resources and var_to_str.
 // It knows nothing of layers or of other formats.
 package ini
 
@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"savescope/engine/format/internal/decode"
@@ -24,14 +23,17 @@ type parser struct {
 	literalParser
 	godot bool
 
-	section    string // the open one's key, when building
-	start      int    // its mark
+	open       section // the one that is being read
 	sections   int
 	worded     bool // the first one's name starts with a letter
 	spaced     bool // an empty line follows it, as Godot writes
 	good, weak int  // keys that do and do not tell INI from other text
 	stray      int  // lines that are not INI
+	titled     bool // the first of those comes before any key
+	nested     bool // it has a block or a table, which plain INI would flatten
 	cut        bool // it surely is Godot's, and ends inside a value
+	quoted     int  // values that are a string in quotes
+	padded     bool // a key has a space before its equals sign
 }
 
 // Read reads a file in either dialect. It never proves a file whole, since it can be cut between two lines.
@@ -41,21 +43,12 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 		return decode.Reading{}, false
 	}
 	src = bytes.TrimRight(src, "\x00")
-	p := scan(src, true, nil)
-	if p.Err != nil && !p.cut && !errors.Is(p.Err, decode.ErrTooDeep) {
-		if p = scan(src, false, nil); p.Err != nil {
-			return decode.Reading{}, false
-		}
-	}
-	onlySections := p.worded && p.stray+p.weak == 0
-	if !onlySections && (p.good == 0 || p.good < p.weak || p.good < 2*p.stray) {
+	p, claimed := choose(src)
+	if !claimed {
 		return decode.Reading{}, false
 	}
-	if p.good < 2 && p.sections == 0 && !isPrintable(lex.FirstLine(bytes.TrimSpace(src))) {
-		return decode.Reading{}, false // one line of noise with an = in it
-	}
 	if b != nil {
-		scan(src, p.godot, b)
+		scan(src, p.isGodot(), b)
 	}
 	if p.Err != nil {
 		return decode.Stopped("Godot's ConfigFile", p.Err, p.At, len(payload)), true
@@ -66,8 +59,15 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 	return decode.Reading{}, true
 }
 
-func isPrintable(line []byte) bool {
-	return utf8.Valid(line) && !bytes.ContainsFunc(line, unicode.IsControl)
+// choose returns the scan of the first dialect that fits.
+func choose(src []byte) (p parser, claimed bool) {
+	p = scan(src, true, nil)
+	if p.Err != nil && !p.cut && !errors.Is(p.Err, decode.ErrTooDeep) {
+		if p = scan(src, false, nil); p.Err != nil {
+			return p, false
+		}
+	}
+	return p, p.convincing()
 }
 
 // endsInHeader reports whether the last line opens a section's name, and neither closes it nor ends.
@@ -82,20 +82,55 @@ func scan(src []byte, godot bool, b *decode.Builder) parser {
 		switch {
 		case c == '#', bytes.HasPrefix(p.Data[p.At:], []byte("//")):
 			p.line()
+		case c == '[' && p.titled && p.good == 0:
+			p.Fail(decode.ErrSyntax) // a line above the sections is some other format's signature
 		case c == '[' && p.header():
 		case c != '[' && p.entry():
-		case godot, p.sections == 0 && p.good < 2:
+		case godot:
+			p.Fail(decode.ErrSyntax)
+		case p.sections+p.good+p.weak+p.stray == 0 && isTitle(p.head()):
+			p.titled = true
+			p.strayLine()
+		case p.sections == 0 && p.good < 2:
 			p.Fail(decode.ErrSyntax)
 		default:
-			p.stray++
-			from, to := p.line()
-			p.addText(tree.String, from, to)
-			p.b.Name("+$lines")
+			p.strayLine()
 		}
 	}
 	p.closeSection()
 	closeObject(b, 0)
+	b.Note(noteLines)
 	return p
+}
+
+// strayLine reads a line that is neither a key nor a section's name.
+func (p *parser) strayLine() {
+	p.stray++
+	from, to := p.line()
+	p.nested = p.nested || marksBlock(p.Data[from:to])
+	p.addText(tree.String, from, to, formBare)
+	p.b.Name("+$lines")
+	p.recordLines(from)
+}
+
+// recordLines says that the last value takes the lines from that of an offset to the cursor's.
+func (p *parser) recordLines(from int) {
+	if p.b.Editing() {
+		p.open.end = afterLine(p.Data, p.At)
+		p.b.Member(lineStart(p.Data, from), p.open.end)
+	}
+}
+
+// lineStart goes back over the indentation before an offset.
+func lineStart(src []byte, at int) int { return len(bytes.TrimRight(src[:at], " \t")) }
+
+// afterLine returns the offset at which the next line starts.
+func afterLine(src []byte, at int) int {
+	at += len(lex.FirstLine(src[at:]))
+	if bytes.HasPrefix(src[at:], []byte("\r\n")) {
+		at++
+	}
+	return min(at+1, len(src))
 }
 
 // endsLine reports whether only space or a comment is left of a line. The comment needs a space before it,
@@ -134,73 +169,6 @@ func (p *parser) head() []byte {
 	return lex.FirstLine(p.Data[p.At : p.At+min(p.Left(), longestName)])
 }
 
-// header reads a section's header, if this line is one.
-func (p *parser) header() bool {
-	head := p.head()
-	tag, rest, _ := bytes.Cut(head[1:], []byte(" "))
-	if key, _, found := bytes.Cut(rest, []byte("=")); p.godot && found && isSimple(tag) && isSimple(key) {
-		p.attributes(tag)
-		return true
-	}
-	n := 1
-	for n < len(head) && (head[n] != ']' || !endsLine(p.Data[p.At+n+1:])) {
-		n++
-	}
-	name := bytes.TrimSpace(head[1:n])
-	closesEarly := bytes.Contains(name, []byte("] ")) && !bytes.Contains(name, []byte(`\] `))
-	if n == len(head) || len(name) == 0 || isBinary(name) || closesEarly {
-		return false
-	}
-	p.line()
-	if p.sections == 0 {
-		after := p.Data[p.At:]
-		p.worded = lex.IsLetter(name[0]) && isSimple(name)
-		p.spaced = bytes.HasPrefix(after, []byte("\n\n")) || bytes.HasPrefix(after, []byte("\r\n\r\n"))
-	}
-	p.openSection()
-	if p.b != nil {
-		p.section = strings.ReplaceAll(string(name), `\]`, "]")
-	}
-	return true
-}
-
-// attributes reads a header such as [node name="A"]. Sections of one tag make a list, but for the file's own.
-func (p *parser) attributes(tag []byte) {
-	p.openSection()
-	own := bytes.HasPrefix(tag, []byte("gd_"))
-	p.spaced = p.spaced || own
-	if own {
-		p.section = string(tag)
-	} else {
-		p.section = "+" + string(tag)
-	}
-	p.At += 1 + len(tag)
-	for !p.accept(']') && p.Err == nil {
-		mark := p.b.Mark()
-		p.b.Text(tree.String, p.word())
-		p.expect('=')
-		p.value(0)
-		p.b.PairOrDrop(mark)
-	}
-	if p.Err == nil && !endsLine(p.Data[p.At:]) {
-		p.Fail(decode.ErrSyntax)
-	}
-	p.good++
-}
-
-func (p *parser) openSection() {
-	p.closeSection()
-	p.sections++
-	p.start = p.b.Mark()
-}
-
-func (p *parser) closeSection() {
-	if p.sections > 0 {
-		closeObject(p.b, p.start)
-		p.b.Name(p.section)
-	}
-}
-
 // isSimple reports whether a name is one word, as a program would choose it.
 func isSimple(name []byte) bool {
 	for _, c := range name {
@@ -213,7 +181,7 @@ func isSimple(name []byte) bool {
 
 // entry reads a key and its value, if this line starts with one.
 func (p *parser) entry() bool {
-	mark := p.b.Mark()
+	start, mark := p.At, p.b.Mark()
 	key, ok := p.key()
 	if !ok {
 		return false
@@ -224,13 +192,17 @@ func (p *parser) entry() bool {
 	} else {
 		p.weak++
 	}
+	if p.Left() > 0 && p.Data[p.At] == '"' {
+		p.quoted++
+	}
 	if p.godot {
 		p.literal()
 	} else {
-		from, to := p.line()
-		addPlainValue(p.b, p.Data[:to], from)
+		p.plainValue(start)
 	}
-	p.b.PairOrDrop(mark)
+	if p.pair(mark, start) {
+		p.recordLines(start)
+	}
 	return true
 }
 
@@ -238,6 +210,7 @@ func (p *parser) entry() bool {
 func (p *parser) key() ([]byte, bool) {
 	if p.godot && p.Data[p.At] == '"' {
 		start := p.At
+		p.marked = true
 		p.string()
 		key := bytes.Trim(p.Data[start:p.At], `"`)
 		p.expect('=')
@@ -255,6 +228,7 @@ func (p *parser) key() ([]byte, bool) {
 		}
 	}
 	p.At += len(key) + 1
+	p.padded = p.padded || isBlank(key[len(key)-1])
 	key = bytes.TrimRight(key, " \t")
 	p.b.Text(tree.String, key)
 	return key, true
@@ -283,44 +257,11 @@ func (p *parser) literal() {
 		p.Fail(decode.ErrSyntax)
 	}
 	if p.Err == nil {
+		p.marked = p.marked || isBinary(p.Data[start:p.At]) // it spans lines
 		p.line()
 	} else if p.Early() && p.comments == comments { // Godot puts no comment in a value, but [1,2;3,4] has a semicolon
 		oneLine := len(lex.FirstLine(p.Data[start:])) == len(p.Data)-start
 		dictionary := p.members > members && !oneLine
 		p.cut = dictionary || p.spaced && (p.constructors > 0 || oneLine && p.values-values >= 2)
 	}
-}
-
-// closeObject makes an object of everything since a mark. A key that repeats, or starts with Unreal's +, gives a list.
-func closeObject(b *decode.Builder, mark int) {
-	if b.Last() == nil {
-		b.Close(tree.Object, mark)
-		return
-	}
-	type place struct {
-		at   int
-		list bool
-	}
-	members := b.Since(mark)
-	places, kept := map[string]place{}, members[:0]
-	for _, n := range members {
-		key, plus := strings.CutPrefix(n.Key, "+")
-		where, repeated := places[key]
-		if !repeated {
-			n.Key, where.at = key, len(kept)
-			kept = append(kept, n)
-		}
-		first := &kept[where.at]
-		if (plus || repeated) && !where.list {
-			first.Key, where.list = "", true
-			*first = tree.Node{Key: key, Kind: tree.List, Children: []tree.Node{*first}}
-		}
-		places[key] = where
-		if repeated {
-			n.Key = ""
-			first.Children = append(first.Children, n)
-		}
-	}
-	b.Drop(mark + len(kept))
-	b.Close(tree.Object, mark)
 }

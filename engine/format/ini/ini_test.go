@@ -10,6 +10,7 @@ import (
 	"savescope/engine/format"
 	"savescope/engine/format/ini"
 	"savescope/engine/format/internal/formattest"
+	"savescope/engine/format/internal/godottest"
 	"savescope/engine/internal/testkit"
 )
 
@@ -53,6 +54,8 @@ func TestINITrees(t *testing.T) {
 		"k={Bob\nj=it's":                    `{k: "{Bob", j: "it's"}`,
 		"id={1234-ABCD}":                    `{id: "{1234-ABCD}"}`,
 		"[a]\np=\"C:\\new\\Game\"\nv=1.2.3": `{a: {p: "C:\\new\\Game", v: "1.2.3"}}`,
+		"Saved game\nx=1\ny=2\nz=3\n":       `{$lines: ["Saved game"], x: 1, y: 2, z: 3}`,
+		"[keys]\nprev={\nnext=}\n":          `{keys: {prev: "{", next: "}"}}`,
 		unrealSample: `{"/Script/Game.Settings": {bOn: True, Keys: [{Name: "a,b", Key: "W", ` +
 			`At: (1.0, -2), L: [1, 2], T: "LOC(\"a\", \"b\")"}], -Keys: "old"}}`,
 	} {
@@ -68,6 +71,19 @@ func TestINILeavesOtherTextAlone(t *testing.T) {
 	} {
 		if doc := formattest.Open(t, []byte(src)); doc.Format == "ini" || doc.Format == "lua" {
 			t.Errorf("%q is %+v", src, doc.Verdict)
+		}
+	}
+}
+
+func TestINITurnsDownWhatItWouldFlatten(t *testing.T) {
+	for _, src := range []string{
+		"a=1\nb=2\nc={\n\td=3\n\te=4\n}\n", "a=1\nb=2\nc={\n\td=3\n", "a=1\nb=2\nc=\n{\nd=3\ne=4\n}\n",
+		"a=1\nb=2\nc={\nd=3\ne=4\n}\n", "[[x]]\na = 1\n[[x]]\na = 2\n", "[s]\na=1\nb=2\nc=3\nt=\"\"\"\nd=4\n\"\"\"\n",
+		"[s]\na=1\nb=2\nc=3\nd=4\nl=[\n'x',\n]\n", "GAME\n{\na = 1\nb = 2\nc = 3\n}\n", "Title\nx=1\ny=2\n",
+		"Some words\nand more\nx=1\ny=2\nz=3\nw=4\n",
+	} {
+		if _, claimed := ini.Read([]byte(src), nil); claimed {
+			t.Errorf("%q is taken for INI", src)
 		}
 	}
 }
@@ -106,10 +122,16 @@ func TestINICorpus(t *testing.T) {
 }
 
 func FuzzINI(f *testing.F) {
-	f.Add(testkit.Read(f, "testdata/ini-godot3.cfg"))
-	f.Add([]byte(unrealSample))
-	f.Add([]byte("[gd_scene a=1]\n[node b=[\"\\u00e9\"]]\n\"k\"=Array[int]([1])\n"))
-	f.Fuzz(func(t *testing.T, data []byte) { formattest.Open(t, data) })
+	f.Add(testkit.Read(f, "testdata/ini-godot3.cfg"), uint(77), `{"a": [1]}`)
+	f.Add([]byte(unrealSample), uint(77), `{"a": [1]}`)
+	f.Add([]byte("[gd_scene a=1]\n[node b=[\"\\u00e9\"]]\n\"k\"=Array[int]([1])\n"), uint(77), `{"a": [1]}`)
+	for i, c := range edits {
+		f.Add([]byte(c[0]), uint(5*i), "7")
+	}
+	f.Fuzz(func(t *testing.T, data []byte, seed uint, value string) {
+		formattest.Open(t, data)
+		godottest.EditAnywhere(t, data, seed, value)
+	})
 }
 
 func TestSpansAreTheBytesOfTheValues(t *testing.T) {

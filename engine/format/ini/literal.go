@@ -2,11 +2,11 @@ package ini
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/godot"
@@ -19,10 +19,11 @@ type literalParser struct {
 	decode.Cursor
 	b *decode.Builder
 
-	values       int // how many were read
-	members      int // how many keys of dictionaries were read
-	constructors int // how many of Godot's own were read
-	comments     int // how many were passed over
+	values       int  // how many were read
+	members      int  // how many keys of dictionaries were read
+	constructors int  // how many of Godot's own were read
+	comments     int  // how many were passed over
+	marked       bool // it has met something else that plain INI does not have
 }
 
 func (p *literalParser) stuck() {
@@ -63,9 +64,25 @@ func (p *literalParser) expect(c byte) {
 }
 
 // addText adds a range of the text as a value.
-func (p *literalParser) addText(kind tree.Kind, from, to int) {
+func (p *literalParser) addText(kind tree.Kind, from, to int, form uint8) {
 	p.b.Text(kind, p.Data[from:to])
-	p.b.Span(from, to)
+	p.b.SpanAs(from, to, form)
+}
+
+// pair makes a member of the key and the value since a mark, which start at an offset. It drops a key with no value.
+func (p *literalParser) pair(mark, from int) (paired bool) {
+	p.b.PairOrDrop(mark)
+	if p.b.Mark() == mark {
+		return false
+	}
+	p.b.Member(from, p.At)
+	return true
+}
+
+// close makes a branch of the values since a mark. They lie between an offset and the bracket that was just read.
+func (p *literalParser) close(kind tree.Kind, mark, inner int) {
+	p.b.Close(kind, mark)
+	p.b.Inner(inner, p.At-1)
 }
 
 // word reads a name or a number.
@@ -92,11 +109,12 @@ func (p *literalParser) value(depth int) {
 	case p.Err != nil:
 	case p.accept('['):
 		p.items(']', depth)
-		p.b.Close(tree.List, mark)
+		p.close(tree.List, mark, start+1)
 	case p.accept('{'):
 		p.pairs('}', depth)
-		p.b.Close(tree.Object, mark)
+		p.close(tree.Object, mark, start+1)
 	case c == '&', c == '^', c == '@': // a StringName, or a NodePath
+		p.constructors++
 		p.At++
 		p.string()
 	case c == '"':
@@ -107,6 +125,7 @@ func (p *literalParser) value(depth int) {
 	if p.Err == nil {
 		p.values++
 		p.b.Span(start, p.At)
+		p.b.Member(start, p.At)
 	}
 }
 
@@ -121,14 +140,14 @@ func (p *literalParser) items(closer byte, depth int) (n int) {
 
 func (p *literalParser) pairs(closer byte, depth int) {
 	for more := true; more && p.next() != closer; more = p.accept(',') {
-		mark := p.b.Mark()
+		from, mark := p.At, p.b.Mark()
 		p.value(depth + 1)
 		p.expect(':')
 		if p.Err == nil {
 			p.members++
 		}
 		p.value(depth + 1)
-		p.b.PairOrDrop(mark)
+		p.pair(mark, from)
 	}
 	p.expect(closer)
 }
@@ -185,6 +204,13 @@ var aliases = map[string]string{
 	"Quat": "Quaternion", "Transform": "Transform3D",
 }
 
+// shapeOf takes a constructor's name apart. The element is what a packed array holds, or else the name itself.
+func shapeOf(name string) (shape godot.Shape, element string, packed, shaped bool) {
+	element, packed = strings.CutSuffix(strings.TrimPrefix(strings.TrimPrefix(name, "Packed"), "Pool"), "Array")
+	shape, shaped = godot.Shapes[cmp.Or(aliases[element], element)]
+	return shape, element, packed && element != "", shaped
+}
+
 // constructor reads the arguments of the name that began at start.
 func (p *literalParser) constructor(start, depth int) {
 	name, mark := string(p.Data[start:p.At]), p.b.Mark()
@@ -194,11 +220,7 @@ func (p *literalParser) constructor(start, depth int) {
 		p.expect(']')
 	}
 	p.expect('(')
-	if alias, ok := aliases[name]; ok {
-		name = alias
-	}
-	element, packed := strings.CutSuffix(strings.TrimPrefix(strings.TrimPrefix(name, "Packed"), "Pool"), "Array")
-	switch shape, shaped := godot.Shapes[element]; {
+	switch shape, element, packed, shaped := shapeOf(name); {
 	case p.Err != nil:
 		return
 	case name == "Array", name == "Dictionary", name == "NodePath", name == "StringName":
@@ -208,10 +230,11 @@ func (p *literalParser) constructor(start, depth int) {
 		p.next()
 		from := p.At
 		godot.AddClass(p.b, p.word())
-		p.b.Span(from, p.At)
+		p.b.SpanAs(from, p.At, formWord)
 		p.accept(',')
+		from = p.At
 		p.pairs(')', depth)
-		p.b.Close(tree.Object, mark)
+		p.close(tree.Object, mark, from)
 	case packed || shaped:
 		p.numbers(shape, packed, depth)
 		if element == "Byte" {
@@ -226,14 +249,30 @@ func (p *literalParser) constructor(start, depth int) {
 
 // numbers reads a math type or a packed array. A count that does not fit the shape gives a plain list.
 func (p *literalParser) numbers(shape godot.Shape, packed bool, depth int) {
-	mark, before := p.b.Mark(), p.values
+	inner, mark, before := p.At, p.b.Mark(), p.values
 	n := p.items(')', depth)
 	fits := p.Err == nil && p.values-before == n && (n == shape.Size() || packed && n%shape.Size() == 0)
 	if fits {
-		shape.Arrange(p.b, mark)
+		p.arrange(shape, mark)
 	}
 	if packed || !fits {
-		p.b.Close(tree.List, mark)
+		p.close(tree.List, mark, inner)
+	}
+}
+
+// arrange turns the numbers since a mark into values of a shape, each of which is a member with all its numbers.
+func (p *literalParser) arrange(shape godot.Shape, mark int) {
+	var members []decode.Range
+	if p.b.Editing() && p.b.Last() != nil {
+		for numbers := range slices.Chunk(p.b.Since(mark), shape.Size()) {
+			first, last := p.b.Recorder().Layout(&numbers[0]), p.b.Recorder().Layout(&numbers[len(numbers)-1])
+			members = append(members, decode.Range{From: first.Member.From, To: last.Member.To})
+		}
+	}
+	shape.Arrange(p.b, mark)
+	values := p.b.Since(mark)
+	for i := range min(len(members), len(values)) {
+		p.b.Recorder().Amend(&values[i]).Member = members[i]
 	}
 }
 
@@ -270,62 +309,4 @@ func listToBytes(list *tree.Node) {
 		}
 	}
 	*list = tree.Node{Kind: tree.Bytes, Text: string(data)}
-}
-
-// string fails at an escape that Godot does not write, which is how a plain INI file's C:\Games shows itself.
-func (p *literalParser) string() {
-	p.expect('"')
-	var out []byte
-	for p.Err == nil {
-		n := bytes.IndexAny(p.Data[p.At:], "\"\\\r")
-		if n < 0 {
-			p.At = len(p.Data)
-			p.stuck()
-			return
-		}
-		run, c := p.Take(int64(n)), p.U8()
-		if p.b != nil {
-			out = append(out, run...)
-		}
-		r := rune(c)
-		switch {
-		case c == '"':
-			p.b.Text(tree.String, out)
-			return
-		case c == '\\':
-			r = p.escape()
-		case p.Left() > 0 && p.Data[p.At] == '\n':
-			continue
-		}
-		if p.b != nil {
-			out = utf8.AppendRune(out, r)
-		}
-	}
-}
-
-func (p *literalParser) escape() rune {
-	c := p.U8()
-	if i := strings.IndexByte(`"\'?abfnrtv`, c); i >= 0 {
-		return rune("\"\\'?\a\b\f\n\r\t\v"[i])
-	}
-	if c == 'U' {
-		return p.hex(6)
-	}
-	if c != 'u' {
-		p.Fail(decode.ErrSyntax)
-	}
-	r := p.hex(4)
-	if utf16.IsSurrogate(r) && bytes.HasPrefix(p.Data[p.At:], []byte(`\u`)) {
-		p.At += 2
-		return utf16.DecodeRune(r, p.hex(4))
-	}
-	return r
-}
-
-func (p *literalParser) hex(digits int64) rune {
-	v, err := strconv.ParseUint(string(p.Take(digits)), 16, 31)
-	if err != nil {
-		p.Fail(decode.ErrSyntax)
-	}
-	return rune(v)
 }

@@ -3,12 +3,12 @@ package variant
 import (
 	"bytes"
 	"errors"
-	"math"
 	"unicode"
 	"unicode/utf8"
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/godot"
+	"savescope/engine/format/internal/godotbin"
 	"savescope/engine/tree"
 )
 
@@ -29,6 +29,7 @@ type parser struct {
 }
 
 func (p *parser) value(depth int) {
+	start, mark := p.At, p.b.Mark()
 	header := p.U32()
 	switch id := int(header & 0xFF); {
 	case p.Err != nil:
@@ -40,65 +41,72 @@ func (p *parser) value(depth int) {
 		p.Fail(decode.ErrTooDeep)
 	default:
 		p.evidence += min(id, 1)
-		p.body(&p.types[id], header, depth)
+		p.body(p.types[id].with(header), depth)
+	}
+	if p.b.Mark() > mark {
+		godotbin.Tagged(p.b, start, p.At)
 	}
 }
 
-func (p *parser) body(t *valueType, header uint32, depth int) {
-	start, mark, size := p.At, p.b.Mark(), t.size
-	if header&flagWide != 0 {
-		size = 8
+func (p *parser) body(t godotbin.Type, depth int) {
+	switch mark := p.b.Mark(); {
+	case t.Kind == godotbin.Dictionary, t.Kind == godotbin.Array:
+		p.container(t, depth)
+	case t.Kind == godotbin.Object && t.Header&flagWide == 0:
+		p.object(depth)
+	default:
+		p.flat(t)
+		if p.Err != nil {
+			p.b.Drop(mark)
+		}
 	}
-	switch t.kind {
-	case kindDictionary, kindArray:
-		p.container(t.kind, header, depth)
-		return
-	case kindObject:
-		p.object(header, depth)
-		return
-	case kindNil:
+}
+
+// flat reads the body of a value that has no other headers in it.
+func (p *parser) flat(t godotbin.Type) {
+	start, mark := p.At, p.b.Mark()
+	switch t.Kind {
+	case godotbin.Nil:
 		p.nils++
 		p.b.Null()
 		p.b.Span(start-headerSize, start)
-	case kindBool:
+	case godotbin.Bool:
 		v := p.U32()
 		p.b.Bool(v == 1)
 		p.b.Span(start, p.At)
 		if v > 1 {
 			p.Fail(decode.ErrSyntax)
 		}
-	case kindNumbers:
-		p.numbers(t, size, 1)
-	case kindPacked:
-		p.numbers(t, size, p.items(p.U32(), size*godot.Shapes[t.name].Size()))
+	case godotbin.Int, godotbin.Float, godotbin.Math:
+		godotbin.ReadNumbers(&p.Cursor, p.b, t, 1)
+	case godotbin.Packed:
+		godotbin.ReadNumbers(&p.Cursor, p.b, t, p.items(p.U32(), t.Size()))
 		p.b.Close(tree.List, mark)
-	case kindString:
-		p.addString()
-	case kindStrings:
+		p.b.Inner(start+4, p.At)
+	case godotbin.String:
+		p.addString(godotbin.Text)
+	case godotbin.Strings:
 		for n := p.items(p.U32(), 4); n > 0 && p.Err == nil; n-- {
-			p.addString()
+			p.addString(godotbin.Element)
 		}
 		p.b.Close(tree.List, mark)
-	case kindBytes:
+		p.b.Inner(start+4, p.At)
+	case godotbin.Bytes:
 		p.b.Text(tree.Bytes, p.padded())
 		p.b.Span(start, p.At)
-	case kindNodePath:
+	case godotbin.NodePath:
 		p.nodePath()
 		p.b.Span(start, p.At)
-	case kindHandle:
-		p.Take(int64(size))
-		p.b.Leaf(tree.String, t.name)
-		p.b.Name("$type")
-		p.b.Close(tree.Object, mark)
-	case kindSignal:
+	case godotbin.Object:
+		p.objectByID()
+	case godotbin.Handle:
+		godotbin.ReadHandle(&p.Cursor, p.b, t)
+	case godotbin.Signal:
 		godot.AddClass(p.b, []byte("Signal"))
-		p.addString()
+		p.addString(godotbin.Text)
 		p.b.Name("name")
-		p.U64()
+		godotbin.ReadID(&p.Cursor, p.b, godotbin.Int64)
 		p.b.Close(tree.Object, mark)
-	}
-	if p.Err != nil {
-		p.b.Drop(mark)
 	}
 }
 
@@ -132,73 +140,63 @@ func (p *parser) string() []byte {
 }
 
 // addString adds a string, whose span takes in its length and its padding.
-func (p *parser) addString() {
+func (p *parser) addString(form uint8) {
 	start := p.At
 	p.b.Text(tree.String, p.string())
-	p.b.Span(start, p.At)
+	p.b.SpanAs(start, p.At, form)
+	p.b.Member(start, p.At)
 }
 
-// numbers reads n values of a type's shape.
-func (p *parser) numbers(t *valueType, size, n int) {
-	shape, mark := godot.Shapes[t.name], p.b.Mark()
-	data := p.Take(int64(n) * int64(shape.Size()*size))
-	// A lone float is a double that happened to fit in 32 bits, and is spelled as one.
-	bits := 32
-	if t.kind == kindNumbers && t.name == "" {
-		bits = 64
-	}
-	for ; p.b != nil && len(data) > 0; data = data[size:] {
-		switch {
-		case t.integer && size == 8:
-			p.b.Int(int64(p.Order.Uint64(data)))
-		case t.integer:
-			p.b.Int(int64(int32(p.Order.Uint32(data))))
-		case size == 8:
-			p.b.Float(math.Float64frombits(p.Order.Uint64(data)), 64)
-		default:
-			p.b.Float(float64(math.Float32frombits(p.Order.Uint32(data))), bits)
-		}
-		from := p.At - len(data)
-		p.b.Span(from, from+size)
-	}
-	shape.Arrange(p.b, mark)
-}
-
-func (p *parser) container(kind valueKind, header uint32, depth int) {
-	for _, typed := range [...]uint32{header >> 16 & 3, header >> 18 & 3} {
+// demandedTypes reads what a typed array demands of its elements, or a typed dictionary of its keys and its values.
+// It returns 0 where any type will do.
+func (p *parser) demandedTypes(header uint32) (first, second uint32) {
+	var ids [2]uint32
+	for i, typed := range [...]uint32{header >> 16 & 3, header >> 18 & 3} {
 		if typed == 1 {
-			p.U32() // a built-in type
+			ids[i] = p.U32() // a built-in type
 		} else if typed > 1 {
 			p.string() // a class, or a script's path
+			ids[i] = objectID4
 		}
 	}
+	return ids[0], ids[1]
+}
+
+func (p *parser) container(t godotbin.Type, depth int) {
 	const shared = 1 << 31
+	p.demandedTypes(t.Header)
 	mark, count := p.b.Mark(), p.U32()&^shared
-	if kind == kindArray {
+	inner := p.At
+	if t.Kind == godotbin.Array {
 		for n := p.items(count, 4); n > 0 && p.Err == nil; n-- {
 			p.value(depth + 1)
 		}
 		p.b.Close(tree.List, mark)
-		return
+	} else {
+		for n := p.items(count, 8); n > 0 && p.Err == nil; n-- {
+			from, key := p.At, p.b.Mark()
+			p.value(depth + 1)
+			p.value(depth + 1)
+			godotbin.Pair(p.b, key, from, p.At)
+		}
+		p.b.Close(tree.Object, mark)
 	}
-	for n := p.items(count, 8); n > 0 && p.Err == nil; n-- {
-		key := p.b.Mark()
-		p.value(depth + 1)
-		p.value(depth + 1)
-		p.b.PairOrDrop(key)
-	}
-	p.b.Close(tree.Object, mark)
+	p.b.Inner(inner, p.At)
 }
 
-// object leaves out an id, which differs from run to run.
-func (p *parser) object(header uint32, depth int) {
-	var class []byte
+func (p *parser) objectByID() {
 	start := p.At
-	if header&flagWide == 0 {
-		class = p.string()
-	} else if p.U64() != 0 {
-		class = []byte("EncodedObjectAsID")
+	if p.U64() == 0 {
+		p.b.Null()
+		return
 	}
+	p.At = start
+	godotbin.ReadHandle(&p.Cursor, p.b, godotbin.Type{Name: "EncodedObjectAsID", Number: godotbin.Int64})
+}
+
+func (p *parser) object(depth int) {
+	start, mark := p.At, p.b.Mark()
+	class := p.string()
 	if p.Err != nil {
 		return
 	}
@@ -206,43 +204,43 @@ func (p *parser) object(header uint32, depth int) {
 		p.b.Null()
 		return
 	}
-	mark := p.b.Mark()
 	godot.AddClass(p.b, class)
-	if header&flagWide == 0 {
-		p.b.Span(start, p.At)
-		for n := p.items(p.U32(), 8); n > 0 && p.Err == nil; n-- {
-			key := p.b.Mark()
-			p.addString()
-			p.value(depth + 1)
-			p.b.PairOrDrop(key)
-		}
+	p.b.SpanAs(start, p.At, godotbin.Text)
+	count := p.items(p.U32(), 8)
+	inner := p.At
+	for ; count > 0 && p.Err == nil; count-- {
+		from, key := p.At, p.b.Mark()
+		p.addString(godotbin.Text)
+		p.value(depth + 1)
+		godotbin.Pair(p.b, key, from, p.At)
 	}
 	p.b.Close(tree.Object, mark)
+	p.b.SpanAs(start, p.At, godotbin.Properties)
+	p.b.Inner(inner, p.At)
 }
 
+// The flags of a node path. The first is in its count of names.
+const (
+	pathInParts  = 1 << 31
+	pathAbsolute = 1
+	pathProperty = 2
+)
+
 func (p *parser) nodePath() {
-	const inParts, absolute, property = 1 << 31, 1, 2
 	first, subnames, flags := p.U32(), p.U32(), p.U32()
-	if first&inParts == 0 {
+	if first&pathInParts == 0 {
 		p.Fail(decode.ErrSyntax)
 	}
-	names := p.items(first&^inParts, 4)
-	total := names + p.items(subnames, 4) + int(flags&property/property)
+	names := p.items(first&^pathInParts, 4)
+	total := names + p.items(subnames, 4) + int(flags&pathProperty/pathProperty)
 	var path []byte
-	for i := 0; i < total && p.Err == nil; i++ {
-		part := p.string()
-		switch {
-		case p.b == nil:
-		case i >= names:
-			path = append(append(path, ':'), part...)
-		case i > 0:
-			path = append(append(path, '/'), part...)
-		default:
-			path = append(path, part...)
-		}
+	if p.b != nil && flags&pathAbsolute != 0 {
+		path = append(path, '/')
 	}
-	if p.b != nil && flags&absolute != 0 {
-		path = append([]byte{'/'}, path...)
+	for i := 0; i < total && p.Err == nil; i++ {
+		if part := p.string(); p.b != nil {
+			path = godot.AppendPathPart(path, string(part), i, names)
+		}
 	}
 	p.b.Text(tree.String, path)
 }

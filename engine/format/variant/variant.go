@@ -1,4 +1,4 @@
-// Package variant reads the values that Godot 3 and 4 write with store_var.
+// Package variant reads and edits the values that Godot 3 and 4 write with store_var and var_to_bytes.
 // It knows nothing of layers or of other formats.
 package variant
 
@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"savescope/engine/format/internal/decode"
+	"savescope/engine/format/internal/godotbin"
 	"savescope/engine/tree"
 )
 
@@ -29,21 +30,53 @@ type scanResult struct {
 	sure     bool  // that value is unlike a table of small numbers, each of which would pass for a header
 }
 
-// Read reads stored values. It never proves a file whole: a game may store several in a row, and one that is cut
-// between two looks like a file of fewer.
+// Read reads the values of store_var, each of which follows its length, or the one value of var_to_bytes.
 func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
-	if len(payload) < 8 || payload[0]%4 != 0 || int(payload[4]) >= len(types4) || payload[5] != 0 || payload[7] != 0 {
+	if len(payload) < 8 {
 		return decode.Reading{}, false
+	}
+	file, bare := find(payload)
+	if bare != nil {
+		return readBare(bare, b), true
+	}
+	return readStored(payload, file, b)
+}
+
+// find returns the scan of a payload as store_var's, and the parser that has read it as var_to_bytes's if that is better.
+func find(payload []byte) (file scanResult, bare *parser) {
+	file = findStored(payload)
+	if file.complete(payload) {
+		return file, nil
+	}
+	if bare = findBare(payload); bare != nil && bare.At > file.reached {
+		return file, bare
+	}
+	return file, nil
+}
+
+func (r scanResult) complete(payload []byte) bool { return r.err == nil && r.reached == len(payload) }
+
+// findStored returns the scan of the version of Godot that gets further.
+func findStored(payload []byte) scanResult {
+	if payload[0]%4 != 0 || int(payload[4]) >= len(types4) || payload[5] != 0 || payload[7] != 0 {
+		return scanResult{}
 	}
 	// A tie goes to Godot 3: where both fit, it has found a structure in what are arbitrary floats to Godot 4.
 	file := scan(payload, types3, nil)
-	if file.err != nil || file.reached < len(payload) {
-		four := scan(payload, types4, nil)
-		if four.reached > file.reached || four.reached == file.reached && four.err == nil {
-			file = four
-		}
+	if file.complete(payload) {
+		return file
 	}
-	complete := file.err == nil && file.reached == len(payload)
+	four := scan(payload, types4, nil)
+	if four.reached > file.reached || four.reached == file.reached && four.err == nil {
+		return four
+	}
+	return file
+}
+
+// readStored never proves a file whole: a game may store several values in a row, and a file that is cut between two
+// looks like a file of fewer.
+func readStored(payload []byte, file scanResult, b *decode.Builder) (decode.Reading, bool) {
+	complete := file.complete(payload)
 	if !complete && file.evidence < sureEvidence {
 		return decode.Reading{}, false
 	}
@@ -52,6 +85,7 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 	}
 	if b.Mark() > 1 {
 		b.Close(tree.List, 0)
+		b.SpanAs(0, file.reached, godotbin.Sequence)
 	}
 	switch {
 	case complete:
@@ -89,6 +123,8 @@ func scan(payload []byte, types []valueType, b *decode.Builder) scanResult {
 			p.Err = decode.ErrSyntax
 		}
 		if p.Err == nil {
+			b.Member(file.reached, p.At)
+			b.Length(decode.Number{At: file.reached, Width: 4}, start, p.At)
 			file.reached, file.evidence = p.At, file.evidence+p.evidence+lengthEvidence
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 
 	"savescope/engine/format"
 	"savescope/engine/format/internal/formattest"
+	"savescope/engine/format/internal/godottest"
 	"savescope/engine/format/variant"
 	"savescope/engine/internal/testkit"
 )
@@ -17,7 +18,7 @@ func TestVariantWrittenByGodot3(t *testing.T) {
 	formattest.WantTree(t, testkit.Read(t, "testdata/variant3.save"), "godot", format.Opaque,
 		"{nil: null, "+formattest.VariantAll+"}")
 	formattest.WantTree(t, testkit.Read(t, "testdata/variant3-several.save"), "godot", format.Opaque,
-		`[3, "Ada", {hp: Infinity}, {$type: "RID"}, {$type: "EncodedObjectAsID"}]`)
+		`[3, "Ada", {hp: Infinity}, {$type: "RID"}, {$type: "EncodedObjectAsID", $id: 1290}]`)
 }
 
 func TestVariantOfGodot4(t *testing.T) {
@@ -33,10 +34,10 @@ func TestVariantOfGodot4(t *testing.T) {
 		`123456792`:                        {formattest.VariantFloats(3, 123456792)},
 		`"idle"`:                           {w(21), s("idle")},
 		`"a/b"`:                            {w(22, 2|1<<31, 0, 0), s("a"), s("b")},
-		`[{$type: "RID"}, null]`:           {w(28, 2, 23, 9, 9, 24|1<<16, 0, 0)},
+		`[{$type: "RID", $id: 9}, null]`:   {w(28, 2, 23, 9, 0, 24|1<<16, 0, 0)},
 		`[{$type: "Callable"}]`:            {w(28, 1, 25)},
-		`{$type: "Signal", name: "died"}`:  {w(26), s("died"), w(5, 5)},
-		`[7]`:                              {w(28|1<<16, 2, 1, 2, 7)},
+		`{$type: "Signal", name: "died", $id: 5}`: {w(26), s("died"), w(5, 0)},
+		`[7]`: {w(28|1<<16, 2, 1, 2, 7)},
 		`[{$type: "Resource", hp: 3}]`: {
 			w(28 | 3<<16), s("res://item.gd"), w(1, 24), s("Resource"), w(1), s("hp"), w(2, 3),
 		},
@@ -105,11 +106,14 @@ func TestVariantCorpus(t *testing.T) {
 }
 
 func FuzzVariant(f *testing.F) {
-	f.Add(testkit.Read(f, "testdata/variant3.save"))
-	f.Add(testkit.Read(f, "testdata/variant3-several.save"))
+	f.Add(testkit.Read(f, "testdata/variant3.save"), uint(77), `{"a": [1]}`)
+	f.Add(testkit.Read(f, "testdata/variant3-several.save"), uint(77), `{"a": [1]}`)
 	f.Add(formattest.VariantStored(formattest.VariantWords(27|1<<16, 4, 1, 4), formattest.VariantText("key"),
-		formattest.VariantWords(28|1<<16, 2, 1, 2, 7)))
-	f.Fuzz(func(t *testing.T, data []byte) { formattest.Open(t, data) })
+		formattest.VariantWords(28|1<<16, 2, 1, 2, 7)), uint(77), `{"a": [1]}`)
+	f.Fuzz(func(t *testing.T, data []byte, seed uint, value string) {
+		formattest.Open(t, data)
+		godottest.EditAnywhere(t, data, seed, value)
+	})
 }
 
 func TestSpansAreTheBytesOfTheValues(t *testing.T) {

@@ -30,9 +30,8 @@ var knownGaps = map[string]Gap{
 	// These wrappers are not taken off.
 	"wrapped/base64-parts.sav":  {Format: "binary"},
 	"wrapped/unreal-chunks.sav": {Format: "binary"},
-	"godot/savegame.res":        {Format: "binary"},
 	// These are taken for another format.
-	"text/paradox-header.txt": {Format: "ini"},
+	"text/paradox-header.txt": {Format: "lua", Cause: "Lua stops parsing at byte 34"},
 	// This is read in part: Ren'Py's pickle is not.
 	"renpy/1-1-LT1.save": {Layers: "zip", Format: "json"},
 }

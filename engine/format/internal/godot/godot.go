@@ -1,5 +1,5 @@
-// Package godot has what Godot's binary and text formats share: how its math types and objects look in a tree.
-// It reads no bytes.
+// Package godot has what Godot's binary and text formats share: how its math types, objects and references look
+// in a tree, and which type a new value takes. It reads and writes no bytes.
 package godot
 
 import (
@@ -66,8 +66,11 @@ func (s Shape) vector(b *decode.Builder, numbers []tree.Node, stride int) {
 	b.Close(tree.Object, first)
 }
 
+// ClassKey is the key under which an object shows its class.
+const ClassKey = "$type"
+
 // AddClass starts an object with its class.
 func AddClass(b *decode.Builder, class []byte) {
 	b.Text(tree.String, class)
-	b.Name("$type")
+	b.Name(ClassKey)
 }

@@ -1,0 +1,183 @@
+// Package godottest runs the real Godot, and makes edits, for the tests of the formats that it writes.
+// Only tests may import it.
+package godottest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"savescope/engine/format"
+	"savescope/engine/internal/testkit"
+	"savescope/engine/layer"
+	"savescope/engine/tree"
+)
+
+// Password opens the encrypted files of these tests.
+const Password = "secret"
+
+// Open opens a file with the Password.
+func Open(data []byte) *format.Document {
+	return new(format.Open(data, layer.Options{Password: layer.NewPassword(Password)}))
+}
+
+// Run runs a function's body in Godot 3, in a folder that is its project. It returns the lines that start with "> ".
+// It skips the test if Godot is missing.
+func Run(t *testing.T, dir, body string) (lines []string) {
+	t.Helper()
+	if _, err := exec.LookPath("godot3-server"); err != nil {
+		t.Skip("it needs the godot3-server program")
+	}
+	// Quitting comes first, so that a fault in the script does not leave Godot running.
+	script := "extends SceneTree\nfunc _init():\n\tquit()" + strings.ReplaceAll("\n"+body, "\n", "\n\t") + "\n"
+	Write(t, dir, "run.gd", []byte(script))
+	Write(t, dir, "project.godot", nil)
+	cmd := exec.CommandContext(t.Context(), "godot3-server", "--quit", "-s", "run.gd")
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "LANG=en_US", "LC_ALL=en_US", "HOME="+dir, "XDG_DATA_HOME="+dir)
+	out, err := cmd.CombinedOutput()
+	if err != nil || strings.Contains(string(out), "ERROR") {
+		t.Fatalf("Godot fails (%v):\n%s", err, out)
+	}
+	for line := range strings.Lines(string(out)) {
+		if text, ours := strings.CutPrefix(line, "> "); ours {
+			lines = append(lines, strings.TrimSpace(text))
+		}
+	}
+	return lines
+}
+
+// Write puts a file in a folder.
+func Write(t *testing.T, dir, name string, data []byte) {
+	t.Helper()
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
+}
+
+// Try makes one edit, such as "set a.b 7", "add list[0] 7" or "remove a.b".
+func Try(data []byte, command string) ([]byte, error) {
+	verb, rest, _ := strings.Cut(command, " ")
+	path, value, _ := strings.Cut(rest, " ")
+	field, err := tree.ParseField(path)
+	if err != nil {
+		return nil, err
+	}
+	doc := Open(data)
+	if err := doc.NotEditable(); err != nil {
+		return nil, err
+	}
+	op := map[string]format.Op{"set": format.Set, "add": format.Add, "remove": format.Remove}[verb]
+	request, err := format.NewRequest(doc.Tree, op, field)
+	if err != nil {
+		return nil, err
+	}
+	request.Value = value
+	edited, err := doc.Edit(request)
+	return edited.Data, err
+}
+
+// Edit makes some edits in turn.
+func Edit(t testing.TB, data []byte, commands ...string) []byte {
+	t.Helper()
+	for _, command := range commands {
+		var err error
+		if data, err = Try(data, command); err != nil {
+			t.Fatalf("%s: %v", command, err)
+		}
+	}
+	return data
+}
+
+// WantRefusals checks that each edit fails with some words.
+func WantRefusals(t *testing.T, data []byte, words map[string]string) {
+	t.Helper()
+	for command, want := range words {
+		if _, err := Try(data, command); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives the error %v, want one with %q", command, err, want)
+		}
+	}
+}
+
+// Merge merges two saves with their ancestor.
+func Merge(t *testing.T, base, ours, theirs []byte) []byte {
+	t.Helper()
+	merged, err := format.Merge(Open(base), Open(ours), Open(theirs))
+	testkit.Must(t, err)
+	return merged
+}
+
+// EditAnywhere tries each kind of edit at a value that a seed picks, for a fuzz target. Any may be refused, and one
+// that is not must leave a file that opens.
+func EditAnywhere(t *testing.T, data []byte, seed uint, value string) {
+	t.Helper()
+	doc := new(format.Open(data, layer.Options{MaxPayload: 1 << 20}))
+	if doc.NotEditable() != nil {
+		return
+	}
+	var at tree.Trail
+	for n := doc.Tree; len(n.Children) > 0 && seed > 0; n = doc.Tree.At(at) {
+		at = append(at, int(seed%uint(len(n.Children))))
+		seed /= uint(len(n.Children)) + 1
+	}
+	add := format.Request{Op: format.Add, At: at, Value: value}
+	if doc.Tree.At(at).Kind == tree.Object {
+		add.Key = "new"
+	}
+	for _, r := range []format.Request{{Op: format.Set, At: at, Value: value}, add, {Op: format.Remove, At: at}} {
+		if edited, err := doc.Edit(r); err == nil && Open(edited.Data).Tree == nil {
+			t.Errorf("after %+v it does not open", r)
+		}
+	}
+}
+
+// Before and After are a save as GDScript, before and after the Edits.
+const (
+	Before = `{"gold": 5, "big": 5000000000, "speed": 1.5, "tenth": 0.1, "name": "Ada", "alive": true, "pet": null, ` +
+		`"at": Vector2(1, 2), "box": Rect2(1, 2, 3, 4), "turn": Basis(), "path": NodePath("a/b"), "gone": [1], ` +
+		`"bag": [{"n": 1, "w": 0.5, "at": Vector2(1, 1)}], "times": [1.5], "levels": {1: "a"}, "none": [], ` +
+		`"cells": {Vector2(1, 2): 3}, "raw": PoolByteArray([1]), "ints": PoolIntArray([1, 2]), ` +
+		`"words": PoolStringArray(["a"]), "way": PoolVector2Array([Vector2(1, 2), Vector2(3, 4)])}`
+	After = `{"gold": 9000000000, "big": 7, "speed": 0.3, "tenth": 2.0, "name": "Zoë \"Z\" \\\n", "alive": false, ` +
+		`"pet": {"age": 2, "size": 1.0}, "at": Vector2(1, -2.5), "box": Rect2(1, 2, 7, 8), ` +
+		`"turn": Basis(Vector3(1, 5, 0), Vector3(0, 1, 0), Vector3(0, 0, 1)), "path": NodePath("/root/x:y"), ` +
+		`"bag": [{"n": 2, "w": 3.0, "at": Vector2(4, 5)}, {"n": 1, "at": Vector2(1, 1)}], "times": [1.5, 2.0], ` +
+		`"levels": {1: "", 7: "b"}, "none": ["x"], "cells": {Vector2(3, 4): 5}, "raw": PoolByteArray([1, 2, 3, 4, 255]), ` +
+		`"ints": PoolIntArray([2, -9]), "words": PoolStringArray(["four", "é"]), ` +
+		`"way": PoolVector2Array([Vector2(3, 4), Vector2(5, 6)]), "new": [1, 2.5, null, true]}`
+)
+
+// Edits returns the edits that turn Before, at some field, into After.
+func Edits(prefix string) (commands []string) {
+	for _, command := range []string{
+		"set gold 9000000000", "set big 7", "set speed 0.3", "set tenth 2", "set name Zoë \"Z\" \\\n", "set alive false",
+		`set pet {"age": 2, "size": 1.0}`, "set at.y -2.5", "set box.size (7, 8)", "set turn.x.y 5", "set path /root/x:y",
+		"remove gone", `add bag[0] {"n": 2, "w": 3, "at": {"x": 4, "y": 5}}`, "remove bag[1].w", "add times 2",
+		`set levels.1 ""`, "add levels.7 b", "add none x", `add cells."(3,\u00204)" 5`, `remove cells."(1,\u00202)"`,
+		"set raw 01020304ff", "remove ints[0]", "add ints -9", "set words[0] four", "add words é", "remove way[0]",
+		"add way [5, 6]", "add new [1, 2.5, null, true]",
+	} {
+		commands = append(commands, strings.Replace(command, " ", " "+prefix, 1))
+	}
+	return commands
+}
+
+// Refusals returns edits of Before that no format can make, with words of their errors.
+func Refusals(prefix string) map[string]string {
+	all := map[string]string{}
+	for command, words := range map[string]string{
+		"set gold 1.5": "whole number", "set gold 9223372036854775808": "to 9223372036854775807",
+		"set ints[0] 3000000000": "to 2147483647", "set alive 1": "true or false", "set speed fast": "a number",
+		"add at.z 1": "fixed fields", "remove at.x": "fixed fields", "add times x": "a number", "set at [1]": "[x, y]",
+		`set name "\u0000"`: "zero",
+	} {
+		all[strings.Replace(command, " ", " "+prefix, 1)] = words
+	}
+	return all
+}
+
+// Compare returns a line of GDScript that prints "same" if a value has the types and the content of After, and else
+// the value.
+func Compare(value string) string {
+	spelled := "var2str(" + value + ")"
+	return `print("> ", "same" if ` + spelled + " == var2str(" + After + ") else " + spelled + ".c_escape())"
+}

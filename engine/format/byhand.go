@@ -30,6 +30,9 @@ func (d *Document) FromEditor(content []byte) ([]byte, error) {
 	}
 	lf, crlf := []byte("\n"), []byte("\r\n")
 	text := textenc.Text(content)
+	if !hasOnlyText(text) && hasOnlyText(old) {
+		return content, nil
+	}
 	if pairs := bytes.Count(old, crlf); pairs == 0 {
 		text = bytes.ReplaceAll(text, crlf, lf)
 	} else if pairs == bytes.Count(old, lf) {
@@ -38,7 +41,7 @@ func (d *Document) FromEditor(content []byte) ([]byte, error) {
 	if line, ended := bytes.CutSuffix(text, lf); ended && !bytes.HasSuffix(old, lf) {
 		text = bytes.TrimSuffix(line, []byte("\r"))
 	}
-	if utf8.Valid(old) && !utf8.Valid(text) && hasOnlyText(text) {
+	if utf8.Valid(old) && !utf8.Valid(text) {
 		return nil, fmt.Errorf("it is not UTF-8 %s", placeIn(text, validPrefix(text)))
 	}
 	return d.Encode(text)

@@ -41,6 +41,8 @@ func studioProgram(act string, args []string) (err error) {
 		for err == nil {
 			_, err = os.Stdout.Write(make([]byte, 1<<16))
 		}
+	case "complain":
+		err = fmt.Errorf("first\r\n%slast", strings.Repeat("more\n", 1<<16))
 	case "hang":
 		time.Sleep(time.Hour)
 	default:
@@ -93,5 +95,19 @@ func TestDecoder(t *testing.T) {
 					got, save.Cause, save.Damaged(), c.tree, c.cause)
 			}
 		})
+	}
+}
+
+func TestALongErrorKeepsItsStartAndItsEnd(t *testing.T) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cfg := config.Default()
+	cfg.Decoders = []config.Decoder{{Glob: "*", Command: []string{self, asDecoder, "complain"}}}
+	failure := new(inspect.Keyring).Opener(cfg).Open("slot", "slot", []byte("HP7")).Failure
+	lines := failure.Lines()
+	if lines[0] != "first" || lines[len(lines)-1] != "last" || len(failure.Output)>>10 != 64 {
+		t.Errorf("%d bytes are kept, from %q to %q", len(failure.Output), lines[0], lines[len(lines)-1])
 	}
 }

@@ -66,6 +66,7 @@ func TestAMistakeIsRefusedUnlessForced(t *testing.T) {
 		{`{"a":1}`, `{a:1}`, "line 1, column 2"},
 		{`{"a":1}`, `{"a":1`, "line 1, column 7, where it ends"},
 		{`{"a":1}`, `{"a":1}}`, "line 1, column 8"},
+		{`{"a":1}`, string(testkit.Gzip(t, []byte(`{"a":2}`))), "layers on already (gzip)"},
 		{`{"a":1}`, "", "does not read as json"},
 		{`{"a":"e"}`, "{\"a\":\"\xe9\"}", "not UTF-8 at line 1, column 7"},
 		{`return {["a"]=1,["b"]=2,}`, `return {["a"]=1 ["b"]=2,}`, "lua at line 1"},

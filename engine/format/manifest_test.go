@@ -17,6 +17,7 @@ var manifestFormats = [][2]string{
 	{"store_var", "godot"}, {"Godot binary resource", "godot-resource"}, {"key=value", "ini"},
 	{"ConfigFile", "ini"}, {"BinaryFormatter", "binaryformatter"}, {"MessagePack", "msgpack"},
 	{"CBOR", "cbor"}, {"SQLite", "sqlite"},
+	{"Marshal", "marshal"}, {"Ren'Py pickle", "pickle"}, {"Ren'Py", "mixed"},
 	{"TOML", "toml"}, {"YAML", "yaml"}, {"key=value lines", "text"},
 	{"", format.Binary},
 }

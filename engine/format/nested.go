@@ -38,7 +38,7 @@ func mayNest(n *tree.Node, inJSON bool) bool {
 	switch {
 	case n.Kind == tree.Bytes:
 		return !strings.HasPrefix(n.Key, "$") && startsAsDocument(n.Text) // "$trailing" is no part of the save
-	case n.Kind != tree.String || len(n.Text) < len("{}"):
+	case n.Kind != tree.String || len(n.Text) < len("{}") || n.Key == "$ref": // a path such as [3] is no JSON
 		return false
 	case n.Text[0] == '{', n.Text[0] == '[':
 		return !inJSON && strings.HasSuffix(strings.TrimSpace(n.Text), string(n.Text[0]+2)) // the closing bracket

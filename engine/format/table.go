@@ -14,10 +14,12 @@ import (
 	"savescope/engine/format/jsonfmt"
 	"savescope/engine/format/lines"
 	"savescope/engine/format/lua"
+	"savescope/engine/format/marshal"
 	"savescope/engine/format/msgpackfmt"
 	"savescope/engine/format/nbtfmt"
 	"savescope/engine/format/nrbf"
 	"savescope/engine/format/outline"
+	"savescope/engine/format/pickle"
 	"savescope/engine/format/sqlitefmt"
 	"savescope/engine/format/tomlfmt"
 	"savescope/engine/format/variant"
@@ -31,7 +33,9 @@ var formats = []row{
 	// In GVAS a string may double as UTF-8, and is decoded on each pass over the payload.
 	{name: "gvas", read: gvas.Read, cost: decode.Cost{Copies: 8, Stacks: 1}, editor: gvas.Editor()},
 	{name: "defold", read: defold.Read, cost: rearranging, editor: defold.Editor},
-	{name: "binaryformatter", read: nrbf.Read, cost: rearranging},
+	{name: "binaryformatter", read: nrbf.Read, cost: rearranging, editor: nrbf.Editor},
+	{name: "marshal", read: marshal.Read, cost: copyingStrings, editor: marshal.Editor},
+	{name: "pickle", read: pickle.Read, cost: copyingStrings, editor: pickle.Editor, noSpans: true},
 	{name: "godot-resource", read: godotres.Read, cost: rearranging, editor: godotres.Editor},
 	{
 		name: "json", read: jsonfmt.Read, cost: sharingText, text: jsonText,

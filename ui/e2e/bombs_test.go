@@ -91,6 +91,8 @@ func dotnetRecords(kind, rest string) func(int) string {
 	}
 }
 
+func rubyArray(count int) string { return "\x04\x08[\x04" + little(count) }
+
 var numbers = filled("[", "0,", "0]")
 
 // longString takes little memory to open, and several times its size once it is escaped.
@@ -167,6 +169,16 @@ var shapes = []shape{
 		small := "\x0f" + little(2, 16) + "\x01" + strings.Repeat("\x01", 16)
 		return counted(dotnetObjects, "\x09"+little(2), small+dotnetEnd)(size)
 	}},
+	{"marshal", "nulls", counted(rubyArray, "0", "")},
+	{"marshal", "arrays", counted(rubyArray, "[\x00", "")},
+	{"marshal", "links", counted(rubyArray, "@\x00", "")},
+	{"marshal", "table", counted(func(n int) string {
+		return "\x04\x08u:\x0aTable\x04" + little(20+2*n, 1, n, 1, 1, n)
+	}, "\x01\x01", "")},
+	{"pickle", "nulls", filled("\x80\x02(", "N", "l.")},
+	{"pickle", "lists", filled("\x80\x04(", "]\x94", "l.")},
+	{"pickle", "chain", filled("\x80\x02N", "\x85", ".")},
+	{"pickle", "references", filled("\x80\x02(("+strings.Repeat("N", 16)+"t", "2", "l.")},
 	{"sqlite", "nulls", sqliteRows("create table t(a, b, c, d, e, f, g, h)", "null"+strings.Repeat(", null", 7), 16)},
 	{"sqlite", "blob", func(size int) string { // whose key is spelled in hex
 		return sqliteRows("create table t(k primary key) without rowid", fmt.Sprintf("zeroblob(%d)", size), size)(size)

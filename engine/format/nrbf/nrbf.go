@@ -1,4 +1,4 @@
-// Package nrbf reads what .NET's BinaryFormatter writes (MS-NRBF).
+// Package nrbf reads and edits what .NET's BinaryFormatter writes (MS-NRBF).
 // It knows nothing of layers or of other formats.
 package nrbf
 
@@ -8,6 +8,7 @@ import (
 	"errors"
 
 	"savescope/engine/format/internal/decode"
+	"savescope/engine/format/internal/graph"
 	"savescope/engine/tree"
 )
 
@@ -34,53 +35,47 @@ func hasOtherIDs(data []byte) bool {
 func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 	// Other ids are valid too, but make too weak a signature for anything short of a complete stream.
 	sure := startsStream(payload)
-	if !sure && !hasOtherIDs(payload) {
+	if !sure && (!hasOtherIDs(payload) || !isCompleteStream(payload)) {
 		return decode.Reading{}, false
 	}
-	p := &parser{Cursor: decode.Cursor{Data: payload, Order: binary.LittleEndian}, b: b}
-	t := &treeMaker{b: b, data: payload, nulls: spareNulls + len(payload)}
-	streams := 0
-	for ; streams == 0 || p.Err == nil && startsStream(payload[p.At:]); streams++ {
-		root := p.stream()
-		if streams == 0 && !sure && p.Err != nil {
-			return decode.Reading{}, false
-		}
-		if root != nil {
-			t.add(root, p.objects, streams > 0 || p.Err == nil && startsStream(payload[p.At:]))
-		}
-	}
-	if streams > 1 {
-		b.Close(tree.List, 0)
-	}
+	p := newParser(payload, 0, b)
+	streams := readStreams(p, newTreeMaker(b, payload, len(payload)))
 	if p.Err != nil && p.untyped {
 		p.Err = errUntyped
 	}
 	result := decode.Stopped("BinaryFormatter", p.Err, p.At, len(payload))
-	if root := b.Last(); root != nil && p.Left() > 0 {
-		key := "$trailing"
-		if p.Err != nil {
-			key = "$unread"
-		}
-		rest := tree.Node{Key: key, Kind: tree.Bytes, Text: string(payload[p.At:])}
-		t.span(&rest, p.At, len(payload))
-		attach(root, rest)
-	}
 	if p.Err == nil && (streams > 1 || p.Left() > 0) {
 		result.Proof = decode.Opaque
 	}
 	return result, true
 }
 
-// attach puts a member beside the root's own, so that their paths stay as they are. A list takes it as its
-// last element.
-func attach(root *tree.Node, member tree.Node) {
-	switch root.Kind {
-	case tree.Object:
-		root.Children = append(root.Children, member)
-	case tree.List:
-		root.Children = append(root.Children, tree.Node{Kind: tree.Object, Children: []tree.Node{member}})
-	default:
-		root.Key = "$value"
-		*root = tree.Node{Kind: tree.Object, Children: []tree.Node{*root, member}}
+func newParser(data []byte, at int, b *decode.Builder) *parser {
+	return &parser{Cursor: decode.Cursor{Data: data, At: at, Order: binary.LittleEndian}, b: b}
+}
+
+func isCompleteStream(payload []byte) bool {
+	p := newParser(payload, 0, nil)
+	p.stream()
+	return p.Err == nil
+}
+
+// readStreams adds the payload's tree to the parser's builder, and returns how many streams there are.
+func readStreams(p *parser, t *treeMaker) (streams int) {
+	for ; streams == 0 || p.Err == nil && startsStream(p.Data[p.At:]); streams++ {
+		root := graphValue{object: p.stream()}
+		if root.object == nil {
+			continue
+		}
+		if p.stored != nil {
+			root = p.stored.finish(root.object)
+			t.streams = append(t.streams, p.stored)
+		}
+		t.add(root, p.objects, streams > 0 || p.Err == nil && startsStream(p.Data[p.At:]))
 	}
+	if streams > 1 {
+		p.b.Close(tree.List, 0)
+	}
+	graph.AttachRest(&p.Cursor, p.b)
+	return streams
 }

@@ -127,8 +127,8 @@ func (p *parser) spell(t primitiveType) (tree.Kind, string) {
 	case typeTimeSpan:
 		return tree.String, decode.TicksDuration(int64(p.U64()))
 	case typeDateTime:
-		v, kinds := p.U64(), [...]string{"", "Z", " local", " local, daylight saving"}
-		return tree.String, decode.TicksDate(int64(v&(1<<62-1))) + kinds[v>>62]
+		v := p.U64()
+		return tree.String, decode.TicksDate(int64(v&(1<<tickBits-1))) + dateKinds[v>>tickBits]
 	case typeChar:
 		p.skip(t, 1)
 		return tree.String, string(p.Data[start:p.At])

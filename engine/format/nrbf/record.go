@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"savescope/engine/format/internal/decode"
+	"savescope/engine/format/internal/graph"
 )
 
 // The parser keeps classes and open objects even with no builder, and so outside the budget for memory.
@@ -16,7 +17,7 @@ var (
 )
 
 // About how many bytes of memory these take, with their entries in maps and the spare room in slices.
-const objectCost, valueCost, memberCost = 320, 48, 160
+const objectCost, valueCost, memberCost = 352, 64, 160
 
 // The record types, of MS-NRBF 2.1.2.1.
 const (
@@ -44,7 +45,9 @@ const (
 // graphValue is a member or an element: a primitive, an object, a reference to one, or else a run of nulls.
 type graphValue struct {
 	object    *graphObject
-	n         int // a primitive's offset, the id that is referred to, or how many nulls
+	owner     *graphObject // whose member or element it is; set once it is taken from there
+	n         int          // a primitive's offset, the id that is referred to, or how many nulls
+	index     int32        // in the owner
 	primitive primitiveType
 	reference bool
 }
@@ -80,7 +83,9 @@ type graphObject struct {
 	at        int           // where such elements start, or a string's length does
 	count     int           // of an array's elements, or of the bytes that hold a string
 	text      string
-	shown     *treePlace
+	shown     *graph.Place
+	id        int32
+	stored    *storedObject // nil unless it is read for an edit
 }
 
 // frame is an object whose values are still to come.
@@ -100,6 +105,7 @@ type parser struct {
 	classes map[int32]*classInfo
 	objects map[int32]*graphObject
 	open    []frame
+	stored  *storedStream // nil unless it reads for an edit
 }
 
 // keeps reports whether objects are wanted, and there is so much more memory for them.
@@ -110,6 +116,9 @@ func (p *parser) i32() int32 { return int32(p.U32()) }
 // stream returns the root object, or as much of it as there is.
 func (p *parser) stream() *graphObject {
 	p.classes, p.objects, p.untyped = map[int32]*classInfo{}, map[int32]*graphObject{}, false
+	if p.stored != nil {
+		p.stored = &storedStream{headerAt: p.At, libraries: map[int32]string{}, objects: p.objects}
+	}
 	p.U8()
 	p.root, p.rooted = p.i32(), false
 	p.Take(12)
@@ -154,8 +163,8 @@ func (p *parser) put(v graphValue) {
 	}
 }
 
-// begin records an object, of which so many values follow.
-func (p *parser) begin(id int32, object graphObject, values int) {
+// begin records an object, of which so many values follow. form says how an array is stored.
+func (p *parser) begin(id int32, object graphObject, values int, form arrayForm) {
 	if len(p.open) == mostOpen {
 		p.Fail(errTooManyOpen)
 	}
@@ -165,8 +174,10 @@ func (p *parser) begin(id int32, object graphObject, values int) {
 	p.rooted = p.rooted || id == p.root
 	v := graphValue{n: 1}
 	if p.keeps(objectCost + 8*len(object.lengths)) {
+		object.id = id
 		v.object = new(object)
 		p.objects[id] = v.object
+		p.stored.add(v.object, form, p.At, len(p.open))
 	}
 	if len(p.open) > 0 {
 		p.put(v)
@@ -179,7 +190,7 @@ func (p *parser) record(kind uint8) {
 	case recordClassWithID:
 		id := p.i32()
 		if class := p.classes[p.i32()]; class != nil {
-			p.begin(id, graphObject{class: class}, len(class.primitives))
+			p.begin(id, graphObject{class: class}, len(class.primitives), arrayForm{})
 		} else {
 			p.Fail(decode.ErrSyntax)
 		}
@@ -189,14 +200,16 @@ func (p *parser) record(kind uint8) {
 		id := p.i32()
 		start := p.At
 		text := p.string()
-		p.begin(id, graphObject{text: text, at: start, count: p.At - start}, 0)
+		p.begin(id, graphObject{text: text, at: start, count: p.At - start}, 0, arrayForm{})
 	case recordArray:
 		p.shapedArray()
 	case recordPrimitiveArray:
 		id, length := p.i32(), p.length()
-		p.array(id, []int{length}, p.primitiveType())
-	case recordObjectArray, recordStringArray:
-		p.array(p.i32(), []int{p.length()}, 0)
+		p.array(id, []int{length}, arrayForm{record: kind, element: p.declaredType(binaryPrimitive)})
+	case recordObjectArray:
+		p.array(p.i32(), []int{p.length()}, arrayForm{record: kind, element: declaredType{binary: binaryObject}})
+	case recordStringArray:
+		p.array(p.i32(), []int{p.length()}, arrayForm{record: kind, element: declaredType{binary: binaryString}})
 	case recordTypedPrimitive:
 		p.put(p.primitive(p.primitiveType()))
 	case recordReference:
@@ -208,8 +221,7 @@ func (p *parser) record(kind uint8) {
 	case recordManyNulls:
 		p.put(graphValue{n: p.length()})
 	case recordLibrary:
-		p.U32()
-		p.prefixed()
+		p.stored.addLibrary(p.i32(), p.prefixed())
 	case recordMethodCall, recordMethodReturn:
 		p.method(kind)
 	default:
@@ -244,15 +256,23 @@ func (p *parser) class(kind uint8) {
 			members = append(members, member)
 		}
 	}
+	definition := classDefinition{record: kind, name: name, members: members}
 	if kind == recordTypedSystemClass || kind == recordTypedLibraryClass {
-		for i, memberType := range p.Take(int64(len(class.primitives))) {
-			class.primitives[i] = p.typeInfo(memberType)
+		for i, binary := range p.Take(int64(len(class.primitives))) {
+			declared := p.declaredType(binary)
+			class.primitives[i] = declared.inline()
+			if p.stored != nil {
+				definition.types = append(definition.types, declared)
+			}
 		}
 	} else {
 		p.untyped = true
 	}
 	if kind == recordLibraryClass || kind == recordTypedLibraryClass {
-		p.U32()
+		definition.library = p.stored.library(p.i32())
+	}
+	if p.stored != nil {
+		class.definition = new(definition)
 	}
 	if len(p.classes) == mostClasses {
 		p.Fail(errTooManyClasses)
@@ -261,26 +281,7 @@ func (p *parser) class(kind uint8) {
 		class.describe(name, members)
 	}
 	p.classes[id] = class
-	p.begin(id, graphObject{class: class}, len(class.primitives))
-}
-
-// typeInfo reads what goes with a BinaryTypeEnumeration, and returns the primitive type if it stands for one.
-func (p *parser) typeInfo(binaryType uint8) primitiveType {
-	const primitive, systemClass, class, primitiveArray = 0, 3, 4, 7
-	switch {
-	case binaryType == primitive:
-		return p.primitiveType()
-	case binaryType == systemClass:
-		p.prefixed()
-	case binaryType == class:
-		p.prefixed()
-		p.U32()
-	case binaryType == primitiveArray:
-		p.primitiveType()
-	case binaryType > primitiveArray:
-		p.Fail(decode.ErrSyntax)
-	}
-	return 0
+	p.begin(id, graphObject{class: class}, len(class.primitives), arrayForm{})
 }
 
 func (p *parser) shapedArray() {
@@ -294,14 +295,16 @@ func (p *parser) shapedArray() {
 	for i := range lengths {
 		lengths[i] = p.length()
 	}
+	form := arrayForm{record: recordArray, shape: shape}
 	if shape >= firstWithBounds {
-		p.Take(4 * int64(rank))
+		form.bounds = p.Take(4 * int64(rank))
 	}
-	p.array(id, lengths, p.typeInfo(p.U8()))
+	form.element = p.declaredType(p.U8())
+	p.array(id, lengths, form)
 }
 
-func (p *parser) array(id int32, lengths []int, primitive primitiveType) {
-	count := int64(1)
+func (p *parser) array(id int32, lengths []int, form arrayForm) {
+	primitive, count := form.element.inline(), int64(1)
 	for _, n := range lengths {
 		count = min(count*int64(n), math.MaxInt32+1)
 	}
@@ -311,11 +314,11 @@ func (p *parser) array(id int32, lengths []int, primitive primitiveType) {
 	}
 	object := graphObject{lengths: lengths, primitive: primitive, at: p.At, count: int(count)}
 	if primitive == 0 {
-		p.begin(id, object, object.count)
+		p.begin(id, object, object.count, form)
 		return
 	}
 	p.skip(primitive, object.count)
-	p.begin(id, object, 0)
+	p.begin(id, object, 0, form)
 }
 
 // method reads a remoting message as an array of its inline parts. It takes id 0, which the header names as
@@ -343,5 +346,5 @@ func (p *parser) method(kind uint8) {
 	if flags&argsInline != 0 {
 		read(p.length())
 	}
-	p.begin(0, graphObject{lengths: []int{len(parts)}, count: len(parts), values: parts}, 0)
+	p.begin(0, graphObject{lengths: []int{len(parts)}, count: len(parts), values: parts}, 0, arrayForm{record: kind})
 }

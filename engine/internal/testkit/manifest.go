@@ -32,8 +32,6 @@ var knownGaps = map[string]Gap{
 	"wrapped/unreal-chunks.sav": {Format: "binary"},
 	// These are taken for another format.
 	"text/paradox-header.txt": {Format: "lua", Cause: "Lua stops parsing at byte 34"},
-	// This is read in part: Ren'Py's pickle is not.
-	"renpy/1-1-LT1.save": {Layers: "zip", Format: "json"},
 }
 
 // Manifest returns every real save under $SAVESCOPE_CORPUS, and skips without it.

@@ -97,8 +97,14 @@ func (e Editor) Apply(src *Source, changes []Change) (Result, error) {
 			return Result{}, &PlaceError{c.At, err}
 		}
 	}
-	result := Result{src: src, plan: newPlan(changes)}
+	var echoes []Change
 	var err error
+	if e.Echoes != nil {
+		if echoes, err = e.Echoes(src, changes); err != nil {
+			return Result{}, err
+		}
+	}
+	result := Result{src: src, plan: newPlan(slices.Concat(changes, echoes))}
 	if e.Rewrite != nil {
 		result.Payload, err = e.Rewrite(src, changes)
 		return result, err

@@ -29,6 +29,9 @@ type Editor struct {
 	Children func(src *Source, at *Place, change Children) ([]Patch, error)
 	// Rewrite takes the place of both, in a format that cannot be patched. It returns the new payload.
 	Rewrite func(src *Source, changes []Change) ([]byte, error)
+	// Echoes goes with Rewrite, where a tree may show one object twice. It returns the changes that the tree shows
+	// besides those that were asked for.
+	Echoes func(src *Source, changes []Change) ([]Change, error)
 	// Refusal says why a format that has none of those cannot be edited.
 	Refusal string
 

@@ -56,6 +56,27 @@ enum Mode { Easy, Hard = 7 }
 
 [Serializable] class Graph { public Graph self; public object[] deep; public int[] large, again; public Item small, twice; public Link ring; }
 
+[Serializable] class Sword : Item { public int damage; public List<string> runes = new List<string>(); public Vec tip; }
+[Serializable] class Chest { public int[] coins = new int[20]; public string label = "oak"; }
+
+[Serializable] class Play {
+    public int gold = 10; public string name = "Ann", alias = "Ann", title = null; public string[] titles = { "Ann", "Bo" };
+    public string essay = new string('e', 300), copy; public object boxed = Mode.Hard, twin, any = null; public int? lives = null;
+    public List<Item> items = new List<Item> { new Item { Name = "axe" }, new Sword { Name = "Bo", damage = 3 }, new Item { Name = "axe" } };
+    public Item held, spare = null; public List<Item> lost = new List<Item>(); public int[] scores = null;
+    public List<Chest> chests = new List<Chest> { new Chest(), new Chest { label = "pine" } }; public Chest opened;
+    public List<Vec> path = new List<Vec> { new Vec { x = 1 } }; public List<Mode> modes = new List<Mode> { Mode.Easy };
+    public Dictionary<string, Item> worn = new Dictionary<string, Item>(); public Dictionary<int, float> odds = new Dictionary<int, float>();
+    public Dictionary<string, int> loose = new Dictionary<string, int>(StringComparer.OrdinalIgnoreCase) { { "a", 1 } };
+    public Dictionary<string, object> bag = new Dictionary<string, object> { { "f", 1.5f }, { "s", "x" } };
+    public SortedList<string, int> ranks = new SortedList<string, int> { { "a", 1 }, { "b", 2 } };
+    public MemoryStream stream = new MemoryStream(), inner = new MemoryStream(); public byte[] none = Array.Empty<byte>(), neither = Array.Empty<byte>();
+    public Play() {
+        copy = essay; twin = boxed; held = items[0]; opened = chests[1]; stream.Write(new byte[] { 1, 2, 3 }, 0, 3);
+        new BinaryFormatter().Serialize(inner, new Item { Name = "deep" });
+    }
+}
+
 static class Make {
     static void Write(string name, FormatterTypeStyle style, params object[] roots) {
         using (var file = File.Create(name))
@@ -70,6 +91,7 @@ static class Make {
         Write("primitives.bin", always, new Primitives());
         Write("arrays.bin", always, new Arrays());
         Write("collections.bin", always, new Collections());
+        Write("play.bin", always, new Play());
         Write("graph.bin", always, graph);
         Write("streams.bin", always, 3, "two", new List<int> { 1 }, new DateTime(2024, 2, 29, 0, 0, 0, DateTimeKind.Utc), TimeSpan.FromSeconds(90));
         Write("untyped.bin", FormatterTypeStyle.TypesWhenNeeded, new Link { n = 1000 });

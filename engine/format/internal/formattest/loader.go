@@ -1,0 +1,102 @@
+package formattest
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"savescope/engine/format"
+	"savescope/engine/internal/testkit"
+	"savescope/engine/layer"
+	"savescope/engine/tree"
+)
+
+// Loadings returns a save after each row of commands. A row has our commands, with semicolons between them, and
+// what the reader must then see. If it has their commands between those, the two saves are merged.
+func Loadings(t testing.TB, base []byte, rows [][]string) (loadings []Loading) {
+	t.Helper()
+	after := func(commands string) []byte { return AfterCommands(t, base, strings.Split(commands, "; ")...) }
+	open := func(data []byte) *format.Document { return new(format.Open(data, layer.Options{})) }
+	for _, row := range rows {
+		last := len(row) - 1
+		name := strings.Join(row[:last], " merged with ")
+		l := Loading{Name: name, Before: base, After: after(row[0]), Want: row[last]}
+		if last > 1 {
+			merged, err := format.Merge(open(base), open(l.After), open(after(row[1])))
+			testkit.Must(t, err)
+			l.After = merged
+		}
+		loadings = append(loadings, l)
+	}
+	return loadings
+}
+
+// Loading is a save that has been changed, and what its real reader must then see.
+type Loading struct {
+	Name          string
+	Before, After []byte
+	Want          string // the fields that differ, as the program prints them
+}
+
+// WantLoaded runs a program that prints a line for each file that it is given, with a tab between its fields.
+func WantLoaded(t *testing.T, loadings []Loading, program string, args ...string) {
+	t.Helper()
+	dir, lineOf := t.TempDir(), map[string]int{}
+	for _, l := range loadings {
+		for _, data := range [][]byte{l.Before, l.After} {
+			if _, has := lineOf[string(data)]; !has {
+				path := filepath.Join(dir, fmt.Sprint(len(lineOf)))
+				testkit.Must(t, os.WriteFile(path, data, 0o600))
+				lineOf[string(data)], args = len(lineOf), append(args, path)
+			}
+		}
+	}
+	lines := strings.Split(Output(t, program, args...), "\n")
+	for _, l := range loadings {
+		before := strings.Split(lines[lineOf[string(l.Before)]], "\t")
+		after := strings.Split(lines[lineOf[string(l.After)]], "\t")
+		changed := slices.DeleteFunc(after, func(field string) bool { return slices.Contains(before, field) })
+		if got := strings.Join(changed, "; "); got != l.Want {
+			t.Errorf("after %s, %s sees\n%s, want\n%s", l.Name, program, got, l.Want)
+		}
+	}
+}
+
+// Output returns what a program prints. It skips the test if the program is not installed.
+func Output(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	if _, err := exec.LookPath(program); err != nil {
+		t.Skipf("%s is not installed", program)
+	}
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", program, err, out, &stderr)
+	}
+	return string(out)
+}
+
+// TryEdits sets, adds and removes at one value of any bytes, for a fuzz target. What is not refused must open.
+func TryEdits(t *testing.T, data []byte, pick uint, value string) {
+	t.Helper()
+	doc := Open(t, data)
+	if doc.Tree == nil {
+		return
+	}
+	var at tree.Trail
+	for n := doc.Tree; len(n.Children) > 0 && pick > 0; n = doc.Tree.At(at) {
+		at, pick = append(at, int((pick-1)%uint(len(n.Children)))), (pick-1)/uint(len(n.Children))
+	}
+	for _, op := range []format.Op{format.Set, format.Add, format.Remove} {
+		edited, err := doc.Edit(format.Request{Op: op, At: at, Key: "7", Value: value})
+		if err == nil && Open(t, edited.Data).Tree == nil {
+			t.Errorf("after op %d at %v with %q, it does not open", op, at, value)
+		}
+	}
+}

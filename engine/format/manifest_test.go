@@ -15,6 +15,7 @@ import (
 var manifestFormats = [][2]string{
 	{"JSON", "json"}, {"Easy Save", "json"}, {"XML", "xml"}, {"NBT", "nbt"}, {"Lua", "lua"}, {"GVAS", "gvas"},
 	{"store_var", "godot"}, {"Godot binary resource", "godot-resource"}, {"key=value", "ini"},
+	{"Paradox", "paradox"}, {"RON", "ron"}, {"from the registry", "reg"},
 	{"ConfigFile", "ini"}, {"BinaryFormatter", "binaryformatter"}, {"MessagePack", "msgpack"},
 	{"CBOR", "cbor"}, {"SQLite", "sqlite"},
 	{"Marshal", "marshal"}, {"Ren'Py pickle", "pickle"}, {"Ren'Py", "mixed"},

@@ -19,7 +19,12 @@ import (
 	"savescope/engine/format/nbtfmt"
 	"savescope/engine/format/nrbf"
 	"savescope/engine/format/outline"
+	"savescope/engine/format/paradox"
 	"savescope/engine/format/pickle"
+	"savescope/engine/format/plist"
+	"savescope/engine/format/prefs"
+	"savescope/engine/format/reg"
+	"savescope/engine/format/ron"
 	"savescope/engine/format/sqlitefmt"
 	"savescope/engine/format/tomlfmt"
 	"savescope/engine/format/variant"
@@ -37,6 +42,7 @@ var formats = []row{
 	{name: "marshal", read: marshal.Read, cost: copyingStrings, editor: marshal.Editor},
 	{name: "pickle", read: pickle.Read, cost: copyingStrings, editor: pickle.Editor, noSpans: true},
 	{name: "godot-resource", read: godotres.Read, cost: rearranging, editor: godotres.Editor},
+	{name: "bplist", read: plist.ReadBinary, cost: sharingText, editor: plist.BinaryEditor},
 	{
 		name: "json", read: jsonfmt.Read, cost: sharingText, text: jsonText,
 		editor: jsonfmt.Editor, firstValue: jsonfmt.FirstValue,
@@ -48,15 +54,34 @@ var formats = []row{
 		name: "jsonl", read: jsonfmt.ReadLines, cost: sharingText, text: jsonText,
 		editor: jsonfmt.LinesEditor, outline: jsonfmt.OutlineLines,
 	},
+	// These are XML too. They leave a file that is cut to the reader of any XML.
+	{name: "unity-prefs", read: prefs.ReadLinux, cost: rearranging, text: xmlText, editor: prefs.Editor},
+	{name: "android-prefs", read: prefs.ReadAndroid, cost: rearranging, text: xmlText, editor: prefs.Editor},
+	{name: "plist", read: plist.ReadXML, cost: rearranging, text: xmlText, editor: plist.XMLEditor},
 	{
-		name: "xml", read: xmlfmt.Read, cost: rearranging, text: &textForm{read: xmlfmt.Read, closure: xmlfmt.Closure},
+		name: "xml", read: xmlfmt.Read, cost: rearranging, text: xmlText,
 		editor: xmlfmt.Editor, firstValue: xmlfmt.FirstValue,
 	},
 	{
 		name: "sqlite", read: sqlitefmt.Read, cost: decode.Cost{Stacks: 1}, // it pays for each string as it copies it
 		working: sqlitefmt.WorkingMemory, noSpans: true, editor: sqlitefmt.Editor,
 	},
-	{name: "lua", read: lua.Read, cost: rearranging, text: &textForm{read: lua.Read, closure: lua.Closure}},
+	{
+		name: "lua", read: lua.Read, cost: rearranging, text: &textForm{read: lua.Read, closure: lua.Closure},
+		editor: lua.Editor,
+	},
+	{
+		name: "reg", read: reg.Read, cost: decode.Cost{Copies: 6, Stacks: 1}, // Windows-1252 may triple as UTF-8
+		text: &textForm{read: reg.Read, closure: reg.Closure}, editor: reg.Editor,
+	},
+	{
+		name: "paradox", read: paradox.Read, cost: decode.Cost{Copies: 8, Stacks: 3}, // so may this
+		text: &textForm{read: paradox.Read, closure: paradox.Closure}, editor: paradox.Editor,
+	},
+	{
+		name: "ron", read: ron.Read, cost: rearranging, text: &textForm{read: ron.Read, closure: ron.Closure},
+		editor: ron.Editor,
+	},
 	{
 		name: "godot-text", read: ini.ReadValues, cost: rearranging, editor: ini.ValuesEditor,
 		text: &textForm{read: ini.ReadValues, closure: ini.Closure},
@@ -91,6 +116,8 @@ func tomlHasOldTail(src, before []byte, own int) bool {
 }
 
 var jsonText = &textForm{read: jsonfmt.ReadAny, closure: jsonfmt.Closure, json: true}
+
+var xmlText = &textForm{read: xmlfmt.Read, closure: xmlfmt.Closure}
 
 // The usual costs of a reader.
 var (

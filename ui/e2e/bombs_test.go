@@ -92,6 +92,16 @@ func dotnetRecords(kind, rest string) func(int) string {
 }
 
 func rubyArray(count int) string { return "\x04\x08[\x04" + little(count) }
+// sharedInPlist makes a binary property list whose elements are all one object.
+func sharedInPlist(object string) func(int) string {
+	return func(size int) string {
+		start := "bplist00" + object
+		list := "\xaf\x12" + big(size) + strings.Repeat("\x00", size)
+		table := string([]byte{8, byte(len(start))})
+		return start + list + table + big(0) + big(0x0101) + big(0) + big(2) + big(0) + big(1) + big(0) +
+			big(len(start)+len(list))
+	}
+}
 
 var numbers = filled("[", "0,", "0]")
 
@@ -130,6 +140,19 @@ var shapes = []shape{
 	{"yaml", "aliases", filled("a: &a [1]\nb:\n", "- *a #\n", "")},
 	{"text", "lines", filled("0", "\n", "")},
 	{"text", "legacy", filled("", "ab \x80\n", "")},
+	{"reg", "values", filled("REGEDIT4\n[HKEY_USERS]\n", "@=-\n", "")},
+	{"reg", "western", filled("REGEDIT4\n[HKEY_USERS]\n@=\"\\\\", "\x80", `"`)},
+	{"paradox", "numbers", filled("EU4txt\na={", "0 ", "}")},
+	{"paradox", "repeated", filled("EU4txt\n", "a=0 ", "")},
+	{"paradox", "keys", numbered("EU4txt\n", "k%x=0 ", "")},
+	{"paradox", "western", filled("EU4txt\na=\"\\\\", "\x80", `"`)},
+	{"ron", "numbers", filled("(a:[", "0,", "])")},
+	{"ron", "variants", filled("(a:[", "A(1.),", "])")},
+	{"unity-prefs", "values", filled("<unity_prefs>", `<pref name="" type="string"/>`, "</unity_prefs>")},
+	{"android-prefs", "set", filled("<?xml standalone='yes'?><map><set name=''>", "<string/>", "</set></map>")},
+	{"plist", "flags", filled("<plist><array>", "<true/>", "</array></plist>")},
+	{"bplist", "numbers", sharedInPlist("\x10\x07")},
+	{"bplist", "strings", sharedInPlist("\x6e" + strings.Repeat("\x30\xc6", 14))},
 	{"ini", "repeated", filled("[s]\n", "a=0\n", "")},
 	{"ini", "sections", numbered("", "[s%x]\na=0\n", "")},
 	{"ini", "vectors", filled("[s]\n\na=PackedVector2Array(", "0,0,", "0,0)\n")},

@@ -1,4 +1,4 @@
-// Package lua reads Lua tables, and the statements that serializers write around them. It never runs them.
+// Package lua reads and edits Lua tables, and the statements that serializers write around them. It never runs them.
 // It knows nothing of layers or of other formats.
 package lua
 
@@ -16,6 +16,9 @@ import (
 
 // maxNames is Lua's own limit on a function's locals.
 const maxNames = 200
+
+// localsKey holds the statements beside the table that is returned.
+const localsKey = "$locals"
 
 // chunk reads the statements round a save's tables.
 type chunk struct {
@@ -164,6 +167,7 @@ func (c *chunk) statement() {
 		c.returns()
 		return
 	}
+	first := c.At
 	local, b, mark := c.keyword("local"), c.b, c.b.Mark()
 	c.next()
 	start := c.At
@@ -181,11 +185,15 @@ func (c *chunk) statement() {
 		c.value(0)
 	} else {
 		c.topTable(local)
+		c.valueEnd = c.At
 		if len(c.names) < maxNames {
 			c.names = append(c.names, c.Data[start:end])
 		}
 	}
 	c.b.PairOrDrop(mark)
+	if c.b.Mark() > mark {
+		c.b.Member(first, c.valueEnd)
+	}
 }
 
 func (c *chunk) topTable(declared bool) {
@@ -227,11 +235,12 @@ func (c *chunk) root() {
 	i := slices.IndexFunc(values, func(n tree.Node) bool { return c.result != nil && n.Key == string(c.result) })
 	if i < 0 || len(values) > 1 && values[i].Kind != tree.Object {
 		c.b.Close(tree.Object, 0)
+		c.b.SpanAs(0, len(c.Data), formStatements)
 		return
 	}
 	root := values[i]
 	if others := slices.Delete(values, i, i+1); len(others) > 0 {
-		locals := tree.Node{Key: "$locals", Kind: tree.Object, Children: slices.Clone(others)}
+		locals := tree.Node{Key: localsKey, Kind: tree.Object, Children: slices.Clone(others)}
 		root.Children = append(root.Children, locals)
 	}
 	root.Key = ""

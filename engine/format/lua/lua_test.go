@@ -121,7 +121,9 @@ func FuzzLua(f *testing.F) {
 	for src := range wholeSaves {
 		f.Add([]byte(src))
 	}
-	f.Fuzz(func(t *testing.T, data []byte) { formattest.Open(t, data) })
+	f.Add([]byte(balatro))
+	f.Add([]byte(byHand))
+	f.Fuzz(func(t *testing.T, data []byte) { formattest.OpenAndChange(t, data) })
 }
 
 func TestSpansAreTheBytesOfTheValues(t *testing.T) {

@@ -19,7 +19,16 @@ type parser struct {
 	keyed   int   // how many fields had a key, which is rare outside Lua
 	code    int   // how many values were expressions or functions
 	indexes []int // for each field of the open tables, its key if that is a whole number, or else 0
+
+	valueEnd int // of the latest value, before any space or comment
 }
+
+// The forms of a span.
+const (
+	formLiteral    = iota
+	formCode       // an expression or a function, which shows as its text
+	formStatements // a file of assignments
+)
 
 // source adds a range of the text.
 func (p *parser) source(kind tree.Kind, start, end int) {
@@ -41,7 +50,7 @@ func (p *parser) value(depth int) {
 		p.operand(depth)
 		end = p.At
 	}
-	p.b = b
+	p.b, p.valueEnd = b, end
 	if literal {
 		if p.b.Mark() > mark {
 			p.b.Span(start, end)
@@ -55,6 +64,9 @@ func (p *parser) value(depth int) {
 	default:
 		p.code++
 		p.source(tree.String, start, end)
+		if p.Err == nil {
+			p.b.SpanAs(start, end, formCode)
+		}
 	}
 }
 
@@ -182,11 +194,12 @@ func (p *parser) function() {
 }
 
 func (p *parser) table(depth int) {
-	mark, first, position := p.b.Mark(), len(p.indexes), 0
+	mark, first, position, open := p.b.Mark(), len(p.indexes), 0, p.At
 	for p.At++; p.next() != '}' && p.Err == nil; {
-		before := p.b.Mark()
+		before, start := p.b.Mark(), p.At
 		index := p.field(depth+1, &position)
 		if p.b.Mark() > before {
+			p.b.Member(start, p.valueEnd)
 			p.indexes = append(p.indexes, index)
 		}
 		if !p.accept(',') && !p.accept(';') {
@@ -196,6 +209,8 @@ func (p *parser) table(depth int) {
 	p.expect('}')
 	if p.b != nil {
 		p.b.Close(arrange(p.b.Since(mark), p.indexes[first:]), mark)
+		p.b.Span(open, p.At)
+		p.b.Inner(open+1, p.At-1)
 		p.indexes = p.indexes[:first]
 	}
 }

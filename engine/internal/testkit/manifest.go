@@ -30,8 +30,6 @@ var knownGaps = map[string]Gap{
 	// These wrappers are not taken off.
 	"wrapped/base64-parts.sav":  {Format: "binary"},
 	"wrapped/unreal-chunks.sav": {Format: "binary"},
-	// These are taken for another format.
-	"text/paradox-header.txt": {Format: "lua", Cause: "Lua stops parsing at byte 34"},
 }
 
 // Manifest returns every real save under $SAVESCOPE_CORPUS, and skips without it.

@@ -29,6 +29,7 @@ const (
 	LittleEndian Coding = iota
 	BigEndian
 	Varint // seven bits a byte, the lowest first; it may come to need another width
+	Hex    // as text, padded with zeros
 )
 
 // Number is a count that the payload stores.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/tree"
@@ -61,6 +62,9 @@ func (s *Source) Replace(n *tree.Node, data []byte) ([]Patch, error) {
 
 // Adjust returns the patch that adds an amount to a stored count.
 func (s *Source) Adjust(n decode.Number, amount int) (Patch, error) {
+	if n.Coding == decode.Hex {
+		return s.adjustHex(n, amount)
+	}
 	stored := bytes.Clone(s.Data[n.At : n.At+n.Width])
 	if n.Coding == decode.BigEndian {
 		slices.Reverse(stored)
@@ -86,4 +90,9 @@ func (s *Source) Adjust(n decode.Number, amount int) (Patch, error) {
 		slices.Reverse(stored)
 	}
 	return Patch{n.At, n.At + n.Width, stored}, nil
+}
+
+func (s *Source) adjustHex(n decode.Number, amount int) (Patch, error) {
+	old, err := strconv.ParseInt(string(s.Data[n.At:n.At+n.Width]), 16, 64)
+	return Patch{n.At, n.At + n.Width, fmt.Appendf(nil, "%0*x", n.Width, old+int64(amount))}, err
 }

@@ -76,7 +76,7 @@ func newParser(payload []byte, b *decode.Builder) *parser {
 	}
 	c := decode.Cursor{Data: header, Order: order}
 	bigEndian, doubles, major, minor, format, nameSize := c.U32(), c.U32(), c.U32(), c.U32(), c.U32(), c.U32()
-	if bigEndian&^(1|1<<24) != 0 || doubles > 1 || major < 2 || nameSize < 2 || major|minor|format|nameSize > 0xFF {
+	if bigEndian&^(1|1<<24) != 0 || doubles > 1 || major < 3 || nameSize < 2 || major|minor|format|nameSize > 0xFF {
 		return nil
 	}
 	c = decode.Cursor{Data: payload, Order: order, At: len(payload) - len(header) + 8}
@@ -127,7 +127,7 @@ func (p *parser) header() {
 	}
 	p.addAttribute("type")
 	if metadata := p.U64(); metadata != 0 {
-		p.Fail(decode.ErrSyntax) // only Godot 2's importer wrote any
+		p.Fail(decode.ErrSyntax) // Godot 3 and 4 write none
 	}
 	p.flags = p.U32()
 	p.addUID()

@@ -16,6 +16,7 @@ var layers = []layer{
 	{name: "zip", unwrap: unwrapZip, recipe: &recipeFuncs{
 		number: 3, split: splitZip, checked: true, peel: peelZip, join: joinPieces,
 	}},
+	{name: "paradox-header", unwrap: unwrapParadox, over: "zip"},
 	{name: "godot-compressed", unwrap: unwrapGodotCompressed, recipe: &recipeFuncs{
 		number: 4, split: splitGodotCompressed, join: joinGodotCompressed,
 	}},

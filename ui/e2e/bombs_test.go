@@ -320,6 +320,9 @@ var wrappings = []wrapping{
 	{"lz-string", "", likeFixture("lz-string-1.5.rpgsave", nil)},
 	{"utf8-bytes", "", likeFixture("pako.rmmzsave", asZstd)},
 	{"base64", "", likeFixture("python.base64", asZstd)},
+	{"paradox-header", "", func(t *testing.T, payload []byte) []byte {
+		return append([]byte("SAV0104aabbccdd00000000\n"), asZip(1)(t, payload)...)
+	}},
 	{"header", "", likeFixture("python.plz1", asZstd)},
 	{"aes", "easy-save", likeFixture("openssl.es3", asZstd)},
 	{"aes", "sealed", sealed(layer.Encrypted)},

@@ -138,7 +138,7 @@ func (t table) elements() ([]edit.Patch, error) {
 		}
 	}
 	patches, err := t.syntax().Children(t.src, t.node, t.change, func(a edit.Addition) ([]byte, error) {
-		like := loose.Alike(t.node, a.Before)
+		like := loose.Alike(t.node, a)
 		if like != nil && (like.Branch() || formOf(t.src, like) == formCode) {
 			like = nil
 		}

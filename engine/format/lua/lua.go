@@ -129,7 +129,7 @@ func (c *chunk) statements(size int) (decode.Reading, bool) {
 		c.end()
 	}
 	c.next()
-	if c.tables == 0 || !c.declared && c.keyed == 0 && (c.Err != nil || c.code > 0) {
+	if c.tables == 0 || !c.declared && (c.paradox || c.keyed == 0 && (c.Err != nil || c.code > 0)) {
 		return decode.Reading{}, false
 	}
 	c.root()

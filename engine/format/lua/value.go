@@ -18,6 +18,7 @@ type parser struct {
 
 	keyed   int   // how many fields had a key, which is rare outside Lua
 	code    int   // how many values were expressions or functions
+	paradox bool  // a value was yes, no or a date, as in Paradox script
 	indexes []int // for each field of the open tables, its key if that is a whole number, or else 0
 
 	valueEnd int // of the latest value, before any space or comment
@@ -63,6 +64,7 @@ func (p *parser) value(depth int) {
 		p.source(tree.Number, start, end)
 	default:
 		p.code++
+		p.paradox = p.paradox || string(p.Data[start:end]) == "yes" || string(p.Data[start:end]) == "no"
 		p.source(tree.String, start, end)
 		if p.Err == nil {
 			p.b.SpanAs(start, end, formCode)
@@ -106,6 +108,7 @@ func (p *parser) operand(depth int) (literal bool) {
 		p.string()
 	case lex.IsDigit(c) || c == '.' && lex.IsDigit(p.ahead(1)):
 		p.number()
+		p.paradox = p.paradox || bytes.Count(p.Data[start:p.At], []byte(".")) > 1
 		if p.Left() == 0 && depth > 0 {
 			p.stuck()
 		}

@@ -59,7 +59,7 @@ func children(src *edit.Source, at *edit.Place, change edit.Children) ([]edit.Pa
 		if a.Value.From != nil {
 			return copied(a.Value), nil
 		}
-		key, like := a.Key, loose.Alike(parent, a.Before)
+		key, like := a.Key, loose.Alike(parent, a)
 		if parent.Repeated {
 			key = parent.Key
 		} else if twin := parent.Child(key); twin != nil && !twin.Branch() {

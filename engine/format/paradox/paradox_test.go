@@ -1,6 +1,9 @@
 package paradox_test
 
 import (
+	"archive/zip"
+	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -22,6 +25,9 @@ var trees = map[string]string{
 		`"c:RUS": {$op: "?=", value: "this"}}, c: {$type: "rgb", value: [1, 2, 3]}, n: "rgb", m: "@[1 - x]"}`,
 	"EU4txt\r\nname=\"Jaur\xe8s\"\r\nmap{ yes=1 b= }\r\nk=\r\nz=1": `{$header: "EU4txt", name: "Jaurès", ` +
 		`map: {yes: 1, b: ""}, k: "", z: 1}`,
+	"EU4txt\nf={ ==1444.1.1 n=+0.5 }":     `{$header: "EU4txt", f: {"=": "1444.1.1", n: 0.5}}`,
+	"a={ b=1 }\nc=yes":                    `{a: {b: 1}, c: true}`,
+	"a={ b=1444.1.1 }":                    `{a: {b: "1444.1.1"}}`,
 	"CK2txt\n\ta={ { 1=2 }=3 }\n}\n":      `{$header: "CK2txt", a: {"{1: 2}": 3}}`,
 	"SAV0100aabbccdd00000007\nm={ }\né=1": `{$header: "SAV0100aabbccdd", m: {}, é: 1}`,
 }
@@ -117,6 +123,27 @@ func TestAnEditCorrectsTheLengthOfTheMetadata(t *testing.T) {
 	got := formattest.AfterCommands(t, []byte(file("Bo", "1")), "set meta_data.name Botulf the Bold", "set gold 1000")
 	if want := file("Botulf the Bold", "1000"); string(got) != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestACompressedSaveOpensBehindItsHeader(t *testing.T) {
+	const head = "SAV0102aabbccdd00000004\nm=1\n"
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	member, err := w.Create("gamestate")
+	testkit.Must(t, err)
+	_, err = member.Write([]byte(save))
+	testkit.Must(t, errors.Join(err, w.Close()))
+	file := append([]byte(head), archive.Bytes()...)
+
+	edited := formattest.AfterCommands(t, file, "set gamestate.player DAN")
+	doc := formattest.Open(t, edited)
+	if !bytes.HasPrefix(edited, []byte(head+"PK")) || doc.Proof != format.Whole ||
+		!strings.Contains(doc.Tree.Summary(100), `player: "DAN"`) {
+		t.Errorf("%q is %+v", edited, doc.Verdict)
+	}
+	if cut := formattest.Open(t, file[:len(file)-30]); cut.Proof != format.Broken {
+		t.Errorf("cut, it is %+v", cut.Verdict)
 	}
 }
 

@@ -2,8 +2,8 @@ package paradox
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
+	"strings"
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/lex"
@@ -30,13 +30,10 @@ const (
 	formDocument
 )
 
-// maxDepth leaves room for a list, an operator and a tag between each block and its parent.
-const maxDepth = tree.MaxDepth / 4
+// Depths count the levels of the tree. A block takes two, since its key may repeat, and a tag or an operator one.
+const levelsOfBlock = 2
 
-var (
-	errTooDeep = fmt.Errorf("it is nested more than %d blocks deep", maxDepth)
-	tags       = []string{"rgb", "hsv", "hsv360", "hex", "cylindrical", "LIST", "list"}
-)
+var tags = []string{"rgb", "hsv", "hsv360", "hex", "cylindrical", "LIST", "list"}
 
 type parser struct {
 	decode.Cursor
@@ -86,9 +83,13 @@ func (p *parser) nameSince(mark int, key string) {
 // member adds a key and its value, and returns true, or adds a value that has no key.
 func (p *parser) member(depth int, amongKeys bool) bool {
 	isWord := false
-	if p.next() == '{' {
+	switch {
+	case p.next() == '{':
 		p.block(depth)
-	} else {
+	case p.sure() && bytes.HasPrefix(p.Data[p.At:], []byte("==")): // Europa Universalis has = as a key
+		p.At++
+		p.addScalar(token{p.At - 1, p.At})
+	default:
 		t := p.scalar()
 		if !amongKeys && p.startsTagged(t) {
 			p.tagged(t, depth)
@@ -141,7 +142,7 @@ func (p *parser) assigned(op string, depth int) {
 	p.b.Leaf(tree.String, op)
 	p.b.SpanAs(start, p.At, formOperator)
 	p.b.Name(operatorKey)
-	p.value(depth)
+	p.value(depth + 1)
 	p.nameSince(mark+1, valueKey)
 	p.b.Close(tree.Object, mark)
 	p.b.SpanAs(start, p.At, formCompared)
@@ -189,8 +190,8 @@ func (p *parser) addScalar(t token) {
 		p.b.Leaf(tree.String, text)
 	case text == "yes", text == "no":
 		p.b.Bool(text == "yes")
-	case isNumber(text):
-		p.b.Leaf(tree.Number, text)
+	case isNumber(strings.TrimPrefix(text, "+")):
+		p.b.Leaf(tree.Number, strings.TrimPrefix(text, "+"))
 	default:
 		p.b.Leaf(tree.String, text)
 	}
@@ -205,7 +206,7 @@ func (p *parser) tagged(tag token, depth int) {
 	mark := p.b.Mark()
 	p.addScalar(tag)
 	p.b.Name(typeKey)
-	p.block(depth)
+	p.block(depth + 1)
 	p.b.Name(valueKey)
 	p.b.Close(tree.Object, mark)
 	p.b.SpanAs(tag.from, p.At, formTagged)
@@ -213,14 +214,14 @@ func (p *parser) tagged(tag token, depth int) {
 
 // block reads what is in braces: a List if nothing in it has a key, and else an Object.
 func (p *parser) block(depth int) {
-	if depth >= maxDepth {
-		p.Fail(errTooDeep)
+	if depth+levelsOfBlock >= tree.MaxDepth {
+		p.Fail(decode.ErrTooDeep)
 	}
 	start, mark, pairs := p.At, p.b.Mark(), p.pairs
 	p.At++
 	p.open++
 	first := p.next()
-	keyed, bare := p.members(depth + 1)
+	keyed, bare := p.members(depth + levelsOfBlock)
 	if p.pairs > pairs || bare > 1 && !lex.IsLetter(first) {
 		p.blocks++
 	}

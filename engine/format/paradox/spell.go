@@ -124,7 +124,12 @@ func (s speller) string(v edit.Value, like *tree.Node) (string, error) {
 	case isDate(like.Text) && !isDate(text):
 		return "", fmt.Errorf("it is a date such as 1444.11.11, and %q is not one", text)
 	}
-	return s.text(text, !isWord(text) || isNumber(text) || text == "yes" || text == "no" || slices.Contains(tags, text))
+	return s.text(text, !isWord(text) || readsAsOther(text))
+}
+
+// readsAsOther reports whether a word is no text unless it has quotes.
+func readsAsOther(word string) bool {
+	return isNumber(strings.TrimPrefix(word, "+")) || word == "yes" || word == "no" || slices.Contains(tags, word)
 }
 
 func oneOf(text string, allowed []string) error {

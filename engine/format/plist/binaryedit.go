@@ -152,7 +152,7 @@ func (w *writer) items(parent item) (items []item, err error) {
 	for i := 0; i <= len(v.Node.Children); i++ {
 		for ; len(additions) > 0 && additions[0].Before <= i; additions = additions[1:] {
 			a := additions[0]
-			like := loose.Alike(v.Node, a.Before)
+			like := loose.Alike(v.Node, a)
 			items = append(items, item{encodeString(a.Key), loose.Retyped(a.Value, like), like})
 		}
 		if _, removed := slices.BinarySearch(change.Remove, i); !removed && i < len(v.Node.Children) {

@@ -64,7 +64,7 @@ func exampleFor(child, like *tree.Node) *tree.Node {
 	}
 	example := like.Child(child.Key)
 	if like.Kind == tree.List {
-		example = loose.Alike(like, 0)
+		example = loose.Alike(like, edit.Addition{})
 	}
 	if example == nil || example.Kind != child.Kind {
 		return nil

@@ -32,7 +32,7 @@ func childrenXML(src *edit.Source, at *edit.Place, change edit.Children) ([]edit
 		return nil, err
 	}
 	return markup.Children(src, parent, change, func(a edit.Addition) ([]byte, error) {
-		like := loose.Alike(parent, a.Before)
+		like := loose.Alike(parent, a)
 		text, err := element(src, loose.Retyped(a.Value, like), like)
 		if err != nil || parent.Kind == tree.List {
 			return []byte(text), err

@@ -71,6 +71,7 @@ const save = `Save(
     ],
     seen: {1: true},
     blob: b"ab",
+    volume: (60),
     none: [],
 )
 `
@@ -93,6 +94,7 @@ func TestEditsKeepTypesCommentsAndLayout(t *testing.T) {
 		{"set home Some(Cave)", "None", "Some(Cave)"},
 		{"set at[1] 9", "2.0", "9.0"},
 		{"set at [3,4]", "(1.0, 2.0)", "(3.0, 4.0)"},
+		{"set volume 70", "(60)", "(70)"},
 		{"set bag[1] 8", "(7)", "(8)"},
 		{"set blob 00e9", `b"ab"`, `b"\x00\xe9"`},
 		{"add bag[0] Bow", "[Axe", "[Bow, Axe"},

@@ -92,6 +92,9 @@ func (s speller) composite(v edit.Value, like *tree.Node, form uint8) (string, e
 		return "", edit.ErrHasFields
 	case isRON && v.Node.Kind == tree.String && written >= formList && written < optional:
 		return v.Typed, nil
+	case form == formTuple && len(like.Children) == 1 && v.Node.Kind != tree.List: // a newtype, such as (60)
+		text, err := s.value(loose.Retyped(v, &like.Children[0]), &like.Children[0])
+		return "(" + text + ")", err
 	case form == formNone, v.Node.Kind == like.Kind, form == formVariant:
 		return s.natural(v, like)
 	case like.Child(typeKey) != nil && v.Node.Kind == tree.String: // a variant of the same enum that has no fields

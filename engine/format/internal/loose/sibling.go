@@ -16,10 +16,10 @@ func Neighbour(parent *tree.Node, before int) *tree.Node {
 }
 
 // Alike returns a child of a list whose elements are all of one kind, so that a new one is of that kind too.
-// It is nil for any other value.
-func Alike(parent *tree.Node, before int) *tree.Node {
-	like := Neighbour(parent, before)
-	if like == nil || parent.Kind != tree.List {
+// It is nil for any other parent, and for an element of another save, which brings its own type.
+func Alike(parent *tree.Node, a edit.Addition) *tree.Node {
+	like := Neighbour(parent, a.Before)
+	if like == nil || parent.Kind != tree.List || a.Value.From != nil {
 		return nil
 	}
 	for i := range parent.Children {

@@ -20,6 +20,9 @@ const (
 
 // openArchive makes each member a child. The archive's own checksums are its proof, so checking looks no deeper.
 func (o *opener) openArchive(doc *Document) {
+	if doc.Layers[len(doc.Layers)-1] == layer.PartsName && o.archives < maxArchives {
+		o.checkLastPart(doc)
+	}
 	if !o.build {
 		return
 	}
@@ -30,6 +33,17 @@ func (o *opener) openArchive(doc *Document) {
 		o.openMembers(doc)
 	}
 	o.archives--
+}
+
+// checkLastPart finds a cut in parts that have no checksum, and no mark at their end.
+func (o *opener) checkLastPart(doc *Document) {
+	claim := o.opts.Claim()
+	defer claim.DropTo(claim.Taken())
+	last := doc.stack.Members[len(doc.stack.Members)-1]
+	checker := opener{opts: o.opts, archives: o.archives + 1}
+	if part := checker.open(last.Data); part.Proof == Broken {
+		doc.Proof, doc.Cause = Broken, fmt.Sprintf("in its member %q, %s", last.Name, part.Cause)
+	}
 }
 
 func (o *opener) openMembers(doc *Document) {

@@ -27,6 +27,16 @@ func (d *Document) Unencrypted() bool {
 	return d.Fields() != nil && !d.Decrypted()
 }
 
+// finished reports whether a payload is surely of some format, and not broken. A guessed key must give that.
+func (o *opener) finished(payload []byte) bool {
+	if !o.recognise(payload) {
+		return false
+	}
+	doc := Document{Payload: payload}
+	o.chooseFormat(&doc)
+	return doc.Proof != Broken
+}
+
 // Picture reports whether the file is a PNG or a JPEG, as a save's thumbnail is. It can look like a cipher.
 func (d *Document) Picture() bool {
 	const png, jpeg = "89504e470d0a1a0a", "ffd8ffe0" // in hex, as Start is

@@ -10,6 +10,7 @@ import (
 	"savescope/engine/format"
 	"savescope/engine/format/internal/formattest"
 	"savescope/engine/internal/testkit"
+	"savescope/engine/layer"
 )
 
 // lengthStyles put a length before a text.
@@ -43,6 +44,42 @@ func TestJSONAfterItsLengthOpensAndIsEdited(t *testing.T) {
 			if want := prefixed(ofLength(`{"s":"%s"}`, length+1)); !slices.Equal(edited, want) {
 				t.Fatalf("%s, %d: the edit gives %.20q", style, length, edited)
 			}
+		}
+	}
+}
+
+func TestBinaryWriterJSONIsNeverAnotherFormat(t *testing.T) {
+	t.Parallel()
+	const everyOneUpTo, longest = 3000, 70_000
+	for length := len("{}"); length <= longest; length++ {
+		// A stride of 127 still gives the length every first byte, with each later one.
+		if length > everyOneUpTo && length%127 != 0 {
+			continue
+		}
+		for _, mark := range []string{"", "\ufeff"} {
+			text := "{" + strings.Repeat(" ", length-len("{}")) + "}"
+			if length >= len(`{"s":""}`) {
+				text = ofLength(`{"s":"%s"}`, length)
+			}
+			if v := format.Check(lengthStyles["7 bits"](mark+text), layer.Options{}); v.Kind() != "length › json" {
+				t.Fatalf("%d bytes after %q: %+v", length, mark, v)
+			}
+		}
+	}
+}
+
+func TestATextBeforeAnOldTailIsEdited(t *testing.T) {
+	for style, prefixed := range lengthStyles {
+		const tail = "\xa9\",\"level\":12}"
+		doc := formattest.Open(t, append(prefixed(`{"hp":1}`), tail...))
+		edited, err := doc.Set(formattest.TrailTo(t, doc, "hp"), "250")
+		if want := append(prefixed(`{"hp":250}`), tail...); err != nil || !slices.Equal(edited, want) {
+			t.Errorf("%s: %q, %v", style, edited, err)
+		}
+		// A second text is more of the save, and may be a checksum of the first.
+		doc = formattest.Open(t, slices.Concat(prefixed(`{"hp":1}`), prefixed(ofLength(`{"sum":"%s"}`, 42))))
+		if _, err := doc.Set(formattest.TrailTo(t, doc, "json.hp"), "250"); err == nil {
+			t.Errorf("%s: it was edited before a second text", style)
 		}
 	}
 }

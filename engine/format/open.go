@@ -35,7 +35,8 @@ func (o *opener) open(data []byte) Document {
 	if o.onlyLines {
 		return o.openLines(data)
 	}
-	o.opts.Recognise = (&opener{opts: o.opts}).recognise
+	judge := &opener{opts: o.opts}
+	o.opts.Recognise, o.opts.Finished = judge.recognise, judge.finished
 	stack := o.unwrap(data)
 	doc := Document{Payload: stack.Payload, stack: stack, limits: o.limits, Verdict: Verdict{
 		Layers: stack.Layers, Format: Binary, Wrapped: stack.Err != nil, suspect: stack.Suspect,

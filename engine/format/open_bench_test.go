@@ -63,6 +63,16 @@ func BenchmarkOpen(b *testing.B) {
 	}
 }
 
+// BenchmarkCheckSmall shows what it costs to turn down every layer and format that a save is not.
+func BenchmarkCheckSmall(b *testing.B) {
+	data := testkit.Save(objectsPerMB/1000, 0)
+	for b.Loop() {
+		if v := format.Check(data, layer.Options{}); v.Proof != format.Whole {
+			b.Fatal(v.Cause)
+		}
+	}
+}
+
 func BenchmarkCheck(b *testing.B) {
 	for _, mb := range []int{1, 10} {
 		b.Run(fmt.Sprintf("%dMB", mb), func(b *testing.B) {

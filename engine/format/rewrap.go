@@ -43,6 +43,7 @@ func (d *Document) Members() (members []Member) {
 // WithMembers returns the file of an archive with other content in some members, which are given by their index.
 func (d *Document) WithMembers(content map[int][]byte, opts layer.Options) ([]byte, error) {
 	members, archive := d.stack.Members, d.Payload
+	opts.Recognise = Recognise // parts are known by what they hold
 	for i, data := range content {
 		if members == nil { // each Replace starts from the archive that it was read from
 			members = layer.Unwrap(archive, opts).Members

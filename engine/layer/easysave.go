@@ -64,13 +64,10 @@ func unwrapEasySave(data []byte, opts Options) (unwrapped, error) {
 
 // startsLikeSave tells the first few blocks under the right key from the noise under a wrong one.
 func startsLikeSave(start []byte, opts Options) bool {
-	signed := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
 	if padding := start[len(start)-1:]; len(start) == aes.BlockSize && padding[0] < aes.BlockSize {
 		start = bytes.TrimSuffix(start, bytes.Repeat(padding, int(padding[0])))
 	}
-	signatures := []string{string(gzipMagic), string(zstdMagic), zipMagic, gcpfMagic, gdecMagic, sealMagic}
-	return isText(start[:min(len(start), aes.BlockSize)]) ||
-		slices.ContainsFunc(signatures, signed) ||
+	return isText(start[:min(len(start), aes.BlockSize)]) || hasSignature(start) ||
 		isOrderly(start) || findZlib(start) >= 0 || inflatesToSave(start, opts)
 }
 

@@ -144,3 +144,40 @@ func FuzzSplit(f *testing.F) {
 		}
 	})
 }
+
+func FuzzLZ4Frames(f *testing.F) { fuzzLayer(f, unwrapLZ4Frames, "lz4.lz4") }
+func FuzzSizedLZ4(f *testing.F)  { fuzzLayer(f, unwrapSizedLZ4, "love.lz4") }
+func FuzzUnreal(f *testing.F)    { fuzzLayer(f, unwrapUnreal, "python-ue4.chunks", "python-ue5.chunks") }
+
+func FuzzPackedLZ4(f *testing.F) {
+	fuzzLayer(f, unwrapPackedLZ4, "python-block.msgpack", "python-array.msgpack")
+}
+
+// FuzzGuessedLayers checks that the layers with only one way to write a payload give the file back.
+func FuzzGuessedLayers(f *testing.F) {
+	const save = `{"name":"Ann","level":3,"gold":120,"items":["sword","shield"],"note":"é剣"}`
+	f.Add(xorBytes(save, "key"))
+	f.Add(xorBytes(save, "secret"))
+	f.Add([]byte("\ufeff" + xorChars(save, "\u0081") + "\r\n"))
+	f.Add([]byte("eyJocCI6MX0=||eyJocCI6Mn0=||"))
+	f.Add(made(littleEndian.wrap(made(Gzip([]byte(save))))))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		opts := withSecret.withDefaults()
+		for _, unwrap := range []func([]byte, Options) (unwrapped, error){
+			unwrapXORChars, unwrapXORBytes, unwrapXORUnaided, unwrapBase64Parts, unwrapBinaryLength, unwrapLetterLength,
+		} {
+			inner, err := unwrap(data, opts)
+			if err != nil {
+				continue
+			}
+			if file, err := inner.wrap(inner.payload); err == nil && !bytes.Equal(file, data) {
+				t.Fatalf("it is put back as %q", file)
+			}
+			for _, m := range inner.members {
+				if !bytes.Equal(made(m.Replace(m.Data)), data) {
+					t.Fatalf("%s is not put back as it was", m.Name)
+				}
+			}
+		}
+	})
+}

@@ -48,7 +48,7 @@ func TestBase64KeepsItsLayout(t *testing.T) {
 }
 
 func TestWritersWithOneAnswerMatchTheirTools(t *testing.T) {
-	for _, name := range []string{"lz-string-1.3.rpgsave", "godot3.gdec"} {
+	for _, name := range []string{"lz-string-1.3.rpgsave", "godot3.gdec", "love.lz4"} {
 		if s := Unwrap(fixture(t, name), withSecret); !bytes.Equal(made(s.Rewrap(s.Payload)), fixture(t, name)) {
 			t.Errorf("%s is written differently", name)
 		}

@@ -27,12 +27,16 @@ type Options struct {
 	// Recognise reports whether a payload is surely of some format. A layer with no signature or checksum
 	// of its own is believed only if what is under it, in the end, is. With nil, none is.
 	Recognise func(payload []byte) bool
+	// Finished is Recognise for a payload that is not cut short. With nil, it is Recognise.
+	Finished func(payload []byte) bool
 	// Format names a format that is never guessed, and that the payload is to be read as. No layer looks at it.
 	Format string
 
 	// Within sets these.
 	claim       *memory.Claim
 	maxExpanded int64 // what MaxExpansion comes to for this file, in bytes; 0 for no bound
+
+	underXOR bool // a second XOR would only undo the first, or make a longer key of it
 }
 
 // unwrapped is what is under one layer.
@@ -46,13 +50,17 @@ type unwrapped struct {
 	guessed  bool
 	borrowed bool // the payload is a part of the data, and takes no memory
 	members  []Member
-	note     []byte // for a recipe, from the layers whose unwrap learns all that it takes
+	// allMembers says that a guessed archive needs more evidence than one member that opens.
+	allMembers bool
+	note       []byte // for a recipe, from the layers whose unwrap learns all that it takes
 }
 
 // memory returns how many bytes it keeps in use.
 func (u unwrapped) memory() (size int64) {
 	if !u.borrowed {
 		size = int64(cap(u.payload))
+	} else if u.guessed { // its members are parts of the data too
+		return 0
 	}
 	for _, m := range u.members {
 		size += int64(cap(m.Data))
@@ -88,7 +96,7 @@ type Stack struct {
 	Err     error // why the last of Layers stayed on; Payload is then what it wraps, still wrapped
 	// LooksEncrypted says that Payload could be a cipher's output with no signature, which no password at hand opens.
 	LooksEncrypted bool
-	// Suspect is set when no layer came off, but one looked like broken zlib.
+	// Suspect is set when no layer came off, but one with a weak signature looked broken.
 	Suspect *Suspect
 	// Members are the files of an archive. It is then the last of Layers, and Payload is the archive itself.
 	Members []Member
@@ -96,10 +104,10 @@ type Stack struct {
 	wraps []func([]byte) ([]byte, error)
 }
 
-// Suspect is a zlib stream that is broken, if it is one. Its header is too short to be sure by, and no format shows
-// under it.
+// Suspect is a layer that is broken, if it is there. It has too little of a signature to be sure by, as zlib has, and
+// no format bears it out.
 type Suspect struct {
-	Layers []string // outermost first, down to zlib
+	Layers []string // outermost first, down to that one
 	Cause  string
 }
 
@@ -149,6 +157,9 @@ func (o Options) withDefaults() Options {
 	o.MaxPayload = o.PayloadLimit()
 	if o.Recognise == nil {
 		o.Recognise = func([]byte) bool { return false }
+	}
+	if o.Finished == nil {
+		o.Finished = o.Recognise
 	}
 	return o
 }

@@ -2,6 +2,7 @@ package layer
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
@@ -17,7 +18,9 @@ import (
 
 // recogniseSave stands in for the formats: JSON that is whole or cut short, and a few signatures.
 func recogniseSave(payload []byte) bool {
-	for _, signature := range []string{"GVAS", "return {", "\x0a\x00\x00\x0a", "{\r\n\t\"", "{\n\t\"", "{\n    \""} {
+	for _, signature := range []string{
+		"GVAS", "return {", "\x0a\x00\x00\x0a", "{\r\n\t\"", "{\n\t\"", "{\n    \"", "\x00\x01\x00\x00\x00\xff\xff",
+	} {
 		if bytes.HasPrefix(payload, []byte(signature)) {
 			return true
 		}
@@ -59,6 +62,12 @@ var fixtures = []struct {
 	{"python.plz2", "header zlib zlib", true},
 	{"zstd.zst", "zstd", true},
 	{"zstd-unchecked.zst", "zstd", false},
+	{"lz4.lz4", "lz4", true},
+	{"love.lz4", "lz4", false},
+	{"python-block.msgpack", "lz4", false},
+	{"python-array.msgpack", "lz4", false},
+	{"python-ue4.chunks", "unreal-chunks", true},
+	{"python-ue5.chunks", "unreal-chunks", true},
 	{"lz-string-1.3.rpgsave", "lz-string", false},
 	{"lz-string-1.5.rpgsave", "lz-string", false},
 	{"pako.rmmzsave", "utf8-bytes zlib", true},
@@ -120,6 +129,7 @@ func TestCutFilesAreBrokenOrShowACutPayload(t *testing.T) {
 func TestChecksumsCatchAChangedByte(t *testing.T) {
 	for _, name := range []string{
 		"python.zlib", "python.plz1", "zstd.zst", "godot3-mode1.gcpf", "godot3-mode3.gcpf", "python.zip",
+		"lz4.lz4", "python-ue4.chunks", "python-ue5.chunks",
 	} {
 		file := fixture(t, name)
 		file[len(file)/2] ^= 0x10
@@ -132,6 +142,7 @@ func TestChecksumsCatchAChangedByte(t *testing.T) {
 func TestATrailerOpensButNeitherProvesNorRewraps(t *testing.T) {
 	for _, name := range []string{
 		"python.zlib", "python.deflate", "python.plz1", "zstd.zst", "godot3-mode1.gcpf", "godot3.gdec", "openssl.es3",
+		"lz4.lz4", "love.lz4", "python-block.msgpack", "python-array.msgpack", "python-ue4.chunks",
 	} {
 		s := Unwrap(append(fixture(t, name), "\x9a\x03\xf1\x77"...), withSecret)
 		_, err := s.Rewrap(s.Payload)
@@ -222,13 +233,16 @@ var manifestLayers = [][2]string{
 	{"length prefix", "length"},
 	{"none", ""}, {"u32 length prefix", ""}, {"gzip", "gzip"}, {"raw deflate", "deflate"}, {"zip", "zip"},
 	{"zlib, then each byte", "utf8-bytes zlib"}, {"zlib", "zlib"}, {"12-byte PlZ1 header + zlib", "header zlib"},
-	{"lz-string", "lz-string"}, {"base64", "base64"}, {"AES", "aes"},
+	{"lz-string", "lz-string"}, {"base64", "base64"}, {"AES", "aes"}, {"unreal chunks", "unreal-chunks"},
 }
 
 func layersOf(t *testing.T, save testkit.RealSave) string {
 	t.Helper()
 	if save.Gap != nil {
 		return save.Gap.Layers
+	}
+	if strings.Contains(save.Format, "joined by") {
+		return PartsName
 	}
 	row := slices.IndexFunc(manifestLayers, func(l [2]string) bool { return strings.HasPrefix(save.Layers, l[0]) })
 	if row < 0 {
@@ -243,6 +257,10 @@ func holdsASave(s Stack, save testkit.RealSave) bool {
 	switch {
 	case kind(s) == "zip": // The payload of a zip is the archive itself, and the save is in its members.
 		return slices.ContainsFunc(s.Members, func(m Member) bool { return recogniseSave(m.Data) })
+	case kind(s) == PartsName:
+		return len(s.Members) == 2
+	case kind(s) == "unreal-chunks": // Satisfactory's own format starts with its size.
+		return binary.LittleEndian.Uint64(s.Payload) == uint64(len(s.Payload)-8)
 	case strings.Contains(save.Format, "pickle"):
 		return bytes.HasPrefix(s.Payload, []byte(pickleStart))
 	}
@@ -270,7 +288,7 @@ func TestRealSaves(t *testing.T) {
 				t.Error("it is not written as the game wrote it")
 			}
 			cut := Unwrap(file[:len(file)*3/4|1], opts)
-			shownByFormat := want == "base64" || want == LengthName
+			shownByFormat := want == "base64" || want == LengthName || want == PartsName
 			if want != "" && !shownByFormat && !isBroken(cut) {
 				t.Errorf("cut: %q, %v", kind(cut), cut.Err)
 			}

@@ -10,7 +10,7 @@ import (
 	"savescope/engine/layer/textenc"
 )
 
-// LengthName is the name of the layer that is a length before a text.
+// LengthName is the name of the layer that is a length before a text, a binary format or another layer.
 const LengthName = "length"
 
 // LengthStyle is a way to write the length of a text before it.
@@ -22,6 +22,8 @@ const (
 	littleEndian                    // 32 bits, as Godot's store_pascal_string writes them
 	bigEndian                       // 32 bits, as Java's writeInt writes them
 )
+
+var lengthStyles = []LengthStyle{sevenBits, littleEndian, bigEndian}
 
 // maxStated keeps four letters from passing for 32 bits of length: the smallest text, four tabs, is a larger number.
 const maxStated = 1 << 27
@@ -36,7 +38,7 @@ type Prefixed struct {
 // Prefixes returns each way to read data as a length that the start of a text follows.
 func Prefixes(data []byte) []Prefixed {
 	var found []Prefixed
-	for _, style := range []LengthStyle{sevenBits, littleEndian, bigEndian} {
+	for _, style := range lengthStyles {
 		stated, width := style.read(data)
 		if width <= 0 || stated < uint64(len("{}")) || stated >= maxStated {
 			continue
@@ -75,7 +77,7 @@ func (s LengthStyle) read(data []byte) (stated uint64, width int) {
 func (s LengthStyle) wrap(text []byte) ([]byte, error) {
 	switch {
 	case len(text) >= maxStated:
-		return nil, errors.New("the text is too long")
+		return nil, errors.New("its content is too long")
 	case s == sevenBits:
 		return slices.Concat(binary.AppendUvarint(nil, uint64(len(text))), text), nil
 	case s == littleEndian:
@@ -84,7 +86,8 @@ func (s LengthStyle) wrap(text []byte) ([]byte, error) {
 	return slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(len(text))), text), nil
 }
 
-// unwrapLength takes the length off a text. Bytes after the text stay in the payload, where its format shows them.
+// unwrapLength takes the length off a text. Bytes after the text stay in the payload, where its format shows them,
+// unless they are the tail of an older save.
 func unwrapLength(data []byte, opts Options) (unwrapped, error) {
 	prefixes := Prefixes(data)
 	// A list that is cut after a first element of 91 bytes is the same file as that element after its length.
@@ -96,10 +99,45 @@ func unwrapLength(data []byte, opts Options) (unwrapped, error) {
 	}
 	for _, p := range prefixes {
 		if p.Stated < len(p.Rest) && !inList(p) && isDocument(p.Text(), opts) && !opts.Recognise(data) {
+			if p.hasOldTail() {
+				return unwrapped{payload: p.Text(), borrowed: true, wrap: p.wrapBeforeTail}, nil
+			}
 			return unwrapped{payload: p.Rest, borrowed: true}, nil
 		}
 	}
 	return unwrapped{}, errOther
+}
+
+// hasOldTail reports whether what follows the text is the end of a longer one, which the game never reads. Anything
+// else may be more of the save, such as a checksum of the text.
+func (p Prefixed) hasOldTail() bool {
+	const space = " \t\r\n"
+	text, tail := bytes.TrimRight(p.Text(), space), p.Rest[p.Stated:]
+	if !bytes.HasSuffix(bytes.TrimRight(tail, space), text[len(text)-1:]) || p.Style.chains(tail) {
+		return false
+	}
+	for len(tail) > 0 && !utf8.RuneStart(tail[0]) {
+		tail = tail[1:]
+	}
+	return isAllText(tail)
+}
+
+// chains reports whether all of data is texts, each after its length.
+func (s LengthStyle) chains(data []byte) bool {
+	for len(data) > 0 {
+		stated, width := s.read(data)
+		if width <= 0 || stated > uint64(len(data)-width) {
+			return false
+		}
+		data = data[width+int(stated):]
+	}
+	return true
+}
+
+// wrapBeforeTail keeps the old tail, though no game reads it.
+func (p Prefixed) wrapBeforeTail(text []byte) ([]byte, error) {
+	file, err := p.Style.wrap(text)
+	return append(file, p.Rest[p.Stated:]...), err
 }
 
 // isDocument reports whether a text is between brackets and is of some format. Only that makes a length of
@@ -120,6 +158,10 @@ func isDocument(text []byte, opts Options) bool {
 // isLongText reports whether all of data is text, and there is enough of it to tell. Unreal counts a final zero.
 func isLongText(data []byte) bool {
 	data = bytes.TrimSuffix(data, []byte{0})
+	return len(data) >= minEvidence && isAllText(data)
+}
+
+func isAllText(data []byte) bool {
 	control := func(c byte) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' }
-	return len(data) >= minEvidence && !slices.ContainsFunc(data, control) && utf8.Valid(data)
+	return !slices.ContainsFunc(data, control) && utf8.Valid(data)
 }

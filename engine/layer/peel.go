@@ -54,7 +54,7 @@ func (p *peeler) peel(data []byte, opts Options, depth int) Stack {
 		under := Stack{Payload: data, Members: inner.members}
 		if inner.guessed {
 			var believed bool
-			if under, believed = p.follow(l, inner.payload, err != nil, left, depth); !believed {
+			if under, believed = p.follow(l, inner, err != nil, left, depth); !believed {
 				opts.claim.DropTo(inUse)
 				encrypted = encrypted || err == nil && l.over == "" && under.LooksEncrypted
 				suspect = cmp.Or(suspect, suspectOf(l, err, under))
@@ -98,11 +98,17 @@ func suspectOf(l *layer, fault error, under Stack) *Suspect {
 }
 
 // follow unwraps what came out of a guessed layer, and reports whether that bears the guess out.
-func (p *peeler) follow(l *layer, payload []byte, failed bool, opts Options, depth int) (Stack, bool) {
+func (p *peeler) follow(l *layer, inner unwrapped, failed bool, opts Options, depth int) (Stack, bool) {
+	payload := inner.payload
 	if len(payload) < minEvidence || failed && len(payload) < minFailedEvidence || p.guesses <= 0 {
 		return Stack{}, false
 	}
 	p.guesses--
+	if inner.members != nil {
+		return Stack{Payload: payload, Members: inner.members}, p.followParts(inner, opts, depth)
+	} else if l.name == xorName {
+		return p.followXOR(payload, opts, depth)
+	}
 	under := p.peel(payload, opts, depth+1)
 	switch {
 	case l.over == "":

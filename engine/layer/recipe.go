@@ -205,6 +205,6 @@ func Describe(recipe []byte) (layers []string, encrypted bool, err error) {
 
 // forRecipes drops the options that could make two peers see a file differently.
 func (o Options) forRecipes() Options {
-	o.ProofOnly, o.Recognise = false, nil
+	o.ProofOnly, o.Recognise, o.Finished = false, nil, nil
 	return o.withDefaults()
 }

@@ -46,6 +46,11 @@ func TestOurOwnFilesSplitAndJoin(t *testing.T) {
 	checkParts(t, append(base64.StdEncoding.AppendEncode(nil, made(Gzip(save))), '\n'), "base64 gzip", Options{})
 }
 
+// hasRecipe is false for the layers of which no kind is ever taken off for a diff.
+func hasRecipe(name string) bool {
+	return !slices.Contains([]string{LengthName, PartsName, "lz4", "unreal-chunks"}, name)
+}
+
 func TestOtherToolsFilesSplitAndJoin(t *testing.T) {
 	left := map[string]bool{
 		"zstd.zst": true, "zstd-unchecked.zst": true, "godot3-mode0.gcpf": true, "godot3-mode2.gcpf": true,
@@ -53,7 +58,7 @@ func TestOtherToolsFilesSplitAndJoin(t *testing.T) {
 	for _, f := range fixtures {
 		t.Run(f.file, func(t *testing.T) {
 			file := fixture(t, f.file)
-			if left[f.file] {
+			if left[f.file] || !hasRecipe(f.kind) {
 				checkParts(t, file, "", withSecret)
 				return
 			}
@@ -82,8 +87,8 @@ func TestCorpusSplitsAndJoins(t *testing.T) {
 	for _, path := range slices.Concat(testkit.Corpus(t, "*/*.*"), testkit.Corpus(t, "pairs/*/*")) {
 		file := testkit.Read(t, path)
 		s := Unwrap(file, withSecret)
-		if kind(s) == LengthName {
-			continue // it hides nothing from a diff, so it has no recipe
+		if len(s.Layers) > 0 && !hasRecipe(s.Layers[0]) {
+			continue
 		}
 		p := checkParts(t, file, kind(s), withSecret)
 		if !samePayload(p, s) || len(p.Recipe) > 20 {

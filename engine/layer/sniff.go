@@ -2,7 +2,9 @@ package layer
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -11,9 +13,28 @@ const headLen = 256
 
 func head(data []byte) []byte { return data[:min(len(data), headLen)] }
 
+// hasSignature reports whether data starts with the signature of a layer.
+func hasSignature(data []byte) bool {
+	signed := func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }
+	return slices.ContainsFunc([]string{
+		string(gzipMagic), string(zstdMagic), lz4Magic, zipMagic, gcpfMagic, gdecMagic, sealMagic, unrealTag,
+	}, signed)
+}
+
 // isText reports whether the head of data is UTF-8 with no control character but white space.
 func isText(data []byte) bool {
-	for rest := head(data); utf8.FullRune(rest); {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for rest := head(data); len(rest) > 0; {
+		// Every layer asks this of every save, so printable ASCII goes eight bytes at a time.
+		if len(rest) >= 8 {
+			if word := binary.LittleEndian.Uint64(rest); (word|(word-ones*' '))&tops == 0 {
+				rest = rest[8:]
+				continue
+			}
+		}
+		if !utf8.FullRune(rest) {
+			break
+		}
 		r, size := utf8.DecodeRune(rest)
 		if r == utf8.RuneError && size == 1 || r < ' ' && r != '\t' && r != '\n' && r != '\r' {
 			return false

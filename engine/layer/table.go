@@ -13,6 +13,7 @@ var layers = []layer{
 	}},
 	{name: "gzip", unwrap: unwrapGzip, recipe: gzipFraming.recipe(2)},
 	{name: "zstd", unwrap: unwrapZstd},
+	{name: "lz4", unwrap: unwrapLZ4Frames},
 	{name: "zip", unwrap: unwrapZip, recipe: &recipeFuncs{
 		number: 3, split: splitZip, checked: true, peel: peelZip, join: joinPieces,
 	}},
@@ -23,22 +24,33 @@ var layers = []layer{
 	{name: "godot-encrypted", cipher: true, unwrap: unwrapGodotEncrypted, recipe: &recipeFuncs{
 		number: 5, needsPassword: true, join: joinGodotEncrypted,
 	}},
+	{name: "lz4", unwrap: unwrapPackedLZ4, weakSignature: true},
 	{name: LengthName, unwrap: unwrapLength},
+	{name: LengthName, unwrap: unwrapLetterLength, over: "base64"},
 	// This comes before zlib, as which it would look corrupt.
 	{name: "utf8-bytes", unwrap: unwrapUTF8Bytes, over: "zlib", recipe: &recipeFuncs{number: 6, join: joinUTF8Bytes}},
 	{name: "zlib", unwrap: unwrapZlib, weakSignature: true, recipe: zlibFraming.recipe(7)},
+	{name: "lz4", unwrap: unwrapSizedLZ4, weakSignature: true},
+	// This comes before those that would join its lines into one text.
+	{name: PartsName, unwrap: unwrapBase64Parts},
 	{name: "lz-string", unwrap: unwrapLZString, recipe: &recipeFuncs{
 		number: 8, split: splitLZString, checked: true, join: joinLZString,
 	}},
 	{name: "base64", unwrap: unwrapBase64, recipe: &recipeFuncs{number: 9, join: joinBase64}},
 	// This comes before header, as which the start of a stored block would pass.
 	{name: "deflate", unwrap: unwrapDeflate, recipe: noFraming.recipe(10)},
+	// This comes after the layers that may store its blocks as they are, and before header, as which it would pass.
+	{name: "unreal-chunks", unwrap: unwrapUnreal},
 	{name: "header", unwrap: unwrapHeader, over: "zlib", recipe: &recipeFuncs{
 		number: 11, split: splitHeader, checked: true, peel: peelHeader, join: joinHeader,
 	}},
+	{name: LengthName, unwrap: unwrapBinaryLength, weakSignature: true},
 	{name: "aes", cipher: true, unwrap: unwrapEasySave, recipe: &recipeFuncs{
 		number: 12, needsPassword: true, peel: peelEasySave, join: joinEasySave,
 	}},
+	{name: xorName, cipher: true, unwrap: unwrapXORChars},
+	{name: xorName, cipher: true, unwrap: unwrapXORBytes},
+	{name: xorName, cipher: true, unwrap: unwrapXORUnaided, weakSignature: true},
 }
 
 // layer is one kind of wrapping.

@@ -6,6 +6,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -327,6 +328,22 @@ var wrappings = []wrapping{
 	{"aes", "easy-save", likeFixture("openssl.es3", asZstd)},
 	{"aes", "sealed", sealed(layer.Encrypted)},
 	{"hmac", "", sealed(0)},
+	{"lz4", "frame", likeFixture("lz4.lz4", nil)},
+	{"lz4", "love", likeFixture("love.lz4", nil)},
+	{"lz4", "block", likeFixture("python-block.msgpack", nil)},
+	{"lz4", "array", likeFixture("python-array.msgpack", asZstd)},
+	{"unreal-chunks", "", likeFixture("python-ue5.chunks", asZstd)},
+	{layer.PartsName, "", func(t *testing.T, payload []byte) []byte {
+		part := base64.StdEncoding.EncodeToString(asZstd(t, payload))
+		return []byte(part + "||" + part)
+	}},
+	{"xor", "", func(t *testing.T, payload []byte) []byte {
+		file := asZstd(t, payload)
+		for i := range file {
+			file[i] ^= bombPassword[i%len(bombPassword)]
+		}
+		return file
+	}},
 	{layer.LengthName, "", func(t *testing.T, payload []byte) []byte { // it takes only text, so it goes under gzip
 		return asGzip(t, append([]byte(little(len(payload))), payload...))
 	}},

@@ -26,11 +26,7 @@ type Gap struct {
 // knownGaps are the real saves that savescope misreads, or reads only in part. The tests fail when one of them opens
 // differently, so remove its row when a decoder learns it. A format with no decoder at all needs no row, because the
 // tests expect such a file to open as binary.
-var knownGaps = map[string]Gap{
-	// These wrappers are not taken off.
-	"wrapped/base64-parts.sav":  {Format: "binary"},
-	"wrapped/unreal-chunks.sav": {Format: "binary"},
-}
+var knownGaps = map[string]Gap{}
 
 // Manifest returns every real save under $SAVESCOPE_CORPUS, and skips without it.
 func Manifest(t testing.TB) []RealSave {

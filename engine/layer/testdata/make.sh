@@ -1,6 +1,6 @@
 #!/bin/sh
-# Wraps save.json with tools that share no code with ours. Needs python3, zstd, openssl, godot3-server, and
-# node with NODE_PATH at: npm install pako@1 lz-string@1.3.6 lz15@npm:lz-string@1.5.0
+# Wraps save.json with tools that share no code with ours. Needs python3 with lz4 and msgpack, zstd, lz4, openssl,
+# love, godot3-server, and node with NODE_PATH at: npm install pako@1 lz-string@1.3.6 lz15@npm:lz-string@1.5.0
 set -eu
 cd "$(dirname "$0")"
 
@@ -44,6 +44,36 @@ EOF
 
 zstd -qf save.json -o zstd.zst
 zstd -q --no-check <save.json >zstd-unchecked.zst
+lz4 -qf -B4 -BD -BX --content-size save.json lz4.lz4
+
+# MessagePack-CSharp's and Unreal's layouts, as their source has them.
+python3 - <<'EOF'
+import lz4.block, msgpack, struct, zlib
+
+save = open("save.json", "rb").read()
+pieces = lambda data, size: [data[at:at + size] for at in range(0, len(data), size)]
+block = lambda data: lz4.block.compress(data, store_size=False)
+
+def unreal(lead, data):
+    chunks = [(zlib.compress(plain), len(plain)) for plain in pieces(data, 2048)]
+    sizes = [(sum(len(c) for c, _ in chunks), len(data))] + [(len(c), size) for c, size in chunks]
+    return lead + b"".join(struct.pack("<qq", *s) for s in sizes) + b"".join(c for c, _ in chunks)
+
+sizes = b"".join(msgpack.packb(len(p)) for p in pieces(save, 2048))
+for name, data in {
+    "python-block.msgpack": msgpack.packb(msgpack.ExtType(99, struct.pack(">Bi", 0xd2, len(save)) + block(save))),
+    "python-array.msgpack": msgpack.packb([msgpack.ExtType(98, sizes)] + [block(p) for p in pieces(save, 2048)]),
+    "python-ue4.chunks": unreal(struct.pack("<qq", 0x9e2a83c1, 2048), save),
+    "python-ue5.chunks": b"SAVE" + unreal(struct.pack("<Qqb", 0x222222229e2a83c1, 2048, 3), save),
+}.items():
+    open(name, "wb").write(data)
+EOF
+
+mkdir game
+echo 'function love.conf(t) t.window, t.modules.audio, t.modules.graphics = nil, false, false end' >game/conf.lua
+echo 'io.write(love.data.compress("string", "lz4", io.read("*a"))) os.exit(0)' >game/main.lua
+love game <save.json >love.lz4
+rm -r game
 
 node - <<'EOF'
 const fs = require("fs"), save = fs.readFileSync("save.json", "utf8");

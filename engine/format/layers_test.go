@@ -55,8 +55,8 @@ func throughProxy(t *testing.T, save []byte) (file []byte) {
 
 func heroGVAS() []byte {
 	return formattest.GVASFile(0,
-		formattest.GVASProperty("name", "StrProperty", nil, "Robin"),
-		formattest.GVASProperty("story", "StrProperty", nil, strings.Repeat("Once more. ", 50)))
+		formattest.GVASProperty("name", "Str", nil, "Robin"),
+		formattest.GVASProperty("story", "Str", nil, strings.Repeat("Once more. ", 50)))
 }
 
 func TestCommonStacksOpenAndAreEdited(t *testing.T) {
@@ -92,9 +92,6 @@ func TestCommonStacksOpenAndAreEdited(t *testing.T) {
 			doc := format.Open(c.file, opts)
 			if doc.Kind() != c.kind || doc.Proof != format.Whole || doc.Decrypted() != strings.Contains(c.kind, "xor") {
 				t.Fatalf("it opens as %+v", doc.Verdict)
-			}
-			if !doc.Editable() {
-				t.Skip("its format is not edited")
 			}
 			name := strings.Repeat("Sir Robin the Brave, ", 20)
 			edited, err := doc.Set(formattest.TrailTo(t, doc, "name"), name)

@@ -10,7 +10,7 @@ import (
 
 	"savescope/engine/format"
 	"savescope/engine/format/internal/formattest"
-	"savescope/engine/format/internal/godottest"
+	"savescope/engine/format/internal/formattest/godottest"
 	"savescope/engine/internal/testkit"
 )
 
@@ -47,10 +47,13 @@ func TestGodot4(t *testing.T) {
 	data := godot4("res://s.gd", w(0, 30, 4, 24, 2, 0, 24, 3, 0, 45, 1, 2, 48, 1, 1, 1))
 	formattest.WantTree(t, data, name, format.Whole,
 		`{gd_resource: {$engine: "4.4", $format: 6, type: "Resource", uid: 9, script_class: "Save"}, `+
-			`ext_resource: [{type: "Script", path: "res://s.gd"}], sub_resource: [{type: "Resource", @id: "Item_x", id: 7}], `+
+			`ext_resource: [{type: "Script", path: "res://s.gd"}], `+
+			`sub_resource: [{type: "Resource", @id: "Item_x", id: 7}], `+
 			`resource: {type: "Resource", a: ["SubResource(\"Item_x\")", "ExtResource(0)", (1, 2), [4294967297]]}}`)
-	got := godottest.Edit(t, data, "set ext_resource[0].path res://longer.gd", `set resource.a[1] SubResource("Item_x")`)
-	if want := godot4("res://longer.gd", w(0, 30, 4, 24, 2, 0, 24, 2, 0, 45, 1, 2, 48, 1, 1, 1)); !bytes.Equal(got, want) {
+	got := formattest.AfterCommands(t, data, "set ext_resource[0].path res://longer.gd",
+		`set resource.a[1] SubResource("Item_x")`)
+	want := godot4("res://longer.gd", w(0, 30, 4, 24, 2, 0, 24, 2, 0, 45, 1, 2, 48, 1, 1, 1))
+	if !bytes.Equal(got, want) {
 		t.Errorf("it is\n%q, want\n%q", got, want)
 	}
 	godottest.WantRefusals(t, data, map[string]string{
@@ -93,7 +96,8 @@ func TestGodotLoadsEditsAndMerges(t *testing.T) {
 		write += `ResourceSaver.save("res://` + file + `", save, ` + flags + ")\n"
 		for _, prefix := range []string{"", "merged-"} {
 			read += `got = load("res://` + prefix + file + "\")\n" + godottest.Compare("got.items[0].data") + "\n" +
-				"print(\"> \", [got.type, got.extra, got.items.size(), got.items[0].resource_name, got.items[2].extra])\n"
+				"print(\"> \", [got.type, got.extra, got.items.size(), " +
+				"got.items[0].resource_name, got.items[2].extra])\n"
 		}
 	}
 	godottest.Run(t, dir, write)
@@ -103,8 +107,8 @@ func TestGodotLoadsEditsAndMerges(t *testing.T) {
 	for file := range files {
 		base := testkit.Read(t, filepath.Join(dir, file))
 		godottest.WantRefusals(t, base, godottest.Refusals(prefix))
-		godottest.Write(t, dir, file, godottest.Edit(t, base, edits...))
-		ours, theirs := godottest.Edit(t, base, edits[0]), godottest.Edit(t, base, edits[1:]...)
+		godottest.Write(t, dir, file, formattest.AfterCommands(t, base, edits...))
+		ours, theirs := formattest.AfterCommands(t, base, edits[0]), formattest.AfterCommands(t, base, edits[1:]...)
 		godottest.Write(t, dir, "merged-"+file, godottest.Merge(t, base, ours, theirs))
 	}
 	want := slices.Repeat([]string{"same", "[4000000000, 0, 3, axe, 8]"}, 2*len(files))
@@ -122,7 +126,7 @@ func TestBigEndian(t *testing.T) {
 		t.Fatalf("the file is not big-endian: % x", data[:16])
 	}
 	godottest.Write(t, dir, "a.res",
-		godottest.Edit(t, data, "add sub_resource[0].resource_name axe", "add resource.__meta__.bag 6"))
+		formattest.AfterCommands(t, data, "add sub_resource[0].resource_name axe", "add resource.__meta__.bag 6"))
 	got := godottest.Run(t, dir, "var bag = load(\"res://a.res\").get_meta(\"bag\")\n"+
 		`print("> ", bag[0].resource_name, bag[1], bag[2])`)
 	if !slices.Equal(got, []string{"axe56"}) {
@@ -134,7 +138,6 @@ func FuzzResource(f *testing.F) {
 	f.Add(testkit.Read(f, "testdata/save.res"), uint(77), "5")
 	f.Add(godot4("res://s.gd", formattest.VariantWords(0, 30, 2, 24, 2, 0, 37, 1, 1, 2)), uint(23), `{"a": [1]}`)
 	f.Fuzz(func(t *testing.T, data []byte, seed uint, value string) {
-		formattest.Open(t, data)
-		godottest.EditAnywhere(t, data, seed, value)
+		formattest.TryEdits(t, data, seed, value)
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/edit"
@@ -73,6 +75,15 @@ func newEditor(src *edit.Source) editor {
 }
 
 func (e editor) apply(changes []edit.Change) ([]byte, error) {
+	if err := godot.CheckRead(e.src); err != nil {
+		return nil, err
+	}
+	for _, c := range changes {
+		beyondASCII := strings.ContainsFunc(c.Key+c.Value.Typed, func(r rune) bool { return r >= utf8.RuneSelf })
+		if beyondASCII && !utf8.Valid(e.src.Data) {
+			return nil, errors.New("the file is in a code page that it does not name, so only ASCII can be written")
+		}
+	}
 	result, err := edit.Editor{Text: true, Set: e.set, Children: e.children}.Apply(e.src, changes)
 	return result.Payload, err
 }

@@ -11,7 +11,7 @@ import (
 
 	"savescope/engine/format"
 	"savescope/engine/format/internal/formattest"
-	"savescope/engine/format/internal/godottest"
+	"savescope/engine/format/internal/formattest/godottest"
 	"savescope/engine/internal/testkit"
 )
 
@@ -63,7 +63,8 @@ var edits = [][3]string{
 	{"Vector2(1, 2)\n5\n", "add [1] x", "Vector2(1, 2)\n\"x\"\n5\n"},
 	{
 		resourceSample, `add sub_resource {"type": "Resource", "@id": "R_2", "id": 5}`,
-		strings.Replace(resourceSample, "[resource]", "[sub_resource type=\"Resource\" id=\"R_2\"]\nid = 5\n\n[resource]", 1),
+		strings.Replace(resourceSample, "[resource]",
+			"[sub_resource type=\"Resource\" id=\"R_2\"]\nid = 5\n\n[resource]", 1),
 	},
 }
 
@@ -74,10 +75,7 @@ func TestEditsKeepTheLayoutInEveryEncoding(t *testing.T) {
 		func(text string) string { return formattest.UTF16(t, text, unicode.LittleEndian, unicode.UseBOM) },
 	} {
 		for _, c := range edits {
-			got, err := godottest.Try([]byte(encode(c[0])), c[1])
-			if want := encode(c[2]); err != nil || string(got) != want {
-				t.Errorf("%s gives %q (%v), want %q", c[1], got, err, want)
-			}
+			formattest.WantCommand(t, []byte(encode(c[0])), c[1], []byte(encode(c[2])))
 		}
 	}
 }
@@ -89,8 +87,8 @@ func TestAMergeTakesEachOfThoseEdits(t *testing.T) {
 		}
 		const section = "\n[zz]\nq=\"1\"\n"
 		base, theirs := []byte(c[0]+section), []byte(c[2]+section)
-		merged := godottest.Merge(t, base, godottest.Edit(t, base, "set zz.q 2"), theirs)
-		want := formattest.Summary(t, godottest.Edit(t, theirs, "set zz.q 2"))
+		merged := godottest.Merge(t, base, formattest.AfterCommands(t, base, "set zz.q 2"), theirs)
+		want := formattest.Summary(t, formattest.AfterCommands(t, theirs, "set zz.q 2"))
 		if got := formattest.Summary(t, merged); got != want {
 			t.Errorf("%s gives\n%s, want\n%s", c[1], got, want)
 		}
@@ -99,15 +97,18 @@ func TestAMergeTakesEachOfThoseEdits(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	godottest.WantRefusals(t, []byte("[a]\nk=x y\nn=1\n"), map[string]string{
-		"set a.k x\n[b]": "one line", "set a.n x": "a number", "add top 1": "in sections", `add a."x=y" 1`: "cannot be a key",
-		"add a.k 1": "already", "set a 1": "fields",
+		"set a.k x\n[b]": "one line", "set a.n x": "a number", "add top 1": "in sections",
+		`add a."x=y" 1`: "cannot be a key",
+		"add a.k 1":     "already", "set a 1": "fields",
 	})
 	godottest.WantRefusals(t, []byte("[a]\n\nv=Vector2i(1, 2)\nl=Array[int]([])\n"), map[string]string{
 		"set a.v.x 0.5": "whole number", "add a.l x": "whole number", "set a.v Vector3(1, 2, 3)": "[x, y]",
 	})
+	formattest.WantCommandRefused(t, []byte("[a]\nk=caf\xe9\nj=x y\n"), "set a.j é", "code page")
 	godottest.WantRefusals(t, []byte(resourceSample), map[string]string{
 		"remove sub_resource[0]": `SubResource("R_1") would`, "remove ext_resource": `ExtResource("1_a") would`,
-		`set resource.bag[0] SubResource("R_9")`: "R_9", "add resource.bag 5": "neither", "remove resource": "could not load",
+		`set resource.bag[0] SubResource("R_9")`: "R_9", "add resource.bag 5": "neither",
+		"remove resource":         "could not load",
 		"add ext_resource[0].x 1": "properties", "remove sub_resource[0].type": "could not load",
 		`add sub_resource {"type": "Resource", "@id": "R_1"}`: "of its own",
 	})
@@ -139,11 +140,11 @@ f.close()`)
 	for file, prefix := range map[string]string{"plain": "s.", "locked": "s.", "bare": ""} {
 		base, edits := testkit.Read(t, filepath.Join(dir, file)), godottest.Edits(prefix)
 		if prefix != "" {
-			base = godottest.Edit(t, base, "add s.pet null") // a ConfigFile leaves it out
+			base = formattest.AfterCommands(t, base, "add s.pet null") // a ConfigFile leaves it out
 		}
 		godottest.WantRefusals(t, base, godottest.Refusals(prefix))
-		godottest.Write(t, dir, file, godottest.Edit(t, base, edits...))
-		ours, theirs := godottest.Edit(t, base, edits[0]), godottest.Edit(t, base, edits[1:]...)
+		godottest.Write(t, dir, file, formattest.AfterCommands(t, base, edits...))
+		ours, theirs := formattest.AfterCommands(t, base, edits[0]), formattest.AfterCommands(t, base, edits[1:]...)
 		godottest.Write(t, dir, file+"-merged", godottest.Merge(t, base, ours, theirs))
 	}
 	got := godottest.Run(t, dir, `for suffix in ["", "-merged"]:
@@ -168,7 +169,8 @@ func TestConfigparserLoadsEdits(t *testing.T) {
 		t.Skip("it needs the python3 program")
 	}
 	python := func(input []byte, code string) []byte {
-		cmd := exec.Command("python3", "-X", "utf8", "-c", "import configparser, sys\nc = configparser.ConfigParser()\n"+code)
+		cmd := exec.Command("python3", "-X", "utf8", "-c",
+			"import configparser, sys\nc = configparser.ConfigParser()\n"+code)
 		cmd.Stdin = strings.NewReader(string(input))
 		out, err := cmd.Output()
 		testkit.Must(t, err)
@@ -178,7 +180,8 @@ func TestConfigparserLoadsEdits(t *testing.T) {
 		"\nc.write(sys.stdout)")
 	formattest.WantTree(t, data, "ini", format.Opaque,
 		`{p: {gold: 5, name: "Ada L", on: True, diary: "a\n\nb", old: "x\ny"}}`)
-	data = godottest.Edit(t, data, "set p.gold 999", "set p.name Zoë \"Z\"\nII", "set p.on false", "set p.diary c",
+	data = formattest.AfterCommands(t, data, "set p.gold 999", "set p.name Zoë \"Z\"\nII", "set p.on false",
+		"set p.diary c",
 		"remove p.old", "add p.pet cat", `add q {"k": 1}`)
 	got := python(data, "c.read_file(sys.stdin)\nprint({s: dict(c[s]) for s in c.sections()})")
 	want := `{'p': {'gold': '999', 'name': 'Zoë "Z"\nII', 'on': 'False', 'diary': 'c', 'pet': 'cat'}, 'q': {'k': '1'}}`

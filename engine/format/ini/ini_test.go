@@ -10,7 +10,6 @@ import (
 	"savescope/engine/format"
 	"savescope/engine/format/ini"
 	"savescope/engine/format/internal/formattest"
-	"savescope/engine/format/internal/godottest"
 	"savescope/engine/internal/testkit"
 )
 
@@ -129,8 +128,7 @@ func FuzzINI(f *testing.F) {
 		f.Add([]byte(c[0]), uint(5*i), "7")
 	}
 	f.Fuzz(func(t *testing.T, data []byte, seed uint, value string) {
-		formattest.Open(t, data)
-		godottest.EditAnywhere(t, data, seed, value)
+		formattest.TryEdits(t, data, seed, value)
 	})
 }
 

@@ -38,7 +38,8 @@ func (p *parser) continuation() (found bool) {
 		if len(text) == 0 {
 			continue
 		}
-		if bytes.ContainsAny(text[:1], "[;#") || bytes.Contains(text, []byte("=")) || isBinary(text) || marksBlock(text) {
+		ownLine := bytes.ContainsAny(text[:1], "[;#") || bytes.Contains(text, []byte("="))
+		if ownLine || isBinary(text) || marksBlock(text) {
 			break
 		}
 		p.At, found = at+len(line), true

@@ -74,7 +74,7 @@ func referenceFaults(src *edit.Source) (faults []string) {
 			n := &resources.Children[i]
 			id := godot.Attribute(n, "id")
 			if _, taken := ends[[2]string{list, id}]; taken || id == "" || godot.Attribute(n, "type") == "" {
-				faults = append(faults, fmt.Sprintf("each %s needs a type and an id of its own, and %q would not", list, id))
+				faults = append(faults, fmt.Sprintf("the %s %q would lack a type, or an id of its own", list, id))
 			}
 			ends[[2]string{list, id}] = src.Layout(n).Member.To
 		}

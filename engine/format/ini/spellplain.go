@@ -97,7 +97,8 @@ func (e editor) tuple(like *tree.Node, value edit.Value) (string, error) {
 	}
 	var members []string
 	for i, child := range value.Node.Children {
-		text, err := e.tupleMember(like, value.Node.Kind, edit.Addition{Before: i, Key: child.Key, Value: value.Child(i)})
+		addition := edit.Addition{Before: i, Key: child.Key, Value: value.Child(i)}
+		text, err := e.tupleMember(like, value.Node.Kind, addition)
 		if err != nil {
 			return "", err
 		}

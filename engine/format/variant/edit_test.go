@@ -9,7 +9,7 @@ import (
 
 	"savescope/engine/format"
 	"savescope/engine/format/internal/formattest"
-	"savescope/engine/format/internal/godottest"
+	"savescope/engine/format/internal/formattest/godottest"
 	"savescope/engine/internal/testkit"
 )
 
@@ -38,8 +38,8 @@ func TestGodotLoadsEditsAndMerges(t *testing.T) {
 	for _, w := range ways {
 		base, edits := testkit.Read(t, filepath.Join(dir, w.name)), godottest.Edits("")
 		godottest.WantRefusals(t, base, godottest.Refusals(""))
-		godottest.Write(t, dir, w.name, godottest.Edit(t, base, edits...))
-		ours, theirs := godottest.Edit(t, base, edits[0]), godottest.Edit(t, base, edits[1:]...)
+		godottest.Write(t, dir, w.name, formattest.AfterCommands(t, base, edits...))
+		ours, theirs := formattest.AfterCommands(t, base, edits[0]), formattest.AfterCommands(t, base, edits[1:]...)
 		godottest.Write(t, dir, w.name+"-merged", godottest.Merge(t, base, ours, theirs))
 	}
 	if got := godottest.Run(t, dir, read); !slices.Equal(got, slices.Repeat([]string{"same"}, 2*len(ways))) {
@@ -67,14 +67,17 @@ func TestEditsOfGodot4KeepTheTypes(t *testing.T) {
 			slices.Concat(stored(w(2, 1)), stored(w(4), s("abc")), stored(w(2, 2))),
 		},
 	} {
-		if got := godottest.Edit(t, c.before, c.edit); !bytes.Equal(got, c.after) {
+		if got := formattest.AfterCommands(t, c.before, c.edit); !bytes.Equal(got, c.after) {
 			t.Errorf("%s gives\n% x, want\n% x", c.edit, got, c.after)
 		}
 	}
 	godottest.WantRefusals(t, stored(w(28|1<<16, 2, 0)), map[string]string{"add [0] x": "whole number"})
 	godottest.WantRefusals(t, stored(w(28|2<<16), s("Node"), w(1, 0)), map[string]string{"set [0] 1": "object"})
 	godottest.WantRefusals(t, slices.Concat(stored(w(2, 1)), stored(w(2, 2))),
-		map[string]string{"add [0] {}": "Godot 3's or Godot 4's"})
+		map[string]string{"add [0] {}": "Godot 3's or Godot 4's", "remove [0]": "no list"})
+	const unknownType = 39
+	formattest.WantCommandRefused(t, stored(w(27, 2, 4), s("hp"), w(2, 5, unknownType, 0)),
+		"set hp 5000000000", "a part")
 }
 
 func TestVarToBytes(t *testing.T) {

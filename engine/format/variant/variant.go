@@ -42,7 +42,7 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 	return readStored(payload, file, b)
 }
 
-// find returns the scan of a payload as store_var's, and the parser that has read it as var_to_bytes's if that is better.
+// find returns the scan of a payload as store_var's, and a parser if var_to_bytes fits it better.
 func find(payload []byte) (file scanResult, bare *parser) {
 	file = findStored(payload)
 	if file.complete(payload) {

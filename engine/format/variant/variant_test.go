@@ -9,7 +9,6 @@ import (
 
 	"savescope/engine/format"
 	"savescope/engine/format/internal/formattest"
-	"savescope/engine/format/internal/godottest"
 	"savescope/engine/format/variant"
 	"savescope/engine/internal/testkit"
 )
@@ -111,8 +110,7 @@ func FuzzVariant(f *testing.F) {
 	f.Add(formattest.VariantStored(formattest.VariantWords(27|1<<16, 4, 1, 4), formattest.VariantText("key"),
 		formattest.VariantWords(28|1<<16, 2, 1, 2, 7)), uint(77), `{"a": [1]}`)
 	f.Fuzz(func(t *testing.T, data []byte, seed uint, value string) {
-		formattest.Open(t, data)
-		godottest.EditAnywhere(t, data, seed, value)
+		formattest.TryEdits(t, data, seed, value)
 	})
 }
 

@@ -12,6 +12,9 @@ import (
 	"savescope/engine/tree"
 )
 
+// Password opens the encrypted files that commands are run on.
+const Password = "secret"
+
 // run carries out "set FIELD VALUE", "add FIELD VALUE" or "remove FIELD".
 func run(data []byte, command string) ([]byte, error) {
 	verb, rest, _ := strings.Cut(command, " ")
@@ -20,7 +23,7 @@ func run(data []byte, command string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc := format.Open(data, layer.Options{})
+	doc := format.Open(data, layer.Options{Password: layer.NewPassword(Password)})
 	op := map[string]format.Op{"set": format.Set, "add": format.Add, "remove": format.Remove}[verb]
 	request, err := format.NewRequest(doc.Tree, op, field)
 	if err != nil {

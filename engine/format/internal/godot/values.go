@@ -15,6 +15,14 @@ var ErrZeroInText = errors.New("a string of Godot's cannot hold a zero character
 // ErrFixedFields refuses to add a field to a vector and the like, or to remove one.
 var ErrFixedFields = errors.New("its type has fixed fields")
 
+// CheckRead refuses a save that was not read to its end, since what an edit must correct may lie in the rest.
+func CheckRead(src *edit.Source) error {
+	if src.Reading.Cause != "" && !src.Reading.Ended {
+		return errors.New("only a part of it can be read: " + src.Reading.Cause)
+	}
+	return nil
+}
+
 // TextValue returns a string as a value to be written.
 func TextValue(text string) edit.Value {
 	return edit.Value{Node: &tree.Node{Kind: tree.String, Text: text}}

@@ -33,6 +33,9 @@ type editor struct {
 
 // Apply returns a payload with some changes.
 func Apply(src *edit.Source, changes []edit.Change, d Dialect, order binary.ByteOrder) ([]byte, error) {
+	if err := godot.CheckRead(src); err != nil {
+		return nil, err
+	}
 	e := editor{d, src, order}
 	result, err := edit.Editor{Set: e.set, Children: e.children}.Apply(src, changes)
 	return result.Payload, err
@@ -122,6 +125,8 @@ func (e editor) children(src *edit.Source, at *edit.Place, change edit.Children)
 	parent := e.stored(src, at.Node)
 	parent.node = at.Node
 	switch form := e.form(at.Node); {
+	case form == Sequence && len(at.Node.Children)+change.Growth() < 2:
+		return nil, errors.New("a file of one value is no list, so every field would get another name")
 	case form == Sequence:
 		return src.Packed(at.Node, change, func(a edit.Addition) ([]byte, error) {
 			data, err := e.free(a.Value)

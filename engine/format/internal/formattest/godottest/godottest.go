@@ -1,4 +1,4 @@
-// Package godottest runs the real Godot, and makes edits, for the tests of the formats that it writes.
+// Package godottest runs the real Godot, and has a save and its edits, for the tests of the formats that it writes.
 // Only tests may import it.
 package godottest
 
@@ -10,17 +10,14 @@ import (
 	"testing"
 
 	"savescope/engine/format"
+	"savescope/engine/format/internal/formattest"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/layer"
-	"savescope/engine/tree"
 )
 
-// Password opens the encrypted files of these tests.
-const Password = "secret"
-
-// Open opens a file with the Password.
+// Open opens a file that may be encrypted.
 func Open(data []byte) *format.Document {
-	return new(format.Open(data, layer.Options{Password: layer.NewPassword(Password)}))
+	return new(format.Open(data, layer.Options{Password: layer.NewPassword(formattest.Password)}))
 }
 
 // Run runs a function's body in Godot 3, in a folder that is its project. It returns the lines that start with "> ".
@@ -54,47 +51,11 @@ func Write(t *testing.T, dir, name string, data []byte) {
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 }
 
-// Try makes one edit, such as "set a.b 7", "add list[0] 7" or "remove a.b".
-func Try(data []byte, command string) ([]byte, error) {
-	verb, rest, _ := strings.Cut(command, " ")
-	path, value, _ := strings.Cut(rest, " ")
-	field, err := tree.ParseField(path)
-	if err != nil {
-		return nil, err
-	}
-	doc := Open(data)
-	if err := doc.NotEditable(); err != nil {
-		return nil, err
-	}
-	op := map[string]format.Op{"set": format.Set, "add": format.Add, "remove": format.Remove}[verb]
-	request, err := format.NewRequest(doc.Tree, op, field)
-	if err != nil {
-		return nil, err
-	}
-	request.Value = value
-	edited, err := doc.Edit(request)
-	return edited.Data, err
-}
-
-// Edit makes some edits in turn.
-func Edit(t testing.TB, data []byte, commands ...string) []byte {
-	t.Helper()
-	for _, command := range commands {
-		var err error
-		if data, err = Try(data, command); err != nil {
-			t.Fatalf("%s: %v", command, err)
-		}
-	}
-	return data
-}
-
 // WantRefusals checks that each edit fails with some words.
 func WantRefusals(t *testing.T, data []byte, words map[string]string) {
 	t.Helper()
 	for command, want := range words {
-		if _, err := Try(data, command); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s gives the error %v, want one with %q", command, err, want)
-		}
+		formattest.WantCommandRefused(t, data, command, want)
 	}
 }
 
@@ -104,30 +65,6 @@ func Merge(t *testing.T, base, ours, theirs []byte) []byte {
 	merged, err := format.Merge(Open(base), Open(ours), Open(theirs))
 	testkit.Must(t, err)
 	return merged
-}
-
-// EditAnywhere tries each kind of edit at a value that a seed picks, for a fuzz target. Any may be refused, and one
-// that is not must leave a file that opens.
-func EditAnywhere(t *testing.T, data []byte, seed uint, value string) {
-	t.Helper()
-	doc := new(format.Open(data, layer.Options{MaxPayload: 1 << 20}))
-	if doc.NotEditable() != nil {
-		return
-	}
-	var at tree.Trail
-	for n := doc.Tree; len(n.Children) > 0 && seed > 0; n = doc.Tree.At(at) {
-		at = append(at, int(seed%uint(len(n.Children))))
-		seed /= uint(len(n.Children)) + 1
-	}
-	add := format.Request{Op: format.Add, At: at, Value: value}
-	if doc.Tree.At(at).Kind == tree.Object {
-		add.Key = "new"
-	}
-	for _, r := range []format.Request{{Op: format.Set, At: at, Value: value}, add, {Op: format.Remove, At: at}} {
-		if edited, err := doc.Edit(r); err == nil && Open(edited.Data).Tree == nil {
-			t.Errorf("after %+v it does not open", r)
-		}
-	}
 }
 
 // Before and After are a save as GDScript, before and after the Edits.
@@ -141,7 +78,8 @@ const (
 		`"pet": {"age": 2, "size": 1.0}, "at": Vector2(1, -2.5), "box": Rect2(1, 2, 7, 8), ` +
 		`"turn": Basis(Vector3(1, 5, 0), Vector3(0, 1, 0), Vector3(0, 0, 1)), "path": NodePath("/root/x:y"), ` +
 		`"bag": [{"n": 2, "w": 3.0, "at": Vector2(4, 5)}, {"n": 1, "at": Vector2(1, 1)}], "times": [1.5, 2.0], ` +
-		`"levels": {1: "", 7: "b"}, "none": ["x"], "cells": {Vector2(3, 4): 5}, "raw": PoolByteArray([1, 2, 3, 4, 255]), ` +
+		`"levels": {1: "", 7: "b"}, "none": ["x"], "cells": {Vector2(3, 4): 5}, ` +
+		`"raw": PoolByteArray([1, 2, 3, 4, 255]), ` +
 		`"ints": PoolIntArray([2, -9]), "words": PoolStringArray(["four", "é"]), ` +
 		`"way": PoolVector2Array([Vector2(3, 4), Vector2(5, 6)]), "new": [1, 2.5, null, true]}`
 )
@@ -149,8 +87,9 @@ const (
 // Edits returns the edits that turn Before, at some field, into After.
 func Edits(prefix string) (commands []string) {
 	for _, command := range []string{
-		"set gold 9000000000", "set big 7", "set speed 0.3", "set tenth 2", "set name Zoë \"Z\" \\\n", "set alive false",
-		`set pet {"age": 2, "size": 1.0}`, "set at.y -2.5", "set box.size (7, 8)", "set turn.x.y 5", "set path /root/x:y",
+		"set gold 9000000000", "set big 7", "set speed 0.3", "set tenth 2", "set name Zoë \"Z\" \\\n",
+		"set alive false", "set path /root/x:y",
+		`set pet {"age": 2, "size": 1.0}`, "set at.y -2.5", "set box.size (7, 8)", "set turn.x.y 5",
 		"remove gone", `add bag[0] {"n": 2, "w": 3, "at": {"x": 4, "y": 5}}`, "remove bag[1].w", "add times 2",
 		`set levels.1 ""`, "add levels.7 b", "add none x", `add cells."(3,\u00204)" 5`, `remove cells."(1,\u00202)"`,
 		"set raw 01020304ff", "remove ints[0]", "add ints -9", "set words[0] four", "add words é", "remove way[0]",

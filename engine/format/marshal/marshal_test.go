@@ -188,9 +188,7 @@ func TestMarshalCorpus(t *testing.T) {
 
 func FuzzMarshal(f *testing.F) {
 	for name := range rubyTrees {
-		for pick, value := range []string{"1", "a", "[1]", `{"hp":1}`, "null"} {
-			f.Add(fixture(f, name), uint(5*pick+1), value)
-		}
+		f.Add(fixture(f, name))
 	}
-	f.Fuzz(formattest.TryEdits)
+	f.Fuzz(func(t *testing.T, data []byte) { formattest.OpenAndChange(t, data) })
 }

@@ -22,7 +22,8 @@ type maker struct {
 }
 
 func (m *maker) makeNew(v newValue, declared declaredType, like graphValue) (graphValue, error) {
-	if inline := declared.inline(); v.Stored != nil && (inline == 0 || inline == v.Stored.Value.primitive) {
+	inline := declared.inline()
+	if v.Stored != nil && v.Stored.Value.width() == 1 && (inline == 0 || inline == v.Stored.Value.primitive) {
 		return v.Stored.Value, nil
 	}
 	return m.make(v.Value, declared, like)

@@ -171,11 +171,9 @@ func TestNRBFCorpus(t *testing.T) {
 
 func FuzzNRBF(f *testing.F) {
 	for _, name := range []string{"primitives", "arrays", "collections", "graph", "play", "streams", "untyped"} {
-		for pick, value := range []string{"1", "a", "[1]", `{"id":1}`, "null"} {
-			f.Add(fixture(f, name), uint(3*pick+2), value)
-		}
+		f.Add(fixture(f, name))
 	}
-	f.Fuzz(formattest.TryEdits)
+	f.Fuzz(func(t *testing.T, data []byte) { formattest.OpenAndChange(t, data) })
 }
 
 func TestSpansAreTheBytesOfTheValues(t *testing.T) {

@@ -62,6 +62,7 @@ type object struct {
 	state        value
 	items        []value
 	keys, values []value
+	hasOddKeys   bool // some are no short strings
 	shown        *graph.Place
 }
 
@@ -297,6 +298,7 @@ func (m *machine) popPairs() []value {
 
 func (m *machine) addPairs(o *object, pairs []value) {
 	for i := 0; o != nil && i < len(pairs); i += 2 {
+		o.hasOddKeys = o.hasOddKeys || pairs[i].kind != tree.String
 		o.keys = graph.Append(m.b, o.keys, pairs[i])
 		o.values = graph.Append(m.b, o.values, pairs[i+1])
 	}

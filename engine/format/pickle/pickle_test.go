@@ -99,7 +99,7 @@ func TestRenPyCorpus(t *testing.T) {
 
 func FuzzPickle(f *testing.F) {
 	for _, name := range []string{"kinds-0", "kinds-1", "kinds-2", "kinds-5", "renpy"} {
-		f.Add(fixture(f, name), uint(1), "1")
+		f.Add(fixture(f, name))
 	}
-	f.Fuzz(formattest.TryEdits)
+	f.Fuzz(func(t *testing.T, data []byte) { formattest.OpenAndChange(t, data) })
 }

@@ -201,18 +201,12 @@ func attributeDicts(state value) (dicts []value, ok bool) {
 		if part == none {
 			continue
 		}
-		if !part.is(shapeDict) || part.object.shown != nil || !hasOnlyNames(part.object, "") {
+		if !part.is(shapeDict) || part.object.shown != nil || part.object.hasOddKeys {
 			return nil, false
 		}
 		dicts = append(dicts, part)
 	}
 	return dicts, true
-}
-
-// hasOnlyNames reports whether all keys of a dict are strings that start with a prefix.
-func hasOnlyNames(dict *object, prefix string) bool {
-	isOther := func(key value) bool { return key.kind != tree.String || !strings.HasPrefix(key.text, prefix) }
-	return !slices.ContainsFunc(dict.keys, isOther)
 }
 
 func (v *view) appendAttributes(fields []field, dict *object, prefix string) []field {
@@ -232,7 +226,8 @@ func isRenPyLog(v value) bool {
 	}
 	class, variables := parts[1].object.name, parts[0].object
 	isLog := class == "renpy.rollback.RollbackLog" || class == "renpy.python.RollbackLog"
-	return isLog && variables.shown == nil && hasOnlyNames(variables, storePrefix) && v.object.shown.IsRoot()
+	isOther := func(key value) bool { return !strings.HasPrefix(key.text, storePrefix) }
+	return isLog && v.object.shown.IsRoot() && !slices.ContainsFunc(variables.keys, isOther)
 }
 
 // renPyLog shows the variables as a game's script names them. They go first, so that an object which the rollback log

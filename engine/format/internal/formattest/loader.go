@@ -12,7 +12,6 @@ import (
 	"savescope/engine/format"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/layer"
-	"savescope/engine/tree"
 )
 
 // Loadings returns a save after each row of commands. A row has our commands, with semicolons between them, and
@@ -80,23 +79,4 @@ func Output(t *testing.T, program string, args ...string) string {
 		t.Fatalf("%s: %v\n%s%s", program, err, out, &stderr)
 	}
 	return string(out)
-}
-
-// TryEdits sets, adds and removes at one value of any bytes, for a fuzz target. What is not refused must open.
-func TryEdits(t *testing.T, data []byte, pick uint, value string) {
-	t.Helper()
-	doc := Open(t, data)
-	if doc.Tree == nil {
-		return
-	}
-	var at tree.Trail
-	for n := doc.Tree; len(n.Children) > 0 && pick > 0; n = doc.Tree.At(at) {
-		at, pick = append(at, int((pick-1)%uint(len(n.Children)))), (pick-1)/uint(len(n.Children))
-	}
-	for _, op := range []format.Op{format.Set, format.Add, format.Remove} {
-		edited, err := doc.Edit(format.Request{Op: op, At: at, Key: "7", Value: value})
-		if err == nil && Open(t, edited.Data).Tree == nil {
-			t.Errorf("after op %d at %v with %q, it does not open", op, at, value)
-		}
-	}
 }

@@ -13,9 +13,7 @@ import (
 )
 
 // Editor writes the streams again, so that every link gets the number that its object then has.
-var Editor = edit.Editor{Rewrite: func(src *edit.Source, changes []edit.Change) ([]byte, error) {
-	return graph.Rewrite(&model{dumps: map[*object][]byte{}}, src, changes)
-}}
+var Editor = graph.Editor(func() graph.Model[*value] { return &model{dumps: map[*object][]byte{}} })
 
 type (
 	newValue = graph.New[*value]
@@ -30,19 +28,19 @@ type model struct {
 }
 
 // Load implements graph.Model.
-func (m *model) Load(src *edit.Source) (graph.Sites[*value], error) {
+func (m *model) Load(payload []byte) (*graph.Sites[*value], error) {
 	b := decode.NewUnbudgeted()
-	p, v := newParser(src.Payload, b), newView(b, len(src.Payload))
+	p, v := newParser(payload, b), newView(b, len(payload))
 	v.layout.KeepSites()
 	roots := readStreams(p, v)
 	if p.Err != nil {
 		return nil, fmt.Errorf("it cannot be edited, since %w at byte %d", p.Err, p.At)
 	}
 	if m.roots == nil {
-		m.rest = src.Payload[p.At:]
+		m.rest = payload[p.At:]
 		m.maker = maker{hasEncodings: p.hasEncodings, roots: roots}
 	}
-	return v.layout.Sites(src)
+	return v.layout.Sites()
 }
 
 // Write implements graph.Model.

@@ -12,26 +12,7 @@ import (
 )
 
 // Editor writes the streams again, so that a string or a class is still defined before its first use.
-var Editor = edit.Editor{
-	Rewrite: func(src *edit.Source, changes []edit.Change) ([]byte, error) {
-		return graph.Rewrite(&model{}, src, changes)
-	},
-	Echoes: echoes,
-}
-
-// echoes finds the other fields that show an object which the user changes. To copy the object instead would change
-// how the game's objects are tied together. A merge has no echoes: it changes an object only where the other save
-// has the change in all of its places.
-func echoes(src *edit.Source, changes []edit.Change) ([]edit.Change, error) {
-	if len(changes) != 1 || changes[0].Value.From != nil {
-		return nil, nil
-	}
-	sites, err := new(model).Load(src)
-	if err != nil {
-		return nil, err
-	}
-	return sites.Echoes(src.Root, changes[0]), nil
-}
+var Editor = graph.Editor(func() graph.Model[graphValue] { return &model{} })
 
 type (
 	newValue = graph.New[graphValue]
@@ -48,11 +29,11 @@ type model struct {
 }
 
 // Load implements graph.Model.
-func (m *model) Load(src *edit.Source) (graph.Sites[graphValue], error) {
+func (m *model) Load(payload []byte) (*graph.Sites[graphValue], error) {
 	b := decode.NewUnbudgeted()
 	start := len(m.data)
-	m.data = append(m.data, src.Payload...)
-	p, t := newParser(m.data, start, b), newTreeMaker(b, m.data, len(src.Payload))
+	m.data = append(m.data, payload...)
+	p, t := newParser(m.data, start, b), newTreeMaker(b, m.data, len(payload))
 	p.stored = &storedStream{}
 	t.layout.KeepSites()
 	readStreams(p, t)
@@ -69,10 +50,10 @@ func (m *model) Load(src *edit.Source) (graph.Sites[graphValue], error) {
 		m.known = append(m.known, s.all...)
 	}
 	if start == 0 {
-		m.streams, m.rest = t.streams, src.Payload[p.At:]
+		m.streams, m.rest = t.streams, payload[p.At:]
 		m.duplicates = m.countDuplicates(m.streams)
 	}
-	return t.layout.Sites(src)
+	return t.layout.Sites()
 }
 
 // Write implements graph.Model.

@@ -97,14 +97,12 @@ func (e Editor) Apply(src *Source, changes []Change) (Result, error) {
 			return Result{}, &PlaceError{c.At, err}
 		}
 	}
-	var echoes []Change
-	var err error
-	if e.Echoes != nil {
-		if echoes, err = e.Echoes(src, changes); err != nil {
-			return Result{}, err
-		}
+	if e.RewriteGraph != nil {
+		payload, echoes, err := e.RewriteGraph(src, changes)
+		return Result{Payload: payload, src: src, plan: newPlan(slices.Concat(changes, echoes))}, err
 	}
-	result := Result{src: src, plan: newPlan(slices.Concat(changes, echoes))}
+	result := Result{src: src, plan: newPlan(changes)}
+	var err error
 	if e.Rewrite != nil {
 		result.Payload, err = e.Rewrite(src, changes)
 		return result, err

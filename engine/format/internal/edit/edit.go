@@ -29,9 +29,9 @@ type Editor struct {
 	Children func(src *Source, at *Place, change Children) ([]Patch, error)
 	// Rewrite takes the place of both, in a format that cannot be patched. It returns the new payload.
 	Rewrite func(src *Source, changes []Change) ([]byte, error)
-	// Echoes goes with Rewrite, where a tree may show one object twice. It returns the changes that the tree shows
-	// besides those that were asked for.
-	Echoes func(src *Source, changes []Change) ([]Change, error)
+	// RewriteGraph is Rewrite for a format whose tree may show one object twice. It also returns the changes that the
+	// tree then shows besides those that were asked for.
+	RewriteGraph func(src *Source, changes []Change) (payload []byte, echoes []Change, err error)
 	// Refusal says why a format that has none of those cannot be edited.
 	Refusal string
 
@@ -45,7 +45,7 @@ type Editor struct {
 }
 
 // Edits reports whether it can change anything.
-func (e Editor) Edits() bool { return e.Set != nil || e.Rewrite != nil }
+func (e Editor) Edits() bool { return e.Set != nil || e.Rewrite != nil || e.RewriteGraph != nil }
 
 // Op is what a Change does.
 type Op uint8

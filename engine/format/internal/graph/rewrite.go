@@ -13,7 +13,7 @@ import (
 // payload defines an object, a name or a class where it first has it, and only refers to it after that.
 type Model[V any] interface {
 	// Load reads a payload. The first is the one that is edited, and the others give values to a merge.
-	Load(src *edit.Source) (Sites[V], error)
+	Load(payload []byte) (*Sites[V], error)
 	// Set gives other content to the value that a node shows.
 	Set(at V, old *tree.Node, value New[V]) error
 	// Children changes the children of the object or list that a node shows.
@@ -65,22 +65,36 @@ var (
 
 // rewriting is one edit or merge.
 type rewriting[V any] struct {
-	model Model[V]
-	src   *edit.Source
-	sites map[*edit.Source]Sites[V]
-	rest  *tree.Node // the bytes that are to follow the streams; nil to keep them
+	model  Model[V]
+	ours   *Sites[V]
+	sites  map[*edit.Source]*Sites[V]
+	stored map[*tree.Node]*tree.Node // for each value of a merge, the same node in the tree of its Sites
+	rest   *tree.Node                // the bytes that are to follow the streams; nil to keep them
 }
 
-// Rewrite makes changes to a payload.
-func Rewrite[V any](model Model[V], src *edit.Source, changes []edit.Change) ([]byte, error) {
-	if c := changes[0]; c.Op == edit.Set && len(c.At) == 0 && c.Value.From != nil && c.Value.Node == c.Value.From.Root {
-		return c.Value.From.Payload, nil
-	}
-	r := rewriting[V]{model: model, src: src, sites: map[*edit.Source]Sites[V]{}}
+// Editor returns the editor of a format, which makes a new Model for each edit.
+func Editor[V any](newModel func() Model[V]) edit.Editor {
+	return edit.Editor{RewriteGraph: func(src *edit.Source, changes []edit.Change) ([]byte, []edit.Change, error) {
+		first := changes[0]
+		from := first.Value.From
+		if from != nil && first.Op == edit.Set && len(first.At) == 0 && first.Value.Node == from.Root {
+			return from.Payload, nil, nil
+		}
+		r := rewriting[V]{model: newModel()}
+		if err := r.load(src, changes); err != nil {
+			return nil, nil, err
+		}
+		payload, err := r.rewrite(changes)
+		// A merge has no echoes. If the other save has a change in only one place, it has two objects there.
+		if len(changes) > 1 || from != nil {
+			return payload, nil, err
+		}
+		return payload, r.ours.echoes(first), err
+	}}
+}
+
+func (r *rewriting[V]) rewrite(changes []edit.Change) ([]byte, error) {
 	changes = slices.DeleteFunc(slices.Clone(changes), r.takeRest)
-	if err := r.load(changes); err != nil {
-		return nil, err
-	}
 	if err := r.checkSharing(changes); err != nil {
 		return nil, err
 	}
@@ -94,7 +108,7 @@ func Rewrite[V any](model Model[V], src *edit.Source, changes []edit.Change) ([]
 			return nil, &edit.PlaceError{At: g.at, Err: err}
 		}
 	}
-	streams, rest, err := model.Write()
+	streams, rest, err := r.model.Write()
 	if r.rest != nil {
 		rest = []byte(r.rest.Text)
 	}
@@ -114,7 +128,7 @@ func trailing(n *tree.Node) *tree.Node {
 
 // takeRest notes a change to the bytes after the streams, and reports whether it is one.
 func (r *rewriting[V]) takeRest(c edit.Change) bool {
-	old := trailing(r.src.Root.At(c.At))
+	old := trailing(r.ours.root.At(c.At))
 	switch {
 	case c.Op == edit.Remove && old != nil:
 		r.rest = &tree.Node{}
@@ -128,19 +142,44 @@ func (r *rewriting[V]) takeRest(c edit.Change) bool {
 	return true
 }
 
-func (r *rewriting[V]) load(changes []edit.Change) (err error) {
-	sources := []*edit.Source{r.src}
+func (r *rewriting[V]) load(src *edit.Source, changes []edit.Change) (err error) {
+	r.sites, r.stored = map[*edit.Source]*Sites[V]{}, map[*tree.Node]*tree.Node{}
+	sources := []*edit.Source{src}
 	for _, c := range changes {
-		if c.Value.From != nil && !slices.Contains(sources, c.Value.From) {
+		if c.Value.From == nil {
+			continue
+		}
+		r.stored[c.Value.Node] = nil
+		if !slices.Contains(sources, c.Value.From) {
 			sources = append(sources, c.Value.From)
 		}
 	}
-	for _, src := range sources {
-		if r.sites[src], err = r.model.Load(src); err != nil {
+	for _, each := range sources {
+		if r.sites[each], err = r.model.Load(each.Payload); err != nil {
 			return err
 		}
+		if !r.match(each.Root, r.sites[each].root) {
+			return errors.New("it reads differently a second time")
+		}
 	}
+	r.ours = r.sites[src]
 	return nil
+}
+
+// match finds the values of a merge in a second tree of their payload. It returns false if that has another shape.
+func (r *rewriting[V]) match(first, second *tree.Node) bool {
+	if _, wanted := r.stored[first]; wanted {
+		r.stored[first] = second
+	}
+	if len(first.Children) != len(second.Children) {
+		return false
+	}
+	for i := range first.Children {
+		if !r.match(&first.Children[i], &second.Children[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // checkSharing refuses to take away an object that another field refers to, and to copy one from the other save
@@ -149,20 +188,21 @@ func (r *rewriting[V]) checkSharing(changes []edit.Change) error {
 	var dropped []*tree.Node
 	copied, trails := map[*edit.Source][]*tree.Node{}, map[*tree.Node]tree.Trail{}
 	for _, c := range changes {
-		old := r.src.Root.At(c.At)
+		old := r.ours.root.At(c.At)
 		if c.Op == edit.Remove || c.Op == edit.Set && old.Branch() {
 			dropped, trails[old] = append(dropped, old), c.At
 		}
 		if from := c.Value.From; from != nil && (c.Op == edit.Add || c.Value.Node.Branch()) {
-			copied[from], trails[c.Value.Node] = append(copied[from], c.Value.Node), c.At
+			stored := r.stored[c.Value.Node]
+			copied[from], trails[stored] = append(copied[from], stored), c.At
 		}
 	}
-	if c := r.sites[r.src].findCrossing(r.src.Root, dropped, true); c != nil {
+	if c := r.ours.findCrossing(dropped, true); c != nil {
 		const format = "%s refers to an object in it, which the game would then still load; remove that first"
 		return &edit.PlaceError{At: trails[c.part], Err: fmt.Errorf(format, c.outside)}
 	}
 	for from, parts := range copied {
-		if c := r.sites[from].findCrossing(from.Root, parts, false); c != nil {
+		if c := r.sites[from].findCrossing(parts, false); c != nil {
 			const format = "the new value shares an object with %s, and a copy of it would be another object"
 			return &edit.PlaceError{At: trails[c.part], Err: fmt.Errorf(format, c.outside)}
 		}
@@ -172,14 +212,14 @@ func (r *rewriting[V]) checkSharing(changes []edit.Change) error {
 
 func (r *rewriting[V]) newValue(c edit.Change) New[V] {
 	value := New[V]{Addition: c.Addition}
-	if site, ok := r.sites[c.Value.From][c.Value.Node]; ok {
-		value.Stored = &site
+	if stored := r.stored[c.Value.Node]; stored != nil && stored.SpanID != 0 {
+		value.Stored = new(r.sites[c.Value.From].of(stored))
 	}
 	return value
 }
 
 func (r *rewriting[V]) site(n *tree.Node) (Site[V], error) {
-	site, ok := r.sites[r.src][n]
+	site, ok := r.ours.of(n), n.SpanID != 0
 	switch {
 	case n.Key == refKey && !ok:
 		return site, errors.New("a reference cannot be made to lead to another object")
@@ -195,7 +235,7 @@ func (r *rewriting[V]) set(c edit.Change) error {
 	if c.Op != edit.Set {
 		return nil
 	}
-	old := r.src.Root.At(c.At)
+	old := r.ours.root.At(c.At)
 	site, err := r.site(old)
 	if err != nil {
 		return err
@@ -218,8 +258,8 @@ func (r *rewriting[V]) group(changes []edit.Change) (groups []*group[V]) {
 		if c.Op == edit.Remove {
 			at = at[:len(at)-1]
 		}
-		node := r.src.Root.At(at)
-		object := r.sites[r.src][node].object
+		node := r.ours.root.At(at)
+		object := r.ours.of(node).object
 		if first := byObject[object]; c.Op == edit.Set || object != 0 && first != nil && first != node {
 			continue
 		}
@@ -238,7 +278,7 @@ func (r *rewriting[V]) group(changes []edit.Change) (groups []*group[V]) {
 }
 
 func (r *rewriting[V]) children(g *group[V]) error {
-	node := r.src.Root.At(g.at)
+	node := r.ours.root.At(g.at)
 	site, err := r.site(node)
 	switch {
 	case err != nil && len(g.at) == 0:

@@ -18,8 +18,19 @@ type Site[V any] struct {
 	isPair bool // the node shows the key and the value
 }
 
-// Sites are those of one payload's tree. A node that the reader made up has none.
-type Sites[V any] map[*tree.Node]Site[V]
+// Sites is a payload's tree, and the values that its nodes show.
+type Sites[V any] struct {
+	root *tree.Node
+	all  []Site[V]
+}
+
+// of returns the zero Site for a node that the reader made up.
+func (s *Sites[V]) of(n *tree.Node) Site[V] {
+	if n.SpanID == 0 {
+		return Site[V]{}
+	}
+	return s.all[n.SpanID-1]
+}
 
 // KeepSites is for a Layout whose builder records no spans. It numbers the nodes in their place.
 func (l *Layout[V]) KeepSites() { l.sites = []Site[V]{} }
@@ -43,29 +54,13 @@ func (l *Layout[V]) markKey(node *tree.Node, key V) {
 	}
 }
 
-// Sites returns what was marked, by the nodes of a Source's tree of the same payload.
-func (l *Layout[V]) Sites(src *edit.Source) (Sites[V], error) {
-	own, err := l.b.Root()
-	sites := Sites[V]{}
-	if own == nil || !l.match(sites, own, src.Root) {
-		return nil, cmp.Or(err, errors.New("it reads differently a second time"))
+// Sites returns the finished tree, with what was marked.
+func (l *Layout[V]) Sites() (*Sites[V], error) {
+	root, err := l.b.Root()
+	if root == nil {
+		return nil, cmp.Or(err, errors.New("it cannot be read a second time"))
 	}
-	return sites, nil
-}
-
-func (l *Layout[V]) match(sites Sites[V], own, other *tree.Node) bool {
-	if own.SpanID != 0 {
-		sites[other] = l.sites[own.SpanID-1]
-	}
-	if len(own.Children) != len(other.Children) {
-		return false
-	}
-	for i := range own.Children {
-		if !l.match(sites, &own.Children[i], &other.Children[i]) {
-			return false
-		}
-	}
-	return true
+	return &Sites[V]{root, l.sites}, nil
 }
 
 func isRef(n *tree.Node) bool { return len(n.Children) == 1 && n.Children[0].Key == refKey }
@@ -89,45 +84,46 @@ type crossing struct {
 }
 
 // findCrossing looks for one. With onlyRefs, it counts only a $ref that leads into a part.
-func (s Sites[V]) findCrossing(root *tree.Node, parts []*tree.Node, onlyRefs bool) (found *crossing) {
+func (s *Sites[V]) findCrossing(parts []*tree.Node, onlyRefs bool) (found *crossing) {
 	inside, isPart := map[int]*tree.Node{}, map[*tree.Node]bool{}
 	for _, part := range parts {
 		isPart[part] = true
 		walk(part, nil, func(n *tree.Node, _ tree.Trail) bool {
-			if object := s[n].object; object != 0 && (!onlyRefs || !isRef(n)) {
+			if object := s.of(n).object; object != 0 && (!onlyRefs || !isRef(n)) {
 				inside[object] = part
 			}
 			return true
 		})
 	}
-	walk(root, nil, func(n *tree.Node, trail tree.Trail) bool {
+	walk(s.root, nil, func(n *tree.Node, trail tree.Trail) bool {
 		if found != nil || len(inside) == 0 || isPart[n] {
 			return false
 		}
-		if part := inside[s[n].object]; part != nil && (!onlyRefs || isRef(n)) {
-			found = &crossing{part, cmp.Or(root.PathOf(trail), "the save")}
+		if part := inside[s.of(n).object]; part != nil && (!onlyRefs || isRef(n)) {
+			found = &crossing{part, cmp.Or(s.root.PathOf(trail), "the save")}
 		}
 		return true
 	})
 	return found
 }
 
-// Echoes returns the same change at each other place where a tree shows the object that it changes.
-func (s Sites[V]) Echoes(root *tree.Node, c edit.Change) (echoes []edit.Change) {
-	depth := len(c.At)
+// echoes returns the same change at each other place where the tree shows the object that it changes. To copy the
+// object instead would change how the game's objects are tied together.
+func (s *Sites[V]) echoes(c edit.Change) (echoes []edit.Change) {
+	root, depth := s.root, len(c.At)
 	if c.Op == edit.Remove || c.Op == edit.Set && root.At(c.At).Branch() {
 		depth-- // the object stays as it is, and its parent changes
 	}
-	for depth >= 0 && s[root.At(c.At[:depth])].object == 0 {
+	for depth >= 0 && s.of(root.At(c.At[:depth])).object == 0 {
 		depth--
 	}
 	if depth < 0 {
 		return nil
 	}
 	changed := root.At(c.At[:depth])
-	object := s[changed].object
+	object := s.of(changed).object
 	walk(root, nil, func(n *tree.Node, trail tree.Trail) bool {
-		if n != changed && s[n].object == object && !isRef(n) {
+		if n != changed && s.of(n).object == object && !isRef(n) {
 			echo := c
 			echo.At = slices.Concat(trail, c.At[depth:])
 			echoes = append(echoes, echo)

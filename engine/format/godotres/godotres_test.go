@@ -10,7 +10,6 @@ import (
 
 	"savescope/engine/format"
 	"savescope/engine/format/internal/formattest"
-	"savescope/engine/format/internal/formattest/godottest"
 	"savescope/engine/internal/testkit"
 )
 
@@ -56,7 +55,7 @@ func TestGodot4(t *testing.T) {
 	if !bytes.Equal(got, want) {
 		t.Errorf("it is\n%q, want\n%q", got, want)
 	}
-	godottest.WantRefusals(t, data, map[string]string{
+	formattest.WantCommandsRefused(t, data, map[string]string{
 		"set resource.a[1] ExtResource(1)": "has no", "remove sub_resource[0]": "by position",
 		"remove ext_resource": "by position", "set sub_resource[0].@id x": "refer", "set resource.a[2].x 0.5": "whole",
 		"remove resource.type": "cannot be removed",
@@ -72,12 +71,14 @@ func TestGodot4(t *testing.T) {
 func TestMergeDoesNotTakeAReferenceToAnotherFile(t *testing.T) {
 	w := formattest.VariantWords
 	base, ours, theirs := godot4("res://a", w(0, 1)), godot4("res://b", w(0, 1)), godot4("res://a", w(0, 24, 3, 0))
-	_, err := format.Merge(godottest.Open(base), godottest.Open(ours), godottest.Open(theirs))
+	open := formattest.OpenWithPassword
+	_, err := format.Merge(open(base), open(ours), open(theirs))
 	if err == nil || !strings.Contains(err.Error(), "same id") {
 		t.Errorf("the error is %v", err)
 	}
 	number := godot4("res://a", w(0, 3, 7))
-	for _, merged := range [][]byte{godottest.Merge(t, base, ours, number), godottest.Merge(t, base, number, ours)} {
+	for _, sides := range [][2][]byte{{ours, number}, {number, ours}} {
+		merged := formattest.MergedSaves(t, base, sides[0], sides[1])
 		if want := godot4("res://b", w(0, 3, 7)); !bytes.Equal(merged, want) {
 			t.Errorf("it is\n%q, want\n%q", merged, want)
 		}
@@ -86,48 +87,49 @@ func TestMergeDoesNotTakeAReferenceToAnotherFile(t *testing.T) {
 
 func TestGodotLoadsEditsAndMerges(t *testing.T) {
 	dir := t.TempDir()
-	godottest.Write(t, dir, "save.gd", []byte("extends Resource\nexport var data = {}\nexport var type = 1\n"+
+	formattest.WriteIn(t, dir, "save.gd", []byte("extends Resource\nexport var data = {}\nexport var type = 1\n"+
 		"export var extra = 0\nexport var items = []\n"))
 	files := map[string]string{"a.res": "0", "b.res": "ResourceSaver.FLAG_COMPRESS", "c.tres": "0"}
 	write := "var save = load(\"res://save.gd\").new()\nvar item = save.get_script().new()\n" +
-		"item.data = " + godottest.Before + "\nsave.items = [item, item]\n"
+		"item.data = " + formattest.GodotBefore + "\nsave.items = [item, item]\n"
 	read := "var got\n"
 	for file, flags := range files {
 		write += `ResourceSaver.save("res://` + file + `", save, ` + flags + ")\n"
 		for _, prefix := range []string{"", "merged-"} {
-			read += `got = load("res://` + prefix + file + "\")\n" + godottest.Compare("got.items[0].data") + "\n" +
+			read += `got = load("res://` + prefix + file + "\")\n" +
+				formattest.GodotCompare("got.items[0].data") + "\n" +
 				"print(\"> \", [got.type, got.extra, got.items.size(), " +
 				"got.items[0].resource_name, got.items[2].extra])\n"
 		}
 	}
-	godottest.Run(t, dir, write)
+	formattest.RunGodot(t, dir, write)
 	const prefix = "sub_resource[0].data."
-	edits := append(godottest.Edits(prefix), "set resource.type 4000000000", "remove resource.extra",
+	edits := append(formattest.GodotEdits(prefix), "set resource.type 4000000000", "remove resource.extra",
 		"add sub_resource[0].resource_name axe", "add resource.items SubResource(1)", "set sub_resource[0].extra 8")
 	for file := range files {
 		base := testkit.Read(t, filepath.Join(dir, file))
-		godottest.WantRefusals(t, base, godottest.Refusals(prefix))
-		godottest.Write(t, dir, file, formattest.AfterCommands(t, base, edits...))
+		formattest.WantCommandsRefused(t, base, formattest.GodotRefusals(prefix))
+		formattest.WriteIn(t, dir, file, formattest.AfterCommands(t, base, edits...))
 		ours, theirs := formattest.AfterCommands(t, base, edits[0]), formattest.AfterCommands(t, base, edits[1:]...)
-		godottest.Write(t, dir, "merged-"+file, godottest.Merge(t, base, ours, theirs))
+		formattest.WriteIn(t, dir, "merged-"+file, formattest.MergedSaves(t, base, ours, theirs))
 	}
 	want := slices.Repeat([]string{"same", "[4000000000, 0, 3, axe, 8]"}, 2*len(files))
-	if got := godottest.Run(t, dir, read); !slices.Equal(got, want) {
+	if got := formattest.RunGodot(t, dir, read); !slices.Equal(got, want) {
 		t.Errorf("Godot loads\n%s", strings.Join(got, "\n"))
 	}
 }
 
 func TestBigEndian(t *testing.T) {
 	dir := t.TempDir()
-	godottest.Run(t, dir, "var save = Resource.new()\nsave.set_meta(\"bag\", [Gradient.new(), 5])\n"+
+	formattest.RunGodot(t, dir, "var save = Resource.new()\nsave.set_meta(\"bag\", [Gradient.new(), 5])\n"+
 		`ResourceSaver.save("res://a.res", save, ResourceSaver.FLAG_SAVE_BIG_ENDIAN)`)
 	data := testkit.Read(t, filepath.Join(dir, "a.res"))
 	if major := binary.BigEndian.Uint32(data[12:]); major != 3 {
 		t.Fatalf("the file is not big-endian: % x", data[:16])
 	}
-	godottest.Write(t, dir, "a.res",
+	formattest.WriteIn(t, dir, "a.res",
 		formattest.AfterCommands(t, data, "add sub_resource[0].resource_name axe", "add resource.__meta__.bag 6"))
-	got := godottest.Run(t, dir, "var bag = load(\"res://a.res\").get_meta(\"bag\")\n"+
+	got := formattest.RunGodot(t, dir, "var bag = load(\"res://a.res\").get_meta(\"bag\")\n"+
 		`print("> ", bag[0].resource_name, bag[1], bag[2])`)
 	if !slices.Equal(got, []string{"axe56"}) {
 		t.Errorf("Godot loads %q", got)
@@ -138,6 +140,8 @@ func FuzzResource(f *testing.F) {
 	f.Add(testkit.Read(f, "testdata/save.res"), uint(77), "5")
 	f.Add(godot4("res://s.gd", formattest.VariantWords(0, 30, 2, 24, 2, 0, 37, 1, 1, 2)), uint(23), `{"a": [1]}`)
 	f.Fuzz(func(t *testing.T, data []byte, seed uint, value string) {
-		formattest.TryEdits(t, data, seed, value)
+		if formattest.Open(t, data).Format == name {
+			formattest.TryEdits(t, data, seed, value)
+		}
 	})
 }

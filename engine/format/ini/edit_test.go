@@ -11,7 +11,6 @@ import (
 
 	"savescope/engine/format"
 	"savescope/engine/format/internal/formattest"
-	"savescope/engine/format/internal/formattest/godottest"
 	"savescope/engine/internal/testkit"
 )
 
@@ -82,12 +81,12 @@ func TestEditsKeepTheLayoutInEveryEncoding(t *testing.T) {
 
 func TestAMergeTakesEachOfThoseEdits(t *testing.T) {
 	for _, c := range edits {
-		if godottest.Open([]byte(c[0])).Format != "ini" {
+		if formattest.OpenWithPassword([]byte(c[0])).Format != "ini" {
 			continue
 		}
 		const section = "\n[zz]\nq=\"1\"\n"
 		base, theirs := []byte(c[0]+section), []byte(c[2]+section)
-		merged := godottest.Merge(t, base, formattest.AfterCommands(t, base, "set zz.q 2"), theirs)
+		merged := formattest.MergedSaves(t, base, formattest.AfterCommands(t, base, "set zz.q 2"), theirs)
 		want := formattest.Summary(t, formattest.AfterCommands(t, theirs, "set zz.q 2"))
 		if got := formattest.Summary(t, merged); got != want {
 			t.Errorf("%s gives\n%s, want\n%s", c[1], got, want)
@@ -96,16 +95,16 @@ func TestAMergeTakesEachOfThoseEdits(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	godottest.WantRefusals(t, []byte("[a]\nk=x y\nn=1\n"), map[string]string{
+	formattest.WantCommandsRefused(t, []byte("[a]\nk=x y\nn=1\n"), map[string]string{
 		"set a.k x\n[b]": "one line", "set a.n x": "a number", "add top 1": "in sections",
 		`add a."x=y" 1`: "cannot be a key",
 		"add a.k 1":     "already", "set a 1": "fields",
 	})
-	godottest.WantRefusals(t, []byte("[a]\n\nv=Vector2i(1, 2)\nl=Array[int]([])\n"), map[string]string{
+	formattest.WantCommandsRefused(t, []byte("[a]\n\nv=Vector2i(1, 2)\nl=Array[int]([])\n"), map[string]string{
 		"set a.v.x 0.5": "whole number", "add a.l x": "whole number", "set a.v Vector3(1, 2, 3)": "[x, y]",
 	})
 	formattest.WantCommandRefused(t, []byte("[a]\nk=caf\xe9\nj=x y\n"), "set a.j é", "code page")
-	godottest.WantRefusals(t, []byte(resourceSample), map[string]string{
+	formattest.WantCommandsRefused(t, []byte(resourceSample), map[string]string{
 		"remove sub_resource[0]": `SubResource("R_1") would`, "remove ext_resource": `ExtResource("1_a") would`,
 		`set resource.bag[0] SubResource("R_9")`: "R_9", "add resource.bag 5": "neither",
 		"remove resource":         "could not load",
@@ -127,7 +126,7 @@ func TestVarToStr(t *testing.T) {
 
 func TestGodotLoadsEditsAndMerges(t *testing.T) {
 	dir := t.TempDir()
-	godottest.Run(t, dir, "var save = "+godottest.Before+`
+	formattest.RunGodot(t, dir, "var save = "+formattest.GodotBefore+`
 var config = ConfigFile.new()
 for key in save:
 	config.set_value("s", key, save[key])
@@ -138,16 +137,16 @@ f.open("res://bare", File.WRITE)
 f.store_string(var2str(save))
 f.close()`)
 	for file, prefix := range map[string]string{"plain": "s.", "locked": "s.", "bare": ""} {
-		base, edits := testkit.Read(t, filepath.Join(dir, file)), godottest.Edits(prefix)
+		base, edits := testkit.Read(t, filepath.Join(dir, file)), formattest.GodotEdits(prefix)
 		if prefix != "" {
 			base = formattest.AfterCommands(t, base, "add s.pet null") // a ConfigFile leaves it out
 		}
-		godottest.WantRefusals(t, base, godottest.Refusals(prefix))
-		godottest.Write(t, dir, file, formattest.AfterCommands(t, base, edits...))
+		formattest.WantCommandsRefused(t, base, formattest.GodotRefusals(prefix))
+		formattest.WriteIn(t, dir, file, formattest.AfterCommands(t, base, edits...))
 		ours, theirs := formattest.AfterCommands(t, base, edits[0]), formattest.AfterCommands(t, base, edits[1:]...)
-		godottest.Write(t, dir, file+"-merged", godottest.Merge(t, base, ours, theirs))
+		formattest.WriteIn(t, dir, file+"-merged", formattest.MergedSaves(t, base, ours, theirs))
 	}
-	got := godottest.Run(t, dir, `for suffix in ["", "-merged"]:
+	got := formattest.RunGodot(t, dir, `for suffix in ["", "-merged"]:
 	var configs = [ConfigFile.new(), ConfigFile.new()]
 	configs[0].load("res://plain" + suffix)
 	configs[1].load_encrypted_pass("res://locked" + suffix, "secret")
@@ -155,10 +154,10 @@ f.close()`)
 		var save = {}
 		for key in config.get_section_keys("s"):
 			save[key] = config.get_value("s", key)
-		`+godottest.Compare("save")+`
+		`+formattest.GodotCompare("save")+`
 	var f = File.new()
 	f.open("res://bare" + suffix, File.READ)
-	`+godottest.Compare("str2var(f.get_as_text())"))
+	`+formattest.GodotCompare("str2var(f.get_as_text())"))
 	if !slices.Equal(got, slices.Repeat([]string{"same"}, 6)) {
 		t.Errorf("Godot loads\n%s", strings.Join(got, "\n"))
 	}

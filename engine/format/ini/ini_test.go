@@ -128,7 +128,10 @@ func FuzzINI(f *testing.F) {
 		f.Add([]byte(c[0]), uint(5*i), "7")
 	}
 	f.Fuzz(func(t *testing.T, data []byte, seed uint, value string) {
-		formattest.TryEdits(t, data, seed, value)
+		name := formattest.Open(t, data).Format
+		if name == "ini" || name == "godot-text" {
+			formattest.TryEdits(t, data, seed, value)
+		}
 	})
 }
 

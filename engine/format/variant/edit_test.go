@@ -9,7 +9,6 @@ import (
 
 	"savescope/engine/format"
 	"savescope/engine/format/internal/formattest"
-	"savescope/engine/format/internal/formattest/godottest"
 	"savescope/engine/internal/testkit"
 )
 
@@ -24,25 +23,25 @@ func TestGodotLoadsEditsAndMerges(t *testing.T) {
 		{"locked", `open_encrypted_with_pass(path, mode, "secret")`, "store_var(save)", "f.get_var()"},
 	}
 	dir := t.TempDir()
-	write, read := "var save = "+godottest.Before+"\nvar f = File.new()\n", "var f = File.new()\nvar got\n"
+	write, read := "var save = "+formattest.GodotBefore+"\nvar f = File.new()\n", "var f = File.new()\nvar got\n"
 	for _, w := range ways {
 		open := func(name, mode string) string {
 			return "f." + strings.Replace(w.open, "path, mode", `"res://`+name+`", File.`+mode, 1) + "\n"
 		}
 		write += open(w.name, "WRITE") + "f." + w.store + "\nf.close()\n"
 		for _, name := range []string{w.name, w.name + "-merged"} {
-			read += open(name, "READ") + "got = " + w.load + "\n" + godottest.Compare("got") + "\n"
+			read += open(name, "READ") + "got = " + w.load + "\n" + formattest.GodotCompare("got") + "\n"
 		}
 	}
-	godottest.Run(t, dir, write)
+	formattest.RunGodot(t, dir, write)
 	for _, w := range ways {
-		base, edits := testkit.Read(t, filepath.Join(dir, w.name)), godottest.Edits("")
-		godottest.WantRefusals(t, base, godottest.Refusals(""))
-		godottest.Write(t, dir, w.name, formattest.AfterCommands(t, base, edits...))
+		base, edits := testkit.Read(t, filepath.Join(dir, w.name)), formattest.GodotEdits("")
+		formattest.WantCommandsRefused(t, base, formattest.GodotRefusals(""))
+		formattest.WriteIn(t, dir, w.name, formattest.AfterCommands(t, base, edits...))
 		ours, theirs := formattest.AfterCommands(t, base, edits[0]), formattest.AfterCommands(t, base, edits[1:]...)
-		godottest.Write(t, dir, w.name+"-merged", godottest.Merge(t, base, ours, theirs))
+		formattest.WriteIn(t, dir, w.name+"-merged", formattest.MergedSaves(t, base, ours, theirs))
 	}
-	if got := godottest.Run(t, dir, read); !slices.Equal(got, slices.Repeat([]string{"same"}, 2*len(ways))) {
+	if got := formattest.RunGodot(t, dir, read); !slices.Equal(got, slices.Repeat([]string{"same"}, 2*len(ways))) {
 		t.Errorf("Godot loads\n%s", strings.Join(got, "\n"))
 	}
 }
@@ -71,9 +70,9 @@ func TestEditsOfGodot4KeepTheTypes(t *testing.T) {
 			t.Errorf("%s gives\n% x, want\n% x", c.edit, got, c.after)
 		}
 	}
-	godottest.WantRefusals(t, stored(w(28|1<<16, 2, 0)), map[string]string{"add [0] x": "whole number"})
-	godottest.WantRefusals(t, stored(w(28|2<<16), s("Node"), w(1, 0)), map[string]string{"set [0] 1": "object"})
-	godottest.WantRefusals(t, slices.Concat(stored(w(2, 1)), stored(w(2, 2))),
+	formattest.WantCommandsRefused(t, stored(w(28|1<<16, 2, 0)), map[string]string{"add [0] x": "whole number"})
+	formattest.WantCommandsRefused(t, stored(w(28|2<<16), s("Node"), w(1, 0)), map[string]string{"set [0] 1": "object"})
+	formattest.WantCommandsRefused(t, slices.Concat(stored(w(2, 1)), stored(w(2, 2))),
 		map[string]string{"add [0] {}": "Godot 3's or Godot 4's", "remove [0]": "no list"})
 	const unknownType = 39
 	formattest.WantCommandRefused(t, stored(w(27, 2, 4), s("hp"), w(2, 5, unknownType, 0)),

@@ -110,7 +110,9 @@ func FuzzVariant(f *testing.F) {
 	f.Add(formattest.VariantStored(formattest.VariantWords(27|1<<16, 4, 1, 4), formattest.VariantText("key"),
 		formattest.VariantWords(28|1<<16, 2, 1, 2, 7)), uint(77), `{"a": [1]}`)
 	f.Fuzz(func(t *testing.T, data []byte, seed uint, value string) {
-		formattest.TryEdits(t, data, seed, value)
+		if formattest.Open(t, data).Format == "godot" {
+			formattest.TryEdits(t, data, seed, value)
+		}
 	})
 }
 

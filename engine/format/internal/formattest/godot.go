@@ -1,6 +1,4 @@
-// Package godottest runs the real Godot, and has a save and its edits, for the tests of the formats that it writes.
-// Only tests may import it.
-package godottest
+package formattest
 
 import (
 	"os"
@@ -10,27 +8,26 @@ import (
 	"testing"
 
 	"savescope/engine/format"
-	"savescope/engine/format/internal/formattest"
 	"savescope/engine/internal/testkit"
 	"savescope/engine/layer"
 )
 
-// Open opens a file that may be encrypted.
-func Open(data []byte) *format.Document {
-	return new(format.Open(data, layer.Options{Password: layer.NewPassword(formattest.Password)}))
+// OpenWithPassword opens a file that may be encrypted.
+func OpenWithPassword(data []byte) *format.Document {
+	return new(format.Open(data, layer.Options{Password: layer.NewPassword(Password)}))
 }
 
-// Run runs a function's body in Godot 3, in a folder that is its project. It returns the lines that start with "> ".
-// It skips the test if Godot is missing.
-func Run(t *testing.T, dir, body string) (lines []string) {
+// RunGodot runs a function's body in Godot 3, in a folder that is its project. It returns the lines that start
+// with "> ". It skips the test if Godot is missing.
+func RunGodot(t *testing.T, dir, body string) (lines []string) {
 	t.Helper()
 	if _, err := exec.LookPath("godot3-server"); err != nil {
 		t.Skip("it needs the godot3-server program")
 	}
 	// Quitting comes first, so that a fault in the script does not leave Godot running.
 	script := "extends SceneTree\nfunc _init():\n\tquit()" + strings.ReplaceAll("\n"+body, "\n", "\n\t") + "\n"
-	Write(t, dir, "run.gd", []byte(script))
-	Write(t, dir, "project.godot", nil)
+	WriteIn(t, dir, "run.gd", []byte(script))
+	WriteIn(t, dir, "project.godot", nil)
 	cmd := exec.CommandContext(t.Context(), "godot3-server", "--quit", "-s", "run.gd")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "LANG=en_US", "LC_ALL=en_US", "HOME="+dir, "XDG_DATA_HOME="+dir)
 	out, err := cmd.CombinedOutput()
@@ -45,36 +42,38 @@ func Run(t *testing.T, dir, body string) (lines []string) {
 	return lines
 }
 
-// Write puts a file in a folder.
-func Write(t *testing.T, dir, name string, data []byte) {
+// WriteIn puts a file in a folder.
+func WriteIn(t *testing.T, dir, name string, data []byte) {
 	t.Helper()
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 }
 
-// WantRefusals checks that each edit fails with some words.
-func WantRefusals(t *testing.T, data []byte, words map[string]string) {
+// WantCommandsRefused checks that each edit fails with some words.
+func WantCommandsRefused(t *testing.T, data []byte, words map[string]string) {
 	t.Helper()
 	for command, want := range words {
-		formattest.WantCommandRefused(t, data, command, want)
+		WantCommandRefused(t, data, command, want)
 	}
 }
 
-// Merge merges two saves with their ancestor.
-func Merge(t *testing.T, base, ours, theirs []byte) []byte {
+// MergedSaves merges two saves with their ancestor.
+func MergedSaves(t *testing.T, base, ours, theirs []byte) []byte {
 	t.Helper()
-	merged, err := format.Merge(Open(base), Open(ours), Open(theirs))
+	merged, err := format.Merge(OpenWithPassword(base), OpenWithPassword(ours), OpenWithPassword(theirs))
 	testkit.Must(t, err)
 	return merged
 }
 
-// Before and After are a save as GDScript, before and after the Edits.
+// GodotBefore and GodotAfter are a save as GDScript, before and after the GodotEdits.
 const (
-	Before = `{"gold": 5, "big": 5000000000, "speed": 1.5, "tenth": 0.1, "name": "Ada", "alive": true, "pet": null, ` +
+	GodotBefore = `{"gold": 5, "big": 5000000000, "speed": 1.5, "tenth": 0.1, "name": "Ada", ` +
+		`"alive": true, "pet": null, ` +
 		`"at": Vector2(1, 2), "box": Rect2(1, 2, 3, 4), "turn": Basis(), "path": NodePath("a/b"), "gone": [1], ` +
 		`"bag": [{"n": 1, "w": 0.5, "at": Vector2(1, 1)}], "times": [1.5], "levels": {1: "a"}, "none": [], ` +
 		`"cells": {Vector2(1, 2): 3}, "raw": PoolByteArray([1]), "ints": PoolIntArray([1, 2]), ` +
 		`"words": PoolStringArray(["a"]), "way": PoolVector2Array([Vector2(1, 2), Vector2(3, 4)])}`
-	After = `{"gold": 9000000000, "big": 7, "speed": 0.3, "tenth": 2.0, "name": "Zoë \"Z\" \\\n", "alive": false, ` +
+	GodotAfter = `{"gold": 9000000000, "big": 7, "speed": 0.3, "tenth": 2.0, ` +
+		`"name": "Zoë \"Z\" \\\n", "alive": false, ` +
 		`"pet": {"age": 2, "size": 1.0}, "at": Vector2(1, -2.5), "box": Rect2(1, 2, 7, 8), ` +
 		`"turn": Basis(Vector3(1, 5, 0), Vector3(0, 1, 0), Vector3(0, 0, 1)), "path": NodePath("/root/x:y"), ` +
 		`"bag": [{"n": 2, "w": 3.0, "at": Vector2(4, 5)}, {"n": 1, "at": Vector2(1, 1)}], "times": [1.5, 2.0], ` +
@@ -84,8 +83,8 @@ const (
 		`"way": PoolVector2Array([Vector2(3, 4), Vector2(5, 6)]), "new": [1, 2.5, null, true]}`
 )
 
-// Edits returns the edits that turn Before, at some field, into After.
-func Edits(prefix string) (commands []string) {
+// GodotEdits returns the edits that turn GodotBefore, at some field, into GodotAfter.
+func GodotEdits(prefix string) (commands []string) {
 	for _, command := range []string{
 		"set gold 9000000000", "set big 7", "set speed 0.3", "set tenth 2", "set name Zoë \"Z\" \\\n",
 		"set alive false", "set path /root/x:y",
@@ -100,8 +99,8 @@ func Edits(prefix string) (commands []string) {
 	return commands
 }
 
-// Refusals returns edits of Before that no format can make, with words of their errors.
-func Refusals(prefix string) map[string]string {
+// GodotRefusals returns edits of GodotBefore that no format can make, with words of their errors.
+func GodotRefusals(prefix string) map[string]string {
 	all := map[string]string{}
 	for command, words := range map[string]string{
 		"set gold 1.5": "whole number", "set gold 9223372036854775808": "to 9223372036854775807",
@@ -114,9 +113,9 @@ func Refusals(prefix string) map[string]string {
 	return all
 }
 
-// Compare returns a line of GDScript that prints "same" if a value has the types and the content of After, and else
-// the value.
-func Compare(value string) string {
+// GodotCompare returns a line of GDScript that prints "same" if a value has the types and the content of
+// GodotAfter, and else the value.
+func GodotCompare(value string) string {
 	spelled := "var2str(" + value + ")"
-	return `print("> ", "same" if ` + spelled + " == var2str(" + After + ") else " + spelled + ".c_escape())"
+	return `print("> ", "same" if ` + spelled + " == var2str(" + GodotAfter + ") else " + spelled + ".c_escape())"
 }

@@ -137,11 +137,7 @@ func TestBigEndian(t *testing.T) {
 }
 
 func FuzzResource(f *testing.F) {
-	f.Add(testkit.Read(f, "testdata/save.res"), uint(77), "5")
-	f.Add(godot4("res://s.gd", formattest.VariantWords(0, 30, 2, 24, 2, 0, 37, 1, 1, 2)), uint(23), `{"a": [1]}`)
-	f.Fuzz(func(t *testing.T, data []byte, seed uint, value string) {
-		if formattest.Open(t, data).Format == name {
-			formattest.TryEdits(t, data, seed, value)
-		}
-	})
+	f.Add(testkit.Read(f, "testdata/save.res"))
+	f.Add(godot4("res://s.gd", formattest.VariantWords(0, 30, 2, 24, 2, 0, 37, 1, 1, 2)))
+	f.Fuzz(func(t *testing.T, data []byte) { formattest.OpenAndChange(t, data) })
 }

@@ -121,18 +121,13 @@ func TestINICorpus(t *testing.T) {
 }
 
 func FuzzINI(f *testing.F) {
-	f.Add(testkit.Read(f, "testdata/ini-godot3.cfg"), uint(77), `{"a": [1]}`)
-	f.Add([]byte(unrealSample), uint(77), `{"a": [1]}`)
-	f.Add([]byte("[gd_scene a=1]\n[node b=[\"\\u00e9\"]]\n\"k\"=Array[int]([1])\n"), uint(77), `{"a": [1]}`)
-	for i, c := range edits {
-		f.Add([]byte(c[0]), uint(5*i), "7")
+	f.Add(testkit.Read(f, "testdata/ini-godot3.cfg"))
+	f.Add([]byte(unrealSample))
+	f.Add([]byte("[gd_scene a=1]\n[node b=[\"\\u00e9\"]]\n\"k\"=Array[int]([1])\n"))
+	for _, c := range edits {
+		f.Add([]byte(c[0]))
 	}
-	f.Fuzz(func(t *testing.T, data []byte, seed uint, value string) {
-		name := formattest.Open(t, data).Format
-		if name == "ini" || name == "godot-text" {
-			formattest.TryEdits(t, data, seed, value)
-		}
-	})
+	f.Fuzz(func(t *testing.T, data []byte) { formattest.OpenAndChange(t, data) })
 }
 
 func TestSpansAreTheBytesOfTheValues(t *testing.T) {

@@ -105,15 +105,11 @@ func TestVariantCorpus(t *testing.T) {
 }
 
 func FuzzVariant(f *testing.F) {
-	f.Add(testkit.Read(f, "testdata/variant3.save"), uint(77), `{"a": [1]}`)
-	f.Add(testkit.Read(f, "testdata/variant3-several.save"), uint(77), `{"a": [1]}`)
+	f.Add(testkit.Read(f, "testdata/variant3.save"))
+	f.Add(testkit.Read(f, "testdata/variant3-several.save"))
 	f.Add(formattest.VariantStored(formattest.VariantWords(27|1<<16, 4, 1, 4), formattest.VariantText("key"),
-		formattest.VariantWords(28|1<<16, 2, 1, 2, 7)), uint(77), `{"a": [1]}`)
-	f.Fuzz(func(t *testing.T, data []byte, seed uint, value string) {
-		if formattest.Open(t, data).Format == "godot" {
-			formattest.TryEdits(t, data, seed, value)
-		}
-	})
+		formattest.VariantWords(28|1<<16, 2, 1, 2, 7)))
+	f.Fuzz(func(t *testing.T, data []byte) { formattest.OpenAndChange(t, data) })
 }
 
 func TestSpansAreTheBytesOfTheValues(t *testing.T) {

@@ -39,8 +39,10 @@ const world = `pragma user_version=4;
 	create table p(id integer primary key, name text unique on conflict replace, hp int not null check(hp >= 0),
 		speed real, face blob, note, born datetime);
 	create index by_hp on p(hp); create index by_name on p(lower(name)) where hp > 0;
-	insert into p values (1, 'Ada', 10, 2.0, x'00ff', null, '2020-01-02'), (2, 'Bo', 20, 0.5, x'', cast(x'ff' as text), 7);
-	create table bag(owner references p on delete cascade, item, count default 1, primary key(owner, item)) without rowid;
+	insert into p values (1, 'Ada', 10, 2.0, x'00ff', null, '2020-01-02'),
+		(2, 'Bo', 20, 0.5, x'', cast(x'ff' as text), 7);
+	create table bag(owner references p on delete cascade, item, count default 1,
+		primary key(owner, item)) without rowid;
 	insert into bag values (1, 'axe', 1), (1, 'bow', 2);
 	create table log(line); insert into log values ('a'), ('a');
 	create trigger spy after update on p begin insert into log values ('ran'); end;
@@ -56,7 +58,8 @@ func TestSQLiteSeesEachEdit(t *testing.T) {
 		op                       format.Op
 		path, value, query, want string
 	}{
-		{format.Set, "p[id=1].hp", "99", "select id, (select count(*) from log) from p indexed by by_hp where hp=99", "1|2"},
+		{format.Set, "p[id=1].hp", "99", "select id from p indexed by by_hp where hp=99", "1"},
+		{format.Set, "p[id=2].hp", "99", "select count(*) from log where line='ran'", "0"},
 		{format.Set, "p[id=1].name", "É'); drop table p;--", "select name from p where id=1", "É'); drop table p;--"},
 		{format.Set, "p[id=1].name", "", "select quote(name) from p where id=1", "''"},
 		{format.Set, "p[id=1].name", long, "select length(name) from p where id=1", "2500000"},
@@ -116,7 +119,8 @@ func TestAnEditThatADatabaseCannotTakeIsRefused(t *testing.T) {
 }
 
 func TestAnEditRunsNothingCostlyAndGuessesNoCollation(t *testing.T) {
-	const table = "create table t(id integer primary key, k, v); create index i on t(k); insert into t values (1, 'a', 1)"
+	const table = "create table t(id integer primary key, k, v); create index i on t(k); " +
+		"insert into t values (1, 'a', 1)"
 	db := testkit.Database(t, table+rewritten("i", "create index i on t(k collate LOCALIZED)"))
 	if _, err := edited(t, db, format.Set, "t[0].k", "b"); err == nil || !strings.Contains(err.Error(), "LOCALIZED") {
 		t.Errorf("an indexed column: got %v", err)
@@ -126,7 +130,8 @@ func TestAnEditRunsNothingCostlyAndGuessesNoCollation(t *testing.T) {
 	}
 	for _, check := range []string{"v + " + endless, "v" + strings.Repeat(" + length(v)", 100)} {
 		db = testkit.Database(t, table+rewritten("t", "create table t(id integer primary key, k, v check("+check+"))"))
-		if _, err := edited(t, db, format.Set, "t[0].v", "2"); err == nil || !strings.Contains(err.Error(), "too much") {
+		_, err := edited(t, db, format.Set, "t[0].v", "2")
+		if err == nil || !strings.Contains(err.Error(), "too much") {
 			t.Errorf("a costly rule: got %v", err)
 		}
 	}

@@ -1,6 +1,8 @@
 package widget
 
 import (
+	"fmt"
+
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -40,7 +42,8 @@ func (d *Dialog) Offer(k key.Binding, do func() tea.Msg) {
 // Arrange fits the dialog into an area, of which it may use only some rows.
 func (d *Dialog) Arrange(a Area) {
 	if d.Input != nil {
-		d.lines = append(AtMost(a.Height-2, d.Body(a), a.Width), nil, d.Input.line(a.Width))
+		input := d.Input.line(fmt.Sprintf("%-*s", LabelWidth, d.Input.label), a.Width)
+		d.lines = append(AtMost(a.Height-2, d.Body(a), a.Width), nil, input)
 	} else if d.Menu != nil {
 		d.rows = d.Menu(a)
 		d.Fit(len(d.rows), d.Height) // The body may be about the row under the cursor.

@@ -67,17 +67,17 @@ func (p *Prompt) edits(msg tea.KeyMsg) bool {
 // Draw returns the footer line with the prompt in it.
 func (p *Prompt) Draw(width int) Line {
 	keys := KeyHints(Relabel(KeyOpen, "done"), Relabel(KeyBack, "cancel"))
-	return p.line(width).Spread(keys, width).Clip(width)
+	return p.line(p.label, width).Spread(keys, width).Clip(width)
 }
 
-// line returns the label, and as much of the text as fits around the cursor.
-func (p *Prompt) line(width int) Line {
+// line returns a label, and as much of the text as fits around the cursor.
+func (p *Prompt) line(label string, width int) Line {
 	text, at := []rune(p.input.Value()), p.input.Position()
 	if p.Secret {
 		text = slices.Repeat([]rune{'*'}, len(text))
 	}
 	text = append(text, ' ')
-	l := Styled(themes.Accent, " "+p.label+" ")
+	l := Styled(themes.Accent, " "+label+" ")
 	l = l.Add(themes.Plain, Tail(string(text[:at]), width-l.Width()-2))
 	l = l.Join(Styled(themes.Plain, string(text[at])).Highlighted()).Add(themes.Plain, string(text[at+1:]))
 	return l.Clip(width)

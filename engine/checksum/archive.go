@@ -49,6 +49,7 @@ func (s Save) withMembers(content map[int][]byte, result Result, outer []Sidecar
 	if result.Data, err = s.Body.WithMembers(content, s.layers); err != nil {
 		return Result{}, err
 	}
+	result.noteDigests(s.file)
 	result.updateSidecars(outer, []change{{s.data, result.Data}})
 	return result, nil
 }

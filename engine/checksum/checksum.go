@@ -71,12 +71,14 @@ type Save struct {
 	data       []byte
 	file       *format.Document
 	head, tail []byte // what was taken off the file's text to get Body
+	trailer    []byte // what was taken off data to get file
 	layers     layer.Options
 }
 
 // Open takes a file, what format.Open made of it, and the options that it was opened with.
 func Open(data []byte, file *format.Document, layers layer.Options) Save {
 	s := Save{Body: file, data: data, file: file, layers: layers}
+	s.findTrailer()
 	s.findBody()
 	return s
 }
@@ -166,6 +168,9 @@ func Merge(base, ours, theirs Save, opts Options) (Result, error) {
 	if err := r.merged(plan, nil, [2]*origin{newOrigin(ours.Body, nil), newOrigin(theirs.Body, nil)}); err != nil {
 		return Result{}, err
 	}
+	if root := ours.Body.Tree; endsWithDigest(ours.Body) {
+		r.known[root.PathOf(toLastValue(root))] = true
+	}
 	clashes = slices.DeleteFunc(clashes, func(path string) bool { return r.known[path] })
 	if len(clashes) > 0 {
 		return Result{}, &format.ClashError{Paths: clashes}
@@ -196,6 +201,8 @@ func (s Save) wrap(payload []byte, report Report, sidecars []Sidecar) (result Re
 	if result.Data, err = s.file.Rewrap(payload); err != nil {
 		return Result{}, err
 	}
+	result.noteDigests(s.file)
+	result.Data = append(result.Data, s.newTrailer(payload, &result.Report)...)
 	result.updateSidecars(sidecars, []change{{s.data, result.Data}, {s.file.Payload, payload}})
 	return result, nil
 }

@@ -11,44 +11,69 @@ import (
 	"savescope/engine/tree"
 )
 
-// None of the real saves has a checksum in a field, so every field of them can be edited.
-func TestNoFieldOfARealSaveIsTakenForAChecksum(t *testing.T) {
-	saves, levels := 0, 0
+// eachRealSave calls visit for each real save that has fields, and is no archive.
+func eachRealSave(t *testing.T, visit func(name string, doc *format.Document)) {
+	saves := 0
 	for _, real := range testkit.Manifest(t) {
 		doc := format.Open(testkit.Read(t, real.Path), layer.Options{})
-		if doc.Tree == nil || !doc.Editable() || doc.Cause != "" || doc.Members() != nil {
-			continue
+		if doc.Tree != nil && doc.Members() == nil {
+			saves++
+			visit(real.Name, &doc)
 		}
-		saves++
-		var visit func(p outline.Piece, at tree.Trail)
-		visit = func(p outline.Piece, at tree.Trail) {
-			if !p.Node.Branch() {
+	}
+	if saves == 0 {
+		t.Error("no save of the corpus opens")
+	}
+}
+
+// None of the real saves has a checksum, so every field of them can be edited.
+func TestNothingInARealSaveIsTakenForAChecksum(t *testing.T) {
+	eachRealSave(t, func(name string, doc *format.Document) {
+		if lines := byLines(doc); endsWithDigest(doc) || doc.IsText() && !doc.HasOutline() &&
+			slices.ContainsFunc(slices.Concat(candidatesIn(lines.head), candidatesIn(lines.tail)), isSuspect) {
+			t.Errorf("%s: one of its ends", name)
+		}
+		var visit func(n *tree.Node, at tree.Trail)
+		visit = func(n *tree.Node, at tree.Trail) {
+			if !n.Branch() {
 				return
 			}
-			levels++
 			for _, f := range findFields(doc.Tree, at) {
 				if f.suspect {
-					t.Errorf("%s: %s", real.Name, doc.Tree.PathOf(slices.Concat(at, f.trail)))
+					t.Errorf("%s: %s", name, doc.Tree.PathOf(slices.Concat(at, f.trail)))
 				}
 			}
-			children, err := p.Children()
-			if err != nil {
-				t.Fatalf("%s: %s: %v", real.Name, doc.Tree.PathOf(at), err)
-			}
-			for i, child := range children {
-				spelled := string(child.Text[child.Inner.From:child.Inner.To])
-				if child.Node.Kind == tree.Number && child.Node.Key != "#text" && spelled != child.Node.Text {
-					t.Fatalf("%s: %s is spelled %q", real.Name, doc.Tree.PathOf(append(at, i)), spelled)
-				}
-				visit(child, append(slices.Clip(at), i))
+			for i := range n.Children {
+				visit(&n.Children[i], append(slices.Clip(at), i))
 			}
 		}
-		root, err := doc.Outline()
+		visit(doc.Tree, nil)
+	})
+}
+
+func TestTheOutlineOfARealSaveLinesUpWithItsFields(t *testing.T) {
+	eachRealSave(t, func(name string, doc *format.Document) {
+		if !doc.HasOutline() || doc.Cause != "" {
+			return
+		}
+		stored, err := doc.StoredAt(nil)
 		testkit.Must(t, err)
-		visit(root, nil)
-	}
-	t.Logf("%d saves, %d objects and lists", saves, levels)
-	if saves == 0 {
-		t.Error("the corpus has no JSON or XML save")
-	}
+		var visit func(p outline.Piece)
+		visit = func(p outline.Piece) {
+			children, err := p.Children()
+			if err != nil {
+				t.Fatalf("%s: %s: %v", name, p.Node.Key, err)
+			}
+			for _, child := range children {
+				spelled := string(child.Text[child.Inner.From:child.Inner.To])
+				if child.Node.Kind == tree.Number && child.Node.Key != "#text" && spelled != child.Node.Text {
+					t.Fatalf("%s: %s is spelled %q", name, child.Node.Key, spelled)
+				}
+				visit(child)
+			}
+		}
+		root, err := stored.Outline()
+		testkit.Must(t, err)
+		visit(root)
+	})
 }

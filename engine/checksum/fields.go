@@ -2,6 +2,7 @@ package checksum
 
 import (
 	"crypto/md5"
+	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
@@ -212,22 +213,23 @@ func pair(n *tree.Node) (key string, value int, ok bool) {
 
 // add keeps a value if it is worth trying. One that is not close, as in another branch, is never suspect.
 func (f *finder) add(leaf *tree.Node, at position) {
-	if leaf.Kind != tree.String && leaf.Kind != tree.Number || at.name == "$root" {
+	if at.name == "$root" {
 		return
 	}
-	value := shapeOf(leaf.Text)
+	text := textOf(leaf)
+	value := shapeOf(text)
 	if value == noShape {
 		return
 	}
 	n, s := readName(at.name), f.surroundings
-	found := field{trail: at.trail, id: at.id, text: leaf.Text}
+	found := field{trail: at.trail, id: at.id, text: text}
 	if n.claim != noClaim && at.isClose {
 		found.over = f.covered(n)
 	}
 	s.ofSibling = found.over != ""
 	found.suspect = at.isClose && n.suggests(value, s)
 	if !found.suspect && !s.ofSibling {
-		plausible := value >= short && n.claim != noClaim || value == long && !guid.MatchString(leaf.Text)
+		plausible := value >= short && n.claim != noClaim || value == long && !guid.MatchString(text)
 		isOther := other.MatchString(n.rest) || identifier.MatchString(n.rest)
 		if !plausible || isOther || f.guesses == mostGuesses {
 			return
@@ -235,6 +237,17 @@ func (f *finder) add(leaf *tree.Node, at position) {
 		f.guesses++
 	}
 	f.fields = append(f.fields, found)
+}
+
+// textOf spells a value as an edit takes it, or returns "" if it can be no digest.
+func textOf(leaf *tree.Node) string {
+	switch {
+	case leaf.Kind == tree.String, leaf.Kind == tree.Number:
+		return leaf.Text
+	case leaf.Kind == tree.Bytes && slices.Contains(digestSizes, len(leaf.Text)):
+		return hex.EncodeToString([]byte(leaf.Text))
+	}
+	return ""
 }
 
 // covered returns the key of the member that a name such as playerHash points to.

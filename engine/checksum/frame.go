@@ -24,7 +24,9 @@ var opening = regexp.MustCompile(`[{[<]`)
 
 // findBody finds the body of a file that is no document as a whole, because of its frame.
 func (s *Save) findBody() {
-	isDocument := s.file.Editable() && s.file.Cause == "" && !s.file.IsLines()
+	// JSON or XML after a line with a digest may also read as lines, or as the start of an INI file.
+	isOther := s.file.Tree != nil && !s.file.HasOutline() && !s.file.Lenient()
+	isDocument := s.file.Editable() && !s.file.IsLines() && (s.file.Cause == "" || isOther)
 	isClosed := s.file.Proof == format.Broken || s.file.Wrapped || s.file.Refusal != nil
 	if isDocument || isClosed || s.file.Members() != nil {
 		return
@@ -42,7 +44,7 @@ func (s *Save) findBody() {
 		if !isFrame(head, body, tail) {
 			continue
 		}
-		if doc := format.Open(body, s.layers); doc.Editable() && doc.Cause == "" && len(doc.Layers) == 0 {
+		if doc := format.Open(body, s.layers); doc.HasOutline() && doc.Cause == "" && len(doc.Layers) == 0 {
 			s.Body, s.head, s.tail = &doc, head, tail
 			return
 		}
@@ -89,7 +91,8 @@ func candidatesIn(margin []byte) (candidates []candidate) {
 			word := string(margin[at[0]:at[1]])
 			line := margin[bytes.LastIndexByte(margin[:at[0]], '\n')+1 : at[0]]
 			value, label := shapeOf(word), readName(string(line))
-			bare := label == name{} && value == long && !guid.MatchString(word)
+			isKey := bytes.HasPrefix(margin[at[1]:], []byte(`"=`))
+			bare := label == name{} && value == long && !guid.MatchString(word) && !isKey
 			if value >= short {
 				suspect := bare || label.suggests(value, surroundings{})
 				candidates = append(candidates, candidate{at[0], at[1], readDigest(word), suspect})
@@ -166,6 +169,9 @@ func (s Save) frameOf(body *format.Document) (framed, error) {
 
 // reframe returns the payload that has another body, with the digests around it recomputed.
 func (s Save) reframe(body *format.Document, report *Report) ([]byte, error) {
+	if !s.Body.HasOutline() {
+		return s.relined(body, report)
+	}
 	old, oldErr := s.frameOf(s.Body)
 	if s.Body == s.file && errors.Is(oldErr, outline.ErrNoOutline) {
 		return body.Payload, nil
@@ -187,9 +193,9 @@ var number = regexp.MustCompile(`\b\d+\b`)
 // updateMargin returns one margin for the new text. Bytes that are foreign to the format count as a checksum unless a
 // digest accounts for them, since they may be one of a kind that we do not know, or a length.
 func (old framed) updateMargin(now framed, inTail, foreign bool, report *Report) []byte {
-	margin, place := old.head, "the digest before the document"
+	margin, place := old.head, placeBefore
 	if inTail {
-		margin, place = old.tail, "the digest after the document"
+		margin, place = old.tail, placeAfter
 	}
 	if len(margin) > longestMargin && !foreign { // a long comment is prose
 		return margin
@@ -210,7 +216,7 @@ func (old framed) updateMargin(now framed, inTail, foreign bool, report *Report)
 	}
 	hasLength := slices.ContainsFunc(number.FindAll(rest, -1), func(n []byte) bool { return old.measuredBy(string(n)) })
 	if unverified || foreign && (!verified || hasLength && len(now.body) != len(old.body)) {
-		report.Unverified = append(report.Unverified, place)
+		report.unverified(place)
 	}
 	return result
 }

@@ -105,7 +105,7 @@ func (r *repair) lengths(at tree.Trail, j job) error {
 	if len(j.recipes) == 0 {
 		return nil
 	}
-	before := findLengths(j.from.Node, j.sum)
+	before := findLengths(j.from.shown, j.sum)
 	for _, f := range findLengths(r.doc.Tree.At(at), j.trail) {
 		i := slices.IndexFunc(before, func(g field) bool { return g.id == f.id })
 		if i < 0 || slices.Equal(slices.Concat(at, f.trail), r.edited) {
@@ -124,7 +124,7 @@ func (r *repair) remeasure(at tree.Trail, j job, f field, measures []measure) er
 	if len(measures) == 0 {
 		return nil
 	}
-	now, err := openLevel(r.doc, at)
+	now, err := openLevel(r.doc, at, r.layers)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (r *repair) remeasure(at tree.Trail, j job, f field, measures []measure) er
 		length := strconv.Itoa(m.count(data)) + fraction
 		countsItself := m.member == wholeLevel && (m.omission != removedWithHolder || f.trail[0] != j.trail[0])
 		if !ok || value != "" && length != value || countsItself && len(length) != len(f.text) {
-			r.unverified(path)
+			r.report.unverified(path)
 			return nil
 		}
 		value = length

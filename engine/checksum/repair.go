@@ -3,6 +3,7 @@ package checksum
 import (
 	"errors"
 	"slices"
+	"strconv"
 
 	"savescope/engine/format"
 	"savescope/engine/format/outline"
@@ -127,16 +128,10 @@ func (r *repair) level(at tree.Trail, origins []*origin) error {
 			r.proved[j.path] = true
 			r.report.Unverified = slices.DeleteFunc(r.report.Unverified, func(p string) bool { return p == j.path })
 		case !setsChecksum:
-			r.unverified(j.path)
+			r.report.unverified(j.path)
 		}
 	}
 	return nil
-}
-
-func (r *repair) unverified(path string) {
-	if !slices.Contains(r.report.Unverified, path) {
-		r.report.Unverified = append(r.report.Unverified, path)
-	}
 }
 
 // jobs returns the checksums of a level that the change may have spoiled, and whether the change is to one of them.
@@ -156,7 +151,7 @@ func (r *repair) jobs(at tree.Trail, origins []*origin) (jobs []job, setsChecksu
 		if r.proved[j.path] || undisturbed && r.edited != nil {
 			continue
 		}
-		j.reproduction = reproduceIn(origins, f)
+		j.reproduction = r.reproduceIn(origins, f)
 		if len(j.recipes) == 0 && (!f.suspect || r.fitsFurtherIn(at, f)) {
 			continue
 		}
@@ -173,7 +168,7 @@ func (r *repair) fitsFurtherIn(at tree.Trail, f field) bool {
 	for steps := 1; steps < len(f.trail); steps++ {
 		inner := f
 		inner.trail = f.trail[steps:]
-		l, err := openLevel(r.doc, slices.Concat(at, f.trail[:steps]))
+		l, err := openLevel(r.doc, slices.Concat(at, f.trail[:steps]), r.layers)
 		if err == nil && len(l.recipes(inner)) > 0 {
 			return true
 		}
@@ -211,13 +206,13 @@ func identical(a, b *tree.Node) bool {
 }
 
 // reproduceIn returns the recipes from the first origin that has any. One whose text cannot be laid out has none.
-func reproduceIn(origins []*origin, f field) reproduction {
+func (r *repair) reproduceIn(origins []*origin, f field) reproduction {
 	for _, o := range origins {
 		g, ok := o.counterpart(f)
 		if !ok {
 			continue
 		}
-		if l, err := openLevel(o.doc, o.at); err == nil {
+		if l, err := openLevel(o.doc, o.at, r.layers); err == nil {
 			if recipes := l.recipes(g); len(recipes) > 0 {
 				return reproduction{l, g.trail, recipes}
 			}
@@ -231,7 +226,7 @@ func (r *repair) recompute(at tree.Trail, j job) (bool, error) {
 	if len(j.recipes) == 0 {
 		return false, nil
 	}
-	now, err := openLevel(r.doc, at)
+	now, err := openLevel(r.doc, at, r.layers)
 	if err != nil {
 		return false, err
 	}
@@ -252,6 +247,9 @@ func (r *repair) recompute(at tree.Trail, j job) (bool, error) {
 // write gives a field the value that an algorithm has found for it.
 func (r *repair) write(at tree.Trail, value, algorithm string) error {
 	payload, err := r.doc.Set(at, value)
+	if unsigned, notOne := strconv.ParseUint(value, 10, 32); err != nil && notOne == nil {
+		payload, err = r.doc.Set(at, strconv.Itoa(int(int32(unsigned)))) // its type is signed
+	}
 	if err != nil {
 		return err
 	}

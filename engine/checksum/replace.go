@@ -41,7 +41,7 @@ func (s Save) replace(members []int, payload []byte, sidecars []Sidecar) (Result
 	r.report.Unverified = slices.DeleteFunc(r.report.Unverified, func(path string) bool {
 		return differsAt(path, s.Body.Tree, r.doc.Tree) // the user gave it
 	})
-	if s.hasFrameOf(now) {
+	if !s.Body.HasOutline() || s.hasFrameOf(now) {
 		return s.finish(r, sidecars)
 	}
 	return s.finishIn(now, r, sidecars)

@@ -9,6 +9,7 @@ import (
 
 	"savescope/engine/format"
 	"savescope/engine/format/outline"
+	"savescope/engine/layer"
 	"savescope/engine/tree"
 )
 
@@ -31,6 +32,11 @@ const (
 	zeros // as many as it has characters
 	null
 	removedWithHolder // with all of the header or record that it is in
+	// These leave only one side of the checksum, in a format that has no outline.
+	allBefore
+	allBeforeItsLine // without the line end between them
+	allBeforeItsValue
+	allAfter
 	omissions
 )
 
@@ -40,6 +46,8 @@ type form uint8
 const (
 	raw        form = iota
 	content         // a string's text, or what is between an element's tags
+	decoded         // a nested document, without its Base64
+	unwrapped       // and without any layer
 	wholeText       // with all that is around it in the file
 	unindented      // as if it had been written alone
 	compact
@@ -61,7 +69,7 @@ func written(p outline.Piece, f form) ([]byte, bool) {
 		return []byte(p.Node.Text), true
 	case f == content:
 		return p.Text[p.Inner.From:p.Inner.To], p.XML
-	case f == wholeText || !p.Node.Branch():
+	case f <= wholeText || !p.Node.Branch():
 		return nil, false
 	case f == unindented:
 		lastLine := text[bytes.LastIndexByte(text, '\n')+1:]
@@ -80,30 +88,70 @@ func written(p outline.Piece, f form) ([]byte, bool) {
 	return value, err == nil // a dialect that only our own parser reads has no such form
 }
 
-// level is the text of an object or a list, and of its members.
+// level is the bytes of an object or a list, and of its members.
 type level struct {
 	outline.Piece
 	members []outline.Piece
-	isRoot  bool
+	isRoot  bool // of its own document, which may be a nested one
+
+	shown  *tree.Node // unlike Node, it has the fields of nested documents
+	stored format.Stored
+	layers layer.Options
 }
 
-func openLevel(doc *format.Document, at tree.Trail) (level, error) {
-	root, err := doc.Outline()
+func openLevel(doc *format.Document, at tree.Trail, layers layer.Options) (level, error) {
+	stored, err := doc.StoredAt(at)
 	if err != nil {
 		return level{}, err
 	}
-	l := level{isRoot: len(at) == 0}
-	if l.Piece, err = root.At(at); err != nil {
+	l := level{isRoot: len(stored.At) == 0, shown: doc.Tree.At(at), stored: stored, layers: layers}
+	if !stored.HasOutline() {
+		l.Piece = stored.Piece(stored.Tree.At(stored.At))
+		for i := range l.Node.Children {
+			l.members = append(l.members, stored.Piece(&l.Node.Children[i]))
+		}
+		return l, nil
+	}
+	root, err := stored.Outline()
+	if err != nil {
+		return level{}, err
+	}
+	if l.Piece, err = root.At(stored.At); err != nil {
 		return level{}, err
 	}
 	l.members, err = l.Children()
 	return l, err
 }
 
+// stores reports whether the value at the end of a trail is the level's own, and not in a nested document.
+func (l level) stores(trail tree.Trail) bool {
+	n := l.Node
+	for _, i := range trail {
+		if i >= len(n.Children) {
+			return false
+		}
+		n = &n.Children[i]
+	}
+	return true
+}
+
 // bytesOf returns a subject's bytes, for the checksum at the end of a trail from the level.
 func (l level) bytesOf(s subject, sum tree.Trail) ([]byte, bool) {
-	if s.member != wholeLevel {
+	isMember, hasOutline := s.member != wholeLevel, l.stored.HasOutline()
+	switch {
+	case s.form == decoded, s.form == unwrapped:
+		if !isMember {
+			return nil, false
+		}
+		return l.unpacked(s.member, s.form)
+	case isMember && hasOutline:
 		return written(l.members[s.member], s.form)
+	case isMember:
+		return spanOf(l.members[s.member], s.form)
+	case !l.stores(sum), hasOutline && s.omission >= allBefore:
+		return nil, false
+	case !hasOutline:
+		return l.spansWithout(sum, s)
 	}
 	rest, ok := l.without(sum, s.omission)
 	if !ok || s.form == wholeText {
@@ -185,7 +233,9 @@ func (l level) recipes(f field) []recipe {
 		}
 	}
 	for how := range omissions {
-		if f.over == "" || f.suspect {
+		// Without an outline, a blank takes an edit of the whole save, which a mere guess is not worth.
+		isDear := !l.stored.HasOutline() && how >= emptied && how <= zeros
+		if f.over == "" && !isDear || f.suspect {
 			whole = append(whole, subject{member: wholeLevel, omission: how})
 		}
 	}

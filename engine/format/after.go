@@ -127,12 +127,18 @@ func (c comparison) damage() string {
 		return c.lengthDamage()
 	case c.now.Proof == Whole, f == nil:
 		return ""
-	case len(c.before.Layers) == 0:
+	case len(c.before.Layers) == 0, c.lostItsDigest():
 		return c.payloadDamage(c.data)
 	case sameLayers && c.now.Proof == Unparsed:
 		return c.payloadDamage(c.now.Payload)
 	}
 	return c.base64Damage()
+}
+
+// lostItsDigest reports whether the last good version was a bare payload and then its digest, and the file has none.
+func (c comparison) lostItsDigest() bool {
+	digests := c.before.Digests()
+	return len(c.before.Layers) == 1 && len(digests) == 1 && digests[0].After && len(c.now.Layers) == 0
 }
 
 // payloadDamage reads a payload as the format that the slot had, whatever it may look like by itself.

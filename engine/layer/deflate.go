@@ -17,7 +17,23 @@ func deflate(data []byte) ([]byte, error) { return noFraming.compress(data) }
 // startsDeflate reports whether the head of data inflates without a fault. Text is ruled out first:
 // both { and [ are a valid block header.
 func startsDeflate(data []byte) bool {
-	return !isText(data) && readsToEnd(flate.NewReader(bytes.NewReader(head(data))))
+	if isText(data) {
+		return false
+	}
+	err := inflateHead(data)
+	return err == nil || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// inflateHead returns nil if a stream ends within the head of data, and io.ErrUnexpectedEOF if it goes on.
+func inflateHead(data []byte) error {
+	in, r := bytes.NewReader(head(data)), inflaters.Get().(inflater)
+	defer inflaters.Put(r)
+	defer in.Reset(nil) // so that the pool does not keep the data
+	if err := r.Reset(in, nil); err != nil {
+		return err
+	}
+	_, err := io.Copy(io.Discard, r)
+	return err
 }
 
 // readsToEnd reports whether a decompressor finds no fault in a stream that may be cut short.

@@ -52,7 +52,8 @@ type unwrapped struct {
 	members  []Member
 	// allMembers says that a guessed archive needs more evidence than one member that opens.
 	allMembers bool
-	note       []byte // for a recipe, from the layers whose unwrap learns all that it takes
+	note       []byte  // for a recipe, from the layers whose unwrap learns all that it takes
+	digest     *Digest // nil for any other layer
 }
 
 // memory returns how many bytes it keeps in use.
@@ -100,6 +101,8 @@ type Stack struct {
 	Suspect *Suspect
 	// Members are the files of an archive. It is then the last of Layers, and Payload is the archive itself.
 	Members []Member
+	// Digests describes those of Layers that are one, innermost first.
+	Digests []Digest
 
 	wraps []func([]byte) ([]byte, error)
 }

@@ -44,6 +44,12 @@ func (p *peeler) peel(data []byte, opts Options, depth int) Stack {
 		if !found {
 			continue
 		}
+		if err == nil && (inner.wrap == nil || inner.members != nil) { // the game's own bytes may follow it
+			if outer, found, _ := p.open(&digestLayer, data, opts, depth); found {
+				opts.claim.DropTo(inUse)
+				l, inner = &digestLayer, outer
+			}
+		}
 		left := opts
 		if !inner.borrowed {
 			left.MaxPayload -= int64(len(inner.payload))
@@ -79,6 +85,9 @@ func (p *peeler) peel(data []byte, opts Options, depth int) Stack {
 		}
 		under.Layers = append([]string{l.name}, under.Layers...)
 		under.wraps = append([]func([]byte) ([]byte, error){inner.wrap}, under.wraps...)
+		if inner.digest != nil {
+			under.Digests = append(under.Digests, *inner.digest)
+		}
 		under.Proved, under.Suspect = under.Proved || inner.proved, nil
 		return under
 	}

@@ -39,6 +39,7 @@ var layers = []layer{
 	{name: "base64", unwrap: unwrapBase64, recipe: &recipeFuncs{number: 9, join: joinBase64}},
 	// This comes before header, as which the start of a stored block would pass.
 	{name: "deflate", unwrap: unwrapDeflate, recipe: noFraming.recipe(10)},
+	digestLayer, // This comes before the layers that take a game's own header, as which it would pass.
 	// This comes after the layers that may store its blocks as they are, and before header, as which it would pass.
 	{name: "unreal-chunks", unwrap: unwrapUnreal},
 	{name: "header", unwrap: unwrapHeader, over: "zlib", recipe: &recipeFuncs{

@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
@@ -93,6 +94,7 @@ func dotnetRecords(kind, rest string) func(int) string {
 }
 
 func rubyArray(count int) string { return "\x04\x08[\x04" + little(count) }
+
 // sharedInPlist makes a binary property list whose elements are all one object.
 func sharedInPlist(object string) func(int) string {
 	return func(size int) string {
@@ -343,6 +345,10 @@ var wrappings = []wrapping{
 			file[i] ^= bombPassword[i%len(bombPassword)]
 		}
 		return file
+	}},
+	{"digest", "", func(t *testing.T, payload []byte) []byte {
+		stream := asGzip(t, payload)
+		return binary.LittleEndian.AppendUint32(stream, crc32.ChecksumIEEE(stream))
 	}},
 	{layer.LengthName, "", func(t *testing.T, payload []byte) []byte { // it takes only text, so it goes under gzip
 		return asGzip(t, append([]byte(little(len(payload))), payload...))

@@ -38,7 +38,8 @@ func TestAValueIsEditedAfterAPreviewThatDefaultsToNo(t *testing.T) {
 	s.press("enter").see(`nothing was changed`)
 	m.hasFile("a.sav", `{"gold": 10, "name": "Ada"}`)
 
-	s.press("E", "0", "enter").see(`10 → 100`).press("y").see(`gold: 10 → 100, as a.sav@2; u undoes it`, `a.sav@2 Changes`)
+	s.press("E", "0", "enter").see(`10 → 100`).press("y")
+	s.see(`gold: 10 → 100, as a.sav@2; u undoes it`, `a.sav@2 Changes`)
 	m.hasFile("a.sav", `{"gold": 100, "name": "Ada"}`)
 	m.hasFile("a.sav.bak", `{"gold": 10, "name": "Ada"}`)
 
@@ -109,12 +110,14 @@ func TestTheEditorSaysWhyItCannotWrite(t *testing.T) {
 
 	opts := m.attach()
 	opts.ReadOnly = true
-	show(t, opts).see(`a.sav@2`).press("2").turnTo("Tree").see(`gold 11`, `!E edit`).press("E").see(`without --read-only`)
+	show(t, opts).see(`a.sav@2`).press("2").turnTo("Tree").see(`gold 11`, `!E edit`).
+		press("E").see(`without --read-only`)
 
 	file := bundle.Of(bundle.File{
 		Path: filepath.Join(m.Folder, "a.sav"), Slot: "a.sav", Data: []byte(`{"gold":11}`),
 		Config: config.Default(), Version: api.Version{Version: 1},
 	})
-	show(t, Options{Node: host.BundleNode{Bundle: file}, ReadOnly: true}).see(`a.sav@1`).press("A").see(`only shows the file`)
+	show(t, Options{Node: host.BundleNode{Bundle: file}, ReadOnly: true}).see(`a.sav@1`).
+		press("A").see(`only shows the file`)
 	m.hasFile("a.sav", `{"gold":11}`)
 }

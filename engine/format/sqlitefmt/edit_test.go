@@ -163,7 +163,8 @@ func TestDatabasesMergeByRowAndColumn(t *testing.T) {
 	}
 	const ours = "update p set hp=11 where id=1; insert into p(id, hp) values (7, 70)"
 	const theirs = `update p set speed=9, note=2.0 where id=1; delete from p where id=2;
-		insert into p(id, name, hp, note) values (5, 'Bo', 50, 5.0); update bag set count=3, item='cap' where item='bow';
+		insert into p(id, name, hp, note) values (5, 'Bo', 50, 5.0);
+		update bag set count=3, item='cap' where item='bow';
 		update log set line=x'00' where rowid=2; pragma user_version=5`
 	const all = "select id, name, hp, speed, quote(note) from p; select * from bag; select quote(line) from log; " +
 		"pragma user_version"

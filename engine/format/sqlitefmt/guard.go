@@ -47,7 +47,7 @@ func (c *conn) refuseShadowTable(name string) error {
 		return false
 	}, cell{class: sqlite.SQLITE_TEXT, data: name[:cut]})
 	if isShadow {
-		return fmt.Errorf("%s is the storage of the virtual table %s, whose index would no longer fit", name, name[:cut])
+		return fmt.Errorf("%s stores the virtual table %s, whose index would no longer fit", name, name[:cut])
 	}
 	return err
 }
@@ -70,7 +70,8 @@ func (c *conn) orphans(tables []table) (map[reference]int, error) {
 			return true
 		})
 		// A key that refers to no unique column, or needs the game's collation, cannot be checked.
-		if failure, ok := errors.AsType[*libraryError](err); err != nil && (!ok || failure.code != sqlite.SQLITE_ERROR) {
+		failure, ok := errors.AsType[*libraryError](err)
+		if err != nil && (!ok || failure.code != sqlite.SQLITE_ERROR) {
 			return nil, err
 		}
 	}

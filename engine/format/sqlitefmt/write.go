@@ -17,7 +17,7 @@ import (
 // carryOut returns the database with the plan's changes.
 func (p *plan) carryOut() (image []byte, err error) {
 	if hasPageChecksums(p.src.Payload) {
-		return nil, errors.New("each of its pages has a checksum from an extension of SQLite, which would no longer fit")
+		return nil, errors.New("its pages have checksums from an extension of SQLite, which would no longer fit")
 	}
 	err = withConn(p.src.Payload, func(c *conn) error {
 		if err := p.write(c); err != nil {

@@ -155,10 +155,10 @@ func (e preparedEdit) body(a widget.Area) (lines []widget.Line) {
 }
 
 func (e preparedEdit) values(width int) string {
-	switch {
-	case e.op == format.Remove:
+	switch e.op {
+	case format.Remove:
 		return e.old.Summary(width)
-	case e.op == format.Add:
+	case format.Add:
 		return e.new.Summary(width)
 	}
 	return e.old.Summary(width) + " → " + e.new.Summary(width)

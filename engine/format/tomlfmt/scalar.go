@@ -22,13 +22,14 @@ var (
 const (
 	digits  = `\d(_?\d)*`
 	decimal = `[+-]?(0|[1-9](_?\d)*)`
+	based   = `0x[[:xdigit:]](_?[[:xdigit:]])*|0o[0-7](_?[0-7])*|0b[01](_?[01])*`
 	day     = `\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])`
 	clock   = `([01]\d|2[0-3]):[0-5]\d(:([0-5]\d|60)(\.\d+)?)?`
 	zone    = `([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d)`
 )
 
 var (
-	integer = regexp.MustCompile(`^(` + decimal + `|0x[[:xdigit:]](_?[[:xdigit:]])*|0o[0-7](_?[0-7])*|0b[01](_?[01])*)$`)
+	integer = regexp.MustCompile(`^(` + decimal + `|` + based + `)$`)
 	float   = regexp.MustCompile(`^(` + decimal + `(\.` + digits + `)?([eE][+-]?` + digits + `)?|[+-]?(inf|nan))$`)
 	date    = regexp.MustCompile(`^(` + day + `([Tt ]` + clock + zone + `?)?|` + clock + `)$`)
 )

@@ -91,7 +91,8 @@ func TestDamageShowsAfterASoundSave(t *testing.T) {
 
 func TestEdits(t *testing.T) {
 	edit := func(op format.Op, path, value, old, now string) formattest.TextEdit {
-		return formattest.TextEdit{Text: sample, Op: op, Path: path, Value: value, Want: strings.Replace(sample, old, now, 1)}
+		want := strings.Replace(sample, old, now, 1)
+		return formattest.TextEdit{Text: sample, Op: op, Path: path, Value: value, Want: want}
 	}
 	refused := func(op format.Op, path, value, why string) formattest.TextEdit {
 		return formattest.TextEdit{Text: sample, Op: op, Path: path, Value: value, Err: why}

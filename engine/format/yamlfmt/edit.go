@@ -17,6 +17,7 @@ var Editor = edit.Editor{Set: set, Children: children, Text: true}
 var errShared = errors.New("it has an anchor or an alias in it, which ties it to another field")
 
 func set(src *edit.Source, at *edit.Place, value edit.Value) ([]edit.Patch, error) {
+	anchored := func(n tree.Node) bool { return hasAnchor(src, &n) }
 	span, err := src.Span(at.Node)
 	switch {
 	case at.Node.Branch() && (err != nil || span.Form == formBlock):
@@ -25,7 +26,7 @@ func set(src *edit.Source, at *edit.Place, value edit.Value) ([]edit.Patch, erro
 		return nil, err
 	case value.From != nil && isShared(value.From, value.Node):
 		return nil, errShared
-	case span.Form == formFlow && slices.ContainsFunc(at.Node.Children, func(n tree.Node) bool { return hasAnchor(src, &n) }):
+	case span.Form == formFlow && slices.ContainsFunc(at.Node.Children, anchored):
 		return nil, errShared
 	case value.From != nil && value.Node.Branch() && src.Layout(at.Node).Note&noteInBlock != 0:
 		return nil, edit.ErrHasFields // the merge then replaces the entry, which keeps the other save's layout
@@ -36,7 +37,7 @@ func set(src *edit.Source, at *edit.Place, value edit.Value) ([]edit.Patch, erro
 	} else {
 		// The old value's tag is before its span, and stays.
 		model := *at.Node
-		model.Children = slices.DeleteFunc(slices.Clone(model.Children), func(n tree.Node) bool { return n.Key == tagKey })
+		model.Children = slices.DeleteFunc(slices.Clone(model.Children), isTag)
 		text, err = s.flow(value, &model)
 	}
 	if span.From == span.To {

@@ -18,6 +18,8 @@ func formOf(src *edit.Source, n *tree.Node) uint8 {
 	return span.Form
 }
 
+func isTag(n tree.Node) bool { return n.Key == tagKey }
+
 var validTag = regexp.MustCompile(`^![\w!<>:/.,%-]+$`)
 
 // scalar spells a value that has no children. The model may be nil. inVector allows a fraction in place of an integer.
@@ -82,7 +84,7 @@ func (s speller) untagged(v edit.Value, model *tree.Node) (tag string, _ edit.Va
 	if own == nil || !validTag.MatchString(own.Text) {
 		return tag, v, model
 	}
-	rest := slices.DeleteFunc(slices.Clone(v.Node.Children), func(n tree.Node) bool { return n.Key == tagKey })
+	rest := slices.DeleteFunc(slices.Clone(v.Node.Children), isTag)
 	if len(rest) == 1 && rest[0].Key == valueKey && rest[0].Kind != tree.Object {
 		return own.Text, edit.Value{Node: &rest[0], From: v.From}, nil
 	}

@@ -57,10 +57,10 @@ func TestTrees(t *testing.T) {
 			`weapon: {$tag: "!Sword", value: 5}, seen: {7: true}}`,
 		unity: `[{$tag: "!u!1", $id: 100, GameObject: {m_Name: "Hero"}}, {$tag: "!u!4", $id: -200, ` +
 			`Transform: {m_Mass: 1, m_Father: {fileID: 100, guid: "00a1", type: 3}}}]`,
-		"--- !ruby/object:Hero\n:job: :mage\nhp: !!str 5\n...\n": `{$tag: "!ruby/object:Hero", ":job": ":mage", hp: "5"}`,
-		"- - .nan\n  - 0x1F\n- ? [1, 2]\n  : é\n- [a: 1]\n":      `[[NaN, 31], {"[1, 2]": "é"}, [{a: 1}]]`,
-		"name: Bob\nclass: dark mage":                            `{name: "Bob", class: "dark mage"}`,
-		"--- &a\nself: *a\n":                                     `{self: {$ref: ""}}`,
+		"--- !ruby/object:A\n:job: :mage\nhp: !!str 5\n...\n": `{$tag: "!ruby/object:A", ":job": ":mage", hp: "5"}`,
+		"- - .nan\n  - 0x1F\n- ? [1, 2]\n  : é\n- [a: 1]\n":   `[[NaN, 31], {"[1, 2]": "é"}, [{a: 1}]]`,
+		"name: Bob\nclass: dark mage":                         `{name: "Bob", class: "dark mage"}`,
+		"--- &a\nself: *a\n":                                  `{self: {$ref: ""}}`,
 	} {
 		for _, stored := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") + "\x00"} {
 			formattest.Want(t, []byte(stored), "yaml", format.Opaque, want)
@@ -91,7 +91,8 @@ func TestTheSyncPathOnlyLooksForNaN(t *testing.T) {
 
 func TestEdits(t *testing.T) {
 	in := func(text string, op format.Op, path, value, old, now string) formattest.TextEdit {
-		return formattest.TextEdit{Text: text, Op: op, Path: path, Value: value, Want: strings.Replace(text, old, now, 1)}
+		want := strings.Replace(text, old, now, 1)
+		return formattest.TextEdit{Text: text, Op: op, Path: path, Value: value, Want: want}
 	}
 	refused := func(op format.Op, path, value, why string) formattest.TextEdit {
 		return formattest.TextEdit{Text: sample, Op: op, Path: path, Value: value, Err: why}
@@ -130,7 +131,8 @@ func TestEdits(t *testing.T) {
 
 func TestAMergeKeepsTheLayoutOfBothSides(t *testing.T) {
 	ours := strings.NewReplacer("gold: 10", "gold: 20", "wear: 0.5", "wear: 0.25")
-	theirs := strings.NewReplacer("speed: 1.5\n", "", "paused: y", "paused: n", "pet:\n", "pet: !Dog\n  age: 1 # young\n",
+	theirs := strings.NewReplacer("speed: 1.5\n", "", "paused: y", "paused: n",
+		"pet:\n", "pet: !Dog\n  age: 1 # young\n",
 		"- id: key", "- id: map\n  text: |\n    north\n\n    east\n- id: key")
 	got, err := formattest.MergeTexts(sample, ours.Replace(sample), theirs.Replace(sample))
 	want := ours.Replace(theirs.Replace(sample))

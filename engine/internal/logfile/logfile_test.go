@@ -26,6 +26,7 @@ var logs = map[string]string{
 	"C":       "started the game\n\x00no sound device\n\x00",
 	"YAML":    "- event: started\n  threads: 2\n- event: no sound\n",
 	"TOML":    "[[entry]]\nat = 10:00:00\nstart = \"10:00:00\"\nend = \"10:00:01\"\n",
+	"Paradox": "frame={\n\tat=10:00:00 load={ 1 2 }\n\tdone=10:00:01\n\tnext=10:00:02 }\n",
 	"a count": "1 thread started\n2 threads started\n",
 }
 

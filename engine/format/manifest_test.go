@@ -19,7 +19,7 @@ var manifestFormats = [][2]string{
 	{"ConfigFile", "ini"}, {"BinaryFormatter", "binaryformatter"}, {"MessagePack", "msgpack"},
 	{"CBOR", "cbor"}, {"SQLite", "sqlite"},
 	{"Marshal", "marshal"}, {"Ren'Py pickle", "pickle"}, {"Ren'Py", "mixed"},
-	{"TOML", "toml"}, {"YAML", "yaml"}, {"key=value lines", "text"},
+	{"TOML", "toml"}, {"YAML", "yaml"},
 	{"", format.Binary},
 }
 

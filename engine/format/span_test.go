@@ -61,7 +61,7 @@ func TestEveryStoredValueOfTheCorpusHasASpan(t *testing.T) {
 func TestWhatEachFormatCanDo(t *testing.T) {
 	for _, name := range append(Names(), Binary, mixed) {
 		v := Verdict{Format: name}
-		lenient := name == "ini" || name == "toml"
+		lenient := name == "ini" || name == "toml" || name == "paradox"
 		got := [3]bool{v.IsJSON(), v.NestsBody(), v.Lenient()}
 		if want := [3]bool{name == "json" || name == "jsonl", name == "json", lenient}; got != want {
 			t.Errorf("%s: IsJSON, NestsBody and Lenient are %v, want %v", name, got, want)

@@ -76,7 +76,7 @@ var formats = []row{
 	},
 	{
 		name: "paradox", read: paradox.Read, cost: decode.Cost{Copies: 8, Stacks: 3}, // so may this
-		text: &textForm{read: paradox.Read, closure: paradox.Closure}, editor: paradox.Editor,
+		text: &textForm{read: paradox.Read, closure: paradox.Closure, lenient: true}, editor: paradox.Editor,
 	},
 	{
 		name: "ron", read: ron.Read, cost: rearranging, text: &textForm{read: ron.Read, closure: ron.Closure},

@@ -76,7 +76,7 @@ var (
 	webPage = regexp.MustCompile(`(?i)\A\s*<(!doctype html|html)`)
 )
 
-// opens reports whether text is of a save format. Nearly any lines with an = in them pass for INI,
+// opens reports whether text is of a save format. Nearly any lines with an = in them pass for INI or its like,
 // so those count as a log's if most of them tell the time.
 func opens(verdict format.Verdict, text []byte) bool {
 	switch {

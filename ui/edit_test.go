@@ -105,7 +105,7 @@ func TestTheEditorSaysWhyItCannotWrite(t *testing.T) {
 	m, s := inTree(t, `{"gold":10}`)
 	m.save("a.sav", `{"gold":11}`)
 	s.see(`a.sav@2`).turnTo("History").press("E").see(`move to a field in the Tree tab`)
-	s.see(`@1 .*\n`).press("G", "g", "j").see(`a.sav@1`).turnTo("Tree").see(`gold 10`, `!E edit`)
+	s.see(`the earliest good version`).press("j").see(`a.sav@1`).turnTo("Tree").see(`gold 10`, `!E edit`)
 	s.press("X").see(`@1 is an earlier version`)
 
 	opts := m.attach()

@@ -178,8 +178,11 @@ func TestDatabasesMergeByRowAndColumn(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "both sides changed p[id=1].hp") {
 		t.Errorf("a clash gives %v", err)
 	}
-	_, err = format.Merge(played("select 1"), played(ours), played("create table more(v)"))
+	merged, err := format.Merge(played("select 1"), played(ours), played("create table more(v)"))
+	testkit.Must(t, err)
+	sees(t, merged, "select hp, (select count(*) from more) from p where id=7", "70|0")
+	_, err = format.Merge(played("select 1"), played("create table mine(v)"), played("create table more(v)"))
 	if err == nil || !strings.Contains(err.Error(), "tables are the game's") {
-		t.Errorf("a new table gives %v", err)
+		t.Errorf("a new table on each side gives %v", err)
 	}
 }

@@ -182,10 +182,13 @@ var shapes = []shape{
 		actors := strings.Repeat(actor, size/len(actor)) + unrealString("None")
 		return unrealSave("ArrayProperty", unrealString("ByteProperty"), little(len(actors))+actors)
 	}},
-	{"defold", "flags", counted(func(n int) string { return "HDTB" + little(4, n) }, "\x03\x01\x01\x00\x00\x00\x01", "")},
 	{"gvas", "string", func(size int) string {
 		return unrealSave("StrProperty", "", unrealString(strings.Repeat("\xe9", size)))
 	}},
+	{
+		"defold", "flags",
+		counted(func(n int) string { return "HDTB" + little(4, n) }, "\x03\x01"+little(1)+"\x01", ""),
+	},
 	{"binaryformatter", "flags", counted(dotnetPrimitives("\x01"), "\x01", dotnetEnd)},
 	{"binaryformatter", "characters", counted(dotnetPrimitives("\x03"), "a", dotnetEnd)},
 	{"binaryformatter", "nulls", counted(dotnetObjects, "\x0a", dotnetEnd)},

@@ -130,7 +130,8 @@ func TestTheEnginesOwnTypes(t *testing.T) {
 		-2, userdata{2, []float32{1, 2, 3, 4}}, hash(255), userdata{4, hash(1)}, "m", userdata{3, matrix},
 		"u", userdata{5, []hash{1, 0, 2, 3}}, "raw", "\xff",
 	})
-	formattest.Want(t, data, "defold", format.Whole, `{-2: (1, 2, 3, 4), "hash:00000000000000ff": "hash:0000000000000001", `+
+	formattest.Want(t, data, "defold", format.Whole, `{-2: (1, 2, 3, 4), `+
+		`"hash:00000000000000ff": "hash:0000000000000001", `+
 		`m: {c0: (0, 0, 0, 0), c1: (0, 0, 0, 0), c2: (0, 0, 0, 0), c3: (0, 9, 0, 0)}, `+
 		`u: {socket: "hash:0000000000000001", path: "hash:0000000000000002", fragment: "hash:0000000000000003"}, `+
 		`raw: <1 B> ff}`)
@@ -197,6 +198,13 @@ func TestEditsThatAreRefused(t *testing.T) {
 	} {
 		formattest.WantCommandRefused(t, save(1, game("a")), command, words)
 	}
+}
+
+func TestAKeyThatIsAHash(t *testing.T) {
+	const foo = `"hash:97b476b3e71147f7"`
+	formattest.WantCommandRefused(t, save(5, table{hash(1), true}), "add foo true", foo)
+	formattest.WantCommand(t, save(4, table{1, true, 3, true}), "add "+foo+" true",
+		save(5, table{1, true, 3, true, hash(0x97b476b3e71147f7), true}))
 }
 
 func TestAMergeAlignsTheirValues(t *testing.T) {

@@ -2,6 +2,7 @@ package defold
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -24,15 +25,13 @@ func (w *writer) entries(table item) ([]entry, error) {
 	}
 	n := table.Node
 	var entries []entry
+	removes := false
 	for i := range n.Children {
 		child := table.Child(i)
+		removes = removes || w.removed[child.Node]
 		if member := table.From.Layout(child.Node).Member; member.To > 0 {
 			entries = append(entries, entry{storedKey(child), w.changed(child), member.From})
 		}
-	}
-	removes := false
-	for i := range n.Children {
-		removes = removes || w.removed[&n.Children[i]]
 	}
 	if !removes && len(w.added[n]) == 0 {
 		slices.SortFunc(entries, func(a, b entry) int { return a.at - b.at })
@@ -53,11 +52,9 @@ func (w *writer) rearranged(table *tree.Node, stored []entry) (entries []entry, 
 	for i := 0; i <= len(stored); i++ {
 		for ; len(additions) > 0 && (additions[0].Before <= i || i == len(stored)); additions = additions[1:] {
 			a := additions[0]
-			k := typedKey(a.Key, stored)
-			if a.Value.From != nil && a.Value.From.Member(a.Value.Node) == nil {
-				return nil, errors.New("one save has a table there, and the other a vector or a URL")
-			} else if a.Value.From != nil {
-				k = storedKey(a.Value)
+			k, err := newKey(a, stored)
+			if err != nil {
+				return nil, err
 			}
 			entries = append(entries, entry{key: k, item: item{a.Value, like}})
 		}
@@ -104,12 +101,32 @@ func (w *writer) typedEntries(table item) (entries []entry) {
 func (w *writer) typical(values []tree.Node) (model *tree.Node) {
 	for i := range values {
 		n := &values[i]
-		if model != nil && (formOf(w.src, n) != formOf(w.src, model) || w.src.Layout(n).Note != w.src.Layout(model).Note) {
+		if model != nil && !w.sameType(n, model) {
 			return nil
 		}
 		model = n
 	}
 	return model
+}
+
+func (w *writer) sameType(a, b *tree.Node) bool {
+	return formOf(w.src, a) == formOf(w.src, b) && w.src.Layout(a).Note == w.src.Layout(b).Note
+}
+
+// newKey returns the key of an addition.
+func newKey(a edit.Addition, siblings []entry) (key, error) {
+	switch {
+	case a.Value.From != nil && a.Value.From.Member(a.Value.Node) == nil:
+		return key{}, errors.New("one save has a table there, and the other a vector or a URL")
+	case a.Value.From != nil:
+		return storedKey(a.Value), nil
+	}
+	k := typedKey(a.Key, siblings)
+	isOther := func(e entry) bool { return e.key.kind != typeHash }
+	if k.kind == typeString && len(siblings) > 0 && !slices.ContainsFunc(siblings, isOther) {
+		return key{}, fmt.Errorf("the keys there are hashes, so name it %q", spellHash(hashOf(a.Key)))
+	}
+	return k, nil
 }
 
 func storedKey(value edit.Value) key {
@@ -119,14 +136,11 @@ func storedKey(value edit.Value) key {
 	return k
 }
 
-// typedKey returns the key that a text stands for. In a table whose keys are all hashes, a name is hashed. A whole
-// number is a number, unless the table has such a key as a text.
+// typedKey returns the key that a text stands for.
+// A whole number is a number, unless the table has such a key as a text.
 func typedKey(text string, siblings []entry) key {
 	if hash, spelled := parseHash(text); spelled {
 		return key{kind: typeHash, number: hash}
-	}
-	if len(siblings) > 0 && !slices.ContainsFunc(siblings, func(e entry) bool { return e.key.kind != typeHash }) {
-		return key{kind: typeHash, number: hashOf(text)}
 	}
 	isNumeral := func(e entry) bool {
 		_, ok := numberKey(string(e.key.text))

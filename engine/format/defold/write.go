@@ -2,7 +2,6 @@ package defold
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -128,7 +127,10 @@ func (w *writer) table(it item) error {
 			return err
 		}
 		w.out = append(w.out, e.key.kind, valueType)
-		if err := cmp.Or(w.key(e.key), w.value(valueType, e.item)); err != nil {
+		if err := w.key(e.key); err != nil {
+			return err
+		}
+		if err := w.value(valueType, e.item); err != nil {
 			return err
 		}
 	}
@@ -175,11 +177,14 @@ func (w *writer) value(valueType byte, it item) error {
 	case typeUserdata:
 		return w.userdata(it)
 	case typeString:
-		text, err := it.Text()
 		if it.Node.Kind == tree.Bytes {
-			text, err = it.Node.Text, nil
+			return w.string([]byte(it.Node.Text))
 		}
-		return cmp.Or(err, w.string([]byte(text)))
+		text, err := it.Text()
+		if err != nil {
+			return err
+		}
+		return w.string([]byte(text))
 	case typeNumber:
 		w.pad(it)
 	}

@@ -118,7 +118,10 @@ func childEdits() []editCase {
 			0, mapProperty("Struct", "Bool", 1, 1, 2, true), mapProperty("Struct", "Bool", 2, 1, 2, true, 3, 4, false),
 			`add v."(3,\u00204)" false`,
 		},
-		{0, structProperty("v", "GameplayTagContainer", 0), structProperty("v", "GameplayTagContainer", 1, "a"), "add v a"},
+		{
+			0, structProperty("v", "GameplayTagContainer", 0), structProperty("v", "GameplayTagContainer", 1, "a"),
+			"add v a",
+		},
 		{
 			0, structProperty("v", "InstancedStruct", "T", len(item("a", 1)), item("a", 1)),
 			structProperty("v", "InstancedStruct", "T", len(item("axe", 1)), item("axe", 1)), "set v.Id axe",

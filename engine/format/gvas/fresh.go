@@ -9,7 +9,7 @@ import (
 	"savescope/engine/tree"
 )
 
-var errNoModel = errors.New("the save has no value of that type to model a new one on, and only the game knows its fields")
+var errNoModel = errors.New("the save has no value of that type to copy, and only the game knows its fields")
 
 // plainForms are the forms of the types that are one value.
 var plainForms = map[string]uint8{
@@ -46,7 +46,7 @@ func (w writer) naturalType(value edit.Value) (propertyType, error) {
 		element, err := w.naturalType(value.Widest())
 		return propertyType{name: "ArrayProperty", params: []propertyType{element}}, err
 	}
-	return propertyType{}, fmt.Errorf("a new property is a number, a bool, a text or a list of those, and not %s", value)
+	return propertyType{}, fmt.Errorf("a new property is a number, a bool, a text or a list of those, not %s", value)
 }
 
 // fresh returns a value of a type, where no sibling shows how that is stored.

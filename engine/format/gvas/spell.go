@@ -66,7 +66,7 @@ func (w writer) scalar(form uint8, old []byte, value edit.Value) ([]byte, error)
 		return nil, err
 	}
 	if strings.Contains(text, "\x00") {
-		return nil, errors.New("Unreal ends a text at a zero byte, so it cannot have one")
+		return nil, errors.New("the engine ends a text at a zero byte, so it cannot have one")
 	}
 	return w.text(form, old, text)
 }

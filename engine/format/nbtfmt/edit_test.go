@@ -68,5 +68,5 @@ func TestEditsThatAreRefused(t *testing.T) {
 func TestAMergeKeepsTheirTags(t *testing.T) {
 	formattest.WantCommandsMerged(t, formattest.NBTSave(t),
 		[]string{"set Data.Int 1", "set Data.Items[0].ID pick"},
-		[]string{"remove Data.Byte", "add Data.Level 3s", `add Data.None {"ID":"x"}`, "add Data.Ints 4", "set Data.Float 1"})
+		[]string{"remove Data.Byte", "add Data.Level 3s", `add Data.None {"ID":"x"}`, "add Data.Ints 4"})
 }

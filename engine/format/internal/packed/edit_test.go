@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"savescope/engine/format"
 	"savescope/engine/format/internal/formattest"
 	"savescope/engine/internal/testkit"
 )
@@ -119,7 +120,5 @@ func TestAMergeCopiesTheirItems(t *testing.T) {
 func TestASaveOfNumberedFields(t *testing.T) {
 	save := formattest.Hex(t, "95 03 a3426f62 cd01f4 93 ca3f800000 ca40000000 ca00000000 92 92 01 c3 92 02 c2")
 	edited := formattest.AfterCommands(t, save, "set [2] 999", "set [3][2] 0.5", "add [4] 7", "remove [4]")
-	if got, want := formattest.Summary(t, edited), `[3, "Bob", 999, [1, 2, 0.5], [[1, true], [2, false]]]`; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
+	formattest.Want(t, edited, "msgpack", format.Whole, `[3, "Bob", 999, [1, 2, 0.5], [[1, true], [2, false]]]`)
 }

@@ -3,6 +3,7 @@
 package packed
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 	"slices"
@@ -97,7 +98,7 @@ func (p *Walk) String(data []byte) {
 		p.B.Text(tree.Bytes, data)
 		return
 	}
-	if slices.ContainsFunc(data, func(c byte) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' }) {
+	if slices.ContainsFunc(data, isControl) {
 		p.Weigh(0)
 	} else {
 		p.Weigh(Likely + len(data))
@@ -174,12 +175,25 @@ func (p *Walk) outweighs(other *Walk) bool {
 	return (p.whole() || errors.Is(p.Err, decode.ErrEarlyEnd)) && p.weight > other.weight
 }
 
+// startsWithText reports whether a payload starts with a text after its length in seven bits a byte, as .NET writes it.
+// The first byte of such a length also starts a map or an array, and CBOR takes small letters for heads of strings.
+func startsWithText(payload []byte) bool {
+	length, width := binary.Uvarint(payload)
+	if width <= 0 || length > uint64(len(payload)-width) {
+		return false
+	}
+	text := payload[width : width+int(length)]
+	return !slices.ContainsFunc(text, isControl) && utf8.Valid(text)
+}
+
+func isControl(c byte) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' }
+
 // reading is the outcome of a payload with no signature. It is never Broken.
 func (p *Walk) reading(format string) (decode.Reading, bool) {
 	switch {
 	case p.whole():
 		return decode.Reading{Proof: decode.Whole}, p.weight >= enough
-	case !p.convincing():
+	case !p.convincing(), startsWithText(p.Data):
 		return decode.Reading{}, false
 	}
 	return decode.End(format, &p.Cursor, p.B).Doubted(), true

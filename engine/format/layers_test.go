@@ -200,3 +200,15 @@ func TestACutUnderAWeakLayerShowsAfterAWholeVersion(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOldTailAfterALengthAndGzipIsNoDamage(t *testing.T) {
+	for size := range 300 { // which gives the length every low byte
+		packed := string(testkit.Gzip(t, testkit.Noise(1, 300+size)))
+		for style, prefixed := range lengthStyles {
+			v := format.Check(append(prefixed(packed), "an old tail"...), layer.Options{})
+			if cause := v.BrokenAs("length › gzip › binary", true); cause != "" || v.Proof == format.Broken {
+				t.Fatalf("%s, %d bytes: %s", style, len(packed), cause)
+			}
+		}
+	}
+}

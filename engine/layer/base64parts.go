@@ -28,7 +28,10 @@ var usualLineLens = []int{60, 64, 72, 76, 80}
 // has a base64 layer of its own.
 func unwrapBase64Parts(data []byte, opts Options) (unwrapped, error) {
 	separator := findSeparator(data)
-	if separator == nil || bytes.Count(data, separator) > maxMembers {
+	if separator == nil {
+		return unwrapped{}, errOther
+	}
+	if count := bytes.Count(data, separator); count == 0 || count > maxMembers {
 		return unwrapped{}, errOther
 	}
 	var parts [][]byte
@@ -51,7 +54,7 @@ func unwrapBase64Parts(data []byte, opts Options) (unwrapped, error) {
 	for i, part := range parts {
 		replace := func(text []byte) ([]byte, error) {
 			if !bytes.Equal(text, part) && slices.ContainsFunc(parts, isDigest) {
-				return nil, errors.New("another of its parts may be a checksum or a signature, which would no longer fit")
+				return nil, errors.New("one of its parts may be a checksum or a signature, which an edit would spoil")
 			}
 			return slices.Concat(data[:starts[i]], text, data[starts[i]+len(part):]), nil
 		}

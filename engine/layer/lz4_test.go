@@ -37,7 +37,8 @@ func TestLZ4FramesKeepTheirSettings(t *testing.T) {
 			t.Fatalf("%q: %q, proved %v, %v", flags, kind(s), s.Proved, s.Err)
 		}
 		again := made(s.Rewrap(edited))
-		if again[4] != file[4]|independent || again[5] != file[5] || !bytes.Equal(piped(t, again, "lz4", "-d"), edited) {
+		sameSettings := again[4] == file[4]|independent && again[5] == file[5]
+		if !sameSettings || !bytes.Equal(piped(t, again, "lz4", "-d"), edited) {
 			t.Errorf("%q: %x is put back as %x", flags, file[:7], again[:7])
 		}
 	}

@@ -30,7 +30,7 @@ func charCipher(data []byte, key []uint16) (xorCipher, bool) {
 	if bytes.HasPrefix(data, []byte(utf8Mark)) {
 		c.mark = utf8Mark
 	}
-	return c, utf8.Valid(data) && !(isASCII(data) && isASCIIKey(key))
+	return c, utf8.Valid(data) && (!isASCIIKey(key) || !isASCII(data))
 }
 
 func isASCII(data []byte) bool {

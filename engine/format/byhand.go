@@ -85,8 +85,10 @@ func (d *Document) Accepts(payload []byte) error {
 		}
 	}
 	switch {
+	case !claimed && d.IsJSON() && isOneJSONLine(payload): // JSON Lines that is left with one record
+		return nil
 	case !claimed:
-		return fmt.Errorf("it does not read as %s", d.Format)
+		return d.whyNotClaimed(payload)
 	case now.Early, now.Proof == Broken:
 		return fmt.Errorf("it ends before its %s does", d.Format)
 	case now.Ended && was.Ended, !now.Stops():
@@ -95,6 +97,11 @@ func (d *Document) Accepts(payload []byte) error {
 		return fmt.Errorf("it stops being %s %s", d.Format, placeIn(textenc.Text(payload), now.At))
 	}
 	return fmt.Errorf("it stops being %s at byte %d", d.Format, now.At)
+}
+
+func isOneJSONLine(payload []byte) bool {
+	text := bytes.TrimSpace(textenc.Text(payload))
+	return bytes.HasPrefix(text, []byte("{")) && !bytes.Contains(text, []byte("\n")) && jsontext.Value(text).IsValid()
 }
 
 // strictJSONFault returns the offset at which a text stops being standard JSON values, or -1.
@@ -128,6 +135,9 @@ func placeIn(text []byte, at int) string {
 
 // IsArchive reports whether the last of the document's layers has members, of which there may be none.
 func (d *Document) IsArchive() bool { return d.stack.Members != nil }
+
+// Keyed reports whether the writer of the document's payload must have had the password that it was opened with.
+func (d *Document) Keyed() bool { return d.stack.Keyed }
 
 // LayerErr says why the last layer of a Wrapped document stayed on.
 func (d *Document) LayerErr() error { return d.stack.Err }

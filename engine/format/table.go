@@ -60,7 +60,8 @@ var formats = []row{
 	{name: "plist", read: plist.ReadXML, cost: rearranging, text: xmlText, editor: plist.XMLEditor},
 	{
 		name: "xml", read: xmlfmt.Read, cost: rearranging, text: xmlText,
-		editor: xmlfmt.Editor, firstValue: xmlfmt.FirstValue,
+		mistake: xmlMistake,
+		editor:  xmlfmt.Editor, firstValue: xmlfmt.FirstValue,
 	},
 	{
 		name: "sqlite", read: sqlitefmt.Read, cost: decode.Cost{Stacks: 1}, // it pays for each string as it copies it
@@ -88,6 +89,7 @@ var formats = []row{
 	},
 	{
 		name: "toml", read: tomlfmt.Read, cost: rearranging, editor: tomlfmt.Editor,
+		mistake: tomlMistake,
 		// Damaged TOML reads as INI, whose rules find the damage.
 		text: &textForm{read: ini.Read, closure: ini.Closure, hasOldTail: tomlHasOldTail, lenient: true},
 	},
@@ -106,6 +108,7 @@ var formats = []row{
 var fallbacks = []row{
 	{
 		name: "yaml", read: yamlfmt.Read, cost: rearranging, working: yamlfmt.WorkingMemory, editor: yamlfmt.Editor,
+		mistake:      yamlMistake,
 		nanSpellings: []string{".nan", ".NaN", ".NAN"},
 	},
 	{name: "text", read: lines.Read, cost: copyingStrings, editor: lines.Editor},
@@ -147,6 +150,9 @@ type row struct {
 	firstValue func(text []byte) (outline.Piece, bool)
 	// outline is for a format whose tree is not that of the first value in its text.
 	outline func(text []byte, root *tree.Node) (outline.Piece, error)
+
+	// mistake words the place and the fault in a text that the reader turns down, or returns "".
+	mistake func(text []byte) string
 
 	// nanSpellings, if set, are words of which a payload with a NaN in it has at least one.
 	nanSpellings []string

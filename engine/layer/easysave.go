@@ -54,6 +54,7 @@ func unwrapEasySave(data []byte, opts Options) (unwrapped, error) {
 		// Under a wrong key, one start in some thousands passes for zlib. Its padding then fails, and the next key gets
 		// its turn.
 		if inner, err := openEasySave(data, blocks, key, password); err == nil {
+			inner.keyed = opts.Password != nil && password == opts.Password.text
 			return inner, nil
 		} else if errors.Is(fault, errOther) {
 			found, fault = inner, err

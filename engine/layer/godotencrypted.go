@@ -58,7 +58,7 @@ func unwrapGodotEncrypted(data []byte, opts Options) (unwrapped, error) {
 	if g.block, err = gdecCipher(opts.Password); err != nil {
 		return unwrapped{}, err
 	}
-	inner := unwrapped{payload: g.decrypt(data[start-g.ivSize:start], data[start:][:padded])[:length]}
+	inner := unwrapped{payload: g.decrypt(data[start-g.ivSize:start], data[start:][:padded])[:length], keyed: true}
 	if md5.Sum(inner.payload) != [md5.Size]byte(sum) {
 		return unwrapped{}, ErrWrongPassword
 	}

@@ -43,6 +43,7 @@ type Options struct {
 type unwrapped struct {
 	payload []byte
 	proved  bool // a checksum holds, and covers all of the data; it counts even with an error
+	keyed   bool // its key is the caller's password, and no default or one that was found unaided
 	// wrap puts the layer on other content. It is nil if that cannot be done.
 	wrap func(payload []byte) ([]byte, error)
 	// guessed leaves it to the payload to show that the layer is there. With an error, the payload is what came out
@@ -95,6 +96,8 @@ type Stack struct {
 	Payload []byte
 	Proved  bool  // a checksum says that the file is complete
 	Err     error // why the last of Layers stayed on; Payload is then what it wraps, still wrapped
+	// Keyed says that a layer came off under the caller's password, so that the writer must have had it.
+	Keyed bool
 	// LooksEncrypted says that Payload could be a cipher's output with no signature, which no password at hand opens.
 	LooksEncrypted bool
 	// Suspect is set when no layer came off, but one with a weak signature looked broken.

@@ -88,6 +88,7 @@ func (p *peeler) peel(data []byte, opts Options, depth int) Stack {
 		if inner.digest != nil {
 			under.Digests = append(under.Digests, *inner.digest)
 		}
+		under.Keyed = under.Keyed || inner.keyed && err == nil
 		under.Proved, under.Suspect = under.Proved || inner.proved, nil
 		return under
 	}

@@ -176,6 +176,7 @@ func unwrapAuthenticated(data []byte, opts Options) (inner unwrapped, err error)
 	}
 	inner.payload, err = password.unseal(data, h)
 	if password != nil {
+		inner.keyed = true
 		inner.wrap = func(payload []byte) ([]byte, error) { return password.seal(payload, h) }
 		inner.note = append(appendNumber([]byte{byte(h.Sealing)}, int(h.Rounds)), h.Salt[:]...)
 		if h.Sealing&Encrypted != 0 {

@@ -204,7 +204,7 @@ func (c xorCipher) guess(data []byte, opts Options) (unwrapped, error) {
 		return unwrapped{}, errOther
 	}
 	inner, err := c.open(data, opts.Finished, opts)
-	inner.guessed = true
+	inner.guessed, inner.keyed = true, true
 	return inner, err
 }
 

@@ -3,7 +3,6 @@
 package packing
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,6 +40,7 @@ type Opened struct {
 
 	data    []byte
 	opts    Options
+	keyed   bool             // the writer must have had the password
 	file    *format.Document // whose Rewrap gives the whole file
 	members []int            // the way from there to inner
 	inner   *format.Document
@@ -64,25 +64,10 @@ func Open(data []byte, opts Options) (*Opened, error) {
 		return o, err
 	case opts.Password == "" && slices.Contains(o.Layers, "hmac"):
 		return nil, pipeline.ErrNoPassword
-	case opts.Password != "" && !o.tookPassword():
+	case opts.Password != "" && !o.keyed:
 		return nil, pipeline.ErrUnauthenticated
 	}
 	return o, nil
-}
-
-// tookPassword reports whether the writer of the payload must have had the password. A cipher alone does not show that,
-// since it may be under a default password, or under a key that we find unaided.
-func (o *Opened) tookPassword() bool {
-	if layer.IsSealed(o.data) || slices.Contains(o.Layers, "hmac") {
-		return true
-	}
-	if !slices.ContainsFunc(o.Layers, layer.IsCipher) {
-		return false
-	}
-	opts := o.opts
-	opts.Password, opts.Layers.Password = "", nil
-	without, err := open(o.data, opts)
-	return err != nil || !bytes.Equal(without.Payload, o.Payload)
 }
 
 func open(data []byte, opts Options) (*Opened, error) {
@@ -105,6 +90,7 @@ func (o *Opened) descend(doc *format.Document, name string) error {
 		return err
 	}
 	o.Layers = append(o.Layers, doc.Layers...)
+	o.keyed = o.keyed || doc.Keyed()
 	switch {
 	case !doc.IsArchive() && name != "":
 		return fmt.Errorf("it has no member %q, since it is %s and no archive", name, doc.Kind())

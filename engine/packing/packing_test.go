@@ -43,6 +43,7 @@ func TestWhatAnEditorAddsIsUndoneAndChecksumsAreRecomputed(t *testing.T) {
 	for _, c := range [][3]string{
 		{"{\n\"hp\":1}", "\ufeff{\r\n\"hp\":2}\r\n", "{\n\"hp\":2}"},
 		{"\ufeff{\r\n\"hp\":1}\r\n", "{\n\"hp\":2}\n", "\ufeff{\r\n\"hp\":2}\r\n"},
+		{"{\"a\":1}\n{\"a\":2}\n", "{\"a\":1}\n", "{\"a\":1}\n"},
 		{"[1]", "\xff\xfe[\x002\x00]\x00", "[2]"},
 		{"\xff\xfe[\x001\x00]\x00", "[2]", "\xff\xfe[\x002\x00]\x00"},
 		{"\x00\x01\n", "\x00\x02\r\n", "\x00\x02\r\n"},
@@ -70,6 +71,10 @@ func TestAMistakeIsRefusedUnlessForced(t *testing.T) {
 		{`{"a":1}`, "", "does not read as json"},
 		{`{"a":"e"}`, "{\"a\":\"\xe9\"}", "not UTF-8 at line 1, column 7"},
 		{`return {["a"]=1,["b"]=2,}`, `return {["a"]=1 ["b"]=2,}`, "lua at line 1"},
+		{"[a.b]\ny = \"s\"\nz = [1, 2]\n", "[a.b]\ny = \"s\nz = [1, 2]\n", "toml at line 2"},
+		{"a:\n  x: 1\nb:\n  - 3\n", "a:\n  x: 1\n y: 2\nb:\n  - 3\n", "yaml at about line 2"},
+		{"<s>\n<a>1</a></s>", "<s>\n<a>1</b></s>", "xml at line 2"},
+		{"[s]\na=1\nb=2\n", "[s\na=1\nb=2\n", "line 1, column 3"},
 		{signed("1"), signed("2"), "checksum that cannot be recomputed"},
 	} {
 		if _, err := repacked(t, c[0], c[1], false); err == nil || !strings.Contains(err.Error(), c[2]) {
@@ -98,7 +103,8 @@ func zipOf(t *testing.T, namesAndContents ...string) []byte {
 func TestOneMemberOfAnArchiveIsEdited(t *testing.T) {
 	wrapped := base64.StdEncoding.EncodeToString([]byte(`{"hp":1}`))
 	save := zipOf(t, "meta.json", `{"v":1}`, "inner.zip", string(zipOf(t, "a.json", wrapped, "b.json", "[1]")))
-	if _, err := packing.Unpack(save, packing.Options{}); !strings.Contains(fmt.Sprint(err), `"meta.json", "inner.zip"`) {
+	_, err := packing.Unpack(save, packing.Options{})
+	if !strings.Contains(fmt.Sprint(err), `"meta.json", "inner.zip"`) {
 		t.Errorf("with no member it says %v", err)
 	}
 	opened, err := packing.Unpack(save, packing.Options{Member: "inner.zip/A.json"})
@@ -123,6 +129,17 @@ func TestAPasswordMustBeOneThatTheWriterHad(t *testing.T) {
 	}
 	if _, err := packing.Unpack(testkit.Gzip(t, []byte("[1]")), opts); !errors.Is(err, pipeline.ErrUnauthenticated) {
 		t.Errorf("gzip alone gives %v", err)
+	}
+	// This key is also found unaided, so the file opens under any password.
+	xored := []byte(`{"name":"Ann","gold":120,"items":["axe","bow","rope"],"scene":"Foundry","level":12,"hp":100}`)
+	for i := range xored {
+		xored[i] ^= 'K'
+	}
+	if _, err := packing.Unpack(xored, withPassword("K")); err != nil {
+		t.Errorf("XOR with the password gives %v", err)
+	}
+	if _, err := packing.Unpack(xored, opts); !errors.Is(err, pipeline.ErrUnauthenticated) {
+		t.Errorf("XOR with another key gives %v", err)
 	}
 }
 

@@ -46,6 +46,7 @@ func (o *Opened) openPacked() error {
 		return err
 	}
 	sealing, sealed := layer.SealingOf(o.data)
+	o.keyed = sealed
 	layers.Gzip = layer.IsGzip(o.data) || sealing&layer.Gzipped != 0
 	switch {
 	case !sealed:

@@ -27,7 +27,7 @@ func (cmd *unpackCommand) define() *cobra.Command {
 		Args:  argCount(1, 1),
 		Long: "Take off compression, encryption, Base64 and any other layers, and say which they were.\n" +
 			"\"savescope pack --like\" puts the same ones back. A file that pack has packed comes back as it was.\n" +
-			"Given a password, it refuses a file that has no HMAC and opens without that password.",
+			"Given a password, it refuses a file that is neither authenticated nor encrypted under it.",
 		Example: "  savescope unpack save.jkr -o save.lua\n" +
 			"  savescope unpack slot1.sav -o slot1.json --password-file key.txt\n" +
 			"  savescope unpack world.zip --member player.json -o player.json",

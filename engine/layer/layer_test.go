@@ -234,6 +234,7 @@ var manifestLayers = [][2]string{
 	{"none", ""}, {"u32 length prefix", ""}, {"gzip", "gzip"}, {"raw deflate", "deflate"}, {"zip", "zip"},
 	{"zlib, then each byte", "utf8-bytes zlib"}, {"zlib", "zlib"}, {"12-byte PlZ1 header + zlib", "header zlib"},
 	{"lz-string", "lz-string"}, {"base64", "base64"}, {"AES", "aes"}, {"unreal chunks", "unreal-chunks"},
+	{"RSCC", "godot-compressed"},
 }
 
 func layersOf(t *testing.T, save testkit.RealSave) string {
@@ -257,6 +258,8 @@ func holdsASave(s Stack, save testkit.RealSave) bool {
 	switch {
 	case kind(s) == "zip": // The payload of a zip is the archive itself, and the save is in its members.
 		return slices.ContainsFunc(s.Members, func(m Member) bool { return recogniseSave(m.Data) })
+	case strings.HasPrefix(save.Layers, "RSCC"): // A resource's header names its class.
+		return bytes.Contains(head(s.Payload), []byte("Resource"))
 	case kind(s) == PartsName:
 		return len(s.Members) == 2
 	case kind(s) == "unreal-chunks": // Satisfactory's own format starts with its size.

@@ -87,7 +87,7 @@ func TestCorpusSplitsAndJoins(t *testing.T) {
 	for _, path := range slices.Concat(testkit.Corpus(t, "*/*.*"), testkit.Corpus(t, "pairs/*/*")) {
 		file := testkit.Read(t, path)
 		s := Unwrap(file, withSecret)
-		if len(s.Layers) > 0 && !hasRecipe(s.Layers[0]) {
+		if len(s.Layers) > 0 && !hasRecipe(s.Layers[0]) || bytes.HasPrefix(file, []byte(rsccMagic)) { // which is zstd
 			continue
 		}
 		p := checkParts(t, file, kind(s), withSecret)

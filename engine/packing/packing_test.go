@@ -156,3 +156,16 @@ func TestEveryRealSaveWithLayersComesBack(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnUnknownTrailerKeepsASaveFromBeingPackedAgain(t *testing.T) {
+	const payload = `{"hp":1,"gold":22}`
+	digest := md5.Sum([]byte(payload))
+	for trailer, packs := range map[string]bool{string(digest[:]): true, "the game's own trailer": false} {
+		opened, err := packing.Unpack(append(testkit.Gzip(t, []byte(payload)), trailer...), packing.Options{})
+		testkit.Must(t, err)
+		_, err = opened.Repack([]byte(`{"hp":2,"gold":22}`), checksum.Options{})
+		if foreseen := opened.CannotRepack(); (err == nil) != packs || (foreseen == nil) != packs {
+			t.Errorf("with %q, packing gives %v, and it foresaw %v", trailer, err, foreseen)
+		}
+	}
+}

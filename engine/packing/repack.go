@@ -32,7 +32,11 @@ func (o *Opened) CannotRepack() error {
 	if len(o.Content.Layers) > 0 {
 		return nil
 	}
-	return o.inner.CannotRewrap()
+	if err := o.inner.CannotRewrap(); err == nil || o.inner != o.file {
+		return err
+	}
+	// What follows a compressed stream may be a digest that can be made anew.
+	return checksum.Open(o.data, o.file, o.opts.Layers).Body.CannotRewrap()
 }
 
 // Repack puts the same layers on edited content, recomputes its checksums, and reads the result back.

@@ -75,7 +75,8 @@ func TestMerge(t *testing.T) {
 
 // luaEdits are for the save that testdata/main.lua writes, which then checks them.
 var luaEdits = []string{
-	"set gold 999", "set name \"]]'\\\r\n\x001é..os.exit(3)", "remove cards[0]", "add cards[1] new", `add extra {"a":[1.5]}`,
+	"set gold 999", "set name \"]]'\\\r\n\x001é..os.exit(3)", "remove cards[0]", "add cards[1] new",
+	`add extra {"a":[1.5]}`,
 }
 
 func TestLuaAndLOVELoadOurEdits(t *testing.T) {

@@ -73,7 +73,8 @@ func TestACutIsDamageBehindAHeaderOrAfterAWholeVersion(t *testing.T) {
 	formattest.Want(t, []byte(cut), "paradox", format.Opaque, "")
 	good := format.Earlier{Size: int64(len(save)), Load: func() []byte { return []byte(save) }}
 	for src, want := range map[string]format.Proof{cut: format.Broken, save + "a=1\n": format.Opaque} {
-		if v := format.CheckAfter([]byte(src), layer.Options{}, format.Past{Good: good, Kind: "paradox"}); v.Proof != want {
+		v := format.CheckAfter([]byte(src), layer.Options{}, format.Past{Good: good, Kind: "paradox"})
+		if v.Proof != want {
 			t.Errorf("%q is %+v", src, v)
 		}
 	}

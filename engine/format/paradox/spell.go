@@ -91,8 +91,9 @@ func spellNumber(v edit.Value, like *tree.Node) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if math.IsNaN(f) || f < math.MinInt64 || f > math.MaxUint64 {
-		return "", fmt.Errorf("it is a number from %d to %d, and %s is not one", math.MinInt64, uint64(math.MaxUint64), v)
+	const least, most = int64(math.MinInt64), uint64(math.MaxUint64)
+	if math.IsNaN(f) || f < float64(least) || f > float64(most) {
+		return "", fmt.Errorf("it is a number from %d to %d, and %s is not one", least, most, v)
 	}
 	text := v.Node.Text
 	if !isNumber(text) {
@@ -150,7 +151,7 @@ var escaper = strings.NewReplacer(`"`, `\"`, `\`, `\\`)
 // text spells a text in the file's encoding.
 func (s speller) text(text string, quoted bool) (string, error) {
 	if strings.Contains(text, "\x00") {
-		return "", errors.New(name + " cannot hold a zero byte")
+		return "", errors.New("a text in " + name + " cannot hold a zero byte")
 	}
 	if quoted {
 		text = `"` + escaper.Replace(text) + `"`

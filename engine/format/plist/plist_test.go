@@ -41,7 +41,8 @@ func TestPythonReadsOurEdits(t *testing.T) {
 	var input bytes.Buffer
 	for _, name := range formats {
 		fmt.Fprintf(&input, "%x\n", formattest.AfterCommands(t, fixture(t, name),
-			"set gold 1099511627776", "set name 日本\r\n\"</string>", "set speed 2", "set on false", "set when 1999-01-02",
+			"set gold 1099511627776", "set name 日本\r\n\"</string>", "set speed 2", "set on false",
+			"set when 1999-01-02",
 			"set blob "+strings.Repeat("ff", 20), "set a[1] 6", "add a[1] 7", `add empty.k [1.5,"x"]`, "remove debt",
 			"add many ["+strings.Join(many, ",")+"]"))
 	}
@@ -55,8 +56,8 @@ func TestPythonReadsOurEdits(t *testing.T) {
 func TestEditsKeepTypesAndLayout(t *testing.T) {
 	for _, name := range formats {
 		formattest.WantRefusals(t, fixture(t, name), map[string]string{
-			"set gold 1.5": "whole number from", "set when soon": "a time", "add a x": "whole number", "add n null": "null",
-			"set a 1": "fields of its own",
+			"set gold 1.5": "whole number from", "set when soon": "a time", "add a x": "whole number",
+			"add n null": "null", "set a 1": "fields of its own",
 		})
 		formattest.WantCommandsMerged(t, fixture(t, name), []string{"set gold 1", "add b 9"},
 			[]string{"set gems 2", "set a[0] 3", `add empty.k {"a":[true]}`, "remove debt"})
@@ -85,7 +86,8 @@ func TestFloatsAndArchivedObjects(t *testing.T) {
 	data := objects("\xd1\x01\x02", "\x58$objects", "\xa2\x03\x04", "\x22\x3d\xcc\xcc\xcd", "\x80\x01")
 	formattest.WantTree(t, data, "bplist", format.Whole, `{$objects: [0.1, {CF$UID: 1}]}`)
 	want := objects("\xd1\x01\x02", "\x58$objects", "\xa2\x03\x04", "\x22\x3f\x80\x00\x00", "\x80\x00")
-	if got := formattest.AfterCommands(t, data, "set $objects[0] 1", "set $objects[1].CF$UID 0"); !bytes.Equal(got, want) {
+	got := formattest.AfterCommands(t, data, "set $objects[0] 1", "set $objects[1].CF$UID 0")
+	if !bytes.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	formattest.WantRefusals(t, data, map[string]string{"remove $objects[0]": "by position"})

@@ -129,9 +129,10 @@ func newEntry(src *edit.Source, key string, v edit.Value) ([]byte, error) {
 
 // naturalType gives Android's own types only to a file that is not Unity's.
 func naturalType(v edit.Value, native bool) (string, error) {
-	_, tooLarge := v.Int(32)
+	n, whole := v.Whole()
+	large := whole && n.BitLen() >= 32
 	switch kind := v.Node.Kind; {
-	case v.IsInteger() && native && tooLarge != nil:
+	case v.IsInteger() && native && large:
 		return "long", nil
 	case v.IsInteger():
 		return "int", nil

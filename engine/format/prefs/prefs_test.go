@@ -39,7 +39,8 @@ func TestBothSystemsShowTheGamesKeys(t *testing.T) {
 	const fields = `{gold: 12, "Music & sound": 0.1, name: "Zoë", save: {hp: 3}`
 	formattest.WantTree(t, []byte(linux), "unity-prefs", format.Whole, fields+"}")
 	formattest.WantTree(t, []byte(android), "android-prefs", format.Whole, fields+", __UNITY_PLAYERPREFS_VERSION__: 1}")
-	formattest.WantTree(t, []byte(native), "android-prefs", format.Whole, `{on: true, time: 5, off: "50%20 <", seen: []}`)
+	formattest.WantTree(t, []byte(native), "android-prefs", format.Whole,
+		`{on: true, time: 5, off: "50%20 <", seen: []}`)
 }
 
 func TestWhatIsCutOrUnusualIsLeftToXML(t *testing.T) {
@@ -73,13 +74,15 @@ func TestEdits(t *testing.T) {
 		{"add seen a&b", `"seen" />`, `"seen"><string>a&amp;b</string></set>`},
 	})
 	formattest.WantRefusals(t, []byte(android), map[string]string{
-		"set gold 1.5": "to 2147483647", "add on true": "none of those", "remove __UNITY_PLAYERPREFS_VERSION__": "Unity",
+		"set gold 1.5": "to 2147483647", "add on true": "none of those",
+		"remove __UNITY_PLAYERPREFS_VERSION__": "Unity",
 	})
 }
 
 func TestMerge(t *testing.T) {
 	for _, src := range []string{linux, android} {
-		formattest.WantCommandsMerged(t, []byte(src), []string{"set gold 1"}, []string{"set save.hp 9", "add a b", "remove name"})
+		formattest.WantCommandsMerged(t, []byte(src), []string{"set gold 1"},
+			[]string{"set save.hp 9", "add a b", "remove name"})
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 
 var trees = map[string]string{
 	`(hp:3,at:(1.0,-2.5),name:"a\"\n\u{e9}\x41",on:true)`: `{hp: 3, at: [1.0, -2.5], name: "a\"\néA", on: true}`,
-	`Save(a:Some(1),b:None,c:Some(None),d:())`:            `{$type: "Save", a: 1, b: null, c: {$type: "Some", value: null}, d: []}`,
+	`Save(a:Some(1),b:None,c:Some(None),d:())`: `{$type: "Save", a: 1, b: null, ` +
+		`c: {$type: "Some", value: null}, d: []}`,
 	`[Axe,Sword(7),Point(1,2),Bow(range:3),]`: `["Axe", {$type: "Sword", value: 7}, {$type: "Point", value: [1, 2]}, ` +
 		`{$type: "Bow", range: 3}]`,
 	`{1:(a:'x'),(2,3):(a:'\''),Fire:(a:'é')}`:            `{1: {a: "x"}, "[2, 3]": {a: "'"}, Fire: {a: "é"}}`,

@@ -17,7 +17,8 @@ import (
 
 func identifier(name string) (string, error) {
 	for _, text := range []string{name, "r#" + name} {
-		if form, ok := formOf(text); ok && form == formVariant && name != "" && identifierLength([]byte(text)) == len(text) {
+		form, ok := formOf(text)
+		if ok && form == formVariant && name != "" && identifierLength([]byte(text)) == len(text) {
 			return text, nil
 		}
 	}

@@ -72,7 +72,7 @@ var formats = []row{
 		editor: lua.Editor,
 	},
 	{
-		name: "reg", read: reg.Read, cost: decode.Cost{Copies: 6, Stacks: 1}, // Windows-1252 may triple as UTF-8
+		name: "reg", read: reg.Read, cost: decode.Cost{Copies: 8, Stacks: 1}, // Windows-1252 may triple as UTF-8
 		text: &textForm{read: reg.Read, closure: reg.Closure}, editor: reg.Editor,
 	},
 	{

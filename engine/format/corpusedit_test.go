@@ -34,7 +34,7 @@ func optionsFor(save testkit.RealSave) (opts layer.Options) {
 // storedValues lists the values that a game reads. Keys that start with $ are ours, or a serializer's.
 func storedValues(n *tree.Node, at tree.Trail) (trails []tree.Trail) {
 	isOurs := strings.HasPrefix(n.Key, "$") && (!n.Branch() || n.Key == "$header")
-	if isOurs || n.Kind == tree.Null {
+	if isOurs || n.Kind == tree.Null || n.Primary { // another key would move its row
 		return nil
 	}
 	if !n.Branch() {
@@ -72,14 +72,16 @@ func otherValue(n *tree.Node) string {
 
 func (s realSave) open(data []byte) *format.Document { return new(format.Open(data, s.opts)) }
 
-// setsToItself types a value as it is shown.
-func (s realSave) setsToItself(at tree.Trail) {
-	n := s.doc.Tree.At(at)
-	text := n.Text
+// shown returns a value as a user sees it.
+func shown(n *tree.Node) string {
 	if n.Kind == tree.Bytes {
-		text = hex.EncodeToString([]byte(text))
+		return hex.EncodeToString([]byte(n.Text))
 	}
-	same, err := s.doc.Set(at, text)
+	return n.Text
+}
+
+func (s realSave) setsToItself(at tree.Trail) {
+	same, err := s.doc.Set(at, shown(s.doc.Tree.At(at)))
 	if err != nil || !bytes.Equal(s.open(same).Payload, s.doc.Payload) {
 		s.Errorf("setting %s to itself changes the payload (%v)", s.doc.Tree.PathOf(at), err)
 	}
@@ -103,6 +105,25 @@ func (s realSave) setsAlone(at tree.Trail) *format.Document {
 		return nil
 	}
 	return after
+}
+
+// undoes sets a value back, which must give the same bytes. It does not where a string was shared with other fields.
+func (s realSave) undoes(edited *format.Document, at tree.Trail) {
+	undone, err := edited.Set(at, shown(s.doc.Tree.At(at)))
+	if err != nil {
+		s.Errorf("set %s back: %v", s.doc.Tree.PathOf(at), err)
+	} else if s.doc.Tree.At(at).Kind != tree.String && !samePayloads(s.open(undone), s.doc) {
+		s.Errorf("set %s: other bytes have changed", s.doc.Tree.PathOf(at))
+	}
+}
+
+// samePayloads passes over a database, which counts its changes.
+func samePayloads(a, b *format.Document) bool {
+	if a.Members() == nil {
+		return a.Format == "sqlite" || bytes.Equal(a.Payload, b.Payload)
+	}
+	sameMember := func(x, y format.Member) bool { return samePayloads(x.Document, y.Document) }
+	return slices.EqualFunc(a.Members(), b.Members(), sameMember)
 }
 
 // changedValues compares two trees place by place.
@@ -137,7 +158,7 @@ func TestEveryRealSaveIsEditedAFieldAtATime(t *testing.T) {
 		t.Run(save.Name, func(t *testing.T) {
 			s := realSave{T: t, opts: optionsFor(save)}
 			s.doc = s.open(testkit.Read(t, save.Path))
-			if s.doc.Tree == nil || !s.doc.Editable() || strings.Contains(save.Format, "pickle") {
+			if s.doc.Tree == nil || strings.Contains(save.Format, "pickle") {
 				t.Skip("it has no fields that can be edited")
 			}
 			edits := min(6, 2+50_000/len(s.doc.Payload))
@@ -150,6 +171,9 @@ func TestEveryRealSaveIsEditedAFieldAtATime(t *testing.T) {
 			for _, at := range values[:min(len(values), edits)] {
 				s.setsToItself(at)
 				edited := s.setsAlone(at)
+				if edited != nil {
+					s.undoes(edited, at)
+				}
 				if edited != nil && last != nil {
 					s.merges(last, edited)
 				}

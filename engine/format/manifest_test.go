@@ -19,7 +19,7 @@ var manifestFormats = [][2]string{
 	{"ConfigFile", "ini"}, {"BinaryFormatter", "binaryformatter"}, {"MessagePack", "msgpack"},
 	{"CBOR", "cbor"}, {"SQLite", "sqlite"},
 	{"Marshal", "marshal"}, {"Ren'Py pickle", "pickle"}, {"Ren'Py", "mixed"},
-	{"TOML", "toml"}, {"YAML", "yaml"},
+	{"TOML", "toml"}, {"YAML", "yaml"}, {"Defold", "defold"},
 	{"", format.Binary},
 }
 
@@ -38,16 +38,9 @@ var manifestValues = map[string][]string{
 	},
 }
 
-// opensAsExpected compares a real save with its known gap or, if it has none, with the manifest.
+// opensAsExpected compares a real save with the manifest.
 func opensAsExpected(t *testing.T, save testkit.RealSave, doc format.Document) {
 	t.Helper()
-	if save.Gap != nil {
-		got := testkit.Gap{Layers: strings.Join(doc.Layers, " "), Format: doc.Format, Cause: doc.Cause}
-		if got != *save.Gap {
-			t.Fatalf("it opens as %+v, and its known gap is %+v; correct or remove that row", got, *save.Gap)
-		}
-		return
-	}
 	row := slices.IndexFunc(manifestFormats, func(f [2]string) bool { return strings.Contains(save.Format, f[0]) })
 	want := manifestFormats[row][1]
 	if doc.Format != want || doc.Cause != "" || (doc.Tree == nil) != (want == format.Binary) {
@@ -60,10 +53,7 @@ func TestCorpusOpensAsItsManifestSays(t *testing.T) {
 	for _, save := range testkit.Manifest(t) {
 		checked += min(1, len(manifestValues[save.Name]))
 		t.Run(save.Name, func(t *testing.T) {
-			var opts layer.Options
-			if rest, ok := strings.CutPrefix(save.Note, "password "); ok {
-				opts.Password = layer.NewPassword(strings.Fields(rest)[0])
-			}
+			opts := optionsFor(save)
 			data := testkit.Read(t, save.Path)
 			doc := format.Open(data, opts)
 			opensAsExpected(t, save, doc)
@@ -75,9 +65,6 @@ func TestCorpusOpensAsItsManifestSays(t *testing.T) {
 				if got := doc.Tree.At(formattest.TrailTo(t, doc, path)).Text; got != value {
 					t.Errorf("%s is %s, want %s", path, got, value)
 				}
-			}
-			if doc.Tree != nil && doc.Editable() && lastNumber(doc) != nil {
-				setsOneNumber(t, data, opts)
 			}
 		})
 	}

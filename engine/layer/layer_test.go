@@ -239,7 +239,6 @@ var manifestLayers = [][2]string{
 
 func layersOf(t *testing.T, save testkit.RealSave) string {
 	t.Helper()
-	}
 	if strings.Contains(save.Format, "joined by") {
 		return PartsName
 	}

@@ -14,7 +14,7 @@ import (
 
 // Why nothing can be taken out of a file, beside the errors of package pipeline.
 var (
-	ErrNoLayers       = errors.New("it has no layers that savescope knows")
+	ErrNoLayers       = errors.New("it has no layers that savescope knows, and no known format")
 	ErrMayBeEncrypted = errors.New("it may be encrypted, and no password at hand opens it")
 )
 
@@ -47,11 +47,11 @@ type Opened struct {
 	outer   func([]byte) ([]byte, error) // puts on the pipeline's layers, if those came off by themselves
 }
 
-// Unpack is Open for a file that must have something to take off.
+// Unpack is Open, except for a file that has neither a known layer nor a known format, and so may well be packed.
 func Unpack(data []byte, opts Options) (*Opened, error) {
 	o, err := Open(data, opts)
-	if err == nil && len(o.Layers) == 0 && !opts.PipelineOnly {
-		return nil, fmt.Errorf("%w, and is %s as it stands", ErrNoLayers, o.Content.Format)
+	if err == nil && len(o.Layers) == 0 && !opts.PipelineOnly && o.Content.Format == format.Binary {
+		return nil, ErrNoLayers
 	}
 	return o, err
 }

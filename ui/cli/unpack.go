@@ -55,7 +55,7 @@ func (cmd *unpackCommand) run(c *cobra.Command, args []string) error {
 	}
 	opened, err := cmd.unpacker.open(ctx, f, cmd.options, packing.Unpack)
 	if errors.Is(err, packing.ErrNoLayers) {
-		return withAdvice(err, "there is nothing to unpack, so open the file itself")
+		return withAdvice(err, "to copy it all the same, add --pipeline")
 	} else if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (cmd *unpackCommand) run(c *cobra.Command, args []string) error {
 
 func (cmd *unpackCommand) describe(f file, o *packing.Opened) {
 	if len(o.Layers) == 0 {
-		cmd.log.line("%s has none of the pipeline's layers, so that is a plain copy", f.path)
+		cmd.log.line("there was no layer to take off %s, so that is a plain copy", f.path)
 		return
 	}
 	what := "what is left"

@@ -25,6 +25,56 @@ func ofLength(pattern string, length int) string {
 	return fmt.Sprintf(pattern, strings.Repeat("a", length-len(pattern)+len("%s")))
 }
 
+func TestJSONAfter16Or64BitsOfLengthIsEditedAndHeldIfCut(t *testing.T) {
+	for style, number := range map[string]func(int) []byte{
+		"little": func(n int) []byte { return binary.LittleEndian.AppendUint16(nil, uint16(n)) },
+		"Java":   func(n int) []byte { return binary.BigEndian.AppendUint16(nil, uint16(n)) },
+		"64":     func(n int) []byte { return binary.LittleEndian.AppendUint64(nil, uint64(n)) },
+	} {
+		file := func(length int) []byte { return append(number(length), ofLength(`{"s":"%s"}`, length)...) }
+		for length := 20; length < 2300; length += 1 + length/300 {
+			doc := formattest.Open(t, file(length))
+			if doc.Kind() != "length › json" || doc.Proof != format.Whole {
+				t.Fatalf("%s, %d: %+v", style, length, doc.Verdict)
+			}
+			edited, err := doc.Set(formattest.TrailTo(t, doc, "s"), strings.Repeat("a", length-len(`{"s":""}`)+1))
+			if eitherOrder := style != "64" && length%0x0101 == 0; (err != nil) != eitherOrder {
+				t.Fatalf("%s, %d: the edit ends with %v", style, length, err)
+			}
+			if err == nil && !slices.Equal(edited, file(length+1)) {
+				t.Fatalf("%s, %d: the edit gives %.20q", style, length, edited)
+			}
+		}
+		if cut := formattest.Open(t, file(500)[:300]); cut.Proof != format.Broken {
+			t.Errorf("%s, cut: %+v", style, cut.Verdict)
+		}
+		doc := formattest.Open(t, file(50))
+		if _, err := doc.Set(formattest.TrailTo(t, doc, "s"), "😀"); (err != nil) != (style == "Java") {
+			t.Errorf("%s, an emoji: %v", style, err)
+		}
+	}
+}
+
+func TestTheStartOfATextIsNoLength(t *testing.T) {
+	for _, text := range []string{"\r\n" + ofLength(`{"s":"%s"}`, 0x0a0d), "  " + ofLength(`{"s":"%s"}`, 0x2020)} {
+		if doc := formattest.Open(t, []byte(text)); doc.Kind() != "json" {
+			t.Errorf("%.9q: %+v", text, doc.Verdict)
+		}
+	}
+}
+
+func TestPlainTextsWithBracketsAreLines(t *testing.T) {
+	for _, text := range []string{
+		"0 {\r77", "x[1, 2", "A<b>bold", "[Player]\nBob", "[INFO] saved\r\n", "[559] sword\n[501] shield\n",
+		"[2024/01/02 12:00:01,5] saved\n", "['axe', 'bow']",
+	} {
+		doc := formattest.Open(t, []byte(text))
+		if doc.Kind() != "text" || doc.Proof != format.Opaque || doc.NotEditable() != nil {
+			t.Errorf("%q: %+v", text, doc.Verdict)
+		}
+	}
+}
+
 func TestJSONAfterItsLengthOpensAndIsEdited(t *testing.T) {
 	t.Parallel()
 	lengths := []int{1<<14 - 1, 1 << 14, 1 << 16}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"errors"
+	"regexp"
 	"slices"
 
 	"savescope/engine/format/internal/decode"
@@ -203,11 +204,14 @@ func (d *Document) refuse(why error) {
 	}
 }
 
+// surelyDocument matches a start that a plain text hardly has after its first letter or two.
+var surelyDocument = regexp.MustCompile(`^(?:(?:\[\s*)*[\[{]\s*"|<\?xml|return ?\{)`)
+
 // findCutText calls a payload broken if it is a length, and then less than that of a text which surely ends early.
 // It returns that text, or nil.
 func (d *Document) findCutText() []byte {
 	for _, p := range layer.Prefixes(d.Payload) {
-		if p.Stated <= len(p.Rest) {
+		if p.Stated <= len(p.Rest) || p.MayBeChance() && !surelyDocument.Match(p.Rest) {
 			continue
 		}
 		for _, f := range formats {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -21,9 +22,22 @@ const (
 	sevenBits    LengthStyle = iota // .NET's BinaryWriter.Write(string)
 	littleEndian                    // 32 bits, as Godot's store_pascal_string writes them
 	bigEndian                       // 32 bits, as Java's writeInt writes them
+	little64                        // as C++'s size_t and Rust's bincode
+	little16                        // as Godot's store_16
+	big16                           // as Java's writeUTF
 )
 
-var lengthStyles = []LengthStyle{sevenBits, littleEndian, bigEndian}
+var (
+	binaryStyles = []LengthStyle{sevenBits, littleEndian, bigEndian, little64}
+	textStyles   = append(slices.Clip(binaryStyles), little16, big16)
+)
+
+// widths are the bytes of each style. sevenBits takes as many as its number needs.
+var widths = [...]int{littleEndian: 4, bigEndian: 4, little64: 8, little16: 2, big16: 2}
+
+func (s LengthStyle) isShort() bool { return widths[s] == 2 }
+
+func (s LengthStyle) isBigEndian() bool { return s == bigEndian || s == big16 }
 
 // maxStated keeps four letters from passing for 32 bits of length: the smallest text, four tabs, is a larger number.
 const maxStated = 1 << 27
@@ -38,9 +52,12 @@ type Prefixed struct {
 // Prefixes returns each way to read data as a length that the start of a text follows.
 func Prefixes(data []byte) []Prefixed {
 	var found []Prefixed
-	for _, style := range lengthStyles {
+	for _, style := range textStyles {
 		stated, width := style.read(data)
 		if width <= 0 || stated < uint64(len("{}")) || stated >= maxStated {
+			continue
+		}
+		if style.isShort() && startsAsDocument(data) {
 			continue
 		}
 		p := Prefixed{style, int(stated), data[width:]}
@@ -49,6 +66,17 @@ func Prefixes(data []byte) []Prefixed {
 		}
 	}
 	return found
+}
+
+// startsAsDocument reports whether the first two bytes are rather a text's own than its length.
+func startsAsDocument(data []byte) bool {
+	const own = " \t\r\n[{\"<?"
+	return textenc.ByMark(data).Mark != "" || data[0] != '"' && len(bytes.TrimLeft(data[:2], own)) == 0
+}
+
+// MayBeChance reports whether the first letters of a plain text could have given the length.
+func (p Prefixed) MayBeChance() bool {
+	return p.Style.isShort() || p.Style == sevenBits && p.Stated >= ' ' && p.Stated < utf8.RuneSelf
 }
 
 // Text returns as much of the stated text as is there.
@@ -66,24 +94,33 @@ func (s LengthStyle) read(data []byte) (stated uint64, width int) {
 			return 0, 0
 		}
 		return stated, width
-	case len(data) < 4:
+	case len(data) < widths[s]:
 		return 0, 0
-	case s == littleEndian:
-		return uint64(binary.LittleEndian.Uint32(data)), 4
 	}
-	return uint64(binary.BigEndian.Uint32(data)), 4
+	var number [8]byte
+	width = copy(number[:], data[:widths[s]])
+	if s.isBigEndian() {
+		slices.Reverse(number[:width])
+	}
+	return binary.LittleEndian.Uint64(number[:]), width
 }
 
 func (s LengthStyle) wrap(text []byte) ([]byte, error) {
+	// Java has its own spelling for a zero, and for a character that takes four bytes.
+	notJavas := func(c byte) bool { return c == 0 || c >= 0xf0 }
 	switch {
-	case len(text) >= maxStated:
+	case len(text) >= maxStated, s.isShort() && len(text) > math.MaxUint16:
 		return nil, errors.New("its content is too long")
+	case s == big16 && slices.ContainsFunc(text, notJavas):
+		return nil, errors.New("a game in Java would not read one of those characters, such as an emoji")
 	case s == sevenBits:
 		return slices.Concat(binary.AppendUvarint(nil, uint64(len(text))), text), nil
-	case s == littleEndian:
-		return slices.Concat(binary.LittleEndian.AppendUint32(nil, uint32(len(text))), text), nil
 	}
-	return slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(len(text))), text), nil
+	number := binary.LittleEndian.AppendUint64(nil, uint64(len(text)))[:widths[s]]
+	if s.isBigEndian() {
+		slices.Reverse(number)
+	}
+	return slices.Concat(number, text), nil
 }
 
 // unwrapLength takes the length off a text. Bytes after the text stay in the payload, where its format shows them,
@@ -94,7 +131,7 @@ func unwrapLength(data []byte, opts Options) (unwrapped, error) {
 	inList := func(p Prefixed) bool { return p.Style == sevenBits && p.Stated == '[' }
 	for _, p := range prefixes {
 		if p.Exact() && (isDocument(p.Text(), opts) || !isText(data) && isLongText(p.Text())) {
-			return unwrapped{payload: p.Rest, borrowed: true, proved: !inList(p), wrap: p.Style.wrap}, nil
+			return unwrapped{payload: p.Rest, borrowed: true, proved: !inList(p), wrap: p.wrap}, nil
 		}
 	}
 	for _, p := range prefixes {
@@ -134,9 +171,17 @@ func (s LengthStyle) chains(data []byte) bool {
 	return true
 }
 
+// wrap refuses another length where this one reads the same in both byte orders.
+func (p Prefixed) wrap(text []byte) ([]byte, error) {
+	if p.Style.isShort() && p.Stated>>8 == p.Stated&0xff && len(text) != p.Stated {
+		return nil, errors.New("it does not show in which byte order its length is; let the game save once more")
+	}
+	return p.Style.wrap(text)
+}
+
 // wrapBeforeTail keeps the old tail, though no game reads it.
 func (p Prefixed) wrapBeforeTail(text []byte) ([]byte, error) {
-	file, err := p.Style.wrap(text)
+	file, err := p.wrap(text)
 	return append(file, p.Rest[p.Stated:]...), err
 }
 

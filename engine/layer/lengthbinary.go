@@ -9,7 +9,7 @@ func unwrapBinaryLength(data []byte, opts Options) (unwrapped, error) {
 		return unwrapped{}, errOther
 	}
 	fault := errOther
-	for _, style := range lengthStyles {
+	for _, style := range binaryStyles {
 		stated, width := style.read(data)
 		if width <= 0 || stated >= maxStated {
 			continue

@@ -43,9 +43,33 @@ func (p *parser) exceeds(room int) bool {
 // Read reads one object or list.
 func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 	p, ok := newParser(payload, b)
-	if !ok {
+	if !ok || startsWithLabel(p.src[p.at:]) {
 		return decode.Reading{}, false
 	}
+	return p.document(payload, b)
+}
+
+// startsWithLabel reports whether a text starts as a log or a note does: with [12:00:01], [INFO] or [Player], or with
+// [17] and then words.
+func startsWithLabel(src []byte) bool {
+	const longest = 80
+	if src[0] != '[' {
+		return false
+	}
+	label, _, closed := bytes.Cut(src[1:min(len(src), longest)], []byte("]"))
+	if !closed || len(label) == 0 || bytes.ContainsAny(label, "\"[{\r\n\x00") {
+		return false
+	}
+	end := len(label) + len("[]")
+	if !isWhole(src[:end]) {
+		return true
+	}
+	isWords := len(lex.TrimEnd(src[end:])) > 0 && lex.SpaceBytes[src[end]]
+	return isWords && !bytes.Contains(label, []byte(","))
+}
+
+// document reads the value that the parser is at, and what follows it.
+func (p *parser) document(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 	start := bytes.TrimRight(p.src[p.at:], "\x00")
 	if b == nil && isPlain(start) {
 		return decode.Reading{Proof: decode.Whole}, true
@@ -97,9 +121,13 @@ func isLines(payload []byte) bool {
 	return claimed && r.Proof != decode.Unparsed
 }
 
-// ReadAny reads one document or several. An old tail can turn either into the other.
+// ReadAny reads one document or several. An old tail can turn either into the other, or into a label and words.
 func ReadAny(payload []byte, b *decode.Builder) (decode.Reading, bool) {
-	if r, claimed := Read(payload, b); claimed {
+	p, ok := newParser(payload, b)
+	if !ok {
+		return decode.Reading{}, false
+	}
+	if r, claimed := p.document(payload, b); claimed {
 		return r, true
 	}
 	return ReadLines(payload, b)

@@ -23,8 +23,8 @@ type Decoder struct {
 	Timeout Duration `toml:"timeout,omitempty" json:"timeout"`
 
 	// TypedCommand and TypedEncode say that a program is from a command line. It then runs in the current folder.
-	TypedCommand bool `toml:"-" json:"-"`
-	TypedEncode  bool `toml:"-" json:"-"`
+	TypedCommand bool `toml:"-" json:"typed_command,omitzero"`
+	TypedEncode  bool `toml:"-" json:"typed_encode,omitzero"`
 }
 
 func checkDecoder(d Decoder) error {

@@ -44,7 +44,8 @@ func (p *peeler) peel(data []byte, opts Options, depth int) Stack {
 		if !found {
 			continue
 		}
-		if err == nil && (inner.wrap == nil || inner.members != nil) { // the game's own bytes may follow it
+		mayBeFollowed := inner.wrap == nil && !inner.proved || inner.members != nil // by the game's own bytes
+		if err == nil && mayBeFollowed {
 			if outer, found, _ := p.open(&digestLayer, data, opts, depth); found {
 				opts.claim.DropTo(inUse)
 				l, inner = &digestLayer, outer

@@ -211,7 +211,7 @@ func TestEveryLayerIsRefusedPastMaxExpansion(t *testing.T) {
 	for _, w := range wrappings {
 		c.put(w.file(), w.wrap(t, payload))
 		outermost := w.layer
-		if outermost == layer.LengthName { // which is not reached
+		if outermost == layer.LengthName || outermost == "digest" { // which are not reached
 			outermost = "gzip"
 		}
 		c.run(0, `^# `+outermost+` (?s:.*)past max_expansion; raise`, "inspect", w.file())

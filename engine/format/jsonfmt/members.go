@@ -84,7 +84,8 @@ func keyLike(src *edit.Source, object *tree.Node, key string) string {
 		colon = ":"
 	}
 	// Easy Save writes the keys of a dictionary of numbers without quotes, and reads them only so.
-	if head == last.Key+colon && isDecimal([]byte(last.Key)) && jsontext.Value(key).IsValid() && isDecimal([]byte(key)) {
+	isNumber := func(key string) bool { return jsontext.Value(key).IsValid() && isDecimal([]byte(key)) }
+	if head == last.Key+colon && isNumber(last.Key) && isNumber(key) {
 		return key + colon
 	}
 	return quote(key) + colon

@@ -85,10 +85,16 @@ func spellText(v edit.Value, old string, form uint8) (string, error) {
 	return quote(text, form), nil
 }
 
+// plainFloat is a spelling that every reader of YAML takes for a float.
+var plainFloat = regexp.MustCompile(`^-?(0|[1-9]\d*)\.\d+$`)
+
 // spellFloat writes the point, and the exponent's sign, without which YAML 1.1 has an integer or a string.
 func spellFloat(v edit.Value) (string, error) {
 	f, err := v.Float(64)
 	text := decode.FormatFloat(f, 64)
+	if plainFloat.MatchString(v.Node.Text) {
+		text = v.Node.Text
+	}
 	switch {
 	case math.IsNaN(f):
 		return ".nan", err

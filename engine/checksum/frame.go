@@ -24,6 +24,9 @@ var opening = regexp.MustCompile(`[{[<]`)
 
 // findBody finds the body of a file that is no document as a whole, because of its frame.
 func (s *Save) findBody() {
+	if s.findTail() {
+		return
+	}
 	// JSON or XML after a line with a digest may also read as lines, or as the start of an INI file.
 	isOther := s.file.Tree != nil && !s.file.HasOutline() && !s.file.Lenient()
 	isDocument := s.file.Editable() && !s.file.IsLines() && (s.file.Cause == "" || isOther)
@@ -49,6 +52,24 @@ func (s *Save) findBody() {
 			return
 		}
 	}
+}
+
+// findTail finds the body of a text that has no outline, and whose tree shows the bytes after it.
+func (s *Save) findTail() bool {
+	if !s.file.NestsBody() || s.file.IsJSON() || s.file.Tree == nil || s.file.Cause == "" {
+		return false
+	}
+	tail := []byte(s.file.Tree.At(toLastValue(s.file.Tree)).Text)
+	body, ok := bytes.CutSuffix(s.file.Text(), tail)
+	if !ok || len(tail) > longestMargin || s.file.Proof == format.Broken {
+		return false
+	}
+	doc := format.Open(body, s.layers)
+	if doc.Kind() != s.file.Format || doc.Proof != format.Whole || doc.Tree == nil {
+		return false
+	}
+	s.Body, s.tail = &doc, tail
+	return true
 }
 
 // isFrame takes any tail, but only a head with a digest: other bytes there may be of a format that we do not know.
@@ -169,6 +190,11 @@ func (s Save) frameOf(body *format.Document) (framed, error) {
 
 // reframe returns the payload that has another body, with the digests around it recomputed.
 func (s Save) reframe(body *format.Document, report *Report) ([]byte, error) {
+	if !s.Body.HasOutline() && len(s.tail) > 0 {
+		old := framed{body: s.Body.Text(), tail: s.tail}
+		tail := old.updateMargin(framed{body: body.Text()}, true, true, report)
+		return s.file.Encode(slices.Concat(body.Text(), tail))
+	}
 	if !s.Body.HasOutline() {
 		return s.relined(body, report)
 	}

@@ -1,9 +1,10 @@
 package checksum
 
 import (
-	"errors"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"savescope/engine/format"
 	"savescope/engine/format/outline"
@@ -55,7 +56,8 @@ func (r *repair) open(payload []byte) error {
 		return r.doc.Refusal
 	}
 	if r.doc.Tree == nil || len(r.doc.Layers) > 0 {
-		return errors.New("the save would not read back")
+		return fmt.Errorf("with that change its content would be taken for %s",
+			strings.TrimSuffix(r.doc.Kind()+": "+r.doc.Cause, ": "))
 	}
 	return nil
 }

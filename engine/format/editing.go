@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -145,6 +146,16 @@ func (c change) goesInside() bool {
 	return c.Op == Add || c.Op == Set && typedBranch
 }
 
+var errHoldsDocument = errors.New("it holds a document with fields of its own; name one of them, " +
+	"or give a JSON string in quotes to replace it all")
+
+// overwritesByMistake reports whether a number or a bare word is typed in place of a string that holds a document.
+func (c change) overwritesByMistake(holder *tree.Node) bool {
+	isTyped := c.Op == Set && c.other.doc == nil && !c.goesInside()
+	return isTyped && holder.Kind == tree.String && edit.Typed(c.typed, holder).Node.Text == c.typed &&
+		c.typed != holder.Text
+}
+
 // throughNested makes the changes that are inside nested documents, and returns in their place those that set the
 // values which hold them. It also returns the last inner edit, if there is one.
 func (e editing) throughNested(d *Document, src *edit.Source, all []change) (own []change, last *Edited, err error) {
@@ -152,6 +163,9 @@ func (e editing) throughNested(d *Document, src *edit.Source, all []change) (own
 	inside := map[*tree.Node][]change{}
 	for _, c := range all {
 		steps := holderOn(d, src, c.At)
+		if steps == len(c.At) && c.overwritesByMistake(src.Root.At(c.At)) {
+			return nil, nil, below(c.At, errHoldsDocument)
+		}
 		if steps < 0 || steps == len(c.At) && !c.goesInside() {
 			own = append(own, c)
 			continue
@@ -208,15 +222,41 @@ func (e editing) own(d *Document, src *edit.Source, changes []change) (Edited, e
 	if err != nil {
 		return Edited{}, err
 	}
+	after, typed, err := d.readBack(src, result)
+	if verify := d.format.editor.Verify; err == nil && verify != nil {
+		err = verify(src, own, after)
+	}
+	return Edited{Data: result.Payload, New: typed}, err
+}
+
+// readBack returns the tree of a changed payload, and the value in it that was typed, if that tree is the one that was
+// meant. The payload may now pass for a kindred format, as TOML does for INI when its last string has gone.
+func (d *Document) readBack(src *edit.Source, result edit.Result) (root, typed *tree.Node, err error) {
 	after, err := d.reread(result.Payload, false)
 	if err != nil {
-		return Edited{}, err
+		return nil, nil, err
 	}
-	if after.Root == nil || after.Reading.Proof != src.Reading.Proof {
-		return Edited{}, fmt.Errorf("with that change it would no longer read as %s", d.Format)
+	if after.Root != nil && after.Reading.Proof == src.Reading.Proof {
+		typed, err = result.Check(after.Root)
+		return after.Root, typed, err
 	}
-	typed, err := result.Check(after.Root)
-	return Edited{Data: result.Payload, New: typed}, err
+	other := Open(result.Payload, d.limits)
+	if other.format == d.format || other.Cause != "" {
+		return nil, nil, fmt.Errorf("with that change it would no longer read as %s: %s", d.Format,
+			cmp.Or(other.Cause, "it would not end as it does now"))
+	}
+	if other.Tree != nil && len(other.Layers) == 0 {
+		if typed, err := result.Check(other.Tree); err == nil {
+			return other.Tree, typed, nil
+		}
+	}
+	return nil, nil, Mistaken(d, &other)
+}
+
+// Mistaken is the error for a change after which a save would not be recognised as what it is.
+func Mistaken(before, after *Document) error {
+	return fmt.Errorf("with that change it would no longer read as %s, which is known only by its content, but as %s",
+		before.Kind(), after.Kind())
 }
 
 // value returns what a change writes, for a document's editor.

@@ -102,7 +102,7 @@ func TestAddAndRemoveRefuse(t *testing.T) {
 		{format.Remove, `<s><a/></s>`, "$root", "only an element or an attribute"},
 		{format.Remove, `{"$id":0,"a":{"$id":1},"b":$iref:1}`, "a", "another value refers"},
 		{format.Remove, `{"a":{"$id":"1"},"b":{"$ref":"1"}}`, "a", "another value refers"},
-		{format.Remove, `{"$id":0,"a":{"$type":"3|T"},"b":{"$type":3}}`, "a", "introduces the type 3"},
+		{format.Remove, `{"$id":0,"a":{"$type":"3|T"},"b":{"$type":3}}`, "a", "lack the type 3"},
 	} {
 		if got, err := editField(t, c.save, c.op, c.path, "1"); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s in %q gives %q (%v), want %q", c.path, c.save, got, err, c.want)

@@ -63,7 +63,8 @@ func TestWhatEachFormatCanDo(t *testing.T) {
 		v := Verdict{Format: name}
 		lenient := name == "ini" || name == "toml" || name == "paradox"
 		got := [3]bool{v.IsJSON(), v.NestsBody(), v.Lenient()}
-		if want := [3]bool{name == "json" || name == "jsonl", name == "json", lenient}; got != want {
+		want := [3]bool{name == "json" || name == "jsonl", name == "json" || name == "lua", lenient}
+		if got != want {
 			t.Errorf("%s: IsJSON, NestsBody and Lenient are %v, want %v", name, got, want)
 		}
 	}

@@ -69,7 +69,7 @@ var formats = []row{
 	},
 	{
 		name: "lua", read: lua.Read, cost: rearranging, text: &textForm{read: lua.Read, closure: lua.Closure},
-		editor: lua.Editor,
+		editor: lua.Editor, nestsBody: true,
 	},
 	{
 		name: "reg", read: reg.Read, cost: decode.Cost{Copies: 8, Stacks: 1}, // Windows-1252 may triple as UTF-8

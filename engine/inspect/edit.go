@@ -3,6 +3,7 @@ package inspect
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -10,9 +11,6 @@ import (
 	"savescope/engine/format"
 	"savescope/engine/tree"
 )
-
-// ErrNotReadBack means that an edited save would not open as the same kind of save.
-var ErrNotReadBack = errors.New("the save would not read back; try another value")
 
 // Target is one field of a save that is to be set, added or removed.
 type Target struct {
@@ -56,7 +54,7 @@ func (o Opener) Target(s *Save, op format.Op, field tree.Field) (Target, error) 
 	return t, nil
 }
 
-// findInBody also accepts the path that is shown for JSON with other bytes after it, which starts with "json".
+// findInBody also accepts the path that is shown for a text with other bytes after it, which starts as in "json.hp".
 func findInBody(whole *Save, body *tree.Node, op format.Op, field tree.Field) (format.Request, error) {
 	request, err := format.NewRequest(body, op, field)
 	if err == nil || !whole.NestsBody() || whole.Tree == nil || whole.Tree == body {
@@ -83,14 +81,29 @@ func (t Target) Edit(value string, opts checksum.Options) (Edit, error) {
 	if sameValue || bytes.Equal(changed.Data, t.save.Data) {
 		return Edit{New: changed.New}, nil
 	}
-	if t.save.Decoder == "" && !t.readsBack(changed.Data) { // What an encoder prints has been read back already.
-		return Edit{}, ErrNotReadBack
+	if err := t.opener.readBack(t.save, changed.Data); err != nil {
+		return Edit{}, err
 	}
 	return Edit{New: changed.New, Data: changed.Data, Sidecars: changed.Sidecars, Report: changed.Report}, nil
 }
 
-func (t Target) readsBack(data []byte) bool {
-	after := &Save{Data: data, Document: format.Open(data, t.save.options), options: t.save.options}
-	body := t.opener.Guard(after).Body
-	return body.Tree != nil && body.Kind() == t.guarded.Body.Kind() && slices.Equal(after.Layers, t.save.Layers)
+// readBack opens a changed save as a command would, and says why it is not of the same kind. It may be of a kindred
+// format, since its own has read it back already.
+func (o Opener) readBack(before *Save, data []byte) error {
+	if before.Decoder != "" { // What an encoder prints has been read back already.
+		return nil
+	}
+	after := &Save{Data: data, Document: format.Open(data, before.options), options: before.options}
+	was, now := o.Guard(before).Body, o.Guard(after).Body
+	switch {
+	case now.Tree == nil && now.Cause != "", now.Proof == format.Broken:
+		return fmt.Errorf("with that change the save would not open: %s", now.Cause)
+	case !slices.Equal(after.Layers, before.Layers):
+		return format.Mistaken(&before.Document, &after.Document)
+	case now.Tree == nil, !slices.Equal(now.Layers, was.Layers), now.IsLines() && !was.IsLines():
+		return format.Mistaken(was, now)
+	case now.Format != was.Format && (!now.IsText() || !was.IsText()):
+		return format.Mistaken(was, now)
+	}
+	return nil
 }

@@ -57,7 +57,7 @@ func (s *Save) encode(json []byte) (data []byte, err error) {
 	}
 	meant := format.Open(json, s.options)
 	if meant.Tree == nil {
-		return nil, ErrNotReadBack
+		return nil, fmt.Errorf("the edited JSON does not open: %s", meant.Cause)
 	}
 	if changes := tree.Diff(meant.Tree, after.Tree); len(changes) > 0 {
 		return nil, encoder.failure(wrongField(changes[0]), "")

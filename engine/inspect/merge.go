@@ -44,6 +44,9 @@ func (c Conflict) Merge(force bool) (Merge, error) {
 	if err != nil {
 		return Merge{}, err
 	}
+	if err := o.readBack(c.Before, result.Data); err != nil {
+		return Merge{}, err
+	}
 	merged := &api.Merged{Data: result.Data, Ours: envelope.Sum(c.Before.Data), Theirs: envelope.Sum(c.After.Data)}
 	m := Merge{Requests: []api.ResolveRequest{{Slot: c.slot, Keep: "merge", Merged: merged}}, Report: result.Report}
 	for _, s := range slots {

@@ -44,7 +44,7 @@ func (p *peeler) peel(data []byte, opts Options, depth int) Stack {
 		if !found {
 			continue
 		}
-		mayBeFollowed := inner.wrap == nil && !inner.proved || inner.members != nil // by the game's own bytes
+		mayBeFollowed := inner.wrap == nil && !inner.proved || inner.members != nil || l.readsDigits // by a digest
 		if err == nil && mayBeFollowed {
 			if outer, found, _ := p.open(&digestLayer, data, opts, depth); found {
 				opts.claim.DropTo(inUse)

@@ -33,10 +33,10 @@ var layers = []layer{
 	{name: "lz4", unwrap: unwrapSizedLZ4, weakSignature: true},
 	// This comes before those that would join its lines into one text.
 	{name: PartsName, unwrap: unwrapBase64Parts},
-	{name: "lz-string", unwrap: unwrapLZString, recipe: &recipeFuncs{
+	{name: "lz-string", unwrap: unwrapLZString, readsDigits: true, recipe: &recipeFuncs{
 		number: 8, split: splitLZString, checked: true, join: joinLZString,
 	}},
-	{name: "base64", unwrap: unwrapBase64, recipe: &recipeFuncs{number: 9, join: joinBase64}},
+	{name: "base64", unwrap: unwrapBase64, readsDigits: true, recipe: &recipeFuncs{number: 9, join: joinBase64}},
 	// This comes before header, as which the start of a stored block would pass.
 	{name: "deflate", unwrap: unwrapDeflate, recipe: noFraming.recipe(10)},
 	digestLayer, // This comes before the layers that take a game's own header, as which it would pass.
@@ -67,6 +67,8 @@ type layer struct {
 	over string
 	// weakSignature says that data which starts as this layer does, and is broken, makes a Suspect.
 	weakSignature bool
+	// readsDigits says that it would take a digest in hex, before it or after it, for more of its own text.
+	readsDigits bool
 	// recipe is nil if the layer cannot be put back byte for byte.
 	recipe *recipeFuncs
 }

@@ -66,7 +66,10 @@ func (m *merger) value(path string, base, ours, theirs *Node) Merged {
 		return Merged{Side: Ours}
 	case same(base, ours):
 		return Merged{Side: Theirs}
-	case base == nil, ours == nil, theirs == nil, !base.Branch(), base.IsVector():
+	case base == nil, ours == nil, theirs == nil:
+	case base.Key == "$rlength", base.Key == "$plength": // Odin's count of a list, which follows the merged one
+		return Merged{Side: Ours}
+	case !base.Branch(), base.IsVector():
 	case base.Kind == ours.Kind && base.Kind == theirs.Kind && base.Embedded == ours.Embedded &&
 		base.Embedded == theirs.Embedded:
 		if f, ok := newFamily(ours, theirs, base); ok {

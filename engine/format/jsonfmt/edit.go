@@ -15,12 +15,16 @@ import (
 
 // The editors of JSON and of JSON Lines.
 var (
-	Editor      = edit.Editor{Text: true, Set: writer{}.set, Children: writer{}.children}
-	LinesEditor = edit.Editor{Text: true, Set: writer{lines: true}.set, Children: writer{lines: true}.children}
+	Editor      = writer{}.editor()
+	LinesEditor = writer{lines: true}.editor()
 )
 
 // writer spells values for one of the two formats.
 type writer struct{ lines bool }
+
+func (w writer) editor() edit.Editor {
+	return edit.Editor{Text: true, Set: w.set, Children: w.children, Verify: w.checkReferences}
+}
 
 func (w writer) set(src *edit.Source, at *edit.Place, value edit.Value) ([]edit.Patch, error) {
 	switch err := w.allows(src); {

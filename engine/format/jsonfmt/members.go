@@ -18,9 +18,6 @@ func (w writer) children(src *edit.Source, at *edit.Place, change edit.Children)
 	if err := w.allows(src); err != nil {
 		return nil, err
 	}
-	if err := checkReferences(src.Root, at.Node, change); err != nil {
-		return nil, err
-	}
 	separator := ","
 	if w.lines && at.Parent == nil {
 		separator = "\n"

@@ -58,6 +58,23 @@ func TestMergeJoins(t *testing.T) {
 			`[{"id":1,"n":1},{"id":2}]`, `[{"id":2},{"id":1,"n":1}]`, `[{"id":1,"n":2},{"id":2}]`,
 			`[{"id":2},{"id":1,"n":2}]`,
 		},
+		"Odin's counts": {
+			`{"$rlength":1,"$rcontent":[{"id":1}]}`, `{"$rlength":2,"$rcontent":[{"id":1},{"id":2}]}`,
+			`{"$rlength":3,"$rcontent":[{"id":1},{"id":3},{"id":4}]}`,
+			`{"$rlength":4,"$rcontent":[{"id":1},{"id":2},{"id":3},{"id":4}]}`,
+		},
+		"Odin's ids, of which the latest counts": {
+			`{"a":[],"b":[]}`, `{"a":[{"$id":1},$iref:1],"b":[]}`, `{"a":[],"b":[{"$id":1},$iref:1]}`,
+			`{"a":[{"$id":1},$iref:1],"b":[{"$id":1},$iref:1]}`,
+		},
+		"their reference": {
+			`{"a":{"$id":"1","n":1},"b":0}`, `{"a":{"$id":"1","n":2},"b":0}`, `{"a":{"$id":"1","n":1},"b":{"$ref":"1"}}`,
+			`{"a":{"$id":"1","n":2},"b":{"$ref":"1"}}`,
+		},
+		"ids in strings": {
+			`{}`, `{"a":"{\"$id\":\"1\"}"}`, `{"b":"{\"$id\":\"1\"}"}`,
+			`{"a":"{\"$id\":\"1\"}","b":"{\"$id\":\"1\"}"}`,
+		},
 		"in place": {`[0,0,0,[1,1]]`, `[1,0,0,[2,1]]`, `[0,0,1,[1,2]]`, `[1,0,1,[2,2]]`},
 		"appended": {`["a","b"]`, `["x","b"]`, `["a","b","c"]`, `["x","b","c"]`},
 		"untouched bytes": {
@@ -122,6 +139,24 @@ func TestMergeNamesClashes(t *testing.T) {
 			if !ok || strings.Join(clash.Paths, "|") != c[3] || got != "" {
 				t.Errorf("%s: the merge is %q (%v), want a clash at %s", name, got, err, c[3])
 			}
+		}
+	}
+}
+
+func TestMergeRefusesToSpoilReferences(t *testing.T) {
+	for _, c := range [][4]string{ // base, ours, theirs, reason
+		{`{}`, `{"a":{"$id":"2"}}`, `{"b":{"$id":"2"}}`, "two objects would then have the $id 2"},
+		{`{"a":{"$id":"2"}}`, `{}`, `{"a":{"$id":"2"},"b":{"$ref":"2"}}`, "lack the object 2"},
+		{`{"a":{"$id":1}}`, `{"a":{"$id":1},"b":$iref:1}`, `{"a":null}`, "lack the object 1"},
+		{`{"x":{"$id":1}}`, `{"a":{"$id":1},"x":{"$id":2}}`, `{"x":{"$id":1},"r":$iref:1}`, "the wrong one"},
+		{`{"x":0}`, `{"a":{"@c":2},"r":{"@r":2},"x":0}`, `{"x":0,"b":{"@c":2}}`, "the wrong one"},
+		{
+			`{"x":{"$type":"1|X"}}`, `{"a":{"$type":"1|A"},"x":{"$type":"2|X"}}`,
+			`{"x":{"$type":"1|X"},"y":{"$type":1}}`, "the type 1 could lead to the wrong one",
+		},
+	} {
+		if got, err := mergeFiles(c[0], c[1], c[2]); err == nil || !strings.Contains(err.Error(), c[3]) {
+			t.Errorf("the merge of %s and %s is %q (%v), want %q", c[1], c[2], got, err, c[3])
 		}
 	}
 }

@@ -152,6 +152,9 @@ func (m *maker) changeCollection(o, like *object, node *tree.Node, change childr
 			}
 			keys = append(keys, key)
 		}
+		if !o.isHash() && usual != nil && usual.isText() && a.Value.ByUser && isNumberOrBool(a.Value.Node) {
+			a.Value = edit.Typed(a.Value.Typed, &tree.Node{Kind: tree.String})
+		}
 		item, err := m.makeNew(a, usual, false)
 		if err != nil {
 			return err
@@ -164,6 +167,8 @@ func (m *maker) changeCollection(o, like *object, node *tree.Node, change childr
 	o.keys, err = graph.Splice(o.keys, 0, change, keys)
 	return err
 }
+
+func isNumberOrBool(n *tree.Node) bool { return n.Kind == tree.Number || n.Kind == tree.Bool }
 
 // entry returns the key of a hash's new entry, and leaves its value in the addition.
 func (m *maker) entry(a *newValue, hash *tree.Node, like *value) (*value, error) {

@@ -105,6 +105,7 @@ var rubyEdits = [][]string{
 	{"set ascii é; set sjis 本; set raw 00ff01", `ascii=UTF-8:"é"; sjis=Shift_JIS:"本"; raw=ASCII-8BIT:"\x00\xFF\x01"`},
 	{"remove sjis; remove name; remove mode; remove rate; remove time", ""},
 	{"add list[0] z; remove list[2]", `list=["z", "a", nil]`},
+	{"add list[0] z; remove list[1]; remove list[1]; remove list[1]; add list 7", `list=["z", "7"]`},
 	{"remove party[0]", "party=[" + bo + ", " + cy + "]; leads=0"},
 	{
 		`add party[0] {"name":"Di","speed":2}`,

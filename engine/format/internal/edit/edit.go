@@ -32,7 +32,9 @@ type Editor struct {
 	// RewriteGraph is Rewrite for a format whose tree may show one object twice. It also returns the changes that the
 	// tree then shows besides those that were asked for.
 	RewriteGraph func(src *Source, changes []Change) (payload []byte, echoes []Change, err error)
-	// Refusal says why a format that has none of those cannot be edited.
+	// Verify may refuse all the changes together, by the tree that they lead to.
+	Verify func(src *Source, changes []Change, after *tree.Node) error
+	// Refusal says why a format that has no way to write cannot be edited.
 	Refusal string
 
 	// Text says that offsets and patches are in the payload's text, as UTF-8 with no byte order mark.

@@ -11,6 +11,7 @@ import (
 	"savescope/engine/format/internal/edit"
 	"savescope/engine/format/internal/godot"
 	"savescope/engine/format/internal/lex"
+	"savescope/engine/format/internal/textline"
 	"savescope/engine/tree"
 )
 
@@ -67,7 +68,7 @@ type editor struct {
 func newEditor(src *edit.Source) editor {
 	e := editor{src: src, lineEnd: "\n"}
 	first := len(lex.FirstLine(src.Data))
-	if end := src.Data[first:afterLine(src.Data, first)]; len(end) > 0 {
+	if end := src.Data[first:textline.Next(src.Data, first)]; len(end) > 0 {
 		e.lineEnd = string(end)
 	}
 	e.airy = bytes.Contains(src.Data, []byte(e.lineEnd+e.lineEnd))

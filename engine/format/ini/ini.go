@@ -10,6 +10,7 @@ import (
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/lex"
+	"savescope/engine/format/internal/textline"
 	"savescope/engine/layer/textenc"
 	"savescope/engine/tree"
 )
@@ -72,7 +73,7 @@ func choose(src []byte) (p parser, claimed bool) {
 
 // endsInHeader reports whether the last line opens a section's name, and neither closes it nor ends.
 func endsInHeader(src []byte) bool {
-	last := src[bytes.LastIndexAny(src, "\r\n")+1:]
+	last := src[textline.Start(src, len(src)):]
 	return bytes.HasPrefix(last, []byte("[")) && !bytes.Contains(last, []byte("]"))
 }
 
@@ -116,22 +117,13 @@ func (p *parser) strayLine() {
 // recordLines says that the last value takes the lines from that of an offset to the cursor's.
 func (p *parser) recordLines(from int) {
 	if p.b.Editing() {
-		p.open.end = afterLine(p.Data, p.At)
+		p.open.end = textline.Next(p.Data, p.At)
 		p.b.Member(lineStart(p.Data, from), p.open.end)
 	}
 }
 
 // lineStart goes back over the indentation before an offset.
 func lineStart(src []byte, at int) int { return len(bytes.TrimRight(src[:at], " \t")) }
-
-// afterLine returns the offset at which the next line starts.
-func afterLine(src []byte, at int) int {
-	at += len(lex.FirstLine(src[at:]))
-	if bytes.HasPrefix(src[at:], []byte("\r\n")) {
-		at++
-	}
-	return min(at+1, len(src))
-}
 
 // endsLine reports whether only space or a comment is left of a line. The comment needs a space before it,
 // since 1;2;3 is a value.

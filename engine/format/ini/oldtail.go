@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"savescope/engine/format/internal/lex"
+	"savescope/engine/format/internal/textline"
 )
 
 // HasOldTail looks for an old tail in INI, which takes nearly any line and so seldom stops parsing.
@@ -19,7 +20,7 @@ func HasOldTail(src, before []byte, own int) bool {
 		start := scan(src[:own], true, nil)
 		return scan(src, true, nil).Err != nil && (start.Err == nil || start.Left() == 0 && start.Early())
 	}
-	lineStart := bytes.LastIndexAny(src[:own], "\r\n") + 1
+	lineStart := textline.Start(src, own)
 	ownLine := scan(src[:own+len(lex.FirstLine(src[own:]))], false, nil)
 	return strays(src) > strays(before) && ownLine.stray > strays(src[:lineStart])
 }

@@ -6,6 +6,7 @@ import (
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/lex"
+	"savescope/engine/format/internal/textline"
 	"savescope/engine/tree"
 )
 
@@ -23,7 +24,7 @@ func (p *parser) plainValue(key int) {
 	}
 	to = lineStart(p.Data, p.At)
 	var text []byte
-	for at := from; p.b != nil && at < to; at = afterLine(p.Data, at) {
+	for at := from; p.b != nil && at < to; at = textline.Next(p.Data, at) {
 		text = append(append(text, bytes.TrimSpace(lex.FirstLine(p.Data[at:]))...), '\n')
 	}
 	p.b.Text(tree.String, bytes.TrimSuffix(text, []byte("\n")))
@@ -32,7 +33,7 @@ func (p *parser) plainValue(key int) {
 
 // continuation takes the indented lines in which Python's configparser goes on with a value, if there are any.
 func (p *parser) continuation() (found bool) {
-	for at := afterLine(p.Data, p.At); at < len(p.Data) && isBlank(p.Data[at]); at = afterLine(p.Data, at) {
+	for at := textline.Next(p.Data, p.At); at < len(p.Data) && isBlank(p.Data[at]); at = textline.Next(p.Data, at) {
 		line := lex.FirstLine(p.Data[at:])
 		text := bytes.TrimSpace(line)
 		if len(text) == 0 {

@@ -7,6 +7,7 @@ import (
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/godot"
 	"savescope/engine/format/internal/lex"
+	"savescope/engine/format/internal/textline"
 	"savescope/engine/tree"
 )
 
@@ -92,7 +93,7 @@ func (p *parser) endHeader() {
 	if !p.b.Editing() {
 		return
 	}
-	p.open.inner = afterLine(p.Data, p.At)
+	p.open.inner = textline.Next(p.Data, p.At)
 	next := afterEmptyLines(p.Data, p.open.inner)
 	if next < len(p.Data) && p.Data[next] != '[' {
 		p.open.inner = next

@@ -162,8 +162,8 @@ func number(name string, value edit.Value) (string, error) {
 		text = "inf"
 	case math.IsInf(v, -1):
 		text = "-1e999" // the releases have no word for it in common
-	case !strings.ContainsAny(text, ".e") && (name != typeReal || math.Abs(v) > math.MaxInt32):
-		text += ".0"
+	case name != typeReal || math.Abs(v) > math.MaxInt32:
+		text = decode.FormatWithPoint(v, 64)
 	}
 	return text, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/lex"
+	"savescope/engine/format/internal/textline"
 	"savescope/engine/layer/textenc"
 	"savescope/engine/tree"
 )
@@ -45,7 +46,7 @@ func scanValues(src []byte, b *decode.Builder) literalParser {
 			p.Fail(decode.ErrSyntax)
 		}
 		if p.Err == nil && b.Editing() {
-			b.Member(lineStart(src, from), afterLine(src, p.At))
+			b.Member(lineStart(src, from), textline.Next(src, p.At))
 		}
 	}
 	if b.Mark() > 1 {

@@ -4,10 +4,6 @@ package lines
 
 import (
 	"bytes"
-	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/lex"
@@ -27,7 +23,7 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 			line = number // GameMaker writes a space after it
 		}
 		if t.legacy {
-			b.Leaf(tree.String, fromLegacy(line))
+			b.Leaf(tree.String, lex.FromWestern(line))
 		} else {
 			b.Text(tree.String, line)
 		}
@@ -48,18 +44,4 @@ var numberBytes = lex.ByteSet("0123456789.-")
 
 func isNumber(line []byte) bool {
 	return len(line) > 0 && lex.IsDigit(line[len(line)-1]) && lex.SkipBytes(line, 0, &numberBytes) == len(line)
-}
-
-// fromLegacy reads a line as Windows-1252. The five bytes that have no character there keep their numbers, so that
-// different lines never look the same.
-func fromLegacy(line []byte) string {
-	var text strings.Builder
-	for _, c := range line {
-		r := charmap.Windows1252.DecodeByte(c)
-		if r == utf8.RuneError {
-			r = rune(c)
-		}
-		text.WriteRune(r)
-	}
-	return text.String()
 }

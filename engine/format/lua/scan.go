@@ -165,7 +165,7 @@ func (p *parser) string() {
 			s = strings.TrimPrefix(newlines.Replace(string(body)), "\n")
 		}
 	} else if p.quoted() && p.b != nil {
-		s = unescape(p.text[start+1 : p.At-1])
+		s = lex.Unescape(p.text[start+1:p.At-1], appendEscape)
 	}
 	if p.Err == nil && utf8.ValidString(s) {
 		p.b.Leaf(tree.String, s)
@@ -192,21 +192,6 @@ func (p *parser) quoted() bool {
 	}
 	p.stuck()
 	return false
-}
-
-func unescape(s string) string {
-	var out []byte
-	for {
-		before, after, found := strings.Cut(s, `\`)
-		if !found && out == nil {
-			return s
-		}
-		out = append(out, before...)
-		if after == "" {
-			return string(out)
-		}
-		out, s = appendEscape(out, after)
-	}
 }
 
 // appendEscape appends what the text after a backslash stands for, and returns the rest. As in Lua 5.1,

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"savescope/engine/format/internal/decode"
+	"savescope/engine/format/internal/lex"
 	"savescope/engine/tree"
 )
 
@@ -61,10 +62,6 @@ var legacyEncodings = map[string]encoding.Encoding{
 	"UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 }
 
-func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(c rune) bool { return c >= utf8.RuneSelf })
-}
-
 // text returns a string or a symbol as UTF-8, or as Bytes if it is no text that we can read.
 func (o *object) text() (tree.Kind, string) {
 	name := o.encodingName()
@@ -78,7 +75,7 @@ func (o *object) text() (tree.Kind, string) {
 		if utf8.ValidString(o.data) && !strings.Contains(o.data, "\x00") && !strings.HasPrefix(o.data, version) {
 			return tree.String, o.data
 		}
-	case name == encodingUTF8 && utf8.ValidString(o.data), isASCII(o.data):
+	case name == encodingUTF8 && utf8.ValidString(o.data), lex.IsASCII(o.data):
 		return tree.String, o.data
 	}
 	return tree.Bytes, o.data
@@ -97,7 +94,7 @@ func (o *object) setText(text string) (err error) {
 		if o.data, err = legacy.NewEncoder().String(text); err != nil {
 			return fmt.Errorf("it is text in %s, which cannot spell %q", name, text)
 		}
-	case name == "", name == encodingUTF8, isASCII(text):
+	case name == "", name == encodingUTF8, lex.IsASCII(text):
 	case name == encodingASCII:
 		o.extras = append([]variable{encodingExtra(kindTrue)}, o.extras[1:]...)
 	default:

@@ -7,6 +7,7 @@ import (
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/edit"
 	"savescope/engine/format/internal/loose"
+	"savescope/engine/format/internal/textline"
 	"savescope/engine/tree"
 )
 
@@ -79,5 +80,5 @@ func copied(value edit.Value) []byte {
 	for i := range members {
 		members[i] = value.From.Member(&value.Node.Children[i])
 	}
-	return bytes.Join(members, []byte(loose.Newline(value.From.Data)))
+	return bytes.Join(members, []byte(textline.Break(value.From.Data)))
 }

@@ -56,7 +56,7 @@ func (p *parser) document() {
 	if p.Left() > 0 {
 		p.stuck()
 	}
-	groupRepeated(p.b, 0)
+	p.b.GroupRepeated(0)
 	p.b.Close(tree.Object, 0)
 	p.b.SpanAs(p.header.end, len(p.Data), formDocument)
 	p.b.Inner(p.header.end, len(p.Data))

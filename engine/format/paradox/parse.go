@@ -238,35 +238,9 @@ func (p *parser) block(depth int) {
 		}
 		p.b.Close(tree.List, mark)
 	} else {
-		groupRepeated(p.b, mark)
+		p.b.GroupRepeated(mark)
 		p.b.Close(tree.Object, mark)
 	}
 	p.b.SpanAs(start, p.At, formBlock)
 	p.b.Inner(start+1, p.At-1)
-}
-
-// groupRepeated makes members that share a key one list, where the first of them was.
-func groupRepeated(b *decode.Builder, mark int) {
-	if b.Last() == nil || b.Mark()-mark < 2 {
-		return
-	}
-	members, places := b.Since(mark), map[string]int{}
-	grouped := members[:0]
-	for _, member := range members {
-		place, repeated := places[member.Key]
-		if !repeated {
-			places[member.Key] = len(grouped)
-			grouped = append(grouped, member)
-			continue
-		}
-		list := &grouped[place]
-		if !list.Repeated {
-			first := *list
-			first.Key = ""
-			*list = tree.Node{Key: member.Key, Kind: tree.List, Repeated: true, Children: []tree.Node{first}}
-		}
-		member.Key = ""
-		list.Children = append(list.Children, member)
-	}
-	b.Drop(mark + len(grouped))
 }

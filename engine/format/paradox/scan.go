@@ -5,8 +5,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/lex"
 )
@@ -132,18 +130,10 @@ func (p *parser) content(t token) string {
 			s = unescaper.Replace(s)
 		}
 	}
-	if isASCII(s) || !p.western && utf8.ValidString(s) {
+	if lex.IsASCII(s) || !p.western && utf8.ValidString(s) {
 		return s
 	}
-	runes := make([]byte, 0, 2*len(s))
-	for i := range len(s) {
-		runes = utf8.AppendRune(runes, charmap.Windows1252.DecodeByte(s[i]))
-	}
-	return string(runes)
-}
-
-func isASCII(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
+	return lex.FromWestern(s)
 }
 
 // isNumber reports whether a word is a decimal number. A date has more points, and 007 is a name.

@@ -156,7 +156,7 @@ func (s speller) text(text string, quoted bool) (string, error) {
 	if quoted {
 		text = `"` + escaper.Replace(text) + `"`
 	}
-	if isASCII(text) || !readHeader(s.src.Data).isWestern(s.src.Data) {
+	if lex.IsASCII(text) || !readHeader(s.src.Data).isWestern(s.src.Data) {
 		return text, nil
 	}
 	encoded, err := charmap.Windows1252.NewEncoder().String(text)

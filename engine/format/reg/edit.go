@@ -9,6 +9,7 @@ import (
 
 	"savescope/engine/format/internal/edit"
 	"savescope/engine/format/internal/loose"
+	"savescope/engine/format/internal/textline"
 	"savescope/engine/tree"
 )
 
@@ -75,14 +76,14 @@ func children(src *edit.Source, at *edit.Place, change edit.Children) (patches [
 func lines(src *edit.Source, at int, text []byte) edit.Patch {
 	at = min(at, len(bytes.TrimRight(src.Data, "\x00")))
 	if len(text) > 0 && src.Data[at-1] != '\n' {
-		text = slices.Concat([]byte(loose.Newline(src.Data)), text)
+		text = slices.Concat([]byte(textline.Break(src.Data)), text)
 	}
 	return edit.Insert(at, text)
 }
 
 // addition returns the lines of a new value, or of a new registry key.
 func (s speller) addition(at *edit.Place, a edit.Addition) (string, error) {
-	newline := loose.Newline(s.src.Data)
+	newline := textline.Break(s.src.Data)
 	isPref := s.holdsPrefs(at.Node)
 	switch {
 	case a.Value.From != nil:
@@ -155,5 +156,5 @@ func (s speller) entry(key string, value edit.Value, isPref bool) (string, error
 	}
 	s.column = len(name)
 	text, err := s.natural(value, isPref)
-	return name + text + loose.Newline(s.src.Data), err
+	return name + text + textline.Break(s.src.Data), err
 }

@@ -3,7 +3,8 @@ package reg
 import (
 	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"savescope/engine/format/internal/lex"
 )
 
 const hashMark = "_h"
@@ -26,12 +27,8 @@ func prefName(name string) (string, bool) {
 	}
 	key := name[:at]
 	_, err := strconv.ParseUint(name[at+len(hashMark):], 10, 32)
-	if err == nil && (hashedName(key) == name || !isASCII(key)) {
+	if err == nil && (hashedName(key) == name || !lex.IsASCII(key)) {
 		return key, true
 	}
 	return name, false
-}
-
-func isASCII(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
 }

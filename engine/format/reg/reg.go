@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/lex"
 	"savescope/engine/layer/textenc"
@@ -221,17 +219,9 @@ func (p *parser) decoded(raw []byte) string {
 	case p.b == nil:
 		return ""
 	case p.western:
-		return fromWestern(raw)
+		return lex.FromWestern(raw)
 	}
 	return string(raw)
-}
-
-func fromWestern(raw []byte) string {
-	var text strings.Builder
-	for _, c := range raw {
-		text.WriteRune(charmap.Windows1252.DecodeByte(c))
-	}
-	return text.String()
 }
 
 // Closure finds nothing, since no bracket stays open from one line to the next.

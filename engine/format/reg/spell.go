@@ -11,7 +11,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"savescope/engine/format/internal/edit"
-	"savescope/engine/format/internal/loose"
+	"savescope/engine/format/internal/lex"
+	"savescope/engine/format/internal/textline"
 	"savescope/engine/layer/textenc"
 	"savescope/engine/tree"
 )
@@ -113,7 +114,7 @@ func (s speller) hex(kind uint64, data []byte) string {
 	if kind != typeBytes {
 		out = fmt.Appendf(nil, "hex(%x):", kind)
 	}
-	column, continuation := s.column+len(out), `\`+loose.Newline(s.src.Data)+"  "
+	column, continuation := s.column+len(out), `\`+textline.Break(s.src.Data)+"  "
 	for i, c := range data {
 		out = fmt.Appendf(out, "%02x", c)
 		if i == len(data)-1 {
@@ -136,7 +137,7 @@ func quote(text string) string { return `"` + escaper.Replace(text) + `"` }
 // encoded returns text for the file itself. Windows reads one that has no byte order mark in its code page.
 func (s speller) encoded(text string) (string, error) {
 	payload := s.src.Payload
-	if isASCII(text) || !textenc.Detect(payload).Plain() || !dialectOf(payload).western && !isASCII(string(payload)) {
+	if lex.IsASCII(text) || !textenc.Detect(payload).Plain() || !dialectOf(payload).western && !lex.IsASCII(string(payload)) {
 		return text, nil
 	}
 	return toWestern(text)

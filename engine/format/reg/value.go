@@ -165,7 +165,7 @@ func (p *parser) float(v float64) {
 // hexText returns nothing for bytes that are no text.
 func (d dialect) hexText(data []byte) string {
 	if d.old {
-		return fromWestern(data)
+		return lex.FromWestern(data)
 	}
 	if len(data)%2 != 0 {
 		return ""

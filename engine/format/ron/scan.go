@@ -170,21 +170,6 @@ func (p *parser) rawEnd(hashes int) int {
 	return p.At
 }
 
-func unescape(s string) string {
-	var out []byte
-	for {
-		before, after, found := strings.Cut(s, `\`)
-		if !found && out == nil {
-			return s
-		}
-		out = append(out, before...)
-		if after == "" {
-			return string(out)
-		}
-		out, s = appendEscape(out, after)
-	}
-}
-
 // appendEscape appends what the text after a backslash stands for, and returns the rest.
 func appendEscape(out []byte, s string) ([]byte, string) {
 	if s[0] == 'x' && len(s) >= 3 {

@@ -3,7 +3,6 @@ package ron
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -133,9 +132,5 @@ func spellFloat(v edit.Value, suffix string) (string, error) {
 		bits = 32
 	}
 	f, err := v.Float(bits)
-	text := strings.Replace(decode.FormatFloat(f, bits), "Infinity", "inf", 1)
-	if !math.IsNaN(f) && !math.IsInf(f, 0) && !strings.ContainsAny(text, ".e") {
-		text += ".0"
-	}
-	return text + suffix, err
+	return strings.Replace(decode.FormatWithPoint(f, bits), "Infinity", "inf", 1) + suffix, err
 }

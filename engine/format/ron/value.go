@@ -237,7 +237,7 @@ func (p *parser) string() uint8 {
 		s = p.text[from:to]
 	}
 	if !raw {
-		s = unescape(s)
+		s = lex.Unescape(s, appendEscape)
 	}
 	isChar := p.Data[to] == '\''
 	if isChar && to-from > utf8.UTFMax && p.Data[from] != '\\' { // a string of Python's or JavaScript's

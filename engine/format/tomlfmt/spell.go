@@ -151,7 +151,7 @@ func quote(text string, form uint8) string {
 
 func spellFloat(v edit.Value) (string, error) {
 	f, err := v.Float(64)
-	text := decode.FormatFloat(f, 64)
+	text := decode.FormatWithPoint(f, 64)
 	switch {
 	case math.IsNaN(f):
 		text = "nan"
@@ -159,8 +159,6 @@ func spellFloat(v edit.Value) (string, error) {
 		text = strings.Replace(text, "Infinity", "inf", 1)
 	case formOfWord([]byte(v.Node.Text)) == formFloat:
 		text = v.Node.Text
-	case !strings.ContainsAny(text, ".e"):
-		text += ".0"
 	}
 	return text, err
 }

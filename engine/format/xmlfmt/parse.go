@@ -102,7 +102,7 @@ func (p *parser) element(depth int) {
 		}
 	}
 	if branch {
-		groupRepeated(p.b, mark)
+		p.b.GroupRepeated(mark)
 		p.b.Close(tree.Object, mark)
 	}
 	if p.b.Mark() > mark && depth > 0 {

@@ -16,7 +16,6 @@ import (
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/lex"
 	"savescope/engine/layer/textenc"
-	"savescope/engine/tree"
 )
 
 var declaredCharset = regexp.MustCompile(`^<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)["']`)
@@ -90,33 +89,6 @@ func Read(payload []byte, b *decode.Builder) (decode.Reading, bool) {
 		r = r.Doubted()
 	}
 	return r, true
-}
-
-// groupRepeated makes members that share a name one list, where the first of them was.
-func groupRepeated(b *decode.Builder, mark int) {
-	if b.Last() == nil || b.Mark()-mark < 2 {
-		return
-	}
-	members, places := b.Since(mark), map[string]int{}
-	grouped := members[:0]
-	for _, member := range members {
-		place, repeated := places[member.Key]
-		if !repeated {
-			places[member.Key] = len(grouped)
-			grouped = append(grouped, member)
-			continue
-		}
-		list := &grouped[place]
-		if list.Kind != tree.List { // no element is a List by itself
-			first := *list
-			first.Key = ""
-			*list = tree.Node{Key: member.Key, Kind: tree.List, Repeated: true}
-			list.Children = append(list.Children, first)
-		}
-		member.Key = ""
-		list.Children = append(list.Children, member)
-	}
-	b.Drop(mark + len(grouped))
 }
 
 // Closure counts the tags that have the document element's name.

@@ -44,3 +44,12 @@ func FormatFloat(v float64, bits int) string {
 	}
 	return strconv.FormatFloat(v, 'f', -1, bits)
 }
+
+// FormatWithPoint is FormatFloat for a text in which a number with no point and no exponent would be an integer.
+func FormatWithPoint(v float64, bits int) string {
+	text := FormatFloat(v, bits)
+	if strings.Trim(text, "-0123456789") == "" {
+		return text + ".0"
+	}
+	return text
+}

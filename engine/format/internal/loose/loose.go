@@ -12,6 +12,7 @@ import (
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/edit"
 	"savescope/engine/format/internal/lex"
+	"savescope/engine/format/internal/textline"
 	"savescope/engine/tree"
 )
 
@@ -130,15 +131,7 @@ func (l *list) lines(m member) (decode.Range, bool) {
 	return decode.Range{From: start, To: end}, l.Skip(line, 0) == len(line)-1
 }
 
-func (l *list) newline() string { return Newline(l.data) }
-
-// Newline returns what a text ends its lines with.
-func Newline(data []byte) string {
-	if at := bytes.IndexByte(data, '\n'); at > 0 && data[at-1] == '\r' {
-		return "\r\n"
-	}
-	return "\n"
-}
+func (l *list) newline() string { return textline.Break(l.data) }
 
 // gap returns what goes between two members on a line.
 func (l *list) gap() string {

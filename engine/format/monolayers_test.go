@@ -54,9 +54,7 @@ func TestMonoLoadsItsWrappedSavesAfterAnEdit(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	run := func(program string, args ...string) string {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("%s is not installed", program)
-		}
+		testkit.Need(t, program)
 		cmd := exec.CommandContext(t.Context(), program, args...)
 		cmd.Dir = dir
 		out, err := cmd.CombinedOutput()

@@ -3,26 +3,12 @@ package layer
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"savescope/engine/internal/testkit"
 )
-
-// piped runs a program on some input, and skips the test if there is no such program.
-func piped(t *testing.T, input []byte, program string, args ...string) []byte {
-	t.Helper()
-	if _, err := exec.LookPath(program); err != nil {
-		t.Skipf("%s is not installed", program)
-	}
-	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Stdin, cmd.Env = bytes.NewReader(input), append(os.Environ(), "XDG_DATA_HOME="+t.TempDir())
-	out, err := cmd.Output()
-	testkit.Must(t, err)
-	return out
-}
 
 func TestLZ4FramesKeepTheirSettings(t *testing.T) {
 	t.Parallel()
@@ -31,14 +17,14 @@ func TestLZ4FramesKeepTheirSettings(t *testing.T) {
 	testkit.Must(t, os.WriteFile(path, old, 0o600))
 	const independent = 1 << 5
 	for _, flags := range [][]string{{}, {"-B4", "-BD"}, {"-B5", "-BX", "--content-size"}, {"--no-frame-crc"}} {
-		file := piped(t, nil, "lz4", append(flags, "-c", path)...)
+		file := testkit.Run(t, nil, "lz4", append(flags, "-c", path)...)
 		s := Unwrap(file, Options{})
 		if !bytes.Equal(s.Payload, old) || s.Proved == slices.Contains(flags, "--no-frame-crc") {
 			t.Fatalf("%q: %q, proved %v, %v", flags, kind(s), s.Proved, s.Err)
 		}
 		again := made(s.Rewrap(edited))
 		sameSettings := again[4] == file[4]|independent && again[5] == file[5]
-		if !sameSettings || !bytes.Equal(piped(t, again, "lz4", "-d"), edited) {
+		if !sameSettings || !bytes.Equal(testkit.Run(t, again, "lz4", "-d"), edited) {
 			t.Errorf("%q: %x is put back as %x", flags, file[:7], again[:7])
 		}
 	}
@@ -71,7 +57,7 @@ func TestLOVEReadsItsLZ4OnceItIsPutBack(t *testing.T) {
 		} {
 			testkit.Must(t, os.WriteFile(filepath.Join(game, name), []byte(code), 0o600))
 		}
-		return piped(t, input, "love", game)
+		return testkit.Run(t, input, "love", game)
 	}
 	old, edited := []byte("return {gold=1}"), testkit.Save(1000, 0)
 	s := Unwrap(love(old, "compress"), Options{})

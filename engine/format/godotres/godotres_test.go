@@ -55,7 +55,7 @@ func TestGodot4(t *testing.T) {
 	if !bytes.Equal(got, want) {
 		t.Errorf("it is\n%q, want\n%q", got, want)
 	}
-	formattest.WantCommandsRefused(t, data, map[string]string{
+	formattest.WantRefusals(t, data, map[string]string{
 		"set resource.a[1] ExtResource(1)": "has no", "remove sub_resource[0]": "by position",
 		"remove ext_resource": "by position", "set sub_resource[0].@id x": "refer", "set resource.a[2].x 0.5": "whole",
 		"remove resource.type": "cannot be removed",
@@ -108,7 +108,7 @@ func TestGodotLoadsEditsAndMerges(t *testing.T) {
 		"add sub_resource[0].resource_name axe", "add resource.items SubResource(1)", "set sub_resource[0].extra 8")
 	for file := range files {
 		base := testkit.Read(t, filepath.Join(dir, file))
-		formattest.WantCommandsRefused(t, base, formattest.GodotRefusals(prefix))
+		formattest.WantRefusals(t, base, formattest.GodotRefusals(prefix))
 		formattest.WriteIn(t, dir, file, formattest.AfterCommands(t, base, edits...))
 		ours, theirs := formattest.AfterCommands(t, base, edits[0]), formattest.AfterCommands(t, base, edits[1:]...)
 		formattest.WriteIn(t, dir, "merged-"+file, formattest.MergedSaves(t, base, ours, theirs))

@@ -1,7 +1,6 @@
 package ini_test
 
 import (
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -95,16 +94,16 @@ func TestAMergeTakesEachOfThoseEdits(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	formattest.WantCommandsRefused(t, []byte("[a]\nk=x y\nn=1\n"), map[string]string{
+	formattest.WantRefusals(t, []byte("[a]\nk=x y\nn=1\n"), map[string]string{
 		"set a.k x\n[b]": "one line", "set a.n x": "a number", "add top 1": "in sections",
 		`add a."x=y" 1`: "cannot be a key",
 		"add a.k 1":     "already", "set a 1": "fields",
 	})
-	formattest.WantCommandsRefused(t, []byte("[a]\n\nv=Vector2i(1, 2)\nl=Array[int]([])\n"), map[string]string{
+	formattest.WantRefusals(t, []byte("[a]\n\nv=Vector2i(1, 2)\nl=Array[int]([])\n"), map[string]string{
 		"set a.v.x 0.5": "whole number", "add a.l x": "whole number", "set a.v Vector3(1, 2, 3)": "[x, y]",
 	})
 	formattest.WantCommandRefused(t, []byte("[a]\nk=caf\xe9\nj=x y\n"), "set a.j é", "code page")
-	formattest.WantCommandsRefused(t, []byte(resourceSample), map[string]string{
+	formattest.WantRefusals(t, []byte(resourceSample), map[string]string{
 		"remove sub_resource[0]": `SubResource("R_1") would`, "remove ext_resource": `ExtResource("1_a") would`,
 		`set resource.bag[0] SubResource("R_9")`: "R_9", "add resource.bag 5": "neither",
 		"remove resource":         "could not load",
@@ -141,7 +140,7 @@ f.close()`)
 		if prefix != "" {
 			base = formattest.AfterCommands(t, base, "add s.pet null") // a ConfigFile leaves it out
 		}
-		formattest.WantCommandsRefused(t, base, formattest.GodotRefusals(prefix))
+		formattest.WantRefusals(t, base, formattest.GodotRefusals(prefix))
 		formattest.WriteIn(t, dir, file, formattest.AfterCommands(t, base, edits...))
 		ours, theirs := formattest.AfterCommands(t, base, edits[0]), formattest.AfterCommands(t, base, edits[1:]...)
 		formattest.WriteIn(t, dir, file+"-merged", formattest.MergedSaves(t, base, ours, theirs))
@@ -164,16 +163,9 @@ f.close()`)
 }
 
 func TestConfigparserLoadsEdits(t *testing.T) {
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip("it needs the python3 program")
-	}
 	python := func(input []byte, code string) []byte {
-		cmd := exec.Command("python3", "-X", "utf8", "-c",
-			"import configparser, sys\nc = configparser.ConfigParser()\n"+code)
-		cmd.Stdin = strings.NewReader(string(input))
-		out, err := cmd.Output()
-		testkit.Must(t, err)
-		return out
+		const start = "import configparser, sys\nc = configparser.ConfigParser()\n"
+		return testkit.Run(t, input, "python3", "-X", "utf8", "-c", start+code)
 	}
 	data := python(nil, `c["p"] = {"gold": 5, "name": "Ada L", "on": True, "diary": "a\n\nb", "old": "x\ny"}`+
 		"\nc.write(sys.stdout)")

@@ -82,9 +82,7 @@ var luaEdits = []string{
 func TestLuaAndLOVELoadOurEdits(t *testing.T) {
 	for program, script := range map[string]string{"lua5.4": "testdata/main.lua", "love": "testdata"} {
 		t.Run(program, func(t *testing.T) {
-			if _, err := exec.LookPath(program); err != nil {
-				t.Skip(program, "is not installed")
-			}
+			testkit.Need(t, program)
 			dir := t.TempDir()
 			save := filepath.Join(dir, "save.jkr")
 			run := func(step string) string {

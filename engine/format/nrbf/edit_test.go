@@ -131,7 +131,7 @@ func TestMonoLoadsEditsAndMerges(t *testing.T) {
 		loadings = append(loadings, formattest.Loadings(t, fixture(t, name), edits)...)
 	}
 	game := filepath.Join(t.TempDir(), "Game.exe")
-	formattest.Output(t, "mcs", "-main:Load", "-out:"+game, "testdata/make.cs", "testdata/load.cs")
+	testkit.Run(t, nil, "mcs", "-main:Load", "-out:"+game, "testdata/make.cs", "testdata/load.cs")
 	formattest.WantLoaded(t, loadings, "mono", game)
 }
 

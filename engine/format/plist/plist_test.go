@@ -31,9 +31,7 @@ func TestBothKindsHaveOneTree(t *testing.T) {
 // The binary file has one object for every 5, one for "gold" as a key and a value, and one for both lists.
 // The long list needs wider references.
 func TestPythonReadsOurEdits(t *testing.T) {
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip("python3 is not installed")
-	}
+	testkit.Need(t, "python3")
 	many := make([]string, 300)
 	for i := range many {
 		many[i] = fmt.Sprint(i)

@@ -39,9 +39,7 @@ var asked = layer.Options{Format: "protobuf", MaxPayload: 1 << 20}
 
 func protoc(t *testing.T, direction string, input []byte) []byte {
 	t.Helper()
-	if _, err := exec.LookPath("protoc"); err != nil {
-		t.Skipf("it needs protoc: %v", err)
-	}
+	testkit.Need(t, "protoc")
 	cmd := exec.Command("protoc", "--"+direction+"=Save", "save.proto")
 	cmd.Dir, cmd.Stdin = t.TempDir(), bytes.NewReader(input)
 	testkit.Must(t, os.WriteFile(filepath.Join(cmd.Dir, "save.proto"), []byte(schema), 0o600))

@@ -150,7 +150,7 @@ func TestPythonReadsTheEdits(t *testing.T) {
 	const script = `s = tomllib.load(sys.stdin.buffer); h = s["hero"]
 print(ascii([s["title"], h["speed"], h["at"], s["saved"].year, s["world"]["size"], s["quests"][0], h["bag"]]))`
 	const want = `['\xe9\t"\\\x1b\n', 1000.0, {'x': 16, 'y': 7.0}, 2030, 3, {'id': 0, 'time': 0.0}, ['key']]` + "\n"
-	if got := formattest.Interpret(t, []string{"python3", "-c"}, "import sys, tomllib", script, text); got != want {
+	if got := formattest.RunPython(t, "tomllib", script, text); got != want {
 		t.Errorf("Python reads\n%s, want\n%s", got, want)
 	}
 }

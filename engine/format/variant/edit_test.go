@@ -36,7 +36,7 @@ func TestGodotLoadsEditsAndMerges(t *testing.T) {
 	formattest.RunGodot(t, dir, write)
 	for _, w := range ways {
 		base, edits := testkit.Read(t, filepath.Join(dir, w.name)), formattest.GodotEdits("")
-		formattest.WantCommandsRefused(t, base, formattest.GodotRefusals(""))
+		formattest.WantRefusals(t, base, formattest.GodotRefusals(""))
 		formattest.WriteIn(t, dir, w.name, formattest.AfterCommands(t, base, edits...))
 		ours, theirs := formattest.AfterCommands(t, base, edits[0]), formattest.AfterCommands(t, base, edits[1:]...)
 		formattest.WriteIn(t, dir, w.name+"-merged", formattest.MergedSaves(t, base, ours, theirs))
@@ -70,9 +70,9 @@ func TestEditsOfGodot4KeepTheTypes(t *testing.T) {
 			t.Errorf("%s gives\n% x, want\n% x", c.edit, got, c.after)
 		}
 	}
-	formattest.WantCommandsRefused(t, stored(w(28|1<<16, 2, 0)), map[string]string{"add [0] x": "whole number"})
-	formattest.WantCommandsRefused(t, stored(w(28|2<<16), s("Node"), w(1, 0)), map[string]string{"set [0] 1": "object"})
-	formattest.WantCommandsRefused(t, slices.Concat(stored(w(2, 1)), stored(w(2, 2))),
+	formattest.WantRefusals(t, stored(w(28|1<<16, 2, 0)), map[string]string{"add [0] x": "whole number"})
+	formattest.WantRefusals(t, stored(w(28|2<<16), s("Node"), w(1, 0)), map[string]string{"set [0] 1": "object"})
+	formattest.WantRefusals(t, slices.Concat(stored(w(2, 1)), stored(w(2, 2))),
 		map[string]string{"add [0] {}": "Godot 3's or Godot 4's", "remove [0]": "no list"})
 	const unknownType = 39
 	formattest.WantCommandRefused(t, stored(w(27, 2, 4), s("hp"), w(2, 5, unknownType, 0)),

@@ -167,7 +167,7 @@ const wantRead = `[999,2.0,"new\nlines",true,["b","no","123","a: b","","\u00e9 \
 
 func TestPythonReadsTheEdits(t *testing.T) {
 	run := func(script, input string) string {
-		return formattest.Interpret(t, []string{"python3", "-c"}, "import json, sys, yaml", script, input)
+		return formattest.RunPython(t, "yaml", script, input)
 	}
 	saved := run(`town = [1]
 print(yaml.dump(dict(gold=1, speed=0.5, story="a\nb " * 40, home=town, last=town, words=["a", "b"])))`, "")
@@ -182,7 +182,7 @@ print(json.dumps([s["gold"], s["speed"], s["story"], s["home"] is s["last"], s["
 func TestRubyReadsTheEdits(t *testing.T) {
 	run := func(script, input string) string {
 		const start = `require "json"; require "yaml"; Save = Struct.new(:gold, :speed, :story, :home, :last, :words)`
-		return formattest.Interpret(t, []string{"ruby", "-e"}, start, script, input)
+		return formattest.RunScript(t, input, "ruby", "-e", start+"\n"+script)
 	}
 	saved := run(`town = {name: :docks}; puts Save.new(1, 0.5, "a\nb\n", town, town, ["a", "b"]).to_yaml`, "")
 	got := run(`s = YAML.safe_load(STDIN.binmode.read, permitted_classes: [Save, Symbol], aliases: true)

@@ -23,7 +23,7 @@ func run(data []byte, command string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc := format.Open(data, layer.Options{Password: layer.NewPassword(Password)})
+	doc := OpenWithPassword(data)
 	op := map[string]format.Op{"set": format.Set, "add": format.Add, "remove": format.Remove}[verb]
 	request, err := format.NewRequest(doc.Tree, op, field)
 	if err != nil {
@@ -67,11 +67,7 @@ func WantCommandRefused(t testing.TB, data []byte, command, words string) {
 // WantCommandsMerged checks that the merge of two saves, each made by some commands, is the save after all of them.
 func WantCommandsMerged(t testing.TB, base []byte, ours, theirs []string) {
 	t.Helper()
-	open := func(commands []string) *format.Document {
-		return new(format.Open(AfterCommands(t, base, commands...), layer.Options{}))
-	}
-	merged, err := format.Merge(open(nil), open(ours), open(theirs))
-	testkit.Must(t, err)
+	merged := MergedSaves(t, base, AfterCommands(t, base, ours...), AfterCommands(t, base, theirs...))
 	if want := AfterCommands(t, base, slices.Concat(ours, theirs)...); !bytes.Equal(merged, want) {
 		t.Errorf("the merge is\n%s, want\n%s", Summary(t, merged), Summary(t, want))
 	}
@@ -101,4 +97,34 @@ func OpenAndChange(t testing.TB, data []byte) {
 			t.Errorf("%+v leaves a damaged file", request)
 		}
 	}
+}
+
+// WantRefusals is WantCommandRefused for several commands, each with the words of its reason.
+func WantRefusals(t *testing.T, data []byte, refusals map[string]string) {
+	t.Helper()
+	for command, words := range refusals {
+		WantCommandRefused(t, data, command, words)
+	}
+}
+
+// WantReplacements checks what commands do to a text, each by itself. A row is a command, a part of the text, and
+// what is to take the place of that part.
+func WantReplacements(t *testing.T, text string, rows [][3]string) {
+	t.Helper()
+	for _, row := range rows {
+		WantCommand(t, []byte(text), row[0], []byte(strings.Replace(text, row[1], row[2], 1)))
+	}
+}
+
+// OpenWithPassword opens a file that may be encrypted.
+func OpenWithPassword(data []byte) *format.Document {
+	return new(format.Open(data, layer.Options{Password: layer.NewPassword(Password)}))
+}
+
+// MergedSaves merges two saves with their ancestor.
+func MergedSaves(t testing.TB, base, ours, theirs []byte) []byte {
+	t.Helper()
+	merged, err := format.Merge(OpenWithPassword(base), OpenWithPassword(ours), OpenWithPassword(theirs))
+	testkit.Must(t, err)
+	return merged
 }

@@ -7,23 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"savescope/engine/format"
 	"savescope/engine/internal/testkit"
-	"savescope/engine/layer"
 )
-
-// OpenWithPassword opens a file that may be encrypted.
-func OpenWithPassword(data []byte) *format.Document {
-	return new(format.Open(data, layer.Options{Password: layer.NewPassword(Password)}))
-}
 
 // RunGodot runs a function's body in Godot 3, in a folder that is its project. It returns the lines that start
 // with "> ". It skips the test if Godot is missing.
 func RunGodot(t *testing.T, dir, body string) (lines []string) {
 	t.Helper()
-	if _, err := exec.LookPath("godot3-server"); err != nil {
-		t.Skip("it needs the godot3-server program")
-	}
+	testkit.Need(t, "godot3-server")
 	// Quitting comes first, so that a fault in the script does not leave Godot running.
 	script := "extends SceneTree\nfunc _init():\n\tquit()" + strings.ReplaceAll("\n"+body, "\n", "\n\t") + "\n"
 	WriteIn(t, dir, "run.gd", []byte(script))
@@ -46,22 +37,6 @@ func RunGodot(t *testing.T, dir, body string) (lines []string) {
 func WriteIn(t *testing.T, dir, name string, data []byte) {
 	t.Helper()
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
-}
-
-// WantCommandsRefused checks that each edit fails with some words.
-func WantCommandsRefused(t *testing.T, data []byte, words map[string]string) {
-	t.Helper()
-	for command, want := range words {
-		WantCommandRefused(t, data, command, want)
-	}
-}
-
-// MergedSaves merges two saves with their ancestor.
-func MergedSaves(t *testing.T, base, ours, theirs []byte) []byte {
-	t.Helper()
-	merged, err := format.Merge(OpenWithPassword(base), OpenWithPassword(ours), OpenWithPassword(theirs))
-	testkit.Must(t, err)
-	return merged
 }
 
 // GodotBefore and GodotAfter are a save as GDScript, before and after the GodotEdits.

@@ -3,15 +3,12 @@ package formattest
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"savescope/engine/format"
 	"savescope/engine/internal/testkit"
-	"savescope/engine/layer"
 )
 
 // Loadings returns a save after each row of commands. A row has our commands, with semicolons between them, and
@@ -19,15 +16,12 @@ import (
 func Loadings(t testing.TB, base []byte, rows [][]string) (loadings []Loading) {
 	t.Helper()
 	after := func(commands string) []byte { return AfterCommands(t, base, strings.Split(commands, "; ")...) }
-	open := func(data []byte) *format.Document { return new(format.Open(data, layer.Options{})) }
 	for _, row := range rows {
 		last := len(row) - 1
 		name := strings.Join(row[:last], " merged with ")
 		l := Loading{Name: name, Before: base, After: after(row[0]), Want: row[last]}
 		if last > 1 {
-			merged, err := format.Merge(open(base), open(l.After), open(after(row[1])))
-			testkit.Must(t, err)
-			l.After = merged
+			l.After = MergedSaves(t, base, l.After, after(row[1]))
 		}
 		loadings = append(loadings, l)
 	}
@@ -54,7 +48,7 @@ func WantLoaded(t *testing.T, loadings []Loading, program string, args ...string
 			}
 		}
 	}
-	lines := strings.Split(Output(t, program, args...), "\n")
+	lines := strings.Split(string(testkit.Run(t, nil, program, args...)), "\n")
 	for _, l := range loadings {
 		before := strings.Split(lines[lineOf[string(l.Before)]], "\t")
 		after := strings.Split(lines[lineOf[string(l.After)]], "\t")
@@ -65,18 +59,14 @@ func WantLoaded(t *testing.T, loadings []Loading, program string, args ...string
 	}
 }
 
-// Output returns what a program prints. It skips the test if the program is not installed.
-func Output(t *testing.T, program string, args ...string) string {
+// RunScript returns what a program prints for a text, with the line ends of Unix.
+func RunScript(t *testing.T, input, program string, args ...string) string {
 	t.Helper()
-	if _, err := exec.LookPath(program); err != nil {
-		t.Skipf("%s is not installed", program)
-	}
-	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s%s", program, err, out, &stderr)
-	}
-	return string(out)
+	return strings.ReplaceAll(string(testkit.Run(t, []byte(input), program, args...)), "\r\n", "\n")
+}
+
+// RunPython is RunScript for Python, with json, sys and one more module imported.
+func RunPython(t *testing.T, module, script, input string) string {
+	t.Helper()
+	return RunScript(t, input, testkit.Python(t, module), "-c", "import json, sys, "+module+"\n"+script)
 }

@@ -1,8 +1,6 @@
 package formattest
 
 import (
-	"bytes"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -91,25 +89,4 @@ func TryEveryTextEdit(t *testing.T, doc format.Document, value string) {
 			}
 		}
 	}
-}
-
-// Interpret runs a script in a real reader or writer, and returns what it prints. It skips the test unless the program
-// can run a probe, which loads the script's libraries.
-func Interpret(t *testing.T, command []string, probe, script, input string) string {
-	t.Helper()
-	run := func(script, input string) (string, error) {
-		cmd := exec.CommandContext(t.Context(), command[0], append(command[1:len(command):len(command)], script)...)
-		cmd.Stdin = strings.NewReader(input)
-		out, err := cmd.CombinedOutput()
-		return string(bytes.ReplaceAll(out, []byte("\r\n"), []byte("\n"))), err
-	}
-	out, err := run(probe+"\n"+script, input)
-	if err == nil {
-		return out
-	}
-	if _, missing := run(probe, ""); missing != nil {
-		t.Skipf("%s cannot run %q: %v", command[0], probe, missing)
-	}
-	t.Fatalf("%s: %v\n%s\nfor\n%s", command[0], err, out, input)
-	return ""
 }

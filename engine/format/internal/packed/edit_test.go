@@ -2,7 +2,6 @@ package packed_test
 
 import (
 	"bytes"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -14,21 +13,8 @@ import (
 // python runs a program with msgpack or cbor2 as "library", and gives it some input.
 func python(t *testing.T, library, program string, input []byte) []byte {
 	t.Helper()
-	for _, path := range []string{"/usr/bin/python3", "python3"} {
-		if exec.Command(path, "-c", "import "+library).Run() != nil {
-			continue
-		}
-		cmd := exec.Command(path, "-c", "import sys, datetime, "+library+" as library\n"+program)
-		var stderr bytes.Buffer
-		cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &stderr
-		out, err := cmd.Output()
-		if err != nil {
-			t.Fatalf("%v: %s", err, &stderr)
-		}
-		return out
-	}
-	t.Skipf("this test needs %s for Python", library)
-	return nil
+	program = "import sys, datetime, " + library + " as library\n" + program
+	return testkit.Run(t, input, testkit.Python(t, library), "-c", program)
 }
 
 func TestPythonReadsAnEditedSaveAndWouldWriteTheSame(t *testing.T) {

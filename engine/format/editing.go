@@ -131,13 +131,14 @@ func below(way tree.Trail, err error) error {
 // holderOn returns how many steps of a trail lead to a value that holds a nested document, or -1.
 func holderOn(d *Document, src *edit.Source, at tree.Trail) int {
 	shown, stored := d.Tree, src.Root
-	for i, index := range at {
-		shown, stored = &shown.Children[index], &stored.Children[index]
-		if shown.Branch() && !stored.Branch() {
-			return i + 1
+	for steps := 0; ; steps++ {
+		if shown.Branch() && !stored.Branch() || shown.Embedded && !stored.Embedded {
+			return steps
+		} else if steps == len(at) {
+			return -1
 		}
+		shown, stored = &shown.Children[at[steps]], &stored.Children[at[steps]]
 	}
-	return -1
 }
 
 // goesInside reports whether a change to a value that holds a nested document is meant for that document.
@@ -184,7 +185,7 @@ func (e editing) throughNested(d *Document, src *edit.Source, all []change) (own
 			return nil, nil, below(at, err)
 		}
 		if edited.Data != nil {
-			own = append(own, change{Op: Set, At: at, node: &tree.Node{Kind: holder.Kind, Text: string(edited.Data)}})
+			own = withHeldBytes(own, src.Root, at, edited.Data)
 		}
 		last = &edited
 	}
@@ -194,7 +195,7 @@ func (e editing) throughNested(d *Document, src *edit.Source, all []change) (own
 // open returns the nested document that a value of a source's tree holds.
 func (e editing) open(outer *Document, holder *tree.Node) *Document {
 	if e.nested[holder] == nil {
-		e.nested[holder] = new(Open(bytesOf(holder.Text), outer.limits))
+		e.nested[holder] = new(Open(heldBytes(holder), outer.limits))
 	}
 	return e.nested[holder]
 }
@@ -288,7 +289,7 @@ func (e editing) value(d *Document, src *edit.Source, c change) (edit.Value, err
 // innermost returns the same value, in the document whose own format has it. A value that holds a nested document
 // is the outer one's, unless it is to be entered.
 func (e editing) innermost(l location, enter bool) (location, error) {
-	if len(l.at) == 0 {
+	if len(l.at) == 0 && (!enter || !l.doc.Tree.Embedded) {
 		return l, nil
 	}
 	if l.doc.members != nil {

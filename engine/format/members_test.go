@@ -3,6 +3,7 @@ package format_test
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
@@ -123,14 +124,65 @@ func TestXMLMerges(t *testing.T) {
 	}
 }
 
+func listOfBytes(data []byte) string { return strings.ReplaceAll(fmt.Sprint(data), " ", ",") }
+
+func TestAnEditInOdinsBytesCorrectsTheirCount(t *testing.T) {
+	holding := func(inner string) string {
+		return fmt.Sprintf(`{"data":{"$plength":%d,"$pcontent":%s}}`, len(inner), listOfBytes([]byte(inner)))
+	}
+	got, err := editField(t, holding(`{"gold":5,"hp":1}`), format.Set, "data.gold", "999")
+	if want := holding(`{"gold":999,"hp":1}`); err != nil || got != want {
+		t.Errorf("it gives %s (%v), want %s", got, err, want)
+	}
+}
+
+func TestASaveThatIsOneStringOpensAsTheDocumentInIt(t *testing.T) {
+	for name, holding := range map[string]func(inner string) string{
+		"BinaryFormatter": func(inner string) string {
+			const header = "\x00\x01\x00\x00\x00\xff\xff\xff\xff\x01\x00\x00\x00\x00\x00\x00\x00\x06\x01\x00\x00\x00"
+			return header + string(rune(len(inner))) + inner + "\x0b"
+		},
+		"store_var": func(inner string) string {
+			padded := inner + strings.Repeat("\x00", -len(inner)&3)
+			return fmt.Sprintf("%c\x00\x00\x00\x04\x00\x00\x00%c\x00\x00\x00%s", 8+len(padded), len(inner), padded)
+		},
+	} {
+		base := holding(`{"gold":5}`)
+		richer, err := editField(t, base, format.Set, "gold", "99999")
+		testkit.Must(t, err)
+		armed, err := editField(t, base, format.Add, "axe", "true")
+		testkit.Must(t, err)
+		if merged, err := mergeFiles(base, richer, armed); merged != holding(`{"gold":99999,"axe":true}`) {
+			t.Errorf("%s: the merge gives %q, %v", name, merged, err)
+		}
+	}
+}
+
+func TestListsOfNumbersThatHoldNoDocumentStayLists(t *testing.T) {
+	for _, list := range []string{
+		"[123,125]", "[10,0,0,3,0,1,5,0,0,0,7,0]", "[18,0,0,0,1,0,0,0,2,0,0,0,1,0,0,0,2,0,0,0,3,0,0,0]",
+		"[123,100,100,100,5,6,7,8,9,10,11,12]", strings.Replace(listOfBytes([]byte(`{"gold":5,"hp":1}`)), "]", ",256]", 1),
+	} {
+		doc := formattest.Open(t, []byte(`{"data":`+list+`}`))
+		if data := doc.Tree.Child("data"); data.Embedded || len(data.Children) != strings.Count(list, ",")+1 {
+			t.Errorf("%s opens as %s", list, data.Summary(80))
+		}
+	}
+}
+
 func TestNestedDocumentsOpenEditAndMerge(t *testing.T) {
 	packed := func(text string) string { return base64.StdEncoding.EncodeToString(testkit.Gzip(t, []byte(text))) }
 	plain := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	for name, holding := range map[string]func(inner string) string{
 		"Base64 and gzip in JSON": func(inner string) string { return `{"n":1,"data":"` + packed(inner) + `"}` },
-		"Base64 in XML":           func(inner string) string { return "<s><data>" + plain(inner) + "</data></s>" },
-		"JSON in XML":             func(inner string) string { return "<s><data>" + inner + "</data></s>" },
-		"twice":                   func(inner string) string { return `{"data":"` + plain(`{"value":"`+packed(inner)+`","$v":1}`) + `"}` },
+		"a list of bytes":         func(inner string) string { return `{"data":` + listOfBytes([]byte(inner)) + `}` },
+		"a size and gzip": func(inner string) string {
+			sized := binary.LittleEndian.AppendUint32(nil, uint32(len(inner)))
+			return `{"data":"` + plain(string(sized)+string(testkit.Gzip(t, []byte(inner)))) + `"}`
+		},
+		"Base64 in XML": func(inner string) string { return "<s><data>" + plain(inner) + "</data></s>" },
+		"JSON in XML":   func(inner string) string { return "<s><data>" + inner + "</data></s>" },
+		"twice":         func(inner string) string { return `{"data":"` + plain(`{"value":"`+packed(inner)+`","$v":1}`) + `"}` },
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantSame := func(got string, err error, inner string) {

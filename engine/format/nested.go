@@ -21,12 +21,16 @@ var nestedStarts = []string{
 	"\x1f\x8b", "\x78\x01", "\x78\x5e", "\x78\x9c", "\x78\xda", "\x28\xb5\x2f\xfd", "\x04\x22\x4d\x18", // compressed
 	"PK\x03\x04", "\xc1\x83\x2a\x9e", "GCPF",
 	"\x00\x01\x00\x00\x00\xff", "GVAS", "\x04\x08", "\x0a\x00", "HDTB", "RSRC", "RSCC", "bplist", "SQLite",
+	"\x80\x02", "\x80\x03", "\x80\x04\x95", "\x80\x05\x95", // pickle
 	"\x12\x00\x00\x00", "\x13\x00\x00\x00", "\x1b\x00\x00\x00", "\x1c\x00\x00\x00", // Godot's dictionaries and arrays
 }
 
 func startsAsDocument(data string) bool {
 	const mapOfFew, shortString = 0x80, 0xa0 // in MessagePack
 	if len(data) > 8 && data[0]&0xf0 == mapOfFew && data[1]&0xe0 == shortString {
+		return true
+	}
+	if len(data) > 8 && data[4:7] == "\x1f\x8b\x08" { // C# games often put the size before gzip
 		return true
 	}
 	return slices.ContainsFunc(nestedStarts, func(start string) bool { return strings.HasPrefix(data, start) })
@@ -36,6 +40,8 @@ func startsAsDocument(data string) bool {
 func mayNest(n *tree.Node, inJSON bool) bool {
 	const digits = 12 // of Base64, which are enough for any of nestedStarts
 	switch {
+	case n.Kind == tree.List:
+		return inJSON && mayListDocument(n)
 	case n.Kind == tree.Bytes:
 		return !strings.HasPrefix(n.Key, "$") && startsAsDocument(n.Text) // "$trailing" is no part of the save
 	case n.Kind != tree.String || len(n.Text) < len("{}") || n.Key == "$ref": // a path such as [3] is no JSON
@@ -75,16 +81,20 @@ func (o *opener) openNested(doc *Document) {
 		children = children[:len(children)-1] // the bytes after the end
 	}
 	o.archives++
-	o.nestIn(children, 1, doc.IsJSON())
+	if !doc.Tree.Branch() && o.misses < mostMisses && mayNest(doc.Tree, false) {
+		o.nest(doc.Tree, 0)
+	} else {
+		o.nestIn(children, 1, doc.IsJSON())
+	}
 	o.archives--
 }
 
 func (o *opener) nestIn(nodes []tree.Node, depth int, inJSON bool) {
 	for i := range nodes {
-		if n := &nodes[i]; n.Branch() {
-			o.nestIn(n.Children, depth+1, inJSON)
-		} else if o.misses < mostMisses && mayNest(n, inJSON) {
+		if n := &nodes[i]; o.misses < mostMisses && mayNest(n, inJSON) {
 			o.nest(n, depth)
+		} else if n.Branch() {
+			o.nestIn(n.Children, depth+1, inJSON)
 		}
 	}
 }
@@ -95,7 +105,7 @@ func (o *opener) nest(n *tree.Node, depth int) {
 	inUse := claim.Taken()
 	inner := opener{opts: o.opts, limits: o.limits, build: true, archives: o.archives, misses: o.misses}
 	inner.opts.Salvage = false
-	doc := inner.open(bytesOf(n.Text))
+	doc := inner.open(heldBytes(n))
 	o.misses = inner.misses
 	if len(doc.Layers) > 0 {
 		o.opts = o.opts.After(doc.ContentSize())

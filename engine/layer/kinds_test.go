@@ -55,6 +55,26 @@ func TestWritersWithOneAnswerMatchTheirTools(t *testing.T) {
 	}
 }
 
+func TestASizeBeforeGzipOrZstdIsPutRight(t *testing.T) {
+	for name, compress := range map[string]func([]byte) ([]byte, error){"gzip": Gzip, "zstd": compressZstd} {
+		file := func(save []byte) []byte {
+			return append(binary.LittleEndian.AppendUint32(nil, uint32(len(save))), made(compress(save))...)
+		}
+		old, edited := testkit.Save(20, 0), []byte(`{"gold":5}`)
+		s := Unwrap(file(old), unaided)
+		if kind(s) != "length "+name || !bytes.Equal(s.Payload, old) {
+			t.Fatalf("%s opens as %q", name, kind(s))
+		}
+		if got := made(s.Rewrap(edited)); !bytes.Equal(got, file(edited)) {
+			t.Errorf("%s is put back as %q", name, got)
+		}
+		cut := Unwrap(file(old)[:len(file(old))/2], unaided)
+		if cut.Err != nil || cut.Suspect == nil || cut.Suspect.Layers[0] != LengthName {
+			t.Errorf("%s, cut: %v, %v", name, cut.Err, cut.Suspect)
+		}
+	}
+}
+
 func TestHeaderLengthsArePutRight(t *testing.T) {
 	le, be := binary.LittleEndian, binary.BigEndian
 	size := func(b []byte) uint32 { return uint32(len(b)) }

@@ -113,14 +113,19 @@ func (s LengthStyle) wrap(text []byte) ([]byte, error) {
 		return nil, errors.New("its content is too long")
 	case s == big16 && slices.ContainsFunc(text, notJavas):
 		return nil, errors.New("a game in Java would not read one of those characters, such as an emoji")
-	case s == sevenBits:
-		return slices.Concat(binary.AppendUvarint(nil, uint64(len(text))), text), nil
 	}
-	number := binary.LittleEndian.AppendUint64(nil, uint64(len(text)))[:widths[s]]
+	return slices.Concat(s.spell(len(text)), text), nil
+}
+
+func (s LengthStyle) spell(length int) []byte {
+	if s == sevenBits {
+		return binary.AppendUvarint(nil, uint64(length))
+	}
+	number := binary.LittleEndian.AppendUint64(nil, uint64(length))[:widths[s]]
 	if s.isBigEndian() {
 		slices.Reverse(number)
 	}
-	return slices.Concat(number, text), nil
+	return number
 }
 
 // unwrapLength takes the length off a text. Bytes after the text stay in the payload, where its format shows them,

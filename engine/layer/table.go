@@ -45,6 +45,7 @@ var layers = []layer{
 	{name: "header", unwrap: unwrapHeader, over: "zlib", recipe: &recipeFuncs{
 		number: 11, split: splitHeader, checked: true, peel: peelHeader, join: joinHeader,
 	}},
+	{name: LengthName, unwrap: unwrapSizeHeader, weakSignature: true},
 	{name: LengthName, unwrap: unwrapBinaryLength, weakSignature: true},
 	{name: "aes", cipher: true, unwrap: unwrapEasySave, recipe: &recipeFuncs{
 		number: 12, needsPassword: true, peel: peelEasySave, join: joinEasySave,

@@ -66,6 +66,15 @@ func TestCharactersThatComeLateStillShowTheForm(t *testing.T) {
 	}
 }
 
+func TestAKeyIsFoundBeforeATrailer(t *testing.T) {
+	for _, trailer := range []string{"\x00", "\x12\x86\x11\x6d"} {
+		save := string(testkit.Save(60, 0)) + trailer
+		if s := Unwrap(xorBytes(save, "secret"), unaided); kind(s) != "xor" || string(s.Payload) != save {
+			t.Errorf("before %q: %q", trailer, kind(s))
+		}
+	}
+}
+
 func TestWhereBytesAndCharactersCannotBeToldApartOnlyASCIIIsWritten(t *testing.T) {
 	s := Unwrap(xorBytes(`{"name":"Ann"}`, "secret"), withSecret)
 	got := xorBytes(string(made(s.Rewrap([]byte(`{"name":"Zoë😀"}`)))), "secret")

@@ -15,6 +15,7 @@ const (
 	minKeyUses  = 4    // a key that repeats less often can make nearly any text
 	minXORLen   = 10   // units
 	xorSample   = 2048 // bytes in which the key is looked for
+	maxTrailer  = 64   // bytes, such as a checksum, that may follow JSON which is longer than the sample
 
 	// sureLead is by how many bits a key must be more plausible than any other that also gives JSON. An edit that
 	// moves the text under a key with one wrong place would ruin the save.
@@ -161,6 +162,9 @@ func (t *keyTrial) tryWhole(c xorCipher, likeliest bool) (unwrapped, error) {
 	if err != nil || json.Valid(inner.payload) && utf8.Valid(inner.payload) {
 		return inner, err
 	}
+	if len(t.data) > xorSample+maxTrailer && endsBeforeTrailer(inner.payload) {
+		return inner, nil
+	}
 	t.cut = t.cut || likeliest && len(t.data) >= 2*minKeyUses*len(c.key) && endsInsideJSON(inner.payload)
 	t.opts.claim.DropTo(inUse)
 	return unwrapped{}, errOther
@@ -170,6 +174,16 @@ func (t *keyTrial) tryWhole(c xorCipher, likeliest bool) (unwrapped, error) {
 func startsJSON(text []byte) bool {
 	err := json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage))
 	return err == nil || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// endsBeforeTrailer reports whether a text is whole JSON and then a few other bytes.
+func endsBeforeTrailer(text []byte) bool {
+	fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(struct{})))
+	if !ok || fault.Offset < int64(len(text)-maxTrailer) {
+		return false
+	}
+	document := text[:fault.Offset-1]
+	return json.Valid(document) && utf8.Valid(document)
 }
 
 // endsInsideJSON reports whether the only fault of a text is that it ends. It makes no copy, as a Decoder would.

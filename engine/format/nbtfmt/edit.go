@@ -94,6 +94,9 @@ func (w writer) elementTag(list *tree.Node, change edit.Children) byte {
 		return elementOf(tag)
 	}
 	stated := w.src.Bytes(list)[0]
+	if stated > nbt.TagLongArray { // an empty list reads with any tag
+		stated = nbt.TagEnd
+	}
 	if len(change.Add) == 0 || len(change.Remove) < len(list.Children) {
 		return stated
 	}

@@ -65,6 +65,14 @@ func TestEditsThatAreRefused(t *testing.T) {
 	}
 }
 
+func TestAnEmptyListOfAnUnknownTagTakesThatOfItsFirstElement(t *testing.T) {
+	const start = "\x0a\x00\x00\x09\x00\x05Raids"
+	got := formattest.AfterCommands(t, []byte(start+"\x10\x00\x00\x00\x00\x00"), "add Raids 5b")
+	if want := start + "\x01\x00\x00\x00\x01\x05\x00"; string(got) != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestAMergeKeepsTheirTags(t *testing.T) {
 	formattest.WantCommandsMerged(t, formattest.NBTSave(t),
 		[]string{"set Data.Int 1", "set Data.Items[0].ID pick"},

@@ -57,7 +57,7 @@ func (d *Document) Edit(r Request) (Edited, error) {
 		return Edited{}, fmt.Errorf("%q is not UTF-8", r.Key+r.Value)
 	}
 	c := change{Op: r.Op, At: r.At, Key: r.Key, Before: r.Before, typed: r.Value}
-	edited, err := newEditing().payload(d, []change{c})
+	edited, err := d.changed([]change{c})
 	if err != nil {
 		return Edited{}, err
 	}

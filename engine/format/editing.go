@@ -9,8 +9,6 @@ import (
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/edit"
-	"savescope/engine/layer"
-	"savescope/engine/layer/textenc"
 	"savescope/engine/tree"
 )
 
@@ -36,11 +34,34 @@ type location struct {
 // editing is the work on one edit or merge. It reads each document for that once.
 type editing struct {
 	sources map[*Document]*edit.Source
-	nested  map[*tree.Node]*Document // by the value in a source's tree that holds them
+	ways    map[*Document]decode.Ways // to what is changed or copied; a document that has none is read in full
+	nested  map[*tree.Node]*Document  // by the value in a source's tree that holds them
 }
 
 func newEditing() editing {
-	return editing{sources: map[*Document]*edit.Source{}, nested: map[*tree.Node]*Document{}}
+	return editing{
+		sources: map[*Document]*edit.Source{}, ways: map[*Document]decode.Ways{}, nested: map[*tree.Node]*Document{},
+	}
+}
+
+// changed returns a document's payload with some changes.
+func (d *Document) changed(changes []change) (Edited, error) {
+	e := newEditing()
+	for _, c := range changes {
+		e.need(location{d, c.At})
+		if c.other.doc != nil {
+			e.need(c.other)
+		}
+	}
+	return e.payload(d, changes)
+}
+
+// need notes a value that a source has to have the place of.
+func (e editing) need(l location) {
+	if e.ways[l.doc] == nil {
+		e.ways[l.doc] = decode.Ways{}
+	}
+	e.ways[l.doc].Add(l.at)
 }
 
 // file returns a document's file with some changes. It has no Data if they change nothing.
@@ -210,7 +231,7 @@ func (e editing) own(d *Document, src *edit.Source, changes []change) (Edited, e
 			return Edited{}, below(c.At, err)
 		}
 		if old := src.Root.At(c.At); c.Op == Set && value.Is(old) {
-			unchanged.New = old
+			unchanged.New = old.Clone()
 			continue
 		}
 		addition := edit.Addition{Before: c.Before, Key: c.Key, Value: value}
@@ -219,7 +240,7 @@ func (e editing) own(d *Document, src *edit.Source, changes []change) (Edited, e
 	if own == nil {
 		return unchanged, nil
 	}
-	result, err := d.format.editor.Apply(src, own)
+	result, err := d.apply(src, own)
 	if err != nil {
 		return Edited{}, err
 	}
@@ -227,13 +248,13 @@ func (e editing) own(d *Document, src *edit.Source, changes []change) (Edited, e
 	if verify := d.format.editor.Verify; err == nil && verify != nil {
 		err = verify(src, own, after)
 	}
-	return Edited{Data: result.Payload, New: typed}, err
+	return Edited{Data: result.Payload, New: typed.Clone()}, err // a part of a tree would keep all of it in memory
 }
 
 // readBack returns the tree of a changed payload, and the value in it that was typed, if that tree is the one that was
 // meant. The payload may now pass for a kindred format, as TOML does for INI when its last string has gone.
 func (d *Document) readBack(src *edit.Source, result edit.Result) (root, typed *tree.Node, err error) {
-	after, err := d.reread(result.Payload, false)
+	after, err := d.reread(result.Payload, func(*decode.Builder) {})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -310,39 +331,10 @@ func (e editing) innermost(l location, enter bool) (location, error) {
 	return e.innermost(location{inner, l.at[steps:]}, enter)
 }
 
-// source reads a document again, with all that an editor needs.
-func (e editing) source(d *Document) (*edit.Source, error) {
-	if src := e.sources[d]; src != nil {
-		return src, nil
+// source reads a document again, unless it has done so.
+func (e editing) source(d *Document) (src *edit.Source, err error) {
+	if e.sources[d] == nil {
+		e.sources[d], err = d.source(e.ways[d])
 	}
-	src, err := d.reread(d.Payload, true)
-	if err != nil {
-		return nil, err
-	}
-	if src.Root == nil {
-		return nil, errors.New("it cannot be read a second time")
-	}
-	if d.format.editor.Text {
-		src.Data = textenc.Text(d.Payload)
-	}
-	e.sources[d] = src
-	return src, nil
-}
-
-// reread reads a payload in the document's format, within the same limits. The Root is nil if it is not of that format.
-func (d *Document) reread(payload []byte, withLayouts bool) (src *edit.Source, err error) {
-	d.limits.Within(payload, func(opts layer.Options) {
-		o := opener{opts: opts}
-		b := decode.NewBuilder(opts.Claim())
-		if withLayouts {
-			b.RecordLayouts()
-		}
-		reading, claimed := o.read(d.format, payload, b)
-		src = &edit.Source{Payload: payload, Data: payload, Spans: b.Recorder(), Reading: reading}
-		err = o.unread
-		if claimed {
-			src.Root, err = b.Root()
-		}
-	})
-	return src, err
+	return e.sources[d], err
 }

@@ -79,7 +79,7 @@ func mergeInto(plan tree.Merged, ours, theirs *Document) ([]byte, error) {
 		other := location{sides[s.Side], s.From}
 		changes = append(changes, change{Op: ops[s.Op], At: s.At, Key: s.Key, Before: s.Before, other: other})
 	}
-	merged, err := newEditing().payload(ours, changes)
+	merged, err := ours.changed(changes)
 	if place, ok := errors.AsType[*edit.PlaceError](err); ok {
 		path := cmp.Or(ours.Tree.PathOf(place.At), "the save")
 		return nil, fmt.Errorf("their change to %s cannot be made in ours: %w", path, place.Err)

@@ -15,6 +15,9 @@ import (
 // mostMisses is how many values of one file may look like a document and be none, before the rest are left closed.
 const mostMisses = 1000
 
+// refusedMisses is what a value counts as if it is past a limit, since to find that out may take a second.
+const refusedMisses = mostMisses / 2
+
 // nestedStarts are what a value has to start with to be tried, since to try every one would take too long.
 var nestedStarts = []string{
 	"{", "[", "\xef\xbb\xbf", "\xff\xfe", "<?xml", "return",
@@ -87,6 +90,10 @@ func (o *opener) openNested(doc *Document) {
 		o.nestIn(children, 1, doc.IsJSON())
 	}
 	o.archives--
+	if o.crowded != nil { // else the tree would depend, unseen, on what else is open
+		doc.refuse(o.crowded)
+		o.crowded = nil
+	}
 }
 
 func (o *opener) nestIn(nodes []tree.Node, depth int, inJSON bool) {
@@ -107,8 +114,16 @@ func (o *opener) nest(n *tree.Node, depth int) {
 	inner.opts.Salvage = false
 	doc := inner.open(heldBytes(n))
 	o.misses = inner.misses
+	unwrapped := o.opts.PayloadLimit() - inner.opts.PayloadLimit() // by the documents inside it
 	if len(doc.Layers) > 0 {
-		o.opts = o.opts.After(doc.ContentSize())
+		unwrapped = max(unwrapped, doc.ContentSize())
+	}
+	o.opts = o.opts.After(unwrapped)
+	if doc.Refusal != nil {
+		o.misses += refusedMisses
+		if doc.Refusal.Crowded {
+			o.crowded = doc.Refusal
+		}
 	}
 	if !doc.nests(n.Kind) || depth+height(doc.Tree) > tree.MaxDepth {
 		o.misses++

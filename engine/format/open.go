@@ -29,6 +29,7 @@ type opener struct {
 	treeSize int64   // the memory of the trees that it has built
 	noTree   error   // why it cannot build any
 	tooLarge []error // why the trees of some members of archives did not fit
+	crowded  error   // why a nested document that might fit another time is left closed
 	unread   error   // why the decoders could not be tried on the latest payload
 }
 

@@ -1,8 +1,6 @@
 package format
 
 import (
-	"slices"
-
 	"savescope/engine/format/internal/edit"
 	"savescope/engine/format/outline"
 	"savescope/engine/layer"
@@ -20,7 +18,7 @@ type Stored struct {
 
 // StoredAt returns the document that has the children of the value at the end of a trail: this one, or one inside it.
 func (d *Document) StoredAt(at tree.Trail) (Stored, error) {
-	if d.HasOutline() && !hasEmbedded(d.Tree) {
+	if d.HasOutline() && !d.Tree.HasEmbedded() {
 		return Stored{Document: d.Bare(), At: at}, nil
 	}
 	e := newEditing()
@@ -38,10 +36,6 @@ func (d *Document) StoredAt(at tree.Trail) (Stored, error) {
 	stored := Stored{Document: inner.doc.Bare(), At: inner.at, src: src}
 	stored.Tree = src.Root
 	return stored, nil
-}
-
-func hasEmbedded(n *tree.Node) bool {
-	return n.Embedded || slices.ContainsFunc(n.Children, func(child tree.Node) bool { return hasEmbedded(&child) })
 }
 
 // HasOutline reports whether the format is JSON or XML, whose text Outline lays out.

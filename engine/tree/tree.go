@@ -4,6 +4,7 @@ package tree
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -41,6 +42,29 @@ type Node struct {
 
 // Branch reports whether the node is an Object or a List.
 func (n *Node) Branch() bool { return n.Kind == Object || n.Kind == List }
+
+// HasEmbedded reports whether the node, or any below it, is Embedded.
+func (n *Node) HasEmbedded() bool {
+	for i := range n.Children {
+		if n.Children[i].HasEmbedded() {
+			return true
+		}
+	}
+	return n.Embedded
+}
+
+// Clone returns a copy that shares no memory with the node's tree, or nil for a nil node.
+func (n *Node) Clone() *Node {
+	if n == nil {
+		return nil
+	}
+	clone := *n
+	clone.Key, clone.Text, clone.Children = strings.Clone(n.Key), strings.Clone(n.Text), slices.Clone(n.Children)
+	for i := range n.Children {
+		clone.Children[i] = *n.Children[i].Clone()
+	}
+	return &clone
+}
 
 // Child returns the member with this key, or nil.
 func (n *Node) Child(key string) *Node {

@@ -74,6 +74,7 @@ func (p *parser) document(payload []byte, b *decode.Builder) (decode.Reading, bo
 	if b == nil && isPlain(start) {
 		return decode.Reading{Proof: decode.Whole}, true
 	}
+	p.guide = b.Guide()
 	if err := p.value(0); err != nil {
 		if !b.Salvages() {
 			b.Drop(0)

@@ -22,6 +22,8 @@ type parser struct {
 
 	b    *decode.Builder // with nil, the parser only checks
 	text string          // src again, when building; the tree's strings are parts of it wherever they can be
+
+	guide decode.Guide // to the value that comes next
 }
 
 // value reads one value into the builder.
@@ -77,10 +79,14 @@ func (p *parser) branch(kind tree.Kind, depth int) error {
 	if depth >= tree.MaxDepth {
 		return decode.ErrTooDeep
 	}
-	start, first := p.at, p.b.Mark()
+	start, first, guide := p.at, p.b.Mark(), p.guide
+	if known, ok := guide.Shared(); ok {
+		return p.share(known, depth)
+	}
 	children := p.children()
-	for {
+	for i := 0; ; i++ {
 		finished := p.b.Mark()
+		p.guide = decode.Guide{} // a key may be a branch too
 		more, err := children.next(p, depth+1)
 		if err != nil {
 			p.salvage(kind, first, finished)
@@ -93,6 +99,7 @@ func (p *parser) branch(kind tree.Kind, depth int) error {
 			return nil
 		}
 		p.values++
+		p.guide = guide.Child(i)
 		if kind == tree.List {
 			err = p.value(depth + 1)
 		} else {
@@ -106,6 +113,19 @@ func (p *parser) branch(kind tree.Kind, depth int) error {
 			p.b.Member(children.from, p.at)
 		}
 	}
+}
+
+// share steps over a branch, and adds the one that it is known to be.
+func (p *parser) share(known tree.Node, depth int) error {
+	start, checker := p.at, parser{src: p.src, at: p.at, within: p.within}
+	if err := checker.value(depth); err != nil {
+		return err
+	}
+	p.at = checker.at
+	p.b.Add(known)
+	p.b.Span(start, p.at)
+	p.b.Inner(start+1, p.at-1)
+	return nil
 }
 
 // keepCutChild names what is left of a child that is cut, and returns the mark after it. Only a branch leaves anything.

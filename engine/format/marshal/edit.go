@@ -28,11 +28,13 @@ type model struct {
 }
 
 // Load implements graph.Model.
-func (m *model) Load(payload []byte) (*graph.Sites[*value], error) {
-	b := decode.NewUnbudgeted()
+func (m *model) Load(payload []byte, b *decode.Builder) (*graph.Sites[*value], error) {
 	p, v := newParser(payload, b), newView(b, len(payload))
 	v.layout.KeepSites()
 	roots := readStreams(p, v)
+	if _, err := b.Root(); err != nil {
+		return nil, err
+	}
 	if p.Err != nil {
 		return nil, fmt.Errorf("it cannot be edited, since %w at byte %d", p.Err, p.At)
 	}

@@ -29,14 +29,16 @@ type model struct {
 }
 
 // Load implements graph.Model.
-func (m *model) Load(payload []byte) (*graph.Sites[graphValue], error) {
-	b := decode.NewUnbudgeted()
+func (m *model) Load(payload []byte, b *decode.Builder) (*graph.Sites[graphValue], error) {
 	start := len(m.data)
 	m.data = append(m.data, payload...)
 	p, t := newParser(m.data, start, b), newTreeMaker(b, m.data, len(payload))
 	p.stored = &storedStream{}
 	t.layout.KeepSites()
 	readStreams(p, t)
+	if _, err := b.Root(); err != nil {
+		return nil, err
+	}
 	switch {
 	case p.Err != nil && p.untyped:
 		return nil, fmt.Errorf("it cannot be edited, since %w", errUntyped)

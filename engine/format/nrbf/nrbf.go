@@ -67,7 +67,7 @@ func readStreams(p *parser, t *treeMaker) (streams int) {
 		if root.object == nil {
 			continue
 		}
-		if p.stored != nil {
+		if p.stored != nil && p.b.Budget().Room() >= 0 {
 			root = p.stored.finish(root.object)
 			t.streams = append(t.streams, p.stored)
 		}

@@ -26,6 +26,7 @@ type Builder struct {
 	budget Budget
 	blocks nodeBlocks
 	spans  *Recorder // nil unless spans were asked for
+	guide  Guide
 
 	salvages bool
 }

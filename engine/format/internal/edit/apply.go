@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"savescope/engine/layer/textenc"
+	"savescope/engine/memory"
 	"savescope/engine/tree"
 )
 
@@ -90,15 +91,20 @@ func placeError(at *Place, err error) error {
 	return &PlaceError{trail, err}
 }
 
-// Apply makes some changes at once.
+// Apply makes some changes at once, with an Editor that has no RewriteGraph.
 func (e Editor) Apply(src *Source, changes []Change) (Result, error) {
+	return e.ApplyWithin(nil, src, changes)
+}
+
+// ApplyWithin is Apply for any Editor.
+func (e Editor) ApplyWithin(claim *memory.Claim, src *Source, changes []Change) (Result, error) {
 	for _, c := range changes {
 		if err := e.allows(src.Root, c); err != nil {
 			return Result{}, &PlaceError{c.At, err}
 		}
 	}
 	if e.RewriteGraph != nil {
-		payload, echoes, err := e.RewriteGraph(src, changes)
+		payload, echoes, err := e.RewriteGraph(claim, src, changes)
 		return Result{Payload: payload, src: src, plan: newPlan(slices.Concat(changes, echoes))}, err
 	}
 	result := Result{src: src, plan: newPlan(changes)}

@@ -17,6 +17,7 @@ package edit
 import (
 	"errors"
 
+	"savescope/engine/memory"
 	"savescope/engine/tree"
 )
 
@@ -31,7 +32,8 @@ type Editor struct {
 	Rewrite func(src *Source, changes []Change) ([]byte, error)
 	// RewriteGraph is Rewrite for a format whose tree may show one object twice. It also returns the changes that the
 	// tree then shows besides those that were asked for.
-	RewriteGraph func(src *Source, changes []Change) (payload []byte, echoes []Change, err error)
+	// It pays the claim for the objects that it reads.
+	RewriteGraph func(claim *memory.Claim, src *Source, changes []Change) (payload []byte, echoes []Change, err error)
 	// Verify may refuse all the changes together, by the tree that they lead to.
 	Verify func(src *Source, changes []Change, after *tree.Node) error
 	// Refusal says why a format that has no way to write cannot be edited.

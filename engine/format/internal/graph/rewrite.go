@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/edit"
+	"savescope/engine/memory"
 	"savescope/engine/tree"
 )
 
@@ -13,7 +15,7 @@ import (
 // payload defines an object, a name or a class where it first has it, and only refers to it after that.
 type Model[V any] interface {
 	// Load reads a payload. The first is the one that is edited, and the others give values to a merge.
-	Load(payload []byte) (*Sites[V], error)
+	Load(payload []byte, b *decode.Builder) (*Sites[V], error)
 	// Set gives other content to the value that a node shows.
 	Set(at V, old *tree.Node, value New[V]) error
 	// Children changes the children of the object or list that a node shows.
@@ -63,6 +65,9 @@ var (
 	errMadeUp = errors.New("it says how the save is built, and is not one of its values")
 )
 
+// modelCost allows for a Model's copy of the payload, its strings, and the payload that it writes.
+var modelCost = decode.Cost{Copies: 5, Stacks: 1}
+
 // rewriting is one edit or merge.
 type rewriting[V any] struct {
 	model  Model[V]
@@ -74,14 +79,14 @@ type rewriting[V any] struct {
 
 // Editor returns the editor of a format, which makes a new Model for each edit.
 func Editor[V any](newModel func() Model[V]) edit.Editor {
-	return edit.Editor{RewriteGraph: func(src *edit.Source, changes []edit.Change) ([]byte, []edit.Change, error) {
+	rewrite := func(claim *memory.Claim, src *edit.Source, changes []edit.Change) ([]byte, []edit.Change, error) {
 		first := changes[0]
 		from := first.Value.From
 		if from != nil && first.Op == edit.Set && len(first.At) == 0 && first.Value.Node == from.Root {
 			return from.Payload, nil, nil
 		}
 		r := rewriting[V]{model: newModel()}
-		if err := r.load(src, changes); err != nil {
+		if err := r.load(claim, src, changes); err != nil {
 			return nil, nil, err
 		}
 		payload, err := r.rewrite(changes)
@@ -90,7 +95,8 @@ func Editor[V any](newModel func() Model[V]) edit.Editor {
 			return payload, nil, err
 		}
 		return payload, r.ours.echoes(first), err
-	}}
+	}
+	return edit.Editor{RewriteGraph: rewrite}
 }
 
 func (r *rewriting[V]) rewrite(changes []edit.Change) ([]byte, error) {
@@ -142,7 +148,7 @@ func (r *rewriting[V]) takeRest(c edit.Change) bool {
 	return true
 }
 
-func (r *rewriting[V]) load(src *edit.Source, changes []edit.Change) (err error) {
+func (r *rewriting[V]) load(claim *memory.Claim, src *edit.Source, changes []edit.Change) (err error) {
 	r.sites, r.stored = map[*edit.Source]*Sites[V]{}, map[*tree.Node]*tree.Node{}
 	sources := []*edit.Source{src}
 	for _, c := range changes {
@@ -155,7 +161,9 @@ func (r *rewriting[V]) load(src *edit.Source, changes []edit.Change) (err error)
 		}
 	}
 	for _, each := range sources {
-		if r.sites[each], err = r.model.Load(each.Payload); err != nil {
+		b := decode.NewBuilder(claim)
+		b.Budget().Expect(modelCost, len(each.Payload))
+		if r.sites[each], err = r.model.Load(each.Payload, b); err != nil {
 			return err
 		}
 		if !r.match(each.Root, r.sites[each].root) {

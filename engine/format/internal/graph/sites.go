@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"unsafe"
 
 	"savescope/engine/format/internal/edit"
 	"savescope/engine/tree"
@@ -43,6 +44,7 @@ func (l *Layout[V]) Mark(node *tree.Node, v V, object int) {
 
 func (l *Layout[V]) mark(node *tree.Node, site Site[V]) {
 	if l.sites != nil && node.SpanID == 0 {
+		l.b.Budget().Spend(2 * int(unsafe.Sizeof(site))) // with the table's spare room
 		l.sites = append(l.sites, site)
 		node.SpanID = uint32(len(l.sites))
 	}

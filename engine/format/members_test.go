@@ -124,7 +124,7 @@ func TestXMLMerges(t *testing.T) {
 	}
 }
 
-func listOfBytes(data []byte) string { return strings.ReplaceAll(fmt.Sprint(data), " ", ",") }
+func listOfBytes(data []byte) string { return strings.ReplaceAll(fmt.Sprintf("%d", data), " ", ",") }
 
 func TestAnEditInOdinsBytesCorrectsTheirCount(t *testing.T) {
 	holding := func(inner string) string {
@@ -161,7 +161,8 @@ func TestASaveThatIsOneStringOpensAsTheDocumentInIt(t *testing.T) {
 func TestListsOfNumbersThatHoldNoDocumentStayLists(t *testing.T) {
 	for _, list := range []string{
 		"[123,125]", "[10,0,0,3,0,1,5,0,0,0,7,0]", "[18,0,0,0,1,0,0,0,2,0,0,0,1,0,0,0,2,0,0,0,3,0,0,0]",
-		"[123,100,100,100,5,6,7,8,9,10,11,12]", strings.Replace(listOfBytes([]byte(`{"gold":5,"hp":1}`)), "]", ",256]", 1),
+		"[123,100,100,100,5,6,7,8,9,10,11,12]",
+		strings.Replace(listOfBytes([]byte(`{"gold":5,"hp":1}`)), "]", ",256]", 1),
 	} {
 		doc := formattest.Open(t, []byte(`{"data":`+list+`}`))
 		if data := doc.Tree.Child("data"); data.Embedded || len(data.Children) != strings.Count(list, ",")+1 {
@@ -182,7 +183,9 @@ func TestNestedDocumentsOpenEditAndMerge(t *testing.T) {
 		},
 		"Base64 in XML": func(inner string) string { return "<s><data>" + plain(inner) + "</data></s>" },
 		"JSON in XML":   func(inner string) string { return "<s><data>" + inner + "</data></s>" },
-		"twice":         func(inner string) string { return `{"data":"` + plain(`{"value":"`+packed(inner)+`","$v":1}`) + `"}` },
+		"twice": func(inner string) string {
+			return `{"data":"` + plain(`{"value":"`+packed(inner)+`","$v":1}`) + `"}`
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantSame := func(got string, err error, inner string) {

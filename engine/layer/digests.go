@@ -11,9 +11,10 @@ import (
 )
 
 // renewDigests finds each common digest of some old content in a header, and writes that of the new content over it.
-func renewDigests(header, old, content []byte) {
+// It returns where each starts and ends.
+func renewDigests(header, old, content []byte) (places [][2]int) {
 	if len(header) == 0 {
-		return
+		return nil
 	}
 	for _, h := range []hash.Hash{crc32.NewIEEE(), md5.New(), sha1.New(), sha256.New()} {
 		was, now := digest(h, old), digest(h, content)
@@ -23,8 +24,10 @@ func renewDigests(header, old, content []byte) {
 		}
 		if at := bytes.Index(header, was); at >= 0 {
 			copy(header[at:], now)
+			places = append(places, [2]int{at, at + len(now)})
 		}
 	}
+	return places
 }
 
 func digest(h hash.Hash, data []byte) []byte {

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/adler32"
-	"hash/crc32"
 	"regexp"
 	"slices"
 )
@@ -14,7 +13,7 @@ const maxHeader = 64
 
 var errHeader = errors.New("it may hold a checksum or something else that depends on the content")
 
-// plainHeader matches a header, with its lengths zeroed, that has only a short name and small version numbers.
+// plainHeader matches a header, with its lengths and digests zeroed, that has only a short name and small versions.
 var plainHeader = regexp.MustCompile(`^(?:\x00[\x01-\x10]?|[\x01-\x10]\x00)*` +
 	`(?:[A-Za-z][A-Za-z_]{1,7}[0-9]{0,2}[\x01-\x10]?)?(?:\x00[\x01-\x10]?|[\x01-\x10]\x00)*$`)
 
@@ -30,7 +29,7 @@ func unwrapHeader(data []byte, opts Options) (unwrapped, error) {
 	return unwrapped{payload: data[at:], guessed: true, borrowed: true, wrap: wrap}, nil
 }
 
-// rewrapHeader returns a new stream under the header of an old one, with the lengths in it put right.
+// rewrapHeader returns a new stream under the header of an old one, with its lengths and digests put right.
 func rewrapHeader(header, old, stream []byte, opts Options) ([]byte, error) {
 	before, err := zlibStages(header, old, opts)
 	if err != nil {
@@ -48,6 +47,11 @@ func rewrapHeader(header, old, stream []byte, opts Options) ([]byte, error) {
 	for _, f := range fields {
 		f.order.PutUint32(file[f.at:], uint32(len(after[f.stage])))
 		f.order.PutUint32(rest[f.at:], 0)
+	}
+	for stage := 1; stage < len(before); stage++ { // no digest is of the file that holds it
+		for _, place := range renewDigests(file[:len(header)], before[stage], after[stage]) {
+			clear(rest[place[0]:place[1]])
+		}
 	}
 	isDescribed := func(stage []byte) bool { return describes(rest, stage) }
 	if !plainHeader.Match(rest) || slices.ContainsFunc(before, isDescribed) {
@@ -105,16 +109,14 @@ func lengthFields(header []byte, stages [][]byte) ([]lengthField, bool) {
 	return fields, true
 }
 
-// describes reports whether a header holds a checksum or a 16-bit length of some content, which can pass for a name or
-// a version.
+// describes reports whether a header holds an Adler-32 or a 16-bit length of some content, which can pass for a name
+// or a version.
 func describes(header, content []byte) bool {
 	return slices.ContainsFunc(byteOrders, func(order binary.ByteOrder) bool {
-		var crc, adler, length [4]byte
-		order.PutUint32(crc[:], crc32.ChecksumIEEE(content))
+		var adler, length [4]byte
 		order.PutUint32(adler[:], adler32.Checksum(content))
 		order.PutUint16(length[:], uint16(len(content)))
-		return bytes.Contains(header, crc[:]) || bytes.Contains(header, adler[:]) ||
-			len(content) < 1<<16 && bytes.Contains(header, length[:2])
+		return bytes.Contains(header, adler[:]) || len(content) < 1<<16 && bytes.Contains(header, length[:2])
 	})
 }
 

@@ -2,6 +2,7 @@ package layer
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
@@ -95,10 +96,16 @@ func TestHeaderLengthsArePutRight(t *testing.T) {
 				made(compressZlib(z)))
 		}},
 		"checksum": {
-			false, func(p, z []byte) []byte {
+			true, func(p, z []byte) []byte {
 				return append(le.AppendUint32([]byte("SAVE"), crc32.ChecksumIEEE(p)), z...)
 			},
 		},
+		"length and digest": {true, func(p, z []byte) []byte {
+			return slices.Concat(le.AppendUint32([]byte("SAVE"), size(p)), new(sha256.Sum256(z))[:], z)
+		}},
+		"salted digest": {false, func(p, z []byte) []byte {
+			return slices.Concat([]byte("SAVE"), new(sha256.Sum256(append([]byte("salt"), p...)))[:], z)
+		}},
 		"hex sum": {false, func(_, z []byte) []byte { return append([]byte("d41d8cd98f00b204"), z...) }},
 		"16 bits": {false, func(p, z []byte) []byte { return append(le.AppendUint16(nil, uint16(len(p))), z...) }},
 	} {

@@ -153,6 +153,7 @@ func Merge(base, ours, theirs Save, opts Options) (Result, error) {
 	if ours.Body.Members() != nil {
 		return mergeArchives(base, ours, theirs, opts)
 	}
+	base.Body, ours.Body, theirs.Body = base.like(ours, theirs), ours.like(base, theirs), theirs.like(base, ours)
 	if err := format.Mergeable(base.Body, ours.Body, theirs.Body); err != nil {
 		return Result{}, err
 	}
@@ -181,6 +182,8 @@ func Merge(base, ours, theirs Save, opts Options) (Result, error) {
 	}
 	return result.allowed(opts.Force)
 }
+
+func (s Save) like(a, b Save) *format.Document { return s.Body.Like(a.Body, b.Body) }
 
 // finish puts the frame and the layers back around a repaired body.
 func (s Save) finish(r *repair, sidecars []Sidecar) (Result, error) {

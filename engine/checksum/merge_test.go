@@ -9,6 +9,8 @@ import (
 
 	"savescope/engine/checksum"
 	"savescope/engine/format"
+	"savescope/engine/internal/testkit"
+	"savescope/engine/layer"
 )
 
 func TestAMergeRecomputesChecksumsThatDiffer(t *testing.T) {
@@ -55,5 +57,24 @@ func TestAMergeLeavesAloneWhatItDoesNotDisturb(t *testing.T) {
 	_, err = checksum.Merge(save(1, 1, 1e8), save(2, 1, 2e8), save(1, 3, 3e8), checksum.Options{Force: true})
 	if !errors.As(err, new(*format.ClashError)) {
 		t.Errorf("two changes to prefabHash give %v", err)
+	}
+}
+
+func TestAnINIFileMergesThoughOneVersionIsTOML(t *testing.T) {
+	open := func(gold, title string) checksum.Save {
+		data := testkit.Gzip(t, []byte("[a]\nname = \"x\"\ngold = "+gold+"\ntitle = "+title+"\n"))
+		return checksum.Open(data, new(format.Open(data, layer.Options{})), layer.Options{})
+	}
+	base, ini, toml := open("1", "none"), open("2", "none"), open("1", "7")
+	if ini.Body.Format != "ini" || toml.Body.Format != "toml" {
+		t.Fatalf("the sides are %s and %s", ini.Body.Format, toml.Body.Format)
+	}
+	want := open("2", "7").Body
+	for _, sides := range [][2]checksum.Save{{ini, toml}, {toml, ini}} {
+		merged, err := checksum.Merge(base, sides[0], sides[1], checksum.Options{})
+		got := format.Open(merged.Data, layer.Options{})
+		if err != nil || got.Kind() != want.Kind() || !bytes.Equal(got.Payload, want.Payload) {
+			t.Errorf("the merge is %s, %q (%v)", got.Kind(), got.Payload, err)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"savescope/engine/format/internal/edit"
@@ -26,6 +27,7 @@ func (e *ClashError) Error() string {
 // Merge returns a file with both saves' changes to their ancestor: ours, edited to have the values that theirs has
 // changed. It knows nothing of checksums; package checksum does.
 func Merge(base, ours, theirs *Document) ([]byte, error) {
+	base, ours, theirs = base.Like(ours, theirs), ours.Like(base, theirs), theirs.Like(base, ours)
 	if err := Mergeable(base, ours, theirs); err != nil {
 		return nil, err
 	}
@@ -38,6 +40,21 @@ func Merge(base, ours, theirs *Document) ([]byte, error) {
 		return nil, err
 	}
 	return ours.Rewrap(payload)
+}
+
+// Like returns the document in the format of other versions of its save, if that reads it too. One version of an INI
+// file may happen to be TOML.
+func (d *Document) Like(versions ...*Document) *Document {
+	i := slices.IndexFunc(versions, func(other *Document) bool { return other.Format != d.Format })
+	if i < 0 || d.Tree == nil || !d.Lenient() || !versions[i].Lenient() {
+		return d
+	}
+	like := openWith(opener{notAs: d.Format}, d.Payload, d.limits)
+	if like.Kind() != versions[i].Format || like.Tree == nil || like.Cause != "" {
+		return d
+	}
+	like.stack, like.Layers = d.stack, d.Layers
+	return &like
 }
 
 // Mergeable says why the saves are not of a kind that can be merged.

@@ -24,6 +24,8 @@ type opener struct {
 
 	onlyLines bool // the data is a payload, of which only the lines are wanted
 
+	notAs string // a format that is not to be tried
+
 	skimmer *Skimmer // nil if the whole tree is wanted
 
 	treeSize int64   // the memory of the trees that it has built
@@ -96,6 +98,9 @@ func (o *opener) decode(doc *Document) {
 func (o *opener) chooseFormat(doc *Document) (chosen decode.Reading) {
 	formats := o.candidates(doc.Payload)
 	for i := range formats {
+		if formats[i].name == o.notAs {
+			continue
+		}
 		b := o.newBuilder()
 		r, claimed := o.read(&formats[i], doc.Payload, b)
 		if o.unread != nil {

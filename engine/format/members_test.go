@@ -56,7 +56,7 @@ func TestAddIsSpacedAsItsNeighboursAre(t *testing.T) {
 		{"<s>\n <a>1</a>\n <z/>\n</s>", "a", "2", "<s>\n <a>1</a>\n <a>2</a>\n <z/>\n</s>"},
 		{"<s><a>1</a><a>2</a><z/></s>", "a[0]", "0", "<s><a>0</a><a>1</a><a>2</a><z/></s>"},
 		{"<s><a>1</a><a>2</a><z/></s>", "a", "3", "<s><a>1</a><a>2</a><a>3</a><z/></s>"},
-		{`<s><bag /></s>`, "bag.item", `{"@id":"k","n":[1,2]}`, `<s><bag ><item id="k"><n>1</n><n>2</n></item></bag></s>`},
+		{`<s><bag /></s>`, "bag.i", `{"@id":"k","n":[1,2]}`, `<s><bag ><i id="k"><n>1</n><n>2</n></i></bag></s>`},
 		{`<s a="1" ><b/></s>`, "@c", `"`, `<s a="1" c="&quot;" ><b/></s>`},
 	} {
 		if got, err := editField(t, c.before, format.Add, c.path, c.value); err != nil || got != c.after {
@@ -226,7 +226,8 @@ func TestASkimmedSaveHasItsNestedDocuments(t *testing.T) {
 	skimmer := format.NewSkimmer(tree.NewReach("data.gold"))
 	for _, gold := range []string{"1", "1", "2"} {
 		inner := fmt.Appendf(nil, `{"gold":%s,"pad":"%s"}`, gold, bytes.Repeat([]byte("x"), 600))
-		doc := skimmer.Open(fmt.Appendf(nil, `{"data":"%s"}`, base64.StdEncoding.EncodeToString(inner)), layer.Options{})
+		outer := fmt.Appendf(nil, `{"data":"%s"}`, base64.StdEncoding.EncodeToString(inner))
+		doc := skimmer.Open(outer, layer.Options{})
 		if got := doc.Tree.At(formattest.TrailTo(t, doc, "data.gold")).Text; got != gold {
 			t.Errorf("gold is %s, want %s", got, gold)
 		}

@@ -145,7 +145,7 @@ func (e element) spellNew(key string, n *tree.Node) (string, error) {
 	case !validName.MatchString(name):
 		return "", fmt.Errorf("%q cannot be a name in XML", name)
 	case isAttribute && n.Branch(), n.Kind == tree.List:
-		return "", errors.New("XML has no place for that; an attribute is text, and a list is added an element at a time")
+		return "", errors.New("in XML an attribute is text, and a list is added an element at a time")
 	}
 	name, err := e.escape(name, nil)
 	if err != nil {

@@ -176,7 +176,8 @@ func (h Host) open(settings []config.Setting, lastEvent uint64) (node *engine.No
 	transport := func(c engine.Config) (envelope.Transport, error) { return h.transport(c, admit) }
 	return engine.Open(h.Place, engine.Options{
 		ID: h.ID(), Transport: transport, Watcher: watch.Watcher{}, Settings: settings, Password: h.Password,
-		Decode: decode, CutShort: inspect.IsCutShort, Idle: releaseMemory, Patience: historyTimeout, LastEvent: lastEvent,
+		Decode: decode, CutShort: inspect.IsCutShort,
+		Idle: releaseMemory, Patience: historyTimeout, LastEvent: lastEvent,
 	})
 }
 

@@ -2,44 +2,23 @@ package checksum
 
 import (
 	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"hash"
-	"hash/adler32"
 	"hash/crc32"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"savescope/engine/internal/hashing"
 )
 
-// algorithm is one that needs no key.
-type algorithm struct {
-	name string
-	size int
-	new  func() hash.Hash
-}
-
-var algorithms = []algorithm{
-	{"CRC-32", crc32.Size, func() hash.Hash { return crc32.NewIEEE() }},
-	{"Adler-32", adler32.Size, func() hash.Hash { return adler32.New() }},
-	{"MD5", md5.Size, md5.New},
-	{"SHA-1", sha1.Size, sha1.New},
-	{"SHA-256", sha256.Size, sha256.New},
-	{"SHA-384", sha512.Size384, sha512.New384},
-	{"SHA-512", sha512.Size, sha512.New},
-}
-
-func (a algorithm) sum(data []byte) []byte {
-	h := a.new()
-	h.Write(data)
-	return h.Sum(nil)
+var algorithms = []hashing.Algorithm{
+	hashing.CRC32, hashing.Adler32, hashing.MD5, hashing.SHA1, hashing.SHA256, hashing.SHA384, hashing.SHA512,
 }
 
 // digest is one way to read a stored value as a digest's bytes.
@@ -220,19 +199,19 @@ func shapeOf(text string) shape {
 
 // method is how a stored value follows from some bytes.
 type method struct {
-	algorithm algorithm
+	algorithm hashing.Algorithm
 	spell     func(sum []byte) string
 }
 
-func (m method) apply(data []byte) string { return m.spell(m.algorithm.sum(data)) }
+func (m method) apply(data []byte) string { return m.spell(m.algorithm.Sum(data)) }
 
 // reproduce looks for the method that gives one of the readings from the data.
 func reproduce(readings []digest, data []byte) (method, bool) {
 	for _, a := range algorithms {
 		var sum []byte
 		for _, d := range readings {
-			if len(d.sum) == a.size && sum == nil {
-				sum = a.sum(data)
+			if len(d.sum) == a.Size && sum == nil {
+				sum = a.Sum(data)
 			}
 			if sum != nil && slices.Equal(sum, d.sum) {
 				return method{a, d.spell}, true

@@ -238,7 +238,7 @@ func (old framed) updateMargin(now framed, inTail, foreign bool, report *Report)
 		result = slices.Concat(margin[:c.from], []byte(r.apply(data)), margin[c.to:])
 		rest = slices.Concat(margin[:c.from], margin[c.to:])
 		verified = true
-		report.Recomputed = append(report.Recomputed, Recomputed{place, r.algorithm.name})
+		report.Recomputed = append(report.Recomputed, Recomputed{place, r.algorithm.Name})
 	}
 	hasLength := slices.ContainsFunc(number.FindAll(rest, -1), func(n []byte) bool { return old.measuredBy(string(n)) })
 	if unverified || foreign && (!verified || hasLength && len(now.body) != len(old.body)) {

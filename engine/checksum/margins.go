@@ -65,7 +65,7 @@ func (s Save) newTrailer(payload []byte, report *Report) []byte {
 		report.unverified(placeAfter)
 		return s.trailer
 	}
-	report.Recomputed = append(report.Recomputed, Recomputed{placeAfter, m.algorithm.name})
+	report.Recomputed = append(report.Recomputed, Recomputed{placeAfter, m.algorithm.Name})
 	return []byte(m.apply(payload))
 }
 

@@ -243,7 +243,7 @@ func (r *repair) recompute(at tree.Trail, j job) (bool, error) {
 	if value == j.text {
 		return true, nil
 	}
-	return true, r.write(slices.Concat(at, j.trail), value, j.recipes[0].algorithm.name)
+	return true, r.write(slices.Concat(at, j.trail), value, j.recipes[0].algorithm.Name)
 }
 
 // write gives a field the value that an algorithm has found for it.

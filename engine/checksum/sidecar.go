@@ -57,7 +57,7 @@ func (r *Result) updateSidecar(sidecar Sidecar, befores [][]byte, changes []chan
 		data := slices.Concat(sidecar.Data[:st.from], value, sidecar.Data[st.to:])
 		if !bytes.Equal(data, sidecar.Data) {
 			r.Sidecars = append(r.Sidecars, Sidecar{sidecar.Name, data})
-			r.Recomputed = append(r.Recomputed, Recomputed{sidecar.Name, found.algorithm.name})
+			r.Recomputed = append(r.Recomputed, Recomputed{sidecar.Name, found.algorithm.Name})
 		}
 		return true
 	}

@@ -9,6 +9,7 @@ import (
 
 	"savescope/engine/format"
 	"savescope/engine/format/outline"
+	"savescope/engine/internal/hashing"
 	"savescope/engine/layer"
 	"savescope/engine/tree"
 )
@@ -219,7 +220,7 @@ type recipe struct {
 func (l level) recipes(f field) []recipe {
 	readings := readDigest(f.text)
 	isOurs := func(d digest) bool {
-		return slices.ContainsFunc(algorithms, func(a algorithm) bool { return a.size == len(d.sum) })
+		return slices.ContainsFunc(algorithms, func(a hashing.Algorithm) bool { return a.Size == len(d.sum) })
 	}
 	if !slices.ContainsFunc(readings, isOurs) {
 		return nil

@@ -2,18 +2,15 @@ package layer
 
 import (
 	"bytes"
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/base64"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"hash/crc32"
 	"io"
 	"regexp"
 	"slices"
+
+	"savescope/engine/internal/hashing"
 )
 
 // Digest is a layer that is a checksum of all the rest, before it or after it.
@@ -25,19 +22,7 @@ type Digest struct {
 // digestLayer is there only where the digest holds, so a file whose digest is wrong or has a key is never broken.
 var digestLayer = layer{name: "digest", unwrap: unwrapDigest}
 
-type digestAlgorithm struct {
-	name string
-	size int
-	sum  func(data []byte) []byte
-}
-
-var digestAlgorithms = []digestAlgorithm{
-	{"CRC-32", crc32.Size, func(b []byte) []byte { return binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(b)) }},
-	{"MD5", md5.Size, func(b []byte) []byte { return new(md5.Sum(b))[:] }},
-	{"SHA-1", sha1.Size, func(b []byte) []byte { return new(sha1.Sum(b))[:] }},
-	{"SHA-256", sha256.Size, func(b []byte) []byte { return new(sha256.Sum256(b))[:] }},
-	{"SHA-512", sha512.Size, func(b []byte) []byte { return new(sha512.Sum512(b))[:] }},
-}
+var digestAlgorithms = []hashing.Algorithm{hashing.CRC32, hashing.MD5, hashing.SHA1, hashing.SHA256, hashing.SHA512}
 
 // digestSpelling is a way to store a digest's bytes.
 type digestSpelling struct {
@@ -125,7 +110,7 @@ func unwrapDigest(data []byte, opts Options) (unwrapped, error) {
 	}
 	for _, spelling := range digestSpellings {
 		for _, algorithm := range digestAlgorithms {
-			width := spelling.width(algorithm.size)
+			width := spelling.width(algorithm.Size)
 			places := placesBefore(data, width, spelling.isText)
 			if !keepsItsEnd {
 				places = append(places, placesAfter(data, width, spelling.isText)...)
@@ -169,16 +154,16 @@ func placesAfter(data []byte, width int, isText bool) (places []digestPlace) {
 }
 
 // open returns the layer, if the digest holds.
-func (p digestPlace) open(algorithm digestAlgorithm, spelling digestSpelling, opts Options) (unwrapped, bool) {
+func (p digestPlace) open(algorithm hashing.Algorithm, spelling digestSpelling, opts Options) (unwrapped, bool) {
 	stored := spelling.read(p.stored)
-	if len(stored) != algorithm.size {
+	if len(stored) != algorithm.Size {
 		return unwrapped{}, false
 	}
-	isCheap := algorithm.size == crc32.Size // It takes far less time than it does to try the formats.
+	isCheap := algorithm.Size == crc32.Size // It takes far less time than it does to try the formats.
 	if !isCheap && !startsKnown(p.covered, opts) {
 		return unwrapped{}, false
 	}
-	sum := algorithm.sum(p.covered)
+	sum := algorithm.Sum(p.covered)
 	reversed := isCheap && !bytes.Equal(sum, stored)
 	if reversed {
 		slices.Reverse(sum)
@@ -187,7 +172,7 @@ func (p digestPlace) open(algorithm digestAlgorithm, spelling digestSpelling, op
 		return unwrapped{}, false
 	}
 	wrap := func(payload []byte) ([]byte, error) {
-		sum := algorithm.sum(payload)
+		sum := algorithm.Sum(payload)
 		if reversed {
 			slices.Reverse(sum)
 		}
@@ -196,7 +181,7 @@ func (p digestPlace) open(algorithm digestAlgorithm, spelling digestSpelling, op
 		}
 		return slices.Concat(spelling.write(sum, p.stored), []byte(p.separator), payload), nil
 	}
-	digest := &Digest{Algorithm: algorithm.name, After: p.after}
+	digest := &Digest{Algorithm: algorithm.Name, After: p.after}
 	return unwrapped{payload: p.covered, borrowed: true, proved: true, wrap: wrap, digest: digest}, true
 }
 

@@ -96,7 +96,7 @@ func spellHead(major byte, n uint64, old []byte) []byte {
 		return []byte{major<<5 | byte(n)}
 	}
 	low := 24 + byte(slices.Index([]int{1, 2, 4, 8}, width))
-	return append([]byte{major<<5 | low}, binary.BigEndian.AppendUint64(nil, n)[8-width:]...)
+	return edit.AppendBigEndian([]byte{major<<5 | low}, n, width)
 }
 
 func containerHead(kind tree.Kind, old []byte, count int) []byte {

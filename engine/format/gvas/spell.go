@@ -17,10 +17,7 @@ import (
 	"savescope/engine/format/internal/edit"
 )
 
-// little returns the lowest bytes of a number.
-func little(n uint64, size int) []byte { return binary.LittleEndian.AppendUint64(nil, n)[:size] }
-
-func int32Bytes(n int) []byte { return little(uint64(n), 4) }
+func int32Bytes(n int) []byte { return edit.LittleEndian(uint64(n), 4) }
 
 // fstring stores a text as the engine does: a byte for each character if all are ASCII, and else UTF-16.
 func fstring(text string) []byte {
@@ -45,16 +42,16 @@ func (w writer) scalar(form uint8, old []byte, value edit.Value) ([]byte, error)
 		return spellBool(form, old, value)
 	case formInt8, formInt16, formInt32, formInt64:
 		n, err := value.Int(8 * sizes[form])
-		return little(uint64(n), sizes[form]), err
+		return edit.LittleEndian(uint64(n), sizes[form]), err
 	case formUint8, formUint16, formUint32, formUint64:
 		n, err := value.Uint(8 * sizes[form])
-		return little(n, sizes[form]), err
+		return edit.LittleEndian(n, sizes[form]), err
 	case formFloat:
 		f, err := value.Float(32)
-		return little(uint64(math.Float32bits(float32(f))), 4), err
+		return edit.LittleEndian(uint64(math.Float32bits(float32(f))), 4), err
 	case formDouble:
 		f, err := value.Float(64)
-		return little(math.Float64bits(f), 8), err
+		return edit.LittleEndian(math.Float64bits(f), 8), err
 	case formRaw:
 		return value.Bytes()
 	case formBytes:
@@ -88,10 +85,10 @@ func (w writer) text(form uint8, old []byte, text string) ([]byte, error) {
 	switch form {
 	case formDate:
 		ticks, err := edit.DateTicks(text)
-		return little(uint64(ticks), 8), err
+		return edit.LittleEndian(uint64(ticks), 8), err
 	case formDuration:
 		ticks, err := edit.DurationTicks(text)
-		return little(uint64(ticks), 8), err
+		return edit.LittleEndian(uint64(ticks), 8), err
 	case formGUID:
 		return spellGUID(text)
 	case formEngine:
@@ -147,7 +144,7 @@ func spellEngine(text string) (data []byte, _ error) {
 		if err != nil || len(parts) != 3 {
 			return nil, fmt.Errorf("it is a version such as 5.3.2, and %.40q is not one", text)
 		}
-		data = append(data, little(n, 2)...)
+		data = append(data, edit.LittleEndian(n, 2)...)
 	}
 	return data, nil
 }

@@ -99,7 +99,7 @@ func (f family) spell(old []byte, n number) []byte {
 	if chosen.size == 0 {
 		return []byte{chosen.code + byte(n.bits)}
 	}
-	return append([]byte{chosen.code}, binary.BigEndian.AppendUint64(nil, n.bits)[8-chosen.size:]...)
+	return edit.AppendBigEndian([]byte{chosen.code}, n.bits, chosen.size)
 }
 
 func containerHead(kind tree.Kind, old []byte, count int) []byte {

@@ -1,7 +1,6 @@
 package nbtfmt
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -246,11 +245,10 @@ func (w writer) compound(value edit.Value, models []tree.Node) (data []byte, _ e
 
 // number returns the lowest bytes of a number, in the save's order.
 func (w writer) number(n uint64, size int) []byte {
-	data := binary.LittleEndian.AppendUint64(nil, n)[:size]
-	if !w.isBedrock() {
-		slices.Reverse(data)
+	if w.isBedrock() {
+		return edit.LittleEndian(n, size)
 	}
-	return data
+	return edit.AppendBigEndian(nil, n, size)
 }
 
 // string takes bytes for a string that is no text, as Bedrock has some.

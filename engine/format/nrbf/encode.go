@@ -1,7 +1,6 @@
 package nrbf
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
 	"math/big"
@@ -24,7 +23,7 @@ func encode(t primitiveType, v edit.Value) ([]byte, error) {
 		return appendPrefixed(nil, text), err
 	}
 	bits, err := encodeFixed(t, v)
-	return binary.LittleEndian.AppendUint64(nil, bits)[:sizes[t]], err
+	return edit.LittleEndian(bits, int(sizes[t])), err
 }
 
 func encodeFixed(t primitiveType, v edit.Value) (uint64, error) {

@@ -132,7 +132,7 @@ func (w *writer) uid(v edit.Value) (int, error) {
 	}
 	n, err := number.Uint(32)
 	size := widthOf(n)
-	return w.scalar(appendSized([]byte{markUID | byte(size-1)}, n, size)), err
+	return w.scalar(edit.AppendBigEndian([]byte{markUID | byte(size-1)}, n, size)), err
 }
 
 // items returns the children of a container, after the changes.
@@ -190,13 +190,13 @@ func (w *writer) file() []byte {
 		offsets[i] = uint64(len(out))
 		out = append(out, o.head...)
 		for _, ref := range o.refs {
-			out = appendSized(out, uint64(ref), refSize)
+			out = edit.AppendBigEndian(out, uint64(ref), refSize)
 		}
 	}
 	tableAt := uint64(len(out))
 	offsetSize := widthOf(tableAt)
 	for _, offset := range offsets {
-		out = appendSized(out, offset, offsetSize)
+		out = edit.AppendBigEndian(out, offset, offsetSize)
 	}
 	for _, n := range []uint64{uint64(offsetSize<<8 | refSize), uint64(len(offsets)), 0, tableAt} {
 		out = binary.BigEndian.AppendUint64(out, n)
@@ -213,14 +213,10 @@ func widthOf(n uint64) int {
 	return width
 }
 
-func appendSized(out []byte, n uint64, size int) []byte {
-	return append(out, binary.BigEndian.AppendUint64(nil, n)[8-size:]...)
-}
-
 // encodeInteger takes a negative number as its 64 bits.
 func encodeInteger(n uint64) []byte {
 	size := widthOf(n)
-	return appendSized([]byte{markInteger | byte(bits.TrailingZeros(uint(size)))}, n, size)
+	return edit.AppendBigEndian([]byte{markInteger | byte(bits.TrailingZeros(uint(size)))}, n, size)
 }
 
 func counted(mark byte, count int) []byte {

@@ -85,7 +85,7 @@ func (s *Source) Adjust(n decode.Number, amount int) (Patch, error) {
 	if bits := 8 * n.Width; bits < 64 && now>>bits != 0 {
 		return Patch{}, fmt.Errorf("a length in the save would be %d, and can be at most %d", now, uint64(1)<<bits-1)
 	}
-	stored = binary.LittleEndian.AppendUint64(nil, now)[:n.Width]
+	stored = LittleEndian(now, n.Width)
 	if n.Coding == decode.BigEndian {
 		slices.Reverse(stored)
 	}

@@ -50,7 +50,7 @@ func (cmd *diffCommand) define() *cobra.Command {
 		Args:  argCount(1, 2),
 		Long: "Compare two saves, or one with its previous version. " +
 			"Key order, indentation and layers make no difference.\n" +
-			"Saves of an unknown format are compared by their bytes.\n" +
+			"A text of no known format is compared by its lines, and any other such save by its bytes.\n" +
 			"For a set, it lists the files that were added, removed or changed, and the fields in each.",
 		Example: "  savescope diff slot1.sav\n  savescope diff slot1.sav@3 slot1.sav --mute '*.timestamp'\n" +
 			"  savescope diff slot1.sav@-5 slot1.sav --summary\n" +

@@ -34,7 +34,7 @@ func (cmd *resolveCommand) define() *cobra.Command {
 		Args:  argCount(1, 1),
 		Long: "Choose which side of the conflict of a slot or a set stays, or of every conflict in a folder.\n" +
 			"Both sides remain in history.\n" +
-			"merge joins changes to different fields of a JSON save;\n" +
+			"merge joins changes to different fields of a save;\n" +
 			"where both sides changed a field, it names it and writes nothing.\n" +
 			"In a set, it takes each file that only one side changed from that side.\n" +
 			"A checksum of the save is recomputed. Beside one that cannot be, nothing is merged without --force.",

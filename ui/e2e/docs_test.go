@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"savescope/engine/config"
+	"savescope/engine/format"
+	"savescope/engine/layer"
 )
 
 // tableIn returns the cells of the first table under a page's heading, without its header.
@@ -98,5 +100,23 @@ func TestTheDocsListEverySettingWithItsDefault(t *testing.T) {
 	}
 	for name := range given {
 		t.Errorf("%s lists %s, which is no setting", page, name)
+	}
+}
+
+func TestTheDocsListEveryFormatAndLayer(t *testing.T) {
+	t.Parallel()
+	for heading, names := range map[string][]string{"Formats": format.Names(), "Layers": layer.Names()} {
+		var listed []string
+		for _, row := range tableIn(t, "docs/supported.md", heading) {
+			listed = append(listed, captured("`([^`]+)`", row[0])...)
+			if len(row) != 5 {
+				t.Errorf("the row of %s has %d cells, want 5", row[0], len(row))
+			}
+		}
+		for _, name := range names {
+			if !slices.Contains(listed, name) {
+				t.Errorf("docs/supported.md lacks %s under %q", name, heading)
+			}
+		}
 	}
 }

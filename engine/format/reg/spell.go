@@ -137,7 +137,8 @@ func quote(text string) string { return `"` + escaper.Replace(text) + `"` }
 // encoded returns text for the file itself. Windows reads one that has no byte order mark in its code page.
 func (s speller) encoded(text string) (string, error) {
 	payload := s.src.Payload
-	if lex.IsASCII(text) || !textenc.Detect(payload).Plain() || !dialectOf(payload).western && !lex.IsASCII(string(payload)) {
+	if lex.IsASCII(text) || !textenc.Detect(payload).Plain() ||
+		!dialectOf(payload).western && !lex.IsASCII(string(payload)) {
 		return text, nil
 	}
 	return toWestern(text)

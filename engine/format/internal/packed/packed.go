@@ -170,7 +170,8 @@ func (p *Walk) losesTo(rival Grammar) bool {
 }
 
 // outweighs reports whether this walk explains a payload better than one in the other format, which reached the exact
-// end. A file that is cut in one format can happen to be complete in the other, but hardly with keys and long texts.
+// end. A file that is cut in one format can happen to be complete in the other, but hardly with keys and
+// long texts.
 func (p *Walk) outweighs(other *Walk) bool {
 	mayBeCut := errors.Is(p.Err, decode.ErrEarlyEnd) && (other.keys == 0 || other.odd > 0 || other.weight < ample/2)
 	return (p.whole() || mayBeCut) && p.weight > other.weight

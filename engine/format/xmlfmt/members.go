@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/edit"
 	"savescope/engine/format/internal/lex"
 	"savescope/engine/tree"
@@ -44,11 +45,12 @@ func changeChildren(src *edit.Source, at *edit.Place, change edit.Children) (pat
 		}
 	}
 	var inside []byte // of an element that has no child elements yet
+	places := placer{element: e, children: at.Node.Children}
 	for _, a := range change.Add {
 		if at.Node.Repeated {
 			a.Key = at.Node.Key
 		}
-		offset, indent := e.placeFor(a, at.Node)
+		offset, indent := places.placeFor(a)
 		data, err := e.member(a, indent)
 		if err != nil {
 			return nil, err
@@ -82,27 +84,40 @@ func (e element) indent(offset int) []byte {
 	return before[len(bytes.TrimRight(before, lex.Space)):]
 }
 
+// placer finds the places of a parent's new members, which come in the order of their indexes.
+type placer struct {
+	element
+	children []tree.Node
+	passed   int          // how many of them it has looked at
+	last     decode.Range // the element among those that ends last
+}
+
 // placeFor returns the offset of a new member, and the space before it. The offset is -1 for the first child element.
-func (e element) placeFor(a edit.Addition, parent *tree.Node) (offset int, indent []byte) {
+func (p *placer) placeFor(a edit.Addition) (offset int, indent []byte) {
 	if strings.HasPrefix(a.Key, "@") {
-		end := e.src.Layout(e.node).Note
-		return end - len(e.indent(end)), []byte(" ")
+		end := p.src.Layout(p.node).Note
+		return end - len(p.indent(end)), []byte(" ")
 	}
-	offset = -1
-	for i := range parent.Children {
-		elements := each(&parent.Children[i])
-		member := e.src.Layout(elements[len(elements)-1])
-		if member.Note == 0 {
-			continue
-		}
-		if i < a.Before && member.Member.To > offset {
-			offset, indent = member.Member.To, e.indent(member.Member.From)
-		} else if offset < 0 {
-			from := e.src.Layout(elements[0]).Member.From
-			return from - len(e.indent(from)), e.indent(from)
+	for ; p.passed < min(a.Before, len(p.children)); p.passed++ {
+		elements := each(&p.children[p.passed])
+		if layout := p.src.Layout(elements[len(elements)-1]); layout.Note != 0 && layout.Member.To > p.last.To {
+			p.last = layout.Member
 		}
 	}
-	return offset, indent
+	if p.last.To > 0 {
+		return p.last.To, p.indent(p.last.From)
+	}
+	for i := p.passed; i < len(p.children); i++ {
+		first := &p.children[i]
+		if first.Repeated {
+			first = &first.Children[0]
+		}
+		if layout := p.src.Layout(first); layout.Note != 0 {
+			indent = p.indent(layout.Member.From)
+			return layout.Member.From - len(indent), indent
+		}
+	}
+	return -1, nil
 }
 
 // fill returns the patch that gives the element its first child elements.

@@ -67,6 +67,7 @@ func (r *repair) merged(plan tree.Merged, at tree.Trail, sides [2]*origin) error
 	if plan.Parts == nil {
 		return nil
 	}
+	merged := newPlaces(r.doc.Tree.At(at))
 	for i, part := range plan.Parts {
 		if part.Parts == nil {
 			continue
@@ -75,7 +76,7 @@ func (r *repair) merged(plan tree.Merged, at tree.Trail, sides [2]*origin) error
 		for side, o := range sides {
 			inner[side] = newOrigin(o.doc, append(slices.Clip(o.at), part.Index[side]))
 		}
-		place := placeOf(inner[tree.Ours].doc.Tree.At(inner[tree.Ours].at), r.doc.Tree.At(at), i)
+		place := merged.of(inner[tree.Ours].doc.Tree.At(inner[tree.Ours].at), i)
 		if place < 0 {
 			continue
 		}
@@ -86,12 +87,27 @@ func (r *repair) merged(plan tree.Merged, at tree.Trail, sides [2]*origin) error
 	return r.level(at, sides[:])
 }
 
-// placeOf finds a child of ours in the merged parent, or returns -1. A format may keep members in an order of its own.
-func placeOf(child, parent *tree.Node, planned int) int {
-	if parent.Kind == tree.Object {
-		planned = slices.IndexFunc(parent.Children, func(n tree.Node) bool { return n.Key == child.Key })
+// places are the children of a merged parent. A format may keep members in an order of its own.
+type places struct {
+	parent *tree.Node
+	byKey  map[string]int // the first member with each key
+}
+
+func newPlaces(parent *tree.Node) places {
+	p := places{parent, map[string]int{}}
+	for i := len(parent.Children) - 1; i >= 0; i-- {
+		p.byKey[parent.Children[i].Key] = i
 	}
-	if planned < 0 || planned >= len(parent.Children) || parent.Children[planned].Kind != child.Kind {
+	return p
+}
+
+// of finds a child of ours, or returns -1.
+func (p places) of(child *tree.Node, planned int) int {
+	found := planned < len(p.parent.Children)
+	if p.parent.Kind == tree.Object {
+		planned, found = p.byKey[child.Key]
+	}
+	if !found || p.parent.Children[planned].Kind != child.Kind {
 		return -1
 	}
 	return planned

@@ -2,7 +2,9 @@ package layer
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"testing"
@@ -82,6 +84,10 @@ func FuzzUnwrap(f *testing.F) {
 		f.Add(fixture(f, seed.file))
 	}
 	f.Add(fixture(f, "python.zip"))
+	f.Add(append([]byte("SAV0104aabbccdd00000000\n"), fixture(f, "python.zip")...))
+	stream := fixture(f, "python.zlib")
+	f.Add(binary.LittleEndian.AppendUint32(slices.Clip(stream), crc32.ChecksumIEEE(stream)))
+	f.Add(append(binary.LittleEndian.AppendUint32(nil, uint32(len(fixture(f, "save.json")))), stream...))
 	opts := withSecret
 	opts.MaxPayload = fuzzLimit
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -84,15 +84,14 @@ func lines(src *edit.Source, at int, text []byte) edit.Patch {
 // addition returns the lines of a new value, or of a new registry key.
 func (s speller) addition(at *edit.Place, a edit.Addition) (string, error) {
 	newline := textline.Break(s.src.Data)
-	isPref := s.holdsPrefs(at.Node)
-	switch {
-	case a.Value.From != nil:
+	if a.Value.From != nil {
 		text := strings.TrimRight(string(a.Value.From.Member(a.Value.Node)), "\r\n") + newline
 		if a.Value.Node.Branch() {
 			text += newline
 		}
 		return text, nil
-	case a.Value.Node.Kind != tree.Object || isPref || at.Parent != nil:
+	}
+	if isPref := s.holdsPrefs(at.Node); a.Value.Node.Kind != tree.Object || isPref || at.Parent != nil {
 		return s.entry(a.Key, a.Value, isPref)
 	}
 	path := a.Key

@@ -9,6 +9,7 @@ import (
 
 	"savescope/engine/format"
 	"savescope/engine/format/outline"
+	"savescope/engine/internal/ascii"
 	"savescope/engine/internal/hashing"
 	"savescope/engine/layer"
 	"savescope/engine/tree"
@@ -52,9 +53,12 @@ const (
 	wholeText       // with all that is around it in the file
 	unindented      // as if it had been written alone
 	compact
-	spaced // after each comma and colon, as Python writes it
+	spaced        // after each comma and colon, as Python writes it
+	spacedEscaped // and with an escape for each character that is not ASCII, as Python does by default
 	sortedCompact
 	sortedSpaced
+	sortedCompactEscaped
+	sortedSpacedEscaped
 	forms
 )
 
@@ -81,11 +85,14 @@ func written(p outline.Piece, f form) ([]byte, bool) {
 	case p.XML:
 		return nil, false
 	}
-	space := f == spaced || f == sortedSpaced
+	space := slices.Contains([]form{spaced, spacedEscaped, sortedSpaced, sortedSpacedEscaped}, f)
 	value := jsontext.Value(bytes.Clone(text))
 	err := value.Format(jsontext.PreserveRawStrings(true), jsontext.AllowInvalidUTF8(true),
 		jsontext.SpaceAfterColon(space), jsontext.SpaceAfterComma(space),
 		jsontext.ReorderRawObjects(f >= sortedCompact))
+	if f == spacedEscaped || f >= sortedCompactEscaped {
+		value = ascii.Escape(value, ascii.Lower)
+	}
 	return value, err == nil // a dialect that only our own parser reads has no such form
 }
 

@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"savescope/engine/internal/ascii"
 )
 
 const (
@@ -30,11 +31,7 @@ func charCipher(data []byte, key []uint16) (xorCipher, bool) {
 	if bytes.HasPrefix(data, []byte(utf8Mark)) {
 		c.mark = utf8Mark
 	}
-	return c, utf8.Valid(data) && (!isASCIIKey(key) || !isASCII(data))
-}
-
-func isASCII(data []byte) bool {
-	return !slices.ContainsFunc(data, func(b byte) bool { return b >= utf8.RuneSelf })
+	return c, utf8.Valid(data) && (!isASCIIKey(key) || !ascii.Only(data))
 }
 
 func isASCIIKey(key []uint16) bool {
@@ -105,7 +102,7 @@ func (c xorCipher) open(data []byte, finished func([]byte) bool, opts Options) (
 		}
 	}
 	wrap := c.wrap
-	if !c.byChars && isASCIIKey(c.key) && isASCII(data) && isText(payload) {
+	if !c.byChars && isASCIIKey(c.key) && ascii.Only(data) && isText(payload) {
 		wrap = c.wrapASCII
 	}
 	return unwrapped{payload: payload, wrap: wrap}, nil
@@ -134,21 +131,13 @@ func (c xorCipher) wrap(payload []byte) ([]byte, error) {
 // wrapASCII is for a text that does not show whether the game works on bytes or on characters. The two differ from
 // the first character that is not ASCII, so JSON gets an escape for each, which any game reads.
 func (c xorCipher) wrapASCII(payload []byte) ([]byte, error) {
-	if isASCII(payload) {
+	if ascii.Only(payload) {
 		return c.wrap(payload)
 	}
 	if !utf8.Valid(payload) || !json.Valid(payload) {
 		return nil, errors.New("the save does not show how the game encrypts characters that are not ASCII")
 	}
-	var escaped []byte
-	for _, unit := range utf16.Encode(bytes.Runes(payload)) {
-		if unit < utf8.RuneSelf {
-			escaped = append(escaped, byte(unit))
-		} else {
-			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
-		}
-	}
-	return c.wrap(escaped)
+	return c.wrap(ascii.Escape(payload, ascii.Lower))
 }
 
 // mayBeXOR turns down JSON at its first byte, and all that has been through XOR already.

@@ -3,6 +3,7 @@ package jsonfmt
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/edit"
+	"savescope/engine/internal/ascii"
 	"savescope/engine/tree"
 )
 
@@ -49,6 +51,7 @@ func (w writer) set(src *edit.Source, at *edit.Place, value edit.Value) ([]edit.
 	if err != nil {
 		return nil, err
 	}
+	literal = likeFile(src, literal)
 	if at.Node.Embedded && (literal[0] == '{' || literal[0] == '[') {
 		literal = quote(literal)
 	}
@@ -69,6 +72,25 @@ func (w writer) onOneLine(text string, old *tree.Node) string {
 		return text
 	}
 	return string(compact)
+}
+
+var (
+	// escapeOutsideASCII finds the escape of a character from U+0080 on.
+	escapeOutsideASCII = regexp.MustCompile(`\\u(?i:00[89a-f]|0[1-9a-f]|[1-9a-f])`)
+	upperCaseEscape    = regexp.MustCompile(`\\u[0-9]{0,3}[A-F]`)
+)
+
+// likeFile escapes the characters that are not ASCII, if the file shows that the game does. Such a game may read the
+// file in another encoding than UTF-8, or make a checksum from the escapes.
+func likeFile(src *edit.Source, json string) string {
+	if ascii.Only(json) || !ascii.Only(src.Data) || !escapeOutsideASCII.Match(src.Data) {
+		return json
+	}
+	digits := ascii.Lower
+	if upperCaseEscape.Match(src.Data) {
+		digits = ascii.Upper
+	}
+	return string(ascii.Escape([]byte(json), digits))
 }
 
 // escaped returns JSON as it is spelled inside a branch, which may lie in strings.

@@ -69,3 +69,25 @@ func TestSetInsideStringsEqualsWritingAfresh(t *testing.T) {
 		}
 	})
 }
+
+func TestNewTextIsEscapedWhereTheGameEscapes(t *testing.T) {
+	for around, want := range map[string]string{
+		`{"a":"\u00e9","n":%s}`:            `"\u00eb\ud83d\ude00"`,
+		`{"a":"\u4e2d","n":%s}`:            `"\u00eb\ud83d\ude00"`,
+		"\ufeff" + `{"a":"\u00E9","n":%s}`: `"\u00EB\uD83D\uDE00"`,
+		`{"a":"\u00e9 é","n":%s}`:          `"ë😀"`,
+		`{"a":"\u001f\u003C","n":%s}`:      `"ë😀"`,
+	} {
+		doc := formattest.Open(t, fmt.Appendf(nil, around, `"x"`))
+		got, err := doc.Set(formattest.TrailTo(t, doc, "n"), "ë😀")
+		if want := fmt.Sprintf(around, want); err != nil || string(got) != want {
+			t.Errorf("got %s (%v), want %s", got, err, want)
+		}
+	}
+	doc := formattest.Open(t, []byte(`{"s":"{\"a\":\"\\u00e9\"}"}`))
+	at := formattest.TrailTo(t, doc, "s")
+	added, err := doc.Edit(format.Request{Op: format.Add, At: at, Before: 1, Key: "ä", Value: "ö"})
+	if want := `{"s":"{\"a\":\"\\u00e9\",\"\\u00e4\":\"\\u00f6\"}"}`; err != nil || string(added.Data) != want {
+		t.Errorf("got %s (%v), want %s", added.Data, err, want)
+	}
+}

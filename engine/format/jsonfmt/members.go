@@ -55,10 +55,10 @@ func (w writer) member(src *edit.Source, parent *edit.Place, a edit.Addition) ([
 	if w.lines && parent.Parent == nil && !a.Value.Node.Branch() {
 		return nil, errors.New("each line is a JSON object or list")
 	}
-	if parent.Node.Kind == tree.List {
-		return escaped(text, parent), nil
+	if parent.Node.Kind != tree.List {
+		text = keyLike(src, parent.Node, a.Key) + text
 	}
-	return escaped(keyLike(src, parent.Node, a.Key)+text, parent), nil
+	return escaped(likeFile(src, text), parent), nil
 }
 
 func firstOr(nodes []tree.Node, otherwise *tree.Node) *tree.Node {

@@ -6,7 +6,7 @@ import (
 
 	"savescope/engine/format/internal/edit"
 	"savescope/engine/format/internal/graph"
-	"savescope/engine/format/internal/lex"
+	"savescope/engine/internal/ascii"
 	"savescope/engine/tree"
 )
 
@@ -88,7 +88,7 @@ func setString(o *object, shown tree.Kind, v edit.Value) error {
 // newText returns a string or a symbol as the save's own Ruby would write it.
 func (m *maker) newText(kind byte, text string) *object {
 	o := &object{kind: kind, data: text}
-	if m.hasEncodings && (kind == kindString || !lex.IsASCII(text)) {
+	if m.hasEncodings && (kind == kindString || !ascii.Only(text)) {
 		o.extras = []variable{encodingExtra(kindTrue)}
 	}
 	return o

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"savescope/engine/format/internal/decode"
-	"savescope/engine/format/internal/lex"
+	"savescope/engine/internal/ascii"
 	"savescope/engine/tree"
 )
 
@@ -75,7 +75,7 @@ func (o *object) text() (tree.Kind, string) {
 		if utf8.ValidString(o.data) && !strings.Contains(o.data, "\x00") && !strings.HasPrefix(o.data, version) {
 			return tree.String, o.data
 		}
-	case name == encodingUTF8 && utf8.ValidString(o.data), lex.IsASCII(o.data):
+	case name == encodingUTF8 && utf8.ValidString(o.data), ascii.Only(o.data):
 		return tree.String, o.data
 	}
 	return tree.Bytes, o.data
@@ -94,7 +94,7 @@ func (o *object) setText(text string) (err error) {
 		if o.data, err = legacy.NewEncoder().String(text); err != nil {
 			return fmt.Errorf("it is text in %s, which cannot spell %q", name, text)
 		}
-	case name == "", name == encodingUTF8, lex.IsASCII(text):
+	case name == "", name == encodingUTF8, ascii.Only(text):
 	case name == encodingASCII:
 		o.extras = append([]variable{encodingExtra(kindTrue)}, o.extras[1:]...)
 	default:

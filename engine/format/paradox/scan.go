@@ -7,6 +7,7 @@ import (
 
 	"savescope/engine/format/internal/decode"
 	"savescope/engine/format/internal/lex"
+	"savescope/engine/internal/ascii"
 )
 
 // wordBytes are those of a scalar that has no quotes.
@@ -130,7 +131,7 @@ func (p *parser) content(t token) string {
 			s = unescaper.Replace(s)
 		}
 	}
-	if lex.IsASCII(s) || !p.western && utf8.ValidString(s) {
+	if ascii.Only(s) || !p.western && utf8.ValidString(s) {
 		return s
 	}
 	return lex.FromWestern(s)

@@ -14,6 +14,7 @@ import (
 	"savescope/engine/format/internal/edit"
 	"savescope/engine/format/internal/lex"
 	"savescope/engine/format/internal/loose"
+	"savescope/engine/internal/ascii"
 	"savescope/engine/tree"
 )
 
@@ -156,7 +157,7 @@ func (s speller) text(text string, quoted bool) (string, error) {
 	if quoted {
 		text = `"` + escaper.Replace(text) + `"`
 	}
-	if lex.IsASCII(text) || !readHeader(s.src.Data).isWestern(s.src.Data) {
+	if ascii.Only(text) || !readHeader(s.src.Data).isWestern(s.src.Data) {
 		return text, nil
 	}
 	encoded, err := charmap.Windows1252.NewEncoder().String(text)

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"savescope/engine/format/internal/lex"
+	"savescope/engine/internal/ascii"
 )
 
 const hashMark = "_h"
@@ -27,7 +27,7 @@ func prefName(name string) (string, bool) {
 	}
 	key := name[:at]
 	_, err := strconv.ParseUint(name[at+len(hashMark):], 10, 32)
-	if err == nil && (hashedName(key) == name || !lex.IsASCII(key)) {
+	if err == nil && (hashedName(key) == name || !ascii.Only(key)) {
 		return key, true
 	}
 	return name, false

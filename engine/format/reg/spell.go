@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"savescope/engine/format/internal/edit"
-	"savescope/engine/format/internal/lex"
 	"savescope/engine/format/internal/textline"
+	"savescope/engine/internal/ascii"
 	"savescope/engine/layer/textenc"
 	"savescope/engine/tree"
 )
@@ -137,8 +137,8 @@ func quote(text string) string { return `"` + escaper.Replace(text) + `"` }
 // encoded returns text for the file itself. Windows reads one that has no byte order mark in its code page.
 func (s speller) encoded(text string) (string, error) {
 	payload := s.src.Payload
-	if lex.IsASCII(text) || !textenc.Detect(payload).Plain() ||
-		!dialectOf(payload).western && !lex.IsASCII(string(payload)) {
+	if ascii.Only(text) || !textenc.Detect(payload).Plain() ||
+		!dialectOf(payload).western && !ascii.Only(payload) {
 		return text, nil
 	}
 	return toWestern(text)

@@ -7,11 +7,6 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// IsASCII reports whether a text has only ASCII characters.
-func IsASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
-}
-
 // FromWestern reads Windows-1252. The five bytes that have no character there keep their numbers, so that texts which
 // differ never read alike.
 func FromWestern[T string | []byte](raw T) string {

@@ -81,6 +81,8 @@ func TestARefusalHasItsReason(t *testing.T) {
 	}{
 		{format.Remove, "{\"a\":1}\n{\"a\":2}\n", "[0]", "", "known only by its content, but as json"},
 		{format.Set, "hello there\n", "lines[1]", `{"a":`, "JSON"},
+		{format.Remove, "note\n{gold=100", "lines[1]", "", "would not open: Lua ends early"},
+		{format.Remove, "note\n<save gold='100' hp='5' name", "lines[1]", "", "would not open: XML ends early"},
 		{format.Set, `return {a="[1]"}`, "a", "7", "it holds a document"},
 		{format.Set, `{"a":{"$id":"1"},"b":{"$ref":"1"}}`, "a", "null", "lack the object 1"},
 		{format.Add, `{"a":{"$id":"1"}}`, "b", `{"$id":"1"}`, "the $id 1"},

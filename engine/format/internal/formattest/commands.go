@@ -74,7 +74,8 @@ func WantCommandsMerged(t testing.TB, base []byte, ours, theirs []string) {
 }
 
 // OpenAndChange is Open, and then tries each kind of edit at a place that the bytes choose. An edit may be refused,
-// but one that is made has to leave a file that proves as much as before.
+// but one that is made has to leave a file that is not damaged. Plain lines are the exception: they may come to look
+// like the start of any format, and it is package inspect that refuses such an edit.
 func OpenAndChange(t testing.TB, data []byte) {
 	t.Helper()
 	doc := Open(t, data)
@@ -93,7 +94,8 @@ func OpenAndChange(t testing.TB, data []byte) {
 		if doc.Tree.At(parent).Kind == tree.List {
 			request.Key = ""
 		}
-		if edited, err := doc.Edit(request); err == nil && Open(t, edited.Data).Proof == format.Broken {
+		edited, err := doc.Edit(request)
+		if err == nil && Open(t, edited.Data).Proof == format.Broken && !doc.IsLines() {
 			t.Errorf("%+v leaves a damaged file", request)
 		}
 	}

@@ -259,7 +259,8 @@ func TestProofLayersStayWithinTheLimits(t *testing.T) {
 
 // changed returns a payload in which most values differ.
 func changed(payload string) []byte {
-	if strings.HasPrefix(payload, "SQLite format") { // whose pages this would damage
+	// The replacements would damage a database's pages and a binary property list's trailer.
+	if strings.HasPrefix(payload, "SQLite format") || strings.HasPrefix(payload, "bplist") {
 		return []byte(payload)
 	}
 	return []byte(strings.NewReplacer("0,", "1,", ":0", ":1", "=0", "=1", "\x01\x01", "\x01\x00").Replace(payload))

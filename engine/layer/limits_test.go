@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
-	"runtime"
 	"testing"
 
 	"savescope/engine/internal/testkit"
@@ -13,11 +12,9 @@ import (
 
 // measured unwraps a file, and returns how many bytes that allocated.
 func measured(data []byte, opts Options) (Stack, uint64) {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	s := Unwrap(data, opts)
-	runtime.ReadMemStats(&after)
-	return s, after.TotalAlloc - before.TotalAlloc
+	var s Stack
+	used := testkit.Allocated(func() { s = Unwrap(data, opts) })
+	return s, used.Bytes
 }
 
 func TestBombsAreRefusedWithinTheLimit(t *testing.T) {

@@ -58,7 +58,7 @@ func TestWhatOnlyStartsLikeJSONIsNotBroken(t *testing.T) {
 
 func TestCheckingJSONAllocatesNothingForItsValues(t *testing.T) {
 	save := testkit.Save(1000, 0)
-	if n := testing.AllocsPerRun(1, func() { format.Check(save, layer.Options{}) }); n > 20 {
+	if n := testkit.Allocated(func() { format.Check(save, layer.Options{}) }).Objects; n > 20 {
 		t.Errorf("%v allocations", n)
 	}
 }

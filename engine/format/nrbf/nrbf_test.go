@@ -150,8 +150,8 @@ func TestNRBFGraphsStayLinear(t *testing.T) {
 func TestNRBFCheckKeepsNoObjects(t *testing.T) {
 	data := formattest.NRBFStream(formattest.NRBFRecord(16, "", 1, 5000),
 		strings.Repeat(formattest.NRBFRecord(6, "\x02hi", 2), 5000))
-	if allocations := testing.AllocsPerRun(1, func() { format.Check(data, layer.Options{}) }); allocations > 200 {
-		t.Errorf("checking allocates %v times", allocations)
+	if used := testkit.Allocated(func() { format.Check(data, layer.Options{}) }); used.Objects > 200 {
+		t.Errorf("checking allocates %v times", used.Objects)
 	}
 }
 

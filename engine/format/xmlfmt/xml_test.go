@@ -203,9 +203,9 @@ func TestXMLAgreesWithTheLibrary(t *testing.T) {
 }
 
 func TestXMLCheckAllocatesNothingPerElement(t *testing.T) {
-	allocations := func(items int) float64 {
+	allocations := func(items int) uint64 {
 		data := []byte("<r>" + strings.Repeat(`<item id="1"><name>a &amp; b</name></item>`, items) + "</r>")
-		return testing.AllocsPerRun(3, func() { format.Check(data, layer.Options{}) })
+		return testkit.Allocated(func() { format.Check(data, layer.Options{}) }).Objects
 	}
 	if few, many := allocations(100), allocations(10_000); many > few+50 {
 		t.Errorf("checking allocates %v times, and %v for a hundred times as much", few, many)
